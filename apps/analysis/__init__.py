@@ -1,0 +1,1 @@
+"""Turns arrays into findings and statistics. Uses no Django."""

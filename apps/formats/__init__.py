@@ -1,0 +1,1 @@
+"""Turns uploaded bytes into parsed runs. Uses no Django."""

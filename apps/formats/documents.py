@@ -1,0 +1,38 @@
+"""Files on their way from an upload to a parser."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file as the user gave it: perhaps an archive, compressed, or in UTF-16."""
+
+    path: str  # the user's name for it, with its folders; never used on disk
+    location: Path
+
+
+@dataclass(frozen=True)
+class Document:
+    """One text file in UTF-8 with LF line ends and its passwords masked. This is what is kept."""
+
+    path: str
+    location: Path
+
+
+@dataclass(frozen=True)
+class FileProblem:
+    path: str
+    detail: str  # a sentence that names the file and the cause
+    field: str | None = None  # the upload field that would settle it
+
+
+class Unreadable(Exception):
+    """One file cannot be read. The message continues the file's name: "is empty"."""
+
+    def __init__(self, cause: str, field: str | None = None) -> None:
+        super().__init__(cause)
+        self.field = field
+
+    def problem(self, path: str) -> FileProblem:
+        return FileProblem(path, f"{path} {self}.", self.field)
