@@ -1,0 +1,29 @@
+"""What the user says about an upload. Each attribute is the upload field of the same name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    variant: str | None = None
+    workload: str | None = None
+    concurrency: int | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    started_at: datetime | None = None
+    pattern: str | None = None
+    merge: bool = False
+
+    # For tables whose meaning their header does not settle.
+    layout: str | None = None  # one of TABLE_LAYOUTS
+    measure: str | None = None  # the column of the main result, or what a grid's cells hold
+    unit: str | None = None
+    better: str | None = None  # "higher" or "lower"
+    variant_column: str | None = None
+    concurrency_column: str | None = None
+    time_column: str | None = None
+    decimal: str | None = None  # "point" or "comma"
+
+
+TABLE_LAYOUTS = ("runs", "grid", "queries", "series")
