@@ -1,0 +1,90 @@
+"""Turns a stream of bytes into blocks of whole UTF-8 lines with LF ends."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+
+from apps.formats.documents import Unreadable
+from apps.formats.limits import size_text
+
+SNIFF_BYTES = 4096
+
+_WIDE_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_BINARY_KINDS = (
+    (b"%PDF-", "is a PDF document, not text"),
+    (b"\x89PNG", "is a picture, not text"),
+    (b"\xff\xd8\xff", "is a picture, not text"),
+    (b"\xd0\xcf\x11\xe0", "is an old or encrypted Office file; save it as xlsx or CSV without a password"),
+    (b"7z\xbc\xaf", "is a 7z archive; pack the files as zip or tar"),
+    (b"Rar!\x1a", "is a RAR archive; pack the files as zip or tar"),
+    (b"\x04\x22\x4d\x18", "is compressed with lz4; use gzip, zstd, xz or bzip2"),
+)
+# Terminals leave bells, backspaces and escapes in text. The rest are a tenth of random bytes.
+_CONTROL_BYTES = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+_BINARY_SHARE = 0.03
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("windows-1252", _as_windows_1252)
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    for bom, encoding in _WIDE_BOMS:
+        if head.startswith(bom):
+            return encoding
+    pairs = len(head) // 2
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > 0.6 * pairs and min(even, odd) < 0.1 * pairs:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _refuse_binary(block: bytes) -> None:
+    sample = block[:SNIFF_BYTES]
+    if len(sample) - len(sample.translate(None, _CONTROL_BYTES)) > _BINARY_SHARE * len(sample):
+        raise Unreadable("is a binary file, not text")
+
+
+def _tidy(lines: bytes) -> bytes:
+    if b"\r" in lines:
+        # Text that passed through two Windows programs ends its lines in CR CR LF.
+        lines = lines.replace(b"\r\n", b"\n")
+        if b"\r" in lines:
+            lines = lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not lines.isascii():
+        lines = lines.decode("utf-8", "windows-1252").replace("\ufeff", "").encode()
+    return lines
+
+
+def text_blocks(head: bytes, chunks: Iterable[bytes], line_bytes: int) -> Iterator[bytes]:
+    """`head` is a look at the first bytes; `chunks` is the whole file."""
+    for magic, cause in _BINARY_KINDS:
+        if head.startswith(magic):
+            raise Unreadable(cause)
+    if encoding := _wide_encoding(head):
+        chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
+    rest = b""
+    is_checked = False
+    for chunk in chunks:
+        # A crash or a rotated log leaves runs of NULs in good text.
+        data = rest + (chunk.translate(None, b"\0") if b"\0" in chunk else chunk)
+        if data and not is_checked:
+            _refuse_binary(data)
+            is_checked = True
+        # A CR in the last two bytes may be the first half of a line end.
+        end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -2) + 1
+        rest = data[end:]
+        if len(rest) > line_bytes:
+            raise Unreadable(f"has a line longer than {size_text(line_bytes)}")
+        if end:
+            yield _tidy(data[:end])
+    if rest:
+        yield _tidy(rest)

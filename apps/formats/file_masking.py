@@ -1,0 +1,132 @@
+"""Masks a whole file block by block, touching only the few lines that may hold a password."""
+
+import re
+
+from apps.formats.masking import MASK, SECRET_NAME, TRIGGERS, mask
+
+# A trigger cannot be there without its rarest letter, and looking for one byte is ten times faster.
+_RARE_LETTERS = "@-kfhucwa"
+_TRIGGERS = [(next(c for c in _RARE_LETTERS if c in word).encode(), word.encode()) for word in TRIGGERS]
+_SECRET_CELL = re.compile(rf"""\s*"?(?:[\w.-]{{0,60}}|\w{{1,20}} ){SECRET_NAME}"?\s*""", re.I)
+_NUMBER_CELL = re.compile(r'\s*"?-?\d[\d.,]*"?\s*')
+_HARMLESS_CELL = re.compile(r'[\s"]*(?:on|off|null|:?-+:?)?[\s"]*', re.I)
+_RULE_LINE = re.compile(r"[\s+|:=-]*")
+_CSV_HEADER = re.compile(rb'[\w "()/%.\\-]*(?:([,;])[\w "()/%.\\-]*)+')
+_VERTICAL_NAME = re.compile(rf"\s*(?:variable_name:|name +\|) *[\w.]*{SECRET_NAME}\s*", re.I)
+_VERTICAL_VALUE = re.compile(r"(\s*(?:(?:variable_)?value:|setting +\|) *)(.*)", re.I)
+_PGPASS_LINE = re.compile(rb"^((?:[^:\n]*:){4}).+$", re.M)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Split so that joining the cells gives the line back."""
+    if '"' not in line:
+        return line.split(separator)
+    mark = re.escape(separator)
+    return re.findall(rf'( *"(?:[^"]|"")*+" *(?={mark})|[^{mark}]*){mark}', line + separator)
+
+
+def _hidden(cell: str) -> str:
+    return cell if _HARMLESS_CELL.fullmatch(cell) else cell.replace(cell.strip(), MASK)
+
+
+class FileMasker:
+    """Takes a file's blocks in order. Each is UTF-8 and ends at the end of a line."""
+
+    def __init__(self, path: str) -> None:
+        self._is_pgpass = path.lower().endswith(("pgpass", "pgpass.conf"))
+        self._at_start = True
+        self._csv_separator = ""
+        self._csv_separators_per_row = 0
+        # While inside a table that has password columns:
+        self._separator = ""
+        self._secret_columns: list[int] = []
+        self._width = 0
+        self._value_follows = False
+
+    def mask_block(self, block: bytes) -> bytes:
+        if self._is_pgpass:
+            return _PGPASS_LINE.sub(rb"\1" + MASK.encode(), block)
+        if self._at_start:
+            self._find_csv_header(block)
+        pieces: list[bytes] = []
+        done = self._mask_lines(block, 0, pieces) if self._secret_columns or self._value_follows else 0
+        for start in self._suspect_lines(block):
+            if start >= done:
+                pieces.append(block[done:start])
+                done = self._mask_lines(block, start, pieces)
+        self._at_start = False
+        return b"".join([*pieces, block[done:]]) if pieces else block
+
+    def _find_csv_header(self, block: bytes) -> None:
+        for line in block[:4096].split(b"\n")[:10]:
+            if (match := _CSV_HEADER.fullmatch(line)) and line.count(match[1]) > self._csv_separators_per_row:
+                self._csv_separator, self._csv_separators_per_row = match[1].decode(), line.count(match[1])
+
+    @staticmethod
+    def _suspect_lines(block: bytes) -> list[int]:
+        lowered = block.lower()
+        starts = set()
+        for letter, trigger in _TRIGGERS:
+            at = lowered.find(trigger) if letter in lowered else -1
+            while at >= 0:
+                starts.add(lowered.rfind(b"\n", 0, at) + 1)
+                end = lowered.find(b"\n", at)
+                at = lowered.find(trigger, end) if end >= 0 else -1
+        return sorted(starts)
+
+    def _mask_lines(self, block: bytes, start: int, pieces: list[bytes]) -> int:
+        """Mask the line at `start` and those it makes suspect; return where they end."""
+        while start < len(block):
+            end = block.find(b"\n", start)
+            end = len(block) if end < 0 else end
+            line = self._mask_line(block[start:end].decode(), is_first=self._at_start and start == 0)
+            pieces += [line.encode(), block[end : end + 1]]
+            start = end + 1
+            if not (self._secret_columns or self._value_follows):
+                break
+        return start
+
+    def _mask_line(self, line: str, is_first: bool) -> str:
+        value = _VERTICAL_VALUE.fullmatch(line) if self._value_follows else None
+        self._value_follows = bool(_VERTICAL_NAME.fullmatch(line))
+        if value:
+            return value[1] + _hidden(value[2])
+        if self._value_follows:
+            return line
+        line = self._mask_columns(line) if self._secret_columns else self._mask_named_cell(line, is_first)
+        if self._csv_separator and line.count(self._csv_separator) >= self._csv_separators_per_row:
+            # A password at the end of one cell must not swallow the numbers in the next.
+            return self._csv_separator.join(map(mask, _cells(line, self._csv_separator)))
+        return mask(line)
+
+    def _mask_columns(self, line: str) -> str:
+        if _RULE_LINE.fullmatch(line):
+            return line
+        cells = _cells(line, self._separator)
+        if len(cells) == 1:
+            self._secret_columns = []
+            return line
+        # Surplus cells may be the rest of a password that holds the separator.
+        surplus = max(0, len(cells) - self._width)
+        for column in self._secret_columns:
+            cells[column : column + surplus + 1] = map(_hidden, cells[column : column + surplus + 1])
+        return self._separator.join(cells)
+
+    def _mask_named_cell(self, line: str, is_first: bool) -> str:
+        """A cell that is a secret's name heads a column, or has its value beside it as in SHOW VARIABLES."""
+        for separator in "\t|;,":
+            cells = _cells(line, separator) if separator in line else []
+            named = [index for index, cell in enumerate(cells) if _SECRET_CELL.fullmatch(cell)]
+            if not named:
+                continue
+            filled = [index for index, cell in enumerate(cells) if cell.strip()]
+            is_plain = "_" not in cells[named[0]]
+            heads_table = (len(filled) > 2 and (is_plain or is_first)) or (is_plain and is_first)
+            if named[0] == filled[0] and not heads_table:
+                after = named[0] + 1
+                cells[after:] = map(_hidden, cells[after:])
+                return separator.join(cells)
+            if not any(map(_NUMBER_CELL.fullmatch, cells)):
+                self._separator, self._secret_columns, self._width = separator, named, len(cells)
+            break
+        return line

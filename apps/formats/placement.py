@@ -1,0 +1,131 @@
+"""Gives each run its variant, workload, concurrency and labels: from the upload's fields, a pattern, or its path."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from apps.formats.documents import FileProblem, Unreadable
+from apps.formats.model import ParsedRun
+from apps.formats.naming import folder_names, is_sheet, split_path, variant_in_stem
+from apps.formats.options import ReadOptions
+from apps.formats.patterns import check_pattern, match_path
+
+__all__ = ["Placed", "check_pattern", "place"]
+
+_FIELDS = ("variant", "workload", "concurrency", "client")
+
+
+@dataclass(frozen=True)
+class Placed:
+    run: ParsedRun
+    # What the pattern's placeholders matched, and the folder that the pattern does not account for.
+    fields: dict[str, str]
+    folder: str
+    # The last part of the variant, and whether the user chose it. Folders go before it.
+    name: str = ""
+    is_named: bool = False
+
+
+def place(runs: Sequence[ParsedRun], options: ReadOptions) -> tuple[list[Placed], list[FileProblem]]:
+    by_file: dict[str, list[ParsedRun]] = defaultdict(list)
+    for run in runs:
+        by_file[run.paths[0]].append(run)
+    placed: list[Placed] = []
+    problems = []
+    for path, siblings in by_file.items():
+        try:
+            placed += _place_file(siblings, options)
+        except Unreadable as error:
+            problems.append(error.problem(path))
+    return _with_variants(placed, options), problems
+
+
+def _match(run: ParsedRun, pattern: str | None) -> tuple[dict[str, str], str]:
+    if not pattern:
+        return {}, split_path(run.paths[0])[0]
+    for path in run.paths:
+        if found := match_path(pattern, path):
+            return found
+    raise Unreadable(f"does not match the pattern {pattern}", "pattern")
+
+
+def _place_file(runs: list[ParsedRun], options: ReadOptions) -> list[Placed]:
+    fields, folder = _match(runs[0], options.pattern)
+    runs = [_with_fields(run, fields, options) for run in runs]
+    # In a file that sweeps 8, 16 and 32 threads, a 16 in the name means something else.
+    levels = {run.concurrency for run in runs} - {None}
+    stem, repeat = variant_in_stem(
+        split_path(runs[0].paths[0])[1], levels.pop() if len(levels) == 1 else None
+    )
+    if options.pattern:
+        stem = ""  # the pattern has accounted for the file's name
+    elif repeat:
+        runs = [replace(run, labels={"repeat": repeat, **run.labels}) for run in runs]
+    given = options.variant or fields.get("variant")
+    if not given:
+        return [Placed(run, fields, folder, run.variant or stem) for run in runs]
+    if len({run.variant for run in runs}) == 1:
+        return [Placed(run, fields, folder, given, is_named=True) for run in runs]
+    # One name for a table of several variants would pool them.
+    names = [f"{given}/{run.variant}" if run.variant else given for run in runs]
+    return [Placed(run, fields, folder, name, is_named=True) for run, name in zip(runs, names, strict=True)]
+
+
+def _with_fields(run: ParsedRun, fields: dict[str, str], options: ReadOptions) -> ParsedRun:
+    warnings = list(run.warnings)
+    concurrency, source = options.concurrency, "upload"
+    if concurrency is None and "concurrency" in fields:
+        concurrency, source = int(fields["concurrency"]), "path"
+    if options.merge:
+        concurrency = None  # it describes the merged run, not each client
+    if run.concurrency is not None and concurrency not in (None, run.concurrency):
+        warnings.append(concurrency_conflict(source, concurrency, run.concurrency))
+    workload = options.workload or fields.get("workload")
+    labels = {key: value for key, value in fields.items() if key not in _FIELDS} | dict(options.labels)
+    if "client" in fields and not options.merge:
+        labels.setdefault("client", fields["client"])
+    if run.tool == "table":
+        # A table's own columns tell its rows apart; one value for them all would pool the rows.
+        kept = [f"label {key}" for key in labels if run.labels.get(key, labels[key]) != labels[key]]
+        kept += ["workload"] if workload and run.workload not in (None, workload) else []
+        warnings += [f"The table has its own {name}, which is used." for name in kept]
+        labels, workload = labels | dict(run.labels), run.workload or workload
+    return replace(
+        run,
+        workload=workload or run.workload,
+        concurrency=concurrency if run.concurrency is None else run.concurrency,
+        labels={**run.labels, **labels},
+        started_at=options.started_at or run.started_at,
+        warnings=tuple(warnings),
+    )
+
+
+def concurrency_conflict(source: str, stated: int | None, printed: int) -> str:
+    return f"The {source} gives a concurrency of {stated}, but the file says {printed}, which is used."
+
+
+def _variant(item: Placed, *, in_full: bool) -> str:
+    if item.is_named and not in_full:
+        return item.name
+    parts = folder_names(item.folder, in_full=in_full)
+    path = item.run.paths[0]
+    if in_full and is_sheet(path) and item.run.variant:
+        parts.append(split_path(path)[1])
+    if item.name:
+        parts.append(item.name)
+    return "/".join(parts or folder_names(item.folder, in_full=True)) or "default"
+
+
+def _with_variants(placed: list[Placed], options: ReadOptions) -> list[Placed]:
+    """The short variant, unless that would pool folders which the user has not said belong together."""
+    short = [_variant(item, in_full=False) for item in placed]
+    origins: dict[str, set[str]] = defaultdict(set)
+    for item, variant in zip(placed, short, strict=True):
+        path = item.run.paths[0]
+        origins[variant].add(path if is_sheet(path) and item.run.variant else item.folder)
+    result = []
+    for item, variant in zip(placed, short, strict=True):
+        if len(origins[variant]) > 1 and not options.variant:
+            variant = _variant(item, in_full=True)
+        result.append(replace(item, run=replace(item.run, variant=variant)))
+    return result

@@ -1,0 +1,1 @@
+"""Reads results from CSV, TSV, JSON and Markdown tables."""

@@ -1,0 +1,155 @@
+"""Turns the files of an upload into Documents: unpacked, decoded and masked."""
+
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from apps.formats import archives, workbooks
+from apps.formats.allowance import Allowance, OverLimit
+from apps.formats.decoding import SNIFF_BYTES, text_blocks
+from apps.formats.documents import Document, FileProblem, SourceFile, Unreadable
+from apps.formats.file_masking import FileMasker
+from apps.formats.limits import DEFAULT_LIMITS, Limits
+from apps.formats.paths import DistinctPaths, clean_path, is_litter, without_compression_suffix
+from apps.formats.streams import Corrupt, Stream, Truncated, compression_of, decompress, file_chunks
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    documents: tuple[Document, ...]
+    problems: tuple[FileProblem, ...]
+
+
+def unpack(files: Sequence[SourceFile], workdir: Path, limits: Limits = DEFAULT_LIMITS) -> Unpacked:
+    """The Documents are written under `workdir`. Unpacking them again changes nothing."""
+    named = [replace(file, path=clean_path(file.path)) for file in files]
+    wanted = [file for file in named if not is_litter(file.path)]
+    workdir.mkdir(parents=True, exist_ok=True)
+    unpacker = _Unpacker(workdir, limits, is_single=len(wanted) == 1)
+    for file in wanted:
+        if not unpacker.add_source(file):
+            break
+    if named and not wanted:
+        return Unpacked((), (Unreadable("is a system file, not a result").problem(named[0].path),))
+    return Unpacked(tuple(unpacker.documents), tuple(unpacker.problems))
+
+
+class _Unpacker:
+    def __init__(self, workdir: Path, limits: Limits, is_single: bool) -> None:
+        self.documents: list[Document] = []
+        self.problems: list[FileProblem] = []
+        self._workdir = workdir
+        self._limits = limits
+        self._is_single = is_single
+        self._allowance = Allowance(limits)
+        self._paths = DistinctPaths()
+
+    def add_source(self, source: SourceFile) -> bool:
+        """Returns whether there is room for another."""
+        documents, problems = len(self.documents), len(self.problems)
+        try:
+            self._allowance.begin_source(source.location.stat().st_size)
+            with source.location.open("rb") as file:
+                self._add(source.path, file_chunks(file), depth=0, location=source.location)
+        except OverLimit as refusal:
+            self._discard_from(documents)
+            self.problems[problems:] = [FileProblem(source.path, f"{source.path} {refusal}.")]
+        return not self._allowance.is_spent
+
+    def _add(self, path: str, chunks: Iterable[bytes], depth: int, location: Path | None = None) -> None:
+        documents = len(self.documents)
+        try:
+            if len(path) > self._limits.path_chars:
+                path = path[: self._limits.path_chars - 1] + "…"
+                raise Unreadable(f"has a path longer than {self._limits.path_chars:,} characters")
+            self._open(path, Stream(chunks), depth, location)
+        except Unreadable as error:
+            if isinstance(error, Corrupt):
+                self._discard_from(documents)
+            self.problems.append(error.problem(path))
+
+    def _open(self, path: str, stream: Stream, depth: int, location: Path | None) -> None:
+        layers = 0
+        while compression := compression_of(stream.peek(16)):
+            layers += 1
+            self._allowance.check_nesting(layers)
+            stream = Stream(self._allowance.inflating(decompress(stream, compression)))
+            path, location = without_compression_suffix(path), None
+        head = stream.peek(SNIFF_BYTES)
+        if archives.is_tar(head):
+            self._add_members(path, archives.tar_members(stream), depth)
+        elif not archives.is_zip(head):
+            self._add_text(path, stream)
+        elif location:
+            self._add_zip(path, location, depth)
+        else:
+            # A zip is read from its end, so one that arrives as a stream has to be on disk first.
+            with tempfile.NamedTemporaryFile(dir=self._workdir) as spool:
+                spool.writelines(self._allowance.inflating(stream))
+                spool.flush()
+                self._add_zip(path, Path(spool.name), depth)
+
+    def _add_zip(self, path: str, location: Path, depth: int) -> None:
+        try:
+            archive = zipfile.ZipFile(location)
+        except archives.ZIP_ERRORS:
+            if path.lower().endswith((".xlsx", ".xlsm")):
+                raise Unreadable("is a damaged workbook; save it again, or as CSV") from None
+            self._add_members(path, archives.salvaged_zip_members(location), depth)
+            return
+        with archive:
+            size_bytes = sum(entry.file_size for entry in archive.infolist())
+            self._allowance.check_declared(size_bytes, len(archive.infolist()))
+            if workbooks.is_workbook(archive):
+                self._allowance.count_inflated(size_bytes)
+                for title, text in workbooks.sheets_as_csv(location, size_bytes, self._limits):
+                    self._add(clean_path(f"{path}/{title.replace('/', '-')}.csv"), [text], depth)
+            elif workbooks.is_other_office_file(archive):
+                raise Unreadable("is an office document that cannot be read; save its table as xlsx or CSV")
+            else:
+                self._add_members(path, archives.zip_members(archive), depth)
+
+    def _add_members(self, path: str, members: Iterator[archives.Member], depth: int) -> None:
+        self._allowance.check_nesting(depth + 1)
+        # An upload that is one archive stands for the folder inside it, whatever the archive is called.
+        prefix = "" if self._is_single and depth == 0 else self._paths.claim(path) + "/"
+        before = len(self.documents) + len(self.problems)
+        for member in members:
+            self._allowance.count_entry(member.size_bytes)
+            name = clean_path(member.name)
+            if member.chunks is not None and not is_litter(name) and not member.name.endswith("/"):
+                self._add(clean_path(prefix + name), member.chunks, depth + 1)
+        if len(self.documents) + len(self.problems) == before:
+            raise Unreadable("is an archive with no files in it")
+
+    def _add_text(self, path: str, stream: Stream) -> None:
+        self._allowance.count_file()
+        masker = FileMasker(path)
+        blocks = text_blocks(
+            stream.peek(SNIFF_BYTES), self._allowance.keeping(stream), self._limits.line_bytes
+        )
+        descriptor, name = tempfile.mkstemp(dir=self._workdir, suffix=".txt")
+        has_text = False
+        try:
+            with os.fdopen(descriptor, "wb") as output:
+                for block in blocks:
+                    has_text = has_text or bool(block.strip())
+                    output.write(masker.mask_block(block))
+            if not has_text:
+                raise Unreadable("is empty")
+        except (Unreadable, OverLimit) as error:
+            # After a cut only whole lines have been written: half a number would be a wrong one.
+            if has_text and isinstance(error, Truncated):
+                self.documents.append(Document(self._paths.claim(path), Path(name)))
+            else:
+                Path(name).unlink()
+            raise
+        self.documents.append(Document(self._paths.claim(path), Path(name)))
+
+    def _discard_from(self, index: int) -> None:
+        for document in self.documents[index:]:
+            document.location.unlink()
+        del self.documents[index:]
