@@ -1,0 +1,83 @@
+"""From a run's intervals and the user's adjustments to everything that is said about it."""
+
+import numpy as np
+
+from apps.analysis import sentence
+from apps.analysis.detection import Detection, cut, detect
+from apps.analysis.intervals import Intervals
+from apps.analysis.model import Adjustments, Analysis, Finding, Steady, Trace
+from apps.analysis.reviews import reviewed
+from apps.analysis.rhythm import find_rhythms
+from apps.analysis.settling import find_unrest
+from apps.analysis.stability import measure_stability
+from apps.analysis.thresholds import MIN_INTERVALS, THRESHOLDS
+
+# Raise it with any change that alters a result, so that stored runs are analysed again.
+ANALYSIS_VERSION = 1
+
+UNADJUSTED = Adjustments()
+EMPTY_CUT = "The chosen cut leaves no intervals, so it is ignored."
+
+
+def analyse(trace: Trace, adjustments: Adjustments = UNADJUSTED) -> Analysis:
+    intervals = Intervals.of(trace)
+    if len(intervals) < MIN_INTERVALS:
+        return Analysis(ANALYSIS_VERSION, False, sentence.too_few_intervals(trace, len(intervals)))
+    if not intervals.rate.any():
+        return Analysis(ANALYSIS_VERSION, False, sentence.NO_WORK)
+
+    detection = detect(trace, intervals, THRESHOLDS[adjustments.sensitivity])
+    detected = reviewed(detection.findings, adjustments.reviews, intervals.interval_s)
+    findings, start_s, end_s = _with_cuts(detected, intervals, detection, adjustments)
+    moved = adjustments.steady_start_s is not None or adjustments.steady_end_s is not None
+    notes = []
+    if intervals.mean(start_s, end_s) is None:
+        findings, start_s, end_s = _with_cuts(detected, intervals, detection, UNADJUSTED)
+        moved, notes = False, [EMPTY_CUT]
+
+    first, stop = np.searchsorted(intervals.starts_s, [start_s, end_s]).tolist()
+    unrest = find_unrest(detection.outline, detection.shifts, first, stop)
+    throughput = intervals.mean(start_s, end_s) or 0.0
+    steady = Steady(start_s, end_s, throughput, start_s - intervals.start_s, unrest is None, moved)
+
+    findings.sort(key=lambda finding: (finding.start_s, -finding.end_s))
+    findings, rhythms = find_rhythms(findings, trace, intervals.interval_s)
+    counted = [finding for finding in findings if not finding.dismissed]
+    stalls = [finding for finding in counted if finding.kind == "stall"]
+    stability = measure_stability(intervals, steady, stalls, trace.target_rate, detection.chance)
+    return Analysis(
+        version=ANALYSIS_VERSION,
+        judged=True,
+        sentence=sentence.describe(trace, counted, rhythms, steady, stability, unrest),
+        findings=tuple(findings),
+        rhythms=tuple(rhythms),
+        steady=steady,
+        stability=stability,
+        notes=(*notes, *sentence.caveats(trace, intervals.end_s, stability)),
+    )
+
+
+def _with_cuts(
+    detected: list[Finding], intervals: Intervals, detection: Detection, adjustments: Adjustments
+) -> tuple[list[Finding], float, float]:
+    """The findings with the user's cuts in place of the detected ones, and the window between them."""
+    findings = list(detected)
+    begin_s, finish_s = intervals.start_s, intervals.end_s
+    start_s = next((f.end_s for f in findings if f.kind == "warmup" and not f.dismissed), begin_s)
+    end_s = next((f.start_s for f in findings if f.kind == "shutdown" and not f.dismissed), finish_s)
+    cuts = []
+    if adjustments.steady_start_s is not None:
+        start_s = min(max(float(adjustments.steady_start_s), begin_s), finish_s)
+        findings = [finding for finding in findings if finding.kind != "warmup"]
+        if start_s > begin_s:
+            cuts.append(cut("warmup", intervals, detection.level, begin_s, start_s))
+    if adjustments.steady_end_s is not None:
+        end_s = min(max(float(adjustments.steady_end_s), begin_s), finish_s)
+        findings = [finding for finding in findings if finding.kind != "shutdown"]
+        if end_s < finish_s:
+            cuts.append(cut("shutdown", intervals, detection.level, end_s, finish_s))
+    for own in reviewed(cuts, adjustments.reviews, intervals.interval_s):
+        findings.append(own)
+        if own.dismissed:
+            start_s, end_s = (begin_s, end_s) if own.kind == "warmup" else (start_s, finish_s)
+    return findings, start_s, end_s

@@ -1,0 +1,102 @@
+"""Runs the detectors in order and measures what they find."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from apps.analysis.chance import Chance
+from apps.analysis.dips import find_dips
+from apps.analysis.ending import find_ending
+from apps.analysis.intervals import Intervals
+from apps.analysis.level import Level
+from apps.analysis.medians import FLANK
+from apps.analysis.model import Finding, Kind, Trace
+from apps.analysis.outline import Outline
+from apps.analysis.settling import find_warmup
+from apps.analysis.shifts import Shift, find_shifts
+from apps.analysis.stalls import find_stalls
+from apps.analysis.stretches import Stretches
+from apps.analysis.thresholds import Thresholds
+from apps.formats.model import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    findings: list[Finding]
+    outline: Outline
+    shifts: list[Shift]
+    # The level of every interval.
+    level: Column
+    chance: Chance
+
+
+def detect(trace: Trace, intervals: Intervals, thresholds: Thresholds) -> Detection:
+    chance = Chance.of(intervals, trace.unit, thresholds.false_alarm)
+    ending = find_ending(trace, intervals, chance)
+    body = intervals[: ending.stall]
+    level = Level.of(body, chance, _rate_limit(trace, body))
+    stalls = find_stalls(body, level, chance)
+    stalled = stalls.mask(len(body))
+    dips, dip_level = find_dips(body, level, stalled, chance, thresholds)
+    outline = Outline.of(level.capped, ~(stalled | dips.mask(len(body))))
+    shifts = find_shifts(outline, level.capped, thresholds)
+    warm = find_warmup(outline, level.capped, shifts)
+
+    last_level = float(np.median(level.rate[-FLANK:]))
+    whole_level = np.concatenate((level.rate, np.full(len(intervals) - len(body), last_level)))
+    findings = _measured("stall", stalls, body, level.rate)
+    findings += _measured("dip", dips[dips.first >= warm], body, dip_level)
+    findings += [_shift(shift, body) for shift in shifts if shift.position > warm]
+    if ending.stall < ending.shutdown:
+        final = _measured("stall", Stretches.single(ending.stall, ending.shutdown), intervals, whole_level)
+        findings.append(replace(final[0], recovered=False))
+    if warm:
+        findings.append(cut("warmup", intervals, whole_level, body.start_s, float(body.ends_s[warm - 1])))
+    if ending.shutdown < len(intervals):
+        start_s = float(intervals.starts_s[ending.shutdown])
+        findings.append(cut("shutdown", intervals, whole_level, start_s, intervals.end_s))
+    return Detection(findings, outline, shifts, whole_level, chance)
+
+
+def cut(kind: Kind, intervals: Intervals, level: Column, start_s: float, end_s: float) -> Finding:
+    """A warm-up or a shutdown, measured against the level on its steady side."""
+    first = int(np.searchsorted(intervals.ends_s, start_s, side="right"))
+    stop = max(int(np.searchsorted(intervals.starts_s, end_s)), first + 1)
+    beside = level[stop : stop + FLANK] if kind == "warmup" else level[max(first - FLANK, 0) : first]
+    height = float(np.median(beside if len(beside) else level))
+    depth = max(1 - float(intervals.rate[first:stop].min()) / height, 0.0)
+    work, observed_s = (float(np.diff(total)[0]) for total in intervals.until(np.array([start_s, end_s])))
+    return Finding(kind, start_s, end_s, depth, max(height * observed_s - work, 0.0), height)
+
+
+def _rate_limit(trace: Trace, intervals: Intervals) -> float | None:
+    if trace.target_rate or trace.lag_ms is None:
+        return trace.target_rate
+    lag_s = trace.lag_ms[intervals.source] / 1000
+    on_schedule = (lag_s < intervals.lengths_s / 20) & (intervals.rate > 0)
+    if on_schedule.sum() < 5:
+        return None
+    rates = intervals.rate[on_schedule]
+    # Few events an interval make the median coarse; the edges of stalls drag the mean down.
+    return max(float(np.median(rates)), float(rates.mean()))
+
+
+def _measured(kind: Kind, stretches: Stretches, intervals: Intervals, level: Column) -> list[Finding]:
+    if not len(stretches):
+        return []
+    expected = stretches.reduce(np.add, level * intervals.lengths_s)
+    columns = (
+        intervals.starts_s[stretches.first],
+        intervals.ends_s[stretches.stop - 1],
+        np.maximum(1 - stretches.reduce(np.minimum, intervals.rate / level), 0),
+        np.maximum(expected - stretches.across(intervals.work_before), 0),
+        expected / stretches.across(intervals.time_before_s),
+    )
+    return [Finding(kind, *row) for row in np.column_stack(columns).tolist()]
+
+
+def _shift(shift: Shift, intervals: Intervals) -> Finding:
+    """A shift is marked at the first interval of the new level."""
+    depth = 1 - shift.after / shift.before if shift.after < shift.before else 0.0
+    start_s, end_s = float(intervals.starts_s[shift.position]), float(intervals.ends_s[shift.position])
+    return Finding("shift", start_s, end_s, depth, 0.0, shift.before, level_after=shift.after)

@@ -1,0 +1,86 @@
+"""How a run ends: a shutdown after the work is done, or a stall that never recovers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from apps.analysis.chance import Chance
+from apps.analysis.intervals import Intervals
+from apps.analysis.medians import FLANK, working_rate
+from apps.analysis.model import Trace
+from apps.analysis.thresholds import STALLED, STOPPED
+
+
+@dataclass(frozen=True)
+class Ending:
+    """Positions at which the final stall and the shutdown begin; either may be empty."""
+
+    stall: int
+    shutdown: int
+
+
+def find_ending(trace: Trace, intervals: Intervals, chance: Chance) -> Ending:
+    shutdown = min(_threads_left(trace, intervals), _time_up(trace, intervals))
+    if not intervals.rate[:shutdown].any():
+        shutdown = len(intervals)
+    stall = _stopped_from(intervals[:shutdown], chance)
+    if shutdown == len(intervals) and stall >= shutdown - 1 and _ends_partly_idle(trace, intervals, chance):
+        return Ending(shutdown - 1, shutdown - 1)
+    return Ending(stall, shutdown)
+
+
+def _rate_before(intervals: Intervals, position: int) -> float:
+    return float(working_rate(intervals.rate, np.array([position]), -FLANK)[0])
+
+
+def _idle_from(intervals: Intervals, position: int) -> int:
+    """The first position, from the given one on, after which throughput stays below half."""
+    busy = np.flatnonzero(intervals.rate[position:] >= STALLED * _rate_before(intervals, position))
+    return position + int(busy[-1]) + 1 if len(busy) else position
+
+
+def _threads_left(trace: Trace, intervals: Intervals) -> int:
+    size = len(intervals)
+    if trace.threads is None or np.isnan(threads := trace.threads[intervals.source]).all():
+        return size
+    full = min(float(np.nanmax(threads)), trace.concurrency or np.inf)
+    position = int(np.flatnonzero(~(threads < full))[-1]) + 1
+    if position == size:
+        return size
+    # Threads that die of an error before their time have not finished the work.
+    if not trace.complete and intervals.ends_s[position] < (trace.planned_duration_s or 0):
+        return size
+    idle = _idle_from(intervals, position)
+    return position if idle - position <= max(2, size // 20) else idle
+
+
+def _time_up(trace: Trace, intervals: Intervals) -> int:
+    if not trace.planned_duration_s:
+        return len(intervals)
+    middles_s = intervals.starts_s + np.minimum(intervals.lengths_s, intervals.interval_s) / 2
+    position = int(np.searchsorted(middles_s, trace.planned_duration_s))
+    return _idle_from(intervals, position) if position < len(intervals) else position
+
+
+def _stopped_from(intervals: Intervals, chance: Chance) -> int:
+    rate = intervals.rate
+    work = intervals.work_before[-1] - intervals.work_before[:-1]
+    time_s = intervals.time_before_s[-1] - intervals.time_before_s[:-1]
+    highest = np.maximum.accumulate(rate[::-1])[::-1]
+    # A stop begins where the best that is still to come drops.
+    places = 1 + np.flatnonzero(highest[1:] < highest[:-1])
+    before = working_rate(rate, places, -FLANK)
+    expected = before * time_s[places]
+    stopped = (highest[places] < STALLED * before) & (work[places] < STOPPED * expected)
+    stopped &= chance.too_few(work[places], expected)
+    return int(places[stopped][0]) if stopped.any() else len(rate)
+
+
+def _ends_partly_idle(trace: Trace, intervals: Intervals, chance: Chance) -> bool:
+    """A tool that reports on a timer prints a last line for an interval that the work only began."""
+    length_s, size = intervals.lengths_s[-1:], len(intervals)
+    told_otherwise = trace.threads is not None or intervals.end_s <= (trace.planned_duration_s or 0)
+    if told_otherwise or length_s[0] > 1.5 * np.median(intervals.lengths_s[-FLANK:]):
+        return False
+    work, expected = intervals.rate[-1:] * length_s, _rate_before(intervals, size - 1) * length_s
+    return bool(work[0] < STALLED * expected[0] and chance.too_few(work, expected)[0])

@@ -1,0 +1,97 @@
+"""The level: the throughput that the run would have at each point if it were not stalled."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from apps.analysis.chance import ENOUGH_EVENTS, Chance
+from apps.analysis.intervals import Intervals
+from apps.analysis.medians import FLANK, MAD_TO_SIGMA, block_medians, lower_flank, running_median
+from apps.analysis.stretches import Mask, Stretches
+from apps.analysis.thresholds import STALLED, STOPPED
+from apps.formats.model import Column
+
+NOISE_BLOCK = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    rate: Column
+    # The standard deviation of one interval, as a share of the level.
+    noise: Column
+    # The run's throughput with catch-up bursts cut off.
+    capped: Column
+
+    @classmethod
+    def of(cls, intervals: Intervals, chance: Chance, rate_limit: float | None) -> Self:
+        capped = intervals.rate
+        if rate_limit:
+            capped = np.minimum(capped, rate_limit + 2 * np.sqrt(rate_limit / intervals.lengths_s))
+        healthy = ~_collapsed(intervals, capped, chance)
+        # Intervals before the first work say nothing about the level.
+        healthy[: np.argmax(capped > 0)] = False
+        places = np.flatnonzero(healthy)
+        events = float(np.mean((capped * intervals.lengths_s)[places])) / chance.event_size
+        level = _smooth(capped[places], math.ceil(ENOUGH_EVENTS / events))
+        level = np.maximum(level, float(capped.max()) * 1e-9)
+        noise = _noise(capped[places], level)
+        if rate_limit:
+            level = np.minimum(level, rate_limit)
+        every = np.arange(len(capped))
+        return cls(np.interp(every, places, level), np.interp(every, places, noise), capped)
+
+
+def _collapsed(intervals: Intervals, rate: Column, chance: Chance) -> Mask:
+    """Stretches of any length far below both their sides. A running median would sink into them."""
+    collapsed = np.zeros(len(rate), dtype=np.bool_)
+    behind, ahead, reach = rate.copy(), rate.copy(), 1
+    while reach < len(rate):
+        # Doubling keeps the highest rate within reach of each interval, on either side.
+        behind[reach:] = np.maximum(behind[reach:], behind[:-reach])
+        ahead[:-reach] = np.maximum(ahead[:-reach], ahead[reach:])
+        reach *= 2
+        if reach < len(rate) and reach.bit_length() % 2:
+            continue
+        low = rate < STALLED * np.minimum(behind, ahead)
+        basins = Stretches.where(low)
+        basins = basins.bridged(basins.gaps.lengths <= reach // 64)
+        basins = basins[basins.lengths > reach // 16]
+        if len(basins):
+            collapsed |= low & basins[_has_walls(intervals, rate, basins, chance)].mask(len(rate))
+    return collapsed
+
+
+def _has_walls(intervals: Intervals, rate: Column, basins: Stretches, chance: Chance) -> Mask:
+    """Tell a collapse from the trough of a slow swing, and from the plain between two bursts."""
+    work, time_s = basins.across(intervals.work_before), basins.across(intervals.time_before_s)
+    floor = work / time_s
+    near = lower_flank(rate, basins)
+    far, long = near.copy(), basins.lengths > FLANK
+    far[long] = lower_flank(rate, basins[long], basins.lengths[long])
+    steep = floor < STALLED * np.minimum(near, far)
+    stopped = (floor < STOPPED * far) | (floor < STOPPED**2 * near)
+    return (steep | stopped) & chance.too_few(work, np.maximum(near, far) * time_s)
+
+
+def _smooth(rate: Column, pooled: int) -> Column:
+    """A running median; of the means of `pooled` intervals where one holds too few events."""
+    if pooled == 1:
+        return running_median(rate)
+    blocks = max(len(rate) // pooled, 1)
+    edges = np.arange(blocks + 1) * len(rate) // blocks
+    means = np.add.reduceat(rate, edges[:-1]) / np.diff(edges)
+    return np.repeat(running_median(means, max(FLANK // pooled, 5)), np.diff(edges))
+
+
+def _noise(rate: Column, level: Column) -> Column:
+    """The run's usual scatter about its level, or the local one where that is larger."""
+    scatter = np.abs(rate / level - 1)
+    # An interval that is its own median has no scatter by construction.
+    informative = scatter[scatter > 0] if np.mean(scatter > 0) > 0.25 else scatter
+    usual = float(np.median(informative))
+    if len(rate) < 2 * NOISE_BLOCK:
+        return np.full(len(rate), MAD_TO_SIGMA * usual)
+    local = np.maximum(block_medians(scatter, NOISE_BLOCK), usual)
+    return MAD_TO_SIGMA * local[np.minimum(np.arange(len(rate)) // NOISE_BLOCK, len(local) - 1)]

@@ -1,0 +1,45 @@
+"""Numbers as a sentence says them."""
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Whole from 100 up, and otherwise to a few significant digits."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.{digits}g}"
+
+
+def rate(value: float, unit: str | None) -> str:
+    return f"{number(value)} {unit or 'per second'}"
+
+
+def moment(time_s: float) -> str:
+    """A point in the run, in the seconds of the chart's axis."""
+    return f"{number(time_s)} s"
+
+
+def duration(length_s: float) -> str:
+    if length_s >= 7200:
+        return f"{number(length_s / 3600, 2)} h"
+    if length_s >= 300:
+        return f"{number(length_s / 60, 2)} min"
+    return f"{number(length_s, 2)} s"
+
+
+def rows(count: float) -> str:
+    count = float(f"{count:.2g}")
+    for size, word in ((1e9, "billion"), (1e6, "million")):
+        if count >= size:
+            return f"{number(count / size)} {word} rows"
+    return f"{count:,.0f} rows"
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    return f"{share:.1%}" if share < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count:,} times")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

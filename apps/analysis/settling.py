@@ -1,0 +1,105 @@
+"""Whether and when a run settles: its warm-up, and the drift or swing that remains."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from apps.analysis.medians import running_median, spread
+from apps.analysis.outline import Outline
+from apps.analysis.shifts import Shift
+from apps.formats.model import Column
+
+# Shares of the settled level: a warm-up starts at least CLIMB below it and ends within SETTLED of it.
+CLIMB = 0.1
+SETTLED = 0.02
+# The least change over the run that is a drift, and the least range that is a swing.
+DRIFT = 0.1
+SWING = 0.3
+PARTS = 8
+
+
+@dataclass(frozen=True)
+class Unrest:
+    """Why a run has no steady state, with the levels that it moves between."""
+
+    kind: Literal["rises", "falls", "swings"]
+    first: float
+    second: float
+
+
+def find_warmup(outline: Outline, rate: Column, shifts: list[Shift]) -> int:
+    """The position of the first interval after the warm-up."""
+    values = outline.values
+    points = _climb(values)
+    if shifts:
+        # A plateau that ends in a step is a level of its own, not a warm-up.
+        shift = shifts[0]
+        early = _climb(values[: shift.point])
+        stepped = shift.after > shift.before and abs(points - shift.point) <= 5
+        points = early if stepped else max(points, early)
+    if outline.width == 1 or points > 2:
+        return int(outline.places[points * outline.width]) if points else 0
+    # The outline blurs a warm-up that is brief against the run.
+    places = outline.places[: 12 * outline.width]
+    finer = Outline.of(rate, np.isin(np.arange(places[-1] + 1), places))
+    return max(find_warmup(finer, rate, []), int(outline.places[points * outline.width]) if points else 0)
+
+
+def _climb(values: Column) -> int:
+    """How many of the first points lie below the level at which the run settles."""
+    late = values[-max(len(values) // 2, 1) :]
+    for _ in range(2):
+        settled, noise = float(np.median(late)), spread(late)
+        arrived = running_median(values, 2) >= settled - max(SETTLED * settled, noise)
+        arrived &= values >= settled - max(SETTLED * settled, 2 * noise)
+        points = int(np.argmax(arrived))
+        late = values[max(points, len(values) // 2) :]
+    if not points:
+        return 0
+    rest = values[points:]
+    start = float(values[: max(points // 4, 1)].mean())
+    # A start no lower than the run goes later on is only more of its noise.
+    floor = min(settled - max(CLIMB * settled, 3 * _scatter(rest)), float(np.quantile(rest, 0.02)))
+    if start >= floor:
+        return 0
+    return points if len(rest) >= len(values) / 4 else len(values) // 2
+
+
+def _scatter(values: Column) -> float:
+    """The noise about the local level, which a slope does not inflate."""
+    if len(values) < 3:
+        return 0.0
+    return max(spread(values - running_median(values)), spread(np.diff(values)) / 2**0.5)
+
+
+def find_unrest(outline: Outline, shifts: list[Shift], first: int, stop: int) -> Unrest | None:
+    """Judge the intervals from `first` to `stop`. Shifts are findings of their own, so they do not count."""
+    low, high = (int(at) // outline.width for at in np.searchsorted(outline.places, [first, stop]))
+    values = outline.values[low:high]
+    edges = [0, *(shift.point - low for shift in shifts if low < shift.point < high), len(values)]
+    longest = max((values[a:b] for a, b in pairwise(edges)), key=len)
+    if len(longest) < PARTS or not longest.all():
+        return None
+    return _drift(longest, values) or (_swing(longest) if outline.width > 1 else None)
+
+
+def _drift(values: Column, whole: Column) -> Unrest | None:
+    parts = np.array([np.median(part) for part in np.array_split(values, PARTS)])
+    order = np.sign(parts[None, :] - parts[:, None])[np.triu_indices(PARTS, 1)].mean()
+    change = abs(np.log(parts[-1] / parts[0]))
+    # Kendall's tau of 0.75 lets three of the 28 pairs be out of order.
+    if abs(order) < 0.75 or change < max(DRIFT, 5 * _scatter(np.log(values))):
+        return None
+    ends = max(len(whole) // 20, 3)
+    return Unrest(
+        "rises" if order > 0 else "falls", float(np.median(whole[:ends])), float(np.median(whole[-ends:]))
+    )
+
+
+def _swing(values: Column) -> Unrest | None:
+    low, high = (float(value) for value in np.quantile(values, [0.05, 0.95]))
+    slow = high - low > 8 * spread(np.diff(values))
+    crossings = np.count_nonzero(np.diff(running_median(values, 2) > (low + high) / 2))
+    return Unrest("swings", low, high) if slow and crossings >= 3 and low < (1 - SWING) * high else None

@@ -1,0 +1,62 @@
+"""How steady a run is within its steady window."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from apps.analysis.chance import Chance
+from apps.analysis.intervals import Intervals
+from apps.analysis.model import Finding, Stability, Steady
+from apps.formats.model import Column
+
+# A target counts as met within this share, or within three deviations of random arrivals.
+RATE_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Variation:
+    """`cv` is None for a single interval, or when no work was done."""
+
+    cv: float | None
+    p1: float
+    p5: float
+
+    @classmethod
+    def of(cls, rates: Column) -> Self:
+        ordered, mean = np.sort(rates), float(rates.mean())
+        p1, p5 = np.interp(np.array([0.01, 0.05]) * (len(rates) - 1), np.arange(len(rates)), ordered).tolist()
+        return cls(float(rates.std(ddof=1)) / mean if mean > 0 and len(rates) > 1 else None, p1, p5)
+
+
+def measure_stability(
+    intervals: Intervals, steady: Steady, stalls: list[Finding], target_rate: float | None, chance: Chance
+) -> Stability:
+    lengths_s = [min(stall.end_s, steady.end_s) - max(stall.start_s, steady.start_s) for stall in stalls]
+    lengths_s = [length_s for length_s in lengths_s if length_s > 0]
+    window_s = steady.end_s - steady.start_s
+    rates = intervals.resample(steady.start_s, steady.end_s, intervals.interval_s)
+    variation = Variation.of(rates if len(rates) else np.array([steady.throughput]))
+    rate_met = None
+    if target_rate:
+        tolerance = max(RATE_TOLERANCE, 3 / math.sqrt(target_rate * window_s))
+        rate_met = steady.throughput >= target_rate * (1 - tolerance)
+    return Stability(
+        stalls=len(lengths_s),
+        stalled_share=min(sum(lengths_s) / window_s, 1.0),
+        longest_stall_s=max(lengths_s, default=0.0),
+        cv=variation.cv,
+        p1=variation.p1,
+        p5=variation.p5,
+        rate_met=rate_met,
+        interval_s=intervals.interval_s,
+        shortest_visible_stall_s=_shortest_visible_s(intervals, steady, chance),
+    )
+
+
+def _shortest_visible_s(intervals: Intervals, steady: Steady, chance: Chance) -> float:
+    """A full stop of one interval halves some interval wherever it falls; few events need a longer one."""
+    usual = steady.throughput or float(intervals.rate.mean())
+    events = usual * intervals.interval_s / chance.event_size
+    return intervals.interval_s * math.ceil(chance.evidence / events)
