@@ -1,0 +1,104 @@
+"""iiBench's columns. Interval and cumulative rates change places, so only the names can tell."""
+
+import re
+from dataclasses import dataclass
+
+from apps.formats.scanning.intervals import Row
+from apps.formats.scanning.lines import pattern
+
+# A column's meaning here, and the factor that brings it to that unit.
+_MEANINGS = {
+    **dict.fromkeys(("i_ips", "last_ips", "int_ips"), ("throughput", 1.0)),
+    **dict.fromkeys(("t_ips", "cum_ips"), ("cumulative_rate", 1.0)),
+    **dict.fromkeys(("t_ins", "#rows", "tot_inserts"), ("rows", 1.0)),
+    **dict.fromkeys(("t_sec", "#total_seconds", "elap_secs"), ("t_s", 1.0)),
+    **dict.fromkeys(("i_sec", "#seconds"), ("length_s", 1.0)),
+    **dict.fromkeys(("i_qps", "last_qps", "int_qps"), ("qps", 1.0)),
+    **dict.fromkeys(("t_qps", "cum_qps"), ("cumulative_qps", 1.0)),
+    "int_qpm": ("qps", 1 / 60),
+    "cum_qpm": ("cumulative_qps", 1 / 60),
+    "i_dps": ("deletes_per_s", 1.0),
+    "t_dps": ("cumulative_deletes_per_s", 1.0),
+    "max_i": ("latency_max_ms", 0.001),
+    "max_d": ("delete_latency_max_ms", 0.001),
+    "max_q": ("query_latency_max_ms", 0.001),
+    "int_qry_avg": ("query_latency_avg_ms", 1.0),
+    "cum_qry_avg": ("cumulative_query_ms", 1.0),
+    "exceptions": ("cumulative_errors", 1.0),
+}
+_HEADER = pattern(r'^"?(?:#rows|i_sec|tot_inserts)"?([ ,;])')
+# No column has three decimals, so a mark before three digits groups thousands in any locale.
+_NUMBER = pattern(r"(\d{1,3}(?:[.,' ]\d{3}){1,7}|\d{1,24})(?:[.,](\d{1,2}))?")
+_CONSOLE_NUMBER = r"\d[\d.,' ]{0,40}"
+_CONSOLE = pattern(
+    rf"(?<![\d.,'])(?P<rows>{_CONSOLE_NUMBER}) inserts : (?P<t>{_CONSOLE_NUMBER}) seconds : (?P<rest>.*)"
+)
+_CONSOLE_NAMES = {
+    "cum ips": "cum_ips",
+    "int ips": "int_ips",
+    "cum avg qry": "cum_qry_avg",
+    "int avg qry": "int_qry_avg",
+    "cum avg qpm": "cum_qpm",
+    "int avg qpm": "int_qpm",
+    "cum avg qps": "cum_qps",
+    "int avg qps": "int_qps",
+    "exceptions": "exceptions",
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]
+    separator: str
+
+    def row(self, text: str) -> Row | None:
+        cells = _split(text, self.separator)
+        # The Java port leaves `exceptions` out of its last row.
+        if len(cells) not in (len(self.names), len(self.names) - (self.names[-1] == "exceptions")):
+            return None
+        row = _row(dict(zip(self.names, cells, strict=False)))
+        if row and "t_s" not in row and "table_size" not in self.names:
+            row["t_s"] = row.pop("length_s")  # in the very first layout, `#seconds` is the total
+        return row
+
+
+def header(text: str) -> Header | None:
+    start = _HEADER.match(text)
+    if start is None:
+        return None
+    names = tuple(_split(text, start[1]))
+    meanings = {_MEANINGS[name][0] for name in names if name in _MEANINGS}
+    return Header(names, start[1]) if "throughput" in meanings and meanings & {"t_s", "length_s"} else None
+
+
+def console_row(text: str) -> Row | None:
+    line = _CONSOLE.search(text)
+    if line is None:
+        return None
+    pairs = (pair.partition("=") for pair in line["rest"].split(" : "))
+    cells = {_CONSOLE_NAMES[name]: value for name, _, value in pairs if name in _CONSOLE_NAMES}
+    row = _row({"tot_inserts": line["rows"], "elap_secs": line["t"], **cells})
+    return row if row and "throughput" in row else None
+
+
+def number(text: str) -> float | None:
+    if text.lower() in ("nan", "\ufffd", "∞", "infinity"):  # Java's division by an empty interval
+        return float("nan")
+    match = _NUMBER.fullmatch(text)
+    return float(f"{re.sub(r'[^0-9]', '', match[1])}.{match[2] or 0}") if match else None
+
+
+def _row(cells: dict[str, str]) -> Row | None:
+    row = {}
+    for name, cell in cells.items():
+        value = float(cell) if len(cell) < 25 and cell.isascii() and cell.isdigit() else number(cell)
+        if value is None:
+            return None
+        if name in _MEANINGS:
+            meaning, factor = _MEANINGS[name]
+            row[meaning] = value if factor == 1 else round(value * factor, 4)
+    return row
+
+
+def _split(text: str, separator: str) -> list[str]:
+    return [cell.strip('" ') for cell in text.split(separator)]

@@ -1,0 +1,114 @@
+"""Reads the raw output of benchmark tools."""
+
+import logging
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from apps.formats import iibench, pgbench, sysbench
+from apps.formats.documents import Document, FileProblem, Unreadable
+from apps.formats.model import ParsedRun
+from apps.formats.scanning.scan import scan
+from apps.formats.scanning.tool import Draft, Tool
+
+TOOLS = (
+    sysbench.TOOL,
+    pgbench.TOOL,
+    iibench.TOOL,
+)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LogReading:
+    runs: tuple[ParsedRun, ...]
+    problems: tuple[FileProblem, ...]
+    unrecognised: tuple[Document, ...]
+
+
+def read_logs(documents: Sequence[Document]) -> LogReading:
+    """The runs in file order. Each document is in a run's `paths`, a problem, or unrecognised."""
+    reader = _Reader()
+    for document in reader.read_headerless(documents):
+        reader.read_text(document)
+    order = {document.path: index for index, document in enumerate(documents)}
+    drafts = sorted(reader.joined(), key=lambda draft: (order[draft.paths[0]], draft.first_line))
+    runs = reader.build(drafts)
+
+    used = {path for run in runs for path in run.paths}
+    causes = {
+        path: cause for path, cause in reader.without_runs.items() if path not in used
+    } | reader.failures
+    return LogReading(
+        runs=tuple(runs),
+        problems=tuple(causes[path].problem(path) for path in order if path in causes),
+        unrecognised=tuple(doc for doc in documents if doc.path not in used and doc.path not in causes),
+    )
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.failures: dict[str, Unreadable] = {}
+        self.without_runs: dict[str, Unreadable] = {}
+        self._by_directory: dict[tuple[Tool, str], list[Draft]] = defaultdict(list)
+
+    def read_headerless(self, documents: Sequence[Document]) -> Sequence[Document]:
+        """Returns the documents that are left."""
+        for tool in TOOLS:
+            if tool.headerless is None:
+                continue
+            groups = tool.headerless.group(documents)
+            for group in groups:
+                with self._isolated([document.path for document in group]):
+                    self._keep(tool, tool.headerless.read(group))
+            claimed = {document for group in groups for document in group}
+            documents = [document for document in documents if document not in claimed]
+        return documents
+
+    def read_text(self, document: Document) -> None:
+        with self._isolated([document.path]):
+            for tool, parser in scan(document.location, TOOLS):
+                drafts = parser.finish()
+                for draft in drafts:
+                    draft.paths = [document.path]
+                self._keep(tool, drafts)
+                if parser.without_runs:
+                    self.without_runs[document.path] = Unreadable(parser.without_runs)
+
+    def joined(self) -> list[Draft]:
+        joined: list[Draft] = []
+        for (tool, _), drafts in self._by_directory.items():
+            with self._isolated([path for draft in drafts for path in draft.paths]):
+                joined += tool.join(drafts)
+        return joined
+
+    def build(self, drafts: Sequence[Draft]) -> list[ParsedRun]:
+        runs = []
+        positions: Counter[str] = Counter()
+        for draft in drafts:
+            with self._isolated(draft.paths):
+                if run := draft.build():
+                    runs.append(replace(run, paths=tuple(draft.paths), position=positions[draft.paths[0]]))
+                    positions[draft.paths[0]] += 1
+        return runs
+
+    def _keep(self, tool: Tool, drafts: Sequence[Draft]) -> None:
+        for draft in drafts:
+            self._by_directory[tool, posixpath.dirname(draft.paths[0])].append(draft)
+
+    @contextmanager
+    def _isolated(self, paths: Sequence[str]) -> Iterator[None]:
+        """Turns whatever goes wrong with some files into a report on them, and spares the rest."""
+        try:
+            yield
+        except Unreadable as cause:
+            self.failures |= dict.fromkeys(paths, cause)
+        except OSError as error:
+            self.failures |= dict.fromkeys(paths, Unreadable(f"cannot be opened: {error.strerror}"))
+        except Exception as error:
+            logger.exception("Reading %s failed", paths[0])
+            fault = Unreadable(f"could not be read because of a fault in BenchHub ({type(error).__name__})")
+            self.failures |= dict.fromkeys(paths, fault)

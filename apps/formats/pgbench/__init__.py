@@ -1,0 +1,15 @@
+"""pgbench 8 to 18: summaries, progress, and per-transaction and aggregate logs."""
+
+import re
+
+from apps.formats.pgbench import joining, logfiles
+from apps.formats.pgbench.parser import PgbenchParser
+from apps.formats.scanning.tool import Headerless, Tool
+
+TOOL = Tool(
+    parser=PgbenchParser,
+    signature=re.compile(rb"pgbench|progress|transaction|vacuum|aborted|onnection|tuples"),
+    openings=r"transaction type: |scaling factor: |pgbench \(\d|starting vacuum\.\.\.",
+    headerless=Headerless(logfiles.group, logfiles.read),
+    join=joining.join,
+)

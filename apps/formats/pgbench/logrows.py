@@ -1,0 +1,131 @@
+"""The rows of pgbench's log files, which are whole numbers separated by spaces."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.formats.documents import Document
+from apps.formats.scanning import lines, scan
+from apps.formats.scanning.lines import Cleaner, Line, blocks, pattern
+from apps.formats.scanning.notes import Notes
+
+Rows = NDArray[np.int64]  # indexed by column, then by row
+
+# What stands for the words that replace the latency of a transaction that did not succeed.
+SKIPPED, FAILED = -1, -2
+_WORDS = {"skipped": SKIPPED, "failed": FAILED, "serialization": FAILED, "deadlock": FAILED, "other": FAILED}
+_WORD = "|".join(_WORDS)
+
+_EPOCH_S = (900_000_000, 4_000_000_000)
+_WIDTHS = {"transactions": (6, 7, 8), "aggregates": (6, 7, 10, 11, 15, 16)}
+_ROW = {
+    "transactions": pattern(rf"\d{{1,18}} \d{{1,18}} (?:\d{{1,18}}|{_WORD})(?: \d{{1,18}})+"),
+    "aggregates": pattern(r"\d{1,18} \d{1,18}(?: \d{1,30})+"),
+}
+LARGEST_CELL = 10**18 - 1
+LATENCY_BITS = 37  # 38 hours of microseconds
+_BOUNDS = {
+    "transactions": {0: (0, 1_000_000), 2: (FAILED, 2**LATENCY_BITS - 1), 4: _EPOCH_S, 5: (0, 999_999)},
+    "aggregates": {0: _EPOCH_S, 1: (0, 10**12)},
+}
+_HEAD_BYTES, _HEAD_LINES = 8192, 50
+
+
+@dataclass(frozen=True)
+class Form:
+    kind: str  # "transactions" or "aggregates"
+    width: int
+
+
+def form_of(document: Document) -> Form | None:
+    """What the first lines show the file to be, if it is a log at all."""
+    head = list(islice(Cleaner().lines(next(blocks(document.location, _HEAD_BYTES), b"")), _HEAD_LINES))
+    forms = [_form_of_line(line.raw.strip() if line.cut else line.text) for line in head]
+    if not any(forms[:3]):
+        return None
+    form, count = Counter(filter(None, forms)).most_common(1)[0]
+    return form if count >= len(forms) / 2 else None
+
+
+def read_rows(document: Document, form: Form, notes: Notes) -> Iterator[Rows]:
+    cleaner = Cleaner()
+    in_bulk = document.location.stat().st_size >= scan.BULK_FROM_BYTES
+    for block in blocks(document.location, 2 * lines.BLOCK_BYTES):
+        whole = block.rfind(b"\n") + 1
+        rows = _in_bulk(block[:whole], form) if in_bulk and whole else None
+        if rows is not None:
+            cleaner.count += rows.shape[1]
+            yield rows
+            block = block[whole:]
+        if careful := [row for line in cleaner.lines(block) if (row := _row(line, form, notes))]:
+            yield np.array(careful, np.int64).T
+
+
+def _form_of_line(text: str) -> Form | None:
+    for kind, widths in _WIDTHS.items():
+        cells = _cells(text, kind)
+        if cells and len(cells) in widths and _is_possible(cells, kind):
+            return Form(kind, len(cells))
+    return None
+
+
+def _cells(text: str, kind: str) -> list[int] | None:
+    if not _ROW[kind].fullmatch(text):
+        return None
+    # Only a sum of squares can pass 64 bits. Capped, it marks a deviation as unknown.
+    return [_WORDS.get(cell) or min(int(cell), LARGEST_CELL) for cell in text.split(" ")]
+
+
+def _row(line: Line, form: Form, notes: Notes) -> list[int] | None:
+    # Whole numbers do not show whether they were cut, and an editor may drop the last line end.
+    text = " ".join(line.raw.split()[-form.width :]) if line.cut else line.text
+    cells = _cells(text, form.kind)
+    if cells is None or len(cells) != form.width:
+        if line.too_long or re.match(r"-?\d", line.text):
+            notes.unreadable(line)
+    elif not _is_possible(cells, form.kind):
+        notes.warn_at(line, "holds an impossible value and is left out")
+    elif line.cut and not _ends_plausibly(cells, form):
+        notes.warn_at(line, "may be cut short and is left out")
+    else:
+        return cells
+    return None
+
+
+def _is_possible(cells: list[int], kind: str) -> bool:
+    return all(low <= cells[column] <= high for column, (low, high) in _BOUNDS[kind].items())
+
+
+def _ends_plausibly(cells: list[int], form: Form) -> bool:
+    """Only where the last cell is the highest latency does a cut change a figure that is shown."""
+    return form != Form("aggregates", 6) or cells[5] * cells[1] >= cells[2]
+
+
+def _in_bulk(block: bytes, form: Form) -> Rows | None:
+    """None unless every line is a possible row; the careful path then says which is not."""
+    import polars as pl  # slow to import, and small files never come here
+
+    foreign = block.translate(None, b"0123456789 \n")
+    if foreign:
+        if form.kind != "transactions" or not re.fullmatch(f"(?:{_WORD})++".encode(), foreign):
+            return None
+        for word, code in _WORDS.items():
+            block = block.replace(f" {word} ".encode(), f" {code} ".encode())
+    schema = {str(column): pl.Int64 for column in range(form.width)}
+    try:
+        frame = pl.read_csv(block, has_header=False, separator=" ", schema=schema, quote_char=None)
+    except pl.exceptions.PolarsError:
+        return None
+    if frame.height != block.count(b"\n") or any(column.has_nulls() for column in frame):
+        return None
+    rows: Rows = frame.to_numpy(order="fortran").T
+    bounds = dict.fromkeys(range(form.width), (0, LARGEST_CELL)) | _BOUNDS[form.kind]
+    within = all(
+        low <= rows[column].min() and rows[column].max() <= high for column, (low, high) in bounds.items()
+    )
+    return rows if within else None

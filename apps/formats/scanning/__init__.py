@@ -1,0 +1,1 @@
+"""What the parsers of raw tool output share: lines, timestamps, warnings and the bulk path."""

@@ -1,0 +1,119 @@
+"""Collects a run's intervals, one at a time or in bulk, as columns."""
+
+import math
+from array import array
+from collections.abc import Mapping
+
+import numpy as np
+
+from apps.formats.model import Column, Series
+from apps.formats.scanning.lines import Line
+from apps.formats.scanning.notes import Notes
+
+# No rate, count or latency is this large. sysbench 0.5 prints 1.8e19 when a counter wraps round.
+LARGEST_VALUE = 1e13
+
+Row = dict[str, float]
+
+
+def possible(row: Row, line: Line, notes: Notes) -> bool:
+    """Whether the row can be an interval; a warning says why not."""
+    if math.isnan(row["t_s"]) or math.isnan(row["throughput"]):
+        notes.unreadable(line)
+        return False
+    if any(value > LARGEST_VALUE for value in row.values()):
+        notes.warn_at(line, "holds an impossible value and is left out")
+        return False
+    return True
+
+
+class Intervals:
+    def __init__(self) -> None:
+        self.count = 0
+        self.first_s = 0.0
+        self.last_s = 0.0
+        self._columns: dict[str, array[float]] = {}
+
+    def add(self, row: Row, line: Line, notes: Notes) -> bool:
+        if row["t_s"] <= self.last_s:
+            notes.warn_at(line, "is no later than the interval before it and is left out")
+            return False
+        if line.cut:
+            notes.warn_at(line, "may be cut short, so its last number is left out")
+        for name, value in row.items():
+            self._column(name).append(value)
+        self.count += 1
+        self.last_s = row["t_s"]
+        self.first_s = self.first_s or self.last_s
+        return True
+
+    def amend_last(self, name: str, value: float) -> None:
+        column = self._column(name)
+        column[-1] = value
+
+    def extend(self, columns: Mapping[str, Column]) -> bool:
+        """Adds all the rows, or none if any of them would call for a warning or a new run."""
+        times = columns["t_s"]
+        rising = times[0] > self.last_s and bool((times[1:] > times[:-1]).all())
+        if not (self.count and rising and all(column.max() <= LARGEST_VALUE for column in columns.values())):
+            return False
+        for name, column in columns.items():
+            self._column(name).frombytes(np.ascontiguousarray(column).data.cast("B"))
+        self.count += len(times)
+        self.last_s = float(times[-1])
+        return True
+
+    def series(self) -> dict[str, Column]:
+        """The columns so far. They share this object's memory, so nothing can be added afterwards."""
+        return {name: np.frombuffer(self._column(name)) for name in self._columns}
+
+    def _column(self, name: str) -> "array[float]":
+        """The column, with NaN for the rows that lacked it."""
+        column = self._columns.get(name)
+        if column is None:
+            column = self._columns[name] = array("d")
+        if len(column) < self.count:
+            column.extend(array("d", [math.nan]) * (self.count - len(column)))
+        return column
+
+
+def without_empty_columns(series: Series) -> dict[str, Column]:
+    return {
+        name: column
+        for name, column in series.items()
+        if not (np.isnan(column[0]) and np.isnan(column).all())
+    }
+
+
+def usual_step_s(times: Column) -> float | None:
+    return float(np.median(np.diff(times[:1000]))) if len(times) > 1 else None
+
+
+def start_of_excerpt_s(times: Column, step_s: float | None, notes: Notes) -> float:
+    """Where the first interval begins: at 0, unless the lines before it are missing."""
+    if not step_s or times[0] <= 1.5 * step_s:
+        return 0.0
+    start_s = round(float(times[0]) - step_s, 3)
+    notes.warn(f"The intervals of the first {start_s:g} s are not in the file.")
+    return start_s
+
+
+def total_work(series: Series, start_s: float = 0.0) -> float:
+    return float((np.diff(series["t_s"], prepend=start_s) * series["throughput"]).sum())
+
+
+def mean_throughput(series: Series, start_s: float = 0.0) -> float:
+    """Weighted by time, because intervals need not be equally long."""
+    return round(total_work(series, start_s) / (float(series["t_s"][-1]) - start_s), 6)
+
+
+def warn_if_summary_disagrees(
+    series: Series, start_s: float, throughput: float, duration_s: float | None, notes: Notes
+) -> None:
+    covered_s = float(series["t_s"][-1]) - start_s
+    if not duration_s or covered_s < 0.95 * duration_s:
+        return
+    mean = mean_throughput(series, start_s)
+    # 0.1 allows for the rounding of very low rates.
+    if abs(mean - throughput) > 0.15 * max(mean, throughput) + 0.1:
+        notes.warn(f"The intervals average {mean:,.2f}, but the summary says {throughput:,.2f}.")

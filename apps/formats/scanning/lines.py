@@ -1,0 +1,132 @@
+"""Turns the lines of a saved log back into the lines that the tool printed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+MAX_LINE_BYTES = 10_000
+BLOCK_BYTES = 1 << 21
+
+# A number as C prints it, in a locale with either decimal mark.
+NUMBER = r"\d{1,24}+(?:[.,]\d{1,24}+)?+"
+# The same, where a tool may print that it has no value.
+NUMBER_OR_NAN = rf"(?:{NUMBER}|-?(?i:nan(?:\(ind\))?|inf))"
+
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|(?:\^\[|#033|␛)\[[0-9;]*m"
+    r"|[\x00\u200b\u200e\u200f\ufeff]"
+)
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT)?"
+_STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|{_MONTH} \d\d? )?{_CLOCK}"
+_KNOWN_PREFIX = re.compile(
+    rf"(?:>+ ?|\[{_STAMP}\]:? ?|{_STAMP}:?(?: |$)|1\d{{9}}\.\d+ |(?:stdout|stderr) [FP] "
+    r"|\[(?P<host>[\w@.:-]+)\] (?:out|err|run|sudo): ?|(?P<service>[A-Za-z][\w.-]*[-_]\d+) \|(?: |$)"
+    r"|\[(?P<pod>pod/[\w./-]+)\] )+",
+    re.ASCII,
+)
+_PREFIX_PART = re.compile(rf"(\d+)|({_MONTH}|Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b|.", re.ASCII)
+_LAST_NUMBER = re.compile(r"(?<![\d.,])\d[\d.,]*+$")
+_DECIMALS = re.compile(r"[.,]\d+$")
+
+
+@dataclass(slots=True)
+class Line:
+    number: int
+    text: str  # without its prefix and colours, and with single spaces
+    raw: str = ""
+    prefix: str = ""
+    source: str = ""  # the host or container, where one log mixes the output of several
+    cut: bool = False  # the file ended in what may be half a number, which now reads `nan`
+    too_long: bool = False
+
+
+def pattern(expression: str) -> re.Pattern[str]:
+    """Compiles an expression in which `<N>` is a number and `<N?>` is a number or NaN."""
+    return re.compile(expression.replace("<N>", NUMBER).replace("<N?>", NUMBER_OR_NAN), re.ASCII)
+
+
+def to_float(text: str) -> float:
+    return float(text.replace(",", ".")) if text[0].isdigit() else float("nan")
+
+
+def blocks(location: Path, size: int) -> Iterator[bytes]:
+    """Whole lines, about `size` bytes at a time. Only the last block can lack its line end."""
+    with location.open("rb") as file:
+        while block := file.read(size):
+            if not block.endswith(b"\n"):
+                rest = file.readline(MAX_LINE_BYTES + 1)
+                block += rest
+                if len(rest) > MAX_LINE_BYTES and not rest.endswith(b"\n"):
+                    while rest and not rest.endswith(b"\n"):
+                        rest = file.readline(BLOCK_BYTES)
+                    block += b"\n"
+            yield block
+
+
+class Cleaner:
+    """Numbers the lines of one file and strips what was added to them.
+
+    Besides the well-known prefixes it learns any other from `openings`: phrases that the tools
+    print at the start of a line, so that whatever stands before one must be a prefix.
+    """
+
+    def __init__(self, openings: re.Pattern[str] | None = None) -> None:
+        self.count = 0
+        self._openings = openings
+        self._learned: re.Pattern[str] | None = None
+        self._previous = ""
+
+    def lines(self, data: bytes) -> Iterator[Line]:
+        *whole, unterminated = data.split(b"\n")
+        for raw in whole:
+            self.count += 1
+            line = self.clean(raw, self.count)
+            if line.text or line.too_long:
+                self._previous = line.text
+                yield line
+        if unterminated:
+            self.count += 1
+            yield self._without_doubtful_number(self.clean(unterminated, self.count))
+
+    def clean(self, data: bytes, number: int) -> Line:
+        if len(data) > MAX_LINE_BYTES:
+            return Line(number, "", too_long=True)
+        raw = data.decode(errors="replace")
+        plain = raw.isascii() and raw.isprintable() and "[" not in raw[1:]
+        text = " ".join((raw if plain else _INVISIBLE.sub("", raw)).split())
+        start, source = 0, ""
+        if known := _KNOWN_PREFIX.match(text):
+            start, source = known.end(), known["host"] or known["service"] or known["pod"] or ""
+        if self._openings and (opening := self._openings.search(text, start)):
+            self._learned = _generalise(text[start : opening.start()])
+        if self._learned and (learned := self._learned.match(text, start)):
+            start = learned.end()
+        return Line(number, text[start:], raw, text[:start], source)
+
+    def _without_doubtful_number(self, line: Line) -> Line:
+        """Tools print a fixed count of decimals, so the line before shows whether all are there."""
+        last = _LAST_NUMBER.search(line.text)
+        if last is None or line.raw[-1].isspace():
+            return line
+        tail = last[0] if last[0].count(",") < 3 else last[0].rpartition(",")[2]  # a row of CSV
+        decimals, expected = _DECIMALS.search(tail), _DECIMALS.search(self._previous)
+        if decimals and expected:
+            whole = decimals[0][0] == expected[0][0] and len(decimals[0]) == len(expected[0])
+        else:
+            whole = tail == "0" and expected is None and self._previous[-1:].isdigit()
+        if not whole:
+            line.text, line.cut = line.text.removesuffix(tail) + "nan", True
+        return line
+
+
+def _generalise(prefix: str) -> re.Pattern[str] | None:
+    """A pattern for the same prefix at another time."""
+    if not prefix or len(prefix) > 300 or prefix[-1].isdigit():
+        return None
+    parts = (
+        r"\d++" if part[1] else r"[A-Za-z]{3}" if part[2] else re.escape(part[0])
+        for part in _PREFIX_PART.finditer(prefix.rstrip())
+    )
+    return re.compile("".join(parts) + ("(?: |$)" if prefix.endswith(" ") else " ?"))

@@ -1,0 +1,65 @@
+"""What a tool's package provides in order to be registered in `apps.formats.logs`."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from apps.formats.documents import Document
+from apps.formats.model import ParsedRun
+from apps.formats.scanning.clock import Clock
+from apps.formats.scanning.lines import Line
+from apps.formats.scanning.notes import Notes
+from apps.formats.scanning.stretches import Stretch
+
+
+class Draft(ABC):
+    """A run while it is being read, or part of one that another file may complete."""
+
+    def __init__(self, first_line: int) -> None:
+        self.first_line = first_line
+        self.paths: list[str] = []
+        self.notes = Notes()
+        self.clock = Clock()
+
+    @abstractmethod
+    def build(self) -> ParsedRun | None:
+        """None if this turned out not to be a run."""
+
+
+class Parser(ABC):
+    """Reads one tool's lines, and ignores all others."""
+
+    # Set once a line has shown that the file is this tool's. It continues the file's name in the
+    # report on a file without runs: "holds only the output of `pgbench -i`".
+    without_runs: str | None = None
+
+    @abstractmethod
+    def feed(self, line: Line) -> None: ...
+
+    def feed_bulk(self, stretches: Sequence[Stretch]) -> bool:
+        """Takes the interleaved stretches whole, or returns False to be fed their lines one by one."""
+        return False
+
+    @abstractmethod
+    def finish(self) -> Sequence[Draft]: ...
+
+
+@dataclass(frozen=True)
+class Headerless:
+    """Files of bare rows, of which several may make one run."""
+
+    group: Callable[[Sequence[Document]], list[list[Document]]]
+    read: Callable[[Sequence[Document]], Sequence[Draft]]
+
+
+@dataclass(frozen=True)
+class Tool:
+    parser: Callable[[], Parser]
+    # The parser is fed from the first block of a file in which this is found.
+    signature: re.Pattern[bytes]
+    # An expression for phrases that the tool prints at the very start of a line.
+    openings: str
+    headerless: Headerless | None = None
+    # Given the tool's drafts from one directory, merges those that are parts of one run.
+    join: Callable[[Sequence[Draft]], Sequence[Draft]] = list

@@ -1,0 +1,15 @@
+"""sysbench 0.4 to 1.1, with its report hooks and sysbench-tpcc."""
+
+import re
+
+from apps.formats.scanning.tool import Tool
+from apps.formats.sysbench.parser import SysbenchParser
+
+TOOL = Tool(
+    parser=SysbenchParser,
+    signature=re.compile(
+        rb'sysbench|\.lua|Threads|thds:|threads[:,]|statistics:|sec\.?\)|/sec|IOPS=|fsyncs|"reconnects"'
+        rb"|\d[,;]\d++(?:[,;] ?[\d.]++){8}"
+    ),
+    openings=r"Running the test with following options:|Threads started!|(?:SQL|General) statistics:",
+)
