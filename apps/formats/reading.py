@@ -13,6 +13,7 @@ from apps.formats.model import ParsedRun
 from apps.formats.options import ReadOptions
 from apps.formats.placement import place
 from apps.formats.tables.preview import TablePreview
+from apps.formats.tables.reader import read_tables
 from apps.formats.unpacking import Unpacked, unpack
 
 __all__ = ["Reading", "TablePreview", "Unpacked", "read", "unpack"]
@@ -81,7 +82,12 @@ def _read_other(document: Document, options: ReadOptions, limits: Limits, found:
     if settings is not None:
         found.configurations[document.path] = settings
         return
-    raise Unreadable(f"is not recognised. {_ACCEPTED}")
+    tables = read_tables(document.path, text, options, limits)
+    if tables is None:
+        raise Unreadable(f"is not recognised. {_ACCEPTED}")
+    found.runs += tables.runs
+    found.problems += tables.problems
+    found.tables.append(tables.preview)
 
 
 def _unused_configurations(

@@ -1,0 +1,138 @@
+"""What a row says about which run it is: variant, workload, concurrency, labels and start."""
+
+import re
+from collections.abc import Collection
+from datetime import UTC, datetime
+
+from apps.formats.documents import Unreadable
+from apps.formats.model import ParsedRun
+from apps.formats.tables.headers import MEASURES, Role
+from apps.formats.tables.numbers import is_blank, parse_count
+from apps.formats.tables.sheet import Row
+from apps.formats.tables.table import Table, listed
+
+_START = re.compile(r"start(?:ed)?(?:_at|_time)?|date|date_?time|time_?stamp|time|ts|when")
+# Text that describes a run without naming the thing under test.
+_ASIDE = re.compile(
+    r"notes?|comments?|remarks?|description|extra|range|unit|status|ok|success|complete|url|file|path|command|cmd"
+    r"|commit|sha|hash|author|user|password|id|.*_id|run|repeat|trial|iteration|batch|end.*|finished.*|.*_at|.*date"
+)
+_NAMES_VARIANT = re.compile(r"(?:.*_)?(?:version|release|build)|name|config(?:uration)?")
+_FAILED = re.compile(
+    r"fail(?:ed|ure)?|error|aborted|timeout|timed out|killed|crash(?:ed)?|incomplete|false|no", re.I
+)
+
+
+def parse_moment(cell: str) -> datetime | None:
+    """ISO 8601 or Unix time. 01/02/2024 could be two days, so it is not read."""
+    try:
+        if re.fullmatch(r"1\d{9}(?:\d{3})?(?:\.\d+)?", cell):
+            return datetime.fromtimestamp(float(cell) / (1000 if float(cell) > 1e11 else 1), UTC)
+        if re.match(r"(?:19|2\d)\d\d[-/]\d\d[-/]\d\d", cell):
+            moment = datetime.fromisoformat(cell.replace("/", "-").removesuffix(" UTC"))
+            return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except ValueError:
+        pass
+    return None
+
+
+def concurrency_column(table: Table) -> int | None:
+    if (asked := table.asked_for("concurrency_column")) is not None:
+        return asked
+    found = [
+        column
+        for column in table.with_role(Role.CONCURRENCY)
+        if table.is_numeric[column] or table.sheet.rows and parse_count(table.sheet.rows[0].cells[column])
+    ]
+    # Beside pgbench's clients, threads are only -j.
+    clients = [column for column in found if re.search("client|concurrency", table.headers[column].key)]
+    if len(found) > 1 and len(clients) != 1:
+        names = listed(table.sheet.columns[column] for column in found)
+        raise Unreadable(
+            f"has several columns that could be the concurrency; set `concurrency_column` to one of {names}",
+            "concurrency_column",
+        )
+    return next(iter(clients or found), None)
+
+
+class Identity:
+    """Reads every column that is not among `results`."""
+
+    def __init__(self, table: Table, results: Collection[int], has_concurrency: bool = True) -> None:
+        self._table = table
+        headers = table.headers
+        self.concurrency = concurrency_column(table) if has_concurrency else None
+        variant = table.asked_for("variant_column")
+        self._variant = next(iter(table.with_role(Role.VARIANT)), None) if variant is None else variant
+        rest = [
+            c for c in range(len(headers)) if c not in results and c not in (self.concurrency, self._variant)
+        ]
+        workloads = [column for column in rest if headers[column].role is Role.WORKLOAD]
+        self._workloads = [c for c in workloads if headers[c].key == "workload"] or workloads
+        self._start = next((c for c in rest if _START.fullmatch(headers[c].key)), None)
+        self._labels = [column for column in rest if headers[column].key != "workload"]
+        if self._variant is not None and headers[self._variant].role is not Role.VARIANT:
+            self._labels.append(self._variant)
+        self._naming = [self._variant] if self._variant is not None else [c for c in rest if self._names(c)]
+        self._above: dict[int, str] = {}
+        if len(self._naming) == 1:
+            table.chosen["variant_column"] = headers[self._naming[0]].text
+        if self.concurrency is not None:
+            table.chosen["concurrency_column"] = headers[self.concurrency].text
+
+    @property
+    def columns(self) -> list[int]:
+        """Those whose cells tell one run from another."""
+        fields = [] if self.concurrency is None else [self.concurrency]
+        return [*fields, *self._naming, *self._workloads]
+
+    def _names(self, column: int) -> bool:
+        header = self._table.headers[column]
+        if column in (self._start, *self._workloads) or header.text in self._table.sheet.context:
+            return False
+        if _ASIDE.fullmatch(header.key) or header.role in MEASURES:
+            return False
+        return not self._table.is_numeric[column] or bool(_NAMES_VARIANT.fullmatch(header.key))
+
+    def _name(self, row: Row, column: int, is_required: bool) -> str:
+        """Merged cells, and people who write a name only once, leave the cells below it empty."""
+        cell = row.cells[column]
+        if cell:
+            self._above[column] = cell
+        elif is_required and (cell := self._above.get(column, "")):
+            self._table.fault(
+                row, f"“{self._table.headers[column].text}” is empty, so “{cell}” above is used"
+            )
+        return cell
+
+    def run(self, row: Row) -> ParsedRun:
+        table = self._table
+        names = [self._name(row, column, column in (0, self._variant)) for column in self._naming]
+        workloads = [self._name(row, column, column == 0) for column in self._workloads]
+        cells = dict(enumerate(row.cells)) | dict(
+            zip(self._naming + self._workloads, names + workloads, strict=True)
+        )
+        labels = {
+            table.headers[column].key or f"column_{column + 1}": table.label(cells[column])
+            for column in self._labels
+            if cells[column] and not (table.is_numeric[column] and is_blank(cells[column]))
+        }
+        status = next((labels[key] for key in ("status", "ok", "success", "complete") if key in labels), "")
+        return ParsedRun(
+            tool="table",
+            variant="/".join(filter(None, [table.sheet.section, *names])) or None,
+            workload="/".join(filter(None, workloads)) or None,
+            concurrency=self._concurrency(row),
+            labels=labels,
+            started_at=None if self._start is None else parse_moment(row.cells[self._start]),
+            complete=not _FAILED.fullmatch(status),
+        )
+
+    def _concurrency(self, row: Row) -> int | None:
+        if self.concurrency is None or is_blank(
+            cell := self._name(row, self.concurrency, self.concurrency == 0)
+        ):
+            return None
+        if (count := parse_count(cell)) is None:
+            self._table.fault(row, f"“{cell[:60]}” is not a possible concurrency")
+        return count

@@ -1,0 +1,96 @@
+"""Tables with a run in each row: of named measures, or of one time for each query."""
+
+from dataclasses import replace
+
+from apps.formats.documents import Unreadable
+from apps.formats.model import Measure, ParsedRun
+from apps.formats.tables.grid import measure_in_title
+from apps.formats.tables.headers import Header, Role, describe
+from apps.formats.tables.identity import Identity
+from apps.formats.tables.numbers import is_blank
+from apps.formats.tables.results import as_main, further_measures, main_column, with_results
+from apps.formats.tables.sheet import is_summary
+from apps.formats.tables.table import Table
+from apps.formats.tables.units import SIZE_UNITS
+
+# Numbers that say which run a row is, in a table where every other number is a query's time.
+_ROW_NAMES = ("nodes", "scale", "sf", "scale_factor", "run", "repeat", "version")
+
+
+def read_runs(table: Table) -> list[tuple[int, ParsedRun]]:
+    """Each run with its line."""
+    unit_column = table.find("unit")
+    main = table.find("value") if unit_column is not None and not table.options.measure else None
+    main = main_column(table) if main is None else main
+    further = further_measures(table, [main])
+    # Beside a rate, a size is as likely the setting that was varied, so it is a label too.
+    is_rated = table.headers[main].role is Role.RATE
+    results = [
+        main,
+        *(column for column, header in further.items() if not (is_rated and header.unit in SIZE_UNITS)),
+    ]
+    identity = Identity(table, results)
+    table.settle_decimal([main, *further])
+    table.check_run_count(len(table.sheet.rows))
+    mains: dict[str | None, Header] = {}
+    runs = []
+    for row in table.sheet.rows:
+        unit = None if unit_column is None or table.headers[main].unit else row.cells[unit_column] or None
+        unit = unit or (None if table.headers[main].unit or mains else table.unit_in_cells([main]))
+        if unit not in mains and (unit_column is not None or not mains):
+            mains[unit] = as_main(table, table.headers[main], unit)
+        header = mains.get(unit) or next(iter(mains.values()))
+        run = identity.run(row)
+        if (value := table.value(row, main, header)) is None:
+            if is_blank(row.cells[main]):
+                table.fault(row, f"there is no “{header.text}”, so the row is left out")
+            continue
+        others = [(other, table.value(row, column, other)) for column, other in further.items()]
+        figures = [(header, value), *((other, figure) for other, figure in others if figure is not None)]
+        runs.append((row.line, with_results(run, figures)))
+    return runs
+
+
+def read_queries(table: Table) -> list[tuple[int, ParsedRun]]:
+    headers = table.headers
+    columns = table.with_role(Role.QUERY) or [
+        column
+        for column, header in enumerate(headers)
+        if table.is_numeric[column]
+        and header.role not in (Role.CONCURRENCY, Role.VARIANT)
+        and header.key not in _ROW_NAMES
+        and header.text != table.options.variant_column
+        and not is_summary(header.text)
+    ]
+    if not columns:
+        raise Unreadable("has no columns of query times; set `layout` to runs, grid or series", "layout")
+    titled = measure_in_title(table.sheet.title)
+    unit = headers[columns[0]].unit or table.unit_in_cells(columns) or (titled.unit if titled else None)
+    common = as_main(table, replace(describe("Query time"), unit=unit))
+    del table.chosen["measure"]
+    summaries = [column for column, header in enumerate(headers) if is_summary(header.stem)]
+    identity = Identity(table, [*columns, *summaries])
+    table.settle_decimal(columns)
+    table.check_run_count(len(table.sheet.rows))
+    runs = []
+    for row in table.sheet.rows:
+        run, measures = identity.run(row), {}
+        for column in columns:
+            header = replace(
+                common, unit=table.options.unit and common.unit or headers[column].unit or common.unit
+            )
+            if (value := table.value(row, column, header)) is not None:
+                measures[_query_name(headers[column], measures)] = Measure(
+                    value, header.unit or "", header.lower_is_better
+                )
+        if measures:
+            runs.append((row.line, replace(run, measures=measures)))
+        else:
+            table.fault(row, "there is no query time, so the row is left out")
+    return runs
+
+
+def _query_name(header: Header, taken: dict[str, Measure]) -> str:
+    """Without its unit: "Q1 (s)" and "Q1" are one query."""
+    name = header.text.partition("(")[0].partition("[")[0].strip()
+    return name if name and name not in taken else header.text

@@ -1,0 +1,182 @@
+"""Finds the header and the rows among a file's lines of cells."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import median_low
+
+from apps.formats.documents import Unreadable
+from apps.formats.tables.headers import Role, describe
+from apps.formats.tables.numbers import is_number
+from apps.formats.tables.units import unit_named
+
+_HEADER_WITHIN_ROWS = 60
+_SAMPLE_ROWS = 200
+_TABULAR_SHARE = 0.5
+_SUMMARY = re.compile(
+    r"(?:grand |sub ?)?totals?|sum|average|avg|mean|median|geo(?:metric)?[ _]?mean|std ?dev|summe|gesamt|overall",
+    re.I,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    cells: list[str]  # trimmed, with no empty ones at the end
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @property
+    def has_number(self) -> bool:
+        return any(map(is_number, self.cells))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: list[str]
+    rows: list[Row]  # as wide as the columns
+    title: str = ""  # the lines above the header
+    separator: str = ""  # empty when the numbers were typed as numbers, as in JSON
+    place: str = "Line"  # what a row's number counts
+    skipped: list[tuple[int, str]] = field(default_factory=list)  # a line and why it is left out
+    # Columns that describe the whole file and so never name a variant.
+    context: frozenset[str] = frozenset()
+    section: str = ""  # tells apart several tables in one file
+
+    def cells(self, column: int) -> list[str]:
+        return [row.cells[column] for row in self.rows]
+
+
+def make_row(line: int, cells: Sequence[str]) -> Row:
+    tidy = [" ".join(cell.replace("\u200b", "").replace("\u2212", "-").split()) for cell in cells]
+    while tidy and not tidy[-1]:
+        tidy.pop()
+    return Row(line, tidy)
+
+
+def is_summary(cell: str) -> bool:
+    return bool(_SUMMARY.fullmatch(cell.rstrip(":")))
+
+
+def _recognised(row: Row) -> int:
+    return sum(describe(cell).role is not Role.OTHER or "\\" in cell for cell in row.cells if len(cell) < 80)
+
+
+def find_header(rows: Sequence[Row]) -> int | None:
+    """The best-named row of the table's width before the first row of figures. `rows` has no empty ones."""
+    widths = [row.filled for row in rows[:_SAMPLE_ROWS] if row.has_number]
+    if not widths:
+        return None
+    width = median_low(widths[-max(1, len(widths) // 2) :])
+    best: tuple[int, int, int] | None = None
+    for index, row in enumerate(rows[: min(_HEADER_WITHIN_ROWS, len(rows) - 1)]):
+        if row.filled < max(min(2, width), 0.6 * width) or row.cells[0].endswith(":") or _is_unit_row(row):
+            continue
+        if not row.has_number:
+            best = max(best or (0, 0, 0), (_recognised(row), row.filled, index))
+        elif _heads_grid(row, rows[index + 1]) and (best is None or (best[0] < 2 and row.filled > best[1])):
+            return index
+        elif best and row.filled >= min(width, 0.6 * best[1]):
+            break
+    return best[2] if best else None
+
+
+def _heads_grid(row: Row, below: Row) -> bool:
+    """A grid's header has numbers too, but words or nothing above the numbers that name the rows."""
+    first = next((index for index, cell in enumerate(below.cells) if cell), 0)
+    corner = row.cells[first] if first < len(row.cells) else ""
+    is_corner = not corner or _recognised(Row(0, [corner])) or is_number(below.cells[first])
+    return (
+        row.filled > 2 - (not corner)
+        and not is_number(corner)
+        and bool(is_corner)
+        and below.has_number
+        and (len(row.cells) >= len(below.cells))
+    )
+
+
+def _is_unit_row(row: Row) -> bool:
+    """The units that some people write under the header. "tps" alone is a header itself."""
+    cells = [cell for cell in row.cells if cell not in ("", "-", "#")]
+    return (
+        bool(cells) and all(unit_named(cell.strip("()[]")) for cell in cells) and row.filled < len(row.cells)
+    )
+
+
+def find_sheets(rows: list[Row], separator: str, max_columns: int) -> list[Sheet]:
+    """The tables among the rows, in order. Most files hold one; some stack several under titles."""
+    rows = [row for row in rows if row.cells]
+    start = find_header(rows)
+    if start is None:
+        return []
+    sheets = []
+    above, header, body = rows[:start], rows[start], list[Row]()
+    for index in range(start + 1, len(rows)):
+        row = rows[index]
+        if not _starts_table(row, header, rows[index - 1]):
+            body.append(row)
+            continue
+        titles: list[Row] = []
+        while body and body[-1].filled == 1 < header.filled:
+            titles.insert(0, body.pop())
+        if titles or row.cells != header.cells:
+            sheets.append(_sheet(above, header, body, separator, max_columns))
+            above, header, body = titles, row, []
+    sheets.append(_sheet(above, header, body, separator, max_columns))
+    found = [sheet for sheet in sheets if sheet]
+    if len(found) > 1:
+        return [replace(sheet, section=sheet.title.rpartition("\n")[2]) for sheet in found]
+    return found
+
+
+def _starts_table(row: Row, header: Row, previous: Row) -> bool:
+    if row.cells == header.cells:
+        return True
+    if row.line == previous.line + 1 and previous.filled > 1:
+        return False
+    is_same_corner = row.cells[0] == header.cells[0] != "" and row.filled > 1
+    return is_same_corner or (not row.has_number and _recognised(row) >= 2)
+
+
+def _sheet(above: list[Row], header: Row, body: list[Row], separator: str, max_columns: int) -> Sheet | None:
+    if len(header.cells) > max_columns:
+        raise Unreadable(f"has more than the limit of {max_columns:,} columns")
+    names = [header.cells[0].lstrip("# ") or header.cells[0], *header.cells[1:]]
+    if body and _is_unit_row(body[0]):
+        for index, unit in enumerate(body.pop(0).cells[: len(names)]):
+            names[index] += f" ({unit.strip('()[]')})" if unit_named(unit.strip("()[]")) else ""
+    rows, skipped = [], []
+    for row in body:
+        if row.cells[0].startswith(("#", "//")) and not re.match(r"#\d", row.cells[0]):
+            continue
+        if len(row.cells) > len(names) and any(map(is_number, row.cells[len(names) :])):
+            skipped.append((row.line, f"it has {len(row.cells)} cells under a header of {len(names)}"))
+        elif is_summary(next(cell for cell in row.cells if cell)):
+            skipped.append((row.line, "it sums up the other rows"))
+        elif row.filled == 1 < header.filled and not row.has_number:
+            skipped.append((row.line, f"it holds only “{row.cells[-1][:60]}”"))
+        else:
+            rows.append(Row(row.line, (row.cells + [""] * (len(names) - len(row.cells)))[: len(names)]))
+    sample = body[:_SAMPLE_ROWS]
+    if not any(row.has_number for row in rows[:_SAMPLE_ROWS]) and not any(
+        len(row.cells) > len(names) and _recognised(header) > 1 for row in sample
+    ):
+        return None
+    if sum(row.has_number for row in sample) < _TABULAR_SHARE * len(sample) and _recognised(header) < 2:
+        return None
+    used = [index for index, name in enumerate(names) if name or any(row.cells[index] for row in rows)]
+    if len(used) < len(names):
+        rows = [Row(row.line, [row.cells[index] for index in used]) for row in rows]
+    columns = distinct_names([names[index] for index in used])
+    title = "\n".join(" ".join(filter(None, row.cells)).lstrip("# ") for row in above)
+    return Sheet(columns, rows, title, separator, skipped=skipped)
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    result: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        name = name or f"column {number}"
+        result[name if name not in result else f"{name} (column {number})"] = None
+    return list(result)

@@ -1,0 +1,263 @@
+"""Tables with a time column and a rate: each row is an interval of a run."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import pairwise
+
+import numpy as np
+
+from apps.formats.documents import Unreadable
+from apps.formats.model import Column, ParsedRun
+from apps.formats.tables.headers import Header, Role, describe
+from apps.formats.tables.identity import Identity, parse_moment
+from apps.formats.tables.numbers import is_blank, parse_number
+from apps.formats.tables.results import as_main, further_measures, main_column
+from apps.formats.tables.sheet import Row
+from apps.formats.tables.table import Table, listed
+from apps.formats.tables.units import SECONDS_IN, converted
+
+_TIME = re.compile(
+    r"|t|ts|time|elapsed|elapsed_time|time_elapsed|time_?stamp|date_?time|epoch|unix_?time|offset"
+)
+_REPEAT = re.compile(r"run|run_id|repeat|trial|iteration|client|client_id|host")
+_SAMPLE_ROWS = 2_000
+# Further apart than this, dated rows are runs of their own, such as nightly results.
+_LONGEST_INTERVAL_S = 900
+# Eight durations rise by chance once in 40,320 tables.
+_CONVINCING_ROWS = 8
+_DAY_S = 86_400
+
+
+def _time_column(table: Table) -> int | None:
+    if (asked := table.asked_for("time_column")) is not None:
+        return asked
+    for column, header in enumerate(table.headers):
+        is_time = _TIME.fullmatch(header.stem) and (
+            header.unit in SECONDS_IN or (header.stem and not header.unit)
+        )
+        if is_time and header.text not in table.sheet.context and header.text != table.options.measure:
+            return column
+    return None
+
+
+def _rough_time_s(cell: str) -> float | None:
+    if moment := parse_moment(cell):
+        return moment.timestamp()
+    value = parse_number(cell, "point", "s")
+    return parse_number(cell, "comma", "s") if value is None else value
+
+
+def _groups(table: Table, time: int, rows: list[Row]) -> list[list[Row]]:
+    """The rows of each run. Any number may drift within one; names, repeats and settings may not."""
+    keys = [
+        column
+        for column, header in enumerate(table.headers)
+        if column != time
+        and header.key not in ("note", "notes", "comment", "event")
+        and not _TIME.fullmatch(header.stem)
+        and (
+            header.role in (Role.VARIANT, Role.WORKLOAD)
+            or _REPEAT.fullmatch(header.key)
+            or header.text == table.options.variant_column
+            or (header.role is Role.OTHER and not table.is_numeric[column])
+        )
+    ]
+    settings = [c for c in table.with_role(Role.CONCURRENCY, Role.OTHER) if c not in (time, *keys)]
+    groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[tuple(row.cells[column] for column in keys)].append(row)
+    result = []
+    for group in groups.values():
+        # Times that repeat belong to different runs when a setting tells them apart.
+        times = len({row.cells[time] for row in group})
+        steady = [
+            c for c in settings if 1 < len({row.cells[c] for row in group}) <= round(len(group) / times)
+        ]
+        parts: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        for row in group:
+            parts[tuple(row.cells[column] for column in steady)].append(row)
+        result += parts.values()
+    return result
+
+
+def looks_like_series(table: Table) -> bool:
+    """`time_s` beside `tps` may also be how long each run took; that does not rise in even steps."""
+    if table.options.time_column:
+        return True
+    time = _time_column(table)
+    if time is None or sum(table.is_numeric) - table.is_numeric[time] == 0:
+        return False
+    rows = table.sheet.rows[:_SAMPLE_ROWS]
+    if not table.with_role(Role.RATE) and table.headers[time].role is Role.DURATION and time != 0:
+        return False
+    steps: list[float] = []
+    for group in _groups(table, time, rows):
+        times = [value for row in group if (value := _rough_time_s(row.cells[time])) is not None]
+        steps += [later - earlier for earlier, later in pairwise(times)]
+    if len(steps) < len(rows) / 2 or (step := float(np.median(steps))) == 0:
+        return False
+    is_dated = parse_moment(rows[0].cells[time]) is not None
+    rising = sum(each * step > 0 for each in steps) / len(steps)
+    if (is_dated and abs(step) > _LONGEST_INTERVAL_S) or rising < 0.75:
+        return False
+    sweep = [
+        c for c in table.with_role(Role.CONCURRENCY) if len({row.cells[c] for row in rows}) > len(rows) / 2
+    ]
+    is_even = sum(abs(each - step) <= 0.1 * abs(step) for each in steps) >= 0.75 * len(steps)
+    start = min(_rough_time_s(row.cells[time]) or 0 for row in rows)
+    if sweep:
+        return False
+    if len(steps) >= _CONVINCING_ROWS - 1 or (is_even and (is_dated or start <= 2 * abs(step))):
+        return True
+    if table.headers[time].role is Role.DURATION and start > 10 * abs(step):
+        return False  # runs of nearly one length
+    raise Unreadable(
+        f"has a column “{table.headers[time].text}” that may be the clock of one run or the length of several; "
+        "set `layout` to series or runs",
+        "layout",
+    )
+
+
+def read_series(table: Table) -> list[tuple[int, ParsedRun]]:
+    """Each run with its first line."""
+    time = _time_column(table)
+    if time is None:
+        raise Unreadable(
+            f"has no column of times; set `time_column` to one of {listed(table.sheet.columns)}",
+            "time_column",
+        )
+    table.chosen["time_column"] = table.headers[time].text
+    rates = _rate_columns(table, time)
+    extras = _extra_columns(table, [time, *rates]) if len(rates) == 1 else {}
+    is_dated = any(parse_moment(row.cells[time]) for row in table.sheet.rows[:10])
+    table.settle_decimal([*rates, *extras, *([] if is_dated else [time])])
+    groups = _groups(table, time, table.sheet.rows)
+    drifting = [
+        column
+        for column in range(len(table.headers))
+        if any(row.cells[column] != group[0].cells[column] for group in groups for row in group)
+    ]
+    identity = Identity(table, {time, *rates, *extras, *drifting})
+    clock = replace(table.headers[time], unit=table.headers[time].unit or "s")
+    runs = []
+    for group in groups:
+        for rows, times_s in _stretches(table, group, time, clock, is_dated):
+            base = identity.run(rows[len(rows) // 2])
+            for column, header in rates.items():
+                name = [base.variant, table.headers[column].text if len(rates) > 1 else None]
+                run = replace(base, variant="/".join(filter(None, name)) or None)
+                columns = {"throughput": _values(table, rows, column, header)}
+                columns |= {
+                    key: _values(table, rows, c, h) * factor for c, (key, h, factor) in extras.items()
+                }
+                if not np.isnan(columns["throughput"]).all():
+                    runs.append((rows[0].line, _with_series(run, times_s, columns, header, is_dated)))
+        table.check_run_count(len(runs))
+    return runs
+
+
+def _rate_columns(table: Table, time: int) -> dict[int, Header]:
+    """One column, or every column of numbers when `measure` is no column's name but says what they hold."""
+    measure = table.options.measure
+    if measure and table.find(measure) is None and describe(measure).role is Role.RATE:
+        header = as_main(table, describe(measure))
+        columns = [c for c in table.with_role(Role.OTHER, Role.RATE) if c != time and table.is_numeric[c]]
+        return dict.fromkeys(columns, header)
+    main = main_column(table, [time])
+    header = table.headers[main]
+    if header.role is Role.OTHER and not header.unit:
+        header = replace(header, role=Role.RATE)
+    header = as_main(table, header)
+    if header.role is not Role.RATE:
+        raise Unreadable(
+            f"has a time column, but “{header.text}” is not a rate; set `measure` to the column of the rate",
+            "measure",
+        )
+    return {main: header}
+
+
+def _extra_columns(table: Table, taken: list[int]) -> dict[int, tuple[str, Header, float]]:
+    """For each: its name in the series, its header, and the factor to the series' unit."""
+    extras = {}
+    for column, header in further_measures(table, taken).items():
+        if header.role is Role.LATENCY and header.statistic:
+            extras[column] = (
+                f"latency_{header.statistic}_ms",
+                header,
+                converted(1, header.unit or "", "ms") or 1,
+            )
+        elif header.unit == "qps" and not any(key == "qps" for key, _, _ in extras.values()):
+            extras[column] = ("qps", header, 1.0)
+    for key in ("rows", "rows_inserted"):
+        if (found := table.find(key)) is not None and found not in taken and table.is_numeric[found]:
+            extras[found] = ("rows", table.headers[found], 1.0)
+    return extras
+
+
+def _values(table: Table, rows: list[Row], column: int, header: Header) -> Column:
+    return np.array([table.value(row, column, header) for row in rows], dtype=np.float64)
+
+
+def _stretches(
+    table: Table, rows: list[Row], time: int, clock: Header, is_dated: bool
+) -> list[tuple[list[Row], Column]]:
+    """Rows and their times, with a new stretch wherever the clock starts again."""
+    timed = []
+    for row in rows:
+        if is_dated:
+            value = moment.timestamp() if (moment := parse_moment(row.cells[time])) else None
+        else:
+            value = table.value(row, time, clock)
+            value = None if value is None else value * SECONDS_IN.get(clock.unit or "s", 1.0)
+        if value is not None:
+            timed.append((row, value))
+        elif is_dated or is_blank(row.cells[time]):
+            table.fault(row, f"“{row.cells[time][:60]}” is not a time, so the row is left out")
+    if all(earlier[1] > later[1] for earlier, later in pairwise(timed)):
+        timed.reverse()  # newest first
+    stretches: list[list[tuple[Row, float]]] = []
+    for row, value in timed:
+        if stretches and ":" in row.cells[time] and not is_dated:
+            # A time of day starts again at midnight.
+            value += _DAY_S * max(0, round((stretches[-1][-1][1] - value) / _DAY_S))
+        if stretches and value > stretches[-1][-1][1]:
+            stretches[-1].append((row, value))
+        elif not stretches or (value <= stretches[-1][0][1] and len(stretches[-1]) > 1):
+            stretches.append([(row, value)])
+        else:
+            table.fault(row, f"the time “{row.cells[time][:60]}” does not rise, so the row is left out")
+    return [([row for row, _ in each], np.array([value for _, value in each])) for each in stretches]
+
+
+def _with_series(
+    run: ParsedRun, times_s: Column, columns: dict[str, Column], header: Header, is_dated: bool
+) -> ParsedRun:
+    step_s = (
+        float(np.median(np.diff(times_s)))
+        if len(times_s) > 1
+        else float(0 if is_dated else times_s[0]) or 1.0
+    )
+    started_at, start_s = run.started_at, 0.0
+    if is_dated:
+        started_at = datetime.fromtimestamp(times_s[0] - step_s, UTC)
+        times_s = np.round(times_s - times_s[0] + step_s, 6)
+    elif times_s[0] == 0:
+        times_s = times_s + step_s  # the column gives each interval's start
+    elif times_s[0] > 2 * step_s:
+        start_s = float(times_s[0] - step_s)
+    lengths_s = np.diff(times_s, prepend=start_s)
+    known = ~np.isnan(columns["throughput"])
+    for name, values in columns.items():
+        if name.startswith("latency"):
+            values[(values == 0) & (columns["throughput"] == 0)] = np.nan  # no sample, not no wait
+    return replace(
+        run,
+        started_at=started_at,
+        duration_s=float(times_s[-1] - start_s),
+        throughput=float(np.average(columns["throughput"][known], weights=lengths_s[known])),
+        throughput_unit=header.unit,
+        series={"t_s": times_s, **columns},
+        series_start_s=start_s,
+    )
