@@ -19,10 +19,7 @@ class Allowance:
         # Counted apart, since the bytes of a tar.gz are first inflated and then kept.
         self._inflated_bytes = self._kept_bytes = 0
         self._inflated_ceiling = self._kept_ceiling = 0
-
-    @property
-    def is_spent(self) -> bool:
-        return self._files > self._limits.files
+        self._before_source = (0, 0, 0)
 
     def begin_source(self, size_bytes: int) -> None:
         limits = self._limits
@@ -30,6 +27,11 @@ class Allowance:
         self._inflated_ceiling = self._inflated_bytes + room_bytes
         self._kept_ceiling = self._kept_bytes + room_bytes
         self._entries = 0
+        self._before_source = (self._files, self._inflated_bytes, self._kept_bytes)
+
+    def refund_source(self) -> None:
+        """A refused file leaves its room to the files after it."""
+        self._files, self._inflated_bytes, self._kept_bytes = self._before_source
 
     def check_nesting(self, depth: int) -> None:
         if depth > self._limits.nesting:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from apps.formats.model import ParsedRun
 from apps.formats.paths import folder_of, name_of, stem_of
+from apps.formats.tables.headers import MEASURES, describe
 
 _FILE_NAME = re.compile(r".*\.cnf|my.*\.ini|postgres.*\.conf", re.I)
 _SERVER_SECTION = re.compile(r"(?:mysqld|mariadbd?|server|galera|mysql_cluster|ndbd)(?:[-. ].*|\d+)?")
@@ -27,6 +28,7 @@ _BARE_ROW = re.compile(rf"\|? *{_NAME} *([|\t])")
 # A file with no telling name or header has to be nearly all settings, some of them well known.
 _SETTINGS_SHARE = 0.8
 _KNOWN_NEEDED = 2
+_COUNTERS = {"uptime", "com_select", "innodb_rows_read", "threads_running", "wsrep_last_committed"}
 
 
 def read_configuration(path: str, text: str) -> dict[str, str] | None:
@@ -42,10 +44,14 @@ def read_configuration(path: str, text: str) -> dict[str, str] | None:
                 lines[number + 1 :], header[1], has_units="unit" in line.lower().split(header[1])[-1]
             )
             if "variable_name" in line.lower() or _known(settings):
-                return settings
+                # SHOW STATUS looks the same, but holds counters.
+                return None if settings.keys() & _COUNTERS else settings
     if lines and (row := _BARE_ROW.match(lines[0])) and "=" not in lines[0][: row.end() + 8]:
         settings = _dump(lines, row[1], has_units=False)
         is_narrow = all(line.strip("|").count(row[1]) <= 2 for line in lines)
+        is_table = describe(lines[0].split(row[1])[-1]).role in MEASURES
+        if is_table or settings.keys() & _COUNTERS:
+            return None
         if is_narrow and _known(settings) >= _KNOWN_NEEDED and len(settings) >= _SETTINGS_SHARE * len(lines):
             return settings
     return _option_file(path, lines)
@@ -68,10 +74,12 @@ def _unquoted(value: str) -> str:
 
 
 def _dump(lines: list[str], separator: str, has_units: bool) -> dict[str, str]:
-    quoting = csv.QUOTE_MINIMAL if separator in ",;" else csv.QUOTE_NONE
     settings = {}
     for line in lines:
-        row = next(csv.reader([line.removeprefix("|")[:100_000]], delimiter=separator, quoting=quoting), [])
+        if separator in ",;":
+            row = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator), [])
+        else:
+            row = line.removeprefix("|").split(separator)
         cells = [cell.strip() for cell in row]
         if len(cells) > 1 and re.fullmatch(_NAME, cells[0]) and cells[0].lower() != "variable_name":
             settings[_key(cells[0])] = _with_unit(cells[1], cells[2]) if has_units and cells[2:] else cells[1]
@@ -112,7 +120,7 @@ def _option_file(path: str, lines: list[str]) -> dict[str, str] | None:
 
 
 def attach_configurations(runs: Sequence[ParsedRun], paths: Iterable[str]) -> list[ParsedRun]:
-    """A configuration applies beside and below itself. `ndb.cnf` beside `ndb_8.txt` is for those files alone."""
+    """A configuration applies beside and below itself; `ndb.cnf` beside `ndb_8.txt` only to such files."""
     stems: dict[str, set[str]] = defaultdict(set)
     for run in runs:
         for folder, stem in _ancestry(run.paths[0]):

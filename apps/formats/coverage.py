@@ -1,12 +1,12 @@
 """Counts runs by variant, workload and concurrency, and finds the combinations that are missing."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
 from apps.formats.model import ParsedRun
+from apps.formats.ordering import natural_key
 
 MAX_HOLES = 1_000
 
@@ -42,9 +42,9 @@ def coverage(runs: Iterable[ParsedRun]) -> Coverage:
         key = (run.variant or "", run.workload, run.concurrency)
         counts[key] += 1
         incomplete[key] += not run.complete
-    keys = sorted(counts, key=lambda key: (_natural(key[0]), _natural(key[1]), key[2] or 0))
+    keys = sorted(counts, key=lambda key: (natural_key(key[0]), natural_key(key[1]), key[2] or 0))
     variants = dict.fromkeys(key[0] for key in keys)
-    settings = sorted({key[1:] for key in keys}, key=lambda pair: (_natural(pair[0]), pair[1] or 0))
+    settings = sorted({key[1:] for key in keys}, key=lambda pair: (natural_key(pair[0]), pair[1] or 0))
     holes = (
         Hole(variant, *pair) for variant in variants for pair in settings if (variant, *pair) not in counts
     )
@@ -53,7 +53,3 @@ def coverage(runs: Iterable[ParsedRun]) -> Coverage:
         holes=tuple(islice(holes, MAX_HOLES)),
         hole_count=len(variants) * len(settings) - len(counts),
     )
-
-
-def _natural(name: str | None) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), (name or "").casefold()), name or ""

@@ -17,13 +17,20 @@ TRIGGERS = ("pass", "pwd", "secret", "token", "auth", "api", "identified", "@", 
 
 # Settings such as `validate_password=OFF`, and MySQL's "(using password: YES)".
 _NO_SECRET = re.compile(r"(?:on|off|yes|no|true|false|null|none)[).,;]*", re.I)
-_QUOTED = r"""\\"(?:(?!\\").){0,999}\\"|""[^"\s,;][^"\n]{0,999}""|"(?:[^"\\\n]|\\.){0,999}"|'(?:[^'\\\n]|\\.|''){0,999}'"""
-_QUOTED += r"""(?:\\''[^'\n]{0,999}')*"""
+_QUOTED = "|".join(
+    (
+        r'\\"(?:(?!\\").){0,999}\\"',  # inside a JSON string
+        r'""[^"\s,;][^"\n]{0,999}""',  # inside a CSV cell
+        r'"(?:[^"\\\n]|\\.){0,999}"',
+        r"'(?:[^'\\\n]|\\.|''){0,999}'(?:\\''[^'\n]{0,999}')*",
+    )
+)
 # A quote that ends the word closes a string around the whole command, and stays.
 _WORD = r"""(?:\\[ "']|[^\s"']|["'](?![\s,;)\]}"']|$))++"""
 _VALUE = rf"(?P<value>(?:{_QUOTED})(?!\w)|{_WORD})"
 _MYSQL_CLIENT = re.compile(r"(?:mysql|mariadb|mydumper|myloader|backup)\w*(?![\w/])|\s-u|^\s*-|^\s*$", re.I)
-_PORT_TAKER = re.compile(r"\b(?:pgbench|psql|pg_\w+|createdb|dropdb|ssh|docker|mkdir|find)\b")
+_OTHER_TOOL = re.compile(r"(?<![\w=-])(?:pgbench|psql|pg_\w+|createdb|dropdb|mkdir|find)\s")
+_LAUNCHER = re.compile(r"\b(?:ssh|docker)\s")
 
 
 def _hide(match: re.Match[str]) -> str:
@@ -44,10 +51,14 @@ def _hide_mysql_option(match: re.Match[str]) -> str:
     command = re.split(r"\s(?:&&|\|\|?)\s|;\s(?=[^\"']*$)|\n", before)[-1]
     clients = list(_MYSQL_CLIENT.finditer(command))
     named = [client for client in clients if client[0].strip()[:1].isalpha()]
-    if named:
-        is_password = not _PORT_TAKER.search(command, named[-1].end())
+    if other := _OTHER_TOOL.search(command):
+        # In `ssh pg_host mysql -px` the client comes later; in `psql -U mysql -p5432` it is no client.
+        is_later = bool(named) and named[-1].start() >= other.end()
+        is_password = is_later and other[0].startswith("pg_") and not match["value"].isdigit()
+    elif named:
+        is_password = not _LAUNCHER.search(command, named[-1].end())
     else:
-        is_password = bool(clients) and not _PORT_TAKER.search(command) and not match["value"].isdigit()
+        is_password = bool(clients) and not _LAUNCHER.search(command) and not match["value"].isdigit()
     return _hide(match) if is_password else match[0]
 
 
@@ -60,7 +71,11 @@ def _rule(
 _NAMES = "pass pwd secret token auth api"
 _RULES = (
     # A URL's password may hold a bare @ or /, so it runs to the last @.
-    _rule("://", r"""://[^\s:/@"']{0,200}:(?!\d{1,5}[/?,])(?P<value>[^\s"]{1,300})(?=@[\w\[/.%:-]|@$)"""),
+    _rule(
+        "://",
+        r"""(?!(?<=http)://[\w.-]+:\d+/|(?<=https)://[\w.-]+:\d+/)"""
+        r"""://[^\s:/"']{0,200}:(?!\d+[/?,][^@\s]*=)(?P<value>(?:(?!://)[^\s"]){1,300})(?=@[\w\[/.%:-]|@$)""",
+    ),
     _rule("snmp://", r"snmp://(?P<value>[^\s@]{1,200})(?=@)"),
     _rule("@tcp( @unix(", r"(?<=\w):(?!//)(?P<value>[^\s:]{1,200})(?=@(?:tcp|unix)\()"),
     _rule("oracle: sqlplus", r"(?:jdbc:oracle:\w+:|sqlplus +(?:-\w+ +)?)\w+/(?P<value>[^\s@]{1,200})(?=@)"),
@@ -80,7 +95,8 @@ _RULES = (
     # A line of a configuration file, where a value may hold spaces.
     _rule(
         _NAMES,
-        rf"""^[ \t#;-]{{0,40}}[\w.-]{{0,60}}{SECRET_NAME}(?:[ \t]+=|:(?=[ \t]))[ \t]*+(?!["'])(?P<value>.*\S)""",
+        rf"""^[ \t#;-]{{0,40}}[\w.-]{{0,60}}{SECRET_NAME}(?:[ \t]+=|:(?=[ \t]))"""
+        r"""[ \t]*+(?!["'])(?P<value>.*\S)""",
     ),
     # JDBC and ODBC strings go on after the password.
     _rule(_NAMES, rf"""(?:[?&]\w{{0,30}}{SECRET_NAME}=)(?P<value>[^\s&"']+)"""),
@@ -88,7 +104,7 @@ _RULES = (
     _rule(
         _NAMES,
         rf"{SECRET_NAME}(?!(?<=\bpwd)=/|(?<=oldpwd)=/)(?:=|[ \t]+=[ \t]*|= +(?!-|\w+=)|:[ \t]+)"
-        rf"(?!\*\*\*[&;])(?!=){_VALUE}",
+        rf"(?!\*\*\*[&;])(?![= ]|password\(){_VALUE}",
     ),
     _rule(_NAMES, rf"(?<![\w-])-[\w-]{{0,60}}{SECRET_NAME}[ \t]+(?![-=|>]|\\$){_VALUE}"),
     # Settings without an equals sign: HammerDB, Redis, `mysql -N` output lined up with spaces.

@@ -7,6 +7,7 @@ import numpy as np
 from apps.formats.model import Column, ParsedRun, Series
 
 _MAX_INTERVALS = 2_000_000
+_COUNTS = ("failed", "skipped", "retried", "retries")
 
 
 def span_s(run: ParsedRun) -> float:
@@ -38,6 +39,10 @@ def merge_series(
             merged[name] = np.sum([_rows(grid, edges, series) for edges, series in clients], axis=0)
         elif _adds_up(name):
             merged[name] = np.sum([_resampled(grid, *column) for column in columns], axis=0)
+        elif name in _COUNTS:
+            merged[name] = np.sum(
+                [_spread(grid, edges, np.nan_to_num(each)) for edges, each in columns], axis=0
+            )
         elif name == "latency_avg_ms":
             merged[name] = _mean_latency_ms(grid, clients)
         elif name == "latency_max_ms":
@@ -82,7 +87,8 @@ def _rows(grid: Column, edges: Column, series: Series) -> Column:
     if not known.any():
         return np.full(len(grid) - 1, np.nan)
     before = max(0.0, float(np.nan_to_num(rows[0] - series["throughput"][0] * (edges[1] - edges[0]))))
-    return np.interp(grid[1:], np.append(edges[0], edges[1:][known]), np.append(before, rows[known]))
+    times_s, totals = np.append(edges[0], edges[1:][known]), np.append(before, rows[known])
+    return np.asarray(np.interp(grid[1:], times_s, totals))
 
 
 def _mean_latency_ms(grid: Column, clients: list[tuple[Column, Series]]) -> Column:
@@ -92,7 +98,7 @@ def _mean_latency_ms(grid: Column, clients: list[tuple[Column, Series]]) -> Colu
         done = np.nan_to_num(series["throughput"] * np.diff(edges)) * ~np.isnan(latency_ms)
         work += _spread(grid, edges, done)
         waited_ms += _spread(grid, edges, done * np.nan_to_num(latency_ms))
-    return np.divide(waited_ms, work, out=np.full(len(work), np.nan), where=work > 1e-9)
+    return waited_ms / np.where(work > 1e-9, work, np.nan)
 
 
 def _highest(grid: Column, edges: Column, values: Column) -> Column:

@@ -1,9 +1,9 @@
 """Makes one run of parallel clients."""
 
-import os.path
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from apps.formats.naming import folder_names
 from apps.formats.options import ReadOptions
 from apps.formats.paths import stem_of
 from apps.formats.placement import Placed, concurrency_conflict
+from apps.formats.tables.units import is_rate
 
 T = TypeVar("T")
 
@@ -62,7 +63,8 @@ def _variant(clients: Sequence[Placed]) -> str:
     names = [item.run.variant or "" for item in clients]
     if len(set(names)) == 1:
         return names[0]
-    shared = os.path.commonprefix(names).rstrip("0123456789").rstrip("_-./ (")
+    agreeing = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    shared = "".join(letters[0] for letters in agreeing).rstrip("0123456789").rstrip("_-./ (")
     return shared or "/".join(folder_names(clients[0].folder, in_full=False)[:-1]) or "merged"
 
 
@@ -71,8 +73,9 @@ def _with_concurrency(run: ParsedRun, fields: Mapping[str, str], options: ReadOp
     if stated is None and "concurrency" in fields:
         stated, source = int(fields["concurrency"]), "path"
     if run.concurrency is None:
-        # iiBench prints none: each process is one client.
-        return replace(run, concurrency=stated or len(run.paths if run.tool == "iibench" else ()) or None)
+        # iibench.py prints none: each process is one client.
+        processes = len(run.paths) if run.tool == "iibench" else None
+        return replace(run, concurrency=stated or processes)
     if stated in (None, run.concurrency):
         return run
     return replace(run, warnings=(*run.warnings, concurrency_conflict(source, stated, run.concurrency)))
@@ -234,11 +237,14 @@ def _latency_ms(
 
 
 def _measures(runs: Sequence[ParsedRun], share: list[float]) -> dict[str, Measure]:
-    """Rates add up. Nothing is known about how the other figures combine."""
+    """Rates and counts add up. Nothing is known about how the other figures combine."""
     result = {}
     for name, measure in runs[0].measures.items():
-        is_rate = measure.unit.endswith(("/s", "/min")) or measure.unit in ("tps", "qps", "eps", "iops")
-        if is_rate and all(name in run.measures and run.measures[name].unit == measure.unit for run in runs):
-            total = sum(run.measures[name].value * part for run, part in zip(runs, share, strict=True))
-            result[name] = replace(measure, value=total)
+        if not all(name in run.measures and run.measures[name].unit == measure.unit for run in runs):
+            continue
+        values = [run.measures[name].value for run in runs]
+        if is_rate(measure.unit):
+            result[name] = replace(measure, value=float(np.dot(values, share)))
+        elif measure.unit == "count":
+            result[name] = replace(measure, value=sum(values))
     return result

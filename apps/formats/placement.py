@@ -1,4 +1,4 @@
-"""Gives each run its variant, workload, concurrency and labels: from the upload's fields, a pattern, or its path."""
+"""Gives each run its variant, workload, concurrency and labels, from the upload's fields and its path."""
 
 from collections import defaultdict
 from collections.abc import Sequence

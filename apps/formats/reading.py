@@ -1,5 +1,6 @@
 """The way in: `unpack` makes Documents of an upload's files, and `read` makes runs of the Documents."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -17,6 +18,8 @@ from apps.formats.tables.reader import read_tables
 from apps.formats.unpacking import Unpacked, unpack
 
 __all__ = ["Reading", "TablePreview", "Unpacked", "read", "unpack"]
+
+logger = logging.getLogger(__name__)
 
 _ACCEPTED = (
     "BenchHub reads the output of sysbench, pgbench and iiBench, tables with a header row as CSV, TSV, xlsx "
@@ -49,6 +52,10 @@ def read(documents: Sequence[Document], options: ReadOptions, limits: Limits = D
             _read_other(document, options, limits, found)
         except Unreadable as error:
             found.problems.append(error.problem(document.path))
+        except Exception as error:  # one odd file must not lose a whole folder
+            logger.exception("Reading %s failed", document.path)
+            fault = Unreadable(f"could not be read because of a fault in BenchHub ({type(error).__name__})")
+            found.problems.append(fault.problem(document.path))
         if len(found.runs) > limits.runs:
             break
     if len(found.runs) > limits.runs:
@@ -73,7 +80,7 @@ def _read_other(document: Document, options: ReadOptions, limits: Limits, found:
     size_bytes = document.location.stat().st_size
     if size_bytes > limits.table_bytes:
         raise Unreadable(
-            f"is not a benchmark's log, and is larger than the {size_text(limits.table_bytes)} that a table may have"
+            f"is no known log, and is over the {size_text(limits.table_bytes)} that a table may have"
         )
     text = document.location.read_text(encoding="utf-8", errors="replace")
     if not text.strip():

@@ -5,7 +5,8 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from io import BufferedIOBase
 from typing import IO, cast
 
 from apps.formats.documents import Unreadable
@@ -84,14 +85,9 @@ def decompress(stream: Stream, compression: str) -> Iterator[bytes]:
     if compression == "zstd":
         yield from _unzstd(stream)
         return
-    source = stream.as_file()
-    file: gzip.GzipFile | lzma.LZMAFile | bz2.BZ2File
-    if compression == "gzip":
-        file = gzip.GzipFile(fileobj=source, mode="rb")
-    else:
-        file = lzma.LZMAFile(source) if compression == "xz" else bz2.BZ2File(source)
+    opener = {"gzip": gzip.open, "xz": lzma.open, "bzip2": bz2.open}[compression]
     try:
-        with file:
+        with cast(Callable[..., BufferedIOBase], opener)(stream) as file:
             yield from iter(lambda: file.read1(CHUNK_BYTES), b"")
     except EOFError:
         raise Truncated from None

@@ -16,6 +16,9 @@ from apps.formats.limits import DEFAULT_LIMITS, Limits
 from apps.formats.paths import DistinctPaths, clean_path, is_litter, without_compression_suffix
 from apps.formats.streams import Corrupt, Stream, Truncated, compression_of, decompress, file_chunks
 
+# Each refusal may have cost as much work as the limits allow.
+_MAX_REFUSALS = 3
+
 
 @dataclass(frozen=True)
 class Unpacked:
@@ -29,9 +32,13 @@ def unpack(files: Sequence[SourceFile], workdir: Path, limits: Limits = DEFAULT_
     wanted = [file for file in named if not is_litter(file.path)]
     workdir.mkdir(parents=True, exist_ok=True)
     unpacker = _Unpacker(workdir, limits, is_single=len(wanted) == 1)
-    for file in wanted:
-        if not unpacker.add_source(file):
+    refusals = 0
+    for number, file in enumerate(wanted):
+        if refusals == _MAX_REFUSALS:
+            cause = f"and what follows it ({len(wanted) - number:,} files) is not read: too much was refused"
+            unpacker.problems.append(Unreadable(cause).problem(file.path))
             break
+        refusals += not unpacker.add_source(file)
     if named and not wanted:
         return Unpacked((), (Unreadable("is a system file, not a result").problem(named[0].path),))
     return Unpacked(tuple(unpacker.documents), tuple(unpacker.problems))
@@ -48,7 +55,7 @@ class _Unpacker:
         self._paths = DistinctPaths()
 
     def add_source(self, source: SourceFile) -> bool:
-        """Returns whether there is room for another."""
+        """Returns whether it is within the limits."""
         documents, problems = len(self.documents), len(self.problems)
         try:
             self._allowance.begin_source(source.location.stat().st_size)
@@ -57,7 +64,9 @@ class _Unpacker:
         except OverLimit as refusal:
             self._discard_from(documents)
             self.problems[problems:] = [FileProblem(source.path, f"{source.path} {refusal}.")]
-        return not self._allowance.is_spent
+            self._allowance.refund_source()
+            return False
+        return True
 
     def _add(self, path: str, chunks: Iterable[bytes], depth: int, location: Path | None = None) -> None:
         documents = len(self.documents)

@@ -11,7 +11,8 @@ _SCRIPT = re.compile(
 _MONITOR_NAME = re.compile(r"(?<![a-z])(?:vmstat|iostat|mpstat|pidstat|dstat|sadf|sar|nmon)(?![a-z])", re.I)
 # iostat and sar have a column called tps, which counts disk transfers.
 _MONITOR_TEXT = re.compile(
-    r'\bswpd\b|avg-cpu|%iowait|%util\b|%idle|[km]B_read/s|Blk_read/s|\bbread/s|\brrqm/s|\brkB/s|"sysstat"|Dstat \d',
+    r"\bswpd\b|avg-cpu|%iowait|%util\b|%idle|[km]B_read/s|Blk_read/s|\bbread/s"
+    r'|\brrqm/s|\brkB/s|"sysstat"|Dstat \d',
     re.I,
 )
 

@@ -15,7 +15,7 @@ from apps.formats.tables.sheet import Row, Sheet, find_header, find_sheets, make
 _SEPARATORS = "\t;|,"  # on a tie the rarer one is meant
 _SAMPLE_CHARS = 200_000
 _SAMPLE_ROWS = 200
-_RULE = re.compile(r"[ |+:=-]*[-=]{2}[ |+:=-]*|\(\d+ rows?\)|\d+ rows? in set.*")
+_RULE = re.compile(r"(?=.*[-=]{2})[ |+:=-]*|\(\d+ rows?\)|\d+ rows? in set.*")
 # A few lines of titles and notes around a Markdown table are normal. More is an article.
 _MAX_PROSE_LINES = 4
 
@@ -63,9 +63,9 @@ def _fit(sample: str, separator: str) -> tuple[int, int]:
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     if separator == "|":
-        for number, line in enumerate(text.split("\n"), 1):
-            if not _RULE.fullmatch(line[:2000].strip()):
-                cells = line.strip().removeprefix("|").split("|")
+        for number, written in enumerate(text.split("\n"), 1):
+            if not _RULE.fullmatch(written[:2000].strip()):
+                cells = written.strip().removeprefix("|").split("|")
                 yield make_row(number, [re.sub(r'^(\*\*|`|")(.*)\1$', r"\2", cell.strip()) for cell in cells])
         return
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)

@@ -127,7 +127,8 @@ def _refuse_unnamed_axes(table: Table) -> None:
         side = f"“{table.sheet.columns[0]}” if they run down the side, or to " if table.is_numeric[0] else ""
         raise Unreadable(
             f"is a grid that does not say where the clients are; set `concurrency_column` to {side}"
-            f"“{ACROSS}” if they run across the top, or name both axes in the corner, as in “clients \\ scale”",
+            f"“{ACROSS}” if they run across the top, "
+            "or name both axes in the corner, as in “clients \\ scale”",
             "concurrency_column",
         )
 

@@ -42,7 +42,7 @@ def concurrency_column(table: Table) -> int | None:
     found = [
         column
         for column in table.with_role(Role.CONCURRENCY)
-        if table.is_numeric[column] or table.sheet.rows and parse_count(table.sheet.rows[0].cells[column])
+        if table.is_numeric[column] or parse_count(table.sheet.rows[0].cells[column])
     ]
     # Beside pgbench's clients, threads are only -j.
     clients = [column for column in found if re.search("client|concurrency", table.headers[column].key)]

@@ -1,4 +1,4 @@
-"""Lays JSON out as a table: a list of objects or of rows, an object of columns or of objects, or JSON Lines."""
+"""Lays JSON out as a table: a list of objects or rows, an object of columns or objects, or JSON Lines."""
 
 import json
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def looks_like_json(text: str) -> bool:
 def json_sheets(text: str, limits: Limits) -> list[Sheet]:
     value = _load(text)
     if isinstance(value, dict) and isinstance(value.get("columns"), list):
-        body = value.get("data", value.get("rows"))
+        body: Any = value.get("data", value.get("rows"))
         if _is_list_of(body, list):
             value = [value["columns"], *body]
     if _is_list_of(value, list):
@@ -57,7 +57,8 @@ def _is_result(columns: list[str]) -> bool:
 
 def _load(text: str) -> Any:
     decoder = json.JSONDecoder()
-    values, at = [], 0
+    values: list[Any] = []
+    at = 0
     try:
         while True:
             while at < len(text) and text[at] in " \t\n,":
@@ -101,7 +102,7 @@ def _records(value: Any, depth: int) -> tuple[list[Record], Record]:
     plain = {_text(key): _text(item) for key, item in value.items() if not isinstance(item, dict | list)}
     tables = {key: item for key, item in value.items() if _is_list_of(item, dict)}
     if len(tables) == 1:
-        return _records(*tables.values(), depth)[0], plain
+        return _records(next(iter(tables.values())), depth)[0], plain
     if tables:
         return [
             {"name": _text(key), **row} for key, item in tables.items() for row in _records(item, depth)[0]
@@ -113,7 +114,7 @@ def _records(value: Any, depth: int) -> tuple[list[Record], Record]:
         ], plain
     if not plain and all(isinstance(item, dict) for item in value.values()) and depth < _MAX_DEPTH:
         if len(value) == 1:
-            return _records(*value.values(), depth + 1)
+            return _records(next(iter(value.values())), depth + 1)
         if all(describe(key).role is Role.OTHER for key in value):
             return [{"name": _text(key), **dict(_flattened(item))} for key, item in value.items()], {}
     return [dict(_flattened(value))], {}

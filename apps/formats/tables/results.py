@@ -43,7 +43,7 @@ def with_usual_unit(table: Table, header: Header) -> Header:
 
 
 def as_main(table: Table, header: Header, unit: str | None = None) -> Header:
-    """The header with the upload's `unit` and `better` applied. Refuses when the better direction is unknown."""
+    """The header with the upload's `unit` and `better` applied. Refuses an unknown direction."""
     options = table.options
     if given := options.unit or unit:
         header = replace(header, unit=unit_named(given) or given)
@@ -60,7 +60,8 @@ def as_main(table: Table, header: Header, unit: str | None = None) -> Header:
     else:
         table.chosen["measure"] = header.text
         raise Unreadable(
-            f"does not say whether a higher or a lower “{header.text}” is better; set `better` to higher or lower",
+            f"does not say whether a higher or a lower “{header.text}” is better; "
+            "set `better` to higher or lower",
             "better",
         )
     role = Role.FIGURE

@@ -74,11 +74,11 @@ def read_queries(table: Table) -> list[tuple[int, ParsedRun]]:
     table.check_run_count(len(table.sheet.rows))
     runs = []
     for row in table.sheet.rows:
-        run, measures = identity.run(row), {}
+        run = identity.run(row)
+        measures: dict[str, Measure] = {}
         for column in columns:
-            header = replace(
-                common, unit=table.options.unit and common.unit or headers[column].unit or common.unit
-            )
+            own_unit = None if table.options.unit else headers[column].unit
+            header = replace(common, unit=own_unit or common.unit)
             if (value := table.value(row, column, header)) is not None:
                 measures[_query_name(headers[column], measures)] = Measure(
                     value, header.unit or "", header.lower_is_better

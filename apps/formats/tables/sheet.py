@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from statistics import median_low
 
 from apps.formats.documents import Unreadable
@@ -14,9 +15,11 @@ _HEADER_WITHIN_ROWS = 60
 _SAMPLE_ROWS = 200
 _TABULAR_SHARE = 0.5
 _SUMMARY = re.compile(
-    r"(?:grand |sub ?)?totals?|sum|average|avg|mean|median|geo(?:metric)?[ _]?mean|std ?dev|summe|gesamt|overall",
+    r"(?:grand |sub ?)?totals?|sum|average|avg|mean|median|geo(?:metric)?[ _]?mean"
+    r"|std ?dev|summe|gesamt|overall",
     re.I,
 )
+_PROSE = re.compile(r"(?:^| )(?:we|the|was|were|are|this|that|our) ", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,9 @@ class Sheet:
         return [row.cells[column] for row in self.rows]
 
 
+Part = tuple[list[Row], Row, list[Row]]  # the lines above a header, the header, and the body
+
+
 def make_row(line: int, cells: Sequence[str]) -> Row:
     tidy = [" ".join(cell.replace("\u200b", "").replace("\u2212", "-").split()) for cell in cells]
     while tidy and not tidy[-1]:
@@ -74,7 +80,10 @@ def find_header(rows: Sequence[Row]) -> int | None:
     for index, row in enumerate(rows[: min(_HEADER_WITHIN_ROWS, len(rows) - 1)]):
         if row.filled < max(min(2, width), 0.6 * width) or row.cells[0].endswith(":") or _is_unit_row(row):
             continue
-        if not row.has_number:
+        if _PROSE.search(" ".join(row.cells)) and _recognised(row) < 3:
+            if row.has_number and best:
+                break
+        elif not row.has_number:
             best = max(best or (0, 0, 0), (_recognised(row), row.filled, index))
         elif _heads_grid(row, rows[index + 1]) and (best is None or (best[0] < 2 and row.filled > best[1])):
             return index
@@ -111,7 +120,7 @@ def find_sheets(rows: list[Row], separator: str, max_columns: int) -> list[Sheet
     start = find_header(rows)
     if start is None:
         return []
-    sheets = []
+    parts: list[Part] = []
     above, header, body = rows[:start], rows[start], list[Row]()
     for index in range(start + 1, len(rows)):
         row = rows[index]
@@ -121,18 +130,41 @@ def find_sheets(rows: list[Row], separator: str, max_columns: int) -> list[Sheet
         titles: list[Row] = []
         while body and body[-1].filled == 1 < header.filled:
             titles.insert(0, body.pop())
-        if titles or row.cells != header.cells:
-            sheets.append(_sheet(above, header, body, separator, max_columns))
+        is_titled = any(not title.cells[0].startswith("#") for title in titles) or (titles and above)
+        if is_titled or not _repeats(row, header):
+            parts += _under_headings(above, header, body)
             above, header, body = titles, row, []
-    sheets.append(_sheet(above, header, body, separator, max_columns))
-    found = [sheet for sheet in sheets if sheet]
+    parts += _under_headings(above, header, body)
+    found = [sheet for part in parts if (sheet := _sheet(*part, separator, max_columns))]
     if len(found) > 1:
         return [replace(sheet, section=sheet.title.rpartition("\n")[2]) for sheet in found]
     return found
 
 
+def _under_headings(above: list[Row], header: Row, body: list[Row]) -> list[Part]:
+    """Split a body that starts with a heading and has more of them further down."""
+    starts = [
+        index
+        for index, (row, below) in enumerate(pairwise(body))
+        if len(row.cells) == 1 < header.filled
+        and not row.has_number
+        and row.cells[0][0] != "#"
+        and below.filled > 1
+    ]
+    if len(starts) < 2 or starts[0] != 0:
+        return [(above, header, body)]
+    return [
+        ([*above, body[start]], header, body[start + 1 : end])
+        for start, end in pairwise([*starts, len(body)])
+    ]
+
+
+def _repeats(row: Row, header: Row) -> bool:
+    return row.cells[1:] == header.cells[1:] and row.cells[0].lstrip("# ") == header.cells[0].lstrip("# ")
+
+
 def _starts_table(row: Row, header: Row, previous: Row) -> bool:
-    if row.cells == header.cells:
+    if _repeats(row, header):
         return True
     if row.line == previous.line + 1 and previous.filled > 1:
         return False

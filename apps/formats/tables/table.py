@@ -63,10 +63,12 @@ class Table:
         return [column for column, header in enumerate(self.headers) if header.role in roles]
 
     def find(self, name: str | None) -> int | None:
-        for is_same in (lambda h: h.text == name, lambda h: h.key == snake_case(name or "") != ""):
-            if found := [column for column, header in enumerate(self.headers) if is_same(header)]:
-                return found[0]
-        return None
+        if not name:
+            return None
+        if name in self.sheet.columns:
+            return self.sheet.columns.index(name)
+        key = snake_case(name)
+        return next((column for column, header in enumerate(self.headers) if key and header.key == key), None)
 
     def asked_for(self, field: str) -> int | None:
         """The column that an upload field names, if it was given."""
@@ -90,7 +92,7 @@ class Table:
             )
 
     def settle_decimal(self, columns: Sequence[int]) -> None:
-        """Decide what 1.234 and 1,234 mean in these columns: by their other cells, then by the other columns."""
+        """Decide what 1.234 and 1,234 mean: by a column's other cells, then by the other columns."""
         if self.options.decimal:
             self._decimals = dict.fromkeys(columns, self.options.decimal)
             self.chosen["decimal"] = self.options.decimal

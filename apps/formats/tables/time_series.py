@@ -68,7 +68,7 @@ def _groups(table: Table, time: int, rows: list[Row]) -> list[list[Row]]:
     groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     for row in rows:
         groups[tuple(row.cells[column] for column in keys)].append(row)
-    result = []
+    result: list[list[Row]] = []
     for group in groups.values():
         # Times that repeat belong to different runs when a setting tells them apart.
         times = len({row.cells[time] for row in group})
@@ -96,9 +96,11 @@ def looks_like_series(table: Table) -> bool:
     for group in _groups(table, time, rows):
         times = [value for row in group if (value := _rough_time_s(row.cells[time])) is not None]
         steps += [later - earlier for earlier, later in pairwise(times)]
+    is_time_of_day = ":" in rows[0].cells[time] and table.headers[time].unit in (None, "s") and time == 0
+    steps = [step + _DAY_S if is_time_of_day and step < -_DAY_S / 2 else step for step in steps]
     if len(steps) < len(rows) / 2 or (step := float(np.median(steps))) == 0:
         return False
-    is_dated = parse_moment(rows[0].cells[time]) is not None
+    is_dated = is_time_of_day or parse_moment(rows[0].cells[time]) is not None
     rising = sum(each * step > 0 for each in steps) / len(steps)
     if (is_dated and abs(step) > _LONGEST_INTERVAL_S) or rising < 0.75:
         return False
@@ -114,8 +116,8 @@ def looks_like_series(table: Table) -> bool:
     if table.headers[time].role is Role.DURATION and start > 10 * abs(step):
         return False  # runs of nearly one length
     raise Unreadable(
-        f"has a column “{table.headers[time].text}” that may be the clock of one run or the length of several; "
-        "set `layout` to series or runs",
+        f"has a column “{table.headers[time].text}” that may be the clock of one run "
+        "or the length of several; set `layout` to series or runs",
         "layout",
     )
 
@@ -145,6 +147,8 @@ def read_series(table: Table) -> list[tuple[int, ParsedRun]]:
     for group in groups:
         for rows, times_s in _stretches(table, group, time, clock, is_dated):
             base = identity.run(rows[len(rows) // 2])
+            if ":" in rows[0].cells[time] and not is_dated and len(rows) > 1 and times_s[0]:
+                times_s = times_s - times_s[0]  # a time of day says nothing of when the run began
             for column, header in rates.items():
                 name = [base.variant, table.headers[column].text if len(rates) > 1 else None]
                 run = replace(base, variant="/".join(filter(None, name)) or None)
@@ -172,7 +176,7 @@ def _rate_columns(table: Table, time: int) -> dict[int, Header]:
     header = as_main(table, header)
     if header.role is not Role.RATE:
         raise Unreadable(
-            f"has a time column, but “{header.text}” is not a rate; set `measure` to the column of the rate",
+            f"has a time column, but “{header.text}” is not a rate; set `measure` to one that is",
             "measure",
         )
     return {main: header}

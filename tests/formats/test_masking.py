@@ -1,0 +1,145 @@
+import pytest
+
+from apps.formats.masking import mask
+from tests.formats.uploads import sysbench_log, unpack_files
+
+# Each is written as it should come out; the test puts a password where the stars are.
+LINES = """\
+sysbench oltp_read_write --mysql-password=*** --threads=8 run
+sysbench --pgsql-password *** --threads=8 run
+sysbench --mysql-password='***' run
+sysbench --mysql-password="***" run
+python iibench.py --db_password=*** --setup
+python iibench.py --db_password *** --setup
+mysql -uroot -p*** -e 'select 1'
+$MYSQL -u root -p'***' test
+/usr/bin/mysqladmin -h db -p*** status
+docker exec db mysql -p*** test
+    -p*** test
+PGPASSWORD=*** pgbench -c 8 -p 5432
+export MYSQL_PWD="***"
++ MYSQL_ROOT_PASSWORD=***
+DB_PASS=*** ./run.sh
+sshpass -p *** ssh db
+curl -u admin:*** https://example.org
+Authorization: Bearer ***
+pgbench postgresql://bench:***@db:5432/test -c 8
+redis://:***@db
+snmp://***@db:161
+root:***@tcp(db:3306)/test
+pgbench "host=db password=*** dbname=test" -c 8
+pgbench "host=db password=***" -c 8
+pgbench "host=db password = *** dbname=test"
+jdbc:mysql://db/test?user=a&password=***&ssl=true
+jdbc:sqlserver://db;user=a;password=***;encrypt=true
+Server=db;Uid=a;Pwd=***;Port=1
+{"user": "a", "password": "***", "tps": 5}
+{'db_password': '***'}
+{"cmd": "sysbench --mysql-password=***", "tps": 5}
+{"cmd": "sysbench --mysql-password=\\"***\\" run"}
+["sysbench", "--mysql-password", "***", "run"]
+  password: ***
+  - password: "***"
+<password>***</password>
+CREATE USER a IDENTIFIED BY '***';
+ALTER USER a IDENTIFIED WITH mysql_native_password BY '***';
+ALTER ROLE a WITH ENCRYPTED PASSWORD '***';
+SET PASSWORD = PASSWORD('***');
+CHANGE MASTER TO MASTER_PASSWORD='***', MASTER_PORT=3306;
+password = ***
+password=***
+#password = "***"
+wsrep_sst_auth = "***"
+wsrep_sst_auth=***
+primary_conninfo = 'host=db password=*** port=5432'
+primary_conninfo = 'host=db password=***'
+diset tpcc mysql_pass ***
+| report_password | ***    |
+wsrep_sst_auth\t***
+""".splitlines()
+
+HARMLESS = """\
+pgbench -h db -p 5432 -c 8
+pgbench -h mysqlhost -p5432 -c 8
+psql -U mysql -p5432
+mysql -u root -p test
+mysql -P3306 -h db
+mkdir -pv /var/lib/mysql
+find /var/lib/mysql -print
+sysbench --mysql-password= --mysql-db=test --percentile=99
+sysbench --mysql-password='' --mysql-port=3306
+Access denied for user 'a'@'db' (using password: YES)
+FATAL:  password authentication failed for user "a"
+password_encryption = scram-sha-256
+| validate_password_length | 8 |
+| disconnect_on_expired_password | ON |
+PWD=/home/bench
+pass=2 bypass: 7
+http://example.org:8080/a@b
+bench@db:~$ sysbench run
+""".splitlines()
+
+
+def kept(text, path="file.txt"):
+    return unpack_files({path: text})[0][path]
+
+
+@pytest.mark.parametrize("secret", ["hunter2", "p@ss:w0rd!", "123456é"])
+@pytest.mark.parametrize("line", LINES)
+def test_a_password_becomes_stars(line, secret):
+    if "snmp" in line or "@tcp" in line or "Bearer" in line:
+        secret = "hunter2"
+    assert kept(f"before\n{line.replace('***', secret)}\nafter\n") == f"before\n{line}\nafter\n"
+
+
+@pytest.mark.parametrize("line", LINES + HARMLESS)
+def test_text_without_a_password_is_untouched(line):
+    assert kept(line) == mask(line) == line
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("--password='two words' run", "--password='***' run"),
+        ("--password=two\\ words run", "--password=*** run"),
+        ("--password='it'\\''s' run", "--password='***' run"),
+        ("--password=a,b;c&d run", "--password=*** run"),
+        ("--password='never closed", "--password=*** closed"),
+        ("password = two words", "password = ***"),
+        ('{"password": 1234, "tps": 5}', '{"password": "***", "tps": 5}'),
+        ("mysql -p1234", "mysql -p***"),
+        ("mysql://a:12/x@db", "mysql://a:***@db"),
+        ("pg://a:x@db1,pg://a:y@db2", "pg://a:***@db1,pg://a:***@db2"),
+    ],
+)
+def test_awkward_passwords(text, expected):
+    assert mask(text) == expected
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "variant,password,tps\na,***,1\n\nb,***,2\n",
+        "password;tps\n***;1,5\n",
+        "Title\t\t\nvariant\tDB Password\ttps\na\t***\t1\n",
+        "| user | password |\n|---|---|\n| a | *** |\n\nplain text\na|b|c\n",
+        "variant,command,tps\na,sysbench --mysql-password=***,100\n",
+        "Variable_name: report_password\n        Value: ***\nVariable_name: port\n        Value: 3306\n",
+        "Variable_name,Value\nreport_password,***\nport,3306\n",
+    ],
+)
+def test_password_cells_are_masked_and_their_neighbours_kept(table):
+    assert kept(table.replace("***", "hunter2")) == table
+    assert kept(table) == table
+
+
+def test_a_password_column_is_masked_past_the_first_block():
+    assert "hunter2" not in kept("variant,password,tps\n" + "a,hunter2,1\n" * 30_000)
+
+
+def test_pgpass_lines_are_masked():
+    assert kept("db:5432:*:bench:hunter2\n", ".pgpass") == "db:5432:*:bench:***\n"
+
+
+def test_a_log_is_kept_byte_for_byte():
+    assert kept(sysbench_log()) == sysbench_log()
