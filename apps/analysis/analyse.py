@@ -8,7 +8,7 @@ from apps.analysis.intervals import Intervals
 from apps.analysis.model import Adjustments, Analysis, Finding, Steady, Trace
 from apps.analysis.reviews import reviewed
 from apps.analysis.rhythm import find_rhythms
-from apps.analysis.settling import find_unrest
+from apps.analysis.settling import find_head_start, find_unrest
 from apps.analysis.stability import measure_stability
 from apps.analysis.thresholds import MIN_INTERVALS, THRESHOLDS
 
@@ -37,18 +37,20 @@ def analyse(trace: Trace, adjustments: Adjustments = UNADJUSTED) -> Analysis:
 
     first, stop = np.searchsorted(intervals.starts_s, [start_s, end_s]).tolist()
     unrest = find_unrest(detection.outline, detection.shifts, first, stop)
+    settled_s = float(intervals.starts_s[find_head_start(detection.outline)])
+    if settled_s > start_s and not unrest and not detection.shifts:
+        notes.append(sentence.head_start(settled_s))
     throughput = intervals.mean(start_s, end_s) or 0.0
     steady = Steady(start_s, end_s, throughput, start_s - intervals.start_s, unrest is None, moved)
 
     findings.sort(key=lambda finding: (finding.start_s, -finding.end_s))
     findings, rhythms = find_rhythms(findings, trace, intervals.interval_s)
-    counted = [finding for finding in findings if not finding.dismissed]
-    stalls = [finding for finding in counted if finding.kind == "stall"]
+    stalls = [finding for finding in findings if finding.kind == "stall" and not finding.dismissed]
     stability = measure_stability(intervals, steady, stalls, trace.target_rate, detection.chance)
     return Analysis(
         version=ANALYSIS_VERSION,
         judged=True,
-        sentence=sentence.describe(trace, counted, rhythms, steady, stability, unrest),
+        sentence=sentence.describe(trace, findings, rhythms, steady, stability, unrest),
         findings=tuple(findings),
         rhythms=tuple(rhythms),
         steady=steady,

@@ -12,8 +12,8 @@ from apps.analysis.level import Level
 from apps.analysis.medians import FLANK
 from apps.analysis.model import Finding, Kind, Trace
 from apps.analysis.outline import Outline
-from apps.analysis.settling import find_warmup
-from apps.analysis.shifts import Shift, find_shifts
+from apps.analysis.settling import find_warmup, swings
+from apps.analysis.shifts import Shift, find_shifts, is_cliff
 from apps.analysis.stalls import find_stalls
 from apps.analysis.stretches import Stretches
 from apps.analysis.thresholds import Thresholds
@@ -38,9 +38,12 @@ def detect(trace: Trace, intervals: Intervals, thresholds: Thresholds) -> Detect
     stalls = find_stalls(body, level, chance)
     stalled = stalls.mask(len(body))
     dips, dip_level = find_dips(body, level, stalled, chance, thresholds)
-    outline = Outline.of(level.capped, ~(stalled | dips.mask(len(body))))
+    outline = Outline.of(level.capped, np.flatnonzero(~(stalled | dips.mask(len(body)))))
     shifts = find_shifts(outline, level.capped, thresholds)
     warm = find_warmup(outline, level.capped, shifts)
+    if len(shifts) and swings(outline, shifts, warm):
+        # The steeper slopes of a swing are not moves to another level.
+        shifts = [shift for shift in shifts if is_cliff(outline.values, shift.point)]
 
     last_level = float(np.median(level.rate[-FLANK:]))
     whole_level = np.concatenate((level.rate, np.full(len(intervals) - len(body), last_level)))

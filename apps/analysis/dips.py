@@ -13,6 +13,7 @@ from apps.formats.model import Column
 # Each coarser look joins this many intervals more, and needs this many blocks to know its noise.
 ZOOM = 4
 MIN_BLOCKS = 24
+SHOULDER = 7
 
 
 def find_dips(
@@ -21,9 +22,7 @@ def find_dips(
     """The dips, and the level that they are measured against, which bridges the long ones."""
     rate = np.where(stalled, level.rate, level.capped)
     reference = level.rate.copy()
-    brief = _falls(level.capped, level.rate, level.noise, thresholds)
-    # The partial intervals at the edges of a stall are not dips of their own.
-    dipped = brief[brief.across(running_total(stalled)) == 0].mask(len(rate))
+    dipped = _falls(level.capped, level.rate, level.noise, thresholds).mask(len(rate))
 
     width, blocks = ZOOM, rate
     while len(blocks) >= ZOOM * MIN_BLOCKS:
@@ -33,6 +32,9 @@ def find_dips(
         width *= ZOOM
 
     dips = Stretches.where(dipped & ~stalled)
+    # The few intervals in which a stall sets in or wears off are no dip of their own.
+    beside_stall = stalled[np.maximum(dips.first - 1, 0)] | stalled[np.minimum(dips.stop, len(rate) - 1)]
+    dips = dips[~beside_stall | (dips.lengths > SHOULDER)]
     work, expected = dips.across(intervals.work_before), dips.reduce(np.add, reference * intervals.lengths_s)
     deep = dips.reduce(np.minimum, intervals.rate / reference) <= 1 - thresholds.change
     return dips[deep & chance.too_few(work, expected)], reference
@@ -59,7 +61,7 @@ def _long_dips(
         return []
     noise = MAD_TO_SIGMA * float(np.median(np.abs(blocks / level - 1)))
     falls = _falls(blocks, level, np.full(len(blocks), noise), thresholds)
-    falls = falls[falls.lengths >= 3]
+    falls = falls[falls.lengths >= 2]
     floors = falls.reduce(np.add, blocks) / falls.lengths
     heights = lower_flank(blocks, falls)
     # The trough of a slow swing has no edges: two blocks away, throughput is still well down.

@@ -13,7 +13,7 @@ def downsample(
     t_s = series["t_s"]
     first = 0 if start_s is None else int(np.searchsorted(t_s, start_s))
     stop = len(t_s) if end_s is None else int(np.searchsorted(t_s, end_s)) + 1
-    if start_s is not None and end_s is not None and end_s < start_s:
+    if end_s is not None and end_s < max(start_s or 0, 0):
         stop = first
     part = {name: column[first:stop] for name, column in series.items()}
     if points is None or len(part["t_s"]) <= points:

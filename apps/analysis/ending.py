@@ -35,7 +35,7 @@ def _rate_before(intervals: Intervals, position: int) -> float:
 
 def _idle_from(intervals: Intervals, position: int) -> int:
     """The first position, from the given one on, after which throughput stays below half."""
-    busy = np.flatnonzero(intervals.rate[position:] >= STALLED * _rate_before(intervals, position))
+    busy = np.flatnonzero(intervals.rate[position:] > STALLED * _rate_before(intervals, position))
     return position + int(busy[-1]) + 1 if len(busy) else position
 
 
@@ -80,7 +80,9 @@ def _ends_partly_idle(trace: Trace, intervals: Intervals, chance: Chance) -> boo
     """A tool that reports on a timer prints a last line for an interval that the work only began."""
     length_s, size = intervals.lengths_s[-1:], len(intervals)
     told_otherwise = trace.threads is not None or intervals.end_s <= (trace.planned_duration_s or 0)
-    if told_otherwise or length_s[0] > 1.5 * np.median(intervals.lengths_s[-FLANK:]):
+    if told_otherwise or length_s[0] > 1.15 * np.median(intervals.lengths_s[-FLANK:]):
         return False
     work, expected = intervals.rate[-1:] * length_s, _rate_before(intervals, size - 1) * length_s
-    return bool(work[0] < STALLED * expected[0] and chance.too_few(work, expected)[0])
+    # Below half, or clearly lower than any interval just before it.
+    lowest = 0.9 * intervals.rate[-FLANK:-1].min() * length_s[0]
+    return bool(work[0] < max(STALLED * expected[0], lowest) and chance.too_few(work, expected)[0])

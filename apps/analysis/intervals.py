@@ -1,5 +1,6 @@
 """Intervals of any spacing, and time-weighted arithmetic on them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -81,7 +82,11 @@ class Intervals:
         last = int(np.searchsorted(self.ends_s, end_s, side="right"))
         if last > first and np.abs(self.lengths_s[first:last] - step_s).max() <= step_s / 4:
             return self.rate[first:last]
-        if last > first and self.starts_s[first] - start_s < step_s:
+        # Joined steps begin where a run that reports at `step_s` would begin its intervals.
+        on_grid_s = self.start_s + step_s * math.ceil((start_s - self.start_s) / step_s - 1e-6)
+        if step_s > self.interval_s and on_grid_s + step_s <= end_s:
+            start_s = on_grid_s
+        elif last > first and self.starts_s[first] - start_s < step_s:
             start_s = float(self.starts_s[first])
         step_s = max(step_s, (end_s - start_s) / MAX_RESAMPLED)
         steps = int((end_s - start_s) / step_s + 1e-6)
@@ -91,5 +96,7 @@ class Intervals:
 
     def _snap(self, times_s: Column, within_s: float) -> Column:
         """Move times onto a nearby edge, since a step that straddles two intervals smooths them."""
-        at = np.minimum(np.searchsorted(self.ends_s, times_s - within_s), len(self) - 1)
-        return np.where(np.abs(self.ends_s[at] - times_s) <= within_s, self.ends_s[at], times_s)
+        at = np.minimum(np.searchsorted(self.ends_s, times_s), len(self) - 1)
+        starts_s, ends_s = self.starts_s[at], self.ends_s[at]
+        nearest_s = np.where(times_s - starts_s < ends_s - times_s, starts_s, ends_s)
+        return np.where(np.abs(nearest_s - times_s) <= within_s, nearest_s, times_s)

@@ -9,7 +9,7 @@ import numpy as np
 from apps.analysis.chance import ENOUGH_EVENTS, Chance
 from apps.analysis.intervals import Intervals
 from apps.analysis.medians import FLANK, MAD_TO_SIGMA, block_medians, lower_flank, running_median
-from apps.analysis.stretches import Mask, Stretches
+from apps.analysis.stretches import Mask, Stretches, running_total
 from apps.analysis.thresholds import STALLED, STOPPED
 from apps.formats.model import Column
 
@@ -29,7 +29,7 @@ class Level:
         capped = intervals.rate
         if rate_limit:
             capped = np.minimum(capped, rate_limit + 2 * np.sqrt(rate_limit / intervals.lengths_s))
-        healthy = ~_collapsed(intervals, capped, chance)
+        healthy = ~_collapsed(intervals, _pooled(intervals, capped, chance), chance)
         # Intervals before the first work say nothing about the level.
         healthy[: np.argmax(capped > 0)] = False
         places = np.flatnonzero(healthy)
@@ -41,6 +41,19 @@ class Level:
             level = np.minimum(level, rate_limit)
         every = np.arange(len(capped))
         return cls(np.interp(every, places, level), np.interp(every, places, noise), capped)
+
+
+def _pooled(intervals: Intervals, rate: Column, chance: Chance) -> Column:
+    """A moving average over enough events, where one interval holds too few to show a fall."""
+    work = intervals.rate * intervals.lengths_s
+    # Weighted by work, so that stalls do not make a run look sparse.
+    events = float((work * (work / work.sum())).sum()) / chance.event_size
+    reach = int(min(ENOUGH_EVENTS / 2 / events, len(rate)))
+    if not reach:
+        return rate
+    every = np.arange(len(rate))
+    pools = Stretches(np.maximum(every - reach, 0), np.minimum(every + reach + 1, len(rate)))
+    return pools.across(running_total(rate)) / pools.lengths
 
 
 def _collapsed(intervals: Intervals, rate: Column, chance: Chance) -> Mask:

@@ -4,9 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
-from apps.analysis.stretches import Index, Mask
+from apps.analysis.stretches import Index
 from apps.formats.model import Column
 
 MAX_POINTS = 200
@@ -21,8 +19,7 @@ class Outline:
     places: Index
 
     @classmethod
-    def of(cls, rate: Column, healthy: Mask) -> Self:
-        places = np.flatnonzero(healthy)
+    def of(cls, rate: Column, places: Index) -> Self:
         width = math.ceil(len(places) / MAX_POINTS)
         whole = places[: len(places) // width * width]
         return cls(rate[whole].reshape(-1, width).mean(axis=1), width, places)

@@ -32,7 +32,8 @@ def describe(
     stability: Stability,
     unrest: Unrest | None,
 ) -> str:
-    """`findings` are those that count: none is dismissed."""
+    never_stalled = all(finding.kind != "stall" for finding in findings)
+    findings = [finding for finding in findings if not finding.dismissed]
     shifts = [f for f in findings if f.kind == "shift" and steady.start_s < f.start_s < steady.end_s]
     stalls = [f for f in findings if f.kind == "stall"]
     dips = [f for f in findings if f.kind == "dip" and f.end_s > steady.start_s and f.start_s < steady.end_s]
@@ -42,21 +43,22 @@ def describe(
         _shifts(shifts, trace.unit),
         _stalls([stall for stall in stalls if stall.recovered], rhythms, steady, stability),
         *(f"stopped at {say.moment(f.start_s)} and never recovered" for f in stalls if not f.recovered),
-        f"dipped {_recurrence(dips, rhythms)}" if dips else "",
+        # Beside stalls, dips are worth the words only when there are more of them.
+        f"dipped {_recurrence(dips, rhythms)}" if len(dips) > len(stalls) else "",
     ]
     if trace.target_rate:
         outcome = "met" if stability.rate_met else "missed"
         clauses.append(f"{outcome} its target of {say.rate(trace.target_rate, trace.unit)}")
     clauses = [clause for clause in clauses if clause]
     text = " and ".join(clauses) if len(clauses) < 3 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"
-    if not stalls:
+    if never_stalled:
         text += f", with no stall of {say.duration(stability.shortest_visible_stall_s)} or longer"
     return f"{text}."
 
 
 def _level(trace: Trace, steady: Steady, unrest: Unrest | None, calm: bool) -> str:
     throughput = say.rate(steady.throughput, trace.unit)
-    after = f" after {say.duration(steady.warmup_s)} of warm-up" if steady.warmup_s else ""
+    after = f" after {say.moment(steady.warmup_s)} of warm-up" if steady.warmup_s else ""
     if unrest is None:
         return f"{'Held' if calm else 'Averaged'} {throughput}{after}"
     first, second = (
@@ -83,10 +85,13 @@ def _stalls(stalls: list[Finding], rhythms: list[Rhythm], steady: Steady, stabil
     if not stalls:
         return ""
     outside = sum(stall.end_s <= steady.start_s or stall.start_s >= steady.end_s for stall in stalls)
+    where = "outside the steady window" if stalls[-1].start_s >= steady.end_s else "during warm-up"
+    if outside == len(stalls):
+        return f"stalled {_recurrence(stalls, rhythms)} {where}"
     if len(stalls) == 1:
-        return f"stalled {_recurrence(stalls, rhythms)}{' (outside the steady window)' if outside else ''}"
-    details = [f"{outside:,} outside the steady window"] if outside else []
-    if outside < len(stalls):
+        return f"stalled {_recurrence(stalls, rhythms)}"
+    details = [f"{outside:,} {where}"] if outside else []
+    if stability.stalls == len(stalls) - outside:
         details.append(f"{say.percent(stability.stalled_share)} of the {'steady ' if outside else ''}time")
     return f"stalled {_recurrence(stalls, rhythms, details)}"
 
@@ -103,6 +108,13 @@ def _recurrence(findings: list[Finding], rhythms: list[Rhythm], details: list[st
     if not main or longest_s > 2 * main.duration_s:
         parts.append(f"the longest {say.duration(longest_s)}")
     return f"{say.times(len(findings))} ({'; '.join(parts + (details or []))})"
+
+
+def head_start(until_s: float) -> str:
+    return (
+        f"The run starts above its level and takes until {say.moment(until_s)} to come down. "
+        "That stretch counts as steady; move the cut to leave it out."
+    )
 
 
 def caveats(trace: Trace, end_s: float, stability: Stability) -> list[str]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from apps.analysis.medians import running_median, spread
 from apps.analysis.outline import Outline
-from apps.analysis.shifts import Shift
+from apps.analysis.shifts import NEAR, Shift
+from apps.analysis.thresholds import STOPPED
 from apps.formats.model import Column
 
 # Shares of the settled level: a warm-up starts at least CLIMB below it and ends within SETTLED of it.
@@ -18,6 +19,9 @@ SETTLED = 0.02
 DRIFT = 0.1
 SWING = 0.3
 PARTS = 8
+# A warm-up starts lower than all but this share of what follows.
+RARE = 0.002
+OPENING = 12
 
 
 @dataclass(frozen=True)
@@ -34,17 +38,30 @@ def find_warmup(outline: Outline, rate: Column, shifts: list[Shift]) -> int:
     values = outline.values
     points = _climb(values)
     if shifts:
-        # A plateau that ends in a step is a level of its own, not a warm-up.
         shift = shifts[0]
+        if values[: shift.point].max() < STOPPED * shift.after:
+            return shift.position
+        # Unless it is idle, a plateau that ends in a step is a level of its own, not a warm-up.
         early = _climb(values[: shift.point])
-        stepped = shift.after > shift.before and abs(points - shift.point) <= 5
+        stepped = shift.after > shift.before and points >= shift.point - NEAR
         points = early if stepped else max(points, early)
+    position = int(outline.places[points * outline.width]) if points else 0
     if outline.width == 1 or points > 2:
-        return int(outline.places[points * outline.width]) if points else 0
-    # The outline blurs a warm-up that is brief against the run.
-    places = outline.places[: 12 * outline.width]
-    finer = Outline.of(rate, np.isin(np.arange(places[-1] + 1), places))
-    return max(find_warmup(finer, rate, []), int(outline.places[points * outline.width]) if points else 0)
+        return position
+    # The outline blurs a warm-up that is brief against the run, so look closer at its first points.
+    opening = Outline.of(rate, outline.places[: OPENING * outline.width])
+    closer = find_warmup(opening, rate, [])
+    later = outline.places[3 * outline.width : (shifts[0].point if shifts else len(values)) * outline.width]
+    if closer and rate[: max(closer // 4, 1)].mean() < np.quantile(rate[later], RARE):
+        return closer
+    return position
+
+
+def find_head_start(outline: Outline) -> int:
+    """The position at which a run that begins above its level has come down to it; 0 if it does not."""
+    values = outline.values
+    points = _climb(1 / values) if values.all() else 0
+    return int(outline.places[points * outline.width]) if 0 < points < len(values) / 4 else 0
 
 
 def _climb(values: Column) -> int:
@@ -61,7 +78,7 @@ def _climb(values: Column) -> int:
     rest = values[points:]
     start = float(values[: max(points // 4, 1)].mean())
     # A start no lower than the run goes later on is only more of its noise.
-    floor = min(settled - max(CLIMB * settled, 3 * _scatter(rest)), float(np.quantile(rest, 0.02)))
+    floor = min(settled - max(CLIMB * settled, 3 * _scatter(rest)), float(np.quantile(rest, RARE)))
     if start >= floor:
         return 0
     return points if len(rest) >= len(values) / 4 else len(values) // 2
@@ -96,6 +113,11 @@ def _drift(values: Column, whole: Column) -> Unrest | None:
     return Unrest(
         "rises" if order > 0 else "falls", float(np.median(whole[:ends])), float(np.median(whole[-ends:]))
     )
+
+
+def swings(outline: Outline, shifts: list[Shift], first: int) -> bool:
+    unrest = find_unrest(outline, shifts, first, int(outline.places[-1]) + 1)
+    return unrest is not None and unrest.kind == "swings"
 
 
 def _swing(values: Column) -> Unrest | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from apps.analysis.medians import MAD_TO_SIGMA
+from apps.analysis.medians import spread
 from apps.analysis.outline import Outline
 from apps.analysis.stretches import running_total
 from apps.analysis.thresholds import STALLED, Thresholds
@@ -57,15 +57,21 @@ def _lasts(values: Column, point: int, thresholds: Thresholds) -> bool:
     # Near an end of the run, only a drastic move can be told from a passing one.
     if min(len(left), len(right)) < (NEAR if low < STALLED * high else 2 * NEAR):
         return False
+    upper, lower = (left, right) if before > after else (right, left)
+    if np.quantile(upper, 0.1) <= np.quantile(lower, 0.9) and not is_cliff(values, point):
+        return False
     # A steady slope covers a quarter of the distance between the near sides; a step covers all of it.
     jump = float(np.median(right[:NEAR]) - np.median(left[-NEAR:]))
     if jump / (after - before) < 2 / 3:
         return False
-    upper, lower = (left, right) if before > after else (right, left)
-    if np.quantile(upper, 0.1) <= np.quantile(lower, 0.9):
-        return False
-    scatter = np.concatenate([np.abs(side / max(np.median(side), 1e-300) - 1) for side in (left, right)])
-    return bool(high >= low * np.exp(thresholds.sigmas * MAD_TO_SIGMA * np.median(scatter)))
+    scatter = max(spread(side) / max(float(np.median(side)), 1e-300) for side in (left, right))
+    return is_cliff(values, point) or bool(low <= high * np.exp(-thresholds.sigmas * scatter))
+
+
+def is_cliff(values: Column, point: int) -> bool:
+    """A halving or doubling at once stands out however restless the run is on either side."""
+    left, right = values[point - NEAR : point - 1], values[point + 1 : point + NEAR]
+    return bool(right.max() < STALLED * left.min() or left.max() < STALLED * right.min())
 
 
 def _located(outline: Outline, rate: Column, point: int) -> Shift:

@@ -32,7 +32,9 @@ def find_stalls(intervals: Intervals, level: Level, chance: Chance) -> Stretches
     real = chance.too_few(work, due) & chance.beyond_noise(work / due, noise, falls.lengths.astype(float))
     falls = falls[real & (work < RECOVERED * due)]
     floor = falls.across(intervals.work_before) / falls.across(intervals.time_before_s)
-    return falls[floor < RECOVERED * lower_flank(level.capped, falls)]
+    # Just after a shift down, the level still lags: a stall must also be low against what follows it.
+    unstalled = np.where(falls.mask(len(intervals)), level.rate, level.capped)
+    return falls[floor < RECOVERED * lower_flank(unstalled, falls)]
 
 
 def _pooled_share(intervals: Intervals, expected: Column, expected_before: Column, enough: float) -> Column:

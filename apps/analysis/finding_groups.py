@@ -1,0 +1,38 @@
+"""A run's findings as pages and terminals list them: those of one rhythm fold into one row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+TITLES = {"warmup": "Warm-up", "stall": "Stall", "dip": "Dip", "shift": "Shift", "shutdown": "Shutdown"}
+
+
+@dataclass
+class FindingGroup:
+    rhythm: dict[str, Any] | None
+    findings: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def depth(self) -> float:
+        return float(max(finding["depth"] for finding in self.findings))
+
+    @property
+    def lost_work(self) -> float:
+        return float(sum(finding["lost_work"] for finding in self.findings))
+
+    @property
+    def end_s(self) -> float:
+        return float(self.findings[-1]["end_s"])
+
+
+def group_findings(
+    findings: Sequence[dict[str, Any]], rhythms: Sequence[dict[str, Any]]
+) -> list[FindingGroup]:
+    groups: dict[tuple[str, int], FindingGroup] = {}
+    for number, finding in enumerate(findings):
+        rhythm = finding["rhythm"]
+        key = ("alone", number) if rhythm is None else ("rhythm", rhythm)
+        group = groups.setdefault(key, FindingGroup(None if rhythm is None else rhythms[rhythm]))
+        length_s = finding["end_s"] - finding["start_s"]
+        group.findings.append({**finding, "title": TITLES[finding["kind"]], "length_s": length_s})
+    return list(groups.values())

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from apps.analysis.analyse import analyse
+from apps.analysis.model import Adjustments
+from tests.analysis.traces import kinds, lowered, noisy, spans, trace
+
+
+@pytest.mark.parametrize("length_s", [1, 5, 40, 200])
+def test_a_shallow_fall_that_comes_back_is_one_dip(length_s):
+    (dip,) = analyse(trace(lowered(noisy(2000), (700, 700 + length_s), to=0.7))).findings
+    assert (dip.kind, dip.start_s, dip.end_s) == ("dip", 700, 700 + length_s)
+    assert dip.lost_work == pytest.approx(300 * length_s, rel=0.15)
+
+
+@pytest.mark.parametrize("noise", [0.02, 0.1, 0.25])
+def test_noise_alone_gives_no_findings(noise):
+    assert kinds(analyse(trace(noisy(3600, noise=noise)))) == []
+
+
+def test_the_partial_intervals_at_the_edges_of_a_stall_are_no_dips():
+    assert kinds(analyse(trace(lowered(lowered(noisy(), (99, 106), to=0.6), (100, 105))))) == ["stall"]
+
+
+def test_sensitivity_moves_the_line_for_dips():
+    rate = lowered(lowered(noisy(noise=0.01), (50, 55), to=0.89), (150, 155), to=0.78)
+    found = [len(analyse(trace(rate), Adjustments(level)).findings) for level in ("low", "normal", "high")]
+    assert found == [0, 1, 2]
+
+
+@pytest.mark.parametrize("factor", [0.3, 0.75, 3.0])
+def test_a_lasting_move_is_a_shift_with_both_levels(factor):
+    (shift,) = analyse(trace(lowered(noisy(1000), (333, 1000), to=factor))).findings
+    assert (shift.kind, shift.start_s) == ("shift", 333)
+    assert (shift.level, shift.level_after) == pytest.approx((1000, 1000 * factor), rel=0.03)
+
+
+def test_a_stall_into_a_lower_level_is_a_stall_and_a_shift():
+    analysis = analyse(trace(lowered(lowered(noisy(), (150, 300), to=0.3), (150, 160))))
+    assert spans(analysis, "stall") == [(150, 160)]
+    assert spans(analysis, "shift") == [(160, 161)]
+
+
+def test_a_steady_decline_is_no_shift():
+    assert kinds(analyse(trace(noisy(900) * np.linspace(1, 0.1, 900)))) == []

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from apps.analysis.downsample import downsample
+from tests.analysis.traces import lowered, noisy
+
+
+def series(rate):
+    t_s = np.arange(1.0, len(rate) + 1)
+    return {"t_s": t_s, "throughput": rate, "rows": 10 * t_s}
+
+
+@pytest.mark.parametrize("points", [1, 2, 3, 1000])
+def test_a_one_second_stall_in_a_week_survives(points):
+    result = downsample(series(lowered(noisy(604_800), (400_000, 400_001))), points)
+    assert 400_001 in result["t_s"]
+    assert len(result["t_s"]) <= points
+
+
+def test_the_rows_are_real_and_in_order():
+    rate = noisy(5000)
+    result = downsample(series(rate), 100)
+    assert (np.diff(result["t_s"]) > 0).all()
+    assert np.array_equal(result["throughput"], rate[result["t_s"].astype(int) - 1])
+    assert np.array_equal(result["rows"], 10 * result["t_s"])
+    assert result["throughput"].max() == rate.max()
+
+
+def test_a_short_series_is_given_whole():
+    assert len(downsample(series(noisy(50)), 50)["t_s"]) == 50
+
+
+@pytest.mark.parametrize(
+    ("start_s", "end_s", "expected"),
+    [
+        (2.5, 4.5, [3, 4, 5]),
+        (8.2, 8.4, [9]),
+        (8.5, None, [9, 10]),
+        (11, 20, []),
+        (5.6, 5.4, []),
+        (-5, -1, []),
+    ],
+)
+def test_a_range_gives_the_intervals_that_touch_it(start_s, end_s, expected):
+    assert downsample(series(noisy(10)), None, start_s, end_s)["t_s"].tolist() == expected
+
+
+def test_absent_values_do_not_displace_the_extremes():
+    rate = np.array([np.nan, 5, 1, 9, np.nan, np.nan, np.nan, np.nan])
+    assert downsample(series(rate), 4)["t_s"].tolist() == [3, 4, 5]

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from apps.analysis.analyse import analyse
+from apps.analysis.model import Trace
+from apps.formats.model import ParsedRun
+from tests.analysis.traces import lowered, noisy, trace
+
+
+def test_the_figures_match_their_definitions():
+    rate = lowered(noisy(200), (50, 58), (120, 122))
+    stability = analyse(trace(rate)).stability
+    assert (stability.stalls, stability.stalled_share, stability.longest_stall_s) == (2, 0.05, 8)
+    assert stability.cv == pytest.approx(rate.std(ddof=1) / rate.mean())
+    assert [stability.p1, stability.p5] == pytest.approx(np.percentile(rate, [1, 5]))
+
+
+def test_a_long_line_weighs_as_much_as_its_time():
+    t_s = np.concatenate((np.arange(1.0, 41), np.arange(60.0, 101)))
+    analysis = analyse(Trace(t_s, np.where(t_s == 60, 0.0, 1000.0)))
+    assert analysis.steady.throughput == 800
+    assert (analysis.stability.stalled_share, analysis.stability.p5) == (0.2, 0)
+
+
+@pytest.mark.parametrize(("target", "met"), [(None, None), (1000, True), (1050, False)])
+def test_a_target_rate_is_met_or_missed(target, met):
+    assert analyse(trace(noisy(), target_rate=target)).stability.rate_met is met
+
+
+def test_a_calm_run_says_how_short_a_stall_could_have_been_seen():
+    assert analyse(trace(np.full(60, 500), 30)).sentence == "Held 500 tps, with no stall of 30 s or longer."
+
+
+def test_at_a_low_rate_the_shortest_visible_stall_is_longer_and_is_really_seen():
+    counts = np.random.default_rng(0).poisson(4, 600)
+    shortest_s = int(analyse(trace(counts)).stability.shortest_visible_stall_s)
+    assert shortest_s > 1
+    assert analyse(trace(lowered(counts * 1.0, (300, 300 + shortest_s)))).stability.stalls == 1
+
+
+@pytest.mark.parametrize(("tool", "flag"), [("sysbench", "--report-interval=1"), ("pgbench", "--progress=1")])
+@pytest.mark.parametrize("size", [0, 3])
+def test_too_few_intervals_cannot_be_judged(tool, flag, size):
+    analysis = analyse(trace(noisy(size), tool=tool))
+    assert (analysis.judged, analysis.steady, analysis.stability) == (False, None, None)
+    assert "cannot be judged" in analysis.sentence
+    assert flag in analysis.sentence
+
+
+def test_a_run_without_a_series_cannot_be_judged():
+    assert not analyse(Trace.of(ParsedRun("sysbench", throughput=100.0))).judged
+
+
+def test_a_run_that_counts_no_work_cannot_be_judged():
+    analysis = analyse(trace(np.zeros(60)))
+    assert not analysis.judged
+    assert "zero throughput" in analysis.sentence
