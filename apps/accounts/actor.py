@@ -1,0 +1,56 @@
+"""Who is asking, whether by session, by token or not at all."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.http import HttpRequest
+
+from apps.accounts.models import Role, Token, User, rank
+from apps.accounts.tokens import find_token
+
+
+@dataclass(frozen=True)
+class Actor:
+    role: str | None = None
+    user: User | None = None
+    token: Token | None = None
+
+    @property
+    def is_known(self) -> bool:
+        return self.user is not None or self.token is not None
+
+    @property
+    def name(self) -> str:
+        return self.token.name if self.token else self.user.username if self.user else ""
+
+    def has(self, role: str) -> bool:
+        return self.role is not None and rank(self.role) >= rank(role)
+
+    def refusal(self, role: str) -> str:
+        return f"This needs the {role} role, and yours is {self.role}."
+
+
+def bearer_secret(request: HttpRequest) -> str | None:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    request = getattr(request, "_request", request)  # the API wraps Django's request
+    if "actor" not in vars(request):
+        vars(request)["actor"] = _identify(request)
+    actor: Actor = vars(request)["actor"]
+    return actor
+
+
+def _identify(request: HttpRequest) -> Actor:
+    if (secret := bearer_secret(request)) is not None:
+        if (token := find_token(secret)) is None:
+            return Actor()
+        # A token never outranks its owner, even after the owner is demoted.
+        role = min(token.role, token.owner.role, key=rank) if token.owner else token.role
+        return Actor(role, token.owner, token)
+    if hasattr(request, "session") and (user := get_user(request)).is_authenticated:
+        return Actor(user.role, user)
+    return Actor(Role.VIEWER if settings.BENCHHUB_PUBLIC_READ else None)

@@ -1,0 +1,109 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.password_validation import validate_password
+from django.db import transaction
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.actor import Actor, actor_of
+from apps.accounts.first_admin import needs_admin
+from apps.accounts.models import Installation, Role, Token, User
+from apps.accounts.tokens import issue_token
+
+
+class UserSerializer(serializers.ModelSerializer):
+    password = serializers.CharField(write_only=True, trim_whitespace=False, validators=[validate_password])
+
+    class Meta:
+        model = User
+        fields = ("id", "username", "role", "is_active", "password", "created_at", "last_login")
+        read_only_fields = ("last_login",)
+
+    def validate_password(self, password: str) -> str:
+        return make_password(password)
+
+
+class UserViewSet(viewsets.ModelViewSet):
+    """Users, for admins. Deleting or deactivating one also stops that user's tokens."""
+
+    queryset = User.objects.all()
+    serializer_class = UserSerializer
+    http_method_names = ["get", "post", "patch", "delete"]
+
+    def perform_update(self, serializer: Any) -> None:
+        with keeping_an_admin():
+            serializer.save()
+
+    def perform_destroy(self, instance: User) -> None:
+        with keeping_an_admin():
+            instance.delete()
+
+
+@contextmanager
+def keeping_an_admin() -> Iterator[None]:
+    with transaction.atomic():
+        Installation.objects.select_for_update().first()  # or two admins could demote each other
+        had_admin = not needs_admin()
+        yield
+        if had_admin and needs_admin():
+            raise serializers.ValidationError("This is the last admin. Make another user an admin first.")
+
+
+class TokenSerializer(serializers.ModelSerializer):
+    owner = serializers.SlugRelatedField(slug_field="username", read_only=True, allow_null=True)
+
+    class Meta:
+        model = Token
+        fields = ("id", "name", "role", "owner", "created_at", "last_used_at", "revoked_at")
+        read_only_fields = ("last_used_at", "revoked_at")
+
+
+class NewTokenSerializer(TokenSerializer):
+    token = serializers.CharField(read_only=True, help_text="Shown this once.")
+
+    class Meta(TokenSerializer.Meta):
+        fields = (*TokenSerializer.Meta.fields, "token")  # type: ignore[assignment]
+
+
+def visible_tokens(actor: Actor) -> QuerySet[Token]:
+    tokens = Token.objects.select_related("owner")
+    if actor.has(Role.ADMIN):
+        return tokens
+    if actor.token:
+        return tokens.filter(pk=actor.token.pk)
+    return tokens.filter(owner=actor.user) if actor.user else tokens.none()
+
+
+class TokenViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    """Your API tokens; for an admin, everyone's. DELETE revokes."""
+
+    serializer_class = TokenSerializer
+    read_role = write_role = Role.VIEWER
+    public_read = False
+
+    def get_queryset(self) -> QuerySet[Token]:
+        return visible_tokens(actor_of(self.request))
+
+    @extend_schema(responses={201: NewTokenSerializer})
+    def create(self, request: Request) -> Response:
+        actor = actor_of(request)
+        if actor.token and not actor.has(Role.ADMIN):
+            # Otherwise a leaked token could outlive its revocation.
+            raise PermissionDenied("Only an admin's token can create tokens. Sign in to create one.")
+        form = TokenSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        role = form.validated_data["role"]
+        if not actor.has(role):
+            raise PermissionDenied(actor.refusal(role))
+        token, secret = issue_token(form.validated_data["name"], role, actor.user)
+        return Response({**TokenSerializer(token).data, "token": secret}, status=201)
+
+    def perform_destroy(self, instance: Token) -> None:
+        instance.revoke()

@@ -1,0 +1,30 @@
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+
+from apps.accounts.models import Token, User
+
+# Keeps a busy token from costing a write on every request.
+LAST_USE_PRECISION = timedelta(minutes=5)
+
+
+def digest_of(secret: str) -> str:
+    # 256 random bits cannot be guessed, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def issue_token(name: str, role: str, owner: User | None = None) -> tuple[Token, str]:
+    secret = f"bh_{secrets.token_urlsafe(32)}"
+    return Token.objects.create(name=name, role=role, owner=owner, digest=digest_of(secret)), secret
+
+
+def find_token(secret: str) -> Token | None:
+    token = Token.objects.select_related("owner").filter(digest=digest_of(secret), revoked_at=None).first()
+    if token is None or (token.owner and not token.owner.is_active):
+        return None
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token

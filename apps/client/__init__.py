@@ -1,0 +1,1 @@
+"""Users of the HTTP API, and the terminal output that they share. Uses no Django."""

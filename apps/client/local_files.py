@@ -1,0 +1,38 @@
+"""Finds the files that a command's arguments mean, and names them as an upload would."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from apps.formats.documents import SourceFile
+
+
+def gather(arguments: Sequence[Path], as_typed: bool = True) -> list[SourceFile]:
+    """Folders tell variants apart, so names keep them: from the working folder if `as_typed`, which lets
+    separate commands add to one experiment, and otherwise from where the arguments differ."""
+    # Not resolve(): the name of a link means more to the user than that of its target.
+    paths = [Path(os.path.abspath(argument)) for argument in arguments]  # noqa: PTH100
+    base = Path.cwd()
+    if not as_typed or not all(path.is_relative_to(base) for path in paths):
+        base = Path(os.path.commonpath([path.parent for path in paths]))
+    files = dict.fromkeys(file for path in paths for file in _files_at(path))
+    return [SourceFile(_printable(file.relative_to(base).as_posix()), file) for file in files]
+
+
+def _files_at(path: Path) -> Iterator[Path]:
+    if not path.exists():
+        raise ValueError(f"{path} does not exist.")
+    found = [path]
+    if path.is_dir():
+        visible = (file for file in path.rglob("*") if "/." not in f"/{file.relative_to(path)}")
+        found = sorted(file for file in visible if file.is_file())
+    if not found:
+        raise ValueError(f"{path} holds no files.")
+    for file in found:
+        if not os.access(file, os.R_OK):
+            raise ValueError(f"{file} cannot be opened: permission denied.")
+        yield file
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")

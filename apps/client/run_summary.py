@@ -1,0 +1,110 @@
+"""What `benchhub inspect` prints for a run: what its page says, with a sparkline for the chart."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from rich.table import Table
+from rich.text import Text
+
+from apps.analysis import quantities as say
+from apps.analysis.finding_groups import group_findings
+from apps.client.inspection import Inspection
+from apps.client.terminal import console, plain_table, printable
+from apps.formats.model import Series
+
+Run = Mapping[str, Any]
+
+BARS = "_▁▂▃▄▅▆▇█"  # the first is for zero alone
+PLAIN_BARS = "_.:-=+*#@"
+SPARKLINE_WIDTH = 72
+
+
+def print_inspection(inspection: Inspection) -> None:
+    out = console()
+    bars = BARS if out.encoding.startswith("utf") else PLAIN_BARS
+    for run, series in inspection.runs:
+        out.print(printable(_title(run)), style="bold")
+        out.print(f"  {printable(run['summary'])}")
+        if series is not None and run["intervals"] > 1:
+            out.print(sparkline(run, series, min(SPARKLINE_WIDTH, max(out.width - 4, 10)), bars))
+        for line in _figures(run):
+            out.print(f"  {printable(line)}")
+        if run["findings"]:
+            out.print(_findings(run))
+        for note in run["notes"]:
+            out.print(f"  {printable(note)}", style="dim")
+        for warning in [*filter(None, [run["error"]]), *run["warnings"]]:
+            out.print(f"  ! {printable(warning)}", style="yellow")
+        out.print()
+
+
+def sparkline(run: Run, series: Series, width: int, bars: str = BARS) -> Text:
+    """Each character is the mean of its stretch of time, or the lowest if a stall touches it."""
+    t_s, rates = series["t_s"], np.nan_to_num(series["throughput"])
+    edges_s = np.linspace(run["series_start_s"], t_s[-1], min(width, len(t_s)) + 1)
+    firsts = np.searchsorted(t_s, edges_s[:-1], side="right")
+    lasts = np.searchsorted(t_s, edges_s[1:], side="left")
+    stalls = [finding for finding in run["findings"] if finding["kind"] == "stall"]
+    cells = []
+    for first, last, start_s, end_s in zip(firsts, lasts, edges_s, edges_s[1:], strict=False):
+        stalled = any(stall["start_s"] < end_s and start_s < stall["end_s"] for stall in stalls)
+        part = rates[first : last + 1]
+        cells.append((float(part.min() if stalled else part.mean()), stalled))
+    top = max(value for value, _ in cells) or 1
+    line = Text("  ")
+    for value, stalled in cells:
+        line.append(
+            bars[min(int(np.ceil(value / top * (len(bars) - 1))), len(bars) - 1)], "red" if stalled else ""
+        )
+    return line
+
+
+def _title(run: Run) -> str:
+    parts = [
+        " ".join(filter(None, [run["tool"], run["tool_version"]])),
+        run["workload"],
+        f"variant {run['variant']}",
+        run["concurrency"] and f"concurrency {run['concurrency']}",
+        *(f"{key}={value}" for key, value in run["labels"].items()),
+        run["duration_s"] and say.duration(run["duration_s"]),
+        not run["complete"] and "incomplete",
+    ]
+    return f"{run['paths'][0]}: {', '.join(filter(None, parts))}"
+
+
+def _figures(run: Run) -> Iterator[str]:
+    unit = run["throughput_unit"]
+    if run["throughput"] is not None:
+        steady = f", {say.rate(run['steady_throughput'], unit)} steady" if run["steady"] else ""
+        yield f"Throughput: {say.rate(run['throughput'], unit)} overall{steady}"
+    if run["latency_ms"]:
+        yield "Latency in ms: " + ", ".join(
+            f"{name} {say.number(value)}" for name, value in run["latency_ms"].items()
+        )
+    if stability := run["stability"]:
+        cv = "" if stability["cv"] is None else f"CV {stability['cv']:.1%}, "
+        yield (
+            f"Stability: {cv}worst 1% {say.rate(stability['p1'], unit)}, worst 5% {say.rate(stability['p5'], unit)}, "
+            f"stalled {stability['stalled_share']:.1%}, longest stall {say.duration(stability['longest_stall_s'])}"
+        )
+    if run["measures"]:
+        yield "Measures: " + ", ".join(
+            f"{name} {say.number(measure['value'])} {measure['unit']}".strip()
+            for name, measure in run["measures"].items()
+        )
+
+
+def _findings(run: Run) -> Table:
+    table = plain_table("finding", "from", "to", "depth", "lost work", "")
+    for group in group_findings(run["findings"], run["rhythms"]):
+        first, count = group.findings[0], len(group.findings)
+        table.add_row(
+            say.counted(count, first["kind"]) if group.rhythm else first["kind"],
+            say.moment(first["start_s"]),
+            say.moment(group.end_s),
+            f"{group.depth:.0%}",
+            say.number(group.lost_work),
+            group.rhythm["text"] if group.rhythm else "",
+        )
+    return table

@@ -1,0 +1,1 @@
+"""Overlays and box plots across the runs of an experiment."""

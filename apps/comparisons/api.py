@@ -1,0 +1,80 @@
+from dataclasses import dataclass
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from apps.accounts.models import Role
+from apps.comparisons.boxes import CellBox, summarise
+from apps.comparisons.cells import LeftOut, runs_of
+from apps.comparisons.headline import headline
+from apps.comparisons.measures import THROUGHPUT, available_measures
+from apps.comparisons.overlay import overlay
+from apps.comparisons.queries import BoxesQuerySerializer, OverlayQuerySerializer
+from apps.runs.api.described import schema_of
+from apps.runs.api.fields import validated
+from apps.runs.models import Experiment, Run
+
+
+@dataclass(frozen=True)
+class Window:
+    workload: str | None
+    tool: str
+    unit: str
+    lower_is_better: bool
+    concurrency: int | None
+    start_s: float | None
+    end_s: float | None
+    interval_s: float | None
+    sign_depends_on_cut: bool
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class BoxesReply:
+    summary: str
+    boxes: list[CellBox]
+    windows: list[Window]
+    left_out: tuple[LeftOut, ...]
+    measures: list[str]
+
+
+class BoxesView(APIView):
+    read_role = Role.VIEWER
+
+    @extend_schema(parameters=[BoxesQuerySerializer], responses={200: schema_of(BoxesReply)})
+    def get(self, request: Request, slug: str) -> Response:
+        """A box for each variant, workload and concurrency. Compared runs share one steady window."""
+        query = validated(BoxesQuerySerializer, request.query_params)
+        runs = runs_of(get_object_or_404(Experiment, slug=slug), query.get("workload"), query.get("label"))
+        measures = available_measures(runs)
+        measure = query.get("measure") or next(iter(measures), THROUGHPUT)
+        if measures and measure not in measures:
+            raise ValidationError({"measure": f"No run has it. They have: {', '.join(measures)}."})
+        summary = summarise(runs, measure, query["over"])
+        windows = [
+            Window(
+                **vars(group.setting),
+                **{name: value for name, value in vars(group).items() if name not in ("setting", "boxes")},
+            )
+            for group in summary.groups
+        ]
+        boxes = [box for group in summary.groups for box in group.boxes]
+        return Response(BoxesReply(headline(summary, runs), boxes, windows, summary.left_out, measures))
+
+
+class OverlayView(APIView):
+    read_role = Role.VIEWER
+
+    @extend_schema(parameters=[OverlayQuerySerializer], responses={200: OpenApiTypes.OBJECT})
+    def get(self, request: Request) -> Response:
+        """The throughput and stalls of several runs, of any experiments."""
+        query = validated(OverlayQuerySerializer, request.query_params)
+        runs = Run.objects.select_related("experiment").in_bulk(query["runs"])
+        if missing := [run_id for run_id in query["runs"] if run_id not in runs]:
+            raise NotFound(f"There is no run {missing[0]}.")
+        return Response({"runs": overlay([runs[run_id] for run_id in query["runs"]], query)})

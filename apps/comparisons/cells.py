@@ -1,0 +1,103 @@
+"""Sorts runs into cells, so that only true repeats are pooled."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from apps.comparisons.measures import measures_of, title_of
+from apps.formats.ordering import natural_key
+from apps.runs.models import Experiment, Run
+
+# Options that change how much work a transaction is.
+SCALE_OPTIONS = ("scale", "tables", "table-size", "oltp-tables-count", "oltp-table-size")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the cells of one comparison have in common."""
+
+    workload: str | None
+    tool: str
+    unit: str
+    lower_is_better: bool
+    concurrency: int | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    variant: str
+    # What sets it apart from the variant's other cells in this setting, such as "scale=10".
+    setup: str
+    runs: list[Run]
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    run_id: int
+    reason: str
+
+
+def runs_of(
+    experiment: Experiment, workload: str | None = None, labels: Mapping[str, str] | None = None
+) -> list[Run]:
+    runs = experiment.runs.defer(
+        "findings", "histogram", "statements", "reviews", "notes", "summary"
+    ).order_by("id")
+    if workload:
+        runs = runs.filter(workload=workload)
+    return [run for run in runs if (labels or {}).items() <= run.labels.items()]
+
+
+def sort_into_cells(runs: Iterable[Run], measure: str) -> tuple[dict[Setting, list[Cell]], list[LeftOut]]:
+    left_out = []
+    grouped: dict[Setting, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        figure = measures_of(run).get(measure)
+        if run.error:
+            left_out.append(LeftOut(run.pk, "failed"))
+        elif figure is None:
+            left_out.append(LeftOut(run.pk, f"no {title_of(measure)}"))
+        else:
+            setting = Setting(run.workload, run.tool, figure.unit, figure.lower_is_better, run.concurrency)
+            grouped[setting][run.variant].append(run)
+
+    cells: dict[Setting, list[Cell]] = {}
+    for setting in sorted(
+        grouped, key=lambda one: (natural_key(one.workload), one.tool, one.unit, one.concurrency or 0)
+    ):
+        cells[setting] = []
+        for variant in sorted(grouped[setting], key=natural_key):
+            for setup, repeats in _by_setup(grouped[setting][variant]).items():
+                # Some formats have no end marker, so an unfinished run counts where there is no other.
+                usable = [run for run in repeats if run.complete] or repeats
+                left_out += [
+                    LeftOut(run.pk, "incomplete") for run in repeats if usable[0].complete > run.complete
+                ]
+                cells[setting].append(Cell(variant, setup, usable))
+    return cells, left_out
+
+
+def _setup_of(run: Run) -> dict[str, str]:
+    setup = {name: run.options[name] for name in SCALE_OPTIONS if name in run.options}
+    is_limited = run.target_rate is not None or "rate" in run.options
+    return setup | {
+        "rate": "unlimited" if not is_limited else f"{run.target_rate:g}" if run.target_rate else "limited"
+    }
+
+
+def differing_options(runs: Sequence[Run]) -> list[str]:
+    """Those for which the runs state different values. A file that says nothing contradicts none."""
+    values = defaultdict(set)
+    for run in runs:
+        for name, value in _setup_of(run).items():
+            values[name].add(value)
+    return sorted(name for name in values if len(values[name]) > 1)
+
+
+def _by_setup(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    names = differing_options(runs)
+    groups = defaultdict(list)
+    for run in runs:
+        setup = _setup_of(run)
+        groups[", ".join(f"{name}={setup.get(name, 'unknown')}" for name in names)].append(run)
+    return {setup: groups[setup] for setup in sorted(groups, key=natural_key)}

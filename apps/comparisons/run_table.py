@@ -1,0 +1,112 @@
+"""The sortable table of an experiment's runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from apps.comparisons.measures import THROUGHPUT, measures_of
+from apps.formats.ordering import natural_key
+from apps.runs.models import Run
+
+DEFAULT_SORT = "variant"
+
+
+@dataclass(frozen=True)
+class TableColumn:
+    key: str
+    title: str
+    value: Callable[[Run], Any]
+    style: str = "number"  # the filter that writes it, or "text"
+    unit: Callable[[Run], str | None] = lambda run: None
+
+
+def _stability(name: str) -> Callable[[Run], Any]:
+    return lambda run: (run.stability or {}).get(name)
+
+
+def _rate_unit(run: Run) -> str | None:
+    return run.throughput_unit
+
+
+def _rate_target(run: Run) -> str | None:
+    return {True: "met", False: "missed", None: None}[(run.stability or {}).get("rate_met")]
+
+
+def _measure_column(name: str, title: str) -> TableColumn:
+    return TableColumn(
+        name,
+        title,
+        lambda run: getattr(measures_of(run).get(name), "value", None),
+        unit=lambda run: getattr(measures_of(run).get(name), "unit", None),
+    )
+
+
+def columns_for(runs: Sequence[Run], measure: str) -> list[TableColumn]:
+    """Those for which some run has a value."""
+    percentiles = {name for run in runs for name in run.latency_ms if name in ("p95", "p99")}
+    measures = {THROUGHPUT: "Whole run"} | {
+        f"latency_{name}_ms": name for name in ["avg", *sorted(percentiles)]
+    }
+    measures.setdefault(measure, measure)
+    columns = [
+        TableColumn("variant", "Variant", lambda run: run.variant, "text"),
+        TableColumn("workload", "Workload", lambda run: run.workload, "text"),
+        TableColumn("concurrency", "Concurrency", lambda run: run.concurrency),
+        TableColumn("steady", "Steady", lambda run: run.steady_throughput, unit=_rate_unit),
+        *(_measure_column(name, title) for name, title in measures.items()),
+        TableColumn("cv", "CV", _stability("cv"), "percent"),
+        TableColumn("p1", "Worst 1%", _stability("p1"), unit=_rate_unit),
+        TableColumn("p5", "Worst 5%", _stability("p5"), unit=_rate_unit),
+        TableColumn("stalled", "Stalled", _stability("stalled_share"), "percent"),
+        TableColumn("longest", "Longest stall", _stability("longest_stall_s"), "seconds"),
+        TableColumn("warmup", "Warm-up", lambda run: (run.steady or {}).get("warmup_s"), "seconds"),
+        TableColumn("target", "Rate target", _rate_target, "text"),
+        TableColumn(
+            "labels",
+            "Labels",
+            lambda run: " ".join(map("=".join, sorted(run.labels.items()))) or None,
+            "text",
+        ),
+    ]
+    return [column for column in columns if any(column.value(run) is not None for run in runs)]
+
+
+def sort_runs(runs: Sequence[Run], columns: Sequence[TableColumn], sort: str) -> list[Run]:
+    """`sort` is a column's key, after a minus for descending. Runs without the value come last."""
+    ordered = sorted(runs, key=lambda run: (natural_key(run.workload), run.concurrency or 0, run.pk))
+    column = next((column for column in columns if column.key == sort.removeprefix("-")), None)
+    if column is None:
+        return sorted(runs, key=lambda run: run.pk, reverse=sort == "-id")
+    known = [run for run in ordered if column.value(run) is not None]
+    known.sort(
+        key=lambda run: natural_key(column.value(run)) if column.style == "text" else column.value(run),
+        reverse=sort.startswith("-"),
+    )
+    return known + [run for run in ordered if column.value(run) is None]
+
+
+def table_context(
+    runs: Sequence[Run], shown: Sequence[Run], columns: Sequence[TableColumn]
+) -> dict[str, Any]:
+    """A unit goes into the heading when all runs share it, and beside each figure otherwise."""
+    units = [{column.unit(run) for run in runs if column.value(run) is not None} for column in columns]
+    return {
+        "headings": [
+            {"column": column, "unit": next(iter(used)) if len(used) == 1 else None}
+            for column, used in zip(columns, units, strict=True)
+        ],
+        "rows": [
+            (
+                run,
+                [
+                    {
+                        "column": column,
+                        "value": column.value(run),
+                        "unit": column.unit(run) if len(used) > 1 else None,
+                    }
+                    for column, used in zip(columns, units, strict=True)
+                ],
+            )
+            for run in shown
+        ],
+    }

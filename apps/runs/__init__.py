@@ -1,0 +1,1 @@
+"""Uploads, experiments, runs, their series and findings."""

@@ -1,0 +1,76 @@
+"""What the routes of a run accept."""
+
+from typing import Any, get_args
+
+from django_filters import rest_framework as filters
+from rest_framework import serializers
+
+from apps.analysis.model import Kind
+from apps.runs.api.fields import (
+    MomentField,
+    NameField,
+    SecondsField,
+    StrictInput,
+    checked_labels,
+    concurrency_field,
+    hosts_field,
+)
+from apps.runs.models import Run, validate_slug
+
+MOST_POINTS = 1_000_000
+
+
+class RunFilter(filters.FilterSet):  # type: ignore[misc]
+    experiment = filters.CharFilter("experiment__slug")
+
+    class Meta:
+        model = Run
+        fields = ("experiment", "variant", "workload", "concurrency", "tool", "batch", "complete", "stalled")
+
+
+class RunEditSerializer(StrictInput):
+    name = NameField(required=False, allow_blank=True)
+    experiment = serializers.CharField(required=False, validators=[validate_slug], help_text="Moves the run.")
+    variant = NameField(required=False)
+    workload = NameField(required=False, allow_null=True)
+    concurrency = concurrency_field(allow_null=True)
+    labels = serializers.DictField(
+        child=NameField(allow_blank=True), required=False, help_text="Replaces them all."
+    )
+    hosts = hosts_field()
+    batch = NameField(required=False, allow_null=True)
+    started_at = MomentField(required=False, allow_null=True)
+    steady_start_s = SecondsField(
+        required=False, allow_null=True, min_value=0, help_text="Null to detect it."
+    )
+    steady_end_s = SecondsField(required=False, allow_null=True, min_value=0, help_text="Null to detect it.")
+
+    def validate_labels(self, labels: dict[str, str]) -> dict[str, str]:
+        return checked_labels(labels)
+
+
+class ReviewSerializer(StrictInput):
+    kind = serializers.ChoiceField(get_args(Kind))
+    start_s = SecondsField()
+    end_s = SecondsField()
+    dismissed = serializers.BooleanField(default=False)
+    note = serializers.CharField(default="", allow_blank=True, max_length=2000)
+
+
+class RangeSerializer(serializers.Serializer):
+    points = serializers.IntegerField(
+        required=False, min_value=2, max_value=MOST_POINTS, help_text="At most this many, keeping extremes."
+    )
+    start_s = SecondsField(required=False)
+    end_s = SecondsField(required=False)
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if values.get("start_s", float("-inf")) >= values.get("end_s", float("inf")):
+            raise serializers.ValidationError({"end_s": "The end must come after start_s."})
+        return values
+
+
+class SeriesQuerySerializer(RangeSerializer):
+    client = serializers.IntegerField(
+        required=False, min_value=0, help_text="An index into a merged run's `clients`."
+    )

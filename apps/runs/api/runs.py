@@ -1,0 +1,69 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.actor import actor_of
+from apps.accounts.models import Role
+from apps.runs import editing
+from apps.runs.api.described import schema_of
+from apps.runs.api.fields import validated
+from apps.runs.api.run_inputs import ReviewSerializer, RunEditSerializer, RunFilter, SeriesQuerySerializer
+from apps.runs.api.run_replies import RunSerializer
+from apps.runs.models import Run
+from apps.runs.storage.series import columns_in_range, load_series
+
+COLUMNS = schema_of(dict[str, list[float | None]])
+
+
+class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    queryset = Run.objects.select_related("experiment")
+    serializer_class = RunSerializer
+    filterset_class = RunFilter
+    read_role = Role.VIEWER
+    write_role = Role.UPLOADER
+
+    @extend_schema(request=RunEditSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Rename, relabel or move a run, or move the cut of its steady state."""
+        run = self.get_object()
+        changes = validated(RunEditSerializer, request.data)
+        if problem := editing.cut_problem(run, changes):
+            raise ValidationError(problem)
+        editing.edit_run(run, changes)
+        return Response(self.get_serializer(run).data)
+
+    def perform_destroy(self, instance: Run) -> None:
+        if not editing.may_delete(actor_of(self.request), instance.upload):
+            raise PermissionDenied("Only an admin, or whoever uploaded this run, may delete it.")
+        editing.delete_runs(Run.objects.filter(pk=instance.pk))
+
+    @extend_schema(parameters=[SeriesQuerySerializer], responses={200: COLUMNS})
+    @action(detail=True)
+    def series(self, request: Request, pk: str) -> Response:
+        """Columns of equal length. `t_s` is the end of each interval."""
+        run = self.get_object()
+        query = validated(SeriesQuerySerializer, request.query_params)
+        client = query.get("client")
+        if client is not None and client >= len(run.clients):
+            raise ValidationError({"client": f"This run has {len(run.clients)} clients, numbered from 0."})
+        return Response(columns_in_range(load_series([run.pk], client=client).get(run.pk), query))
+
+    @extend_schema(request=ReviewSerializer, responses={201: RunSerializer})
+    @action(detail=True, methods=["post"])
+    def reviews(self, request: Request, pk: str) -> Response:
+        """Dismiss or annotate the finding of that kind and span. With neither, undo both."""
+        run = self.get_object()
+        review = validated(ReviewSerializer, request.data)
+        if not any(editing.same_stretch(finding, review) for finding in run.findings):
+            raise ValidationError(f"This run has no {review['kind']} between those times.")
+        editing.review_finding(run, review)
+        return Response(self.get_serializer(run).data, status=201)
+
+    @extend_schema(responses={200: schema_of(dict[str, str])})
+    @action(detail=True)
+    def configuration(self, request: Request, pk: str) -> Response:
+        """The settings of the configuration files beside and above the run; the nearest wins."""
+        return Response(self.get_object().configuration())

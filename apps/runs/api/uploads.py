@@ -1,0 +1,158 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiResponse, extend_schema, extend_schema_field, inline_serializer
+from rest_framework import serializers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.actor import actor_of
+from apps.accounts.models import Role
+from apps.runs.api.fields import validated
+from apps.runs.api.run_replies import RunSerializer
+from apps.runs.api.upload_body import Body, receive
+from apps.runs.api.upload_fields import DEFAULT_WAIT_S, UploadFieldsSerializer, WaitSerializer, checked_fields
+from apps.runs.api.waiting import wait_for_import
+from apps.runs.importing.fields import experiment_slug
+from apps.runs.models import Experiment, Run, Upload
+from apps.runs.storage.incoming import IncomingWriter, discard_incoming
+from apps.runs.tasks import queue_upload
+
+HTTP_STATUS = {"imported": 201, "duplicate": 200, "previewed": 200, "failed": 422}
+ERRORS_IN_DETAIL = 3
+
+
+class FileProblemSerializer(serializers.Serializer):
+    path = serializers.CharField(allow_null=True)
+    detail = serializers.CharField()
+    field = serializers.CharField(allow_null=True, help_text="The upload field that would settle it.")
+
+
+class UploadSummarySerializer(serializers.ModelSerializer):
+    experiment = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Upload
+        fields: tuple[str, ...] = ("id", "status", "experiment", "uploaded_by", "created_at", "finished_at")
+
+    def get_experiment(self, upload: Upload) -> str:
+        return experiment_slug(upload.fields)
+
+
+class UploadSerializer(UploadSummarySerializer):
+    detail = serializers.SerializerMethodField()
+    experiment_url = serializers.SerializerMethodField()
+    runs = serializers.SerializerMethodField()
+    added = serializers.SerializerMethodField(help_text="How many of the runs are new.")
+
+    class Meta(UploadSummarySerializer.Meta):
+        fields = (
+            *UploadSummarySerializer.Meta.fields,
+            "experiment_url",
+            "detail",
+            "added",
+            "runs",
+            "errors",
+            "coverage",
+            "tables",
+        )
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        # Declared here because `errors` is also an attribute of every serializer.
+        return {**super().get_fields(), "errors": FileProblemSerializer(many=True, read_only=True)}
+
+    def get_experiment_url(self, upload: Upload) -> str | None:
+        experiment = Experiment.objects.filter(slug=experiment_slug(upload.fields)).first()
+        return (
+            self.context["request"].build_absolute_uri(experiment.get_absolute_url()) if experiment else None
+        )
+
+    def get_added(self, upload: Upload) -> int:
+        return upload.runs.count() + sum(run["id"] is None for run in upload.previewed_runs)
+
+    def get_detail(self, upload: Upload) -> str:
+        if upload.status == Upload.Status.FAILED:
+            sentences = [error["detail"] for error in upload.errors[:ERRORS_IN_DETAIL]]
+            more = len(upload.errors) - len(sentences)
+            return (
+                " ".join(sentences) + (f" `errors` has {more} more." if more else "")
+                or "The upload holds no files."
+            )
+        return {
+            "imported": "Imported.",
+            "duplicate": "Every run in it is already stored, so nothing was added.",
+            "previewed": "This was a dry run, so nothing was stored.",
+        }.get(upload.status, "The import has not finished yet.")
+
+    @extend_schema_field(RunSerializer(many=True))
+    def get_runs(self, upload: Upload) -> Any:
+        if upload.previewed_runs:
+            return upload.previewed_runs
+        ids = list(dict.fromkeys(entry["run_id"] for entry in upload.entries))
+        runs = Run.objects.select_related("experiment").in_bulk(ids)
+        return RunSerializer([runs[id_] for id_ in ids if id_ in runs], many=True, context=self.context).data
+
+
+class UploadViewSet(viewsets.ReadOnlyModelViewSet):
+    read_role = Role.VIEWER
+    write_role = Role.UPLOADER
+    filterset_fields = ("status",)
+
+    def get_queryset(self) -> QuerySet[Upload]:
+        uploads = Upload.objects.exclude(status=Upload.Status.RECEIVING)
+        return uploads.defer("entries", "previewed_runs", "coverage") if self.action == "list" else uploads
+
+    def get_serializer_class(self) -> type[serializers.ModelSerializer]:
+        return UploadSummarySerializer if self.action == "list" else UploadSerializer
+
+    @extend_schema(parameters=[WaitSerializer])
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        """An upload's state and, once it is imported, its runs."""
+        upload = self.get_object()
+        wait_for_import(upload, validated(WaitSerializer, request.query_params).get("wait", 0))
+        return Response(self.get_serializer(upload).data)
+
+    @extend_schema(
+        parameters=[UploadFieldsSerializer],
+        request={
+            "multipart/form-data": inline_serializer(
+                "UploadFiles", {"file": serializers.ListField(child=serializers.FileField())}
+            ),
+            "application/octet-stream": OpenApiTypes.BINARY,
+        },
+        responses={
+            201: OpenApiResponse(UploadSerializer, "Imported. Any unreadable file is named in `errors`."),
+            200: OpenApiResponse(UploadSerializer, "Already stored, or a dry run."),
+            202: OpenApiResponse(UploadSerializer, "Still queued: follow `GET uploads/ID/`."),
+            413: OpenApiResponse(description="Too large."),
+            422: OpenApiResponse(UploadSerializer, "Nothing readable."),
+        },
+    )
+    def create(self, request: Request) -> Response:
+        """Import benchmark output: multipart `file` (repeatable), or one file as the raw body.
+
+        The fields go in the query string or in the form.
+        """
+        given = dict(request.query_params.lists())
+        checked_fields(given)  # before a large body is read for nothing
+        body = Body(request._request)
+        actor = actor_of(request)
+        upload = Upload.objects.create(user=actor.user, token=actor.token, uploaded_by=actor.name)
+        try:
+            for name, values in receive(request._request, body, IncomingWriter(upload)).items():
+                given.setdefault(name, []).extend(values)
+            upload.fields = checked_fields(given)
+        except Exception:
+            discard_incoming(upload.pk)
+            upload.delete()
+            raise
+        wait_s = upload.fields.pop("wait", DEFAULT_WAIT_S)
+        queue_upload(upload)
+        wait_for_import(upload, wait_s)
+        location = request.build_absolute_uri(f"{request.path}{upload.pk}/")
+        return Response(
+            self.get_serializer(upload).data,
+            HTTP_STATUS.get(upload.status, 202),
+            headers={"Location": location},
+        )

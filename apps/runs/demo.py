@@ -1,0 +1,38 @@
+"""The example experiments of `--demo`. benchmarks/record_examples.sh records them."""
+
+from pathlib import Path
+
+from apps.accounts.models import Installation
+from apps.runs.models import Experiment, Upload
+from apps.runs.storage.incoming import IncomingWriter
+from apps.runs.tasks import queue_upload
+
+FOLDER = Path(__file__).parent / "examples"
+RECORDED = "Recorded with client and server on one two-core virtual machine, the variants taking turns."
+EXAMPLES = {
+    "innodb-log-flush": (
+        "Example: flushing InnoDB's log at every commit, or once a second",
+        f"sysbench 1.0.20 on MariaDB 10.11, with innodb_flush_log_at_trx_commit at 1 and at 2. {RECORDED}",
+    ),
+    "postgres-index-build": (
+        "Example: building an index under load",
+        "pgbench on PostgreSQL 15. After 12 s, another session runs CREATE INDEX, which blocks writes, "
+        f"or CREATE INDEX CONCURRENTLY, which does not. {RECORDED}",
+    ),
+}
+
+
+def queue_examples_once() -> None:
+    """Examples that were deleted stay deleted, and an installation in use gets none."""
+    first_offer = Installation.objects.filter(examples_offered=False).update(examples_offered=True)
+    if not first_offer or Experiment.objects.exists() or Upload.objects.exists():
+        return
+    for slug, (title, description) in EXAMPLES.items():
+        Experiment.objects.create(slug=slug, title=title, description=description)
+        upload = Upload.objects.create(fields={"experiment": slug}, uploaded_by="examples")
+        writer = IncomingWriter(upload)
+        for path in sorted((FOLDER / slug).glob("*.txt")):
+            writer.begin_file(path.name)
+            writer.write(path.read_bytes())
+        writer.close()
+        queue_upload(upload)

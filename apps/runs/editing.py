@@ -1,0 +1,126 @@
+"""Changes that users make to stored runs and experiments."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from apps.accounts.actor import Actor
+from apps.accounts.models import Role
+from apps.runs.experiments import lock_experiments, refresh_totals
+from apps.runs.findings import OUT_OF_DATE, catch_up
+from apps.runs.models import Experiment, KeptFile, Run, Upload
+from apps.runs.storage.series import load_series
+
+ANALYSIS_INPUTS = {"experiment", "steady_start_s", "steady_end_s", "reviews"}
+# What a request analyses itself; the sweep does the rest.
+REQUEST_BUDGET_S = 2.0
+
+
+def mark_out_of_date(runs: QuerySet[Run]) -> None:
+    runs.update(analysis_version=OUT_OF_DATE, revision=F("revision") + 1)
+
+
+def edit_run(run: Run, changes: Mapping[str, Any]) -> None:
+    """`experiment` is a slug, and is created on first use."""
+    stored = Run.objects.filter(pk=run.pk)
+    values = dict(changes)
+    with transaction.atomic():
+        touched = [run.experiment_id]
+        if "experiment" in values:
+            values["experiment"] = Experiment.objects.get_or_create(slug=values["experiment"])[0]
+            touched.append(values["experiment"].pk)
+        lock_experiments(touched)
+        stored.update(**values)
+        if ANALYSIS_INPUTS & set(values):
+            mark_out_of_date(stored)
+        refresh_totals(touched)
+    catch_up(stored, REQUEST_BUDGET_S)
+    run.refresh_from_db()
+
+
+def cut_problem(run: Run, changes: Mapping[str, Any]) -> dict[str, str] | None:
+    """Why the steady window that `changes` ask for would hold no interval, by field."""
+    asked = [name for name in ("steady_start_s", "steady_end_s") if changes.get(name) is not None]
+    if not asked:
+        return None
+    if not run.judged:
+        return {asked[0]: "This run has too few intervals to cut."}
+    times_s = load_series([run.pk], ["t_s"])[run.pk]["t_s"]
+    start_s = changes.get("steady_start_s", run.steady_start_s) or run.series_start_s
+    end_s = changes.get("steady_end_s", run.steady_end_s)
+    end_s = times_s[-1] if end_s is None else end_s
+    starts_s = np.concatenate([[run.series_start_s], times_s[:-1]])
+    if not ((starts_s >= start_s) & (times_s <= end_s)).any():
+        return {asked[0]: f"The window must hold a whole interval. The run ends at {times_s[-1]:g} s."}
+    return None
+
+
+def same_stretch(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """Of findings and reviews."""
+    overlap = one["start_s"] < other["end_s"] and other["start_s"] < one["end_s"]
+    same_edges = (one["start_s"], one["end_s"]) == (other["start_s"], other["end_s"])
+    return bool(one["kind"] == other["kind"] and (overlap or same_edges))
+
+
+def review_finding(run: Run, review: Mapping[str, Any]) -> None:
+    """Replaces what was said of that stretch before."""
+    stored = Run.objects.filter(pk=run.pk)
+    with transaction.atomic():
+        reviews = [old for old in stored.select_for_update().get().reviews if not same_stretch(old, review)]
+        if review["dismissed"] or review["note"]:
+            reviews.append(dict(review))
+        stored.update(reviews=reviews)
+        mark_out_of_date(stored)
+    catch_up(stored, REQUEST_BUDGET_S)
+    run.refresh_from_db()
+
+
+def edit_experiment(experiment: Experiment, changes: Mapping[str, Any]) -> None:
+    with transaction.atomic():
+        Experiment.objects.filter(pk=experiment.pk).update(**changes)
+        if changes.get("sensitivity", experiment.sensitivity) != experiment.sensitivity:
+            mark_out_of_date(experiment.runs.all())
+    catch_up(experiment.runs.all(), REQUEST_BUDGET_S)
+    experiment.refresh_from_db()
+
+
+def may_delete(actor: Actor, upload: Upload) -> bool:
+    """Short of an admin, only whoever uploaded it: a leaked CI token cannot wipe the others' results."""
+    if actor.has(Role.ADMIN):
+        return True
+    own = upload.token_id == actor.token.pk if actor.token else actor.user and upload.user_id == actor.user.pk
+    return bool(own) and actor.has(Role.UPLOADER)
+
+
+def may_delete_experiment(actor: Actor, experiment: Experiment) -> bool:
+    uploads = Upload.objects.filter(runs__experiment=experiment).only("user", "token").distinct()
+    return actor.has(Role.ADMIN) or (
+        actor.has(Role.UPLOADER) and all(may_delete(actor, one) for one in uploads)
+    )
+
+
+@transaction.atomic
+def delete_runs(runs: QuerySet[Run]) -> None:
+    """Also deletes the files, and the uploads, that no other run needs."""
+    experiment_ids = set(runs.values_list("experiment", flat=True))
+    lock_experiments(experiment_ids)
+    upload_ids = set(runs.values_list("upload", flat=True))
+    file_ids = set(KeptFile.objects.filter(runs__in=runs).values_list("id", flat=True))
+    runs.only("id").delete()
+    release_files(upload_ids, file_ids)
+    refresh_totals(experiment_ids)
+
+
+def release_files(upload_ids: set[int], file_ids: set[int]) -> None:
+    KeptFile.objects.filter(pk__in=file_ids, runs=None).delete()
+    Upload.objects.filter(pk__in=upload_ids, runs=None).delete()
+
+
+@transaction.atomic
+def delete_experiment(experiment: Experiment) -> None:
+    lock_experiments([experiment.pk])
+    delete_runs(experiment.runs.all())
+    experiment.delete()

@@ -1,0 +1,1 @@
+"""From a queued upload to stored runs."""

@@ -1,0 +1,65 @@
+"""One worker's hold on an upload. It lapses unless renewed, so a dead worker's upload is taken over."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import Error, connection
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from apps.runs.models import Upload
+
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=30)
+
+
+class ClaimLost(Exception):
+    """Another worker has taken the upload over."""
+
+
+def claim(upload_id: int) -> Upload | None:
+    """Counts the attempt before the work, so that a file that kills its worker is not tried for ever."""
+    now = timezone.now()
+    free = Q(status=Upload.Status.QUEUED) | Q(status=Upload.Status.IMPORTING, due_at__lt=now)
+    upload = Upload.objects.filter(free, pk=upload_id).first()
+    if upload is None:
+        return None
+    unchanged = Upload.objects.filter(free, pk=upload_id, attempts=upload.attempts)
+    if not unchanged.update(status=Upload.Status.IMPORTING, attempts=F("attempts") + 1, due_at=now + LEASE):
+        return None
+    upload.attempts += 1
+    return upload
+
+
+def held(upload: Upload) -> QuerySet[Upload]:
+    return Upload.objects.filter(pk=upload.pk, status=Upload.Status.IMPORTING, attempts=upload.attempts)
+
+
+def finish(upload: Upload, status: Upload.Status, **values: Any) -> None:
+    if not held(upload).update(status=status, finished_at=timezone.now(), due_at=None, **values):
+        raise ClaimLost
+
+
+@contextmanager
+def renewing(upload: Upload) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE.total_seconds() / 3):
+            try:
+                held(upload).update(due_at=timezone.now() + LEASE)
+            except Error as error:
+                logger.warning("Could not renew the claim on upload %s: %s", upload.pk, error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -1,0 +1,97 @@
+"""Runs that have been read and analysed but not stored, and what makes two of them the same."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, cast
+
+from apps.analysis.model import Adjustments, Trace
+from apps.analysis.report import parsed_fields
+from apps.formats import PARSER_VERSION
+from apps.formats.model import ParsedRun
+from apps.runs.findings import analysed
+from apps.runs.importing.fields import experiment_slug
+from apps.runs.models import Experiment, Run
+from apps.runs.storage.series import pack_series
+
+PLACEMENT = ("variant", "workload", "concurrency", "labels", "hosts", "batch", "started_at")
+
+
+@dataclass(frozen=True)
+class Draft:
+    parsed: ParsedRun
+    values: dict[str, Any]  # of Run's columns
+    series: dict[int | None, bytes]
+
+    @property
+    def digest(self) -> str:
+        return str(self.values["digest"])
+
+    def entry(self, run_id: int | None) -> dict[str, Any]:
+        place = {"path": self.parsed.paths[0], "position": self.parsed.position}
+        return {**place, "tool": self.parsed.tool, "digest": self.digest, "run_id": run_id}
+
+
+def placement(experiment: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Where a run belongs, as JSON values."""
+    place = {name: values[name] for name in PLACEMENT}
+    started_at: datetime | None = place["started_at"]
+    return {
+        **place,
+        "experiment": experiment,
+        "started_at": started_at and started_at.astimezone(UTC).isoformat(),
+    }
+
+
+def current_placement(run: Run) -> dict[str, Any]:
+    return placement(run.experiment.slug, vars(run))
+
+
+def draft_runs(runs: Sequence[ParsedRun], fields: Mapping[str, Any]) -> list[Draft]:
+    slug = experiment_slug(fields)
+    experiment = Experiment.objects.filter(slug=slug).first() or Experiment()
+    adjustments = Adjustments(sensitivity=cast(Any, str(experiment.sensitivity)))
+    seen: Counter[str] = Counter()
+    drafts = []
+    for run in runs:
+        values = {**parsed_fields(run), "hosts": fields.get("hosts", []), "batch": fields.get("batch")}
+        as_read = placement(slug, values)
+        results = _results_digest(run)
+        # Equal rows of a table, or equal failed attempts, are separate runs. Equal logs are copies.
+        key = _hash(results, as_read, None if _may_coincide(run) else run.paths[0])
+        digest = _hash(results, seen[key])
+        seen[key] += 1
+        values |= analysed(Trace.of(run), adjustments)
+        values |= {"as_read": as_read, "digest": digest, "identity": _hash(digest, as_read)}
+        values |= {"position": run.position, "parser_version": PARSER_VERSION}
+        drafts.append(Draft(run, values, pack_series(run)))
+    return drafts
+
+
+def _may_coincide(run: ParsedRun) -> bool:
+    return run.tool == "table" or not (run.throughput or run.measures)
+
+
+def _results_digest(run: ParsedRun) -> str:
+    """Of the figures and not the bytes, so a file is the same however it was saved or packed."""
+    intervals = hashlib.sha256()
+    for name in ("t_s", "throughput") if run.series is not None else ():
+        intervals.update(cast(Any, run.series)[name].astype("<f8").tobytes())
+    measures = {name: measure.value for name, measure in run.measures.items()}
+    figures = (
+        run.tool,
+        run.throughput,
+        run.duration_s,
+        run.complete,
+        run.error,
+        dict(run.latency_ms),
+        measures,
+    )
+    return _hash(figures, intervals.hexdigest())
+
+
+def _hash(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,23 @@
+"""An upload's stored fields, as the readers want them."""
+
+from collections.abc import Mapping
+from dataclasses import fields as dataclass_fields
+from datetime import datetime
+from typing import Any
+
+from apps.formats.options import ReadOptions
+
+DEFAULT_EXPERIMENT = "unsorted"
+
+
+def read_options(fields: Mapping[str, Any]) -> ReadOptions:
+    options = {
+        field.name: fields[field.name] for field in dataclass_fields(ReadOptions) if field.name in fields
+    }
+    if "started_at" in options:
+        options["started_at"] = datetime.fromisoformat(options["started_at"])
+    return ReadOptions(**options)
+
+
+def experiment_slug(fields: Mapping[str, Any]) -> str:
+    return str(fields.get("experiment") or DEFAULT_EXPERIMENT)

@@ -1,0 +1,200 @@
+from django.core.validators import RegexValidator
+from django.db import models
+from django.urls import reverse
+
+from apps.accounts.models import Token, User
+from apps.formats.ordering import natural_key
+
+NAME_LENGTH = 200
+SLUG_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
+validate_slug = RegexValidator(
+    rf"\A{SLUG_PATTERN}\Z",
+    "Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit.",
+)
+
+
+class Experiment(models.Model):
+    class Sensitivity(models.TextChoices):
+        LOW = "low"
+        NORMAL = "normal"
+        HIGH = "high"
+
+    slug = models.CharField(max_length=100, unique=True, validators=[validate_slug])
+    title = models.CharField(max_length=NAME_LENGTH, blank=True)
+    description = models.TextField(blank=True, max_length=10_000)
+    sensitivity = models.CharField(max_length=8, choices=Sensitivity, default=Sensitivity.NORMAL)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True, db_index=True)
+
+    # Kept current by experiments.refresh_totals, so that lists need not count runs.
+    run_count = models.PositiveIntegerField(default=0)
+    stalled_run_count = models.PositiveIntegerField(default=0)
+    tools = models.JSONField(default=list)
+    colours = models.JSONField(default=dict, help_text="Each variant's place in the palette.")
+    keywords = models.TextField(default="")
+
+    def __str__(self) -> str:
+        return self.title or self.slug
+
+    def get_absolute_url(self) -> str:
+        return reverse("experiment", args=[self.slug])
+
+    @property
+    def variants(self) -> list[str]:
+        return sorted(self.colours, key=natural_key)
+
+
+class Upload(models.Model):
+    class Status(models.TextChoices):
+        RECEIVING = "receiving"
+        QUEUED = "queued"
+        IMPORTING = "importing"
+        IMPORTED = "imported"
+        DUPLICATE = "duplicate"
+        PREVIEWED = "previewed"
+        FAILED = "failed"
+
+    PENDING = (Status.RECEIVING, Status.QUEUED, Status.IMPORTING)
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.RECEIVING, db_index=True)
+    fields = models.JSONField(default=dict)
+    user = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
+    token = models.ForeignKey(Token, null=True, on_delete=models.SET_NULL, related_name="+")
+    uploaded_by = models.CharField(max_length=150, default="")
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # When the sweep steps in: to repeat a lost message, or to take over from a dead worker.
+    due_at = models.DateTimeField(null=True)
+
+    # One for each run read, new or not: its path, position, digest and run_id.
+    entries = models.JSONField(default=list)
+    errors = models.JSONField(default=list)
+    coverage = models.JSONField(null=True)
+    tables = models.JSONField(default=list)
+    previewed_runs = models.JSONField(default=list)
+
+
+class IncomingChunk(models.Model):
+    """Part of a file as it arrived: compressed, and encrypted since it may hold passwords."""
+
+    upload = models.ForeignKey(Upload, on_delete=models.CASCADE, related_name="incoming")
+    file_number = models.PositiveIntegerField()
+    sealed_path = models.BinaryField()
+    data = models.BinaryField()
+
+
+class KeptFile(models.Model):
+    """A text file of an upload, with its passwords masked."""
+
+    upload = models.ForeignKey(Upload, on_delete=models.CASCADE, related_name="files")
+    path = models.TextField()
+    size = models.BigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    settings = models.JSONField(null=True, help_text="What a configuration file sets.")
+    # False until the import that wrote it commits.
+    committed = models.BooleanField(default=False)
+
+
+class KeptChunk(models.Model):
+    file = models.ForeignKey(KeptFile, on_delete=models.CASCADE, related_name="chunks")
+    data = models.BinaryField()
+
+
+class Run(models.Model):
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="runs")
+    upload = models.ForeignKey(Upload, on_delete=models.PROTECT, related_name="runs")
+    files = models.ManyToManyField(KeptFile, related_name="runs")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    # What users may change. `as_read` has the imported values, which is how edits are told apart.
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    variant = models.TextField()
+    workload = models.TextField(null=True)
+    concurrency = models.BigIntegerField(null=True)
+    labels = models.JSONField(default=dict)
+    hosts = models.JSONField(default=list)
+    batch = models.TextField(null=True)
+    started_at = models.DateTimeField(null=True)
+    steady_start_s = models.FloatField(null=True, help_text="Your cut; null leaves it to the analysis.")
+    steady_end_s = models.FloatField(null=True, help_text="Your cut; null leaves it to the analysis.")
+    reviews = models.JSONField(default=list)
+    as_read = models.JSONField()
+
+    # Of the results alone, and of the results with `as_read`; see importing/drafts.py.
+    digest = models.CharField(max_length=64, db_index=True)
+    identity = models.CharField(max_length=64, unique=True)
+
+    # From the parser; see apps.analysis.report.
+    parser_version = models.PositiveSmallIntegerField()
+    tool = models.TextField()
+    tool_version = models.TextField(null=True)
+    paths = models.JSONField(default=list)
+    position = models.PositiveIntegerField(default=0)
+    command_line = models.TextField(null=True)
+    options = models.JSONField(default=dict)
+    configuration_paths = models.JSONField(default=list)
+    duration_s = models.FloatField(null=True)
+    planned_duration_s = models.FloatField(null=True)
+    target_rate = models.FloatField(null=True)
+    complete = models.BooleanField()
+    error = models.TextField(null=True)
+    throughput = models.FloatField(null=True)
+    throughput_unit = models.TextField(null=True)
+    intervals = models.PositiveIntegerField(default=0)
+    series_start_s = models.FloatField(default=0)
+    series_end_s = models.FloatField(null=True)
+    latency_ms = models.JSONField(default=dict)
+    measures = models.JSONField(default=dict)
+    main_measure = models.TextField(null=True)
+    clients = models.JSONField(default=list)
+    histogram = models.JSONField(default=list)
+    statements = models.JSONField(default=list)
+    warnings = models.JSONField(default=list)
+
+    # From the analysis. Version 0 marks one that is out of date; `revision` counts changes to its inputs.
+    analysis_version = models.PositiveSmallIntegerField(db_index=True)
+    revision = models.PositiveIntegerField(default=0)
+    summary = models.TextField()
+    judged = models.BooleanField()
+    stalled = models.BooleanField(default=False)
+    steady_throughput = models.FloatField(null=True)
+    steady = models.JSONField(null=True)
+    stability = models.JSONField(null=True)
+    findings = models.JSONField(default=list)
+    rhythms = models.JSONField(default=list)
+    notes = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return self.name or ", ".join(filter(None, [self.variant, self.concurrency_text]))
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def concurrency_text(self) -> str:
+        if self.concurrency is None:
+            return ""
+        noun = "thread" if self.tool == "sysbench" else "client"
+        return f"{self.concurrency} {noun}{'' if self.concurrency == 1 else 's'}"
+
+    @property
+    def colour(self) -> int:
+        return int(self.experiment.colours.get(self.variant, 0))
+
+    def configuration(self) -> dict[str, str]:
+        by_path = dict(self.files.filter(settings__isnull=False).values_list("path", "settings"))
+        merged = {
+            name: value
+            for path in self.configuration_paths
+            for name, value in (by_path.get(path) or {}).items()
+        }
+        return dict(sorted(merged.items()))
+
+
+class StoredSeries(models.Model):
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="series")
+    # Null for the run's own series; otherwise an index into Run.clients.
+    client = models.PositiveIntegerField(null=True)
+    data = models.BinaryField()

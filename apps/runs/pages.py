@@ -1,0 +1,95 @@
+from django.conf import settings
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+
+from apps.accounts.actor import actor_of
+from apps.accounts.models import Role
+from apps.accounts.page_access import requires
+from apps.analysis.finding_groups import group_findings
+from apps.formats.options import TABLE_LAYOUTS
+from apps.formats.ordering import natural_key
+from apps.formats.paths import name_of
+from apps.runs.editing import may_delete
+from apps.runs.experiments import search
+from apps.runs.models import Experiment, KeptFile, Run, Upload
+from apps.runs.storage.kept import blocks_of
+
+EXPERIMENTS_PER_PAGE = 25
+EXCERPT_BYTES = 100_000
+SUGGESTED_EXPERIMENTS = 200
+
+
+@requires(Role.VIEWER)
+def experiments(request: HttpRequest) -> HttpResponse:
+    words = request.GET.get("q", "")
+    found = search(Experiment.objects.order_by("-updated_at", "-id"), words)
+    context = {
+        "page": Paginator(found, EXPERIMENTS_PER_PAGE).get_page(request.GET.get("page")),
+        "words": words,
+        "importing": Upload.objects.filter(
+            status__in=[Upload.Status.QUEUED, Upload.Status.IMPORTING]
+        ).count(),
+    }
+    return render(request, "runs/experiments.html", context)
+
+
+@requires(Role.UPLOADER)
+def upload(request: HttpRequest) -> HttpResponse:
+    context = {
+        "slugs": Experiment.objects.order_by("-updated_at").values_list("slug", flat=True)[
+            :SUGGESTED_EXPERIMENTS
+        ],
+        "limit_mb": settings.BENCHHUB_MAX_UPLOAD_MB,
+        "layouts": TABLE_LAYOUTS,
+    }
+    return render(request, "runs/upload.html", context)
+
+
+@requires(Role.VIEWER)
+def run(request: HttpRequest, run_id: int) -> HttpResponse:
+    shown = get_object_or_404(Run.objects.select_related("experiment", "upload"), pk=run_id)
+    files = sorted(shown.files.all(), key=lambda file: (file.path != shown.paths[0], natural_key(file.path)))
+    drawn = (
+        "id",
+        "throughput_unit",
+        "intervals",
+        "series_start_s",
+        "series_end_s",
+        "findings",
+        "clients",
+        "histogram",
+    )
+    context = {
+        "run": shown,
+        "chart": {"colour": shown.colour, **{name: getattr(shown, name) for name in drawn}},
+        "finding_groups": group_findings(shown.findings, shown.rhythms),
+        "latencies": sorted(shown.latency_ms.items(), key=_latency_order),
+        "files": files,
+        "excerpt": _excerpt(files[0]) if files else "",
+        "excerpt_is_cut": files and files[0].size > EXCERPT_BYTES,
+        "may_delete": may_delete(actor_of(request), shown.upload),
+    }
+    return render(request, "runs/run.html", context)
+
+
+def _latency_order(pair: tuple[str, float]) -> tuple[int, float]:
+    name, value = pair
+    return {"min": 0, "avg": 1, "max": 3, "stddev": 4}.get(name, 2), value
+
+
+def _excerpt(file: KeptFile) -> str:
+    start = next(blocks_of(file), b"")[:EXCERPT_BYTES].decode(errors="ignore")
+    return start.rpartition("\n")[0] if file.size > EXCERPT_BYTES else start
+
+
+@requires(Role.VIEWER)
+def raw_file(request: HttpRequest, run_id: int, file_id: int) -> StreamingHttpResponse:
+    file = get_object_or_404(KeptFile, pk=file_id, runs=run_id)
+    response = StreamingHttpResponse(blocks_of(file), content_type="text/plain; charset=utf-8")
+    response["Content-Length"] = file.size
+    response["Content-Disposition"] = str(
+        content_disposition_header("download" in request.GET, name_of(file.path))
+    )
+    return response

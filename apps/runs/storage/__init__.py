@@ -1,0 +1,1 @@
+"""Files and series in the database, so that workers need no shared disk."""

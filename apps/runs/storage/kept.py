@@ -1,0 +1,45 @@
+"""The masked copies of an upload's files."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import zstandard
+
+from apps.formats.documents import Document, SourceFile
+from apps.runs.models import KeptChunk, KeptFile, Upload
+from apps.runs.storage.incoming import CHUNK_BYTES
+
+
+def checksum(document: Document) -> str:
+    with document.location.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def keep(upload: Upload, document: Document, settings: Mapping[str, str] | None) -> KeptFile:
+    """Write a file that counts only once the import marks it committed."""
+    file = KeptFile.objects.create(
+        upload=upload,
+        path=document.path,
+        size=document.location.stat().st_size,
+        sha256=checksum(document),
+        settings=None if settings is None else dict(settings),
+    )
+    with document.location.open("rb") as content:
+        while block := content.read(CHUNK_BYTES):
+            KeptChunk.objects.create(file=file, data=zstandard.compress(block))
+    return file
+
+
+def blocks_of(file: KeptFile) -> Iterator[bytes]:
+    for chunk_id in list(file.chunks.order_by("id").values_list("id", flat=True)):
+        yield zstandard.decompress(KeptChunk.objects.get(pk=chunk_id).data)
+
+
+def spool_kept(upload: Upload, folder: Path) -> list[SourceFile]:
+    files = []
+    for file in upload.files.filter(committed=True).order_by("id"):
+        files.append(SourceFile(file.path, folder / f"kept-{file.pk}"))
+        with files[-1].location.open("wb") as spool:
+            spool.writelines(blocks_of(file))
+    return files

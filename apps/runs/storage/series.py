@@ -1,0 +1,36 @@
+"""A run's intervals."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from apps.analysis.downsample import downsample
+from apps.formats.column_codec import decode, encode
+from apps.formats.model import Column, ParsedRun, Series
+from apps.runs.models import StoredSeries
+
+
+def pack_series(run: ParsedRun) -> dict[int | None, bytes]:
+    """The blobs to store, keyed as StoredSeries.client is."""
+    packed: dict[int | None, bytes] = {
+        number: encode(client.series) for number, client in enumerate(run.clients)
+    }
+    if run.series is not None:
+        packed[None] = encode(run.series)
+    return packed
+
+
+def load_series(
+    run_ids: Iterable[int], names: Collection[str] | None = None, client: int | None = None
+) -> dict[int, Series]:
+    """One query. A run without intervals is left out."""
+    rows = StoredSeries.objects.filter(run__in=list(run_ids), client=client).values_list("run", "data")
+    return {run_id: decode(data, names) for run_id, data in rows}
+
+
+def columns_in_range(series: Series | None, query: Mapping[str, Any]) -> dict[str, Column]:
+    if series is None:
+        return {"t_s": np.empty(0), "throughput": np.empty(0)}
+    chosen = downsample(series, query.get("points"), query.get("start_s"), query.get("end_s"))
+    return {name: np.ascontiguousarray(column) for name, column in chosen.items()}

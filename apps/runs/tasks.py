@@ -1,0 +1,59 @@
+"""Celery tasks: thin, and safe to repeat."""
+
+import logging
+from datetime import timedelta
+
+from celery import shared_task
+from django.db.models import Q
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from apps.runs.findings import catch_up
+from apps.runs.importing import importer
+from apps.runs.models import IncomingChunk, Run, Upload
+from apps.runs.storage.incoming import discard_incoming
+
+logger = logging.getLogger(__name__)
+
+NUDGE_AGAIN_AFTER = timedelta(seconds=15)
+KEEP_FRUITLESS_UPLOADS = timedelta(days=30)
+KEEP_UNFINISHED_REQUESTS = timedelta(days=1)
+ANALYSIS_BUDGET_S = 8  # under the sweep's period
+
+
+@shared_task
+def import_upload(upload_id: int) -> None:
+    importer.import_upload(upload_id)
+
+
+def queue_upload(upload: Upload) -> None:
+    upload.status = Upload.Status.QUEUED
+    upload.due_at = timezone.now() + NUDGE_AGAIN_AFTER
+    upload.save()
+    try:
+        import_upload.delay(upload.pk)
+    except (OperationalError, OSError) as error:
+        logger.warning(
+            "Upload %s waits for the sweep, as the queue is away: %s", upload.pk, type(error).__name__
+        )
+
+
+@shared_task
+def sweep() -> None:
+    """Picks up what lost messages and dead workers left, and tidies."""
+    now = timezone.now()
+    overdue = Upload.objects.filter(status__in=Upload.PENDING, due_at__lt=now)
+    for upload_id in list(overdue.values_list("id", flat=True)):
+        overdue.filter(pk=upload_id, status=Upload.Status.QUEUED).update(due_at=now + NUDGE_AGAIN_AFTER)
+        import_upload.delay(upload_id)
+
+    leftovers = IncomingChunk.objects.exclude(upload__status__in=Upload.PENDING)
+    for upload_id in set(leftovers.values_list("upload", flat=True)):
+        discard_incoming(upload_id)
+    status = Upload.Status
+    Upload.objects.filter(
+        Q(status__in=[status.FAILED, status.DUPLICATE], created_at__lt=now - KEEP_FRUITLESS_UPLOADS)
+        | Q(status__in=[status.RECEIVING, status.PREVIEWED], created_at__lt=now - KEEP_UNFINISHED_REQUESTS)
+    ).delete()
+
+    catch_up(Run.objects.all(), ANALYSIS_BUDGET_S)

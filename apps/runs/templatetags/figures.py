@@ -1,0 +1,40 @@
+"""Figures on pages, written as the analysis writes them in sentences. An absent one is a dash."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from django import template
+
+from apps.analysis import quantities as say
+
+register = template.Library()
+ABSENT = "\N{EN DASH}"
+PALETTE_SIZE = 8  # as in static/common/theme.css
+
+
+def _or_dash(name: str, write: Callable[[float], str]) -> None:
+    register.filter(name, lambda value: ABSENT if value in (None, "") else write(value))
+
+
+_or_dash("number", say.number)
+_or_dash("exact", lambda value: f"{value:,.10g}")
+_or_dash("percent", lambda share: say.percent(share) if share else "0%")
+_or_dash("change", lambda share: f"{share:+.1%}".replace("-", "\N{MINUS SIGN}"))
+_or_dash("seconds", say.duration)
+_or_dash("moment", say.moment)
+
+
+@register.filter
+def swatch(colour: int) -> str:
+    return f"swatch colour-{colour % PALETTE_SIZE}"
+
+
+@register.filter
+def item(mapping: Mapping[str, Any], key: str) -> Any:
+    return mapping.get(key)
+
+
+@register.filter
+def pairs(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """In one order on every database, and not fooled by a key named `items`."""
+    return sorted(mapping.items())

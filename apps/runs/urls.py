@@ -1,0 +1,20 @@
+from django.urls import path
+from rest_framework.routers import SimpleRouter
+
+from apps.runs import pages as views
+from apps.runs.api.experiments import ExperimentViewSet
+from apps.runs.api.runs import RunViewSet
+from apps.runs.api.uploads import UploadViewSet
+
+router = SimpleRouter()
+router.register("uploads", UploadViewSet, basename="upload")
+router.register("runs", RunViewSet)
+router.register("experiments", ExperimentViewSet)
+api = router.urls
+
+pages = [
+    path("", views.experiments, name="experiments"),
+    path("upload/", views.upload, name="upload"),
+    path("runs/<int:run_id>/", views.run, name="run"),
+    path("runs/<int:run_id>/files/<int:file_id>/", views.raw_file, name="raw-file"),
+]

@@ -1,0 +1,1 @@
+"""Settings, URLs, the Celery app and the command line: wiring only."""

@@ -1,0 +1,3 @@
+from benchhub.cli import main
+
+main(prog_name="benchhub")

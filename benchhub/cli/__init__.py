@@ -1,0 +1,15 @@
+"""The `benchhub` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import click
+
+from benchhub.cli import accounts, files, server
+
+
+@click.group()
+@click.version_option(package_name="benchhub")
+def main() -> None:
+    """Compare database benchmark results and find their stalls."""
+
+
+for command in (*server.COMMANDS, *files.COMMANDS, *accounts.COMMANDS):
+    main.add_command(command)

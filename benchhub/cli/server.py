@@ -1,0 +1,104 @@
+"""Commands that start the server's processes."""
+
+import os
+from collections.abc import Callable
+
+import click
+
+from benchhub.cli.installation import open_installation
+
+
+def listening_options(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--demo", is_flag=True, help="Load the examples once into an empty installation.")(
+        command
+    )
+    command = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))(command)
+    return click.option("--host", default="127.0.0.1", show_default=True)(command)
+
+
+def prepare_to_listen(host: str, port: int, demo: bool) -> int:
+    """Take the port, bring the database up to date, greet, and return the socket's descriptor."""
+    from benchhub.processes.listener import browser_url, is_loopback, listen
+
+    listener = listen(host, port)
+    # Beyond loopback, the names by which people reach the machine are not known here.
+    os.environ.setdefault(
+        "BENCHHUB_ALLOWED_HOSTS", f"localhost,127.0.0.1,[::1],{host}" if is_loopback(host) else "*"
+    )
+    open_installation()
+    from django.db import connections
+
+    from apps.accounts.first_admin import issue_setup_path
+    from apps.runs.demo import queue_examples_once
+
+    if demo:
+        queue_examples_once()
+    url = browser_url(host, listener.getsockname()[1])
+    click.echo(f"BenchHub is at {url}/")
+    if path := issue_setup_path():
+        click.echo(f"Create the admin account with this one-time link: {url}{path}")
+    connections.close_all()
+    return listener.detach()
+
+
+@click.command()
+@listening_options
+def serve(host: str, port: int, demo: bool) -> None:
+    """Migrate, then run the web server, a worker and beat until Ctrl-C."""
+    from benchhub.processes.supervisor import Child, supervise
+
+    descriptor = prepare_to_listen(host, port, demo)
+    supervise(
+        [
+            Child("web", ("web", "--socket", str(descriptor)), inherits=(descriptor,)),
+            Child("worker", ("worker",)),
+            Child("beat", ("beat",)),
+        ]
+    )
+
+
+@click.command()
+@listening_options
+@click.option("--socket", "descriptor", type=int, hidden=True)
+def web(host: str, port: int, demo: bool, descriptor: int | None) -> None:
+    """Migrate, then run the web server alone."""
+    if descriptor is None:
+        descriptor = prepare_to_listen(host, port, demo)
+    else:
+        open_installation()
+    from benchhub.processes.web import WebServer
+
+    WebServer(descriptor).run()
+
+
+@click.command()
+@click.option("--processes", default=2, show_default=True, type=click.IntRange(min=1))
+def worker(processes: int) -> None:
+    """Run a Celery worker alone."""
+    open_installation()
+    from benchhub.processes.background import run_worker
+
+    run_worker(processes)
+
+
+@click.command()
+def beat() -> None:
+    """Run Celery beat alone. An installation needs one."""
+    open_installation()
+    from benchhub.processes.background import run_beat
+
+    run_beat()
+
+
+@click.command()
+@click.argument("process", type=click.Choice(["web", "worker", "beat"]))
+@click.option("--port", default=8000, show_default=True, help="The web server's port.")
+def health(process: str, port: int) -> None:
+    """Exit 0 if that process is at work on this machine, otherwise 1."""
+    from benchhub.processes.liveness import trouble_with
+
+    if trouble := trouble_with(process, port):
+        raise click.ClickException(trouble)
+
+
+COMMANDS = (serve, web, worker, beat, health)

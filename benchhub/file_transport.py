@@ -1,0 +1,53 @@
+"""kombu's folder transport, made safe under load.
+
+The original shows a message's file before writing it, and a half-read message stops the worker.
+"""
+
+import logging
+import time
+import uuid
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps, loads
+
+logger = logging.getLogger(__name__)
+
+
+class Channel(filesystem.Channel):
+    supports_fanout = False  # so that bindings stay in memory, with no control files
+
+    @property
+    def folder(self) -> Path:
+        folder = Path(self.transport_options["folder"])
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    data_folder_in = data_folder_out = folder
+
+    def _put(self, queue: str, payload: Any, **_: Any) -> None:
+        draft = self.folder / f"{time.time_ns()}_{uuid.uuid4().hex}.draft"
+        draft.write_text(dumps(payload))
+        draft.rename(draft.with_suffix(f".{queue}.msg"))
+
+    def _get(self, queue: str) -> Any:
+        for path in sorted(self.folder.glob(f"*.{queue}.msg")):
+            try:
+                content = path.read_bytes()
+                path.unlink()  # succeeds for one reader only
+            except FileNotFoundError:
+                continue
+            try:
+                payload = loads(content)
+                payload["properties"]["delivery_tag"]
+            except (ValueError, KeyError, TypeError):
+                logger.warning("Dropped the unreadable message %s", path.name)
+                continue
+            return payload
+        raise Empty
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

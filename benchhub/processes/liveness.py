@@ -1,0 +1,34 @@
+"""Signs of life, for container health checks. Worker and beat touch a file; the web server answers."""
+
+import http.client
+import time
+
+from benchhub.environment import home_folder
+
+SIGN_EVERY_S = 10
+SILENT_AFTER_S = 45
+
+
+def show_life(process: str) -> None:
+    (home_folder() / f"{process}.alive").touch()
+
+
+def trouble_with(process: str, port: int) -> str | None:
+    if process == "web":
+        return _web_trouble(port)
+    sign = home_folder() / f"{process}.alive"
+    if not sign.exists() or time.time() - sign.stat().st_mtime > SILENT_AFTER_S:
+        return f"No sign of the {process} process in the last {SILENT_AFTER_S} s."
+    return None
+
+
+def _web_trouble(port: int) -> str | None:
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=5)
+    try:
+        connection.request("GET", "/healthz")
+        status = connection.getresponse().status
+    except OSError as error:
+        return f"The web server does not answer on port {port}: {error}."
+    finally:
+        connection.close()
+    return None if status == 200 else f"The web server answers {status}."

@@ -1,0 +1,125 @@
+"""Django's settings. What users may set is listed in docs/running.md."""
+
+from pathlib import Path
+
+from benchhub import environment
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries static/ and templates/ inside the package; a checkout has them beside it.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+
+BENCHHUB_HOME = environment.home_folder()
+BENCHHUB_REDIS_URL = environment.redis_url()
+BENCHHUB_PUBLIC_READ = environment.flag("BENCHHUB_PUBLIC_READ")
+BENCHHUB_MAX_UPLOAD_MB = environment.count("BENCHHUB_MAX_UPLOAD_MB", 512)
+BENCHHUB_WEB_PROCESSES = environment.count("BENCHHUB_WEB_PROCESSES", 2)
+BENCHHUB_WEB_THREADS = environment.count("BENCHHUB_WEB_THREADS", 16, least=2)
+
+SECRET_KEY = environment.secret_key(BENCHHUB_HOME)
+DEBUG = False
+ALLOWED_HOSTS = environment.names("BENCHHUB_ALLOWED_HOSTS", "localhost,127.0.0.1,[::1]")
+DATABASES = {
+    "default": {**environment.database(BENCHHUB_HOME), "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+if environment.flag("BENCHHUB_BEHIND_TLS_PROXY"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "django_filters",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "apps.accounts",
+    "apps.runs",
+    "apps.comparisons",
+]
+MIDDLEWARE = [
+    "benchhub.web.health.healthz",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "benchhub.web.headers.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "apps.accounts.page_access.PageAccessMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "benchhub.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "apps.accounts.page_access.actor_context",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+# Served from where they lie, so there is no collectstatic step; revalidated, so an upgrade shows at once.
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
+]
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "experiments"
+LOGOUT_REDIRECT_URL = "sign-in"
+# Cookies ignore the port, so the default names would clash with other Django sites on localhost.
+SESSION_COOKIE_NAME = "benchhub_session"
+CSRF_COOKIE_NAME = "benchhub_csrf"
+
+USE_I18N = False
+TIME_ZONE = "UTC"
+# The upload reader counts files itself, against the limit that also holds for archives.
+DATA_UPLOAD_MAX_NUMBER_FILES = None
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "apps.accounts.api_access.BearerAuthentication",
+        "apps.accounts.api_access.BrowserAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["apps.accounts.api_access.HasRole"],
+    "DEFAULT_RENDERER_CLASSES": ["benchhub.web.rendering.JsonRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "benchhub.web.rendering.AlwaysJson",
+    "DEFAULT_PAGINATION_CLASS": "benchhub.web.pagination.ByIdPagination",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "benchhub.web.errors.api_exception_handler",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "BenchHub API",
+    "VERSION": "1",
+    "DESCRIPTION": "Send `Authorization: Bearer TOKEN`. An error is a 4xx whose `detail` names the cause.",
+    "SCHEMA_PATH_PREFIX": "/api/v1/",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_PERMISSIONS": ["apps.accounts.api_access.HasRole"],
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Below ERROR, Django logs the path of each refused request, and a path can hold a one-time link.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

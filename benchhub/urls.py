@@ -1,0 +1,26 @@
+from django.urls import include, path
+
+from apps.accounts import urls as accounts
+from apps.comparisons import urls as comparisons
+from apps.runs import urls as runs
+from benchhub.web import errors, reference
+
+api = [
+    *accounts.api,
+    *runs.api,
+    *comparisons.api,
+    path("schema/", reference.SchemaView.as_view(), name="schema"),
+]
+
+urlpatterns = [
+    *accounts.pages,
+    *runs.pages,
+    *comparisons.pages,
+    path("reference/", reference.reference, name="reference"),
+    path("api/v1/", include((api, "api"))),
+]
+
+handler400 = errors.bad_request
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.server_error

@@ -1,0 +1,10 @@
+from rest_framework.pagination import CursorPagination
+
+
+class ByIdPagination(CursorPagination):
+    """Oldest first. A cursor costs the same on every page, and skips nothing while rows are added."""
+
+    ordering = "id"
+    page_size = 50
+    page_size_query_param = "page_size"
+    max_page_size = 1000

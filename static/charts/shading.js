@@ -1,0 +1,51 @@
+// Findings as shaded stretches of a time chart.
+import { themed } from "./style.js";
+
+// Spans nearer than this share of the view are one on the screen anyway, and thousands draw slowly.
+const TOUCHING = 1 / 800;
+
+/** `spans` have start_s, end_s, kind and colourName. */
+export function shading(spans, fromS, toS) {
+  const merged = [];
+  const lastOfKind = new Map();
+  const inView = spans.filter((span) => span.end_s >= fromS && span.start_s <= toS);
+  for (const span of inView.sort((a, b) => a.start_s - b.start_s)) {
+    const key = `${span.kind} ${span.colourName}`;
+    const last = lastOfKind.get(key);
+    if (last && span.start_s - last.end_s < TOUCHING * (toS - fromS))
+      last.end_s = Math.max(last.end_s, span.end_s);
+    else lastOfKind.set(key, merged[merged.push({ ...span }) - 1]);
+  }
+  return merged.map((span, at) => annotation(span, `${span.kind}-${at}`, toS - fromS));
+}
+
+function annotation(span, id, viewS) {
+  const common = { id, drawTime: "beforeDatasetsDraw", adjustScaleRange: false, xMin: span.start_s };
+  if (span.kind === "shift") {
+    return {
+      ...common,
+      type: "line",
+      xMax: span.start_s,
+      borderColor: themed("shift"),
+      borderWidth: 1.5,
+      borderDash: [4, 3],
+    };
+  }
+  const share = (span.end_s - span.start_s) / viewS;
+  return {
+    ...common,
+    type: "box",
+    xMax: span.end_s,
+    backgroundColor: themed(span.colourName, 0.14),
+    // An outline keeps a one-second stall visible in a week-long run.
+    borderColor: themed(span.colourName, 0.3),
+    borderWidth: share < 0.004 ? 0.75 : 0,
+    label: {
+      display: share > 0.06,
+      content: span.kind === "warmup" ? "warm-up" : span.kind,
+      position: { x: "center", y: "start" },
+      color: themed("soft"),
+      font: { size: 11, weight: "normal" },
+    },
+  };
+}
