@@ -1,0 +1,86 @@
+"""A real PostgreSQL and Redis, on free loopback ports."""
+
+import itertools
+import signal
+import subprocess
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import psycopg
+
+from tests.support.programs import (
+    accepts_connections,
+    eventually,
+    free_port,
+    program,
+    running,
+    server_folder,
+    unprivileged,
+)
+
+database_numbers = itertools.count()
+
+
+@dataclass
+class Postgres:
+    port: int
+    user: str = "benchhub"
+    password: str = "postgres-test-password"
+
+    def url(self, database="postgres"):
+        return f"postgresql://{self.user}:{self.password}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self, name=None):
+        """The URL of an empty one."""
+        name = name or f"scratch_{next(database_numbers)}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def is_ready(self):
+        try:
+            psycopg.connect(self.url(), connect_timeout=5).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+
+@contextmanager
+def postgres_server(**account):
+    server = Postgres(free_port(), **account)
+    with server_folder() as folder:
+        (folder / "password").write_text(server.password)
+        options = {"cwd": folder, **unprivileged()}
+        initdb = [program("initdb"), "-D", "data", "-U", server.user, "--pwfile=password", "--no-sync"]
+        subprocess.run(
+            [*initdb, "-A", "scram-sha-256", "-E", "UTF8", "--no-locale"],
+            check=True,
+            capture_output=True,
+            **options,
+        )
+        command = [
+            program("postgres"),
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(server.port),
+            "-k",
+            "",
+            "-F",
+        ]
+        with running(command, folder / "log", signal.SIGINT, **options):
+            eventually(server.is_ready, "PostgreSQL")
+            yield server
+
+
+@contextmanager
+def redis_server(port=None):
+    """Yields its URL."""
+    port = port or free_port()
+    with server_folder() as folder:
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+        with running(command, folder / "log", cwd=folder):
+            eventually(lambda: accepts_connections(port), "Redis")
+            yield f"redis://127.0.0.1:{port}/0"
