@@ -18,7 +18,7 @@ _TOTALS = pattern(
 )
 _SLOWEST_INSERT = pattern(r"^Insert rt:(?: \d+){10} (\d{1,9}[.,]\d{1,9})$")
 _INDEXES = pattern(r"^Created secondary indexes in (<N>) seconds")
-_JAVA_THREAD = pattern(r"^Thread\[[^\]]*\] ?(?:[^|]{19,40}\| )?")
+_JAVA_THREAD = pattern(r"\bThread\[[^\]]{1,80}\] ?(?:[^|]{19,40}\| )?")
 _WRITERS = pattern(r"^(\d{1,6}) writer thread\(s\)")
 _JAVA_OPTIONS = (
     pattern(r"^(?P<query_threads>\d+) query thread\(s\)"),
@@ -44,9 +44,9 @@ class IibenchParser(Parser):
 
     def feed(self, line: Line) -> None:
         text = line.text
-        if java := _JAVA_THREAD.match(text):
-            text = text[java.end() :]
-            line = Line(line.number, text, line.raw, line.prefix + java[0], cut=line.cut)
+        if java := _JAVA_THREAD.search(text):
+            prefix, text = line.prefix + text[: java.end()], text[java.end() :]
+            line = Line(line.number, text, line.raw, prefix, cut=line.cut)
         if self._header and self._run and _LOOKS_LIKE_ROW.match(text):
             self._row(self._header.row(text), line, whole_seconds="elap_secs" in self._header.names)
         elif " inserts : " in text:
@@ -56,13 +56,13 @@ class IibenchParser(Parser):
             self._header = header
         elif totals := _TOTALS.search(text):
             self._totals(totals, line)
-        elif writers := _WRITERS.match(text):
+        elif java and (writers := _WRITERS.match(text)):
             run = (
                 self._run
                 if self._run and self._run.workload and not self._run.concurrency
                 else self._begin(line)
             )
-            run.concurrency, run.has_header = int(writers[1]) or None, java is not None
+            run.concurrency, run.has_header = int(writers[1]) or None, True
         elif java and _COLLECTIONS.match(text):
             self._begin(line).workload = "sysbench-mongodb-load"
         elif not self._commands.see(line) and self._run and not self._run.done:

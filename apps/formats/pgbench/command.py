@@ -3,13 +3,19 @@
 import getopt
 import posixpath
 import re
+from itertools import pairwise
 
 from apps.formats.scanning.commands import Command, settled
 
 PROGRAM = re.compile(r"(?<![\w.-])pgbench(?= -| \w+ -)")
 
-_BUILT_IN = {"tpc-b (sort of)": "tpcb-like", "select only": "select-only", "simple update": "simple-update"}
-_BUILT_IN["update only pgbench_accounts"] = _BUILT_IN["update only accounts"] = "simple-update"
+_BUILT_IN = {
+    "tpc-b (sort of)": "tpcb-like",
+    "select only": "select-only",
+    "simple update": "simple-update",
+    "update only pgbench_accounts": "simple-update",
+    "update only accounts": "simple-update",
+}
 _LONG_NAMES = {
     "b:": "builtin", "c:": "client", "C": "connect", "d": "debug", "D:": "define", "f:": "file",
     "F:": "fillfactor", "h:": "host", "i": "initialize", "I:": "init-steps", "j:": "jobs", "l": "log",
@@ -17,6 +23,7 @@ _LONG_NAMES = {
     "P:": "progress", "q": "quiet", "r": "report-per-command", "R:": "rate", "s:": "scale",
     "S": "select-only", "t:": "transactions", "T:": "time", "U:": "username", "v": "vacuum-all",
 }  # fmt: skip
+_SCRIPT_FLAGS = {"select-only": "select-only", "skip-some-updates": "simple-update"}
 _BY_LETTER = {f"-{short[0]}": name for short, name in _LONG_NAMES.items()}
 _TAKE_VALUES = {name for short, name in _LONG_NAMES.items() if ":" in short} | {
     "aggregate-interval", "log-prefix", "max-tries", "random-seed", "sampling-rate", "dbname",
@@ -45,11 +52,9 @@ def parse(text: str, words: list[str]) -> Command | None:
     workload = "+".join(scripts) or "tpcb-like"
     clients = options.pop("client", None)
     options.pop("scale", None)  # in a run, only the summary's figure is true
+    options.pop("transactions", None)  # the summary has it, as `transactions-per-client`
     known = not any("$" in word for word in scripts or _bare_variables(words)) and workload != "-"
     return Command(text, "initialize" not in options, workload if known else None, settled(options), clients)
-
-
-_SCRIPT_FLAGS = {"select-only": "select-only", "skip-some-updates": "simple-update"}
 
 
 def _long_options(words: list[str]) -> list[str]:
@@ -60,7 +65,7 @@ def _long_options(words: list[str]) -> list[str]:
 
 def _bare_variables(words: list[str]) -> list[str]:
     """Shell variables that are not an option's value, and so may hold a script."""
-    return [word for before, word in zip(words, words[1:], strict=False) if not before.startswith("-")]
+    return [word for before, word in pairwise(words) if not before.startswith("-")]
 
 
 def _script(option: str, value: str) -> str:

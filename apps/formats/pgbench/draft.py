@@ -26,6 +26,11 @@ class PgbenchDraft(Draft):
     def has_stderr(self) -> bool:
         return bool(self.vacuumed or self.timeline or self.notes.errors)
 
+    def echoes(self, earlier: "PgbenchDraft") -> bool:
+        """Whether this is just a script repeating some lines of the summary before it."""
+        bare = not (self.version or self.has_stderr or "transaction-type" in self.summary.options)
+        return bare and self.summary.figures.items() <= earlier.summary.figures.items()
+
     def absorb(self, other: "PgbenchDraft") -> None:
         """Adds the standard error or the log files of the same run."""
         elsewhere = [path for path in other.paths if path not in self.paths]

@@ -23,18 +23,15 @@ def confirms(summary: Summary, timeline: Timeline) -> bool:
     counted, elapsed_s = summary.get("transactions"), summary.elapsed_s
     if not counted or not elapsed_s or timeline.start_s > 0:
         return False
+    if abs(elapsed_s - timeline.end_s) > timeline.step_s + 1 or not _same_latency(summary, timeline):
+        return False
     if timeline.source == "transactions" and not timeline.sampled:
         logged = timeline.measures["transactions"].value
-        return (
-            logged == counted
-            and timeline.clients == summary.get("clients")
-            and _same_latency(summary, timeline)
-        )
+        return logged == counted and timeline.clients == summary.get("clients")
     # Progress needs -P, which also makes pgbench print a standard deviation.
     if timeline.source == "progress" and "latency_stddev_ms" not in summary.figures:
         return False
-    close_in_length = abs(elapsed_s - timeline.end_s) <= timeline.step_s + 1
-    return close_in_length and allows(summary, timeline) and _same_latency(summary, timeline)
+    return allows(summary, timeline)
 
 
 def _rounding(timeline: Timeline) -> float:
@@ -61,5 +58,7 @@ def _same_latency(summary: Summary, timeline: Timeline) -> bool:
     if not printed or averages is None:
         return True
     weights = np.diff(timeline.series["t_s"], prepend=0.0) * timeline.series["throughput"]
-    total_ms = float(np.nansum(averages * weights))
-    return abs(total_ms - printed * timeline.transactions) <= (0.1 * printed + 0.001) * timeline.transactions
+    mean_ms = float(np.nansum(averages * weights)) / (timeline.transactions or 1)
+    # Without a deviation the average was not measured, but worked out as if no client ever waited.
+    lowest_ms = 0.9 * printed if "latency_stddev_ms" in summary.figures else 0
+    return lowest_ms - 0.001 <= mean_ms <= 1.1 * printed + 0.001

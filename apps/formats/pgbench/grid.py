@@ -28,7 +28,8 @@ def spread(values: Column | Indexes, busy: Indexes, listed: Indexes, empty: floa
 
 def per_item_ms(total_us: Column, count: Column) -> Column:
     """NaN where there was nothing to measure."""
-    return (np.divide(total_us, count, out=np.full(len(count), np.nan), where=count > 0) / 1000).round(3)
+    mean_us: Column = total_us / np.where(count > 0, count, np.nan)
+    return np.round(mean_us / 1000, 3)
 
 
 def warn_of_unexplained_gap(gap_s: float, slowest_s: float, notes: Notes) -> None:

@@ -41,7 +41,7 @@ def join(drafts: Sequence[Draft]) -> Sequence[Draft]:
 
 
 def _rejoin_within_file(runs: Drafts) -> Drafts:
-    """Some harnesses print a run's standard output first, and then its standard error."""
+    """Some harnesses print all of a run's standard output and then its standard error, or the reverse."""
     # Without banners, each progress was given to the next summary. Only a stray one shows that.
     strays_ahead, stray_follows = False, {}
     for run in reversed(runs):
@@ -52,7 +52,10 @@ def _rejoin_within_file(runs: Drafts) -> Drafts:
     kept: Drafts = []
     for run in runs:
         before = kept[-1] if kept else None
-        if not (before and stray_follows[run] and _lacks_just_this(before, run)):
+        if before and not before.has_stdout and not run.command and _lacks_just_this(run, before):
+            run.absorb(kept.pop())
+            kept.append(run)
+        elif not (before and stray_follows[run] and _lacks_just_this(before, run)):
             kept.append(run)
         elif not run.summary:
             before.absorb(run)

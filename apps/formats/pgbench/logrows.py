@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.formats.documents import Document
-from apps.formats.scanning import lines, scan
-from apps.formats.scanning.lines import Cleaner, Line, blocks, pattern
+from apps.formats.scanning import scan
+from apps.formats.scanning.lines import BLOCK_BYTES, Cleaner, Line, blocks, pattern
 from apps.formats.scanning.notes import Notes
 
 Rows = NDArray[np.int64]  # indexed by column, then by row
@@ -55,7 +55,7 @@ def form_of(document: Document) -> Form | None:
 def read_rows(document: Document, form: Form, notes: Notes) -> Iterator[Rows]:
     cleaner = Cleaner()
     in_bulk = document.location.stat().st_size >= scan.BULK_FROM_BYTES
-    for block in blocks(document.location, 2 * lines.BLOCK_BYTES):
+    for block in blocks(document.location, 2 * BLOCK_BYTES):
         whole = block.rfind(b"\n") + 1
         rows = _in_bulk(block[:whole], form) if in_bulk and whole else None
         if rows is not None:

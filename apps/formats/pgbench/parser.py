@@ -26,6 +26,10 @@ _ERROR = pattern(r"pgbench: (?:error|fatal): .*|^[Cc]onnection to database \".*\
 _CONNECTION = pattern(r"[Cc]onnection to (?:database|server)")
 _RUN_ABORTED = "Run was aborted; the above results are incomplete."
 _IGNORED = "ignoring this error and continuing anyway"
+# Summary lines that no other program prints, unlike `duration:` or `number of threads:`.
+_DISTINCT = (
+    "transaction-type", "scale", "clients", "transactions", "latency_avg_ms", "tps", "tps_including_connections"
+)  # fmt: skip
 
 
 class Stage(IntEnum):
@@ -74,9 +78,11 @@ class PgbenchParser(Parser):
         if processes := [intervals for intervals in self._processes.values() if intervals.count]:
             step_s = run.command.number("progress") if run.command else None
             run.timeline = timeline.from_progress(processes, step_s, bool(run.version or run.vacuumed))
-        if run.has_stdout or run.has_stderr:
-            self._drafts.append(run)
         self._run, self._stage, self._processes = PgbenchDraft(0), Stage.NOTHING, {}
+        if not (run.has_stdout or run.has_stderr):
+            self._run.command = run.command
+        elif not (self._drafts and run.echoes(self._drafts[-1])):
+            self._drafts.append(run)
 
     def _reach(self, stage: Stage, line: Line) -> PgbenchDraft:
         """Moves on to `stage`: in a new run, if the current one is past it."""
@@ -84,7 +90,7 @@ class PgbenchParser(Parser):
             self._close()
         if self._stage == Stage.NOTHING:
             self._run.first_line = line.number
-            self._run.command = self._commands.take(self._run.notes)
+            self._run.command = self._commands.take(self._run.notes) or self._run.command
         self._stage, self._initialising = stage, False
         return self._run
 
@@ -98,46 +104,43 @@ class PgbenchParser(Parser):
         if not possible(row, line, self._notes_for_progress(line)):
             return
         seen = self._processes.get(match["process"])
-        if seen and (row["t_s"] < seen.last_s or row["t_s"] >= progress.EPOCH_FROM_S > seen.first_s):
+        if seen and (row["t_s"] < seen.printed_s or row["t_s"] >= progress.EPOCH_FROM_S > seen.first_s):
             self._close()
             self._run.notes.warn_at(line, "does not follow the one before in time, so it begins another run")
         run = self._reach(Stage.RUNNING, line)
         if match["process"] not in self._processes:
             self._processes[match["process"]] = Intervals()
-        if self._processes[match["process"]].add(row, line, run.notes):
+        resolution_s = 0.1 if row["t_s"] < progress.EPOCH_FROM_S else 0
+        if self._processes[match["process"]].add(row, line, run.notes, resolution_s):
             run.clock.mark_interval(line.prefix or line.text[: match.start()], row["t_s"])
             if progress.is_damaged(match):
                 run.notes.warn_at(line, "could be read only in part")
 
     def _summary(self, line: Line) -> bool:
         figures, options = summary.read_line(line.text)
-        known = self._run.summary
         if not (figures or options):
             return False
         if any(value > LARGEST_VALUE for value in figures.values()):
             self._run.notes.warn_at(line, "holds an impossible value and is left out")
-            return True
-        rates = figures.keys() & {"tps", "tps_including_connections"}
-        if "tps" in known.figures and rates and figures.items() <= known.figures.items():
-            return True  # a script echoes the result
-        opens = "transaction-type" in options or "scale" in options
-        if self._stage not in (Stage.NOTHING, Stage.SUMMARY) and not (opens or rates or "clients" in figures):
-            return True  # another program's `duration:` does not end the progress
-        repeated = figures.keys() & known.figures.keys() or options.keys() & known.options.keys()
-        if (
-            repeated
-            or "tps" in known.figures
-            or ("transaction-type" in options and self._stage == Stage.SUMMARY)
-        ):
-            if known and "tps" not in known.figures and not (opens or rates or "clients" in figures):
-                return True
-            self._close()
-        run = self._reach(Stage.SUMMARY, line)
-        run.summary.figures |= figures
-        run.summary.options |= options
-        if rates and (elapsed_s := run.summary.elapsed_s):
-            run.clock.mark("end", line.prefix, elapsed_s)
+        elif self._make_room_for(figures.keys() | options.keys()):
+            run = self._reach(Stage.SUMMARY, line)
+            run.summary.figures |= figures
+            run.summary.options |= options
+            if "tps" in figures and (elapsed_s := run.summary.elapsed_s):
+                run.clock.mark("end", line.prefix, elapsed_s)
         return True
+
+    def _make_room_for(self, names: set[str]) -> bool:
+        """Ends the run if the line begins another summary. False if it is some other program's."""
+        known = self._run.summary
+        is_distinct = not names.isdisjoint(_DISTINCT)
+        if self._stage != Stage.SUMMARY:
+            return is_distinct or self._stage == Stage.NOTHING
+        if "transaction-type" in names or not names.isdisjoint([*known.figures, *known.options]):
+            if not is_distinct:
+                return False
+            self._close()
+        return "tps" not in self._run.summary.figures
 
     def _other(self, line: Line) -> None:
         text = line.text
@@ -149,7 +152,7 @@ class PgbenchParser(Parser):
             self.without_runs = "holds only the start of pgbench's standard error, and no result"
         elif seen := self._commands.see(line):
             self._close()
-            self._initialising = not seen.starts_run
+            self._run.command, self._initialising = None, not seen.starts_run
         elif _INITIALISING.match(text):
             self._initialising = True
             self.without_runs = "holds the output of `pgbench -i`, which is not a run"
@@ -157,6 +160,8 @@ class PgbenchParser(Parser):
             self._initialising = False
         elif _IGNORED in text and self._stage <= Stage.VACUUM:
             self._run.notes.errors.clear()
+        elif self._run.notes.errors and self._run.notes.errors[-1].endswith("failed:"):
+            self._run.notes.fail(f"{self._run.notes.errors.pop()} {text}")  # the cause is on its own line
         elif (line.too_long and self._stage == Stage.RUNNING) or (
             self._stage == Stage.SUMMARY and summary.LOOKS_LIKE_FIGURE.match(text)
         ):

@@ -12,7 +12,8 @@ _FIGURES = tuple(
     for expression in (
         rf"^number of clients: (?P<clients>{_COUNT})$",
         rf"^duration: (?P<planned_s>{_COUNT}) s",
-        rf"^number of transactions actually processed: (?P<transactions>{_COUNT})(?:/(?P<planned>{_COUNT}))?$",
+        rf"^number of transactions actually processed: (?P<transactions>{_COUNT})"
+        rf"(?:/(?P<planned>{_COUNT}))?$",
         rf"^number of failed transactions: (?P<failed>{_COUNT}) \(",
         rf"^number of serialization failures: (?P<serialization_failures>{_COUNT}) \(",
         rf"^number of deadlock failures: (?P<deadlock_failures>{_COUNT}) \(",
@@ -37,7 +38,7 @@ _OPTION_NAMES = {
     "query mode": "protocol",
     "number of threads": "jobs",
     "maximum number of tries": "max-tries",
-    "number of transactions per client": "transactions",
+    "number of transactions per client": "transactions-per-client",
     "partition method": "partition-method",
     "partitions": "partitions",
 }
@@ -45,7 +46,7 @@ _OPTION = pattern(rf"^({'|'.join(_OPTION_NAMES)}): (.+)")
 LOOKS_LIKE_FIGURE = pattern(
     r"^(?:tps =|latency (?:average|stddev)|number of (?:clients|failed transactions|transactions actually))"
 )
-_SCRIPT = pattern(r"^SQL script \d+(?:, weight (?P<weight>\d+))?: (?P<name>.+)")
+_SCRIPT = pattern(r"^SQL script \d+(?:, weight (?P<weight>\d{1,12}))?: (?P<name>.+)")
 _SCRIPT_WEIGHT = pattern(r"^- weight ?[:=] (\d{1,12})")
 _SCRIPT_TPS = pattern(r"^- .*\btps = (<N>)\)")
 _SCRIPT_LATENCY = pattern(r"^- latency average ?[:=] (<N>) ms")
@@ -93,8 +94,9 @@ class Summary:
     _statement_counts: int | None = None  # the integer columns between a latency and its SQL
 
     def __bool__(self) -> bool:
-        """One line such as `query mode:` could be any program's."""
-        return len(self.figures) + len(self.options) > 2 or "tps" in self.figures or self.old_tps is not None
+        """A script may well print the settings too, but not the results or the transaction type."""
+        has_results = not self.figures.keys().isdisjoint(("transactions", "tps", "tps_including_connections"))
+        return has_results or {"transaction-type", "scale"} <= self.options.keys()
 
     def get(self, name: str) -> float | None:
         value = self.figures.get(name)

@@ -81,7 +81,8 @@ def timeline(logs: Sequence[Log]) -> Timeline | None:
 
     notes = Notes()
     share = _sampled_share(logs, notes)
-    series = {"t_s": times, "throughput": (counts / np.diff(times, prepend=0.0) / share).round(3)}
+    rates = (counts / np.diff(times, prepend=0.0) / share).round(3)
+    series: dict[str, Column] = {"t_s": times, "throughput": rates}
     series |= {name: grid.spread(v, busy, listed, np.nan) for name, v in _by_second_ms(keys, firsts).items()}
     totals = _totals(tallies, listed)
     measures = {"transactions": Measure(float(round(len(keys) / share)), "count")}

@@ -38,7 +38,7 @@ class Clock:
         self._marks = other._marks | self._marks
 
     def started_at(self, notes: Notes) -> datetime | None:
-        starts = [start for mark in self._marks.values() if (start := _implied_start(*mark))]
+        starts = [implied for mark in self._marks.values() if (implied := _implied_start(*mark))]
         if not starts:
             if any(re.search(_TIME, prefix) for prefix, _ in self._marks.values()):
                 notes.warn("The timestamps on the lines hold no full date, so they give no start time.")

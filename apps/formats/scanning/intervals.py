@@ -32,9 +32,18 @@ class Intervals:
         self.count = 0
         self.first_s = 0.0
         self.last_s = 0.0
+        self.printed_s = 0.0  # differs from `last_s` where two lines bore the same time
         self._columns: dict[str, array[float]] = {}
 
-    def add(self, row: Row, line: Line, notes: Notes) -> bool:
+    def add(self, row: Row, line: Line, notes: Notes, resolution_s: float = 0) -> bool:
+        """Times are rounded to `resolution_s`, so a late report can share its time with the next."""
+        printed_s = row["t_s"]
+        repeats = self.count and row["throughput"] == self._columns["throughput"][-1]
+        if resolution_s and printed_s == self.last_s and not repeats:
+            notes.warn_at(
+                line, f"has the same time as what came before and is put {resolution_s / 2:g} s later"
+            )
+            row = row | {"t_s": round(printed_s + resolution_s / 2, 3)}
         if row["t_s"] <= self.last_s:
             notes.warn_at(line, "is no later than the interval before it and is left out")
             return False
@@ -43,7 +52,7 @@ class Intervals:
         for name, value in row.items():
             self._column(name).append(value)
         self.count += 1
-        self.last_s = row["t_s"]
+        self.last_s, self.printed_s = row["t_s"], printed_s
         self.first_s = self.first_s or self.last_s
         return True
 
@@ -60,7 +69,7 @@ class Intervals:
         for name, column in columns.items():
             self._column(name).frombytes(np.ascontiguousarray(column).data.cast("B"))
         self.count += len(times)
-        self.last_s = float(times[-1])
+        self.last_s = self.printed_s = float(times[-1])
         return True
 
     def series(self) -> dict[str, Column]:

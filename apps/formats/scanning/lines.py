@@ -123,7 +123,7 @@ class Cleaner:
 
 def _generalise(prefix: str) -> re.Pattern[str] | None:
     """A pattern for the same prefix at another time."""
-    if not prefix or len(prefix) > 300 or prefix[-1].isdigit():
+    if not prefix or len(prefix) > 300 or prefix[-1].isdigit() or "tps" in prefix:
         return None
     parts = (
         r"\d++" if part[1] else r"[A-Za-z]{3}" if part[2] else re.escape(part[0])

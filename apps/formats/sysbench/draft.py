@@ -41,6 +41,11 @@ class SysbenchDraft(Draft):
         self._hook_totals: Row | None = None
 
     @property
+    def is_blank(self) -> bool:
+        """Nothing but a line that another program might have printed."""
+        return not (self.version or self.announced or self.started or self.intervals.count or self.segments)
+
+    @property
     def open_summary(self) -> Summary | None:
         return self.segments[-1] if self.segments and not self.segments[-1].ended else None
 
@@ -53,7 +58,7 @@ class SysbenchDraft(Draft):
         return self.final_summary is not None and self.final_summary.ended
 
     def add_interval(self, row: Row, line: Line) -> None:
-        if self.intervals.add(row, line, self.notes):
+        if self.intervals.add(row, line, self.notes, resolution_s=1):
             self.clock.mark_interval(line.prefix, row["t_s"])
 
     def settle_idle_hook_row(self, is_last: bool) -> None:
@@ -70,7 +75,7 @@ class SysbenchDraft(Draft):
         if not self.intervals.count:
             return True
         mean = mean_throughput(self.intervals.series())
-        return row["t_s"] >= self.intervals.last_s and abs(row["throughput"] - mean) <= 0.1 * mean
+        return row["t_s"] >= self.intervals.printed_s and abs(row["throughput"] - mean) <= 0.1 * mean
 
     def build(self) -> ParsedRun | None:
         self.settle_idle_hook_row(is_last=True)

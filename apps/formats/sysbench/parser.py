@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from apps.formats.scanning.commands import Command, CommandWatcher
+from apps.formats.scanning.commands import CommandWatcher
 from apps.formats.scanning.intervals import LARGEST_VALUE, Row, possible
 from apps.formats.scanning.lines import Line, pattern, to_float
 from apps.formats.scanning.notes import Notes
@@ -35,8 +35,8 @@ class SysbenchParser(Parser):
             self._report(report, line)
         elif reports.LOOKS_STAMPED.search(text):
             self._queue_length(line)
-        elif '":' in text:
-            self._json_fields(line)
+        elif '":' in text and (values := reports.json_values(text)):
+            self._json_fields(values, line)
         elif not (self._heading(line) or self._summary(line)):
             self._other(line)
         # The next banner follows on the same line when a run was killed in mid-line.
@@ -57,7 +57,9 @@ class SysbenchParser(Parser):
         self._drop_unfinished_json()
         self.without_runs = self.without_runs or _NO_RUN
         notes, self._damaged = self._damaged, Notes()
-        taken: Command | None = self._commands.take(notes)
+        taken = self._commands.take(notes)
+        if taken is None and self._run and self._run.is_blank:
+            taken = self._run.command
         self._run = SysbenchDraft(line.number, version, taken)
         self._run.notes = notes
         self._drafts.append(self._run)
@@ -104,7 +106,7 @@ class SysbenchParser(Parser):
         if run and run.ended and figures and figures.items() <= run.segments[-1].figures.items():
             return True  # a script echoes the result
         current = run.open_summary if run else None
-        if current and current.figures.keys() & figures.keys():
+        if current and (current.figures.keys() & figures.keys() or text in current.headings):
             current.ended, current = current.is_checkpoint, None
         if run is None or (current is None and run.final_summary):
             run = self._begin(line)
@@ -115,6 +117,7 @@ class SysbenchParser(Parser):
             run.notes.warn_at(line, "holds an impossible value and is left out")
         else:
             current.figures |= figures
+        current.headings.add(text)
         run.end_prefix = line.prefix
         return True
 
@@ -183,20 +186,19 @@ class SysbenchParser(Parser):
             # The reporting thread can print once more while the summary is being written.
             late = seen.count and seen.last_s < t_s <= final.figures.get("time_s", t_s) + 1
             return run if late else self._begin(line)
-        if t_s < seen.last_s and (t_s <= seen.first_s or not run.started):
+        if t_s < seen.printed_s and (t_s <= seen.first_s or not run.started):
             run = self._begin(line)
             run.notes.warn_at(line, "goes back in time, so it is read as the start of another run")
         return run
 
     def _queue_length(self, line: Line) -> None:
         run, queue = self._run, reports.QUEUE.search(line.text)
-        if run and queue and run.intervals.count and to_float(queue["t_s"]) == run.intervals.last_s:
+        if run and queue and run.intervals.count and to_float(queue["t_s"]) == run.intervals.printed_s:
             run.intervals.amend_last("queue_length", float(queue["queue_length"]))
         elif not queue:
             (run.notes if run else self._damaged).unreadable(line)
 
-    def _json_fields(self, line: Line) -> None:
-        values = reports.json_values(line.text)
+    def _json_fields(self, values: Row, line: Line) -> None:
         if "t_s" in values:
             self._drop_unfinished_json()
             self._json = ({}, line)

@@ -50,7 +50,8 @@ _STAMPED = (
         pattern(
             rf"{_STAMP}thds: (?P<threads>\d+) tps: (?P<throughput><N>) qps:(?: (?P<qps><N>) "
             r"\(r/w/o: (?P<reads_per_s><N>)/(?P<writes_per_s><N>)/(?P<other_per_s><N>)\)"
-            rf"(?: lat {_LATENCY} err/s:? (?P<errors_per_s><N>) reconn/s:? (?P<reconnects_per_s><N?>){_END})?)?"
+            rf"(?: lat {_LATENCY} err/s:? (?P<errors_per_s><N>) "
+            rf"reconn/s:? (?P<reconnects_per_s><N?>){_END})?)?"
         ),
         "reconnects_per_s",
     ),
@@ -61,7 +62,8 @@ _STAMPED = (
             rf"tps: (?P<throughput>\d+[.,]\d\d++){_END}"
             rf"(?:, reads(?:/s)?: (?P<reads_per_s><N>), writes(?:/s)?: (?P<writes_per_s><N?>){_END})?"
             rf"(?:{_OLD_LATENCY})?"
-            rf"(?:, errors(?:/s)?: (?P<errors_per_s><N>), reconnects(?:/s)?: (?P<reconnects_per_s><N?>){_END})?"
+            rf"(?:, errors(?:/s)?: (?P<errors_per_s><N>), "
+            rf"reconnects(?:/s)?: (?P<reconnects_per_s><N?>){_END})?"
             r"(?:,? min: (?P<latency_min_ms><N>)ms,? max: (?P<latency_max_ms><N>)ms)?"
         ),
     ),

@@ -12,7 +12,9 @@ HEADING = pattern(
     r"(?:SQL|OLTP test|General) statistics:$|^(?:Test execution summary|File operations|CPU speed):$"
     r"|Latency histogram \(values are in milliseconds\)"
 )
-_LATENCY_HEADING = pattern(r"^(?:Latency \((?P<unit>ms|us)\)|response time|per-request statistics):(?: |$)")
+_LATENCY_HEADING = pattern(
+    r"^(?:Latency \((?P<unit>ms|us)\)|Latency statistics|response time|per-request statistics):(?: |$)"
+)
 _LATENCY = pattern(
     r"^(?:(?P<name>min|avg|max)|(?:approx\. )?(?P<percentile><N>)(?:th)? percentile): "
     r"(?P<value><N>)(?P<unit>ms|us|s)?(?: |$)"
@@ -23,7 +25,9 @@ _MIB_PER_UNIT = {"": 2**-20, "K": 2**-10, "M": 1.0, "G": 2**10, "T": 2**20}
 
 
 def _counted(label: str, count: str, rate: str) -> re.Pattern[str]:
-    return pattern(rf"{label}: (?P<{count}>\d+) \( ?(?P<{rate}><N>) (?:per sec\.?|per second|ops/sec)\)")
+    return pattern(
+        rf"{label}: (?P<{count}>\d{{1,24}}) \( ?(?P<{rate}><N>) (?:per sec\.?|per second|ops/sec)\)"
+    )
 
 
 # Lines that only sysbench prints, so that one of them is enough to show a run.
@@ -41,7 +45,7 @@ _OTHERS = (
     _counted("^(?:ignored errors|deadlocks)", "errors", "errors_per_s"),
     _counted("^reconnects", "reconnects", "reconnects_per_s"),
     pattern(r"^(?:total time|time elapsed): (?P<time_s><N>)s"),
-    pattern(r"^total number of events: (?P<events>\d+)(?: |$)"),
+    pattern(r"^total number of events: (?P<events>\d{1,18})(?: |$)"),
     pattern(r"^(?:events per second|events/s \(eps\)): (?P<eps><N>)(?: |$)"),
     pattern(r"^(?P<iops><N>) Requests/sec executed"),
     pattern(r"^reads/s: (?P<reads_per_s><N>)$"),
@@ -50,7 +54,7 @@ _OTHERS = (
     pattern(r"^read, MiB/s: (?P<read_mib_per_s><N>)$"),
     pattern(r"^written, MiB/s: (?P<written_mib_per_s><N>)$"),
     pattern(r"^write: IOPS=(?P<writes_per_s><N>) (?P<written_mib_per_s><N>) MiB/s"),
-    pattern(r"^Number of unfinished transactions on forced shutdown: (?P<unfinished>\d+)$"),
+    pattern(r"^Number of unfinished transactions on forced shutdown: (?P<unfinished>\d{1,18})$"),
 )
 LOOKS_LIKE_FIGURE = pattern(
     r"^(?:transactions|queries|total time|time elapsed|total number of events|events per second"
@@ -77,6 +81,7 @@ class Summary:
     figures: dict[str, float] = field(default_factory=dict)
     latency_ms: dict[str, float] = field(default_factory=dict)
     histogram: Counter[float] = field(default_factory=Counter)
+    headings: set[str] = field(default_factory=set)
     is_checkpoint: bool = False
     ended: bool = False
     _latency_unit: str | None = None

@@ -1,0 +1,100 @@
+"""Whatever is done to a log, reading it never fails and never alters a number."""
+
+import json
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.formats.logs.reading import FIXTURES, columns, read_files, results, runs_of
+
+FILES = {
+    str(path.relative_to(FIXTURES)): path.read_bytes()
+    for tool in ("sysbench", "pgbench", "iibench")
+    for path in sorted((FIXTURES / tool).rglob("*"))
+    if path.is_file()
+}
+# Intervals of these are sums of several lines, so a cut rightly changes the last one.
+SUMMED = ("pgbench_log", "9.4-processes")
+PRINTED = [name for name in FILES if not any(word in name for word in SUMMED)]
+NOISE = [
+    "Warning: Permanently added 'db1' (ED25519) to the list of known hosts.",
+    "user@db1:~$ ls -l",
+    " 1,321,111,439      dTLB-loads      (71.46%)",
+    "      50.050071040 seconds time elapsed",
+    "0.00user 0.00system 9:20.74elapsed 0%CPU",
+    "p50 tps 152.980000",
+    "TPS : N/A",
+    "Number of threads: 99",
+    '{"level": "info", "msg": "tick"}',
+    "2024-05-01 12:00:00.123 UTC [77] FATAL:  terminating connection",
+    "sda 12.00 0.00 48.00",
+]
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+
+
+def sound_runs(data):
+    reading = read_files({"run": data})
+    assert not any("fault" in problem.detail for problem in reading.problems)
+    for run in reading.runs:
+        json.dumps(asdict(replace(run, series=None, started_at=None)), allow_nan=False)
+        if run.series:
+            assert len({len(column) for column in run.series.values()}) == 1
+            assert (np.diff(run.series["t_s"], prepend=run.series_start_s) > 0).all()
+            assert np.isfinite(run.series["throughput"]).all()
+    return reading.runs
+
+
+def assert_is_beginning(cut, whole):
+    found, expected = columns(cut), columns(whole)
+    for name in found.keys() & expected.keys():
+        values = found[name]
+        assert len(values) <= len(expected[name])
+        assert values[:-1] == expected[name][: len(values) - 1]
+        assert values[-1] in (None, expected[name][len(values) - 1])
+    if cut.complete:
+        assert cut.throughput == whole.throughput
+
+
+@seeded
+@given(st.sampled_from(PRINTED), st.data())
+def test_a_cut_never_changes_an_interval(name, data):
+    text = FILES[name]
+    length = data.draw(st.integers(0, len(text)))
+    for cut, whole in zip(sound_runs(text[:length]), runs_of(text), strict=False):
+        assert_is_beginning(cut, whole)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["sysbench/0.5-a.txt", "sysbench/1.0-hook-csv-total.txt", "pgbench/9.6-gap.txt", "iibench/java.tsv"],
+)
+def test_no_byte_is_a_bad_place_for_a_cut(name):
+    text = FILES[name]
+    (whole,) = runs_of(text)
+    for length in range(min(len(text), 600)):
+        for cut in sound_runs(text[:length]):
+            assert_is_beginning(cut, whole)
+
+
+@seeded
+@given(st.sampled_from(list(FILES)), st.data())
+def test_noise_lines_change_nothing(name, data):
+    lines = FILES[name].splitlines(keepends=True)
+    words = st.text(st.characters(categories=["L", "P", "Zs"]), max_size=40)
+    for noise in data.draw(st.lists(st.sampled_from(NOISE) | words, min_size=1, max_size=2)):
+        lines.insert(data.draw(st.integers(0, len(lines))), noise.encode() + b"\n")
+    assert list(map(results, sound_runs(b"".join(lines)))) == list(map(results, runs_of(FILES[name])))
+
+
+@seeded
+@given(st.lists(st.sampled_from(list(FILES)), min_size=1, max_size=2), st.data())
+def test_any_damage_leaves_sound_runs(names, data):
+    text = b"".join(FILES[name] for name in names)
+    patches = st.sampled_from([b"", b"0", b"9" * 23, b"9" * 400, b"-", b".", b",", b"\n", b" nan ", b"\xff"])
+    for _ in range(data.draw(st.integers(1, 4))):
+        start = data.draw(st.integers(0, len(text)))
+        text = text[:start] + data.draw(patches) + text[start + data.draw(st.sampled_from([0, 1, 4, 300])) :]
+    assert all(run.paths == ("run",) for run in sound_runs(text))
