@@ -4,9 +4,8 @@ import re
 
 from apps.formats.masking import MASK, SECRET_NAME, TRIGGERS, mask
 
-# A trigger cannot be there without its rarest letter, and looking for one byte is ten times faster.
-_RARE_LETTERS = "@-kfhucwa"
-_TRIGGERS = [(next(c for c in _RARE_LETTERS if c in word).encode(), word.encode()) for word in TRIGGERS]
+_TRIGGERS = [word.encode() for word in TRIGGERS]
+_TRIGGER_LETTERS = set(b"".join(_TRIGGERS))
 _SECRET_CELL = re.compile(rf"""\s*"?(?:[\w.-]{{0,60}}|\w{{1,20}} ){SECRET_NAME}"?\s*""", re.I)
 _NUMBER_CELL = re.compile(r'\s*"?-?\d[\d.,]*"?\s*')
 _HARMLESS_CELL = re.compile(r'[\s"]*(?:on|off|null|:?-+:?)?[\s"]*', re.I)
@@ -66,8 +65,10 @@ class FileMasker:
     def _suspect_lines(block: bytes) -> list[int]:
         lowered = block.lower()
         starts = set()
-        for letter, trigger in _TRIGGERS:
-            at = lowered.find(trigger) if letter in lowered else -1
+        # Looking for one byte is many times faster than for a word, and logs use few letters.
+        letters = {letter for letter in _TRIGGER_LETTERS if letter in lowered}
+        for trigger in _TRIGGERS:
+            at = lowered.find(trigger) if letters.issuperset(trigger) else -1
             while at >= 0:
                 starts.add(lowered.rfind(b"\n", 0, at) + 1)
                 end = lowered.find(b"\n", at)

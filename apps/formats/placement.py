@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from apps.formats.documents import FileProblem, Unreadable
 from apps.formats.model import ParsedRun
@@ -10,7 +11,7 @@ from apps.formats.naming import folder_names, is_sheet, split_path, variant_in_s
 from apps.formats.options import ReadOptions
 from apps.formats.patterns import check_pattern, match_path
 
-__all__ = ["Placed", "check_pattern", "place"]
+__all__ = ["Placed", "check_pattern", "place", "with_start"]
 
 _FIELDS = ("variant", "workload", "concurrency", "client")
 
@@ -95,9 +96,23 @@ def _with_fields(run: ParsedRun, fields: dict[str, str], options: ReadOptions) -
         workload=workload or run.workload,
         concurrency=concurrency if run.concurrency is None else run.concurrency,
         labels={**run.labels, **labels},
-        started_at=options.started_at or run.started_at,
         warnings=tuple(warnings),
     )
+
+
+def with_start(runs: Sequence[ParsedRun], started_at: datetime) -> list[ParsedRun]:
+    """The time given is when each file's first run began. Later runs keep their distance, if known."""
+    firsts: dict[str, ParsedRun] = {}
+    result = []
+    for run in runs:
+        first = firsts.setdefault(run.paths[0], run)
+        start: datetime | None = run.started_at
+        if run is first or (run.tool == "table" and start is None):
+            start = started_at
+        elif start and first.started_at:
+            start = started_at + (start - first.started_at)
+        result.append(replace(run, started_at=start))
+    return result
 
 
 def concurrency_conflict(source: str, stated: int | None, printed: int) -> str:

@@ -12,7 +12,7 @@ from apps.formats.logs import read_logs
 from apps.formats.merging import merge_clients
 from apps.formats.model import ParsedRun
 from apps.formats.options import ReadOptions
-from apps.formats.placement import place
+from apps.formats.placement import place, with_start
 from apps.formats.tables.preview import TablePreview
 from apps.formats.tables.reader import read_tables
 from apps.formats.unpacking import Unpacked, unpack
@@ -68,6 +68,8 @@ def read(documents: Sequence[Document], options: ReadOptions, limits: Limits = D
     found.problems += _unused_configurations(runs, found.configurations)
     placed, misplaced = place(runs, options)
     runs, unmerged = merge_clients(placed, options) if options.merge else ([item.run for item in placed], [])
+    if options.started_at:
+        runs = with_start(runs, options.started_at)
     return Reading(
         runs=tuple(bounded(run, limits) for run in runs),
         problems=(*found.problems, *misplaced, *unmerged),

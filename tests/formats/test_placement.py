@@ -101,6 +101,11 @@ def test_upload_fields_win_over_the_pattern():
     assert {name: getattr(run, name) for name in given} == given
 
 
+def test_the_given_start_is_not_claimed_for_later_runs_of_a_log():
+    start = datetime(2024, 5, 1, tzinfo=UTC)
+    assert [run.started_at for run in read_files({"x.txt": LOG * 2}, started_at=start).runs] == [start, None]
+
+
 def test_one_name_does_not_pool_the_variants_of_a_table():
     assert variants({"t.csv": "variant,tps\na,1\nb,2\n"}, variant="v") == ["v/a", "v/b"]
 

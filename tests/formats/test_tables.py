@@ -81,6 +81,7 @@ RECORDS = [{"variant": "a", "threads": 8, "tps": 1234.5}, {"variant": "b", "thre
         "# variant,threads,tps\na,8,1234.5\n# retried\nvariant,threads,tps\nb,16,99\nAverage,,666.75\n",
         "variant,threads,throughput\n,,(tps)\na,8,1.2345e3\nb,16,99\n",
         "# Results\n\n| variant | threads | tps |\n|---|--:|--:|\n| a | 8 | **1,234.5** |\n| b | 16 | 99 |\n",
+        "```csv\nvariant,threads,tps\n\x1b[32ma\x1b[0m,\uff18,1234.5\nb,16,99\n```\n",
         json.dumps(RECORDS),
         json.dumps({"title": "study", "results": RECORDS}),
         "\n".join(map(json.dumps, RECORDS)),
@@ -90,7 +91,7 @@ RECORDS = [{"variant": "a", "threads": 8, "tps": 1234.5}, {"variant": "b", "thre
             {"Sheet1": [["Study"], [], list(RECORDS[0]), *(list(record.values()) for record in RECORDS)]}
         ),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_table_reads_the_same_however_it_is_saved(content):
     runs = runs_of(content, "t.xlsx" if isinstance(content, bytes) else "t")
@@ -177,6 +178,7 @@ def test_a_grid_of_latencies_is_not_throughput(title, options):
         ((0, 10, 20), [10, 20, 30]),
         ((1714521610, 1714521620, 1714521630), [10, 20, 30]),
         (("2024-05-01 00:00:10", "2024-05-01 00:00:20", "2024-05-01 00:00:30"), [10, 20, 30]),
+        (("01.05.2024 00:00:10", "1 May 2024 00:00:20", "45413.0003472222"), [10, 20, 30]),
         (("23:59:50", "00:00:00", "00:00:10"), [10, 20, 30]),
     ],
 )
@@ -216,6 +218,12 @@ def test_durations_and_dates_of_runs_are_not_a_clock(text):
         ("variant;tps\na;1.234\n", "decimal", {"decimal": "comma"}, 1234),
         ('variant,tps\na,"1,234"\n', "decimal", {"decimal": "comma"}, 1.234),
         ("users,threads,tps\n1,2,3\n", "concurrency_column", {"concurrency_column": "users"}, 3),
+        (
+            "time,tps\n" + "".join(f"01/05/2024 10:00:0{n},5\n" for n in range(3)),
+            "layout",
+            {"layout": "runs"},
+            5,
+        ),
         ("time_s,tps\n30,5\n41,6\n75,7\n", "layout", {"layout": "runs"}, 5),
     ],
 )
@@ -257,6 +265,7 @@ def test_sending_back_the_previewed_choices_changes_nothing(name):
         ),
         ("run", "#!/bin/sh\n# threads,tps\nfor t in 8,16\n"),
         ("params.json", '{"threads": 8, "time": 60}'),
+        ("header.csv", "variant,threads,tps\n"),
         ("cut.json", '[{"tps": 1}, {"tps"'),
     ],
 )

@@ -10,11 +10,12 @@ from apps.formats.documents import Unreadable
 from apps.formats.limits import Limits
 from apps.formats.tables.headers import describe
 from apps.formats.tables.numbers import is_number
-from apps.formats.tables.sheet import Row, Sheet, find_header, find_sheets, make_row
+from apps.formats.tables.sheet import Row, Sheet, find_header, find_sheets, make_row, recognised
 
 _SEPARATORS = "\t;|,"  # on a tie the rarer one is meant
 _SAMPLE_CHARS = 200_000
 _SAMPLE_ROWS = 200
+_MAX_NAME_CHARS = 40
 _RULE = re.compile(r"(?=.*[-=]{2})[ |+:=-]*|\(\d+ rows?\)|\d+ rows? in set.*")
 # A few lines of titles and notes around a Markdown table are normal. More is an article.
 _MAX_PROSE_LINES = 4
@@ -23,11 +24,13 @@ _MAX_PROSE_LINES = 4
 def delimited_sheets(text: str, limits: Limits) -> list[Sheet]:
     separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:_SAMPLE_CHARS], candidate))
     if _fit(text[:_SAMPLE_CHARS], separator) == (0, 0):
-        # A single column is a table only under the name of a measure.
-        if (
-            describe(text.lstrip().partition("\n")[0].strip('"')).rank is None
-            or len(text.split(None, 1)[0]) > 40
+        first_line = text.lstrip()[:2000].partition("\n")[0]
+        if recognised(make_row(1, re.split("[\t;,]", first_line))) > 1 and not re.search(
+            r"\n.*\d", text[:5000]
         ):
+            raise Unreadable("is a table with no row of numbers under its header")
+        # A single column is a table only under the name of a measure.
+        if describe(first_line.strip('"')).rank is None or len(first_line) > _MAX_NAME_CHARS:
             return []
         lines = text.strip().split("\n", _SAMPLE_ROWS)[1:_SAMPLE_ROWS]
         if not all(is_number(line.strip('" ')) for line in lines if line.strip()):

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection
-from datetime import UTC, datetime
 
 from apps.formats.documents import Unreadable
 from apps.formats.model import ParsedRun
 from apps.formats.tables.headers import MEASURES, Role
+from apps.formats.tables.moments import parse_moment
 from apps.formats.tables.numbers import is_blank, parse_count
 from apps.formats.tables.sheet import Row
 from apps.formats.tables.table import Table, listed
@@ -21,19 +21,6 @@ _NAMES_VARIANT = re.compile(r"(?:.*_)?(?:version|release|build)|name|config(?:ur
 _FAILED = re.compile(
     r"fail(?:ed|ure)?|error|aborted|timeout|timed out|killed|crash(?:ed)?|incomplete|false|no", re.I
 )
-
-
-def parse_moment(cell: str) -> datetime | None:
-    """ISO 8601 or Unix time. 01/02/2024 could be two days, so it is not read."""
-    try:
-        if re.fullmatch(r"1\d{9}(?:\d{3})?(?:\.\d+)?", cell):
-            return datetime.fromtimestamp(float(cell) / (1000 if float(cell) > 1e11 else 1), UTC)
-        if re.match(r"(?:19|2\d)\d\d[-/]\d\d[-/]\d\d", cell):
-            moment = datetime.fromisoformat(cell.replace("/", "-").removesuffix(" UTC"))
-            return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except ValueError:
-        pass
-    return None
 
 
 def concurrency_column(table: Table) -> int | None:

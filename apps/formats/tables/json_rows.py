@@ -8,7 +8,7 @@ from typing import Any
 from apps.formats.documents import Unreadable
 from apps.formats.limits import Limits
 from apps.formats.tables.headers import Role, describe
-from apps.formats.tables.sheet import Row, Sheet, distinct_names, find_sheets, make_row
+from apps.formats.tables.sheet import Row, Sheet, distinct_names, find_sheets, make_row, tidy_cell
 
 Record = dict[str, str]
 
@@ -81,7 +81,7 @@ def _text(value: Any) -> str:
     if value is None or isinstance(value, dict | list):
         return ""
     text = value if isinstance(value, str) else json.dumps(value)
-    return " ".join(text.replace("\0", "").encode(errors="replace").decode().split())
+    return tidy_cell(text)
 
 
 def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:

@@ -9,6 +9,8 @@ from apps.formats.tables.units import converted, unit_named
 _NUMBER = re.compile(
     r"([-+]?(?:\d[\d.,' \u2019]{0,40}\d|\d\.?|[.,]\d{1,30})(?:[eE][-+]?\d{1,3})?) ?(\D{0,20})", re.A
 )
+# The usual spelling, which needs no further checks. Three decimals could be thousands.
+_PLAIN = re.compile(r"\d{1,20}(?:\.(?:\d\d?|\d{4,20}))?", re.A)
 _SPELLING = {
     "point": re.compile(
         r"[-+]?(?:\d*|[1-9]\d{0,2}(?:[,' \u2019]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?(?:[eE].*)?"
@@ -30,7 +32,7 @@ def is_blank(cell: str) -> bool:
 
 def split_number(cell: str) -> tuple[str, str | None] | None:
     """The digits and the unit of a cell, or None when it is not a number."""
-    if cell.isascii() and cell.isdigit():
+    if _PLAIN.fullmatch(cell):
         return cell, None
     if match := _NUMBER.fullmatch(cell):
         unit = unit_named(match[2]) if match[2] else None
@@ -51,8 +53,11 @@ def written_unit(cell: str) -> str | None:
 
 def decimal_evidence(cells: Iterable[str]) -> tuple[set[str], str | None]:
     """The decimal marks that some cell proves, and the first cell that could be read both ways."""
-    proven, doubtful = set(), None
+    proven: set[str] = set()
+    doubtful = None
     for cell in cells:
+        if "point" in proven and "," not in cell and _PLAIN.fullmatch(cell):
+            continue
         if ("," in cell or "." in cell) and (number := split_number(cell)):
             fits = [mark for mark, spelling in _SPELLING.items() if spelling.fullmatch(number[0])]
             if len(fits) == 2:
@@ -64,6 +69,8 @@ def decimal_evidence(cells: Iterable[str]) -> tuple[set[str], str | None]:
 
 def parse_number(cell: str, decimal: str, unit: str | None = None) -> float | None:
     """The cell's value in `unit`, or None. `decimal` is "point" or "comma"."""
+    if decimal == "point" and _PLAIN.fullmatch(cell):
+        return float(cell)
     if not (number := split_number(cell)):
         if not (clock := _CLOCK.fullmatch(cell)):
             return None

@@ -1,5 +1,6 @@
 """Reads one file's tables: finds them, decides each one's layout, and hands it to that layout."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from apps.formats.limits import Limits
 from apps.formats.model import ParsedRun
 from apps.formats.options import TABLE_LAYOUTS, ReadOptions
 from apps.formats.tables.bystanders import bystander_kind
+from apps.formats.tables.clock import looks_like_series
 from apps.formats.tables.delimited import delimited_sheets
 from apps.formats.tables.grid import looks_like_grid, read_grid
 from apps.formats.tables.headers import Role
@@ -16,10 +18,11 @@ from apps.formats.tables.json_rows import json_sheets, looks_like_json
 from apps.formats.tables.preview import TablePreview
 from apps.formats.tables.row_layouts import read_queries, read_runs
 from apps.formats.tables.table import Table
-from apps.formats.tables.time_series import looks_like_series, read_series
+from apps.formats.tables.time_series import read_series
 
 _LAYOUTS = {"runs": read_runs, "grid": read_grid, "queries": read_queries, "series": read_series}
 _CHOICES = {"layout": TABLE_LAYOUTS, "better": ("higher", "lower"), "decimal": ("point", "comma")}
+_FENCE = re.compile(r"^```\w*$", re.M)  # left by pasting from Markdown
 _PREVIEW_ROWS = 8
 _PREVIEW_CHARS = 200
 _FAULTS_PER_RUN = 20
@@ -36,6 +39,8 @@ def read_tables(path: str, text: str, options: ReadOptions, limits: Limits) -> T
     """None when the text holds no table."""
     if kind := bystander_kind(path, text):
         raise Unreadable(f"is {kind}, not a benchmark's result")
+    if "```" in text:
+        text = _FENCE.sub("", text)
     sheets = json_sheets(text, limits) if looks_like_json(text) else delimited_sheets(text, limits)
     runs: list[ParsedRun] = []
     problems: list[FileProblem] = []
@@ -93,7 +98,8 @@ def _read(table: Table) -> list[ParsedRun]:
         faults[max(0, bisect_right(lines, line) - 1)].append(fault)
     assumptions = tuple(dict.fromkeys(table.assumptions))
     return [
-        replace(run, warnings=(*assumptions, *_capped(faults[index]))) for index, (_, run) in enumerate(found)
+        replace(run, warnings=(*assumptions, *run.warnings, *_capped(faults[index])))
+        for index, (_, run) in enumerate(found)
     ]
 
 

@@ -66,7 +66,9 @@ def read_queries(table: Table) -> list[tuple[int, ParsedRun]]:
         raise Unreadable("has no columns of query times; set `layout` to runs, grid or series", "layout")
     titled = measure_in_title(table.sheet.title)
     unit = headers[columns[0]].unit or table.unit_in_cells(columns) or (titled.unit if titled else None)
-    common = as_main(table, replace(describe("Query time"), unit=unit))
+    if not (unit or table.options.unit):
+        table.assumptions.append("The table names no unit, so its query times are read as seconds.")
+    common = as_main(table, replace(describe("time"), unit=unit or "s"))
     del table.chosen["measure"]
     summaries = [column for column, header in enumerate(headers) if is_summary(header.stem)]
     identity = Identity(table, [*columns, *summaries])

@@ -1,6 +1,7 @@
 """Finds the header and the rows among a file's lines of cells."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -19,6 +20,7 @@ _SUMMARY = re.compile(
     r"|std ?dev|summe|gesamt|overall",
     re.I,
 )
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f\u200b\ud800-\udfff]")
 _PROSE = re.compile(r"(?:^| )(?:we|the|was|were|are|this|that|our) ", re.I)
 
 
@@ -55,8 +57,14 @@ class Sheet:
 Part = tuple[list[Row], Row, list[Row]]  # the lines above a header, the header, and the body
 
 
+def tidy_cell(cell: str) -> str:
+    if not (cell.isascii() and cell.isprintable()):
+        cell = _INVISIBLE.sub("", unicodedata.normalize("NFKC", cell)).replace("\u2212", "-")
+    return " ".join(cell.split())
+
+
 def make_row(line: int, cells: Sequence[str]) -> Row:
-    tidy = [" ".join(cell.replace("\u200b", "").replace("\u2212", "-").split()) for cell in cells]
+    tidy = [tidy_cell(cell) for cell in cells]
     while tidy and not tidy[-1]:
         tidy.pop()
     return Row(line, tidy)
@@ -66,7 +74,7 @@ def is_summary(cell: str) -> bool:
     return bool(_SUMMARY.fullmatch(cell.rstrip(":")))
 
 
-def _recognised(row: Row) -> int:
+def recognised(row: Row) -> int:
     return sum(describe(cell).role is not Role.OTHER or "\\" in cell for cell in row.cells if len(cell) < 80)
 
 
@@ -80,11 +88,11 @@ def find_header(rows: Sequence[Row]) -> int | None:
     for index, row in enumerate(rows[: min(_HEADER_WITHIN_ROWS, len(rows) - 1)]):
         if row.filled < max(min(2, width), 0.6 * width) or row.cells[0].endswith(":") or _is_unit_row(row):
             continue
-        if _PROSE.search(" ".join(row.cells)) and _recognised(row) < 3:
+        if _PROSE.search(" ".join(row.cells)) and recognised(row) < 3:
             if row.has_number and best:
                 break
         elif not row.has_number:
-            best = max(best or (0, 0, 0), (_recognised(row), row.filled, index))
+            best = max(best or (0, 0, 0), (recognised(row), row.filled, index))
         elif _heads_grid(row, rows[index + 1]) and (best is None or (best[0] < 2 and row.filled > best[1])):
             return index
         elif best and row.filled >= min(width, 0.6 * best[1]):
@@ -96,7 +104,7 @@ def _heads_grid(row: Row, below: Row) -> bool:
     """A grid's header has numbers too, but words or nothing above the numbers that name the rows."""
     first = next((index for index, cell in enumerate(below.cells) if cell), 0)
     corner = row.cells[first] if first < len(row.cells) else ""
-    is_corner = not corner or _recognised(Row(0, [corner])) or is_number(below.cells[first])
+    is_corner = not corner or recognised(Row(0, [corner])) or is_number(below.cells[first])
     return (
         row.filled > 2 - (not corner)
         and not is_number(corner)
@@ -169,7 +177,7 @@ def _starts_table(row: Row, header: Row, previous: Row) -> bool:
     if row.line == previous.line + 1 and previous.filled > 1:
         return False
     is_same_corner = row.cells[0] == header.cells[0] != "" and row.filled > 1
-    return is_same_corner or (not row.has_number and _recognised(row) >= 2)
+    return is_same_corner or (not row.has_number and recognised(row) >= 2)
 
 
 def _sheet(above: list[Row], header: Row, body: list[Row], separator: str, max_columns: int) -> Sheet | None:
@@ -193,10 +201,10 @@ def _sheet(above: list[Row], header: Row, body: list[Row], separator: str, max_c
             rows.append(Row(row.line, (row.cells + [""] * (len(names) - len(row.cells)))[: len(names)]))
     sample = body[:_SAMPLE_ROWS]
     if not any(row.has_number for row in rows[:_SAMPLE_ROWS]) and not any(
-        len(row.cells) > len(names) and _recognised(header) > 1 for row in sample
+        len(row.cells) > len(names) and recognised(header) > 1 for row in sample
     ):
         return None
-    if sum(row.has_number for row in sample) < _TABULAR_SHARE * len(sample) and _recognised(header) < 2:
+    if sum(row.has_number for row in sample) < _TABULAR_SHARE * len(sample) and recognised(header) < 2:
         return None
     used = [index for index, name in enumerate(names) if name or any(row.cells[index] for row in rows)]
     if len(used) < len(names):

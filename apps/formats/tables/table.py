@@ -50,7 +50,8 @@ class Table:
         header = describe(self.sheet.columns[column])
         if header.role not in (*MEASURES, Role.QUERY):
             return header
-        if header.text in self.sheet.context or (not self.is_numeric[column] and self._sample(column)):
+        is_text = header.role is not Role.QUERY and not self.is_numeric[column] and self._sample(column)
+        if header.text in self.sheet.context or is_text:
             return replace(header, role=Role.OTHER, rank=None)
         return replace(header, unit=header.unit or self.unit_in_cells([column]) or header.unit)
 

@@ -1,7 +1,5 @@
 """Tables with a time column and a rate: each row is an interval of a run."""
 
-import re
-from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -10,121 +8,20 @@ import numpy as np
 
 from apps.formats.documents import Unreadable
 from apps.formats.model import Column, ParsedRun
+from apps.formats.tables.clock import DAY_S, find_time_column, rows_by_run
 from apps.formats.tables.headers import Header, Role, describe
-from apps.formats.tables.identity import Identity, parse_moment
-from apps.formats.tables.numbers import is_blank, parse_number
+from apps.formats.tables.identity import Identity
+from apps.formats.tables.moments import parse_moment
+from apps.formats.tables.numbers import is_blank
 from apps.formats.tables.results import as_main, further_measures, main_column
 from apps.formats.tables.sheet import Row
 from apps.formats.tables.table import Table, listed
 from apps.formats.tables.units import SECONDS_IN, converted
 
-_TIME = re.compile(
-    r"|t|ts|time|elapsed|elapsed_time|time_elapsed|time_?stamp|date_?time|epoch|unix_?time|offset"
-)
-_REPEAT = re.compile(r"run|run_id|repeat|trial|iteration|client|client_id|host")
-_SAMPLE_ROWS = 2_000
-# Further apart than this, dated rows are runs of their own, such as nightly results.
-_LONGEST_INTERVAL_S = 900
-# Eight durations rise by chance once in 40,320 tables.
-_CONVINCING_ROWS = 8
-_DAY_S = 86_400
-
-
-def _time_column(table: Table) -> int | None:
-    if (asked := table.asked_for("time_column")) is not None:
-        return asked
-    for column, header in enumerate(table.headers):
-        is_time = _TIME.fullmatch(header.stem) and (
-            header.unit in SECONDS_IN or (header.stem and not header.unit)
-        )
-        if is_time and header.text not in table.sheet.context and header.text != table.options.measure:
-            return column
-    return None
-
-
-def _rough_time_s(cell: str) -> float | None:
-    if moment := parse_moment(cell):
-        return moment.timestamp()
-    value = parse_number(cell, "point", "s")
-    return parse_number(cell, "comma", "s") if value is None else value
-
-
-def _groups(table: Table, time: int, rows: list[Row]) -> list[list[Row]]:
-    """The rows of each run. Any number may drift within one; names, repeats and settings may not."""
-    keys = [
-        column
-        for column, header in enumerate(table.headers)
-        if column != time
-        and header.key not in ("note", "notes", "comment", "event")
-        and not _TIME.fullmatch(header.stem)
-        and (
-            header.role in (Role.VARIANT, Role.WORKLOAD)
-            or _REPEAT.fullmatch(header.key)
-            or header.text == table.options.variant_column
-            or (header.role is Role.OTHER and not table.is_numeric[column])
-        )
-    ]
-    settings = [c for c in table.with_role(Role.CONCURRENCY, Role.OTHER) if c not in (time, *keys)]
-    groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[tuple(row.cells[column] for column in keys)].append(row)
-    result: list[list[Row]] = []
-    for group in groups.values():
-        # Times that repeat belong to different runs when a setting tells them apart.
-        times = len({row.cells[time] for row in group})
-        steady = [
-            c for c in settings if 1 < len({row.cells[c] for row in group}) <= round(len(group) / times)
-        ]
-        parts: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-        for row in group:
-            parts[tuple(row.cells[column] for column in steady)].append(row)
-        result += parts.values()
-    return result
-
-
-def looks_like_series(table: Table) -> bool:
-    """`time_s` beside `tps` may also be how long each run took; that does not rise in even steps."""
-    if table.options.time_column:
-        return True
-    time = _time_column(table)
-    if time is None or sum(table.is_numeric) - table.is_numeric[time] == 0:
-        return False
-    rows = table.sheet.rows[:_SAMPLE_ROWS]
-    if not table.with_role(Role.RATE) and table.headers[time].role is Role.DURATION and time != 0:
-        return False
-    steps: list[float] = []
-    for group in _groups(table, time, rows):
-        times = [value for row in group if (value := _rough_time_s(row.cells[time])) is not None]
-        steps += [later - earlier for earlier, later in pairwise(times)]
-    is_time_of_day = ":" in rows[0].cells[time] and table.headers[time].unit in (None, "s") and time == 0
-    steps = [step + _DAY_S if is_time_of_day and step < -_DAY_S / 2 else step for step in steps]
-    if len(steps) < len(rows) / 2 or (step := float(np.median(steps))) == 0:
-        return False
-    is_dated = is_time_of_day or parse_moment(rows[0].cells[time]) is not None
-    rising = sum(each * step > 0 for each in steps) / len(steps)
-    if (is_dated and abs(step) > _LONGEST_INTERVAL_S) or rising < 0.75:
-        return False
-    sweep = [
-        c for c in table.with_role(Role.CONCURRENCY) if len({row.cells[c] for row in rows}) > len(rows) / 2
-    ]
-    is_even = sum(abs(each - step) <= 0.1 * abs(step) for each in steps) >= 0.75 * len(steps)
-    start = min(_rough_time_s(row.cells[time]) or 0 for row in rows)
-    if sweep:
-        return False
-    if len(steps) >= _CONVINCING_ROWS - 1 or (is_even and (is_dated or start <= 2 * abs(step))):
-        return True
-    if table.headers[time].role is Role.DURATION and start > 10 * abs(step):
-        return False  # runs of nearly one length
-    raise Unreadable(
-        f"has a column “{table.headers[time].text}” that may be the clock of one run "
-        "or the length of several; set `layout` to series or runs",
-        "layout",
-    )
-
 
 def read_series(table: Table) -> list[tuple[int, ParsedRun]]:
     """Each run with its first line."""
-    time = _time_column(table)
+    time = find_time_column(table)
     if time is None:
         raise Unreadable(
             f"has no column of times; set `time_column` to one of {listed(table.sheet.columns)}",
@@ -135,7 +32,7 @@ def read_series(table: Table) -> list[tuple[int, ParsedRun]]:
     extras = _extra_columns(table, [time, *rates]) if len(rates) == 1 else {}
     is_dated = any(parse_moment(row.cells[time]) for row in table.sheet.rows[:10])
     table.settle_decimal([*rates, *extras, *([] if is_dated else [time])])
-    groups = _groups(table, time, table.sheet.rows)
+    groups = rows_by_run(table, time, table.sheet.rows)
     drifting = [
         column
         for column in range(len(table.headers))
@@ -225,7 +122,7 @@ def _stretches(
     for row, value in timed:
         if stretches and ":" in row.cells[time] and not is_dated:
             # A time of day starts again at midnight.
-            value += _DAY_S * max(0, round((stretches[-1][-1][1] - value) / _DAY_S))
+            value += DAY_S * max(0, round((stretches[-1][-1][1] - value) / DAY_S))
         if stretches and value > stretches[-1][-1][1]:
             stretches[-1].append((row, value))
         elif not stretches or (value <= stretches[-1][0][1] and len(stretches[-1]) > 1):
@@ -253,6 +150,15 @@ def _with_series(
         start_s = float(times_s[0] - step_s)
     lengths_s = np.diff(times_s, prepend=start_s)
     known = ~np.isnan(columns["throughput"])
+    warnings = []
+    if not known.all():
+        warnings.append(
+            f"{(~known).sum():,} of {len(known):,} intervals have no rate; the mean is of the others."
+        )
+    if len(gaps := times_s[lengths_s > 1.9 * step_s]):
+        warnings.append(
+            f"Rows seem to be missing before {gaps[0]:g} s; the rate after a gap counts for all of it."
+        )
     for name, values in columns.items():
         if name.startswith("latency"):
             values[(values == 0) & (columns["throughput"] == 0)] = np.nan  # no sample, not no wait
@@ -264,4 +170,5 @@ def _with_series(
         throughput_unit=header.unit,
         series={"t_s": times_s, **columns},
         series_start_s=start_s,
+        warnings=tuple(warnings),
     )
