@@ -36,7 +36,9 @@ INSTALLED_APPS = [
     "django_filters",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    "apps.web",
     "apps.accounts",
+    "apps.hosts",
     "apps.runs",
     "apps.comparisons",
 ]

@@ -24,6 +24,14 @@ class Actor:
     def name(self) -> str:
         return self.token.name if self.token else self.user.username if self.user else ""
 
+    @property
+    def description(self) -> str:
+        return f"{self.name} (token {self.token.pk})" if self.token else self.name
+
+    @property
+    def scope(self) -> str | None:
+        return self.token.scope if self.token else None
+
     def has(self, role: str) -> bool:
         return self.role is not None and rank(self.role) >= rank(role)
 

@@ -13,12 +13,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.actor import Actor, actor_of
+from apps.accounts.audit import Audited, record
 from apps.accounts.first_admin import needs_admin
-from apps.accounts.models import Installation, Role, Token, User
-from apps.accounts.tokens import issue_token
+from apps.accounts.models import AuditEntry, Installation, Role, Token, User
+from apps.accounts.tokens import issue_token, revoke_token
+from apps.web.fields import StrictInput
 
 
-class UserSerializer(serializers.ModelSerializer):
+class UserSerializer(StrictInput, serializers.ModelSerializer):
     password = serializers.CharField(write_only=True, trim_whitespace=False, validators=[validate_password])
 
     class Meta:
@@ -30,7 +32,7 @@ class UserSerializer(serializers.ModelSerializer):
         return make_password(password)
 
 
-class UserViewSet(viewsets.ModelViewSet):
+class UserViewSet(Audited, viewsets.ModelViewSet):
     """Users, for admins. Deleting or deactivating one also stops that user's tokens."""
 
     queryset = User.objects.all()
@@ -39,11 +41,11 @@ class UserViewSet(viewsets.ModelViewSet):
 
     def perform_update(self, serializer: Any) -> None:
         with keeping_an_admin():
-            serializer.save()
+            super().perform_update(serializer)
 
     def perform_destroy(self, instance: User) -> None:
         with keeping_an_admin():
-            instance.delete()
+            super().perform_destroy(instance)
 
 
 @contextmanager
@@ -56,12 +58,12 @@ def keeping_an_admin() -> Iterator[None]:
             raise serializers.ValidationError("This is the last admin. Make another user an admin first.")
 
 
-class TokenSerializer(serializers.ModelSerializer):
-    owner = serializers.SlugRelatedField(slug_field="username", read_only=True, allow_null=True)
+class TokenSerializer(StrictInput, serializers.ModelSerializer):
+    owner = serializers.CharField(read_only=True, allow_null=True)
 
     class Meta:
         model = Token
-        fields = ("id", "name", "role", "owner", "created_at", "last_used_at", "revoked_at")
+        fields = ("id", "name", "role", "scope", "owner", "created_at", "last_used_at", "revoked_at")
         read_only_fields = ("last_used_at", "revoked_at")
 
 
@@ -102,8 +104,25 @@ class TokenViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         role = form.validated_data["role"]
         if not actor.has(role):
             raise PermissionDenied(actor.refusal(role))
-        token, secret = issue_token(form.validated_data["name"], role, actor.user)
+        token, secret = issue_token(owner=actor.user, **form.validated_data)
+        record(actor, "token.created", token.name, id=token.pk, role=role)
         return Response({**TokenSerializer(token).data, "token": secret}, status=201)
 
     def perform_destroy(self, instance: Token) -> None:
-        instance.revoke()
+        revoke_token(instance)
+        record(actor_of(self.request), "token.revoked", instance.name, id=instance.pk)
+
+
+class AuditEntrySerializer(serializers.ModelSerializer):
+    class Meta:
+        model = AuditEntry
+        fields = ("id", "at", "actor", "action", "subject", "details")
+
+
+class AuditViewSet(viewsets.ReadOnlyModelViewSet):
+    """Who changed what, and when."""
+
+    queryset = AuditEntry.objects.all()
+    serializer_class = AuditEntrySerializer
+    filterset_fields = ("action",)
+    read_role = Role.OPERATOR

@@ -1,4 +1,8 @@
-"""Who may call the API. A view names its `read_role` and `write_role`; one that forgets is for admins."""
+"""Who may call the API.
+
+A view names its `read_role` and `write_role`; one that forgets is for admins. It may also set
+`public_read = False`, and a `token_scope` to admit the tokens that are limited to it.
+"""
 
 import copy
 from typing import Any
@@ -47,6 +51,8 @@ class HasRole(BasePermission):
             raise NotAuthenticated("Sign in, or send `Authorization: Bearer TOKEN`.")
         if not actor.has(needed):
             raise PermissionDenied(actor.refusal(needed))
+        if actor.scope and actor.scope != getattr(view, "token_scope", None):
+            raise PermissionDenied(f"This token is limited to {actor.scope}.")
         return True
 
 

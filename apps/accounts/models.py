@@ -1,7 +1,7 @@
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
-from django.utils import timezone
 
 
 class Role(models.TextChoices):
@@ -29,8 +29,12 @@ class User(AbstractBaseUser):
 
 
 class Token(models.Model):
+    class Scope(models.TextChoices):
+        DOWNTIME = "downtime"
+
     name = models.CharField(max_length=100)
     role = models.CharField(max_length=16, choices=Role)
+    scope = models.CharField(max_length=16, choices=Scope, null=True, help_text="Limits it to those routes.")
     # Null for a token made on the command line.
     owner = models.ForeignKey(User, null=True, on_delete=models.CASCADE, related_name="tokens")
     digest = models.CharField(max_length=64, unique=True)
@@ -38,9 +42,13 @@ class Token(models.Model):
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
 
-    def revoke(self) -> None:
-        self.revoked_at = self.revoked_at or timezone.now()
-        self.save(update_fields=["revoked_at"])
+
+class AuditEntry(models.Model):
+    at = models.DateTimeField(auto_now_add=True)
+    actor = models.TextField()
+    action = models.TextField()
+    subject = models.TextField()
+    details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
 
 
 class Installation(models.Model):

@@ -39,6 +39,8 @@ class PageAccessMiddleware(MiddlewareMixin):
             return redirect_to_login(request.get_full_path())
         if not actor.has(needed):
             raise PermissionDenied(actor.refusal(needed))
+        if actor.scope:
+            raise PermissionDenied(f"This token is limited to {actor.scope}.")
         return None
 
 

@@ -1,6 +1,7 @@
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.forms import BaseUserCreationForm
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
@@ -8,7 +9,7 @@ from django.urls import reverse_lazy
 from apps.accounts import first_admin
 from apps.accounts.actor import actor_of
 from apps.accounts.api import visible_tokens
-from apps.accounts.models import Role, User
+from apps.accounts.models import AuditEntry, Role, User
 from apps.accounts.page_access import public, requires
 
 
@@ -59,3 +60,9 @@ def users(request: HttpRequest) -> HttpResponse:
     return render(
         request, "accounts/users.html", {"users": User.objects.order_by("username"), "roles": Role.values}
     )
+
+
+@requires(Role.OPERATOR)
+def audit(request: HttpRequest) -> HttpResponse:
+    page = Paginator(AuditEntry.objects.order_by("-id"), 100).get_page(request.GET.get("page"))
+    return render(request, "accounts/audit.html", {"page": page})

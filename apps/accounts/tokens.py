@@ -15,9 +15,16 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def issue_token(name: str, role: str, owner: User | None = None) -> tuple[Token, str]:
+def issue_token(
+    name: str, role: str, owner: User | None = None, scope: str | None = None
+) -> tuple[Token, str]:
     secret = f"bh_{secrets.token_urlsafe(32)}"
-    return Token.objects.create(name=name, role=role, owner=owner, digest=digest_of(secret)), secret
+    token = Token.objects.create(name=name, role=role, scope=scope, owner=owner, digest=digest_of(secret))
+    return token, secret
+
+
+def revoke_token(token: Token) -> None:
+    Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now())
 
 
 def find_token(secret: str) -> Token | None:

@@ -2,11 +2,12 @@ from django.urls import path
 from rest_framework.routers import SimpleRouter
 
 from apps.accounts import pages as views
-from apps.accounts.api import TokenViewSet, UserViewSet
+from apps.accounts.api import AuditViewSet, TokenViewSet, UserViewSet
 
 router = SimpleRouter()
 router.register("users", UserViewSet)
 router.register("tokens", TokenViewSet, basename="token")
+router.register("audit", AuditViewSet)
 api = router.urls
 
 pages = [
@@ -16,4 +17,5 @@ pages = [
     path("password/", views.change_password, name="password"),
     path("tokens/", views.tokens, name="tokens"),
     path("users/", views.users, name="users"),
+    path("audit/", views.audit, name="audit"),
 ]

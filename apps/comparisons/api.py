@@ -15,9 +15,9 @@ from apps.comparisons.headline import headline
 from apps.comparisons.measures import THROUGHPUT, available_measures
 from apps.comparisons.overlay import overlay
 from apps.comparisons.queries import BoxesQuerySerializer, OverlayQuerySerializer
-from apps.runs.api.described import schema_of
-from apps.runs.api.fields import validated
 from apps.runs.models import Experiment, Run
+from apps.web.described import schema_of
+from apps.web.fields import validated
 
 
 @dataclass(frozen=True)

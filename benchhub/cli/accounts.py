@@ -5,6 +5,7 @@ import click
 from benchhub.cli.failure import Failure
 from benchhub.cli.installation import open_installation
 
+SHELL = "the command line"
 ROLES = click.Choice(["viewer", "uploader", "operator", "admin"])
 
 
@@ -16,14 +17,18 @@ def token() -> None:
 @token.command("create")
 @click.argument("name")
 @click.option("--role", type=ROLES, required=True)
-def create_token(name: str, role: str) -> None:
+@click.option("--scope", type=click.Choice(["downtime"]), help="Limit the token to those routes.")
+def create_token(name: str, role: str, scope: str | None) -> None:
     """Print a new token. It cannot be shown again."""
     if not 0 < len(name) <= 100:
         raise Failure("A token's name has 1 to 100 characters.")
     open_installation()
+    from apps.accounts.audit import record
     from apps.accounts.tokens import issue_token
 
-    click.echo(issue_token(name, role)[1])
+    row, secret = issue_token(name, role, scope=scope)
+    record(SHELL, "token.created", name, id=row.pk, role=role)
+    click.echo(secret)
 
 
 @token.command("list")
@@ -38,15 +43,18 @@ def list_tokens() -> None:
 
 @token.command("revoke")
 @click.argument("token_id", metavar="ID", type=int)
-def revoke_token(token_id: int) -> None:
+def revoke(token_id: int) -> None:
     """Stop a token from working."""
     open_installation()
+    from apps.accounts.audit import record
     from apps.accounts.models import Token
+    from apps.accounts.tokens import revoke_token
 
     row = Token.objects.filter(pk=token_id).first()
     if row is None:
         raise Failure(f"There is no token {token_id}. `benchhub token list` shows the ids.")
-    row.revoke()
+    revoke_token(row)
+    record(SHELL, "token.revoked", row.name, id=row.pk)
 
 
 @click.command()
@@ -58,6 +66,7 @@ def password(username: str, password: str) -> None:
     from django.contrib.auth.password_validation import validate_password
     from django.core.exceptions import ValidationError
 
+    from apps.accounts.audit import record
     from apps.accounts.models import User
 
     user = User.objects.filter(username=username).first()
@@ -69,6 +78,7 @@ def password(username: str, password: str) -> None:
         raise Failure(" ".join(error.messages)) from error
     user.set_password(password)
     user.save(update_fields=["password"])
+    record(SHELL, "user.changed", username, password="***")
 
 
 COMMANDS = (token, password)

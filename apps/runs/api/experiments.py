@@ -8,9 +8,9 @@ from rest_framework.exceptions import PermissionDenied
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.runs import editing
-from apps.runs.api.fields import StrictInput
 from apps.runs.experiments import search
 from apps.runs.models import SLUG_PATTERN, Experiment
+from apps.web.fields import StrictInput
 
 
 class ExperimentSerializer(StrictInput, serializers.ModelSerializer):

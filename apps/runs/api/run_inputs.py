@@ -6,7 +6,8 @@ from django_filters import rest_framework as filters
 from rest_framework import serializers
 
 from apps.analysis.model import Kind
-from apps.runs.api.fields import (
+from apps.runs.models import Run, validate_slug
+from apps.web.fields import (
     MomentField,
     NameField,
     SecondsField,
@@ -15,7 +16,6 @@ from apps.runs.api.fields import (
     concurrency_field,
     hosts_field,
 )
-from apps.runs.models import Run, validate_slug
 
 MOST_POINTS = 1_000_000
 

@@ -4,8 +4,8 @@ from rest_framework import serializers
 
 from apps.analysis.model import Finding, Rhythm, Stability, Steady
 from apps.formats.model import Statement
-from apps.runs.api.described import described, schema_of
 from apps.runs.models import Run
+from apps.web.described import described, schema_of
 
 NUMBERS = {"type": "object", "additionalProperties": {"type": "number"}}
 TEXTS = {"type": "object", "additionalProperties": {"type": "string"}}

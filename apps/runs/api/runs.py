@@ -8,12 +8,12 @@ from rest_framework.response import Response
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.runs import editing
-from apps.runs.api.described import schema_of
-from apps.runs.api.fields import validated
 from apps.runs.api.run_inputs import ReviewSerializer, RunEditSerializer, RunFilter, SeriesQuerySerializer
 from apps.runs.api.run_replies import RunSerializer
 from apps.runs.models import Run
 from apps.runs.storage.series import columns_in_range, load_series
+from apps.web.described import schema_of
+from apps.web.fields import validated
 
 COLUMNS = schema_of(dict[str, list[float | None]])
 

@@ -5,7 +5,8 @@ from rest_framework import serializers
 from apps.formats.labels import parse_labels
 from apps.formats.options import TABLE_LAYOUTS
 from apps.formats.patterns import check_pattern
-from apps.runs.api.fields import (
+from apps.runs.models import validate_slug
+from apps.web.fields import (
     MomentField,
     NameField,
     SecondsField,
@@ -15,7 +16,6 @@ from apps.runs.api.fields import (
     hosts_field,
     validated,
 )
-from apps.runs.models import validate_slug
 
 DEFAULT_WAIT_S = 30
 LONGEST_WAIT_S = 60

@@ -9,7 +9,6 @@ from rest_framework.response import Response
 
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
-from apps.runs.api.fields import validated
 from apps.runs.api.run_replies import RunSerializer
 from apps.runs.api.upload_body import Body, receive
 from apps.runs.api.upload_fields import DEFAULT_WAIT_S, UploadFieldsSerializer, WaitSerializer, checked_fields
@@ -18,6 +17,7 @@ from apps.runs.importing.fields import experiment_slug
 from apps.runs.models import Experiment, Run, Upload
 from apps.runs.storage.incoming import IncomingWriter, discard_incoming
 from apps.runs.tasks import queue_upload
+from apps.web.fields import validated
 
 HTTP_STATUS = {"imported": 201, "duplicate": 200, "previewed": 200, "failed": 422}
 ERRORS_IN_DETAIL = 3

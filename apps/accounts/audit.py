@@ -1,0 +1,41 @@
+"""The audit trail: who changed what, and when."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Model
+
+from apps.accounts.actor import Actor, actor_of
+from apps.accounts.models import AuditEntry
+
+
+def record(actor: Actor | str, action: str, subject: str, /, **details: Any) -> None:
+    """`action` is a noun and a verb, such as `host.created`. A text actor is BenchHub itself or the shell."""
+    name = actor if isinstance(actor, str) else actor.description
+    AuditEntry.objects.create(actor=name, action=action, subject=subject, details=details)
+
+
+class Audited:
+    """For a view set: records each change, with the new values as the API shows them, so never a secret."""
+
+    request: Any
+
+    def _record(self, verb: str, instance: Model, details: dict[str, Any]) -> None:
+        record(actor_of(self.request), f"{instance._meta.verbose_name}.{verb}", str(instance), **details)
+
+    @transaction.atomic
+    def _save(self, verb: str, serializer: Any) -> None:
+        instance = serializer.save()
+        shown = serializer.to_representation(instance)
+        self._record(verb, instance, {name: shown.get(name, "***") for name in serializer.validated_data})
+
+    def perform_create(self, serializer: Any) -> None:
+        self._save("created", serializer)
+
+    def perform_update(self, serializer: Any) -> None:
+        self._save("changed", serializer)
+
+    @transaction.atomic
+    def perform_destroy(self, instance: Any) -> None:
+        self._record("deleted", instance, {})
+        instance.delete()
