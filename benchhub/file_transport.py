@@ -27,12 +27,12 @@ class Channel(filesystem.Channel):
 
     data_folder_in = data_folder_out = folder
 
-    def _put(self, queue: str, payload: Any, **_: Any) -> None:
+    def _put(self, queue: str, message: Any, **_: Any) -> None:
         draft = self.folder / f"{time.time_ns()}_{uuid.uuid4().hex}.draft"
-        draft.write_text(dumps(payload))
+        draft.write_text(dumps(message))
         draft.rename(draft.with_suffix(f".{queue}.msg"))
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         for path in sorted(self.folder.glob(f"*.{queue}.msg")):
             try:
                 content = path.read_bytes()

@@ -2,11 +2,13 @@ from django.urls import include, path
 
 from apps.accounts import urls as accounts
 from apps.comparisons import urls as comparisons
+from apps.hosts import urls as hosts
 from apps.runs import urls as runs
 from benchhub.web import errors, reference
 
 api = [
     *accounts.api,
+    *hosts.api,
     *runs.api,
     *comparisons.api,
     path("schema/", reference.SchemaView.as_view(), name="schema"),

@@ -68,7 +68,7 @@ def _title(run: Run) -> str:
         run["concurrency"] and f"concurrency {run['concurrency']}",
         *(f"{key}={value}" for key, value in run["labels"].items()),
         run["duration_s"] and say.duration(run["duration_s"]),
-        not run["complete"] and "incomplete",
+        None if run["complete"] else "incomplete",
     ]
     return f"{run['paths'][0]}: {', '.join(filter(None, parts))}"
 

@@ -30,7 +30,7 @@ class BoxesQuerySerializer(serializers.Serializer):
 
 class RunIdsField(serializers.RegexField):
     def __init__(self, **options: Any) -> None:
-        errors = {"invalid": "Give run ids with commas between them, such as 3,4,9."}
+        errors: dict[str, Any] = {"invalid": "Give run ids with commas between them, such as 3,4,9."}
         super().__init__(r"\A[0-9]{1,18}(,[0-9]{1,18})*\Z", error_messages=errors, **options)
 
 

@@ -14,7 +14,7 @@ FINDING = schema_of(Finding, causes={"type": "array", "items": {"type": "object"
 
 class RunSerializer(serializers.ModelSerializer):
     url = serializers.SerializerMethodField()
-    experiment = serializers.SlugRelatedField(slug_field="slug", read_only=True)
+    experiment = serializers.CharField(source="experiment.slug", read_only=True)
     labels = described(TEXTS)
     options = described(TEXTS)
     latency_ms = described(NUMBERS)
