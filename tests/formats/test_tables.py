@@ -112,6 +112,34 @@ def test_every_column_goes_where_it_belongs():
     assert run.labels == {"threads": "2", "nodes": "4", "date": "2024-05-01", "target_tps": "500"}
 
 
+@pytest.mark.parametrize(
+    ("header", "unit"),
+    [
+        ("time_per_query_ms", "ms"),
+        ("Time (min)", "min"),
+        ("seconds", "s"),
+        ("rows_s", "rows/s"),
+        ("MB/s", "MB/s"),
+    ],
+)
+def test_a_header_gives_its_unit(header, unit):
+    [run] = runs_of(f"variant,{header}\na,5\n")
+    assert [run.throughput_unit or next(iter(run.measures.values())).unit, run.warnings] == [unit, ()]
+
+
+@pytest.mark.parametrize("header", ["tps_pct", "tps_per_thread", "tps_stddev", "target_tps"])
+def test_a_figure_derived_from_a_rate_is_not_throughput(header):
+    assert read_files({"t.csv": f"variant,{header}\na,5\n"}).problems[0].field == "measure"
+
+
+def test_a_singular_heading_shares_the_label_of_the_plural():
+    runs = runs_of("query,1 node,4 nodes\nQ1,10,3\n")
+    assert [(run.workload, run.labels["nodes"], run.measures["time_s"].value) for run in runs] == [
+        ("Q1", "1", 10),
+        ("Q1", "4", 3),
+    ]
+
+
 def test_units_in_cells_are_converted():
     runs = runs_of("variant,time_s\na,1500 ms\nb,0:01:30\nc,2m3.5s\n")
     assert [run.measures["time_s"].value for run in runs] == [1.5, 90, 123.5]
@@ -156,6 +184,8 @@ def test_sheets_do_not_pool():
         ("scale \\ clients,8,16\n100,1,2\n", {}, [("t", 8, 1), ("t", 16, 2)]),
         ("variant,8 threads,16 threads\na,1,2\n", {}, [("a", 8, 1), ("a", 16, 2)]),
         ("variant,threads,run 1,run 2,mean\na,8,1,3,2\n", {}, [("a", 8, 1), ("a", 8, 3)]),
+        ("clients,100,200\n8,1,2\n", {}, [("t", 8, 1), ("t", 8, 2)]),
+        ("clients \\ variant,15,16\n8,1,2\n", {}, [("15", 8, 1), ("16", 8, 2)]),
         ("threads,5.7,8.0\n8,1,2\n", {}, [("5.7", 8, 1), ("8.0", 8, 2)]),
         ("threads,mysql,mariadb\n8,1,2\n", {"layout": "grid"}, [("mysql", 8, 1), ("mariadb", 8, 2)]),
         ("variant,8,16\na,1,2\n", {"concurrency_column": "header"}, [("a", 8, 1), ("a", 16, 2)]),

@@ -106,6 +106,13 @@ def read_grid(table: Table) -> list[tuple[int, ParsedRun]]:
         table.chosen["concurrency_column"] = ACROSS
     elif identity.concurrency is None and not across and is_number(table.sheet.columns[columns[0]]):
         _refuse_unnamed_axes(table)
+    key = "concurrency" if is_across else snake_case(across)
+    if not key and all(table.sheet.columns[column].isdigit() for column in columns):
+        key = "parameter"
+        table.assumptions.append(
+            "The grid does not name its columns, so they become the label “parameter” of one variant. "
+            "If they are variants, write “clients \\ variant” in the corner."
+        )
     header = _measure(table, columns, corner)
     table.settle_decimal(columns)
     table.check_run_count(len(table.sheet.rows) * len(columns))
@@ -114,7 +121,7 @@ def read_grid(table: Table) -> list[tuple[int, ParsedRun]]:
         run = identity.run(row)
         for column in columns:
             if (value := table.value(row, column, header)) is not None:
-                placed = _at_column(run, table, column, "concurrency" if is_across else snake_case(across))
+                placed = _at_column(run, table, column, key)
                 runs.append((row.line, with_results(placed, [(header, value)])))
     return runs
 
@@ -140,6 +147,8 @@ def _at_column(run: ParsedRun, table: Table, column: int, key: str) -> ParsedRun
         key, text = "repeat", repeat[1]
     elif setting := _SETTING.fullmatch(text):
         key, text = snake_case(setting[1] or setting[4]), setting[2] or setting[3]
+        if any(name.lower().endswith(f"{key}s") for name in table.sheet.columns):
+            key += "s"  # "1 node" beside "4 nodes"
     is_workers = key == "concurrency" or re.fullmatch(WORKERS, key)
     if is_workers and run.concurrency is None and (count := parse_count(text)):
         return replace(run, concurrency=count)
@@ -148,7 +157,5 @@ def _at_column(run: ParsedRun, table: Table, column: int, key: str) -> ParsedRun
     labels = {**run.labels, key: table.label(text)} if key not in ("", "variant") else run.labels
     if key and _is_position(table.sheet.columns[column]) and not re.search("variant|version", key):
         return replace(run, labels=labels)
-    if not key and is_number(text):
-        labels = {**labels, "column": table.label(text)}
     # Columns that nothing calls a parameter are different things under test, and must not pool.
     return replace(run, labels=labels, variant=f"{run.variant}/{text}" if run.variant else text)

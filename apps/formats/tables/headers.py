@@ -64,6 +64,13 @@ _DURATION = re.compile(r"(?:^|_)(?:time|elapsed|duration|runtime|walltime)(?:_|$
 _COUNT = re.compile(r"(?:total_)?(?:requests|transactions|queries|events|operations)")
 _SIZE = re.compile(r"(?:(?:compressed|disk|final)_)?size(?:_on_disk)?|disk_(?:usage|used)|written|rss")
 _THOUSANDS = re.compile(r"k|thousands?|in thousands|[x\u00d7] ?1[,. ]?000|'?000s?")
+_PER_PERIOD = re.compile(
+    r"(?<![a-z])(?:([a-z]+)_per_([a-z]+)|(ops|req|requests|rows|queries|transactions|mi?b)_(?:s|sec))(?=_|$)"
+)
+# A share of a rate is not the run's throughput.
+_DERIVED = re.compile(
+    r"(?:^|_)(?:pct|percent|rel|relative|normali[sz]ed|per_(?:thread|client|core|node))(?:_|$)"
+)
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -104,10 +111,8 @@ def _split_unit(text: str) -> tuple[str, str | None]:
                 if unit != "min" or (_DURATION.search(stem) and not _LATENCY.search(stem)):
                     return stem, unit
     key = snake_case(text)
-    if (per := re.search(r"([a-z]+)_(?:per_([a-z]+)|(sec))(?=_|$)", key)) and (
-        per[2] or per[1] in ("ops", "req", "requests", "rows", "queries", "transactions", "mb", "mib")
-    ):
-        return key, unit_named(f"{per[1]}/{per[2] or per[3]}")
+    if (per := _PER_PERIOD.search(key)) and (unit := unit_named(f"{per[1] or per[3]}/{per[2] or 's'}")):
+        return key, unit
     words = key.split("_")
     if rate := next((RATE_WORDS[word] for word in words if word in RATE_WORDS), None):
         return key, rate
@@ -147,9 +152,12 @@ def _as_measure(header: Header) -> Header:
         return replace(header, role=Role.FIGURE, unit=unit or "", lower_is_better=True)
     is_typical = statistic in (None, "avg", "p50")
     if (unit and is_rate(unit)) or (unit is None and "throughput" in stem.split("_")):
+        if _DERIVED.search(stem):
+            return replace(header, role=Role.FIGURE, unit="")
         rank = 0 if "throughput" in stem or unit in ("tps", "NOPM", "tpmC") else 1 if unit == "qps" else 2
         return replace(header, role=Role.RATE, rank=rank if is_typical else 3)
     if unit in SECONDS_IN or (unit is None and _DURATION.search(stem)):
+        header = header if stem else replace(header, key=f"time_{unit}")
         return replace(header, role=Role.DURATION, lower_is_better=True, rank=4 if is_typical else 9)
     if unit in SIZE_UNITS and _SIZE.fullmatch(stem):
         return replace(header, role=Role.FIGURE, lower_is_better=True, rank=10)

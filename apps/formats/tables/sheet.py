@@ -180,6 +180,24 @@ def _starts_table(row: Row, header: Row, previous: Row) -> bool:
     return is_same_corner or (not row.has_number and recognised(row) >= 2)
 
 
+def _data_rows(body: list[Row], header: Row, width: int) -> tuple[list[Row], list[tuple[int, str]]]:
+    rows, skipped = [], []
+    for row in body:
+        if row.cells[0].startswith(("#", "//")) and not re.match(r"#\d", row.cells[0]):
+            if row.has_number:
+                skipped.append((row.line, "it is commented out"))
+            continue
+        if len(row.cells) > width and any(map(is_number, row.cells[width:])):
+            skipped.append((row.line, f"it has {len(row.cells)} cells under a header of {width}"))
+        elif is_summary(next(cell for cell in row.cells if cell)):
+            skipped.append((row.line, "it sums up the other rows"))
+        elif row.filled == 1 < header.filled and not row.has_number:
+            skipped.append((row.line, f"it holds only “{row.cells[-1][:60]}”"))
+        else:
+            rows.append(Row(row.line, (row.cells + [""] * (width - len(row.cells)))[:width]))
+    return rows, skipped
+
+
 def _sheet(above: list[Row], header: Row, body: list[Row], separator: str, max_columns: int) -> Sheet | None:
     if len(header.cells) > max_columns:
         raise Unreadable(f"has more than the limit of {max_columns:,} columns")
@@ -187,18 +205,7 @@ def _sheet(above: list[Row], header: Row, body: list[Row], separator: str, max_c
     if body and _is_unit_row(body[0]):
         for index, unit in enumerate(body.pop(0).cells[: len(names)]):
             names[index] += f" ({unit.strip('()[]')})" if unit_named(unit.strip("()[]")) else ""
-    rows, skipped = [], []
-    for row in body:
-        if row.cells[0].startswith(("#", "//")) and not re.match(r"#\d", row.cells[0]):
-            continue
-        if len(row.cells) > len(names) and any(map(is_number, row.cells[len(names) :])):
-            skipped.append((row.line, f"it has {len(row.cells)} cells under a header of {len(names)}"))
-        elif is_summary(next(cell for cell in row.cells if cell)):
-            skipped.append((row.line, "it sums up the other rows"))
-        elif row.filled == 1 < header.filled and not row.has_number:
-            skipped.append((row.line, f"it holds only “{row.cells[-1][:60]}”"))
-        else:
-            rows.append(Row(row.line, (row.cells + [""] * (len(names) - len(row.cells)))[: len(names)]))
+    rows, skipped = _data_rows(body, header, len(names))
     sample = body[:_SAMPLE_ROWS]
     if not any(row.has_number for row in rows[:_SAMPLE_ROWS]) and not any(
         len(row.cells) > len(names) and recognised(header) > 1 for row in sample
