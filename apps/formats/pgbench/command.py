@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from apps.formats.scanning.commands import Command, settled
 
-PROGRAM = re.compile(r"(?<![\w.-])pgbench(?= -| \w+ -)")
+PROGRAM = re.compile(r"(?<![\w.-])(?<!-[dU] )pgbench(?= -| \w+ -)")
 
 _BUILT_IN = {
     "tpc-b (sort of)": "tpcb-like",

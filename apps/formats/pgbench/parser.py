@@ -28,7 +28,8 @@ _RUN_ABORTED = "Run was aborted; the above results are incomplete."
 _IGNORED = "ignoring this error and continuing anyway"
 # Summary lines that no other program prints, unlike `duration:` or `number of threads:`.
 _DISTINCT = (
-    "transaction-type", "scale", "clients", "transactions", "latency_avg_ms", "tps", "tps_including_connections"
+    "transaction-type", "scale", "clients", "transactions", "latency_avg_ms", "tps",
+    "tps_including_connections",
 )  # fmt: skip
 
 

@@ -76,7 +76,7 @@ def timeline(logs: Sequence[Log]) -> Timeline | None:
     listed = grid.with_gaps(np.unique(np.concatenate([busy, *(seconds for _, seconds, _ in tallies)])))
     keys &= 2**LATENCY_BITS - 1
     counts = grid.spread(np.diff(firsts, append=len(keys)), busy, listed, 0.0)
-    times = listed + 1.0
+    times = listed.astype(np.float64) + 1
     times[-1] = length_us / _US
 
     notes = Notes()

@@ -8,14 +8,19 @@ them all, whatever the tool, dialect or prefix.
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from apps.formats.model import Column
 from apps.formats.scanning.lines import MAX_LINE_BYTES, Line
 
 MIN_REPEATS = 200
 
+# Work on pieces of this size stays in the processor's cache, which is several times faster.
+_CACHED_BYTES = 1 << 16
+_FEW_LINES = 50
 _DIGITS = b"0123456789"
 _TO_ZERO = bytes.maketrans(_DIGITS, b"0" * 10)
 _NUMBERS = re.compile(rb"[0-9]+(?:\.[0-9]+)*")
@@ -78,20 +83,24 @@ def repetitions(block: bytes) -> Iterator[Repetition]:
     while unit := _unit_at(shapes, position):
         period = unit.count(b"\n")
         repeats = _repeats(shapes, unit, position)
-        if repeats >= MIN_REPEATS and len(unit) < MAX_LINE_BYTES // 25 and b"\x1b" not in unit:
-            start, end = offsets.of(line + 2 * period), offsets.of(line + (repeats - 1) * period)
-            yield Repetition(start, end, period, repeats - 3)
         position += repeats * len(unit)
+        if repeats >= MIN_REPEATS and len(unit) < MAX_LINE_BYTES // 25 and b"\x1b" not in unit:
+            last = line + (repeats - 1) * period
+            end = offsets.from_end(period) if position == len(shapes) else offsets.from_start(last)
+            yield Repetition(offsets.from_start(line + 2 * period), end, period, repeats - 3)
         line += repeats * period
 
 
 def _shapes(block: bytes) -> bytes:
     codes = np.frombuffer(block, np.uint8)
-    other = (codes - np.uint8(ord("0"))) > 9
-    other[:-1] |= other[1:]
-    other[-1] = True
-    # Every digit but the last of its run becomes NUL, which `translate` then drops.
-    return (codes * other.view(np.uint8)).tobytes().translate(_TO_ZERO, b"\0")
+    pieces = []
+    for start in range(0, len(codes) - 1, _CACHED_BYTES):
+        piece = codes[start : start + _CACHED_BYTES + 1]
+        other = (piece - np.uint8(ord("0"))) > 9
+        # Every digit but the last of its run becomes NUL, which `translate` then drops.
+        marked = piece[:-1] * (other[:-1] | other[1:]).view(np.uint8)
+        pieces.append(marked.tobytes().translate(_TO_ZERO, b"\0"))
+    return b"".join([*pieces, block[-1:].translate(_TO_ZERO)])
 
 
 def _unit_at(shapes: bytes, position: int) -> bytes:
@@ -115,11 +124,29 @@ def _repeats(shapes: bytes, unit: bytes, position: int) -> int:
 
 
 class _LineOffsets:
-    def __init__(self, block: bytes) -> None:
-        self._ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+    """Where lines begin. Most blocks are regular throughout, and only their ends are asked for."""
 
-    def of(self, line: int) -> int:
-        return int(self._ends[line - 1]) + 1
+    def __init__(self, block: bytes) -> None:
+        self._block = block
+
+    def from_start(self, line: int) -> int:
+        if line > _FEW_LINES:
+            return int(self._ends[line - 1]) + 1
+        offset = 0
+        for _ in range(line):
+            offset = self._block.index(b"\n", offset) + 1
+        return offset
+
+    def from_end(self, lines: int) -> int:
+        """Where the last `lines` whole lines begin."""
+        offset = len(self._block)
+        for _ in range(lines + 1):
+            offset = self._block.rindex(b"\n", 0, offset)
+        return offset + 1
+
+    @cached_property
+    def _ends(self) -> NDArray[np.intp]:
+        return np.flatnonzero(np.frombuffer(self._block, np.uint8) == ord("\n"))
 
 
 def _reduction_to_csv(raw: bytes) -> tuple[bytes, bytes]:

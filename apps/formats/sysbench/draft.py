@@ -147,6 +147,8 @@ class SysbenchDraft(Draft):
         step_s = self.setup.number("report-interval") or usual_step_s(series["t_s"])
         if step_s is None and not self.started:
             step_s = command.number("report-interval")
+        if step_s and (gaps := int((np.diff(series["t_s"]) > 1.5 * step_s + 0.5).sum())):
+            self.notes.warn(f"Reports are missing in {gaps:,} place(s); the next interval spans each gap.")
         return without_empty_columns(series), start_of_excerpt_s(series["t_s"], step_s, self.notes)
 
     def _throughput(

@@ -48,8 +48,8 @@ _STAMPED = (
     Layout(  # 1.0 and later; the Lua hooks leave out the colon after err/s
         "tps",
         pattern(
-            rf"{_STAMP}thds: (?P<threads>\d+) tps: (?P<throughput><N>) qps:(?: (?P<qps><N>) "
-            r"\(r/w/o: (?P<reads_per_s><N>)/(?P<writes_per_s><N>)/(?P<other_per_s><N>)\)"
+            rf"{_STAMP}thds: (?P<threads>\d+) tps: (?P<throughput><N>) qps:(?: (?P<qps><N>)(?= )"
+            r"(?: \(r/w/o: (?P<reads_per_s><N>)/(?P<writes_per_s><N>)/(?P<other_per_s><N>)\))?"
             rf"(?: lat {_LATENCY} err/s:? (?P<errors_per_s><N>) "
             rf"reconn/s:? (?P<reconnects_per_s><N?>){_END})?)?"
         ),

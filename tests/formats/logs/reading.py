@@ -48,8 +48,9 @@ def columns(run):
 def results(run):
     """Everything that the way a log was saved must not change."""
     return (
-        run.tool, run.tool_version, run.workload, run.concurrency, run.complete, run.throughput, run.duration_s,
-        run.latency_ms, run.measures, run.histogram, run.statements, run.series_start_s, columns(run),
+        run.tool, run.tool_version, run.workload, run.concurrency, run.complete, run.throughput,
+        run.duration_s, run.latency_ms, run.measures, run.histogram, run.statements, run.series_start_s,
+        columns(run),
     )  # fmt: skip
 
 

@@ -121,10 +121,10 @@ def test_a_time_of_day_alone_gives_no_start():
 @pytest.mark.parametrize(
     "command",
     [
-        "$ sysbench oltp_read_write --table_size=1000 --time=4 --mysql-password=*** --threads=2 run | tee out",
-        "+ /usr/bin/sysbench \\\n  --table-size=1000 --time 4 \\\n  /usr/share/sysbench/oltp_read_write.lua run",
+        "$ sysbench oltp_read_write --table_size=1000 --time=4 --mysql-password=*** --threads=2 run >out",
+        "+ /usr/bin/sysbench \\\n  --table-size=1000 --time 4 \\\n  /opt/sysbench/oltp_read_write.lua run",
         "db# sysbench --test=db/oltp_read_write.lua --oltp-table-size=1000 --max-time=4 --num-threads=$n run",
-        "./oltp_read_write.lua --table-size=1000 prepare && ./oltp_read_write.lua --table-size=1000 --time=4 run",
+        "./oltp_read_write.lua --tables=1 prepare && ./oltp_read_write.lua --table-size=1000 --time=4 run",
     ],
 )
 def test_a_command_line_supplies_workload_and_options_to_its_own_run(command):

@@ -19,7 +19,7 @@ HOOK_ROWS = (
         "1,2,3,4,5,6,7,8,9,10\n2,3,4,5,6,7,8,9,10,11\n",
         "clients 1 2 4 8 16\n1 10 20 30 40 50\n2 10 20 30 40 50\n",
         '[{"time": 1, "threads": 4, "tps": 100.5}, {"time": 2, "threads": 4, "tps": 99.5}]\n',
-        '#!/bin/sh\necho "Number of threads: $n"\nsysbench oltp_insert run | grep transactions:\npgbench -T 5\n',
+        'echo "Number of threads: $n"\nsysbench oltp_insert run | grep transactions:\npgbench -T 5\n',
         "Number of threads: 8\nduration: 60 s\n",
     ],
 )

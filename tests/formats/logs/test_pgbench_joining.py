@@ -5,8 +5,8 @@ from tests.formats.logs.reading import column, fixture, folder, progress_line, r
 
 def stdout(tps):
     return (
-        "transaction type: <builtin: TPC-B (sort of)>\nscaling factor: 1\nnumber of clients: 4\nduration: 10 s\n"
-        f"number of transactions actually processed: {tps * 10}\n"
+        "transaction type: <builtin: TPC-B (sort of)>\nscaling factor: 1\nnumber of clients: 4\n"
+        f"duration: 10 s\nnumber of transactions actually processed: {tps * 10}\n"
         "latency average = 2.000 ms\nlatency stddev = 0.500 ms\n"
         f"tps = {tps}.000000 (without initial connection time)\n"
     )

@@ -193,6 +193,7 @@ def test_without_a_summary_the_mean_is_weighted_by_time():
     lines = sysbench_line(1, 100) + sysbench_line(2, 100) + sysbench_line(3, 100) + sysbench_line(6, 20)
     run = run_of(SYSBENCH_HEADER + lines)
     assert (run.throughput, run.duration_s, run.complete) == (60, 6, False)
+    assert warned(run, "Reports are missing in 1 place")
 
 
 def test_an_excerpt_does_not_stretch_its_first_interval_back_to_zero():
