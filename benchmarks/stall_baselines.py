@@ -12,11 +12,11 @@ from apps.formats.model import Column
 
 
 def three_sigma(rate: Column) -> Mask:
-    return np.less(rate, rate.mean() - 3 * rate.std())
+    return rate < float(rate.mean() - 3 * rate.std())
 
 
 def half_median(rate: Column) -> Mask:
-    return np.less(rate, np.median(rate) / 2)
+    return rate < float(np.median(rate)) / 2
 
 
 def half_rolling_median(rate: Column) -> Mask:

@@ -147,7 +147,7 @@ def pgbench_gap(random: Generator) -> LabelledRun:
 
 def row_driven(random: Generator) -> LabelledRun:
     """iiBench prints a line every million rows, ever more slowly, and stalls every hundred million."""
-    rows = 1e6 * np.arange(1, 601)
+    rows = np.linspace(1e6, 6e8, 600)
     lengths_s = 1e6 / (40_000 / (1 + rows / 7e7) * wobble(random, 600))
     stalled = np.arange(99, 599, 100)
     lengths_s[stalled] *= random.uniform(3, 12, len(stalled))

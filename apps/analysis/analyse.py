@@ -55,7 +55,7 @@ def analyse(trace: Trace, adjustments: Adjustments = UNADJUSTED) -> Analysis:
         rhythms=tuple(rhythms),
         steady=steady,
         stability=stability,
-        notes=(*notes, *sentence.caveats(trace, intervals.end_s, stability)),
+        notes=(*notes, *sentence.caveats(trace, intervals.end_s, steady, stability)),
     )
 
 

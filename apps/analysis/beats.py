@@ -74,7 +74,7 @@ def _strict_beat(places: Column, resolution: float) -> Beat | None:
 
 
 def _fundamental(places: Column, periods: Column, evidence: Column, resolution: float) -> float:
-    """Multiples of a period fit as well as it does, or better: take the least whose beats are mostly filled."""
+    """Multiples of a period fit as well as it does: take the least whose beats are mostly filled."""
     best = periods[evidence.argmax()]
     multiples = np.round(best / periods).clip(1)
     divides = np.abs(best / multiples - periods) <= np.maximum(JITTER * periods, resolution) / 2

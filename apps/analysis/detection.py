@@ -13,7 +13,7 @@ from apps.analysis.medians import FLANK
 from apps.analysis.model import Finding, Kind, Trace
 from apps.analysis.outline import Outline
 from apps.analysis.settling import find_warmup, swings
-from apps.analysis.shifts import Shift, find_shifts, is_cliff
+from apps.analysis.shifts import Shift, find_late_shift, find_shifts, is_cliff
 from apps.analysis.stalls import find_stalls
 from apps.analysis.stretches import Stretches
 from apps.analysis.thresholds import Thresholds
@@ -33,7 +33,7 @@ class Detection:
 def detect(trace: Trace, intervals: Intervals, thresholds: Thresholds) -> Detection:
     chance = Chance.of(intervals, trace.unit, thresholds.false_alarm)
     ending = find_ending(trace, intervals, chance)
-    body = intervals[: ending.stall]
+    body = intervals.before(ending.stall)
     level = Level.of(body, chance, _rate_limit(trace, body))
     stalls = find_stalls(body, level, chance)
     stalled = stalls.mask(len(body))
@@ -44,6 +44,8 @@ def detect(trace: Trace, intervals: Intervals, thresholds: Thresholds) -> Detect
     if len(shifts) and swings(outline, shifts, warm):
         # The steeper slopes of a swing are not moves to another level.
         shifts = [shift for shift in shifts if is_cliff(outline.values, shift.point)]
+    if late := find_late_shift(body, level, outline, chance, shifts):
+        shifts.append(late)
 
     last_level = float(np.median(level.rate[-FLANK:]))
     whole_level = np.concatenate((level.rate, np.full(len(intervals) - len(body), last_level)))

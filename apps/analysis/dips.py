@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from apps.analysis.broad_dip import find_broad_dip
 from apps.analysis.chance import Chance
 from apps.analysis.intervals import Intervals
 from apps.analysis.level import Level
 from apps.analysis.medians import FLANK, MAD_TO_SIGMA, block_medians, lower_flank, running_median
+from apps.analysis.outline import Outline
 from apps.analysis.stretches import Mask, Stretches, running_total
 from apps.analysis.thresholds import Thresholds
 from apps.formats.model import Column
@@ -30,6 +32,9 @@ def find_dips(
         for first, stop, height in _long_dips(rate, blocks, width, thresholds):
             dipped[first:stop], reference[first:stop] = True, height
         width *= ZOOM
+    if broad := find_broad_dip(Outline.of(rate, np.flatnonzero(~stalled)), rate, thresholds):
+        first, stop, height = broad
+        dipped[first:stop], reference[first:stop] = True, height
 
     dips = Stretches.where(dipped & ~stalled)
     # The few intervals in which a stall sets in or wears off are no dip of their own.

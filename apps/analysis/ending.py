@@ -8,7 +8,12 @@ from apps.analysis.chance import Chance
 from apps.analysis.intervals import Intervals
 from apps.analysis.medians import FLANK, working_rate
 from apps.analysis.model import Trace
+from apps.analysis.stretches import Stretches
 from apps.analysis.thresholds import STALLED, STOPPED
+from apps.formats.model import Column
+
+# The share of the level below which a last interval was not busy throughout.
+PARTIAL = 0.9
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,8 @@ def find_ending(trace: Trace, intervals: Intervals, chance: Chance) -> Ending:
     shutdown = min(_threads_left(trace, intervals), _time_up(trace, intervals))
     if not intervals.rate[:shutdown].any():
         shutdown = len(intervals)
-    stall = _stopped_from(intervals[:shutdown], chance)
+    working = intervals.before(shutdown)
+    stall = fallen_from(working, working.rate, STOPPED, chance)
     if shutdown == len(intervals) and stall >= shutdown - 1 and _ends_partly_idle(trace, intervals, chance):
         return Ending(shutdown - 1, shutdown - 1)
     return Ending(stall, shutdown)
@@ -51,7 +57,11 @@ def _threads_left(trace: Trace, intervals: Intervals) -> int:
     if not trace.complete and intervals.ends_s[position] < (trace.planned_duration_s or 0):
         return size
     idle = _idle_from(intervals, position)
-    return position if idle - position <= max(2, size // 20) else idle
+    if idle - position > max(2, size // 20):
+        return idle
+    # Threads that leave just as a line is printed have still filled its interval.
+    partial = intervals.rate[position:] < PARTIAL * _rate_before(intervals, position)
+    return min(position + int(partial.argmax()), idle) if partial.any() else idle
 
 
 def _time_up(trace: Trace, intervals: Intervals) -> int:
@@ -62,18 +72,21 @@ def _time_up(trace: Trace, intervals: Intervals) -> int:
     return _idle_from(intervals, position) if position < len(intervals) else position
 
 
-def _stopped_from(intervals: Intervals, chance: Chance) -> int:
-    rate = intervals.rate
-    work = intervals.work_before[-1] - intervals.work_before[:-1]
-    time_s = intervals.time_before_s[-1] - intervals.time_before_s[:-1]
+def fallen_from(intervals: Intervals, rate: Column, share: float, chance: Chance) -> int:
+    """The position from which `rate` stays below half of what it was, and averages less than `share` of it."""
+    size = len(rate)
     highest = np.maximum.accumulate(rate[::-1])[::-1]
-    # A stop begins where the best that is still to come drops.
+    # A lasting fall begins where the best that is still to come drops.
     places = 1 + np.flatnonzero(highest[1:] < highest[:-1])
     before = working_rate(rate, places, -FLANK)
-    expected = before * time_s[places]
-    stopped = (highest[places] < STALLED * before) & (work[places] < STOPPED * expected)
-    stopped &= chance.too_few(work[places], expected)
-    return int(places[stopped][0]) if stopped.any() else len(rate)
+    tails = Stretches(places, np.full(len(places), size))
+    work, time_s = tails.across(intervals.work_before), tails.across(intervals.time_before_s)
+    fallen = (highest[places] < STALLED * before) & (work < share * before * time_s)
+    # Where most intervals are empty, the busy ones overstate what was due.
+    leads = Stretches(np.maximum(places - np.maximum(tails.lengths, FLANK), 0), places)
+    usual = leads.across(intervals.work_before) / leads.across(intervals.time_before_s)
+    fallen &= chance.too_few(work, np.minimum(before, usual) * time_s)
+    return int(places[fallen][0]) if fallen.any() else size
 
 
 def _ends_partly_idle(trace: Trace, intervals: Intervals, chance: Chance) -> bool:
@@ -84,5 +97,5 @@ def _ends_partly_idle(trace: Trace, intervals: Intervals, chance: Chance) -> boo
         return False
     work, expected = intervals.rate[-1:] * length_s, _rate_before(intervals, size - 1) * length_s
     # Below half, or clearly lower than any interval just before it.
-    lowest = 0.9 * intervals.rate[-FLANK:-1].min() * length_s[0]
+    lowest = PARTIAL * intervals.rate[-FLANK:-1].min() * length_s[0]
     return bool(work[0] < max(STALLED * expected[0], lowest) and chance.too_few(work, expected)[0])

@@ -36,6 +36,10 @@ class Intervals:
     def __len__(self) -> int:
         return len(self.rate)
 
+    def before(self, position: int) -> Self:
+        """The whole is given as it is, with the totals that it has already worked out."""
+        return self if position == len(self) else self[:position]
+
     def __getitem__(self, part: slice | Mask) -> Self:
         return type(self)(self.starts_s[part], self.ends_s[part], self.rate[part], self.source[part])
 

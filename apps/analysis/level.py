@@ -13,7 +13,9 @@ from apps.analysis.stretches import Mask, Stretches, running_total
 from apps.analysis.thresholds import STALLED, STOPPED
 from apps.formats.model import Column
 
+# Intervals that give the local noise, and the most that give the usual noise.
 NOISE_BLOCK = 120
+NOISE_SAMPLE = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +41,15 @@ class Level:
         noise = _noise(capped[places], level)
         if rate_limit:
             level = np.minimum(level, rate_limit)
-        every = np.arange(len(capped))
-        return cls(np.interp(every, places, level), np.interp(every, places, noise), capped)
+        return cls(_bridged(level, healthy), _bridged(noise, healthy), capped)
+
+
+def _bridged(values: Column, known: Mask) -> Column:
+    """Put the values at the known positions, and straight lines between them."""
+    result = np.empty(len(known))
+    result[known] = values
+    result[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), values)
+    return result
 
 
 def _pooled(intervals: Intervals, rate: Column, chance: Chance) -> Column:
@@ -102,9 +111,10 @@ def _noise(rate: Column, level: Column) -> Column:
     """The run's usual scatter about its level, or the local one where that is larger."""
     scatter = np.abs(rate / level - 1)
     # An interval that is its own median has no scatter by construction.
-    informative = scatter[scatter > 0] if np.mean(scatter > 0) > 0.25 else scatter
+    sample = scatter[:: len(scatter) // NOISE_SAMPLE + 1]
+    informative = sample[sample > 0] if np.mean(sample > 0) > 0.25 else sample
     usual = float(np.median(informative))
     if len(rate) < 2 * NOISE_BLOCK:
         return np.full(len(rate), MAD_TO_SIGMA * usual)
     local = np.maximum(block_medians(scatter, NOISE_BLOCK), usual)
-    return MAD_TO_SIGMA * local[np.minimum(np.arange(len(rate)) // NOISE_BLOCK, len(local) - 1)]
+    return MAD_TO_SIGMA * np.repeat(np.append(local, local[-1]), NOISE_BLOCK)[: len(rate)]

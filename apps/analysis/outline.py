@@ -23,3 +23,7 @@ class Outline:
         width = math.ceil(len(places) / MAX_POINTS)
         whole = places[: len(places) // width * width]
         return cls(rate[whole].reshape(-1, width).mean(axis=1), width, places)
+
+    def around(self, point: int) -> Index:
+        """The positions of the intervals in a point and in the one before it."""
+        return self.places[(point - 1) * self.width : (point + 1) * self.width]

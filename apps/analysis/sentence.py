@@ -42,7 +42,7 @@ def describe(
         _level(trace, steady, unrest, calm),
         _shifts(shifts, trace.unit),
         _stalls([stall for stall in stalls if stall.recovered], rhythms, steady, stability),
-        *(f"stopped at {say.moment(f.start_s)} and never recovered" for f in stalls if not f.recovered),
+        _final_stall(stalls),
         # Beside stalls, dips are worth the words only when there are more of them.
         f"dipped {_recurrence(dips, rhythms)}" if len(dips) > len(stalls) else "",
     ]
@@ -52,7 +52,7 @@ def describe(
     clauses = [clause for clause in clauses if clause]
     text = " and ".join(clauses) if len(clauses) < 3 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"
     if never_stalled:
-        text += f", with no stall of {say.duration(stability.shortest_visible_stall_s)} or longer"
+        text += f", with no stall seen (the shortest visible is {say.duration(stability.shortest_visible_stall_s)})"
     return f"{text}."
 
 
@@ -96,6 +96,16 @@ def _stalls(stalls: list[Finding], rhythms: list[Rhythm], steady: Steady, stabil
     return f"stalled {_recurrence(stalls, rhythms, details)}"
 
 
+def _final_stall(stalls: list[Finding]) -> str:
+    if not stalls or stalls[-1].recovered:
+        return ""
+    *earlier_s, last_s = (stall.end_s - stall.start_s for stall in stalls)
+    # A run that has come back from longer stalls might have come back from this one.
+    if last_s <= max(earlier_s, default=0):
+        return "ended during one more"
+    return f"stopped at {say.moment(stalls[-1].start_s)} and never recovered"
+
+
 def _recurrence(findings: list[Finding], rhythms: list[Rhythm], details: list[str] | None = None) -> str:
     longest_s = max(finding.end_s - finding.start_s for finding in findings)
     if len(findings) == 1:
@@ -117,7 +127,7 @@ def head_start(until_s: float) -> str:
     )
 
 
-def caveats(trace: Trace, end_s: float, stability: Stability) -> list[str]:
+def caveats(trace: Trace, end_s: float, steady: Steady, stability: Stability) -> list[str]:
     notes = []
     shortest = say.duration(stability.shortest_visible_stall_s)
     if stability.shortest_visible_stall_s > stability.interval_s:
@@ -126,6 +136,8 @@ def caveats(trace: Trace, end_s: float, stability: Stability) -> list[str]:
         )
     elif stability.interval_s >= 2:
         notes.append(f"The run reports every {shortest}, so a shorter stall may go unseen or show as a dip.")
+    if end_s - steady.end_s > 2 * stability.interval_s:
+        notes.append(f"The last {say.moment(end_s - steady.end_s)} are left out as shutdown.")
     planned_s = trace.planned_duration_s
     if planned_s and planned_s - end_s > 2 * stability.interval_s:
         notes.append(

@@ -9,7 +9,7 @@ import numpy as np
 from apps.analysis.medians import running_median, spread
 from apps.analysis.outline import Outline
 from apps.analysis.shifts import NEAR, Shift
-from apps.analysis.thresholds import STOPPED
+from apps.analysis.thresholds import STALLED, STOPPED
 from apps.formats.model import Column
 
 # Shares of the settled level: a warm-up starts at least CLIMB below it and ends within SETTLED of it.
@@ -21,7 +21,10 @@ SWING = 0.3
 PARTS = 8
 # A warm-up starts lower than all but this share of what follows.
 RARE = 0.002
+# The points of the outline that are searched again for a brief warm-up.
 OPENING = 12
+# In a run of this many intervals, cutting a share of it needs a climb of that share.
+SHORT_RUN = 60
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ def find_warmup(outline: Outline, rate: Column, shifts: list[Shift]) -> int:
     """The position of the first interval after the warm-up."""
     values = outline.values
     points = _climb(values)
+    peak = int(running_median(values, 2).argmax())
+    if peak < len(values) / 4 and np.median(values[len(values) // 2 :]) < STALLED * values[peak]:
+        # A run that goes on to decay climbs to its peak, not to where it ends up.
+        points = max(points, _climb(values[: 2 * peak + NEAR]))
     if shifts:
         shift = shifts[0]
         if values[: shift.point].max() < STOPPED * shift.after:
@@ -77,8 +84,10 @@ def _climb(values: Column) -> int:
         return 0
     rest = values[points:]
     start = float(values[: max(points // 4, 1)].mean())
+    # Few intervals say little about the noise: the more of a short run is cut, the steeper the climb must be.
+    climb = min(max(CLIMB, SHORT_RUN * points / len(values) ** 2), STALLED)
     # A start no lower than the run goes later on is only more of its noise.
-    floor = min(settled - max(CLIMB * settled, 3 * _scatter(rest)), float(np.quantile(rest, RARE)))
+    floor = min(settled - max(climb * settled, 3 * _scatter(rest)), float(np.quantile(rest, RARE)))
     if start >= floor:
         return 0
     return points if len(rest) >= len(values) / 4 else len(values) // 2

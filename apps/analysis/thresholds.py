@@ -22,6 +22,11 @@ class Thresholds:
     change: float
     sigmas: float
 
+    @property
+    def level_sigmas(self) -> float:
+        """Two levels, each the median of many intervals, need less distance than a single interval does."""
+        return 0.8 * self.sigmas
+
 
 THRESHOLDS: dict[Sensitivity, Thresholds] = {
     "low": Thresholds(false_alarm=1e-9, change=0.3, sigmas=7.0),

@@ -43,3 +43,14 @@ def test_a_stall_into_a_lower_level_is_a_stall_and_a_shift():
 
 def test_a_steady_decline_is_no_shift():
     assert kinds(analyse(trace(noisy(900) * np.linspace(1, 0.1, 900)))) == []
+
+
+def test_a_dip_can_take_up_half_of_a_short_run():
+    analysis = analyse(trace(lowered(noisy(35, noise=0.06), (12, 29), to=0.6)))
+    assert (kinds(analysis), spans(analysis, "dip")) == (["dip"], [(12, 29)])
+
+
+@pytest.mark.parametrize(("size", "length_s"), [(60, 3), (10_000, 100)])
+def test_a_fall_just_before_the_end_is_a_shift(size, length_s):
+    analysis = analyse(trace(lowered(noisy(size), (size - length_s, size), to=0.25)))
+    assert [(f.kind, f.start_s) for f in analysis.findings] == [("shift", size - length_s)]

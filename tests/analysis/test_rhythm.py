@@ -60,3 +60,8 @@ def test_stalls_at_random_times_seldom_pass_for_a_beat():
     rhythms = [rhythm for rate in runs for rhythm in analyse(trace(rate)).rhythms]
     assert sum(rhythm.period_s is not None for rhythm in rhythms) <= 3
     assert "at irregular times, about 2 s each" in {rhythm.text for rhythm in rhythms}
+
+
+def test_a_run_that_ends_on_a_beat_is_not_said_to_have_stopped_for_good():
+    sentence = analyse(trace(stalled_at(range(30, 300, 30), 8, size=275))).sentence
+    assert sentence.endswith("and ended during one more.")

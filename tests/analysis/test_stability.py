@@ -28,7 +28,10 @@ def test_a_target_rate_is_met_or_missed(target, met):
 
 
 def test_a_calm_run_says_how_short_a_stall_could_have_been_seen():
-    assert analyse(trace(np.full(60, 500), 30)).sentence == "Held 500 tps, with no stall of 30 s or longer."
+    assert (
+        analyse(trace(np.full(60, 500), 30)).sentence
+        == "Held 500 tps, with no stall seen (the shortest visible is 30 s)."
+    )
 
 
 def test_at_a_low_rate_the_shortest_visible_stall_is_longer_and_is_really_seen():

@@ -85,3 +85,21 @@ def test_losing_one_thread_early_does_not_end_the_run():
 def test_the_partly_busy_last_line_of_iibench_is_a_shutdown(busy):
     analysis = analyse(trace(lowered(noisy(), (299, 300), to=busy), tool="iibench"))
     assert spans(analysis, "shutdown") == [(299, 300)]
+
+
+def test_a_slightly_slower_first_half_of_a_short_run_is_no_warm_up():
+    assert analyse(trace(lowered(noisy(20), (0, 9), to=0.82))).steady.start_s == 0
+
+
+def test_a_full_last_interval_counts_although_the_threads_have_left():
+    threads = lowered(np.full(60, 8.0), (59, 60))
+    assert analyse(trace(noisy(60), threads=threads, concurrency=8)).steady.end_s == 60
+
+
+def test_a_run_that_decays_warms_up_to_its_peak():
+    steady = analyse(trace(climbing(30, 900) * np.geomspace(1, 0.1, 900))).steady
+    assert steady.warmup_s == pytest.approx(30, abs=6)
+
+
+def test_a_quiet_end_at_a_very_low_rate_is_chance():
+    assert kinds(analyse(trace(np.random.default_rng(0).poisson(0.05, 600)))) == []
