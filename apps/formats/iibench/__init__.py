@@ -7,6 +7,6 @@ from apps.formats.scanning.tool import Tool
 
 TOOL = Tool(
     parser=IibenchParser,
-    signature=re.compile(rb"ibench|_ips|ips=|writer|Thread\[|rows/sec"),
+    signature=re.compile(rb"ibench|_ips|_IPS|_Ips|ips=|writer|Thread\[|rows/sec"),
     openings=r"#rows #seconds |i_sec t_sec |tot_inserts elap_secs ",
 )

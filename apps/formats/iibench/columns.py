@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from apps.formats.scanning.intervals import Row
-from apps.formats.scanning.lines import pattern
+from apps.formats.scanning.lines import Line, pattern
 
 # A column's meaning here, and the factor that brings it to that unit.
 _MEANINGS = {
@@ -26,7 +26,7 @@ _MEANINGS = {
     "cum_qry_avg": ("cumulative_query_ms", 1.0),
     "exceptions": ("cumulative_errors", 1.0),
 }
-_HEADER = pattern(r'^"?(?:#rows|i_sec|tot_inserts)"?([ ,;])')
+_HEADER = pattern(r'^"?(?P<name>#?\w+)"?(?P<separator>[ ,;])')
 # No column has three decimals, so a mark before three digits groups thousands in any locale.
 _NUMBER = pattern(r"(\d{1,3}(?:[.,' ]\d{3}){1,7}|\d{1,24})(?:[.,](\d{1,2}))?")
 _CONSOLE_NUMBER = r"\d[\d.,' ]{0,40}"
@@ -51,8 +51,8 @@ class Header:
     names: tuple[str, ...]
     separator: str
 
-    def row(self, text: str) -> Row | None:
-        cells = _split(text, self.separator)
+    def row(self, line: Line) -> Row | None:
+        cells = _split(line, self.separator)
         # The Java port leaves `exceptions` out of its last row.
         if len(cells) not in (len(self.names), len(self.names) - (self.names[-1] == "exceptions")):
             return None
@@ -62,13 +62,14 @@ class Header:
         return row
 
 
-def header(text: str) -> Header | None:
-    start = _HEADER.match(text)
-    if start is None:
+def header(line: Line) -> Header | None:
+    start = _HEADER.match(line.text.lower())
+    if start is None or start["name"] not in _MEANINGS:
         return None
-    names = tuple(_split(text, start[1]))
+    names = tuple(name.lower() for name in _split(line, start["separator"]))
     meanings = {_MEANINGS[name][0] for name in names if name in _MEANINGS}
-    return Header(names, start[1]) if "throughput" in meanings and meanings & {"t_s", "length_s"} else None
+    is_series = "throughput" in meanings and not meanings.isdisjoint(("t_s", "length_s"))
+    return Header(names, start["separator"]) if is_series else None
 
 
 def console_row(text: str) -> Row | None:
@@ -82,6 +83,8 @@ def console_row(text: str) -> Row | None:
 
 
 def number(text: str) -> float | None:
+    if len(text) < 25 and text.isascii() and text.isdigit():
+        return float(text)
     if text.lower() in ("nan", "\ufffd", "∞", "infinity"):  # Java's division by an empty interval
         return float("nan")
     match = _NUMBER.fullmatch(text)
@@ -90,15 +93,18 @@ def number(text: str) -> float | None:
 
 def _row(cells: dict[str, str]) -> Row | None:
     row = {}
-    for name, cell in cells.items():
-        value = float(cell) if len(cell) < 25 and cell.isascii() and cell.isdigit() else number(cell)
+    for name in filter(_MEANINGS.__contains__, cells):
+        value = number(cells[name])
         if value is None:
             return None
-        if name in _MEANINGS:
-            meaning, factor = _MEANINGS[name]
-            row[meaning] = value if factor == 1 else round(value * factor, 4)
+        meaning, factor = _MEANINGS[name]
+        row[meaning] = value if factor == 1 else round(value * factor, 4)
     return row
 
 
-def _split(text: str, separator: str) -> list[str]:
-    return [cell.strip('" ') for cell in text.split(separator)]
+def _split(line: Line, separator: str) -> list[str]:
+    has_tabs = separator == " " and "\t" in line.raw[len(line.prefix) :].strip()
+    cells = [cell.strip('" ') for cell in (line.tab_cells() if has_tabs else line.text.split(separator))]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

@@ -28,7 +28,7 @@ _JAVA_OPTIONS = (
 # sysbench-mongodb prints the same lines while it loads its collections.
 _COLLECTIONS = pattern(r"^\d+ collections$")
 _ERROR = pattern(r"^(?:[\w.]+(?:Error|Exception): .*|KeyboardInterrupt|Exception in thread .*)")
-_LOOKS_LIKE_ROW = pattern(r"^-?\d[\d.,]*(?:[ ;]-?[\d.,]+(?:[ ;]|$|nan$)|[ ;]?nan$|$)")
+_LOOKS_LIKE_ROW = pattern(r'^"?-?\d[\d.,]*+(?:"?[ ,;]+"?-?\d[\d.,]*+(?:[" ;]|$|nan$)|[ ;]?nan$|$)')
 
 
 def _command(text: str, words: list[str]) -> Command:
@@ -48,10 +48,10 @@ class IibenchParser(Parser):
             prefix, text = line.prefix + text[: java.end()], text[java.end() :]
             line = Line(line.number, text, line.raw, prefix, cut=line.cut)
         if self._header and self._run and _LOOKS_LIKE_ROW.match(text):
-            self._row(self._header.row(text), line, whole_seconds="elap_secs" in self._header.names)
+            self._row(self._header.row(line), line, whole_seconds="elap_secs" in self._header.names)
         elif " inserts : " in text:
             self._row(columns.console_row(text), line, whole_seconds=True)
-        elif header := columns.header(text):
+        elif header := columns.header(line):
             self._begin(line).has_header = True
             self._header = header
         elif totals := _TOTALS.search(text):

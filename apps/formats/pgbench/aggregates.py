@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from apps.formats.documents import Unreadable
 from apps.formats.model import Column, Measure
 from apps.formats.pgbench import grid
 from apps.formats.pgbench.grid import Indexes
@@ -17,7 +18,10 @@ _SKIPPED, _RETRIED, _RETRIES, _FIRST_FAILURE = range(10, 14)
 
 
 def table(chunks: Iterable[Rows]) -> Rows:
-    return np.concatenate(list(chunks), axis=1)
+    whole = list(chunks)
+    if not whole:
+        raise Unreadable("is a pgbench aggregate log without one whole row")
+    return np.concatenate(whole, axis=1)
 
 
 def are_one_run(tables: Sequence[Rows]) -> bool:

@@ -44,6 +44,8 @@ class PgbenchDraft(Draft):
         if mine and theirs and (theirs.source == "aggregates" or theirs.sampled):
             mine.started_at = mine.started_at or theirs.started_at
             mine.latency_ms = theirs.latency_ms
+            if theirs.sampled:
+                self.notes.warn("The latency percentiles come from a sample of the transactions.")
         else:
             self.timeline = theirs or mine
 

@@ -23,15 +23,15 @@ def confirms(summary: Summary, timeline: Timeline) -> bool:
     counted, elapsed_s = summary.get("transactions"), summary.elapsed_s
     if not counted or not elapsed_s or timeline.start_s > 0:
         return False
-    if abs(elapsed_s - timeline.end_s) > timeline.step_s + 1 or not _same_latency(summary, timeline):
+    if abs(elapsed_s - timeline.end_s) > timeline.step_s + 1:
         return False
     if timeline.source == "transactions" and not timeline.sampled:
-        logged = timeline.measures["transactions"].value
-        return logged == counted and timeline.clients == summary.get("clients")
+        logged = timeline.measures["transactions"].value, timeline.clients
+        return logged == (counted, summary.get("clients")) and _same_latency(summary, timeline)
     # Progress needs -P, which also makes pgbench print a standard deviation.
     if timeline.source == "progress" and "latency_stddev_ms" not in summary.figures:
         return False
-    return allows(summary, timeline)
+    return allows(summary, timeline) and _same_latency(summary, timeline)
 
 
 def _rounding(timeline: Timeline) -> float:

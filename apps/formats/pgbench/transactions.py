@@ -93,6 +93,8 @@ def timeline(logs: Sequence[Log]) -> Timeline | None:
     undecided = _name_extra_columns(totals, counts, series)
     latency_ms = _overall_ms(keys)
     grid.warn_of_unexplained_gap(float(np.diff(busy).max(initial=0)), latency_ms.get("max", 0) / 1000, notes)
+    if share < 1:  # a sample misses the extremes
+        latency_ms = {name: value for name, value in latency_ms.items() if name not in ("min", "max")}
     return Timeline(
         "transactions",
         series,

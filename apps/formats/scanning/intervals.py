@@ -1,7 +1,6 @@
 """Collects a run's intervals, one at a time or in bulk, as columns."""
 
 import math
-from array import array
 from collections.abc import Mapping
 
 import numpy as np
@@ -14,6 +13,8 @@ from apps.formats.scanning.notes import Notes
 LARGEST_VALUE = 1e13
 
 Row = dict[str, float]
+
+_EMPTY = np.empty(0)
 
 
 def possible(row: Row, line: Line, notes: Notes) -> bool:
@@ -33,12 +34,13 @@ class Intervals:
         self.first_s = 0.0
         self.last_s = 0.0
         self.printed_s = 0.0  # differs from `last_s` where two lines bore the same time
-        self._columns: dict[str, array[float]] = {}
+        self._columns: dict[str, Column] = {}
+        self._filled: dict[str, int] = {}
 
     def add(self, row: Row, line: Line, notes: Notes, resolution_s: float = 0) -> bool:
         """Times are rounded to `resolution_s`, so a late report can share its time with the next."""
         printed_s = row["t_s"]
-        repeats = self.count and row["throughput"] == self._columns["throughput"][-1]
+        repeats = self.count and row["throughput"] == self._columns["throughput"][self.count - 1]
         if resolution_s and printed_s == self.last_s and not repeats:
             notes.warn_at(
                 line, f"has the same time as what came before and is put {resolution_s / 2:g} s later"
@@ -50,15 +52,14 @@ class Intervals:
         if line.cut:
             notes.warn_at(line, "may be cut short, so its last number is left out")
         for name, value in row.items():
-            self._column(name).append(value)
+            self._column(name, 1)[self.count] = value
         self.count += 1
         self.last_s, self.printed_s = row["t_s"], printed_s
         self.first_s = self.first_s or self.last_s
         return True
 
     def amend_last(self, name: str, value: float) -> None:
-        column = self._column(name)
-        column[-1] = value
+        self._column(name, 0)[self.count - 1] = value
 
     def extend(self, columns: Mapping[str, Column]) -> bool:
         """Adds all the rows, or none if any of them would call for a warning or a new run."""
@@ -67,22 +68,26 @@ class Intervals:
         if not (self.count and rising and all(column.max() <= LARGEST_VALUE for column in columns.values())):
             return False
         for name, column in columns.items():
-            self._column(name).frombytes(np.ascontiguousarray(column).data.cast("B"))
+            self._column(name, len(times))[self.count : self.count + len(times)] = column
         self.count += len(times)
         self.last_s = self.printed_s = float(times[-1])
         return True
 
     def series(self) -> dict[str, Column]:
-        """The columns so far. They share this object's memory, so nothing can be added afterwards."""
-        return {name: np.frombuffer(self._column(name)) for name in self._columns}
+        """Views of the columns so far."""
+        return {name: self._column(name, 0)[: self.count] for name in self._columns}
 
-    def _column(self, name: str) -> "array[float]":
-        """The column, with NaN for the rows that lacked it."""
-        column = self._columns.get(name)
-        if column is None:
-            column = self._columns[name] = array("d")
-        if len(column) < self.count:
-            column.extend(array("d", [math.nan]) * (self.count - len(column)))
+    def _column(self, name: str, more: int) -> Column:
+        """The column with room for `more` rows, which the caller fills. Rows that lacked it get NaN."""
+        column, filled = self._columns.get(name, _EMPTY), self._filled.get(name, 0)
+        if len(column) < self.count + more:
+            # Room that is never written to takes no memory, and few large steps save copying.
+            grown = np.empty(8 * self.count + more)
+            grown[:filled] = column[:filled]
+            column = self._columns[name] = grown
+        if filled < self.count:
+            column[filled : self.count] = np.nan
+        self._filled[name] = self.count + more
         return column
 
 

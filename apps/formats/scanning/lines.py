@@ -41,6 +41,17 @@ class Line:
     cut: bool = False  # the file ended in what may be half a number, which now reads `nan`
     too_long: bool = False
 
+    def tab_cells(self) -> list[str]:
+        """The text, divided where the line had tabs, so that an empty cell keeps its place."""
+        words, cells = self.text.split(), []
+        for raw_cell in reversed(self.raw.split("\t")):
+            if not words:
+                break
+            start = max(len(words) - len(_INVISIBLE.sub("", raw_cell).split()), 0)
+            cells.append(" ".join(words[start:]))
+            del words[start:]
+        return cells[::-1]
+
 
 def pattern(expression: str) -> re.Pattern[str]:
     """Compiles an expression in which `<N>` is a number and `<N?>` is a number or NaN."""

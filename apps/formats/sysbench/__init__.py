@@ -9,7 +9,7 @@ TOOL = Tool(
     parser=SysbenchParser,
     signature=re.compile(
         rb'sysbench|\.lua|Threads|thds:|threads[:,]|statistics:|sec\.?\)|/sec|IOPS=|fsyncs|"reconnects"'
-        rb"|\d[,;]\d++(?:[,;] ?[\d.]++){8}"
+        rb'|(?:[,;][" ]?[\d.]++"?){9}'
     ),
     openings=r"Running the test with following options:|Threads started!|(?:SQL|General) statistics:",
 )

@@ -56,7 +56,7 @@ class SysbenchParser(Parser):
     def _begin(self, line: Line, version: str | None = None) -> SysbenchDraft:
         self._drop_unfinished_json()
         self.without_runs = self.without_runs or _NO_RUN
-        notes, self._damaged = self._damaged, Notes()
+        notes, self._damaged = Notes() if version else self._damaged, Notes()
         taken = self._commands.take(notes)
         if taken is None and self._run and self._run.is_blank:
             taken = self._run.command
@@ -125,7 +125,10 @@ class SysbenchParser(Parser):
         text, run = line.text, self._run
         if self._commands.see(line):
             return
-        if run is None or run.ended:
+        looks_like_row = reports.LOOKS_LIKE_CSV.match(text)
+        if run is None and looks_like_row:
+            self._damaged.unreadable(line)
+        elif run is None or run.ended:
             self._under_table_header = self._under_table_header or bool(_TABLE_HEADER.match(text))
         elif (fatal := _FATAL.search(text)) and "FATAL:  " not in line.raw[: line.raw.find("FATAL") + 8]:
             # With two spaces it is PostgreSQL's own log that speaks.
@@ -135,7 +138,7 @@ class SysbenchParser(Parser):
         elif (
             line.too_long
             or (run.open_summary and summary.LOOKS_LIKE_FIGURE.match(text))
-            or ((run.started or run.intervals.count) and reports.LOOKS_LIKE_CSV.match(text))
+            or ((run.started or run.intervals.count) and looks_like_row)
         ):
             run.notes.unreadable(line)
         elif not run.started and not run.intervals.count:
@@ -151,6 +154,7 @@ class SysbenchParser(Parser):
     def _report(self, report: reports.Report, line: Line) -> None:
         row = report.row()
         if report.layout.is_hook and (self._run is None or self._run.ended) and not self._is_hook_row(row):
+            self._damaged.unreadable(line)
             return
         if not line.prefix and report.match.start():
             line = Line(line.number, line.text, line.raw, line.text[: report.match.start()], cut=line.cut)

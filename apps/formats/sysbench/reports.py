@@ -38,10 +38,11 @@ class Layout:
 
 
 def _csv(separator: str, number: str) -> Layout:
-    cells = "".join(f"{separator} ?(?P<{name}>{number}|-?nan)" for name in _HOOK_COLUMNS)
-    return Layout(
-        "tps", pattern(rf"^(?P<t_s>\d{{1,9}}){separator}(?P<threads>\d{{1,9}}){cells}$"), is_hook=True
-    )
+    """Spreadsheets may add quotes, spaces and a last separator."""
+    cells = [r"(?P<t_s>\d{1,9})", r"(?P<threads>\d{1,9})"]
+    cells += [f"(?P<{name}>{number}|-?nan)" for name in _HOOK_COLUMNS]
+    row = f"{separator} ?".join(f'"?{cell}"?' for cell in cells)
+    return Layout("tps", pattern(f"^{row}{separator}?$"), is_hook=True)
 
 
 _STAMPED = (
@@ -88,7 +89,7 @@ _CSV = (_csv(",", r"\d{1,24}(?:\.\d{1,24})?"), _csv(",", r"\d{1,24},\d\d"), _csv
 
 QUEUE = pattern(rf"{_STAMP}queue length: (?P<queue_length>\d{{1,12}}),? concurrency")
 LOOKS_STAMPED = pattern(r"\[ ?-?[\d.,]+s ?\] ?(?:th|Interm|reads|queue|$)|\bthds: |\btps: .* (?:qps|reads)\b")
-LOOKS_LIKE_CSV = pattern(r"^\d+[,;](?:[\d.,;-]*(?:nan)?$|\d+[,;]-?\d+\.\d)")
+LOOKS_LIKE_CSV = pattern(r"^\d+[,;](?:[\d.,;-]*(?:nan)?$|\d+[,;]-?\d+\.\d|(?:[^,;]*[,;]){8})")
 _JSON_PAIR = pattern(r'"(\w+)": ?(-?\d[\d.]*|-?nan)')
 
 
@@ -131,7 +132,7 @@ def percentile_column(percentile: float | None) -> str:
 
 
 def find_report(text: str) -> Report | None:
-    for layout in _STAMPED if "]" in text else _CSV if text[:1].isdigit() else ():
+    for layout in _STAMPED if "]" in text else _CSV if text[:2].lstrip('"')[:1].isdigit() else ():
         if match := layout.pattern.search(text):
             return Report(layout, match)
     return None

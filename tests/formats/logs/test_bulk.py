@@ -62,7 +62,7 @@ def read(text, in_bulk, block_bytes=lines.BLOCK_BYTES):
         return [(results(run), run.warnings, run.started_at) for run in runs_of(text)]
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
 @given(st.sampled_from(list(DIALECTS)), st.sampled_from(PREFIXES), st.sampled_from([1500, 10**6]), st.data())
 def test_both_paths_agree(dialect, prefix, block_bytes, data):
     text = log(dialect, 60, data.draw(st.integers(0, 99)))

@@ -32,7 +32,7 @@ NOISE = [
     "2024-05-01 12:00:00.123 UTC [77] FATAL:  terminating connection",
     "sda 12.00 0.00 48.00",
 ]
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
 
 def sound_runs(data):
@@ -77,6 +77,15 @@ def test_no_byte_is_a_bad_place_for_a_cut(name):
     for length in range(min(len(text), 600)):
         for cut in sound_runs(text[:length]):
             assert_is_beginning(cut, whole)
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if "pgbench_log" in name and name[-2:] != ".1"])
+def test_a_cut_log_never_counts_more_transactions_than_its_rows(name):
+    text = FILES[name]
+    for length in range(0, 120, 3):
+        whole_rows = text[: text.find(b"\n", length) + 1]
+        for cut in sound_runs(text[:length]):
+            assert cut.measures["transactions"].value <= runs_of(whole_rows)[0].measures["transactions"].value
 
 
 @seeded

@@ -53,3 +53,8 @@ def test_a_file_that_cannot_be_opened_is_a_problem(tmp_path):
         [Document("gone", tmp_path / "gone"), Document("b", FIXTURES / "sysbench/1.0-cpu.txt")]
     )
     assert (len(reading.runs), reading.problems[0].detail[:21]) == (1, "gone cannot be opened")
+
+
+def test_a_damaged_first_hook_row_is_reported_by_the_run_that_follows():
+    (run,) = read_files({"file.csv": HOOK_ROWS.replace("10.00", "n/a", 1)}).runs
+    assert any(warning.startswith("Line 1 ") for warning in run.warnings)

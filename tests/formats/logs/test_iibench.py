@@ -72,3 +72,15 @@ def test_totals_after_the_inserter_died_are_not_believed():
     text = fixture("iibench/py-12-columns.txt").replace("12000 rows", "900000 rows")
     run = run_of(text.replace("Totals:", "MySQLdb.OperationalError: (2006, 'gone away')\nTotals:"))
     assert (run.complete, run.throughput, "gone away" in run.error) == (False, 4000, True)
+
+
+def test_an_empty_cell_is_not_mistaken_for_the_shorter_last_row():
+    run = run_of(fixture("iibench/java.tsv").replace("\t15000.00\t", "\t\t"))
+    assert (column(run, "throughput"), warned(run, "Line 3 looks like data")) == ([20000, 24000], True)
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+def test_a_tsv_that_a_spreadsheet_saved_again_reads_the_same(separator):
+    rows = [line.split("\t") for line in fixture("iibench/java.tsv").upper().splitlines()]
+    run = run_of("".join(separator.join(f'"{cell}"' for cell in row) + "\n" for row in rows))
+    assert (column(run, "throughput"), run.throughput) == ([20000, 10000, 24000], 18000)
