@@ -44,9 +44,8 @@ class Api:
         try:
             reply: dict[str, Any] = dict(response.json())
         except (ValueError, TypeError) as error:
-            raise ApiError(
-                f"{self.address} answered {response.status_code}, and not as BenchHub does. Check BENCHHUB_URL."
-            ) from error
+            answer = f"{self.address} answered {response.status_code}"
+            raise ApiError(f"{answer}, and not as BenchHub does. Check BENCHHUB_URL.") from error
         if not response.is_success and response.status_code not in accept:
             raise ApiError(reply.get("detail") or f"The server answered {response.status_code}.")
         return reply

@@ -84,13 +84,12 @@ def _figures(run: Run) -> Iterator[str]:
         )
     if stability := run["stability"]:
         cv = "" if stability["cv"] is None else f"CV {stability['cv']:.1%}, "
-        yield (
-            f"Stability: {cv}worst 1% {say.rate(stability['p1'], unit)}, worst 5% {say.rate(stability['p5'], unit)}, "
-            f"stalled {stability['stalled_share']:.1%}, longest stall {say.duration(stability['longest_stall_s'])}"
-        )
+        worst = f"worst 1% {say.rate(stability['p1'], unit)}, worst 5% {say.rate(stability['p5'], unit)}"
+        longest = say.duration(stability["longest_stall_s"])
+        yield f"Stability: {cv}{worst}, stalled {stability['stalled_share']:.1%}, longest stall {longest}"
     if run["measures"]:
         yield "Measures: " + ", ".join(
-            f"{name} {say.number(measure['value'])} {measure['unit']}".strip()
+            f"{name} {say.number(measure['value'])} {measure['unit']}".removesuffix(" count").strip()
             for name, measure in run["measures"].items()
         )
 

@@ -31,6 +31,7 @@ class Window:
     end_s: float | None
     interval_s: float | None
     sign_depends_on_cut: bool
+    comparable: bool
     notes: tuple[str, ...]
 
 

@@ -60,6 +60,7 @@ class Group:
     end_s: float | None
     interval_s: float | None
     sign_depends_on_cut: bool
+    comparable: bool
     notes: tuple[str, ...]
 
 
@@ -132,6 +133,7 @@ def _group(
         end_s=shared.end_s if windowed else None,
         interval_s=shared.interval_s,
         sign_depends_on_cut=measure == THROUGHPUT and bool(shared.reversals),
+        comparable=not differing_options(runs),
         notes=(*(shared.notes if measure == THROUGHPUT else ()), *_caveats(runs, measure, over)),
     )
 

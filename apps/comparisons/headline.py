@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import median
+from typing import Self
 
 from apps.analysis import quantities as say
 from apps.comparisons.boxes import CellBox, Group, Summary, ranked
@@ -15,90 +17,104 @@ NAMED_VARIANTS = 3
 TELLING_REPEATS = 3
 
 
+@dataclass(frozen=True)
+class Lead:
+    """The best box of a group, and the best of another variant."""
+
+    first: CellBox
+    second: CellBox
+
+    @classmethod
+    def of(cls, group: Group) -> Self | None:
+        first, *others = ranked(group.boxes)
+        return next((cls(first, second) for second in others if second.variant != first.variant), None)
+
+    @property
+    def is_repeated(self) -> bool:
+        return min(len(self.first.run_values), len(self.second.run_values)) >= TELLING_REPEATS
+
+    @property
+    def overlaps(self) -> bool:
+        one, other = self.first.run_values, self.second.run_values
+        return min(one) <= max(other) and min(other) <= max(one)
+
+    @property
+    def medians(self) -> tuple[float, float]:
+        return median(self.first.run_values), median(self.second.run_values)
+
+
 def headline(summary: Summary, runs: Sequence[Run]) -> str:
     return " ".join(filter(None, [_standing(summary.groups), _stalls(runs)]))
 
 
+def _named(variant: str) -> str:
+    return f"“{variant}”"
+
+
 def _standing(groups: Sequence[Group]) -> str:
-    contests = [
-        (group, ranked(group.boxes)) for group in groups if len({box.variant for box in group.boxes}) > 1
-    ]
-    if not contests:
-        return _alone([box for group in groups for box in group.boxes])
-    pairs = [
-        (order[0], next(box for box in order if box.variant != order[0].variant)) for _, order in contests
-    ]
-    leads = [
-        (first, second) for first, second in pairs if median(first.run_values) != median(second.run_values)
-    ]
+    leads = list(filter(None, map(Lead.of, groups)))
     if not leads:
-        return f"The leading variants have the same median {title_of(pairs[0][0].measure)}."
-    leader = Counter(first.variant for first, _ in leads).most_common(1)[0][0]
-    won = [(first, second) for first, second in leads if first.variant == leader]
-    sample = won[0][0]
-    noun = (
-        "concurrencies" if len({(box.workload, box.tool, box.unit) for box, _ in pairs}) == 1 else "settings"
-    )
-    where = f" at {len(won)} of {len(pairs)} {noun}" if len(pairs) > 1 else ""
+        return _alone([box for group in groups for box in group.boxes])
+    sample = leads[0].first
+    measure = title_of(sample.measure)
+    if all(lead.overlaps for lead in leads):
+        return f"No variant is clearly ahead in {measure}: the runs of the best two overlap."
+    ahead = [lead for lead in leads if len(set(lead.medians)) > 1]
+    leader = Counter(lead.first.variant for lead in ahead).most_common(1)[0][0]
+    won = [lead for lead in ahead if lead.first.variant == leader]
+    alike = len({(lead.first.workload, lead.first.tool, lead.first.unit) for lead in leads}) == 1
+    where = f" at {len(won)} of {len(leads)} {'concurrencies' if alike else 'settings'}"
     best = "lowest" if sample.lower_is_better else "highest"
-    caution = _caution(won, any(group.sign_depends_on_cut for group, _ in contests))
-    return f"{leader} has the {best} median {title_of(sample.measure)}{where}{_margin(won)}{caution}."
+    claim = f"{_named(leader)} has the {best} median {measure}{where if len(leads) > 1 else ''}"
+    return f"{claim}{_margin(won)}{_caution(won, groups)}."
 
 
-def _margin(won: Sequence[tuple[CellBox, CellBox]]) -> str:
-    if not all(median(second.run_values) > 0 for _, second in won):
+def _margin(won: Sequence[Lead]) -> str:
+    if not all(lead.medians[1] > 0 for lead in won):
         return ""
-    gaps = sorted(abs(median(first.run_values) / median(second.run_values) - 1) for first, second in won)
-    rivals = {second.variant for _, second in won}
+    gaps = sorted(abs(lead.medians[0] / lead.medians[1] - 1) for lead in won)
     size = " to ".join(dict.fromkeys([say.percent(gaps[0]), say.percent(gaps[-1])]))
-    return f", {size} {'below' if won[0][0].lower_is_better else 'above'} {rivals.pop() if len(rivals) == 1 else 'the next'}"
+    rivals = {lead.second.variant for lead in won}
+    rival = _named(rivals.pop()) if len(rivals) == 1 else "the next"
+    return f", {size} {'below' if won[0].first.lower_is_better else 'above'} {rival}"
 
 
-def _caution(won: Sequence[tuple[CellBox, CellBox]], sign_depends_on_cut: bool) -> str:
-    if sign_depends_on_cut:
-        return ", but the order depends on where the warm-up is cut"
-    if any(len(box.run_values) < TELLING_REPEATS for pair in won for box in pair):
+def _caution(won: Sequence[Lead], groups: Sequence[Group]) -> str:
+    if not all(group.comparable for group in groups):
+        return ", but some of the runs are not set up alike"
+    if any(group.sign_depends_on_cut for group in groups):
+        return ", but the order of the variants depends on where the warm-up is cut"
+    if not all(lead.is_repeated for lead in won):
         return "; with so few repeats, that may be chance"
-    overlapping = sum(
-        min(first.run_values) <= max(second.run_values) and min(second.run_values) <= max(first.run_values)
-        for first, second in won
-    )
-    if not overlapping:
-        return ""
-    return (
-        "; their repeats overlap"
-        + (f" at {overlapping} of those" if overlapping < len(won) else "")
-        + ", so that may be chance"
-    )
+    if overlapping := sum(lead.overlaps for lead in won):
+        return f"; at {overlapping} of those their runs overlap, so it may be chance there"
+    return ""
 
 
 def _alone(boxes: Sequence[CellBox]) -> str:
-    variants = {box.variant for box in boxes}
-    if len(variants) > 1:
+    if len({box.variant for box in boxes}) > 1:
         return "No two variants share a tool, workload and concurrency, so none can be compared."
     if len({(box.workload, box.tool, box.unit) for box in boxes}) != 1:
         return "There is one variant so far: add another to compare." if boxes else ""
     best = ranked(boxes)[0]
-    where = f" at a concurrency of {best.concurrency}" if best.concurrency else ""
+    subject = f"{'best ' if len(boxes) > 1 else ''}median {title_of(best.measure)} of {_named(best.variant)}"
     figure = f"{say.number(median(best.run_values))} {best.unit}".strip()
-    return f"The {'best ' if len(boxes) > 1 else ''}median {title_of(best.measure)} of {best.variant} is {figure}{where}."
+    where = f" at a concurrency of {best.concurrency}" if best.concurrency else ""
+    return f"The {subject} is {figure}{where}."
 
 
 def _stalls(runs: Sequence[Run]) -> str:
     judged = [run for run in runs if run.judged]
     if not judged:
-        return (
-            "Stalls cannot be judged without interval reports."
-            if any(run.tool != "table" for run in runs)
-            else ""
-        )
+        from_logs = any(run.tool != "table" for run in runs)
+        return "Stalls cannot be judged without enough interval reports." if from_logs else ""
     among = say.counted(len(judged), "run") + (" with enough intervals" if len(judged) < len(runs) else "")
     stalled = Counter(run.variant for run in judged if run.stalled)
     if not stalled:
-        return f"No stall shows in the {among}."
+        shortest_s = max((run.stability or {})["shortest_visible_stall_s"] for run in judged)
+        return f"No stall of {say.duration(shortest_s)} or longer shows in the {among}."
     sentence = f"{stalled.total():,} of {among} stalled"
     if len({run.variant for run in judged}) > 1 and len(stalled) <= NAMED_VARIANTS:
-        sentence += ": " + ", ".join(
-            f"{stalled[name]} of {name}" for name in sorted(stalled, key=natural_key)
-        )
+        names = sorted(stalled, key=natural_key)
+        sentence += ": " + ", ".join(f"{stalled[name]} of {_named(name)}" for name in names)
     return f"{sentence}."

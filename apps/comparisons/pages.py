@@ -20,7 +20,7 @@ from apps.comparisons.queries import BoxesQuerySerializer
 from apps.formats.ordering import natural_key
 from apps.runs.editing import may_delete_experiment
 from apps.runs.findings import out_of_date_runs
-from apps.runs.models import Experiment
+from apps.runs.models import Experiment, Run
 
 RUNS_PER_PAGE = 100
 DRAWN_OUTLIERS = 200
@@ -36,6 +36,8 @@ def experiment(request: HttpRequest, slug: str) -> HttpResponse:
     runs = runs_of(shown, query.get("workload"), query.get("label"))
     measures = available_measures(runs)
     measure = query["measure"] if query.get("measure") in measures else next(iter(measures), THROUGHPUT)
+    if "over" not in request.GET:
+        query["over"] = _telling_boxes(runs, measure)
     summary = summarise(runs, measure, query["over"])
 
     sort = request.GET.get("sort", run_table.DEFAULT_SORT)
@@ -66,6 +68,13 @@ def experiment(request: HttpRequest, slug: str) -> HttpResponse:
         "sensitivities": Experiment.Sensitivity.values,
     }
     return render(request, "comparisons/experiment.html", context)
+
+
+def _telling_boxes(runs: Sequence[Run], measure: str) -> str:
+    """Without repeats, a box over runs is a single line, while the intervals have a spread to show."""
+    cells = {(run.variant, run.workload, run.concurrency) for run in runs}
+    unrepeated = len(cells) == len(runs) and all(run.judged for run in runs)
+    return "intervals" if unrepeated and measure == THROUGHPUT else "runs"
 
 
 def _panels(groups: Sequence[Group], shown: Experiment, measure: str, over: str) -> list[dict[str, Any]]:

@@ -17,14 +17,13 @@ const TROUBLE = {
   queue_length: "queue length",
 };
 
-function latencyColumns(series) {
-  const names = Object.keys(series).filter(
-    (name) => /^(latency_.+|lag)_ms$/.test(name) && !name.includes("stddev"),
-  );
-  return names.map((name) => [
-    name,
-    name === "lag_ms" ? "schedule lag" : `${name.slice("latency_".length, -"_ms".length)} latency`,
-  ]);
+function furtherColumns(series) {
+  return Object.keys(series).flatMap((name) => {
+    const latency = name.match(/^latency_(?!stddev)(.+)_ms$/);
+    if (latency) return { name, title: "latency (ms)", label: `${latency[1]} latency` };
+    if (name === "lag_ms") return { name, title: "latency (ms)", label: "schedule lag" };
+    return name in TROUBLE ? { name, title: "errors and backlog", label: TROUBLE[name] } : [];
+  });
 }
 
 /** iiBench's second x axis: the rows inserted by each moment. */
@@ -64,7 +63,7 @@ export function startRunCharts(run) {
     return charts.get(title);
   }
 
-  function draw([series, ...clients]) {
+  function draw({ series, clients, further }) {
     messages.replaceChildren();
     const line = (label, columns, name, style) => ({
       label,
@@ -81,22 +80,26 @@ export function startRunCharts(run) {
     );
     throughput.draw([line("throughput", series, "throughput"), ...clientLines], { spans, key });
 
-    const further = { "latency (ms)": latencyColumns(series), "errors and backlog": Object.entries(TROUBLE) };
-    for (const [title, columns] of Object.entries(further)) {
-      const drawn = columns.filter(([name]) => series[name]?.some(Boolean));
-      const lines = drawn.map(([name, label], at) =>
-        line(label, series, name, at ? { colourName: variantColour(run.colour + at) } : {}),
+    for (const title of ["latency (ms)", "errors and backlog"]) {
+      const drawn = further.filter((one) => one.title === title && one.columns[one.name].some(Boolean));
+      const lines = drawn.map(({ label, columns, name }, at) =>
+        line(label, columns, name, { colourName: variantColour(run.colour + at) }),
       );
       if (lines.length || charts.has(title)) chartOf(title, { size: "short" }).draw(lines, { spans });
     }
   }
 
-  function load() {
-    const query = { points: POINTS, start_s: range.from, end_s: range.to };
-    const clients = run.clients.slice(0, DRAWN_CLIENTS).map((_, client) => client);
-    return Promise.all(
-      [null, ...clients].map((client) => get(`runs/${run.id}/series/`, { ...query, client })),
-    );
+  async function load() {
+    const view = { points: POINTS, start_s: range.from, end_s: range.to };
+    const fetchSeries = (query) => get(`runs/${run.id}/series/`, { ...view, ...query });
+    const series = await fetchSeries();
+    const clients = run.clients.slice(0, DRAWN_CLIENTS).map((_, client) => fetchSeries({ client }));
+    // A thinned series holds throughput's extremes, which need not be those of the other columns.
+    const further = furtherColumns(series).map(async (column) => ({
+      ...column,
+      columns: run.intervals > POINTS ? await fetchSeries({ extremes_of: column.name }) : series,
+    }));
+    return { series, clients: await Promise.all(clients), further: await Promise.all(further) };
   }
 
   const refresh = latestOnly(load, draw, (error) => messages.replaceChildren(notice("bad", error.message)));

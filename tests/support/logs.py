@@ -23,7 +23,8 @@ def sysbench_log(per_second, threads=8, command=None, finished=True, header=""):
     lines = [
         *([f"$ {command}"] if command else []),
         "sysbench 1.0.20 (using system LuaJIT 2.1.0-beta3)\n\nRunning the test with following options:",
-        f"Number of threads: {threads}\n{header}Report intermediate results every 1 second(s)\n\nThreads started!\n",
+        f"Number of threads: {threads}\n{header}Report intermediate results every 1 second(s)",
+        "\nThreads started!\n",
     ]
     for second, tps in enumerate(per_second, 1):
         lines.append(

@@ -5,6 +5,7 @@ import signal
 import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
+from urllib.parse import quote
 
 import psycopg
 
@@ -28,7 +29,7 @@ class Postgres:
     password: str = "postgres-test-password"
 
     def url(self, database="postgres"):
-        return f"postgresql://{self.user}:{self.password}@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://{self.user}:{quote(self.password, safe='')}@127.0.0.1:{self.port}/{database}"
 
     def new_database(self, name=None):
         """The URL of an empty one."""

@@ -71,6 +71,9 @@ class RangeSerializer(serializers.Serializer):
 
 
 class SeriesQuerySerializer(RangeSerializer):
+    extremes_of = serializers.CharField(
+        required=False, help_text="The column whose extremes `points` keeps. Default: throughput."
+    )
     client = serializers.IntegerField(
         required=False, min_value=0, help_text="An index into a merged run's `clients`."
     )

@@ -49,7 +49,10 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         client = query.get("client")
         if client is not None and client >= len(run.clients):
             raise ValidationError({"client": f"This run has {len(run.clients)} clients, numbered from 0."})
-        return Response(columns_in_range(load_series([run.pk], client=client).get(run.pk), query))
+        series = load_series([run.pk], client=client).get(run.pk)
+        if series and query.get("extremes_of", "throughput") not in series:
+            raise ValidationError({"extremes_of": f"The columns are: {', '.join(series)}."})
+        return Response(columns_in_range(series, query))
 
     @extend_schema(request=ReviewSerializer, responses={201: RunSerializer})
     @action(detail=True, methods=["post"])

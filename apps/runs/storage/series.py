@@ -32,5 +32,8 @@ def load_series(
 def columns_in_range(series: Series | None, query: Mapping[str, Any]) -> dict[str, Column]:
     if series is None:
         return {"t_s": np.empty(0), "throughput": np.empty(0)}
-    chosen = downsample(series, query.get("points"), query.get("start_s"), query.get("end_s"))
-    return {name: np.ascontiguousarray(column) for name, column in chosen.items()}
+    # `downsample` keeps the extremes of whichever column is called throughput.
+    guide = {"t_s": series["t_s"], "throughput": series[query.get("extremes_of", "throughput")]}
+    kept_s = downsample(guide, query.get("points"), query.get("start_s"), query.get("end_s"))["t_s"]
+    rows = np.searchsorted(series["t_s"], kept_s)
+    return {name: column[rows] for name, column in series.items()}

@@ -1,0 +1,66 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from benchhub.cli import main
+from tests.support.logs import rates, sysbench_log
+
+
+@pytest.fixture
+def inspect(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, *options):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(content)
+        return CliRunner().invoke(main, ["inspect", *files, *options], catch_exceptions=False)
+
+    return run
+
+
+def test_the_summary_has_the_sentence_a_sparkline_and_one_row_for_a_rhythm(inspect):
+    stalls = [(start, start + 4) for start in range(20, 600, 30)]
+    done = inspect({"night/galera_8.txt": sysbench_log(rates(1000, 620, stalls))})
+    title, sentence, sparkline, *rest = done.stdout.splitlines()
+    assert "variant galera, concurrency 8" in title
+    assert "every 30 s, about 4 s each" in sentence
+    assert set(sparkline.strip()) == {"_", "█"}
+    assert [line.split()[:2] for line in rest if "100%" in line] == [["20", "stalls"]]
+
+
+def test_json_has_the_series_only_when_asked(inspect):
+    files = {"a.txt": sysbench_log(per_second := rates(100))}
+    assert "series" not in json.loads(inspect(files, "--json").stdout)["runs"][0]
+    assert (
+        json.loads(inspect(files, "--json", "--series").stdout)["runs"][0]["series"]["throughput"]
+        == per_second
+    )
+
+
+def test_an_unreadable_file_is_named_and_the_others_are_still_shown(inspect):
+    done = inspect({"a.txt": sysbench_log(rates(100)), "b.txt": ""}, "--json")
+    assert (done.exit_code, done.stderr, len(json.loads(done.stdout)["runs"])) == (2, "b.txt is empty.\n", 1)
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [("gone.txt", "does not exist"), ("--label=x", "key=value"), ("--pattern={", "pattern")],
+)
+def test_a_bad_argument_exits_2_with_the_cause(inspect, option, cause):
+    done = inspect({"a.txt": sysbench_log(rates(100))}, option)
+    assert (done.exit_code, cause in done.stderr) == (2, True)
+
+
+def test_names_are_neither_markup_nor_terminal_codes(inspect):
+    done = inspect({"a.txt": sysbench_log(rates(100))}, "--variant", "[red]x[/]:smile:\x1b]0;title\x07")
+    assert "[red]x[/]:smile:" in done.stdout
+    assert "\x07" not in done.stdout
+
+
+def test_help_imports_nothing_heavy():
+    probe = "import sys, benchhub.cli; print({'django', 'numpy', 'httpx', 'celery'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "set()\n"
