@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from apps.formats.pgbench import evidence
 from apps.formats.pgbench.draft import PgbenchDraft
@@ -117,23 +117,26 @@ def _join_unique(
     """Joins where the numbers agree, and neither side agrees with anything else."""
     if len(runs) * len(parts) > MAX_PAIRS:
         return set()
-    pairs = [
-        (run, part)
-        for run in runs
-        for part in parts
-        if part.timeline and evidence.confirms(run.summary, part.timeline) and could_be(run, part)
-    ]
-    matches = Counter(draft for pair in pairs for draft in pair)
-    absorbed = set()
-    for run, part in pairs:
-        if matches[run] > 1 or matches[part] > 1:
+
+    def agree(run: PgbenchDraft, part: PgbenchDraft) -> bool:
+        return (
+            part.timeline is not None
+            and evidence.confirms(run.summary, part.timeline)
+            and could_be(run, part)
+        )
+
+    pairs = []
+    for part in parts:
+        found = list(islice((run for run in runs if agree(run, part)), 2))
+        if len(found) == 1 and not any(agree(found[0], other) for other in parts if other is not part):
+            pairs.append((found[0], part))
+        elif found:
             part.notes.warn("The numbers do not show which of several runs this file belongs to.")
-            continue
+    for run, part in pairs:
         if _name_of_run(run) != _name_of_run(part) and _name_of_run(part):
             run.notes.warn(f"{part.paths[0]} is taken as part of this run because their numbers agree.")
         run.absorb(part)
-        absorbed.add(part)
-    return absorbed
+    return {part for _, part in pairs}
 
 
 def _allowed(run: PgbenchDraft, part: PgbenchDraft) -> bool:
