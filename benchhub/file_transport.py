@@ -10,14 +10,16 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
-from kombu.transport import filesystem
+from kombu.transport import filesystem, virtual
 from kombu.utils.json import dumps, loads
 
 logger = logging.getLogger(__name__)
 
 
 class Channel(filesystem.Channel):
-    supports_fanout = False  # so that bindings stay in memory, with no control files
+    # Bindings stay in memory: the original's control files have the same race.
+    supports_fanout = False
+    get_table = virtual.Channel.get_table
 
     @property
     def folder(self) -> Path:

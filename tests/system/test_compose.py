@@ -1,4 +1,4 @@
-"""docker-compose.yml, without a Docker engine: Compose resolves it, and its commands run as plain processes."""
+"""docker-compose.yml without an engine: Compose resolves it, and its commands run as plain processes."""
 
 import os
 import re
