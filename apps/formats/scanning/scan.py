@@ -1,8 +1,7 @@
 """One pass over a document that feeds its lines to the parsers of the tools it mentions."""
 
 import re
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
 
 from apps.formats.scanning.lines import BLOCK_BYTES, Cleaner, blocks
@@ -17,24 +16,13 @@ MAX_SOURCES = 1000
 def scan(location: Path, tools: Sequence[Tool]) -> list[tuple[Tool, Parser]]:
     scanner = _Scanner(tools)
     in_bulk = location.stat().st_size >= BULK_FROM_BYTES
-    plain = blocks(location, BLOCK_BYTES)
-    for block, found in _searched_ahead(plain) if in_bulk else ((block, []) for block in plain):
+    for block in blocks(location, BLOCK_BYTES):
         position = 0
-        for repetition in found:
+        for repetition in repetitions(block) if in_bulk else ():
             scanner.feed(block[position : repetition.start])
             position = repetition.end if scanner.feed_bulk(block, repetition) else repetition.start
         scanner.feed(block[position:])
     return [pair for parsers in scanner.by_source.values() for pair in parsers]
-
-
-def _searched_ahead(plain: Iterator[bytes]) -> Iterator[tuple[bytes, list[Repetition]]]:
-    """Finds the next block's repetitions while Polars, which frees the interpreter, parses this one's."""
-    searched = ((block, list(repetitions(block))) for block in plain)
-    with ThreadPoolExecutor(1) as pool:
-        pending = pool.submit(lambda: next(searched, None))
-        while current := pending.result():
-            pending = pool.submit(lambda: next(searched, None))
-            yield current
 
 
 class _Scanner:
