@@ -127,6 +127,14 @@ def record_all(
     return labels
 
 
+def save_labels(path: Path, labels: list[dict[str, object]]) -> None:
+    """The labels of other seeds in the folder are kept."""
+    earlier = json.loads(path.read_text()) if path.exists() else []
+    by_file = {str(label["file"]): label for label in [*earlier, *labels]}
+    lines = ",\n".join(json.dumps(by_file[name]) for name in sorted(by_file))
+    path.write_text(f"[\n{lines}\n]\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -135,8 +143,7 @@ def main() -> None:
     arguments.folder.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor() as pool:
         parts = list(pool.map(partial(record_all, arguments.folder, arguments.seed), (mariadb, postgres)))
-    lines = ",\n".join(json.dumps(label) for part in parts for label in part)
-    (arguments.folder / "labels.json").write_text(f"[\n{lines}\n]\n")
+    save_labels(arguments.folder / "labels.json", [label for part in parts for label in part])
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ def report_speed() -> None:
         "a stall a minute": play(random, level, [(at, at + 4) for at in range(30, MILLION - 30, 60)]).trace,
         "4 tps": play(random, np.full(MILLION, 4.0)).trace,
     }
-    print("\nBest of three")
+    print("\nProcessor time, best of three")
     for name, trace in traces.items():
         print(f"{'A million intervals, ' + name:44}{_best_s(partial(analyse, trace)):6.2f} s")
     repeats = [warmup(random).trace for _ in range(1000)]
@@ -92,9 +92,9 @@ def report_speed() -> None:
 def _best_s(work: Callable[[], object]) -> float:
     times_s = []
     for _ in range(3):
-        began = time.perf_counter()
+        began = time.process_time()
         work()
-        times_s.append(time.perf_counter() - began)
+        times_s.append(time.process_time() - began)
     return min(times_s)
 
 

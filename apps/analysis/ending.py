@@ -73,7 +73,7 @@ def _time_up(trace: Trace, intervals: Intervals) -> int:
 
 
 def fallen_from(intervals: Intervals, rate: Column, share: float, chance: Chance) -> int:
-    """The position from which `rate` stays below half of what it was, and averages less than `share` of it."""
+    """From where `rate` stays below half of what it was, and averages less than `share` of that."""
     size = len(rate)
     highest = np.maximum.accumulate(rate[::-1])[::-1]
     # A lasting fall begins where the best that is still to come drops.
@@ -96,6 +96,7 @@ def _ends_partly_idle(trace: Trace, intervals: Intervals, chance: Chance) -> boo
     if told_otherwise or length_s[0] > 1.15 * np.median(intervals.lengths_s[-FLANK:]):
         return False
     work, expected = intervals.rate[-1:] * length_s, _rate_before(intervals, size - 1) * length_s
-    # Below half, or clearly lower than any interval just before it.
-    lowest = PARTIAL * intervals.rate[-FLANK:-1].min() * length_s[0]
-    return bool(work[0] < max(STALLED * expected[0], lowest) and chance.too_few(work, expected)[0])
+    # Below half of the interval before it, or clearly below all the recent ones.
+    recent = intervals.rate[-FLANK:-1]
+    limit = max(STALLED * recent[-1], PARTIAL * recent.min())
+    return bool(intervals.rate[-1] < limit and chance.too_few(work, expected)[0])

@@ -116,5 +116,5 @@ def _noise(rate: Column, level: Column) -> Column:
     usual = float(np.median(informative))
     if len(rate) < 2 * NOISE_BLOCK:
         return np.full(len(rate), MAD_TO_SIGMA * usual)
-    local = np.maximum(block_medians(scatter, NOISE_BLOCK), usual)
-    return MAD_TO_SIGMA * np.repeat(np.append(local, local[-1]), NOISE_BLOCK)[: len(rate)]
+    local = MAD_TO_SIGMA * np.maximum(block_medians(scatter, NOISE_BLOCK), usual)
+    return np.repeat(np.append(local, local[-1]), NOISE_BLOCK)[: len(rate)]

@@ -14,9 +14,11 @@ from apps.formats.model import Column
 CUTS = 16
 # A lead counts from this share, and from this many standard errors.
 LEAD = 0.01
-SIGMAS = 2.5
-# A run's own noise is judged from the means of this many parts of the window.
-PARTS = 40
+SIGMAS = 3
+# A run's own noise is judged from the means of parts of the window: long enough to outlast the memory
+# between intervals, and short against a swing.
+PART_INTERVALS = 15
+MIN_PARTS, MAX_PARTS = 8, 300
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ def find_reversals(runs: Sequence[tuple[str, Intervals]], start_s: float, end_s:
     earliest_s = max(intervals.start_s for _, intervals in runs)
     cuts_s = np.append(np.linspace(earliest_s, (start_s + end_s) / 2, CUTS), start_s)
     by_variant: dict[str, list[tuple[Column, Column]]] = defaultdict(list)
-    times_s = np.concatenate((cuts_s, np.linspace(start_s, end_s, PARTS + 1)))
+    part_s = PART_INTERVALS * max(intervals.interval_s for _, intervals in runs)
+    parts = int(np.clip((end_s - start_s) / part_s, MIN_PARTS, MAX_PARTS))
+    times_s = np.concatenate((cuts_s, np.linspace(start_s, end_s, parts + 1)))
     for variant, intervals in runs:
         by_variant[variant].append(_means_from(intervals, times_s, len(cuts_s)))
     names = list(by_variant)

@@ -15,12 +15,12 @@ NO_WORK = "Stalls cannot be judged, because every interval reports zero throughp
 
 def too_few_intervals(trace: Trace, count: int) -> str:
     flag = next((flag for tool, flag in REPORTING_FLAGS.items() if tool in trace.tool.lower()), None)
-    remedy = f"add {flag}" if flag else "upload the tool's own output, with a report every second"
     if not count:
+        remedy = f"add {flag}" if flag else "upload the tool's own output, with a report every second"
         return f"Stalls cannot be judged, because the run has no intervals: {remedy}."
     return (
         f"Stalls cannot be judged from {say.counted(count, 'interval')}: "
-        f"{remedy} and run for at least {MIN_INTERVALS} s."
+        f"run for at least {MIN_INTERVALS} s with {flag or 'a report every second'}."
     )
 
 
@@ -52,7 +52,8 @@ def describe(
     clauses = [clause for clause in clauses if clause]
     text = " and ".join(clauses) if len(clauses) < 3 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"
     if never_stalled:
-        text += f", with no stall seen (the shortest visible is {say.duration(stability.shortest_visible_stall_s)})"
+        shortest = say.duration(stability.shortest_visible_stall_s)
+        text += f", with no stall seen (the shortest visible is {shortest})"
     return f"{text}."
 
 

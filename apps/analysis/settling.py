@@ -72,12 +72,19 @@ def find_head_start(outline: Outline) -> int:
 
 
 def _climb(values: Column) -> int:
-    """How many of the first points lie below the level at which the run settles."""
+    """How many of the first points lie below the level at which the run settles.
+
+    Where the whole climb is not clear of the noise, its steep beginning may be.
+    """
+    return _climb_to(values, SETTLED) or _climb_to(values, 2 * CLIMB)
+
+
+def _climb_to(values: Column, within: float) -> int:
     late = values[-max(len(values) // 2, 1) :]
     for _ in range(2):
         settled, noise = float(np.median(late)), spread(late)
-        arrived = running_median(values, 2) >= settled - max(SETTLED * settled, noise)
-        arrived &= values >= settled - max(SETTLED * settled, 2 * noise)
+        arrived = running_median(values, 2) >= settled - max(within * settled, noise)
+        arrived &= values >= settled - max(within * settled, 2 * noise)
         points = int(np.argmax(arrived))
         late = values[max(points, len(values) // 2) :]
     if not points:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from apps.analysis.analyse import analyse
@@ -69,6 +70,12 @@ def test_an_order_that_depends_on_the_cut_is_pointed_out():
 def test_variants_that_are_equal_within_noise_raise_no_alarm():
     runs = [run(seed, climbing(30, 200, noise=0.15, seed=seed), f"v{seed // 3}") for seed in range(18)]
     assert compare(runs).reversals == ()
+
+
+def test_a_slow_swing_does_not_hide_that_the_order_depends_on_the_cut():
+    swinging = climbing(200, 5000) * (1 + 0.25 * np.sin(np.arange(5000) / 110))
+    comparison = compare([run(1, swinging), run(2, climbing(900, 5000, level=1030, seed=1))])
+    assert len(comparison.reversals) == 1
 
 
 def test_a_clear_winner_raises_no_alarm():

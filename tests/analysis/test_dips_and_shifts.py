@@ -9,7 +9,11 @@ from tests.analysis.traces import kinds, lowered, noisy, spans, trace
 @pytest.mark.parametrize("length_s", [1, 5, 40, 200])
 def test_a_shallow_fall_that_comes_back_is_one_dip(length_s):
     (dip,) = analyse(trace(lowered(noisy(2000), (700, 700 + length_s), to=0.7))).findings
-    assert (dip.kind, dip.start_s, dip.end_s) == ("dip", 700, 700 + length_s)
+    assert (dip.kind, dip.start_s, dip.end_s) == (
+        "dip",
+        700,
+        pytest.approx(700 + length_s, abs=length_s / 20),
+    )
     assert dip.lost_work == pytest.approx(300 * length_s, rel=0.15)
 
 

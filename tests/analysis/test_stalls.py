@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ from apps.analysis.analyse import analyse
 from apps.analysis.model import Trace
 from benchmarks.stall_labels import Score, score
 from benchmarks.stall_simulator import CASES, slow_and_partial
+from benchmarks.stalls import read_folder
 from tests.analysis.traces import kinds, lowered, noisy, spans, trace
 
 
@@ -21,6 +24,13 @@ def test_every_stall_of_a_hard_case_is_found_and_no_other(case):
     for seed in range(3):
         run = case(np.random.default_rng(seed))
         assert score(run, spans(analyse(run.trace), "stall")) == Score(found=len(run.stalls))
+
+
+def test_every_stall_injected_into_a_real_server_is_found():
+    runs = read_folder(Path(__file__).parents[2] / "benchmarks/recorded_stalls")
+    total = sum((score(run, spans(analyse(run.trace), "stall")) for run in runs), Score())
+    assert total.found == sum(len(run.stalls) for run in runs) > 0
+    assert total.f1 >= 0.98
 
 
 def test_a_partial_stall_at_a_low_rate_is_found_near_its_place():

@@ -103,3 +103,8 @@ def test_a_run_that_decays_warms_up_to_its_peak():
 
 def test_a_quiet_end_at_a_very_low_rate_is_chance():
     assert kinds(analyse(trace(np.random.default_rng(0).poisson(0.05, 600)))) == []
+
+
+def test_the_steep_start_of_a_ragged_climb_is_cut():
+    rate = lowered(lowered(noisy(30), (0, 1), to=0.55), (1, 11), to=0.88)
+    assert analyse(trace(rate)).steady.start_s == 1
