@@ -8,6 +8,8 @@ from rich.table import Table
 
 from apps.analysis import quantities as say
 
+LISTED_HOLES = 20
+
 
 def console() -> Console:
     # Names come from users' files, so nothing in them is markup.
@@ -35,9 +37,11 @@ def print_upload(reply: Mapping[str, Any]) -> None:
     for cell in coverage["cells"]:
         count = f"{cell['runs']} ({cell['incomplete']} incomplete)" if cell["incomplete"] else cell["runs"]
         table.add_row(*_place(cell), str(count))
-    for hole in coverage["holes"]:
+    for hole in coverage["holes"][:LISTED_HOLES]:
         table.add_row(*_place(hole), "missing", style="yellow")
     out.print(table)
+    if coverage["hole_count"] > LISTED_HOLES:
+        out.print(f"  and {coverage['hole_count'] - LISTED_HOLES:,} more missing", style="yellow")
     warnings = dict.fromkeys(f"{run['paths'][0]}: {warning}" for run in runs for warning in run["warnings"])
     for warning in warnings:
         out.print(printable(warning), style="yellow")

@@ -10,7 +10,7 @@ from apps.analysis import quantities as say
 from apps.analysis.boxes import Box, box
 from apps.analysis.comparison import ComparedRun, Comparison, compare
 from apps.analysis.model import Steady
-from apps.comparisons.cells import Cell, LeftOut, Setting, differing_options, sort_into_cells
+from apps.comparisons.cells import Cell, LeftOut, Setting, differing_options, is_rate_limited, sort_into_cells
 from apps.comparisons.measures import THROUGHPUT, measures_of, title_of
 from apps.formats.model import Column, Series
 from apps.runs.findings import trace_of
@@ -45,8 +45,10 @@ class CellBox(Box):
     run_ids: tuple[int, ...]
     # One for each of `run_ids`, whatever the box is drawn over.
     run_values: tuple[float, ...]
+    # Their median, by which boxes are ranked.
+    result: float
     steadiness: Steadiness | None
-    # The median of `run_values` over that of the group's best box, less 1. None for the best.
+    # `result` over that of the group's best box, less 1. None for the best.
     from_best: float | None = None
 
 
@@ -121,6 +123,7 @@ def _group(
                     measure=measure,
                     run_ids=tuple(run.pk for run in usable),
                     run_values=tuple(values[run.pk] for run in usable),
+                    result=median(values[run.pk] for run in usable),
                     steadiness=_steadiness(usable, shared),
                 )
             )
@@ -174,15 +177,13 @@ def _steadiness(runs: Sequence[Run], shared: Comparison) -> Steadiness | None:
 
 def ranked(boxes: Sequence[CellBox]) -> list[CellBox]:
     """The best first."""
-    return sorted(boxes, key=lambda one: median(one.run_values) * (1 if one.lower_is_better else -1))
+    return sorted(boxes, key=lambda one: one.result * (1 if one.lower_is_better else -1))
 
 
 def _with_distance_from_best(boxes: Sequence[CellBox]) -> tuple[CellBox, ...]:
-    if not boxes or not (best := median((leader := ranked(boxes)[0]).run_values)):
+    if not boxes or not (best := (leader := ranked(boxes)[0]).result):
         return tuple(boxes)
-    return tuple(
-        one if one is leader else replace(one, from_best=median(one.run_values) / best - 1) for one in boxes
-    )
+    return tuple(one if one is leader else replace(one, from_best=one.result / best - 1) for one in boxes)
 
 
 def _caveats(runs: Sequence[Run], measure: str, over: str) -> list[str]:
@@ -193,7 +194,7 @@ def _caveats(runs: Sequence[Run], measure: str, over: str) -> list[str]:
         notes.append(
             f"For want of a complete one, {say.counted(unfinished, 'run')} with no visible end counted."
         )
-    if measure == THROUGHPUT and any(run.target_rate or "rate" in run.options for run in runs):
+    if measure == THROUGHPUT and any(map(is_rate_limited, runs)):
         notes.append("A rate limit set the throughput here: compare latency instead.")
     intervals_s = [run.stability["interval_s"] for run in runs if run.stability]
     if (

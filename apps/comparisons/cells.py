@@ -9,7 +9,7 @@ from apps.formats.ordering import natural_key
 from apps.runs.models import Experiment, Run
 
 # Options that change how much work a transaction is.
-SCALE_OPTIONS = ("scale", "tables", "table-size", "oltp-tables-count", "oltp-table-size")
+SETUP_OPTIONS = ("scale", "tables", "table-size", "oltp-tables-count", "oltp-table-size", "file-test-mode")
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,20 @@ def sort_into_cells(runs: Iterable[Run], measure: str) -> tuple[dict[Setting, li
     return cells, left_out
 
 
+def is_rate_limited(run: Run) -> bool:
+    return bool(run.target_rate) or "rate-limited" in run.options
+
+
 def _setup_of(run: Run) -> dict[str, str]:
-    setup = {name: run.options[name] for name in SCALE_OPTIONS if name in run.options}
-    is_limited = run.target_rate is not None or "rate" in run.options
-    return setup | {
-        "rate": "unlimited" if not is_limited else f"{run.target_rate:g}" if run.target_rate else "limited"
-    }
+    setup = {name: run.options[name] for name in SETUP_OPTIONS if name in run.options}
+    limit = f"{run.target_rate:g}" if run.target_rate else "limited"
+    setup["rate"] = limit if is_rate_limited(run) else "unlimited"
+    if run.tool == "pgbench" and run.complete:
+        setup |= {
+            "connect": run.options.get("connect", "off"),
+            "protocol": run.options.get("protocol", "simple"),
+        }
+    return setup
 
 
 def differing_options(runs: Sequence[Run]) -> list[str]:

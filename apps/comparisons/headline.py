@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 from typing import Self
 
 from apps.analysis import quantities as say
@@ -38,10 +37,6 @@ class Lead:
         one, other = self.first.run_values, self.second.run_values
         return min(one) <= max(other) and min(other) <= max(one)
 
-    @property
-    def medians(self) -> tuple[float, float]:
-        return median(self.first.run_values), median(self.second.run_values)
-
 
 def headline(summary: Summary, runs: Sequence[Run]) -> str:
     return " ".join(filter(None, [_standing(summary.groups), _stalls(runs)]))
@@ -51,28 +46,31 @@ def _named(variant: str) -> str:
     return f"“{variant}”"
 
 
+def _figure(box: CellBox) -> str:
+    return f"{'median ' if len(box.run_values) > 1 else ''}{title_of(box.measure)}"
+
+
 def _standing(groups: Sequence[Group]) -> str:
     leads = list(filter(None, map(Lead.of, groups)))
     if not leads:
         return _alone([box for group in groups for box in group.boxes])
     sample = leads[0].first
-    measure = title_of(sample.measure)
     if all(lead.overlaps for lead in leads):
-        return f"No variant is clearly ahead in {measure}: the runs of the best two overlap."
-    ahead = [lead for lead in leads if len(set(lead.medians)) > 1]
+        return f"No variant is clearly ahead in {title_of(sample.measure)}: the runs of the best two overlap."
+    ahead = [lead for lead in leads if lead.first.result != lead.second.result]
     leader = Counter(lead.first.variant for lead in ahead).most_common(1)[0][0]
     won = [lead for lead in ahead if lead.first.variant == leader]
     alike = len({(lead.first.workload, lead.first.tool, lead.first.unit) for lead in leads}) == 1
     where = f" at {len(won)} of {len(leads)} {'concurrencies' if alike else 'settings'}"
     best = "lowest" if sample.lower_is_better else "highest"
-    claim = f"{_named(leader)} has the {best} median {measure}{where if len(leads) > 1 else ''}"
+    claim = f"{_named(leader)} has the {best} {_figure(sample)}{where if len(leads) > 1 else ''}"
     return f"{claim}{_margin(won)}{_caution(won, groups)}."
 
 
 def _margin(won: Sequence[Lead]) -> str:
-    if not all(lead.medians[1] > 0 for lead in won):
+    if not all(lead.second.result > 0 for lead in won):
         return ""
-    gaps = sorted(abs(lead.medians[0] / lead.medians[1] - 1) for lead in won)
+    gaps = sorted(abs(lead.first.result / lead.second.result - 1) for lead in won)
     size = " to ".join(dict.fromkeys([say.percent(gaps[0]), say.percent(gaps[-1])]))
     rivals = {lead.second.variant for lead in won}
     rival = _named(rivals.pop()) if len(rivals) == 1 else "the next"
@@ -97,8 +95,8 @@ def _alone(boxes: Sequence[CellBox]) -> str:
     if len({(box.workload, box.tool, box.unit) for box in boxes}) != 1:
         return "There is one variant so far: add another to compare." if boxes else ""
     best = ranked(boxes)[0]
-    subject = f"{'best ' if len(boxes) > 1 else ''}median {title_of(best.measure)} of {_named(best.variant)}"
-    figure = f"{say.number(median(best.run_values))} {best.unit}".strip()
+    subject = f"{'best ' if len(boxes) > 1 else ''}{_figure(best)} of {_named(best.variant)}"
+    figure = f"{say.number(best.result)} {best.unit}".strip()
     where = f" at a concurrency of {best.concurrency}" if best.concurrency else ""
     return f"The {subject} is {figure}{where}."
 

@@ -1,5 +1,6 @@
 """The figures of a run that can be compared, by name."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -29,4 +30,4 @@ def available_measures(runs: Sequence[Run]) -> list[str]:
 def title_of(measure: str) -> str:
     if measure.startswith("latency_") and measure.endswith("_ms"):
         return f"{measure.removeprefix('latency_').removesuffix('_ms')} latency"
-    return measure
+    return re.sub(r"(?<!_per)_(s|ms|us|[kmg]i?b)$", "", measure)  # the unit is shown beside it

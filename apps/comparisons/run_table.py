@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apps.comparisons.measures import THROUGHPUT, measures_of
+from apps.comparisons.measures import THROUGHPUT, measures_of, title_of
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
 
@@ -47,7 +47,7 @@ def columns_for(runs: Sequence[Run], measure: str) -> list[TableColumn]:
     measures = {THROUGHPUT: "Whole run"} | {
         f"latency_{name}_ms": name for name in ["avg", *sorted(percentiles)]
     }
-    measures.setdefault(measure, measure)
+    measures.setdefault(measure, title_of(measure))
     columns = [
         TableColumn("variant", "Variant", lambda run: run.variant, "text"),
         TableColumn("workload", "Workload", lambda run: run.workload, "text"),
@@ -59,7 +59,12 @@ def columns_for(runs: Sequence[Run], measure: str) -> list[TableColumn]:
         TableColumn("p5", "Worst 5%", _stability("p5"), unit=_rate_unit),
         TableColumn("stalled", "Stalled", _stability("stalled_share"), "percent"),
         TableColumn("longest", "Longest stall", _stability("longest_stall_s"), "seconds"),
-        TableColumn("warmup", "Warm-up", lambda run: (run.steady or {}).get("warmup_s"), "seconds"),
+        TableColumn(
+            "warmup",
+            "Warm\N{NON-BREAKING HYPHEN}up",
+            lambda run: (run.steady or {}).get("warmup_s"),
+            "seconds",
+        ),
         TableColumn("target", "Rate target", _rate_target, "text"),
         TableColumn(
             "labels",

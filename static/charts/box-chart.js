@@ -73,7 +73,7 @@ export function drawBoxes(parent, { axis: title, boxes, over }) {
     options: {
       interaction: { mode: "index", intersect: false },
       scales: {
-        x: axis("concurrency", { grid: { display: false } }),
+        x: axis("concurrency", { display: concurrencies.some(Boolean), grid: { display: false } }),
         y: axis(title, { beginAtZero: true, grace: "5%" }),
       },
       plugins: {

@@ -12,12 +12,18 @@ const MOST_STEPS = 400;
 // The same for every chart, so that stacked ones share their time axis.
 const Y_AXIS_WIDTH = 72;
 
+/** A step runs back from its interval's end, so the first, and any after a gap, need a point to start from. */
+function withLeadIns(points, startS) {
+  return points.flatMap((point, at) => {
+    const before = points[at - 1] ?? { x: startS, y: null };
+    return before.y === null && point.y !== null ? [{ x: before.x, y: point.y, leadIn: true }, point] : point;
+  });
+}
+
 function dataset(line, fromS) {
-  const data = line.t_s.map((x, at) => ({ x, y: line.values[at] }));
-  const stepped = data.length <= MOST_STEPS && "after";
-  // A step runs back from its interval's end, so the first needs a point to start from.
-  if (stepped && data.length)
-    data.unshift({ x: Math.max(line.startS, fromS ?? 0), y: data[0].y, leadIn: true });
+  const points = line.t_s.map((x, at) => ({ x, y: line.values[at] }));
+  const stepped = points.length <= MOST_STEPS && "after";
+  const data = stepped ? withLeadIns(points, Math.max(line.startS, fromS ?? 0)) : points;
   const colour = themed(line.colourName, line.faint ? 0.55 : 1);
   return {
     label: line.label,
@@ -30,6 +36,10 @@ function dataset(line, fromS) {
     borderWidth: stepped && !line.faint ? 1.75 : 1,
     borderDash: line.dash ?? [],
     borderJoinStyle: "bevel",
+    // A value between two gaps has no line to show it.
+    pointRadius: stepped
+      ? 0
+      : points.map((_, at) => (points[at - 1]?.y == null && points[at + 1]?.y == null ? 1.5 : 0)),
   };
 }
 
@@ -60,7 +70,6 @@ export class TimeChart {
       data: { datasets: [] },
       options: {
         parsing: false,
-        normalized: true,
         layout: { padding: { right: 20 }, autoPadding: false },
         elements: { point: { radius: 0, hoverRadius: 3 } },
         interaction: { mode: "nearest", axis: "x", intersect: false },

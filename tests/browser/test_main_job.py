@@ -142,7 +142,7 @@ def test_an_ambiguous_table_is_settled_by_choosing(page):
     page.get_by_label("Better is").select_option("lower")
     expect(page.locator("#preview h2")).to_have_text("2 new runs to import")
     page.get_by_role("button", name="Import").click()
-    expect(page.locator("#summary")).to_contain_text("“a” has the lowest median score")
+    expect(page.locator("#summary")).to_contain_text("“a” has the lowest score")
 
 
 def test_markup_in_names_stays_text(page):

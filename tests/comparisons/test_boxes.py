@@ -93,7 +93,7 @@ def test_latency_is_a_measure_for_which_lower_is_better(api):
     for variant, level in {"a": 100, "b": 200}.items():
         api.add_run(sysbench_log(rates(level, stalls=[(30, 33)])), variant=variant)
     assert boxes(api, measure="latency_p95_ms")["summary"].startswith(
-        "“b” has the lowest median p95 latency, 50% below “a”"
+        "“b” has the lowest p95 latency, 50% below “a”"
     )
     pooled = boxes(api, measure="latency_p95_ms", over="intervals")["boxes"]
     assert [(box["n"], round(box["median"], -1), box["unit"]) for box in pooled] == [
@@ -112,7 +112,7 @@ def test_latency_is_a_measure_for_which_lower_is_better(api):
         ),
         (
             {"a": [100], "b": [120]},
-            "“b” has the highest median throughput, 20% above “a”; with so few repeats, that may be chance.",
+            "“b” has the highest throughput, 20% above “a”; with so few repeats, that may be chance.",
         ),
         (
             {"a": [100, 101, 130], "b": [120, 121, 122]},
