@@ -110,7 +110,7 @@ def _stalls(runs: Sequence[Run]) -> str:
     stalled = Counter(run.variant for run in judged if run.stalled)
     if not stalled:
         shortest_s = max((run.stability or {})["shortest_visible_stall_s"] for run in judged)
-        return f"No stall of {say.duration(shortest_s)} or longer shows in the {among}."
+        return f"No stall shows in the {among} (the shortest visible is {say.duration(shortest_s)})."
     sentence = f"{stalled.total():,} of {among} stalled"
     if len({run.variant for run in judged}) > 1 and len(stalled) <= NAMED_VARIANTS:
         names = sorted(stalled, key=natural_key)

@@ -17,7 +17,7 @@ EXAMPLES = {
     "postgres-index-build": (
         "Example: building an index under load",
         "pgbench on PostgreSQL 15. After 12 s, another session runs CREATE INDEX, which blocks writes, "
-        f"or CREATE INDEX CONCURRENTLY, which does not. {RECORDED}",
+        f"or CREATE INDEX CONCURRENTLY, which only slows them. {RECORDED}",
     ),
 }
 
