@@ -28,7 +28,9 @@ def main() -> None:
                 times_s.append(time.perf_counter() - started)
                 if status != 201:
                     raise SystemExit(f"The upload was answered {status}.")
-    print(f"first {times_s[0]:.3f} s, median {statistics.median(times_s):.3f} s, slowest {max(times_s):.3f} s")
+    print(
+        f"first {times_s[0]:.3f} s, median {statistics.median(times_s):.3f} s, slowest {max(times_s):.3f} s"
+    )
 
 
 if __name__ == "__main__":
