@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 class Channel(filesystem.Channel):
     # Bindings stay in memory: the original's control files have the same race.
     supports_fanout = False
-    get_table = virtual.Channel.get_table
+    get_table = virtual.Channel.get_table  # type: ignore[assignment]
 
     @property
     def folder(self) -> Path:
@@ -29,9 +29,9 @@ class Channel(filesystem.Channel):
 
     data_folder_in = data_folder_out = folder
 
-    def _put(self, queue: str, message: Any, **_: Any) -> None:
+    def _put(self, queue: str, payload: Any, **_: Any) -> None:  # type: ignore[override]
         draft = self.folder / f"{time.time_ns()}_{uuid.uuid4().hex}.draft"
-        draft.write_text(dumps(message))
+        draft.write_text(dumps(payload))
         draft.rename(draft.with_suffix(f".{queue}.msg"))
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:

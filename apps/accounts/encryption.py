@@ -7,6 +7,7 @@ import os
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.encoding import force_bytes
 
 from apps.accounts.models import Installation
 
@@ -14,7 +15,7 @@ NONCE_BYTES = 12
 
 
 def _derive(purpose: bytes) -> bytes:
-    return hmac.digest(settings.SECRET_KEY.encode(), b"benchhub:" + purpose, hashlib.sha256)
+    return hmac.digest(force_bytes(settings.SECRET_KEY), b"benchhub:" + purpose, hashlib.sha256)
 
 
 def encrypt(plain: bytes) -> bytes:
