@@ -5,7 +5,9 @@ from typing import Any
 from celery import Celery
 from django.conf import settings
 
-SWEEP_EVERY_S = 10
+from apps.downtime.schedule import SCHEDULE as DOWNTIME
+from apps.runs.schedule import SCHEDULE as RUNS
+from apps.telemetry.schedule import SCHEDULE as TELEMETRY
 
 app = Celery("benchhub")
 
@@ -37,19 +39,15 @@ app.conf.update(
     task_publish_retry_policy={"max_retries": 1},
     task_ignore_result=True,
     task_default_queue="imports",
-    imports=["apps.runs.tasks"],
+    # A queue for each kind of work, so that nothing that hangs delays an import.
+    task_routes={"apps.downtime.*": {"queue": "outbound"}, "apps.telemetry.*": {"queue": "polls"}},
+    imports=["apps.runs.tasks", "apps.downtime.tasks", "apps.telemetry.tasks"],
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     worker_max_memory_per_child=1_000_000,  # kB: gives back what a huge import left behind
     beat_scheduler="celery.beat:Scheduler",  # the schedule is fixed, so it needs no state file
-    beat_schedule={
-        "sweep-runs": {
-            "task": "apps.runs.tasks.sweep",
-            "schedule": SWEEP_EVERY_S,
-            "options": {"expires": SWEEP_EVERY_S},
-        },
-    },
+    beat_schedule=RUNS | DOWNTIME | TELEMETRY,
 )
 # Celery's "current app" is per thread, and the web server publishes from many.
 app.set_default()

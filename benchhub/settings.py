@@ -39,6 +39,8 @@ INSTALLED_APPS = [
     "apps.web",
     "apps.accounts",
     "apps.hosts",
+    "apps.downtime",
+    "apps.telemetry",
     "apps.runs",
     "apps.comparisons",
 ]

@@ -2,12 +2,16 @@ from django.urls import include, path
 
 from apps.accounts import urls as accounts
 from apps.comparisons import urls as comparisons
+from apps.downtime import urls as downtime
 from apps.hosts import urls as hosts
 from apps.runs import urls as runs
+from apps.telemetry import urls as telemetry
 from benchhub.web import errors, reference
 
 api = [
     *accounts.api,
+    *downtime.api,
+    *telemetry.api,
     *hosts.api,
     *runs.api,
     *comparisons.api,
@@ -16,6 +20,8 @@ api = [
 
 urlpatterns = [
     *accounts.pages,
+    *downtime.pages,
+    *telemetry.pages,
     *runs.pages,
     *comparisons.pages,
     path("reference/", reference.reference, name="reference"),

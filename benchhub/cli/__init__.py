@@ -2,7 +2,7 @@
 
 import click
 
-from benchhub.cli import accounts, files, server
+from benchhub.cli import accounts, agent, downtime, files, server
 
 
 @click.group()
@@ -11,5 +11,5 @@ def main() -> None:
     """Compare database benchmark results and find their stalls."""
 
 
-for command in (*server.COMMANDS, *files.COMMANDS, *accounts.COMMANDS):
+for command in (*server.COMMANDS, *files.COMMANDS, *downtime.COMMANDS, *agent.COMMANDS, *accounts.COMMANDS):
     main.add_command(command)

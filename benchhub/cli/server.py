@@ -7,6 +7,8 @@ import click
 
 from benchhub.cli.installation import open_installation
 
+QUEUES = ("imports", "polls", "outbound")
+
 
 def listening_options(command: Callable[..., None]) -> Callable[..., None]:
     command = click.option("--demo", is_flag=True, help="Load the examples once into an empty installation.")(
@@ -51,7 +53,7 @@ def serve(host: str, port: int, demo: bool) -> None:
     supervise(
         [
             Child("web", ("web", "--socket", str(descriptor)), inherits=(descriptor,)),
-            Child("worker", ("worker",)),
+            *(Child(f"{queue} worker", ("worker", "--queue", queue)) for queue in QUEUES),
             Child("beat", ("beat",)),
         ]
     )
@@ -73,12 +75,13 @@ def web(host: str, port: int, demo: bool, descriptor: int | None) -> None:
 
 @click.command()
 @click.option("--processes", default=2, show_default=True, type=click.IntRange(min=1))
-def worker(processes: int) -> None:
+@click.option("--queue", type=click.Choice(QUEUES), default="imports", show_default=True)
+def worker(queue: str, processes: int) -> None:
     """Run a Celery worker alone."""
     open_installation()
     from benchhub.processes.background import run_worker
 
-    run_worker(processes)
+    run_worker(queue, processes)
 
 
 @click.command()

@@ -12,7 +12,7 @@ from benchhub.celery import app
 from benchhub.processes.liveness import SIGN_EVERY_S, show_life
 
 
-def run_worker(processes: int) -> None:
+def run_worker(queue: str, processes: int) -> None:
     @signals.worker_ready.connect(weak=False)
     def keep_showing_life(sender: Any, **_: Any) -> None:
         show_life("worker")
@@ -23,7 +23,7 @@ def run_worker(processes: int) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)
     worker = app.Worker(
         concurrency=processes,
-        queues=["imports"],
+        queues=[queue],
         quiet=True,
         # These serve Celery's own monitoring, and have kept workers from resuming after a Redis restart.
         without_gossip=True,

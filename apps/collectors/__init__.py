@@ -1,0 +1,1 @@
+"""Turns a source's URL into readings. Uses no Django."""

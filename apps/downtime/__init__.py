@@ -1,0 +1,1 @@
+"""Downtime windows, kept in step with Opsview."""

@@ -1,0 +1,1 @@
+"""Sources, the poll schedule and the sample store."""
