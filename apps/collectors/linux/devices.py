@@ -1,0 +1,45 @@
+"""Which disks and interfaces are shown and which are added up, the same for every collector."""
+
+import re
+from collections.abc import Mapping
+
+from apps.collectors.reading import Reading
+
+HIDDEN_DISK = re.compile(r"(loop|ram|fd|sr)\d+|(h|s|v|xv)d[a-z]+\d+|dasd[a-z]+\d+|.*\dp\d+|nvme\d+c\d+n\d+")
+# What passes through these is counted again on the disks beneath, or never reaches a disk.
+STACKED_DISK = re.compile(r"(dm-|md|zram|drbd|bcache|zd).*")
+HIDDEN_INTERFACE = re.compile(r"(veth|cali|lxc|vnet|tap).+")
+STACKED_INTERFACE = re.compile(
+    r"lo|(docker|br|virbr|vmbr|bond|team|tun|wg|vlan|vxlan|cni|flannel|cilium|tailscale|ifb|dummy).*|.*\..*"
+)
+DISK_TOTALS = ("read_bytes_per_s", "written_bytes_per_s", "reads_per_s", "writes_per_s")
+
+
+def add_disk(
+    reading: Reading,
+    device: str,
+    counters: Mapping[str, float],
+    read_ms: float | None = None,
+    write_ms: float | None = None,
+    in_flight: float | None = None,
+) -> None:
+    if HIDDEN_DISK.fullmatch(device) or not any(counters.values()):
+        return
+    for figure, total in counters.items():
+        reading.counters[f"disk.{figure}:{device}"] = total
+        if figure in DISK_TOTALS and not STACKED_DISK.fullmatch(device):
+            reading.sums.setdefault(f"disk.{figure}", []).append(f"disk.{figure}:{device}")
+    for action, spent_ms in (("read", read_ms), ("write", write_ms)):
+        if spent_ms is not None and f"{action}s_per_s" in counters:
+            reading.ratios[f"disk.{action}_latency_ms:{device}"] = (spent_ms, counters[f"{action}s_per_s"])
+    if in_flight is not None:
+        reading.gauges[f"disk.in_flight:{device}"] = in_flight
+
+
+def add_interface(reading: Reading, interface: str, counters: Mapping[str, float]) -> None:
+    if HIDDEN_INTERFACE.fullmatch(interface) or not any(counters.values()):
+        return
+    for figure, total in counters.items():
+        reading.counters[f"net.{figure}:{interface}"] = total
+        if not STACKED_INTERFACE.fullmatch(interface):
+            reading.sums.setdefault(f"net.{figure}", []).append(f"net.{figure}:{interface}")

@@ -1,0 +1,78 @@
+"""What the collectors hand to the rest of BenchHub."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+FailureKind = Literal[
+    "password",
+    "privilege",
+    "refused",
+    "timeout",
+    "host-key",
+    "tls",
+    "unreachable",  # no such name, or no route
+    "forbidden",  # an address that BenchHub does not call
+    "disconnected",
+    "reply",  # an answer that cannot be used
+]
+
+
+@dataclass(frozen=True)
+class Sample:
+    taken_at: float  # epoch seconds
+    metrics: Mapping[str, float]  # finite; a rate covers the time since the poll before
+    variables: Mapping[str, str] | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class PollFailed(Exception):
+    """Neither its text nor its remedy holds a secret."""
+
+    def __init__(self, kind: FailureKind, detail: str, remedy: str | None = None) -> None:
+        super().__init__(kind, detail, remedy)
+        self.kind = kind
+        self.detail = detail
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class BadSource(ValueError):
+    """A URL or an option that cannot work. The text repeats neither."""
+
+
+@dataclass(frozen=True)
+class SourceInfo:
+    kind: str
+    display_url: str
+    instance: str
+    is_database: bool
+    is_local: bool  # means something only on one machine: proc:// and Unix sockets
+    has_slow_part: bool
+    min_interval_s: int = 1  # polling more often brings nothing new
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    help: str
+    secret: bool = False
+    multiline: bool = False
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Kind:
+    scheme: str
+    title: str
+    example_url: str
+    reader: str  # "module:class", imported on first use because the drivers are slow to load
+    default_port: int | None = None
+    options: tuple[Option, ...] = ()
+    aliases: tuple[str, ...] = ()
+    is_database: bool = False
+    has_slow_part: bool = False
+    user_is_secret: bool = False
+    min_interval_s: int = 1

@@ -1,0 +1,88 @@
+"""Polls one source again and again, and remembers enough to turn its counters into rates."""
+
+import math
+import re
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from apps.collectors.model import PollFailed, Sample
+from apps.collectors.rates import Totals, rates_since, span_between, totals_of
+from apps.collectors.reading import Reader, Reading
+
+MAX_MESSAGE_LENGTH = 600
+
+
+class Probe:
+    """For one thread at a time. Connects on first use, and again after a failure."""
+
+    def __init__(
+        self, reader: Reader, secrets: tuple[str, ...] = (), memory: Mapping[str, Any] | None = None
+    ) -> None:
+        self._reader = reader
+        self._secrets = secrets
+        self._is_connected = False
+        try:
+            self._before = Totals(**memory) if memory else None
+        except TypeError:  # written by another version
+            self._before = None
+
+    def poll(self) -> Sample:
+        """The cheap part. Rates are absent at first, and after a restart, a reset or a failure."""
+        before, self._before = self._before, None
+        asked_at = time.time()
+        reading = self._read(self._reader.read)
+        self._before = now = totals_of(reading, asked_at, time.time())
+        rates = {}
+        if before and (span_s := span_between(before, now)) is not None:
+            if span_s < reading.min_span_s:
+                self._before = before
+            else:
+                rates = rates_since(before, reading, span_s)
+        return self._sample(now.answered_at, reading, rates)
+
+    def poll_slow(self) -> Sample:
+        """Sizes and server variables."""
+        reading = self._read(self._reader.read_slow)
+        return self._sample(time.time(), reading, {})
+
+    def memory(self) -> dict[str, Any]:
+        return asdict(self._before) if self._before else {}
+
+    def close(self) -> None:
+        self._is_connected = False
+        self._reader.close()
+
+    def _read(self, read: Callable[[], Reading]) -> Reading:
+        was_connected = self._is_connected
+        try:
+            reading = read()
+        except PollFailed as error:
+            failure = error
+        except (ValueError, LookupError, TypeError, ArithmeticError) as error:
+            failure = PollFailed("reply", f"The source's reply cannot be read ({type(error).__name__}).")
+        else:
+            self._is_connected = True
+            return reading
+        self.close()
+        if was_connected and failure.kind == "disconnected":
+            # Servers and firewalls drop idle connections, which is no fault of the source.
+            return self._read(read)
+        # Raised out here so that it does not carry the driver's exception along.
+        raise PollFailed(failure.kind, self._masked(failure.detail), failure.remedy)
+
+    def _sample(self, taken_at: float, reading: Reading, rates: dict[str, float]) -> Sample:
+        metrics = {
+            name: float(value) for name, value in (reading.gauges | rates).items() if math.isfinite(value)
+        }
+        warnings = tuple(dict.fromkeys(map(self._masked, reading.warnings)))
+        return Sample(taken_at, metrics, reading.variables, warnings)
+
+    def _masked(self, text: str) -> str:
+        """Messages quote the server, which might quote what it was sent."""
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            # A short one is masked only as a word, or the holes in other words would spell it.
+            pattern = re.escape(secret) if len(secret) >= 8 else rf"(?<!\w){re.escape(secret)}(?!\w)"
+            text = re.sub(pattern, "***", text)
+        return text[:MAX_MESSAGE_LENGTH]

@@ -1,0 +1,40 @@
+"""What one collector reads, before its counters become rates. Keys are the final metric names."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+
+@dataclass
+class Reading:
+    gauges: dict[str, float] = field(default_factory=dict)
+    # Running totals, published as their growth in a second.
+    counters: dict[str, float] = field(default_factory=dict)
+    # Pairs of running totals, published as the growth of the first over the growth of the second.
+    ratios: dict[str, tuple[float, float]] = field(default_factory=dict)
+    # The counters whose rates add up to a total. A device that comes or goes must not move it.
+    sums: dict[str, list[str]] = field(default_factory=dict)
+    cpu_ticks: dict[str, float] = field(default_factory=dict)
+    # For a counter that is 32 bits wide, the highest rate at which a fall is taken for a wrap.
+    wrapping: dict[str, float] = field(default_factory=dict)
+
+    # The target's own clock when it was read, so that delay on the way does not bend the rates.
+    clock_s: float | None = None
+    uptime_s: float | None = None
+    # Anything that differs after a restart or a reset of the statistics.
+    life: str = ""
+    # Counters that the target refreshes on a timer mean nothing over less than this.
+    min_span_s: float = 0.2
+
+    variables: dict[str, str] | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+class Reader(Protocol):
+    """Built from a Target, which it checks without touching the network. Reads raise PollFailed."""
+
+    def read(self) -> Reading: ...
+
+    def read_slow(self) -> Reading: ...
+
+    def close(self) -> None:
+        """Drops the connection. The next read makes a new one."""

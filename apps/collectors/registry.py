@@ -1,0 +1,82 @@
+"""The kinds of source, and the way in: a URL becomes a description or a probe."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from apps.collectors import options as declared
+from apps.collectors.model import BadSource, Kind, SourceInfo
+from apps.collectors.probe import Probe
+from apps.collectors.reading import Reader
+from apps.collectors.target import Target, parse_target
+
+__all__ = ["KINDS", "Probe", "describe", "open_probe"]
+
+KINDS = (
+    Kind(
+        "mysql", "MySQL, MariaDB or Percona", "mysql://benchhub:PASSWORD@db1:3306", "mysql.reader:MysqlReader",
+        3306, declared.DATABASE, aliases=("mariadb",), is_database=True, has_slow_part=True,
+    ),
+    Kind(
+        "postgresql", "PostgreSQL", "postgresql://benchhub:PASSWORD@db1:5432/postgres",
+        "postgresql.reader:PostgresqlReader", 5432, declared.DATABASE, aliases=("postgres",),
+        is_database=True, has_slow_part=True,
+    ),
+    Kind("proc", "The worker's own machine", "proc://", "proc:ProcReader", has_slow_part=True),
+    Kind("ssh", "Linux over SSH", "ssh://benchhub@db1", "ssh.reader:SshReader", 22, declared.SSH, has_slow_part=True),
+    # net-snmp refreshes its figures every 5 s.
+    Kind(
+        "snmp", "SNMP v2c", "snmp://COMMUNITY@db1:161", "snmp.reader:SnmpReader", 161, declared.SNMP,
+        user_is_secret=True, min_interval_s=10,
+    ),
+    Kind(
+        "snmp3", "SNMP v3", "snmp3://benchhub@db1:161", "snmp.reader:SnmpReader", 161, declared.SNMP3,
+        min_interval_s=10,
+    ),
+    Kind(
+        "node-exporter+http", "node_exporter", "node-exporter+http://db1:9100",
+        "node_exporter:NodeExporterReader", 9100, declared.HTTP,
+    ),
+    Kind(
+        "node-exporter+https", "node_exporter over TLS", "node-exporter+https://db1:9100",
+        "node_exporter:NodeExporterReader", 9100, declared.HTTPS,
+    ),
+)  # fmt: skip
+
+
+def describe(url: str, options: Mapping[str, str] | None = None) -> SourceInfo:
+    """Checks the URL and the options without touching the network. Raises BadSource."""
+    target = _target(url, options)
+    _reader(target)
+    kind = target.kind
+    return SourceInfo(
+        kind=kind.scheme,
+        display_url=target.display_url,
+        instance=(target.socket or str(target.port)) if kind.is_database else "",
+        is_database=kind.is_database,
+        is_local=kind.default_port is None or bool(target.socket),
+        has_slow_part=kind.has_slow_part,
+        min_interval_s=kind.min_interval_s,
+    )
+
+
+def open_probe(
+    url: str, options: Mapping[str, str] | None = None, memory: Mapping[str, Any] | None = None
+) -> Probe:
+    """`memory` is another probe's. Leave it out after missed polls, or the first rates span them."""
+    target = _target(url, options)
+    return Probe(_reader(target), target.secrets, memory)
+
+
+def _target(url: str, options: Mapping[str, str] | None) -> Target:
+    scheme, separator, _ = url.strip().partition("://")
+    for kind in KINDS:
+        if separator and scheme.lower() in (kind.scheme, *kind.aliases):
+            return parse_target(kind, url.strip(), options or {})
+    raise BadSource(f"A source's URL begins with one of {', '.join(f'{kind.scheme}://' for kind in KINDS)}.")
+
+
+def _reader(target: Target) -> Reader:
+    module, name = target.kind.reader.split(":")
+    reader: Reader = getattr(import_module(f"apps.collectors.{module}"), name)(target)
+    return reader
