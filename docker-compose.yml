@@ -13,6 +13,10 @@ x-benchhub: &benchhub
     BENCHHUB_BEHIND_TLS_PROXY: ${BENCHHUB_BEHIND_TLS_PROXY:-}
     BENCHHUB_MAX_UPLOAD_MB: ${BENCHHUB_MAX_UPLOAD_MB:-}
     BENCHHUB_PUBLIC_READ: ${BENCHHUB_PUBLIC_READ:-}
+    BENCHHUB_RAW_DAYS: ${BENCHHUB_RAW_DAYS:-}
+    BENCHHUB_ROLLUP_DAYS: ${BENCHHUB_ROLLUP_DAYS:-}
+    # A container's own name changes whenever it is made anew, and proc:// sources are tied to this one.
+    BENCHHUB_WORKER_NAME: ${BENCHHUB_WORKER_NAME:-compose}
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}

@@ -41,7 +41,6 @@ app.conf.update(
     task_default_queue="imports",
     # A queue for each kind of work, so that nothing that hangs delays an import.
     task_routes={"apps.downtime.*": {"queue": "outbound"}, "apps.telemetry.*": {"queue": "polls"}},
-    imports=["apps.runs.tasks", "apps.downtime.tasks", "apps.telemetry.tasks"],
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,

@@ -1,5 +1,6 @@
 """Django's settings. What users may set is listed in docs/running.md."""
 
+import socket
 from pathlib import Path
 
 from benchhub import environment
@@ -14,6 +15,13 @@ BENCHHUB_PUBLIC_READ = environment.flag("BENCHHUB_PUBLIC_READ")
 BENCHHUB_MAX_UPLOAD_MB = environment.count("BENCHHUB_MAX_UPLOAD_MB", 512)
 BENCHHUB_WEB_PROCESSES = environment.count("BENCHHUB_WEB_PROCESSES", 2)
 BENCHHUB_WEB_THREADS = environment.count("BENCHHUB_WEB_THREADS", 16, least=2)
+BENCHHUB_RAW_DAYS = environment.count("BENCHHUB_RAW_DAYS", 14)
+BENCHHUB_ROLLUP_DAYS = environment.count("BENCHHUB_ROLLUP_DAYS", 400)
+BENCHHUB_SOURCES_PER_WORKER = environment.count("BENCHHUB_SOURCES_PER_WORKER", 2000)
+# Without Redis there is one machine, and a laptop's name changes with its network.
+BENCHHUB_WORKER_NAME = environment.text("BENCHHUB_WORKER_NAME") or (
+    socket.gethostname() if BENCHHUB_REDIS_URL else "local"
+)
 
 SECRET_KEY = environment.secret_key(BENCHHUB_HOME)
 DEBUG = False
@@ -125,5 +133,9 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # Below ERROR, Django logs the path of each refused request, and a path can hold a one-time link.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        # It logs a traceback for each failed connection, which the source already shows as its error.
+        "paramiko": {"level": "CRITICAL"},
+    },
 }

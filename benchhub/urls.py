@@ -6,7 +6,7 @@ from apps.downtime import urls as downtime
 from apps.hosts import urls as hosts
 from apps.runs import urls as runs
 from apps.telemetry import urls as telemetry
-from benchhub.web import errors, reference
+from benchhub.web import errors, prometheus, reference
 
 api = [
     *accounts.api,
@@ -25,6 +25,7 @@ urlpatterns = [
     *runs.pages,
     *comparisons.pages,
     path("reference/", reference.reference, name="reference"),
+    path("metrics", prometheus.MetricsView.as_view(), name="metrics"),
     path("api/v1/", include((api, "api"))),
 ]
 

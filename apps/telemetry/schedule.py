@@ -1,3 +1,18 @@
-from typing import Any
+"""What beat asks of this app."""
 
-SCHEDULE: dict[str, Any] = {}
+WAKE_EVERY_S = 10
+COMPACT_EVERY_S = 20
+TIDY_EVERY_S = 900
+
+SCHEDULE = {
+    f"{task}-telemetry": {
+        "task": f"apps.telemetry.tasks.{task}",
+        "schedule": every_s,
+        "options": {"expires": every_s},
+    }
+    for task, every_s in {
+        "poll_sources": WAKE_EVERY_S,
+        "compact": COMPACT_EVERY_S,
+        "tidy": TIDY_EVERY_S,
+    }.items()
+}

@@ -1,4 +1,17 @@
-from django.urls import URLPattern
+from django.urls import path
+from rest_framework.routers import SimpleRouter
 
-api: list[URLPattern] = []
-pages: list[URLPattern] = []
+from apps.telemetry import pages as views
+from apps.telemetry.api.samples import HostSamplesViewSet
+from apps.telemetry.api.sources import SourceViewSet
+
+router = SimpleRouter()
+router.register("sources", SourceViewSet)
+router.register("hosts", HostSamplesViewSet, basename="host-samples")
+api = router.urls
+
+pages = [
+    path("hosts/", views.fleet, name="fleet"),
+    path("hosts/<str:name>/", views.host, name="host"),
+    path("sources/<int:source_id>/", views.source, name="source"),
+]

@@ -6,8 +6,7 @@ from collections.abc import Callable
 import click
 
 from benchhub.cli.installation import open_installation
-
-QUEUES = ("imports", "polls", "outbound")
+from benchhub.processes.queues import QUEUES
 
 
 def listening_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -31,10 +30,9 @@ def prepare_to_listen(host: str, port: int, demo: bool) -> int:
     from django.db import connections
 
     from apps.accounts.first_admin import issue_setup_path
-    from apps.runs.demo import queue_examples_once
 
     if demo:
-        queue_examples_once()
+        _load_examples()
     url = browser_url(host, listener.getsockname()[1])
     click.echo(f"BenchHub is at {url}/")
     if path := issue_setup_path():
@@ -43,10 +41,18 @@ def prepare_to_listen(host: str, port: int, demo: bool) -> int:
     return listener.detach()
 
 
+def _load_examples() -> None:
+    from apps.runs.demo import queue_examples_once
+    from apps.telemetry.demo import watch_this_machine
+
+    watch_this_machine()  # first, since the examples mark the offer as made
+    queue_examples_once()
+
+
 @click.command()
 @listening_options
 def serve(host: str, port: int, demo: bool) -> None:
-    """Migrate, then run the web server, a worker and beat until Ctrl-C."""
+    """Migrate, then run the web server, the workers and beat until Ctrl-C."""
     from benchhub.processes.supervisor import Child, supervise
 
     descriptor = prepare_to_listen(host, port, demo)
@@ -74,14 +80,26 @@ def web(host: str, port: int, demo: bool, descriptor: int | None) -> None:
 
 
 @click.command()
-@click.option("--processes", default=2, show_default=True, type=click.IntRange(min=1))
-@click.option("--queue", type=click.Choice(QUEUES), default="imports", show_default=True)
-def worker(queue: str, processes: int) -> None:
-    """Run a Celery worker alone."""
+@click.option("--queue", type=click.Choice(list(QUEUES)), help="Do only this kind of work.")
+@click.option(
+    "--processes",
+    default=QUEUES["imports"].size,
+    show_default=True,
+    type=click.IntRange(min=1),
+    help="How many imports run at once.",
+)
+def worker(queue: str | None, processes: int) -> None:
+    """Run the Celery workers alone: one for each queue."""
     open_installation()
-    from benchhub.processes.background import run_worker
+    if queue is None:
+        from benchhub.processes.supervisor import Child, supervise
 
-    run_worker(queue, processes)
+        options = ("--processes", str(processes))
+        supervise([Child(f"{name} worker", ("worker", "--queue", name, *options)) for name in QUEUES])
+    else:
+        from benchhub.processes.background import run_worker
+
+        run_worker(queue, processes)
 
 
 @click.command()
@@ -96,11 +114,12 @@ def beat() -> None:
 @click.command()
 @click.argument("process", type=click.Choice(["web", "worker", "beat"]))
 @click.option("--port", default=8000, show_default=True, help="The web server's port.")
-def health(process: str, port: int) -> None:
+@click.option("--queue", type=click.Choice(list(QUEUES)), help="For a worker that serves only this queue.")
+def health(process: str, port: int, queue: str | None) -> None:
     """Exit 0 if that process is at work on this machine, otherwise 1."""
     from benchhub.processes.liveness import trouble_with
 
-    if trouble := trouble_with(process, port):
+    if trouble := trouble_with(process, port, queue):
         raise click.ClickException(trouble)
 
 

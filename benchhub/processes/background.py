@@ -7,23 +7,28 @@ from typing import Any
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from django.conf import settings
 
 from benchhub.celery import app
 from benchhub.processes.liveness import SIGN_EVERY_S, show_life
+from benchhub.processes.queues import QUEUES
 
 
 def run_worker(queue: str, processes: int) -> None:
     @signals.worker_ready.connect(weak=False)
     def keep_showing_life(sender: Any, **_: Any) -> None:
-        show_life("worker")
-        sender.timer.call_repeatedly(SIGN_EVERY_S, show_life, ("worker",))
+        show_life(f"{queue}-worker")
+        sender.timer.call_repeatedly(SIGN_EVERY_S, show_life, (f"{queue}-worker",))
 
+    kind = QUEUES[queue]
+    app.conf.imports = kind.task_modules
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every view
     # As root, Celery advises a --uid option that this command does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     worker = app.Worker(
-        concurrency=processes,
-        queues=[queue],
+        pool=kind.pool,
+        concurrency=processes if kind.pool == "prefork" else kind.size,
+        queues=[queue, _prepare_to_poll()] if queue == "polls" else [queue],
         quiet=True,
         # These serve Celery's own monitoring, and have kept workers from resuming after a Redis restart.
         without_gossip=True,
@@ -32,6 +37,15 @@ def run_worker(queue: str, processes: int) -> None:
     )
     worker.start()
     sys.exit(worker.exitcode)
+
+
+def _prepare_to_poll() -> str:
+    """Returns the queue for work that only this machine can do."""
+    from apps.telemetry import tasks
+
+    signals.worker_ready.connect(lambda **_: tasks.wake_poller(settings.BENCHHUB_WORKER_NAME), weak=False)
+    signals.worker_shutting_down.connect(lambda **_: tasks.stopping.set(), weak=False)
+    return tasks.queue_of(settings.BENCHHUB_WORKER_NAME)
 
 
 def run_beat() -> None:

@@ -4,6 +4,7 @@ import http.client
 import time
 
 from benchhub.environment import home_folder
+from benchhub.processes.queues import QUEUES
 
 SIGN_EVERY_S = 10
 SILENT_AFTER_S = 45
@@ -13,12 +14,14 @@ def show_life(process: str) -> None:
     (home_folder() / f"{process}.alive").touch()
 
 
-def trouble_with(process: str, port: int) -> str | None:
+def trouble_with(process: str, port: int, queue: str | None = None) -> str | None:
     if process == "web":
         return _web_trouble(port)
-    sign = home_folder() / f"{process}.alive"
-    if not sign.exists() or time.time() - sign.stat().st_mtime > SILENT_AFTER_S:
-        return f"No sign of the {process} process in the last {SILENT_AFTER_S} s."
+    workers = [f"{name}-worker" for name in QUEUES if queue in (None, name)]
+    for name in workers if process == "worker" else [process]:
+        sign = home_folder() / f"{name}.alive"
+        if not sign.exists() or time.time() - sign.stat().st_mtime > SILENT_AFTER_S:
+            return f"No sign of the {name.replace('-', ' ')} process in the last {SILENT_AFTER_S} s."
     return None
 
 

@@ -1,0 +1,1 @@
+"""The routes for sources and for what they have read."""

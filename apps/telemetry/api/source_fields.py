@@ -1,0 +1,129 @@
+"""A source as the API takes and shows it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from apps.collectors.model import BadSource, SourceInfo
+from apps.hosts.models import Host
+from apps.telemetry.addresses import Address
+from apps.telemetry.health import health_of
+from apps.telemetry.models import Source
+from apps.telemetry.sources import add_source, change_source, revised_address
+from apps.web.fields import NameField, SecondsField, StrictInput
+
+LONGEST_INTERVAL_S = 86_400
+
+
+class HealthSerializer(serializers.Serializer):
+    state = serializers.CharField(help_text="ok, warning, waiting, silent or failing.")
+    last_sample_at = serializers.DateTimeField(allow_null=True)
+    failing_since = serializers.DateTimeField(allow_null=True)
+    detail = serializers.CharField(allow_null=True)
+    remedy = serializers.CharField(allow_null=True)
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class HostByName(serializers.SlugRelatedField):
+    # Without the value, which may be a URL that was pasted into the wrong field.
+    default_error_messages = {"does_not_exist": "There is no host of that name. Add it with POST hosts/."}
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(NameField().run_validation(data))
+
+
+def options_field(**options: Any) -> serializers.DictField:
+    value = serializers.CharField(allow_null=True, allow_blank=True, trim_whitespace=False, max_length=65_536)
+    return serializers.DictField(child=value, required=False, **options)
+
+
+def interval_field(**options: Any) -> SecondsField:
+    return SecondsField(min_value=1, max_value=LONGEST_INTERVAL_S, **options)
+
+
+def checked(address: Address) -> SourceInfo:
+    try:
+        return address.describe()
+    except BadSource as error:
+        field = "options" if _is_fault_of_options(address, str(error)) else "url"
+        raise serializers.ValidationError({field: str(error)}) from None
+
+
+def _is_fault_of_options(address: Address, complaint: str) -> bool:
+    try:
+        Address(address.url).describe()
+    except BadSource as error:
+        return str(error) != complaint
+    return True
+
+
+class AddressSerializer(StrictInput):
+    url = serializers.CharField(max_length=2000)
+    options = options_field()
+    worker = NameField(required=False, allow_null=True)
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        address = revised_address(None, given["url"], given.get("options", {}))
+        return {"address": address, "worker": given.get("worker") if checked(address).is_local else None}
+
+
+class SourceSerializer(StrictInput, serializers.ModelSerializer):
+    host = HostByName(slug_field="name", queryset=Host.objects.all())
+    url = serializers.CharField(
+        source="display_url", max_length=2000, help_text="Replies show it without its secret."
+    )
+    options = options_field(
+        source="shown_options", help_text="Secret ones are shown as ***; null removes one."
+    )
+    instance = NameField(
+        required=False, allow_null=True, help_text="A database's port or socket, by default."
+    )
+    interval_s = interval_field(
+        required=False, help_text="10 by default. Raised to the least that the kind allows."
+    )
+    slow_interval_s = interval_field(required=False, allow_null=True, help_text="For sizes and variables.")
+    worker = NameField(required=False, allow_null=True, help_text="The machine of proc:// or a Unix socket.")
+    health = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Source
+        fields = (
+            *("id", "host", "kind", "url", "options", "instance", "interval_s", "slow_interval_s", "worker"),
+            *("health", "last_error", "last_error_at", "created_at"),
+        )
+        read_only_fields = ("kind", "last_error", "last_error_at")
+        validators: list[Any] = []
+
+    @extend_schema_field(HealthSerializer)
+    def get_health(self, source: Source) -> dict[str, Any]:
+        return asdict(health_of(source))
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Keeps the secrets apart from the validated data, whose names go to the audit trail."""
+        source = self.instance if isinstance(self.instance, Source) else None
+        if source and not source.is_polled:
+            raise serializers.ValidationError(
+                "An agent is set up on its own host, and has nothing to change here."
+            )
+        if source and given.pop("host", source.host) != source.host:
+            raise serializers.ValidationError({"host": "A source stays with its host, as its samples do."})
+        names = {"display_url": "url", "shown_options": "options"}
+        self._address = revised_address(source, given.get("display_url"), given.get("shown_options", {}))
+        info = checked(self._address)
+        if source and info.kind != source.kind:
+            raise serializers.ValidationError(
+                {"url": f"This source stays {source.kind}. Add another instead."}
+            )
+        if given.get("worker") and not info.is_local:
+            raise serializers.ValidationError(
+                {"worker": "Only proc:// and Unix sockets belong to one worker."}
+            )
+        return {names.get(name, name): None if name in names else value for name, value in given.items()}
+
+    def create(self, validated_data: dict[str, Any]) -> Source:
+        return add_source(validated_data.pop("host"), self._address, **validated_data)
+
+    def update(self, instance: Source, validated_data: dict[str, Any]) -> Source:
+        return change_source(instance, self._address, **validated_data)

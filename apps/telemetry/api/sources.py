@@ -1,0 +1,56 @@
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts import audit
+from apps.accounts.actor import actor_of
+from apps.accounts.models import Role
+from apps.telemetry.api.source_fields import AddressSerializer, SourceSerializer
+from apps.telemetry.api.waiting import poll_now, try_address
+from apps.telemetry.health import watched_sources
+from apps.telemetry.polling.trials import Report
+from apps.telemetry.variables import Variables, variables_of
+from apps.web.described import schema_of
+from apps.web.fields import validated
+
+
+class SourceFilter(filters.FilterSet):  # type: ignore[misc]
+    host = filters.CharFilter(field_name="host__name")
+    kind = filters.CharFilter()
+
+
+class SourceViewSet(audit.Audited, viewsets.ModelViewSet):
+    queryset = watched_sources()
+    serializer_class = SourceSerializer
+    filterset_class = SourceFilter
+    lookup_value_regex = "[0-9]{1,18}"
+    http_method_names = ["get", "head", "post", "patch", "delete"]
+    read_role = Role.VIEWER
+    write_role = Role.OPERATOR
+
+    @extend_schema(request=None, responses={200: schema_of(Report)})
+    @action(detail=True, methods=["post"])
+    def poll(self, request: Request, pk: str) -> Response:
+        """Have a worker read everything now, rates and sizes included, and store it."""
+        source = self.get_object()
+        if not source.is_polled:
+            raise ValidationError("An agent pushes its samples, and cannot be polled.")
+        return Response(poll_now(source))
+
+    @extend_schema(request=AddressSerializer, responses={200: schema_of(Report)})
+    @action(detail=False, methods=["post"])
+    def test(self, request: Request) -> Response:
+        """Have a worker try a URL. Nothing is saved."""
+        given = validated(AddressSerializer, request.data)
+        audit.record(actor_of(request), "source.tested", given["address"].describe().display_url)
+        return Response(try_address(**given))
+
+    @extend_schema(responses={200: schema_of(Variables)})
+    @action(detail=True)
+    def variables(self, request: Request, pk: str) -> Response:
+        """The server's variables as last read, and their latest changes."""
+        return Response(variables_of(self.get_object()))

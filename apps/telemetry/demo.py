@@ -1,0 +1,15 @@
+"""What `--demo` shows of telemetry."""
+
+from django.db import transaction
+
+from apps.accounts.encryption import installation
+from apps.hosts.models import Host
+from apps.telemetry.addresses import Address
+from apps.telemetry.sources import add_source
+
+
+@transaction.atomic
+def watch_this_machine() -> None:
+    """Like the example experiments: once, and only in an installation without hosts."""
+    if not installation().examples_offered and not Host.objects.exists():
+        add_source(Host.objects.create(name="this-machine"), Address("proc://"), interval_s=2)

@@ -1,0 +1,98 @@
+"""Every host at a glance: its health, and a few figures with their recent course."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+from django.db.models import Prefetch
+
+from apps.formats.ordering import natural_key
+from apps.hosts.models import Host
+from apps.telemetry.health import Health, State, health_of, watched_sources, worst
+from apps.telemetry.latest import Latest, latest_of
+from apps.telemetry.models import Source
+from apps.telemetry.series import Query, host_series
+
+SPARK_RANGE_S = 900
+SPARK_WIDTH, SPARK_HEIGHT = 100, 24
+# A heading, and the metrics that may fill its column: the first that the host has.
+COLUMNS = {
+    "CPU busy": ("cpu.busy_pct",),
+    "Memory in use": ("mem.used",),
+    "Disk written": ("disk.written_bytes_per_s",),
+    "Database": ("mysql.queries_per_s", "pg.commits_per_s"),
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    host: Host
+    sources: list[tuple[Source, Health]]
+
+    @property
+    def state(self) -> State | None:
+        return worst(health.state for _, health in self.sources)
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.state in ("failing", "silent")
+
+
+@dataclass(frozen=True)
+class Spark:
+    title: str
+    unit: str
+    value: float | None
+    path: str
+
+
+def standings(words: str = "", name: str | None = None) -> list[Standing]:
+    """The worst first. Each word must be in a host's name or be one of its tags."""
+    hosts = Host.objects.all() if name is None else Host.objects.filter(name=name)
+    found = [
+        Standing(host, [(source, health_of(source)) for source in host.sources.all()])
+        for host in hosts.prefetch_related(Prefetch("sources", watched_sources().order_by("id")))
+        if all(word.lower() in host.name.lower() or word in host.tags for word in words.split())
+    ]
+    order = [*get_args(State), None]
+    return sorted(found, key=lambda standing: (order.index(standing.state), natural_key(standing.host.name)))
+
+
+def sparks(host: Host) -> list[Spark | None]:
+    latest = latest_of(host)
+    held = {entry.name for entry in latest}
+    chosen = [next((name for name in names if name in held), None) for names in COLUMNS.values()]
+    now_s = time.time()
+    found = host_series(
+        host, Query(list(filter(None, chosen)), now_s - SPARK_RANGE_S, now_s, points=SPARK_WIDTH)
+    )
+    x = (found.t - now_s + SPARK_RANGE_S) / SPARK_RANGE_S * SPARK_WIDTH
+
+    def spark(name: str) -> Spark:
+        entries = [entry for entry in latest if entry.name == name]
+        values, unit = found.series[name], entries[0].unit
+        top = 100 if unit == "%" else np.nanmax(values, initial=0) or 1
+        y = SPARK_HEIGHT * (1 - values / top)
+        path = _path(x.tolist(), y.tolist(), np.isin(found.t, found.gaps[name]).tolist())
+        return Spark(entries[0].title, unit, _total(entries), path)
+
+    return [spark(name) if name else None for name in chosen]
+
+
+def _total(entries: Sequence[Latest]) -> float | None:
+    values = [entry.value for entry in entries if entry.value is not None]
+    return sum(values) if len(values) == len(entries) else None
+
+
+def _path(xs: Sequence[float], ys: Sequence[float], gaps: Sequence[bool]) -> str:
+    steps, is_drawing = [], False
+    for x, y, is_gap in zip(xs, ys, gaps, strict=True):
+        if is_gap:
+            is_drawing = False
+        elif not np.isnan(y):
+            # The empty stroke makes a lone sample a dot.
+            steps.append(f"L{x:.1f} {y:.1f}" if is_drawing else f"M{x:.1f} {y:.1f}h0")
+            is_drawing = True
+    return "".join(steps)

@@ -1,0 +1,58 @@
+"""The metrics that hosts have, with the value that was read last."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from apps.collectors.catalogue import about
+from apps.hosts.models import Host
+from apps.telemetry.health import is_recent, moment_of
+from apps.telemetry.models import Stream
+from apps.telemetry.store.tables import unpack
+
+
+@dataclass(frozen=True)
+class Latest:
+    name: str
+    instance: str | None
+    title: str
+    unit: str
+    additive: bool
+    source: int
+    value: float | None  # null unless the source is working and its last sample has this metric
+    t: float  # of that sample
+
+
+def read_streams() -> QuerySet[Stream]:
+    """Those with a sample, the freshest last."""
+    streams = Stream.objects.filter(latest_ms__isnull=False).select_related("source__host")
+    return streams.defer("source__memory").order_by("latest_ms")
+
+
+def current_values(stream: Stream) -> dict[str, float]:
+    """An old value shown as the present one would be a wrong number."""
+    source = stream.source
+    interval_s = (stream.slow and source.slow_interval_s) or source.interval_s
+    if source.failing_since or not is_recent(moment_of(stream.latest_ms or 0), interval_s):
+        return {}
+    return unpack(stream.latest)
+
+
+def latest_of(host: Host) -> list[Latest]:
+    """Of two sources that read the same thing, the fresher speaks."""
+    found: dict[tuple[str, str], Latest] = {}
+    for latest in _entries(read_streams().filter(source__host=host)):
+        key = (latest.name, latest.instance or "")
+        if latest.value is not None or key not in found:
+            found[key] = latest
+    return [found[key] for key in sorted(found)]
+
+
+def _entries(streams: Iterable[Stream]) -> Iterator[Latest]:
+    for stream in streams:
+        values, t = current_values(stream), (stream.latest_ms or 0) / 1000
+        for name in stream.names:
+            metric = about(name)
+            described = (metric.title, metric.unit, metric.additive)
+            yield Latest(name, stream.source.instance, *described, stream.source_id, values.get(name), t)

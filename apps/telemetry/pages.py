@@ -1,0 +1,73 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from apps.accounts.models import Role
+from apps.accounts.page_access import requires
+from apps.collectors.registry import KINDS
+from apps.formats.ordering import natural_key
+from apps.telemetry.fleet import COLUMNS, sparks, standings
+from apps.telemetry.health import health_of, watched_sources
+from apps.telemetry.variables import variables_of
+
+HOSTS_PER_PAGE = 25
+
+
+def _kinds() -> list[dict[str, Any]]:
+    return [
+        {
+            "schemes": [kind.scheme, *kind.aliases],
+            "title": kind.title,
+            "example_url": kind.example_url,
+            "is_database": kind.is_database,
+            "options": [asdict(option) for option in kind.options],
+        }
+        for kind in KINDS
+    ]
+
+
+@requires(Role.VIEWER)
+def fleet(request: HttpRequest) -> HttpResponse:
+    words = request.GET.get("q", "")
+    found = standings(words)
+    page = Paginator(found, HOSTS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "rows": [(standing, sparks(standing.host)) for standing in page],
+        "columns": COLUMNS,
+        "troubled": sum(standing.needs_attention for standing in found),
+        "answering": sum(standing.state in ("ok", "warning") for standing in found),
+        "words": words,
+        "kinds": _kinds(),
+    }
+    return render(request, "telemetry/fleet.html", context)
+
+
+@requires(Role.VIEWER)
+def host(request: HttpRequest, name: str) -> HttpResponse:
+    if "\0" in name or not (found := standings(name=name)):
+        raise Http404
+    sources = [source for source, _ in found[0].sources]
+    context = {
+        "host": found[0].host,
+        "standing": found[0],
+        "instances": sorted({source.instance for source in sources if source.instance}, key=natural_key),
+        "view": {"name": name, "interval_s": min((source.interval_s for source in sources), default=10)},
+        "kinds": _kinds(),
+    }
+    return render(request, "telemetry/host.html", context)
+
+
+@requires(Role.VIEWER)
+def source(request: HttpRequest, source_id: int) -> HttpResponse:
+    shown = get_object_or_404(watched_sources(), pk=source_id)
+    context = {
+        "source": shown,
+        "health": health_of(shown),
+        "variables": variables_of(shown),
+        "kinds": _kinds(),
+    }
+    return render(request, "telemetry/source.html", context)

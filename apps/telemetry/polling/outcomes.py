@@ -1,0 +1,52 @@
+"""What came of a poll. No exception gets past here, since its text could hold a secret."""
+
+import logging
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+from apps.collectors.model import BadSource, PollFailed, Sample
+from apps.telemetry.addresses import Address
+from apps.telemetry.models import Source
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    source: Source  # as it was when the poll began
+    began_s: float
+    result: Sample | PollFailed
+    slow: bool = False
+
+
+def attempt(poll: Callable[[], Sample]) -> Sample | PollFailed:
+    try:
+        return poll()
+    except PollFailed as failure:
+        return failure.with_traceback(None)
+    except BadSource as error:
+        return PollFailed("reply", str(error))
+    except Exception as error:
+        place = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("A poll ended with %s, at:\n%s", type(error).__name__, place)
+        return PollFailed(
+            "reply", f"BenchHub failed with {type(error).__name__}. The worker's log says where."
+        )
+
+
+def read_slow_part(sealed: bytes | memoryview) -> Sample:
+    with closing(Address.unsealed(sealed).open_probe()) as probe:
+        return probe.poll_slow()
+
+
+def slow_outcome(source: Source) -> Outcome:
+    return Outcome(source, time.time(), attempt(lambda: read_slow_part(source.sealed)), slow=True)
+
+
+def warnings_of_slow_part(result: Sample | PollFailed) -> list[str]:
+    if isinstance(result, Sample):
+        return list(result.warnings)
+    return [" ".join(filter(None, ["Sizes and variables were not read.", result.detail, result.remedy]))]

@@ -1,0 +1,55 @@
+"""Writes outcomes down: their samples, and what they say about their source."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from apps.collectors.model import PollFailed, Sample
+from apps.telemetry.health import moment_of
+from apps.telemetry.models import Source
+from apps.telemetry.polling.outcomes import Outcome, warnings_of_slow_part
+from apps.telemetry.store.writing import Reading, add_readings
+from apps.telemetry.variables import note_variables
+
+
+@transaction.atomic
+def record(outcomes: Sequence[Outcome]) -> None:
+    readings = [_reading(outcome) for outcome in outcomes]
+    add_readings(readings)
+    sources = Source.objects.defer("memory", "sealed").in_bulk({outcome.source.pk for outcome in outcomes})
+    for outcome, reading in zip(outcomes, readings, strict=True):
+        if (source := sources.get(outcome.source.pk)) is None:
+            continue
+        if isinstance(outcome.result, Sample) and outcome.result.variables:
+            note_variables(source.pk, moment_of(reading.t_ms), outcome.result.variables)
+        # What was wrong before an edit says nothing about the source as it is now.
+        state = _state(source, outcome) if source.revision == outcome.source.revision else {}
+        if outcome.slow:
+            state["slow_claimed_until"] = None
+        if news := {name: value for name, value in state.items() if getattr(source, name) != value}:
+            Source.objects.filter(pk=source.pk).update(**news)
+            vars(source).update(news)
+
+
+def _reading(outcome: Outcome) -> Reading:
+    source, result = outcome.source, outcome.result
+    interval_s = (outcome.slow and source.slow_interval_s) or source.interval_s
+    if isinstance(result, PollFailed):
+        return Reading(source.pk, outcome.began_s, interval_s, {}, outcome.slow)
+    return Reading(source.pk, result.taken_at, interval_s, result.metrics, outcome.slow)
+
+
+def _state(source: Source, outcome: Outcome) -> dict[str, Any]:
+    result = outcome.result
+    if outcome.slow:
+        return {"slow_warnings": warnings_of_slow_part(result)}
+    if isinstance(result, Sample):
+        return {"failing_since": None, "remedy": None, "warnings": list(result.warnings)}
+    at = moment_of(round(outcome.began_s * 1000))
+    return {
+        "failing_since": source.failing_since or at,
+        "last_error": result.detail,
+        "last_error_at": at,
+        "remedy": result.remedy,
+    }

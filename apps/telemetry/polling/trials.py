@@ -1,0 +1,84 @@
+"""The worker's side of a poll that someone waits for."""
+
+import time
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+
+from django.db.models import F
+
+from apps.collectors.model import PollFailed, Sample
+from apps.telemetry.addresses import Address
+from apps.telemetry.models import Source, Trial
+from apps.telemetry.polling.leases import claim_slow_part
+from apps.telemetry.polling.outcomes import (
+    Outcome,
+    attempt,
+    read_slow_part,
+    slow_outcome,
+    warnings_of_slow_part,
+)
+from apps.telemetry.polling.recording import record
+
+SLOW_TURN_WAIT_S = 20
+
+
+@dataclass(frozen=True)
+class Report:
+    ok: bool
+    metrics: dict[str, float] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    detail: str | None = None
+    cause: str | None = None
+    remedy: str | None = None
+
+
+def carry_out(trial_id: int) -> None:
+    if not Trial.objects.filter(pk=trial_id, started=False).update(started=True):
+        return
+    for trial in Trial.objects.select_related("source").filter(pk=trial_id):
+        report = _poll_source(trial.source) if trial.source else _test_address(trial.sealed)
+        Trial.objects.filter(pk=trial_id).update(result=asdict(report))
+
+
+def _test_address(sealed: bytes | memoryview) -> Report:
+    result = attempt(lambda: _read_counters(sealed, with_rates=False))
+    if isinstance(result, PollFailed) or not Address.unsealed(sealed).describe().has_slow_part:
+        return _report(result)
+    return _report(result, attempt(lambda: read_slow_part(sealed)))
+
+
+def _poll_source(source: Source) -> Report:
+    counters = Outcome(source, time.time(), attempt(lambda: _read_counters(source.sealed, with_rates=True)))
+    record([counters])
+    if isinstance(counters.result, PollFailed):
+        return _report(counters.result)
+    if source.failing_since:
+        Source.objects.filter(pk=source.pk).update(revision=F("revision") + 1)  # which ends its back-off
+        source.revision += 1
+    if source.slow_interval_s is None:
+        return _report(counters.result)
+    deadline = time.monotonic() + SLOW_TURN_WAIT_S
+    while not claim_slow_part(source.pk):
+        if time.monotonic() > deadline:
+            return _report(counters.result, PollFailed("timeout", "Another poll of them is still running."))
+        time.sleep(0.2)
+    sizes = slow_outcome(source)
+    record([sizes])
+    return _report(counters.result, sizes.result)
+
+
+def _read_counters(sealed: bytes | memoryview, with_rates: bool) -> Sample:
+    address = Address.unsealed(sealed)
+    with closing(address.open_probe()) as probe:
+        if with_rates:
+            probe.poll()
+            time.sleep(address.describe().min_interval_s)
+        return probe.poll()
+
+
+def _report(counters: Sample | PollFailed, sizes: Sample | PollFailed | None = None) -> Report:
+    if isinstance(counters, PollFailed):
+        return Report(False, detail=counters.detail, cause=counters.kind, remedy=counters.remedy)
+    metrics = {**counters.metrics, **(sizes.metrics if isinstance(sizes, Sample) else {})}
+    warnings = [*counters.warnings, *(warnings_of_slow_part(sizes) if sizes else [])]
+    return Report(True, dict(sorted(metrics.items())), list(dict.fromkeys(warnings)))

@@ -1,0 +1,42 @@
+"""Samples that `benchhub agent` sends."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from apps.hosts.models import Host
+from apps.telemetry.models import AGENT, Source, Stream
+from apps.telemetry.store.periods import DAY_MS, RAW, now_ms, oldest_kept_ms
+from apps.telemetry.store.writing import Reading, add_readings
+
+MOST_METRICS = 2000
+
+
+class TooManyMetrics(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Receipt:
+    source: int
+    accepted: int
+    expired: int  # older than raw samples are kept
+
+
+@transaction.atomic
+def take_push(host: Host, interval_s: float, samples: Sequence[tuple[float, Mapping[str, float]]]) -> Receipt:
+    source, _ = Source.objects.update_or_create(
+        host=host, kind=AGENT, defaults={"display_url": "benchhub agent", "interval_s": interval_s}
+    )
+    stream, _ = Stream.objects.get_or_create(source=source, slow=False)
+    # A name stops counting once it is out of use, since disks and interfaces come and go.
+    in_use = {name for name, day in stream.names.items() if day >= now_ms() // DAY_MS - 1}
+    if len(in_use.union(*(metrics for _, metrics in samples))) > MOST_METRICS:
+        raise TooManyMetrics(f"A host's agent may use {MOST_METRICS} metric names at most.")
+    readings = [Reading(source.pk, t_s, interval_s, metrics) for t_s, metrics in samples]
+    # One more would be rolled up in place of the many that have expired beside it.
+    oldest_ms = oldest_kept_ms(RAW, now_ms())
+    kept = [reading for reading in readings if reading.t_ms >= oldest_ms]
+    add_readings(kept)
+    return Receipt(source.pk, len(kept), len(readings) - len(kept))

@@ -1,0 +1,127 @@
+"""A host's metrics over time, whichever of its sources read them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Sum
+
+from apps.collectors.catalogue import about
+from apps.hosts.models import Host
+from apps.telemetry.models import Chunk, Stream
+from apps.telemetry.store import traces
+from apps.telemetry.store.alignment import Aligned, aligned
+from apps.telemetry.store.periods import RAW, ROLLUP_STEPS_S
+from apps.telemetry.store.reading import read_traces
+from apps.telemetry.store.traces import Trace
+
+MOST_VALUES = 5_000_000  # samples unpacked for one request
+
+ByInstance = dict[str | None, list[Stream]]
+
+
+class BadQuery(ValueError):
+    def __init__(self, field: str, detail: str) -> None:
+        super().__init__(detail)
+        self.field = field
+
+
+@dataclass(frozen=True)
+class Query:
+    metrics: Sequence[str]
+    start_s: float
+    end_s: float
+    instance: str | None = None
+    points: int | None = None
+    means: bool = False
+
+    @property
+    def range_ms(self) -> tuple[int, int]:
+        return round(self.start_s * 1000), round(self.end_s * 1000)
+
+
+def host_series(host: Host, query: Query) -> Aligned:
+    """Without an instance, a metric that several have is their sum. Raises BadQuery where that means nothing."""
+    streams = _streams_of(host)
+    if query.instance is not None and all(stream.source.instance != query.instance for stream in streams):
+        raise BadQuery("instance", f"This host has no such instance. It has: {_named(instances_of(host))}.")
+    holders = {metric: _holders(streams, metric, query.instance) for metric in query.metrics}
+    wanted: dict[int, list[str]] = defaultdict(list)
+    for metric, by_instance in holders.items():
+        if len(by_instance) > 1 and not about(metric).additive:
+            raise BadQuery(
+                "instance", f"A sum of {metric} means nothing. Pick one of: {_named(list(by_instance))}."
+            )
+        for stream in (stream for group in by_instance.values() for stream in group):
+            wanted[stream.pk].append(metric)
+    coarsest_s = _coarsest_step_s(query, wanted, any(len(held) > 1 for held in holders.values()))
+    read = {pk: read_traces(pk, metrics, *query.range_ms, coarsest_s) for pk, metrics in wanted.items()}
+    joined = {metric: _joined(metric, by_instance, read) for metric, by_instance in holders.items()}
+    return aligned(joined, query.points, query.means)
+
+
+def recent_samples(
+    host: Host, metric: str, last_s: float, instance: str | None = None
+) -> list[tuple[float, float | None]]:
+    """Epoch seconds and values, the oldest first, with None for a gap. Raises BadQuery as `host_series` does."""
+    now_s = time.time()
+    found = host_series(host, Query([metric], now_s - last_s, now_s, instance))
+    pairs = zip(found.t.tolist(), found.series[metric].tolist(), strict=True)
+    return [(t, value if value == value else None) for t, value in pairs]
+
+
+def instances_of(host: Host, metric: str | None = None) -> list[str | None]:
+    """Its databases; or those that have the metric, where None stands for the machine itself."""
+    streams = _streams_of(host)
+    if metric is None:
+        return list(dict.fromkeys(stream.source.instance for stream in streams if stream.source.instance))
+    return list(_holders(streams, metric, None))
+
+
+def _streams_of(host: Host) -> list[Stream]:
+    streams = Stream.objects.filter(source__host=host).select_related("source").defer("source__memory")
+    return list(streams.order_by("source__interval_s", "id"))
+
+
+def _holders(streams: Sequence[Stream], metric: str, instance: str | None) -> ByInstance:
+    found: ByInstance = defaultdict(list)
+    for stream in streams:
+        if metric in stream.names and (instance is None or stream.source.instance in (None, instance)):
+            found[stream.source.instance].append(stream)
+    # An agent may push any name, and what it pushes is never added to a database's own figure.
+    return {name: group for name, group in found.items() if name is not None or len(found) == 1}
+
+
+def _named(instances: Sequence[str | None]) -> str:
+    return ", ".join(sorted(filter(None, instances))) or "none"
+
+
+def _coarsest_step_s(query: Query, wanted: dict[int, list[str]], has_sums: bool) -> float:
+    start_ms, end_ms = query.range_ms
+    chunks = Chunk.objects.filter(stream__in=wanted, step_s=RAW, last_ms__gte=start_ms, first_ms__lte=end_ms)
+    stored = chunks.values_list("stream").annotate(samples=Sum("rows"))
+    is_too_much = sum(samples * len(wanted[pk]) for pk, samples in stored) > MOST_VALUES
+    if query.points is None:
+        if is_too_much:
+            raise BadQuery(
+                "points", f"That is over {MOST_VALUES:,} values. Give `points`, or a shorter range."
+            )
+        return 0
+    # Half the points that were asked for are worth a far smaller read.
+    step_s = 2 * (query.end_s - query.start_s) / (query.points if query.means else query.points // 2)
+    if is_too_much:
+        return max(step_s, ROLLUP_STEPS_S[0])
+    # The extremes of a sum cannot be had from the extremes of its parts.
+    return 0 if has_sums else step_s
+
+
+def _joined(metric: str, by_instance: ByInstance, read: dict[int, dict[str, Trace]]) -> Trace:
+    parts = []
+    for group in by_instance.values():
+        trace = traces.patched([read[stream.pk][metric] for stream in group])
+        added_s = min(stream.source.created_at.timestamp() for stream in group)
+        parts.append((trace, min([added_s, *trace.t_s[:1]])))
+    if len(parts) > 1:
+        return traces.summed(parts)
+    return parts[0][0] if parts else traces.EMPTY

@@ -1,0 +1,1 @@
+"""Samples: a small table of recent ones, compacted into columns with roll-ups."""

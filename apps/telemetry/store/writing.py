@@ -1,0 +1,72 @@
+"""Adds samples. Safe to repeat: a stream has one sample a moment."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from apps.telemetry.models import RecentSample, Stream
+from apps.telemetry.store.periods import DAY_MS
+from apps.telemetry.store.tables import pack
+
+QUOTIENTS = ("_per_s", "_pct", "_latency_ms", ".queue_length")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One without metrics is a poll that failed, which is a gap in every series."""
+
+    source_id: int
+    taken_at_s: float
+    interval_s: float
+    metrics: Mapping[str, float]
+    slow: bool = False
+
+    @property
+    def t_ms(self) -> int:
+        return round(self.taken_at_s * 1000)
+
+
+@transaction.atomic
+def add_readings(readings: Sequence[Reading]) -> None:
+    """Those of a source that has been removed are dropped."""
+    found = Stream.objects.filter(source__in={reading.source_id for reading in readings}).defer("latest")
+    streams = {(stream.source_id, stream.slow): stream for stream in found}
+    samples, latest, renamed = [], {}, {}
+    for reading in readings:
+        if (stream := streams.get((reading.source_id, reading.slow))) is None:
+            continue
+        metrics = {name: _shortened(name, value) for name, value in reading.metrics.items()}
+        t_ms, packed = reading.t_ms, pack(metrics)
+        samples.append(RecentSample(stream=stream, t_ms=t_ms, interval_s=reading.interval_s, metrics=packed))
+        if _note_names(stream, metrics, t_ms // DAY_MS):
+            renamed[stream.pk] = stream.names
+        if metrics and t_ms > (stream.latest_ms or 0):
+            stream.latest_ms = t_ms
+            latest[stream.pk] = Stream(
+                source_id=stream.source_id, slow=stream.slow, latest_ms=t_ms, latest=packed
+            )
+    RecentSample.objects.bulk_create(samples, ignore_conflicts=True)
+    # An upsert is one short statement, where bulk_update builds a CASE for every row.
+    Stream.objects.bulk_create(
+        latest.values(),
+        update_conflicts=True,
+        unique_fields=["source", "slow"],
+        update_fields=["latest_ms", "latest"],
+    )
+    for stream_id, names in renamed.items():
+        Stream.objects.filter(pk=stream_id).update(names=names)
+
+
+def _shortened(name: str, value: float) -> float:
+    """A rate's endless digits are noise in the poll's timing, and would take most of the space."""
+    if not value or not name.partition(":")[0].endswith(QUOTIENTS):
+        return value
+    return round(value, 0 if abs(value) >= 1000 else max(2, 2 - math.floor(math.log10(abs(value)))))
+
+
+def _note_names(stream: Stream, names: Iterable[str], day: int) -> bool:
+    news = {name: day for name in names if stream.names.get(name, 0) < day}
+    stream.names.update(news)
+    return bool(news)
