@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from apps.collectors.model import PollFailed, Sample
-from apps.collectors.rates import Totals, rates_since, span_between, totals_of
+from apps.collectors.rates import Totals, advance
 from apps.collectors.reading import Reader, Reading
 
 MAX_MESSAGE_LENGTH = 600
@@ -33,14 +33,9 @@ class Probe:
         before, self._before = self._before, None
         asked_at = time.time()
         reading = self._read(self._reader.read)
-        self._before = now = totals_of(reading, asked_at, time.time())
-        rates = {}
-        if before and (span_s := span_between(before, now)) is not None:
-            if span_s < reading.min_span_s:
-                self._before = before
-            else:
-                rates = rates_since(before, reading, span_s)
-        return self._sample(now.answered_at, reading, rates)
+        answered_at = time.time()
+        rates, self._before = advance(before, reading, asked_at, answered_at)
+        return self._sample(answered_at, reading, rates)
 
     def poll_slow(self) -> Sample:
         """Sizes and server variables."""

@@ -23,7 +23,7 @@ class Reading:
     # Anything that differs after a restart or a reset of the statistics.
     life: str = ""
     # Counters that the target refreshes on a timer mean nothing over less than this.
-    min_span_s: float = 0.2
+    min_counter_span_s: float = 0
 
     variables: dict[str, str] | None = None
     warnings: list[str] = field(default_factory=list)

@@ -5,7 +5,7 @@ import pwd
 import socket
 import subprocess
 from contextlib import contextmanager
-from ctypes.util import find_library
+from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
@@ -83,7 +83,7 @@ class Sshd(Monitored):
         self.write_private("host_key", host_private_key)
         self.authorized_keys = self.write_private("authorized_keys", public_key + "\n")
         account = pwd.getpwuid(unprivileged().get("user", os.getuid()))
-        if not find_library("nss_wrapper"):
+        if not any(any(Path("/usr").glob(f"{place}/libnss_wrapper.so")) for place in ("lib*", "lib/*")):
             program("libnss_wrapper.so")  # skips, and names the package
         self.environment = {
             "LD_PRELOAD": "libnss_wrapper.so",

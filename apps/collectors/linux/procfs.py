@@ -14,10 +14,18 @@ FILES = (
     "vmstat", "meminfo", "loadavg", "sys/kernel/random/boot_id",
 )  # fmt: skip
 SETTINGS = (
-    "kernel/osrelease", "kernel/numa_balancing", "vm/swappiness", "vm/overcommit_memory", "vm/zone_reclaim_mode",
-    "vm/dirty_ratio", "vm/dirty_bytes", "vm/dirty_background_ratio", "vm/dirty_background_bytes",
-    "vm/dirty_expire_centisecs", "vm/dirty_writeback_centisecs",
-)  # fmt: skip
+    "kernel/osrelease",
+    "kernel/numa_balancing",
+    "vm/swappiness",
+    "vm/overcommit_memory",
+    "vm/zone_reclaim_mode",
+    "vm/dirty_ratio",
+    "vm/dirty_bytes",
+    "vm/dirty_background_ratio",
+    "vm/dirty_background_bytes",
+    "vm/dirty_expire_centisecs",
+    "vm/dirty_writeback_centisecs",
+)
 SLOW_FILES = ("cpuinfo", *(f"sys/{setting}" for setting in SETTINGS))
 # The two columns after these are guest time, which user and nice already include.
 CPU_MODES = ("user", "nice", "system", "idle", "iowait", "irq", "softirq", "steal")

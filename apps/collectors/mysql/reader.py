@@ -1,0 +1,134 @@
+"""mysql://, for MySQL, MariaDB and Percona Server."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from apps.collectors.mysql import status
+from apps.collectors.mysql.inventory import read_inventory
+from apps.collectors.mysql.session import DENIED, Rejected, Rows, Session
+from apps.collectors.reading import Reading
+from apps.collectors.target import Target
+
+SYNTAX_ERROR = 1064
+UNKNOWN_COLUMN = 1054
+# A global grant reaches only new connections.
+RECONNECT_WHEN_DENIED_S = 60
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"'{name}'" for name in names)
+
+
+STATUS = f"""
+    SHOW GLOBAL STATUS WHERE variable_name IN ({_listed(status.STATUS_VARIABLES)});
+    SELECT UNIX_TIMESTAMP(NOW(6))"""
+# The column that marks a live metric is STATUS on some servers and ENABLED on others.
+INNODB_METRICS = "SELECT name, count, {} FROM information_schema.innodb_metrics WHERE name IN ({})"
+METADATA_WAIT = re.compile(r"Waiting for (.* lock|table flush)")
+
+
+class MysqlReader:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._session = Session(target)
+        self._spellings: dict[tuple[str, ...], str] = {}
+
+    def read(self) -> Reading:
+        session = self._session
+        with session.within(self._target.timeout_s):
+            rows, ((clock_s,),) = session.results(STATUS)
+            values = {name.lower(): int(value) for name, value in rows if value.isdecimal()}
+            warnings: list[str] = []
+            sees_everyone = False
+            with self._optional(warnings, "InnoDB's metrics and metadata lock waits", "PROCESS"):
+                values |= self._innodb_metrics()
+                sees_everyone = True
+            reading = status.status_reading(values)
+            reading.clock_s, reading.warnings = float(clock_s), warnings
+            if sees_everyone:  # without PROCESS, the list of sessions is cut short with no error
+                with self._optional(warnings, "Metadata lock waits and the checkpoint age", "PROCESS"):
+                    reading.gauges["mysql.locks.metadata_waiters"] = self._metadata_waiters()
+                    self._add_checkpoint_of_old_server(reading)
+            with self._optional(warnings, "Binlog rotations", "REPLICATION CLIENT"):
+                self._add_binlog(reading)
+        status.add_shares(reading)
+        return self._finished(reading)
+
+    def read_slow(self) -> Reading:
+        with self._session.within(self._target.slow_timeout_s):
+            reading = read_inventory(self._session)
+        return self._finished(reading)
+
+    def close(self) -> None:
+        self._session.close()
+        self._spellings.clear()
+
+    def _finished(self, reading: Reading) -> Reading:
+        if reading.warnings and time.monotonic() - self._session.opened_at > RECONNECT_WHEN_DENIED_S:
+            self.close()
+        return reading
+
+    @contextmanager
+    def _optional(self, warnings: list[str], what: str, privilege: str) -> Iterator[None]:
+        try:
+            yield
+        except Rejected as error:
+            why = self._session.grant(privilege) if error.code in DENIED else f"The server says: {error}"
+            warnings.append(f"{what} are left out. {why}")
+
+    def _rows_of_first_understood(self, *statements: str) -> Rows:
+        if statements not in self._spellings:
+            for statement in statements[:-1]:
+                try:
+                    rows = self._session.rows(statement)
+                except Rejected as error:
+                    if error.code not in (SYNTAX_ERROR, UNKNOWN_COLUMN):
+                        raise
+                else:
+                    self._spellings[statements] = statement
+                    return rows
+            self._spellings[statements] = statements[-1]
+        return self._session.rows(self._spellings[statements])
+
+    def _innodb_metrics(self) -> dict[str, int]:
+        names = _listed(status.INNODB_METRICS)
+        rows = self._rows_of_first_understood(
+            INNODB_METRICS.format("enabled", names), INNODB_METRICS.format("status = 'enabled'", names)
+        )
+        if not rows:  # how some versions of MariaDB deny it
+            raise Rejected(DENIED[-1], "Access denied")
+        # A metric that is switched off says 0.
+        return {name: count for name, count, is_enabled in rows if is_enabled}
+
+    def _metadata_waiters(self) -> int:
+        # Reading information_schema.processlist would make a temporary table on disk with every poll.
+        states = (row[6] or "" for row in self._session.rows("SHOW PROCESSLIST"))
+        return sum(bool(METADATA_WAIT.fullmatch(state)) for state in states)
+
+    def _add_checkpoint_of_old_server(self, reading: Reading) -> None:
+        """MySQL before 8.0.30 and MariaDB before 10.5 have no status variables for it."""
+        gauges = reading.gauges
+        if "mysql.checkpoint.age_bytes" not in gauges:
+            text = self._session.rows("SHOW ENGINE INNODB STATUS")[0][2]
+            if (age_bytes := status.checkpoint_age_bytes(text)) is not None:
+                gauges["mysql.checkpoint.age_bytes"] = age_bytes
+        if "mysql.checkpoint.age_limit_bytes" not in gauges:
+            with suppress(Rejected):
+                ((capacity,),) = self._session.rows(
+                    "SELECT @@innodb_log_file_size * @@innodb_log_files_in_group"
+                )
+                gauges["mysql.checkpoint.age_limit_bytes"] = gauges["mysql.redo.capacity_bytes"] = int(
+                    capacity
+                )
+
+    def _add_binlog(self, reading: Reading) -> None:
+        rows = self._rows_of_first_understood("SHOW BINARY LOG STATUS", "SHOW MASTER STATUS")
+        if not rows:  # the binlog is off
+            reading.counters.pop("mysql.binlog.written_bytes_per_s", None)
+            return
+        file_name, position = rows[0][:2]
+        number = int(file_name.rpartition(".")[2])
+        reading.gauges |= {"mysql.binlog.file_number": number, "mysql.binlog.position_bytes": int(position)}
+        reading.counters["mysql.binlog.rotations_per_s"] = number

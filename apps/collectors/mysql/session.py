@@ -1,0 +1,177 @@
+"""A kept connection to MySQL or MariaDB, whose failures are told apart."""
+
+import re
+import ssl
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import pymysql
+from pymysql.constants import CLIENT
+
+from apps.collectors.deadline import Deadline
+from apps.collectors.model import BadSource, PollFailed
+from apps.collectors.network import disconnected, open_socket
+from apps.collectors.target import Target
+from apps.collectors.tls import database_tls_mode, tls_context, tls_failure
+
+Rows = tuple[tuple[Any, ...], ...]
+
+GRANTS = "PROCESS, REPLICATION CLIENT, REFERENCES"
+WRONG_PASSWORD = (1045, 1698)
+DENIED = (1044, 1142, 1143, 1227)
+HOST_NOT_ALLOWED = 1130
+ACCOUNT_UNUSABLE = (1820, 1862, 3118, 4151)  # expired or locked
+TLS_DEMANDED = (2026, 3159)
+TIMED_OUT = (1205, 1969, 3024)
+CONNECTION_LOST = (0, 1053, 1927, 2003, 2006, 2013, 4031)
+BUSY = (1040, 1129, 1203, 1226)
+
+
+class Rejected(Exception):
+    """The server turned one statement down. The connection is still good."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Session:
+    def __init__(self, target: Target) -> None:
+        if not target.user:
+            raise BadSource(f"The URL needs a user, as in {target.kind.example_url}.")
+        self._target = target
+        self._tls_mode = database_tls_mode(target)
+        self._tls = tls_context(target, self._tls_mode)
+        self._connection: pymysql.Connection | None = None
+        self._descriptor = -1
+        self._limit_s = 0.0
+        self.opened_at = 0.0
+        self.account = ""
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        try:
+            if self._connection is None:
+                with Deadline(self._target.address, self._target.timeout_s) as deadline, self._explained():
+                    self._connect(deadline)
+            with Deadline(self._target.address, seconds) as deadline, self._explained():
+                deadline.watch(self._descriptor)
+                self._limit_statements(seconds)
+                yield
+        except Rejected as error:
+            raise self._failure(error.code, str(error)) from None
+
+    def rows(self, statement: str) -> Rows:
+        return self.results(statement)[0]
+
+    def results(self, statements: str) -> list[Rows]:
+        """Several statements in one round trip."""
+        assert self._connection
+        try:
+            cursor = self._connection.cursor()
+            cursor.execute(statements)
+            results = [tuple(cursor.fetchall())]
+            while cursor.nextset():
+                results.append(tuple(cursor.fetchall()))
+        except pymysql.Error as error:
+            code, message = _code_and_message(error)
+            if code in CONNECTION_LOST or not self._connection.open:
+                raise
+            raise Rejected(code, message) from None
+        return results
+
+    def grant(self, privileges: str) -> str:
+        return f"GRANT {privileges} ON *.* TO {self.account};"
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            with suppress(pymysql.Error, OSError):
+                connection.close()
+
+    def _connect(self, deadline: Deadline) -> None:
+        target = self._target
+        connection = self._connection = pymysql.Connection(
+            host=target.host,
+            user=target.user,
+            password=target.password.encode(),  # as text it would be sent in Latin-1
+            ssl=self._tls,
+            ssl_disabled=self._tls_mode == "disable",
+            client_flag=CLIENT.MULTI_STATEMENTS,
+            autocommit=True,
+            program_name="benchhub",
+            write_timeout=target.timeout_s,
+            defer_connect=True,
+        )
+        # PyMySQL sets this only for a socket that it opened itself; caching_sha2_password depends on it.
+        vars(connection)["_secure"] = bool(target.socket)
+        stream = open_socket(target, deadline)
+        self._descriptor = stream.fileno()
+        deadline.watch(self._descriptor)
+        connection.connect(stream)
+        self.opened_at, self._limit_s = time.monotonic(), 0
+        self.account = _quoted_account(*self.rows("SELECT CURRENT_USER()")[0][0].rsplit("@", 1))
+        # In UTC, no hour of the year is ambiguous.
+        self.rows(
+            "SET SESSION time_zone = '+00:00', lock_wait_timeout = 2, sql_select_limit = 18446744073709551615"
+        )
+        self._set_if_known("information_schema_stats_expiry = 0", "wsrep_sync_wait = 0")
+
+    def _limit_statements(self, seconds: float) -> None:
+        """So that the server stops working on what nobody waits for."""
+        if seconds != self._limit_s:
+            self._set_if_known(
+                f"max_statement_time = {seconds}", f"max_execution_time = {int(seconds * 1000)}"
+            )
+            self._limit_s = seconds
+
+    def _set_if_known(self, *settings: str) -> None:
+        for setting in settings:
+            with suppress(Rejected):
+                self.rows(f"SET SESSION {setting}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except pymysql.Error as error:
+            cause = getattr(error, "original_exception", None) or error.__context__
+            if isinstance(cause, ssl.SSLError) and not isinstance(cause, ssl.SSLEOFError):
+                raise tls_failure(self._target, cause) from None
+            if isinstance(error, pymysql.InternalError) and "sequence number" in str(error):
+                raise self._not_mysql() from None
+            raise self._failure(*_code_and_message(error)) from None
+        except (struct.error, AssertionError, AttributeError, RuntimeError):
+            raise self._not_mysql() from None
+
+    def _not_mysql(self) -> PollFailed:
+        return PollFailed("reply", f"{self._target.address} does not answer as MySQL does.")
+
+    def _failure(self, code: int, message: str) -> PollFailed:
+        target = self._target
+        said = f"{target.address} says: {message.rstrip('.')} (error {code})."
+        seen_from = re.search(r"(?:'@|Host )'([^']+)'", message)
+        account = _quoted_account(target.user, seen_from[1] if seen_from else "%")
+        creation = f"CREATE USER {account} IDENTIFIED BY '...'; GRANT {GRANTS} ON *.* TO {account};"
+        if code in WRONG_PASSWORD:
+            detail = f"rejected the password of {account}, or has no such account, or demands TLS of it"
+            return PollFailed("password", f"{target.address} {detail}.", creation)
+        if code in (*DENIED, HOST_NOT_ALLOWED, *ACCOUNT_UNUSABLE):
+            remedy = creation if code == HOST_NOT_ALLOWED else self.grant(GRANTS) if code in DENIED else None
+            return PollFailed("privilege", said, remedy)
+        if code in TLS_DEMANDED:
+            return PollFailed("tls", f"TLS with {target.address} failed: {message.rstrip('.')}.")
+        if code in CONNECTION_LOST:
+            return disconnected(target)
+        return PollFailed("timeout" if code in TIMED_OUT else "refused" if code in BUSY else "reply", said)
+
+
+def _code_and_message(error: pymysql.Error) -> tuple[int, str]:
+    return (error.args[0], str(error.args[1])) if len(error.args) == 2 else (-1, str(error))
+
+
+def _quoted_account(user: str, host: str) -> str:
+    return "@".join("'" + part.replace("\\", "\\\\").replace("'", "''") + "'" for part in (user, host))

@@ -1,0 +1,102 @@
+"""The storage figures, and sizes by schema, table and tablespace, from a list of tables."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from apps.collectors.sizes import MAX_SCHEMAS, MAX_TABLES, largest
+
+GIB = 1024**3
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: str
+    name: str
+    engine: str
+    data_bytes: int
+    index_bytes: int
+    free_bytes: int  # of its whole tablespace
+    # InnoDB: one for each partition, or none if unknown. None stands for a file of its own.
+    tablespaces: tuple[str | None, ...] = ()
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.schema}.{self.name}"
+
+    @property
+    def total_bytes(self) -> int:
+        return self.data_bytes + self.index_bytes
+
+
+def storage_figures(tables: Sequence[Table]) -> dict[str, float]:
+    by_engine = defaultdict(list)
+    for table in tables:
+        by_engine[re.sub(r"\W", "_", table.engine.lower())].append(table)
+    all_data, all_index = _sums(tables)
+    figures = _size_figures("", all_data, all_index)
+    for engine, members in by_engine.items():
+        data, index = _sums(members)
+        figures |= _size_figures(f"{engine}_", data, index)
+        figures |= _share(f"{engine}_perc_total_data", data, all_data)
+        figures |= _share(f"{engine}_perc_total_index", index, all_index)
+    return {f"mysql.storage.{figure}": value for figure, value in figures.items()}
+
+
+def largest_sizes(tables: Sequence[Table]) -> dict[str, float]:
+    by_schema = defaultdict(list)
+    for table in tables:
+        by_schema[table.schema].append(table)
+    by_table = {table.full_name: [table] for table in tables}
+    sizes: dict[str, float] = {"mysql.tables": len(tables)}
+    for level, groups, count in (("schema", by_schema, MAX_SCHEMAS), ("table", by_table, MAX_TABLES)):
+        for name in largest({name: sum(_sums(members)) for name, members in groups.items()}, count):
+            data, index = _sums(groups[name])
+            for part, size in (("total", data + index), ("data", data), ("index", index)):
+                sizes[f"mysql.{level}.{part}_bytes:{name}"] = size
+    return sizes
+
+
+def tablespace_figures(tables: Sequence[Table]) -> dict[str, float] | None:
+    """None where free space cannot be counted exactly once."""
+    innodb = [table for table in tables if table.engine.lower() == "innodb"]
+    used: Counter[str] = Counter()
+    free: dict[str, int] = {}
+    for table in innodb:
+        places = set(table.tablespaces)
+        if len(places) > 1 or (not places and table.free_bytes):
+            return None
+        shared = places.pop() if places else None
+        name = shared or table.full_name
+        used[name] += table.total_bytes
+        # A partitioned table may repeat a shared tablespace's free space for every partition.
+        if not shared or len(table.tablespaces) == 1 or not table.free_bytes:
+            free[name] = table.free_bytes
+    if used.keys() - free.keys():
+        return None
+    total = used.total()
+    figures = _share("mysql.storage.innodb_tablespace_utilization_perc", total, total + sum(free.values()))
+    placed = {table.tablespaces[0] or table.full_name for table in innodb if table.tablespaces}
+    for name in largest({name: used[name] + free[name] for name in placed}, MAX_TABLES):
+        figures[f"mysql.tablespace.used_bytes:{name}"] = used[name]
+        figures[f"mysql.tablespace.free_bytes:{name}"] = free[name]
+    return figures
+
+
+def _sums(tables: Sequence[Table]) -> tuple[int, int]:
+    return sum(table.data_bytes for table in tables), sum(table.index_bytes for table in tables)
+
+
+def _size_figures(prefix: str, data: int, index: int) -> dict[str, float]:
+    return {
+        f"{prefix}total_size_gb": (data + index) / GIB,
+        f"{prefix}data_size_gb": data / GIB,
+        f"{prefix}index_size_gb": index / GIB,
+        **_share(f"{prefix}perc_data", data, data + index),
+        **_share(f"{prefix}perc_index", index, data + index),
+    }
+
+
+def _share(name: str, part: int, whole: int) -> dict[str, float]:
+    return {name: 100 * part / whole} if whole else {}

@@ -1,0 +1,172 @@
+"""node-exporter+http:// and +https://: Prometheus's node_exporter, under the names that /proc gives."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from apps.collectors.linux.devices import add_disk, add_interface
+from apps.collectors.linux.memory import add_memory_in_use, add_vmstat
+from apps.collectors.linux.procfs import CPU_MODES
+from apps.collectors.model import PollFailed
+from apps.collectors.reading import Reading
+from apps.collectors.target import Target
+from apps.collectors.web_page import WebPage
+
+# Asking for only these spares the host the costly ones, such as systemd and hwmon.
+COLLECTORS = (
+    "cpu",
+    "diskstats",
+    "loadavg",
+    "meminfo",
+    "netdev",
+    "pressure",
+    "stat",
+    "time",
+    "uname",
+    "vmstat",
+)
+GAUGES = {
+    "load1": "load.1m",
+    "load5": "load.5m",
+    "load15": "load.15m",
+    "procs_running": "procs.running",
+    "procs_blocked": "procs.blocked",
+}
+COUNTERS = {
+    "context_switches_total": ("cpu.context_switches_per_s", 1),
+    "intr_total": ("cpu.interrupts_per_s", 1),
+    "forks_total": ("procs.forks_per_s", 1),
+    "pressure_cpu_waiting_seconds_total": ("pressure.cpu_some_pct", 100),
+    "pressure_io_waiting_seconds_total": ("pressure.io_some_pct", 100),
+    "pressure_io_stalled_seconds_total": ("pressure.io_full_pct", 100),
+    "pressure_memory_waiting_seconds_total": ("pressure.memory_some_pct", 100),
+    "pressure_memory_stalled_seconds_total": ("pressure.memory_full_pct", 100),
+}
+DISK_COUNTERS = {
+    "disk_reads_completed_total": ("reads_per_s", 1),
+    "disk_writes_completed_total": ("writes_per_s", 1),
+    "disk_read_bytes_total": ("read_bytes_per_s", 1),
+    "disk_written_bytes_total": ("written_bytes_per_s", 1),
+    "disk_io_time_seconds_total": ("busy_pct", 100),
+    "disk_io_time_weighted_seconds_total": ("queue_length", 1),
+}
+NETWORK_COUNTERS = {
+    "received_bytes_per_s": ("network_receive_bytes_total",),
+    "sent_bytes_per_s": ("network_transmit_bytes_total",),
+    "errors_per_s": ("network_receive_errs_total", "network_transmit_errs_total"),
+    "drops_per_s": ("network_receive_drop_total", "network_transmit_drop_total"),
+}
+VMSTAT_FIELDS = "^(oom_kill|pgpg|pswp|pg.*fault|nr_dirt|nr_written|nr_free_pages|allocstall|compact_stall).*"
+VMSTAT_FLAG = f"--collector.vmstat.fields='{VMSTAT_FIELDS}'"
+
+
+class NodeExporterReader:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._page = WebPage(target, "/metrics")
+        self._query = [("collect[]", name) for name in COLLECTORS]
+
+    def read(self) -> Reading:
+        status, text = self._page.fetch(self._query)
+        if status == 400 and self._query:  # one of those collectors is switched off
+            self._query = []
+            status, text = self._page.fetch(self._query)
+        address = self._target.address
+        if status == 401:
+            raise PollFailed("password", f"{address} wants another user or password (HTTP 401).")
+        if status == 403:
+            raise PollFailed("privilege", f"{address} forbids the request (HTTP 403).")
+        if 300 <= status < 400:
+            raise PollFailed(
+                "reply", f"{address} redirects (HTTP {status}), which is not followed. Give the final URL."
+            )
+        if status != 200:
+            raise PollFailed("reply", f"{address} answered HTTP {status}. Check the path, and http or https.")
+        reading = parse_exposition(text)
+        if not reading.gauges:
+            raise PollFailed("reply", f"{address} answers, but not with node_exporter's metrics.")
+        return reading
+
+    def read_slow(self) -> Reading:
+        return Reading()
+
+    def close(self) -> None:
+        self._page.close()
+
+
+def parse_exposition(text: str) -> Reading:
+    plain: dict[str, float] = {}
+    devices: dict[str, dict[str, float]] = defaultdict(dict)
+    reading, cpus, machine = Reading(), set(), ""
+    lines = "\n".join(line for line in text.split("\n") if line.startswith("node_"))
+    for family in text_string_to_metric_families(lines):
+        for sample in family.samples:
+            name, labels = sample.name.removeprefix("node_"), sample.labels
+            if not math.isfinite(sample.value):
+                continue
+            if name == "cpu_seconds_total" and labels["mode"] in CPU_MODES:
+                cpus.add(labels["cpu"])
+                reading.cpu_ticks[labels["mode"]] = reading.cpu_ticks.get(labels["mode"], 0) + sample.value
+            elif name == "uname_info":
+                machine = labels.get("machine", "")
+            elif "device" in labels:
+                devices[labels["device"]][name] = sample.value
+            elif not labels:
+                plain[name] = sample.value
+    if cpus:  # a CPU that goes offline takes its seconds out of the sums
+        reading.gauges["cpu.count"], reading.life = len(cpus), str(len(cpus))
+    _add_plain(reading, plain, machine)
+    for device, values in devices.items():
+        _add_device(reading, device, values)
+    return reading
+
+
+def _add_plain(reading: Reading, plain: Mapping[str, float], machine: str) -> None:
+    reading.gauges |= {metric: plain[name] for name, metric in GAUGES.items() if name in plain}
+    reading.counters |= _scaled(COUNTERS, plain)
+    reading.clock_s = plain.get("time_seconds")
+    if "boot_time_seconds" in plain:
+        reading.life += f" {plain['boot_time_seconds']:.0f}"
+        if reading.clock_s:
+            reading.gauges["host.uptime_s"] = reading.clock_s - plain["boot_time_seconds"]
+    for key, value in _under("memory_", plain).items():
+        reading.gauges[f"mem.{key.removesuffix('_bytes')}"] = value
+    add_memory_in_use(reading)
+    add_vmstat(reading, _under("vmstat_", plain), _page_bytes(plain, machine))
+    if "mem.Dirty" in reading.gauges and "mem.dirty_threshold" not in reading.gauges:
+        reading.warnings.append(
+            f"The dirty page thresholds are left out. Start node_exporter with {VMSTAT_FLAG}"
+        )
+
+
+def _page_bytes(plain: Mapping[str, float], machine: str) -> int | None:
+    """The exporter does not state it, and ARM and POWER kernels are built with several sizes."""
+    if machine in ("x86_64", "i686"):
+        return 4096
+    free_bytes, free_pages = plain.get("memory_MemFree_bytes"), plain.get("vmstat_nr_free_pages")
+    # Read a moment apart, but page sizes are a factor of four from each other.
+    return 1 << 2 * round(math.log(free_bytes / free_pages, 4)) if free_bytes and free_pages else None
+
+
+def _add_device(reading: Reading, device: str, values: Mapping[str, float]) -> None:
+    read_ms, write_ms = (
+        1000 * values[name] if name in values else None
+        for name in ("disk_read_time_seconds_total", "disk_write_time_seconds_total")
+    )
+    add_disk(reading, device, _scaled(DISK_COUNTERS, values), read_ms, write_ms, values.get("disk_io_now"))
+    counters = {
+        figure: sum(values[name] for name in names)
+        for figure, names in NETWORK_COUNTERS.items()
+        if all(name in values for name in names)
+    }
+    add_interface(reading, device, counters)
+
+
+def _scaled(table: Mapping[str, tuple[str, int]], values: Mapping[str, float]) -> dict[str, float]:
+    return {metric: values[name] * scale for name, (metric, scale) in table.items() if name in values}
+
+
+def _under(prefix: str, values: Mapping[str, float]) -> dict[str, float]:
+    return {name.removeprefix(prefix): value for name, value in values.items() if name.startswith(prefix)}

@@ -1,0 +1,78 @@
+"""The slow part: sizes and settings."""
+
+from apps.collectors.postgresql.session import DENIED, Rejected, Session
+from apps.collectors.reading import Reading
+from apps.collectors.sizes import MAX_SCHEMAS, MAX_TABLES, largest
+from apps.collectors.variables import shown_value
+
+# What this session set for itself is not the server's setting.
+SETTINGS = """
+    SELECT name, CASE source WHEN 'session' THEN concat(reset_val, CASE WHEN reset_val <> '0' THEN unit END)
+                 ELSE current_setting(name) END AS value
+    FROM pg_settings WHERE source <> 'client' AND name NOT LIKE 'transaction\\_%'"""
+IS_MONITOR = "SELECT pg_has_role('pg_monitor', 'usage') AS is_monitor"
+# One that may not be measured would fail the whole statement.
+DATABASES = """
+    SELECT datname AS name,
+           CASE WHEN has_database_privilege(oid, 'connect') OR pg_has_role('pg_read_all_stats', 'usage')
+                THEN pg_database_size(oid) END AS size
+    FROM pg_database"""
+TABLESPACES = "SELECT spcname AS name, pg_tablespace_size(oid) AS size FROM pg_tablespace"
+TABLES = f"""
+    WITH sized AS MATERIALIZED (
+        SELECT nspname || '.' || relname AS name,
+               pg_table_size(c.oid) AS data, pg_indexes_size(c.oid) AS index
+        FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
+        WHERE relkind IN ('r', 'm') AND relpersistence <> 't'
+          AND nspname NOT IN ('pg_catalog', 'information_schema')
+    )
+    SELECT * FROM sized WHERE data + index IS NOT NULL ORDER BY data + index DESC, name LIMIT {MAX_TABLES}"""
+WAL = "SELECT sum(size) AS size FROM pg_ls_waldir()"
+DEAD_ROWS = "SELECT coalesce(sum(n_dead_tup), 0) AS count FROM pg_stat_user_tables"
+
+
+def read_inventory(session: Session) -> Reading:
+    reading = Reading()
+    reading.variables = {
+        row["name"]: shown_value(row["name"], row["value"] or "") for row in session.rows(SETTINGS)
+    }
+    if not session.rows(IS_MONITOR)[0]["is_monitor"]:
+        reading.warnings.append(f"Some sizes and settings are left out. {session.grant}")
+    for what, read in (
+        ("Database sizes", _databases),
+        ("Tablespace sizes", _tablespaces),
+        ("Table sizes", _tables),
+        ("WAL files", lambda session: {"pg.wal.size_bytes": session.rows(WAL)[0]["size"]}),
+        ("Dead rows", lambda session: {"pg.autovacuum.dead_rows": session.rows(DEAD_ROWS)[0]["count"]}),
+    ):
+        try:
+            reading.gauges |= {
+                name: float(value) for name, value in read(session).items() if value is not None
+            }
+        except Rejected as error:
+            why = session.grant if error.state == DENIED else f"The server says: {error}."
+            reading.warnings.append(f"{what} are left out. {why}")
+    return reading
+
+
+def _databases(session: Session) -> dict[str, float]:
+    rows = session.rows(DATABASES)
+    sizes = {row["name"]: row["size"] for row in rows if row["size"] is not None}
+    gauges = {f"pg.database.total_bytes:{name}": sizes[name] for name in largest(sizes, MAX_SCHEMAS)}
+    return gauges | ({"pg.total_bytes": sum(sizes.values())} if len(sizes) == len(rows) else {})
+
+
+def _tablespaces(session: Session) -> dict[str, float]:
+    return {f"pg.tablespace.total_bytes:{row['name']}": row["size"] for row in session.rows(TABLESPACES)}
+
+
+def _tables(session: Session) -> dict[str, float]:
+    return {
+        f"pg.table.{part}_bytes:{row['name']}": size
+        for row in session.rows(TABLES)
+        for part, size in (
+            ("total", row["data"] + row["index"]),
+            ("data", row["data"]),
+            ("index", row["index"]),
+        )
+    }

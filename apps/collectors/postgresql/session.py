@@ -1,0 +1,171 @@
+"""A kept connection to PostgreSQL, whose failures are told apart."""
+
+import math
+import re
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.rows import dict_row
+
+from apps.collectors.deadline import Deadline
+from apps.collectors.model import BadSource, PollFailed
+from apps.collectors.network import disconnected, first_that_answers, refused, resolve
+from apps.collectors.target import Target
+from apps.collectors.tls import database_tls_mode, pem_files, tls_context, tls_failure
+
+SOCKET = re.compile(r"(/[^,]*)/\.s\.PGSQL\.(\d+)")
+OLDEST_VERSION = 12
+SETTINGS = """
+    SET default_transaction_read_only = on; SET search_path = pg_catalog; SET jit = off;
+    SET lock_timeout = '1s'; SET statement_timeout = {}"""
+TIMED_OUT = ("57014", "55P03")
+DENIED = "42501"
+
+
+class Rejected(Exception):
+    """The server turned one statement down. The connection is still good."""
+
+    def __init__(self, state: str, message: str) -> None:
+        super().__init__(message)
+        self.state = state
+
+
+class Session:
+    def __init__(self, target: Target) -> None:
+        if not target.user:
+            raise BadSource(f"The URL needs a user, as in {target.kind.example_url}.")
+        if target.socket and not SOCKET.fullmatch(target.socket):
+            raise BadSource("The socket is the file's whole path, such as /run/postgresql/.s.PGSQL.5432.")
+        self._target = target
+        self._tls_mode = database_tls_mode(target)
+        tls_context(target, self._tls_mode)  # libpq would find a bad certificate only on connecting
+        self._connection: psycopg.Connection[dict[str, Any]] | None = None
+        self._limit_s = 0.0
+        self._database = target.path.removeprefix("/") or "postgres"
+        self._role = _quoted(target.user)
+        self.grant = f"GRANT pg_monitor TO {self._role};"
+        self.version = 0
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        target = self._target
+        connection = self._connection = self._connection or self._connect()
+        self.version = connection.info.server_version // 10000
+        if self.version < OLDEST_VERSION:
+            raise PollFailed("reply", f"{target.address} is older than PostgreSQL {OLDEST_VERSION}.")
+        with Deadline(target.address, seconds) as deadline:
+            try:
+                deadline.watch(connection.fileno())
+                if seconds != self._limit_s:
+                    connection.execute(SETTINGS.format(int(seconds * 1000)))
+                    self._limit_s = seconds
+                yield
+            except psycopg.Error:
+                raise disconnected(target) from None
+            except Rejected as error:
+                said = f"{target.address} says: {error}."
+                if error.state == DENIED:
+                    raise PollFailed("privilege", said, self.grant) from None
+                raise PollFailed("timeout" if error.state in TIMED_OUT else "reply", said) from None
+
+    def rows(self, statement: str) -> list[dict[str, Any]]:
+        assert self._connection
+        try:
+            return self._connection.execute(statement).fetchall()
+        except psycopg.Error as error:
+            if self._connection.closed or not error.sqlstate:
+                raise
+            raise Rejected(error.sqlstate, error.diag.message_primary or error.sqlstate) from None
+
+    def close(self) -> None:
+        connection, self._connection, self._limit_s = self._connection, None, 0
+        if connection:
+            connection.close()
+
+    def _connect(self) -> psycopg.Connection[dict[str, Any]]:
+        target = self._target
+        with Deadline(target.address, target.timeout_s) as deadline:
+            if socket := SOCKET.fullmatch(target.socket):
+                return self._attempt(deadline, socket[1], "", int(socket[2]))
+            return first_that_answers(
+                resolve(target.host, deadline),
+                lambda address: self._attempt(deadline, target.host, address, target.port),
+            )
+
+    def _attempt(
+        self, deadline: Deadline, host: str, address: str, port: int
+    ) -> psycopg.Connection[dict[str, Any]]:
+        target = self._target
+        # Every credential is stated, if only as a missing file, or libpq would lend the worker's own.
+        with pem_files(target) as paths:
+            system_authorities = self._tls_mode == "verify-full" and "tls_ca" not in target.options
+            try:
+                return psycopg.connect(
+                    host=host,
+                    hostaddr=address,
+                    port=port,
+                    dbname=self._database,
+                    user=target.user,
+                    password=target.password,
+                    passfile=paths["tls_key"] + ".none",
+                    sslmode=self._tls_mode,
+                    sslrootcert=(system_authorities and ssl.get_default_verify_paths().cafile)
+                    or paths["tls_ca"],
+                    sslcert=paths["tls_cert"],
+                    sslkey=paths["tls_key"],
+                    gssencmode="disable",
+                    connect_timeout=math.ceil(deadline.remaining_s()),
+                    application_name="benchhub",
+                    client_encoding="UTF8",
+                    autocommit=True,
+                    row_factory=dict_row,
+                )
+            except psycopg.Error as error:
+                raise self._connection_failure(str(error)) from None
+
+    def _connection_failure(self, message: str) -> PollFailed:
+        """libpq gives no error code for a failed connection, only text."""
+        target = self._target
+        reason = re.split(r"failed: (?=FATAL)|FATAL: +|(?:port \d+|\") failed: ", message.splitlines()[0])[-1]
+        said = f"{target.address} says: {reason.rstrip('.')}."
+        if re.search(r"password authentication failed|no password supplied|role .* does not exist", message):
+            return PollFailed(
+                "password",
+                f"{target.address} rejected the password of {self._role}, or has no such role.",
+                f"CREATE ROLE {self._role} LOGIN PASSWORD '...' IN ROLE pg_monitor;",
+            )
+        if re.search(r"certificate|SSL error|does not support SSL", message):
+            return tls_failure(target, reason)
+        if seen_from := re.search(r'pg_hba\.conf .*host "([^"]+)"', message):
+            origin = f"{seen_from[1]}/{128 if ':' in seen_from[1] else 32}"
+            rule = "local {} {}" if target.socket else "host {} {} " + origin
+            return PollFailed(
+                "privilege",
+                said,
+                f"In pg_hba.conf: {rule.format(_quoted(self._database), self._role)} scram-sha-256",
+            )
+        if "permission denied for database" in message:
+            return PollFailed(
+                "privilege", said, f"GRANT CONNECT ON DATABASE {_quoted(self._database)} TO {self._role};"
+            )
+        if re.search(r"authentication failed|not permitted to log in|Permission denied", message):
+            return PollFailed("privilege", said)
+        if re.search(r"Connection refused|No such file", message):
+            return refused(target)
+        if "closed the connection" in message:
+            return disconnected(target)
+        if "FATAL" in message:
+            return PollFailed("refused", said)
+        kind = (
+            "unreachable"
+            if re.search(r"unreachable|No route|Cannot assign|not supported", message)
+            else "reply"
+        )
+        return PollFailed(kind, f"{target.address} does not answer as PostgreSQL does: {reason.rstrip('.')}.")
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,81 @@
+"""The one statement that reads the counters, as each version spells them.
+
+A column named "pg.…_per_s" is a counter, and any other "pg.…" a gauge. NULL means unknown.
+"""
+
+from functools import cache
+
+DATABASES = """
+    SELECT sum(xact_commit) AS "pg.commits_per_s",
+           sum(xact_rollback) AS "pg.rollbacks_per_s",
+           sum(tup_fetched) AS "pg.rows_fetched_per_s",
+           sum(tup_inserted) AS "pg.rows_inserted_per_s",
+           sum(tup_updated) AS "pg.rows_updated_per_s",
+           sum(tup_deleted) AS "pg.rows_deleted_per_s",
+           sum(temp_bytes) AS "pg.temp_bytes_per_s",
+           sum(deadlocks) AS "pg.locks.deadlocks_per_s",
+           sum(blks_hit) AS "pg.buffers.hits_per_s",
+           sum(blks_read) AS "pg.buffers.misses_per_s",
+           sum(blk_read_time / 1000) FILTER (WHERE current_setting('track_io_timing')::bool)
+               AS "pg.io.read_s_per_s",
+           sum(blk_write_time / 1000) FILTER (WHERE current_setting('track_io_timing')::bool)
+               AS "pg.io.write_s_per_s",
+           concat_ws(' ', sum(datid::int8), max(stats_reset)) AS life_of_databases
+    FROM pg_stat_database WHERE current_setting('track_counts')::bool"""
+SERVER = """
+    SELECT extract(epoch FROM clock_timestamp()) AS clock_s,
+           extract(epoch FROM clock_timestamp() - pg_postmaster_start_time()) AS "pg.uptime_s",
+           concat_ws(' ', pg_postmaster_start_time(), pg_is_in_recovery()) AS life_of_server,
+           pg_has_role('pg_read_all_stats', 'usage') AS sees_everyone,
+           pg_size_bytes(current_setting('max_wal_size')) AS "pg.checkpoint.age_limit_bytes",
+           CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - '0/0'
+               AS "pg.wal.written_bytes_per_s" """
+CHECKPOINTS_BEFORE_17 = """
+    SELECT checkpoints_timed AS "pg.checkpoint.timed_per_s",
+           checkpoints_req AS "pg.checkpoint.requested_per_s",
+           checkpoint_write_time / 1000 AS "pg.checkpoint.write_s_per_s",
+           checkpoint_sync_time / 1000 AS "pg.checkpoint.sync_s_per_s",
+           buffers_checkpoint AS "pg.buffers.checkpointer_writes_per_s",
+           buffers_backend AS "pg.buffers.backend_writes_per_s",
+           buffers_backend_fsync AS "pg.buffers.backend_fsyncs_per_s"
+    FROM pg_stat_bgwriter"""
+CHECKPOINTS = """
+    SELECT num_timed + restartpoints_timed AS "pg.checkpoint.timed_per_s",
+           num_requested + restartpoints_req AS "pg.checkpoint.requested_per_s",
+           write_time / 1000 AS "pg.checkpoint.write_s_per_s",
+           sync_time / 1000 AS "pg.checkpoint.sync_s_per_s",
+           buffers_written AS "pg.buffers.checkpointer_writes_per_s",
+           stats_reset::text AS life_of_checkpointer
+    FROM pg_stat_checkpointer"""
+BACKGROUND_WRITER = """
+    SELECT buffers_clean AS "pg.buffers.bgwriter_writes_per_s", stats_reset::text AS life_of_bgwriter
+    FROM pg_stat_bgwriter"""
+BACKEND_IO = """
+    SELECT sum(writes) AS "pg.buffers.backend_writes_per_s", sum(fsyncs) AS "pg.buffers.backend_fsyncs_per_s",
+           max(stats_reset)::text AS life_of_io
+    FROM pg_stat_io WHERE object = 'relation' AND backend_type NOT IN ('checkpointer', 'background writer')"""
+WAL = """
+    SELECT wal_records AS "pg.wal.records_per_s", wal_fpi AS "pg.wal.full_pages_per_s",
+           wal_buffers_full AS "pg.wal.buffers_full_per_s", stats_reset::text AS life_of_wal
+    FROM pg_stat_wal"""
+WAL_SYNCS_BEFORE_18 = 'SELECT wal_sync AS "pg.wal.fsyncs_per_s" FROM pg_stat_wal'
+WAL_SYNCS = """SELECT sum(fsyncs) AS "pg.wal.fsyncs_per_s" FROM pg_stat_io WHERE object = 'wal'"""
+REDO = "SELECT redo_lsn - '0/0' AS redo_position FROM pg_control_checkpoint()"
+SESSIONS = """
+    SELECT json_agg(groups) AS sessions FROM (
+        SELECT backend_type, state, wait_event_type, wait_event, count(*),
+               extract(epoch FROM clock_timestamp() - min(xact_start)) AS oldest_s
+        FROM pg_stat_activity WHERE pid <> pg_backend_pid() GROUP BY 1, 2, 3, 4
+    ) AS groups"""
+MAY_READ_CONTROL_FILE = "SELECT has_function_privilege('pg_control_checkpoint()', 'execute') AS may"
+
+
+@cache
+def statistics_statement(version: int, may_read_control_file: bool) -> str:
+    parts = [SERVER, DATABASES, BACKGROUND_WRITER, SESSIONS]
+    parts += [CHECKPOINTS, BACKEND_IO] if version >= 17 else [CHECKPOINTS_BEFORE_17]
+    if version >= 14:
+        parts += [WAL, WAL_SYNCS if version >= 18 else WAL_SYNCS_BEFORE_18]
+    if may_read_control_file:
+        parts.append(REDO)
+    return "SELECT * FROM " + ", ".join(f"({part}) AS part_{number}" for number, part in enumerate(parts))

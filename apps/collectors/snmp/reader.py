@@ -1,0 +1,64 @@
+"""snmp:// (v2c) and snmp3://."""
+
+from apps.collectors.deadline import Deadline
+from apps.collectors.model import PollFailed
+from apps.collectors.network import first_that_answers, resolve
+from apps.collectors.reading import Reading
+from apps.collectors.snmp import host
+from apps.collectors.snmp.own_oids import add_own_oids, parse_own_oids
+from apps.collectors.snmp.session import Session, v3_user
+from apps.collectors.target import Target
+
+AGENT_UPTIME = "1.3.6.1.2.1.1.3.0"
+# net-snmp reads interfaces every 3 s, so shorter spans would give zeros and spikes by turns.
+MIN_COUNTER_SPAN_S = 9
+WIDER_VIEW = (
+    "In snmpd.conf: view systemonly included .1.3.6.1.4.1.2021, and: view systemonly included .1.3.6.1.2.1"
+)
+SILENCE = (
+    "An agent also stays silent for a wrong community or a sender that it does not allow. "
+    "In snmpd.conf: agentAddress udp:161, and: rocommunity COMMUNITY WORKER_ADDRESS"
+)
+
+
+class SnmpReader:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._remedy = "In snmpd.conf: agentAddress udp:161" if v3_user(target) else SILENCE
+        self._own_oids = parse_own_oids(target.options.get("oids", ""))
+
+    def read(self) -> Reading:
+        target = self._target
+        with Deadline(target.address, target.timeout_s, self._remedy) as deadline:
+            return first_that_answers(
+                resolve(target.host, deadline), lambda address: self._read(Session(target, address, deadline))
+            )
+
+    def read_slow(self) -> Reading:
+        return Reading()
+
+    def close(self) -> None:
+        """Nothing stays open."""
+
+    def _read(self, session: Session) -> Reading:
+        reading = Reading(min_counter_span_s=MIN_COUNTER_SPAN_S)
+        values = session.get([AGENT_UPTIME, *host.SCALARS, *(own.oid for own in self._own_oids)])
+        host.add_scalars(reading, values)
+        add_own_oids(reading, self._own_oids, values)
+        host.add_disks(reading, session)
+        host.add_interfaces(reading, session)
+        if not (reading.gauges.keys() - {"host.uptime_s"} or reading.counters):
+            raise PollFailed(
+                "privilege",
+                f"{self._target.address} answers, but shows no load, memory, disks or network.",
+                WIDER_VIEW,
+            )
+        if "load.1m" not in reading.gauges:
+            reading.warnings.append(f"The agent shows no load, CPU or memory. {WIDER_VIEW}")
+        elif not any(name.startswith("net.") for name in reading.counters):
+            reading.warnings.append(f"The agent shows no network interfaces. {WIDER_VIEW}")
+        if isinstance(ticks := values.get(AGENT_UPTIME), int):
+            reading.clock_s = reading.uptime_s = ticks / host.TICKS_PER_S
+        else:
+            reading.wrapping.clear()  # a wrap cannot be told from a restart
+        return reading
