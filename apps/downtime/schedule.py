@@ -1,3 +1,12 @@
-from typing import Any
+"""What beat asks of this app."""
 
-SCHEDULE: dict[str, Any] = {}
+SWEEP_EVERY_S = 5
+RECONCILE_EVERY_S = 30
+
+SCHEDULE = {
+    "sweep-downtime": {
+        "task": "apps.downtime.tasks.sweep",
+        "schedule": SWEEP_EVERY_S,
+        "options": {"expires": RECONCILE_EVERY_S},
+    },
+}

@@ -1,0 +1,107 @@
+"""Downtime windows, through the API."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from apps.client.api import Api, ApiError
+
+Window = dict[str, Any]
+
+REQUEST_TIMEOUT_S = 20
+RETRY_PAUSES_S = (1, 2, 4)  # enough for a restart of the server
+LOOK_EVERY_S = 0.3
+CLIENT_ERRORS = tuple(status for status in range(400, 500) if status not in (408, 429))
+
+
+class Refused(ApiError):
+    """The server has answered, and would answer the same again."""
+
+
+def ask(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
+    reply = api.call(method, path, accept=CLIENT_ERRORS, timeout=REQUEST_TIMEOUT_S, **request)
+    if "detail" in reply:
+        raise Refused(reply["detail"])
+    return reply
+
+
+def insist(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
+    """Only for requests that are safe to repeat."""
+    for pause_s in RETRY_PAUSES_S:
+        try:
+            return ask(api, method, path, **request)
+        except Refused:
+            raise
+        except ApiError:
+            time.sleep(pause_s)
+    return ask(api, method, path, **request)
+
+
+def given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, ())}
+
+
+def create_window(api: Api, fields: Mapping[str, Any], idempotency_key: str | None = None) -> Window:
+    headers = {"Idempotency-Key": (idempotency_key or str(uuid.uuid4())).encode()}
+    return insist(api, "POST", "downtimes/", json=given(fields), headers=headers)
+
+
+def extend_window(api: Api, window_id: int, fields: Mapping[str, Any]) -> Window:
+    return ask(api, "PATCH", f"downtimes/{window_id}/", json=given(fields))
+
+
+def cancel_window(api: Api, window_id: int) -> Window:
+    return insist(api, "DELETE", f"downtimes/{window_id}/")
+
+
+def cancel_with_repeats(api: Api, window_id: int) -> list[Window]:
+    recurrence = insist(api, "GET", f"downtimes/{window_id}/")["recurrence"]
+    if recurrence is None:
+        raise Refused(f"Window {window_id} does not repeat.")
+    insist(api, "DELETE", f"downtime-recurrences/{recurrence}/")
+    cancel_window(api, window_id)
+    return [window for window in list_windows(api, {"recurrence": recurrence}) if window["id"] >= window_id]
+
+
+def cancel_own_windows(api: Api, hosts: tuple[str, ...]) -> list[Window]:
+    return list(insist(api, "POST", "downtimes/cancel/", json={"hosts": hosts})["results"])
+
+
+def list_windows(api: Api, query: Mapping[str, Any]) -> Iterator[Window]:
+    page = ask(api, "GET", "downtimes/", params={**given(query), "page_size": 1000})
+    yield from page["results"]
+    while page["next"]:
+        # Only the query: behind a proxy, the server may not know its own address.
+        page = ask(api, "GET", "downtimes/?" + page["next"].partition("?")[2])
+        yield from page["results"]
+
+
+def is_confirmed(window: Window) -> bool:
+    return window["state"] in ("scheduled", "active") and window["confirmed_until"] == window["end"]
+
+
+def is_settled(window: Window) -> bool:
+    return is_confirmed(window) or window["state"] in ("ended", "cancelled", "failed")
+
+
+def wait_until_settled(
+    api: Api, window: Window, timeout_s: float, meanwhile: Callable[[], None] = lambda: None
+) -> Window:
+    """The window as last seen. The server may be away for part of the time."""
+    deadline = time.monotonic() + timeout_s
+    while not is_settled(window) and time.monotonic() < deadline:
+        time.sleep(LOOK_EVERY_S)
+        meanwhile()
+        try:
+            window = ask(api, "GET", f"downtimes/{window['id']}/", params={"wait": 1})
+        except Refused:
+            raise
+        except ApiError as error:
+            window = {**window, "reason": str(error)}
+    return window
+
+
+def standing(window: Window) -> str:
+    state = "not yet extended" if window["state"] in ("scheduled", "active") else window["state"]
+    return f"Window {window['id']} is {state}. {window['reason']}".strip()

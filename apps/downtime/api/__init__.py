@@ -1,0 +1,1 @@
+"""The downtime part of the HTTP API."""

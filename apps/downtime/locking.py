@@ -1,0 +1,16 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+
+LOCK_ID = int.from_bytes(b"downtime", signed=True)
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    """A transaction that no other change to downtime overlaps. On SQLite, every transaction is one."""
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [LOCK_ID])
+        yield

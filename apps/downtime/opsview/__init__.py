@@ -1,0 +1,1 @@
+"""Opsview's REST API. Nothing here touches the database."""

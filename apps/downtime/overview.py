@@ -1,0 +1,69 @@
+"""What the downtime page shows. The address holds the whole view."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.core.paginator import Paginator
+from django.db.models import Case, F, Q, When
+from django.utils import timezone
+
+from apps.downtime.api.fields import zone_names
+from apps.downtime.models import OpsviewServer, Recurrence, State, Window
+from apps.downtime.status import hosts_in_downtime
+from apps.downtime.timeline import MOST_LANES, SPANS, Timeline
+from apps.formats.ordering import natural_key
+from apps.hosts.models import Host
+
+ROWS_A_PAGE = 50
+MOST_WINDOWS_DRAWN = 2000
+
+
+def overview(query: Mapping[str, Any]) -> dict[str, Any]:
+    now, timeline = timezone.now(), _timeline(query)
+    host = query.get("host", "").replace("\0", "").strip() or None
+    windows = Window.objects.with_state().select_related("recurrence")
+    windows = windows.on_hosts([host]) if host else windows
+    in_view = Q(start__lt=timeline.end, end__gt=timeline.start)
+    unfinished = Q(cancelled_at=None, end__gt=now) | Q(withdrawing=True)
+    # By the plan, so that a window cancelled before its start is still listed on its day.
+    past = windows.exclude(unfinished).filter(in_view | Q(start__range=(timeline.start, timeline.end)))
+    running_first = Case(When(start__lte=now, then=0), default=1)
+    current = windows.filter(unfinished).order_by(running_first, "start", "id")
+    lanes = timeline.lanes(
+        windows.filter(in_view, end__gt=F("start")).order_by("-id")[:MOST_WINDOWS_DRAWN], host
+    )
+    hosts = sorted(Host.objects.all(), key=lambda host: natural_key(host.name))
+    return {
+        "now": now,
+        "now_pct": timeline.place_pct(now) if timeline.start <= now < timeline.end else None,
+        "timeline": timeline,
+        "ticks": timeline.ticks(),
+        "spans": list(SPANS),
+        "lanes": lanes[:MOST_LANES],
+        "lanes_left_out": max(len(lanes) - MOST_LANES, 0),
+        "host": host,
+        "silenced": sorted(hosts_in_downtime(now), key=natural_key),
+        "failed_count": current.filter(Q(state=State.FAILED)).count(),
+        "current": Paginator(current, ROWS_A_PAGE).get_page(query.get("coming")),
+        "page": Paginator(past.order_by("-start", "-id"), ROWS_A_PAGE).get_page(query.get("page")),
+        "has_windows": Window.objects.exists(),
+        "recurrences": Recurrence.objects.filter(stopped_at=None).prefetch_related("hosts").order_by("id"),
+        "servers": OpsviewServer.objects.order_by("id"),
+        "hosts": hosts,
+        "tags": sorted({tag for host in hosts for tag in host.tags}),
+        "zones": zone_names(),
+    }
+
+
+def _timeline(query: Mapping[str, Any]) -> Timeline:
+    """What cannot be read falls back to the default."""
+    zone = ZoneInfo(query["zone"] if query.get("zone") in zone_names() else "UTC")
+    days = next((days for days in SPANS if str(days) == query.get("days")), 7)
+    first_day = timezone.localdate(timezone=zone) - timedelta(days=days // 3)
+    with suppress(ValueError):
+        asked = date.fromisoformat(query.get("from", ""))
+        first_day = asked if 1970 < asked.year < 2100 else first_day
+    return Timeline(first_day, days, zone)

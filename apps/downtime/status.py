@@ -1,0 +1,25 @@
+"""What other apps ask about downtime."""
+
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+
+from apps.downtime.models import State, Target, Window
+from apps.hosts.models import Host
+
+
+def hosts_in_downtime(moment: datetime) -> set[str]:
+    """Their names. A window counts whoever made it, and whatever Opsview says about it."""
+    covered = Target.objects.filter(
+        Q(removed_at=None) | Q(removed_at__gt=moment), window__start__lte=moment, window__end__gt=moment
+    )
+    # A host that was deleted and added again is still the one that the window names.
+    orphans = covered.filter(host=None, window__origin=Window.Origin.BENCHHUB)
+    hosts = Host.objects.filter(Q(pk__in=covered.values("host")) | Q(name__in=orphans.values("name")))
+    return set(hosts.values_list("name", flat=True))
+
+
+def failed_windows(ending_after: datetime) -> QuerySet[Window]:
+    """Each has a `reason` and `host_names`. Cancelling or mending a window takes it off the list."""
+    failed = Window.objects.filter(failed_at__isnull=False, end__gt=ending_after)
+    return failed.with_state().filter(Q(state=State.FAILED)).order_by("id")

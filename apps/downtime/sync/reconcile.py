@@ -1,0 +1,87 @@
+"""One pass over one server."""
+
+from collections import defaultdict
+from contextlib import closing, suppress
+from datetime import timedelta
+
+from django.db.models import F, Q
+from django.utils import timezone
+
+from apps.accounts.encryption import decrypt, encrypt
+from apps.downtime.models import UNCONFIRMED, Booking, OpsviewServer, Window
+from apps.downtime.opsview.listing import Entry, list_downtime
+from apps.downtime.opsview.session import OpsviewError, Session
+from apps.downtime.schedule import RECONCILE_EVERY_S, SWEEP_EVERY_S
+from apps.downtime.servers import delete_emptied_servers
+from apps.downtime.standing import sum_up
+from apps.downtime.sync.claim import ClaimLost, claim, holding, release, renew
+from apps.downtime.sync.host_import import import_hosts
+from apps.downtime.sync.mirroring import mirror
+from apps.downtime.sync.observing import observe
+from apps.downtime.sync.removing import remove_surplus
+from apps.downtime.sync.sending import send_missing, uncovered
+
+SOONEST_LOOK_S = 0.3
+RETRY_AFTER_S = 5
+
+
+def reconcile(server_id: int) -> bool:
+    """Whether there was a pass. There is none before the server is due, or while another worker has it."""
+    server = claim(server_id)
+    if server is None:
+        return False
+    with suppress(ClaimLost), closing(_session(server)) as session:
+        outcome: dict[str, object]
+        try:
+            _pass(server, session)
+            outcome = {"last_error": "", "last_synced_at": timezone.now()}
+        except OpsviewError as error:
+            outcome = {"last_error": str(error)}
+        with holding(server):
+            due_at = timezone.now() + timedelta(seconds=_pause_s(server))
+            sealed = encrypt(session.token.encode()) if session.token else None
+            release(server, due_at, sealed_session=sealed, **outcome)
+            sum_up(Window.objects.unfinished().filter(UNCONFIRMED) | Window.objects.filter(withdrawing=True))
+            delete_emptied_servers()
+    return True
+
+
+def _session(server: OpsviewServer) -> Session:
+    password = decrypt(bytes(server.sealed_password)).decode()
+    token = decrypt(bytes(server.sealed_session)).decode() if server.sealed_session else None
+    return Session(server.url, server.username, password, token, server.timeout_s, lambda: renew(server))
+
+
+def _pass(server: OpsviewServer, session: Session) -> None:
+    if server.wanted_import:
+        import_hosts(server, session)
+    now = timezone.now()
+    entries = list_downtime(session)
+    with holding(server):
+        # Any server's marks, as the same Opsview may be known under two addresses.
+        candidates = Booking.objects.filter(mark__in={entry.mark for entry in entries})
+        marks = set(candidates.values_list("mark", flat=True))
+        listed: dict[str, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            if entry.mark in marks:
+                listed[str(entry.mark)].append(entry)
+        observe(server, listed, now)
+        if OpsviewServer.objects.filter(pk=server.pk, removing=False).exists():
+            mirror(server, [entry for entry in entries if entry.mark not in marks], now)
+    send_missing(server, session)
+    remove_surplus(server, session, listed)
+
+
+def _pause_s(server: OpsviewServer) -> float:
+    """Short just after a change, and longer the longer Opsview takes over it."""
+    now = timezone.now()
+    current = server.bookings.filter(closed=False, end__gt=now)
+    doubled = Q(target__confirmed_until__gt=F("end"))
+    awaited = current.filter(Q(listed=False) | Q(unwanted=True) | Q(missing_since__isnull=False) | doubled)
+    changes = [
+        max(filter(None, moments))
+        for moments in awaited.values_list("sent_at", "removal_sent_at", "missing_since")
+    ]
+    if changes:
+        return min(max((now - max(changes)).total_seconds() / 2, SOONEST_LOOK_S), RETRY_AFTER_S)
+    return RETRY_AFTER_S if uncovered(server).exists() else RECONCILE_EVERY_S - SWEEP_EVERY_S

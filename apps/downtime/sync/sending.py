@@ -1,0 +1,102 @@
+"""Books the hosts that Opsview does not cover to the end of their window."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from apps.downtime.models import Booking, OpsviewServer, Target, Window
+from apps.downtime.opsview.changes import Refused, add_downtime
+from apps.downtime.opsview.comments import marked, new_mark
+from apps.downtime.opsview.session import OpsviewError, Session
+from apps.downtime.sync.claim import holding
+from apps.hosts.models import Host
+
+SHORTEST_BOOKING = timedelta(seconds=60)  # Opsview's rule
+# In timeouts: how long a booking has to appear in the listing before it is sent again.
+PATIENCE_UNANSWERED, PATIENCE_ACCEPTED = 1, 4
+MOST_DOUBLINGS = 4
+
+
+def uncovered(server: OpsviewServer) -> QuerySet[Target]:
+    """Leaves out hosts with a booking in doubt, so that a slow Opsview gets no pile of them."""
+    in_doubt = Booking.objects.filter(
+        Q(listed=False) | Q(missing_since__isnull=False),
+        target=OuterRef("pk"),
+        closed=False,
+        unwanted=False,
+        end__gt=timezone.now(),
+    )
+    return server.targets.filter(
+        Q(confirmed_until=None) | Q(confirmed_until__lt=F("window__end")),
+        ~Exists(in_doubt),
+        window__in=Window.objects.unfinished(),
+        refusal="",
+        removed_at=None,
+    )
+
+
+def send_missing(server: OpsviewServer, session: Session) -> None:
+    for target_id in list(uncovered(server).order_by("window__start", "id").values_list("id", flat=True)):
+        with holding(server):
+            # Read again: the window may have been cancelled during the calls before this one.
+            target = uncovered(server).select_related("window").filter(pk=target_id).first()
+            booking = _book(server, target) if target else None
+        if booking:
+            _send(server, session, booking)
+
+
+def _book(server: OpsviewServer, target: Target) -> Booking:
+    now = timezone.now()
+    start = max(target.window.start, now.replace(microsecond=0))  # Opsview refuses an old start
+    return server.bookings.create(
+        target=target,
+        mark=new_mark(),
+        opsview_name=target.opsview_name,
+        start=start,
+        end=max(target.window.end, start + SHORTEST_BOOKING),
+        sent_at=now,
+        # What counts if this worker dies in the call.
+        expected_by=now
+        + timedelta(seconds=server.timeout_s)
+        + _patience(server, target, PATIENCE_UNANSWERED),
+    )
+
+
+def _patience(server: OpsviewServer, target: Target, timeouts: int) -> timedelta:
+    lost = target.bookings.filter(listed=False, closed=True, end__gt=timezone.now()).count()
+    return timedelta(seconds=server.timeout_s * timeouts << min(lost, MOST_DOUBLINGS))
+
+
+def _send(server: OpsviewServer, session: Session, booking: Booking) -> None:
+    window = booking.target.window
+    comment = marked(f"{window.comment} ({window.requested_by})", booking.mark)
+    try:
+        add_downtime(session, booking.opsview_name, booking.start, booking.end, comment, _inventory)
+    except Refused as refusal:
+        timeouts = PATIENCE_ACCEPTED if refusal.selected_others else None
+        _note(server, booking, timeouts, refusal=str(refusal))
+    except OpsviewError as error:
+        _note(server, booking, PATIENCE_UNANSWERED if error.may_have_acted else None, trouble=str(error))
+        if error.status is None:
+            raise  # the other hosts would each wait for the same silence
+    else:
+        _note(server, booking, PATIENCE_ACCEPTED)
+
+
+def _note(
+    server: OpsviewServer, booking: Booking, timeouts: int | None, refusal: str = "", trouble: str = ""
+) -> None:
+    """`timeouts` is None when nothing can come of the call."""
+    with holding(server):
+        server.targets.filter(pk=booking.target_id).update(refusal=refusal, trouble=trouble)
+        if timeouts is None:
+            booking.delete()
+        else:
+            booking.expected_by = timezone.now() + _patience(server, booking.target, timeouts)
+            booking.unwanted = bool(refusal)
+            booking.save(update_fields=["expected_by", "unwanted"])
+
+
+def _inventory() -> list[str]:
+    return [host.name_in_opsview for host in Host.objects.all()]
