@@ -5,6 +5,7 @@ from typing import Any
 from celery import Celery
 from django.conf import settings
 
+from apps.alerts.schedule import SCHEDULE as ALERTS
 from apps.downtime.schedule import SCHEDULE as DOWNTIME
 from apps.runs.schedule import SCHEDULE as RUNS
 from apps.telemetry.schedule import SCHEDULE as TELEMETRY
@@ -40,13 +41,17 @@ app.conf.update(
     task_ignore_result=True,
     task_default_queue="imports",
     # A queue for each kind of work, so that nothing that hangs delays an import.
-    task_routes={"apps.downtime.*": {"queue": "outbound"}, "apps.telemetry.*": {"queue": "polls"}},
+    task_routes={
+        "apps.alerts.*": {"queue": "outbound"},
+        "apps.downtime.*": {"queue": "outbound"},
+        "apps.telemetry.*": {"queue": "polls"},
+    },
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     worker_max_memory_per_child=1_000_000,  # kB: gives back what a huge import left behind
     beat_scheduler="celery.beat:Scheduler",  # the schedule is fixed, so it needs no state file
-    beat_schedule=RUNS | DOWNTIME | TELEMETRY,
+    beat_schedule=RUNS | DOWNTIME | TELEMETRY | ALERTS,
 )
 # Celery's "current app" is per thread, and the web server publishes from many.
 app.set_default()

@@ -11,6 +11,7 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 BENCHHUB_HOME = environment.home_folder()
 BENCHHUB_REDIS_URL = environment.redis_url()
+BENCHHUB_URL = environment.text("BENCHHUB_URL").rstrip("/")
 BENCHHUB_PUBLIC_READ = environment.flag("BENCHHUB_PUBLIC_READ")
 BENCHHUB_MAX_UPLOAD_MB = environment.count("BENCHHUB_MAX_UPLOAD_MB", 512)
 BENCHHUB_WEB_PROCESSES = environment.count("BENCHHUB_WEB_PROCESSES", 2)
@@ -51,6 +52,7 @@ INSTALLED_APPS = [
     "apps.telemetry",
     "apps.runs",
     "apps.comparisons",
+    "apps.alerts",
 ]
 MIDDLEWARE = [
     "benchhub.web.health.healthz",
@@ -130,12 +132,17 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain"},
+        "nowhere": {"class": "logging.NullHandler"},
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # Below ERROR, Django logs the path of each refused request, and a path can hold a one-time link.
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         # It logs a traceback for each failed connection, which the source already shows as its error.
         "paramiko": {"level": "CRITICAL"},
+        # These quote the URLs that they call, which are secrets. A channel shows its error, masked.
+        **{name: {"handlers": ["nowhere"], "propagate": False} for name in ("apprise", "urllib3")},
     },
 }

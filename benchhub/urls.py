@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from apps.accounts import urls as accounts
+from apps.alerts import urls as alerts
 from apps.comparisons import urls as comparisons
 from apps.downtime import urls as downtime
 from apps.hosts import urls as hosts
@@ -15,6 +16,7 @@ api = [
     *hosts.api,
     *runs.api,
     *comparisons.api,
+    *alerts.api,
     path("schema/", reference.SchemaView.as_view(), name="schema"),
 ]
 
@@ -24,6 +26,7 @@ urlpatterns = [
     *telemetry.pages,
     *runs.pages,
     *comparisons.pages,
+    *alerts.pages,
     path("reference/", reference.reference, name="reference"),
     path("metrics", prometheus.MetricsView.as_view(), name="metrics"),
     path("api/v1/", include((api, "api"))),

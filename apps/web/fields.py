@@ -44,12 +44,15 @@ class MomentField(serializers.DateTimeField):
         return super().enforce_timezone(value)
 
 
-class SecondsField(serializers.FloatField):
+class FiniteField(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
-        seconds = super().to_internal_value(data)
-        if not math.isfinite(seconds):
+        number = super().to_internal_value(data)
+        if not math.isfinite(number):
             raise serializers.ValidationError("A finite number is required.")
-        return seconds
+        return number
+
+
+SecondsField = FiniteField
 
 
 def concurrency_field(**options: Any) -> serializers.IntegerField:

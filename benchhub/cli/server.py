@@ -34,6 +34,7 @@ def prepare_to_listen(host: str, port: int, demo: bool) -> int:
     if demo:
         _load_examples()
     url = browser_url(host, listener.getsockname()[1])
+    os.environ.setdefault("BENCHHUB_URL", url)  # for the links in the workers' notifications
     click.echo(f"BenchHub is at {url}/")
     if path := issue_setup_path():
         click.echo(f"Create the admin account with this one-time link: {url}{path}")

@@ -14,5 +14,5 @@ QUEUES = {
     "imports": Queue("prefork", 2, ("apps.runs.tasks",)),
     # Threads for work that mostly waits. They ignore Celery's time limits, so every call has its own timeout.
     "polls": Queue("threads", 32, ("apps.telemetry.tasks",)),
-    "outbound": Queue("threads", 8, ("apps.downtime.tasks",)),
+    "outbound": Queue("threads", 8, ("apps.downtime.tasks", "apps.alerts.tasks")),
 }

@@ -1,0 +1,1 @@
+"""Rules and notifications. Reads the other apps' state periodically."""

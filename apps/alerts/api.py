@@ -1,0 +1,65 @@
+from typing import Any
+
+from django.db import transaction
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.audit import Audited
+from apps.accounts.models import Role
+from apps.alerts.evaluation import clear_all
+from apps.alerts.models import Alert, Channel, Rule
+from apps.alerts.serializers import AlertSerializer, ChannelSerializer, NotificationSerializer, RuleSerializer
+from apps.alerts.tasks import queue_test_message
+
+
+class AlertFilter(filters.FilterSet):  # type: ignore[misc]
+    firing = filters.BooleanFilter("cleared_at", lookup_expr="isnull")
+    rule = filters.NumberFilter("rule")
+
+
+class AlertViewSet(viewsets.ReadOnlyModelViewSet):
+    """What is firing, and what has cleared in the last 90 days."""
+
+    queryset = Alert.objects.prefetch_related("notifications__channel")
+    serializer_class = AlertSerializer
+    filterset_class = AlertFilter
+    read_role = Role.VIEWER
+
+
+class Managed(Audited, viewsets.ModelViewSet):
+    http_method_names = ["get", "head", "post", "patch", "delete"]
+    read_role = Role.VIEWER
+    write_role = Role.OPERATOR
+
+
+class RuleViewSet(Managed):
+    queryset = Rule.objects.select_related("host", "channel")
+    serializer_class = RuleSerializer
+
+    @transaction.atomic
+    def perform_destroy(self, instance: Any) -> None:
+        clear_all(instance)
+        super().perform_destroy(instance)
+
+
+class ChannelViewSet(Managed):
+    queryset = Channel.objects.all()
+    serializer_class = ChannelSerializer
+
+    def perform_destroy(self, instance: Any) -> None:
+        if rule := instance.rules.first():
+            raise ValidationError(
+                f"The rule “{rule}” sends to this channel alone. Change or delete it first."
+            )
+        super().perform_destroy(instance)
+
+    @extend_schema(request=None, responses={202: NotificationSerializer})
+    @action(detail=True, methods=["post"])
+    def test(self, request: Request, pk: str) -> Response:
+        """Have a worker send a message. The channel's `last_sent_at` or `last_error` has the outcome."""
+        return Response(NotificationSerializer(queue_test_message(self.get_object())).data, status=202)

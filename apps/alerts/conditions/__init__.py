@@ -1,0 +1,12 @@
+"""What each kind of rule watches. A new kind is one module, and one line here."""
+
+from apps.alerts.conditions import failed_window, metric, stall, unreachable
+from apps.alerts.conditions.model import Condition
+from apps.alerts.models import Rule
+
+CONDITIONS: dict[str, Condition] = {
+    Rule.Kind.METRIC: metric.CONDITION,
+    Rule.Kind.UNREACHABLE: unreachable.CONDITION,
+    Rule.Kind.STALL: stall.CONDITION,
+    Rule.Kind.FAILED_WINDOW: failed_window.CONDITION,
+}

@@ -1,0 +1,42 @@
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+from apps.alerts.models import Rule
+from apps.analysis import quantities as say
+
+
+@dataclass(frozen=True)
+class Firing:
+    subject: str
+    detail: str
+    path: str
+    hosts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fine:
+    detail: str
+
+
+# By a key for each subject. None leaves its alert as it is: not knowing is neither good news nor bad.
+# An alert whose key is not mentioned has lost its subject, and clears.
+Observations = Iterator[tuple[str, Firing | Fine | None]]
+
+
+@dataclass(frozen=True)
+class Condition:
+    # Given the rule, and the keys for which it is firing.
+    observe: Callable[[Rule, Collection[str]], Observations]
+    describe: Callable[[Rule], str]
+    fields: tuple[str, ...] = ()
+    # What to say when there is no subject at all, for kinds where that suggests a mistake.
+    nothing_to_watch: str | None = None
+
+
+def hosts_of(rule: Rule) -> str:
+    tagged = f" tagged {rule.tag}" if rule.tag else ""
+    return f"{rule.host.name if rule.host else 'any host'}{tagged}"
+
+
+def lasting(rule: Rule) -> str:
+    return f" for {say.duration(rule.duration_s)}" if rule.duration_s else ""

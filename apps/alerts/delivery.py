@@ -1,0 +1,110 @@
+"""Sends stored notifications: one worker to a channel, in order, with retries."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from apps.accounts.encryption import decrypt
+from apps.alerts.messenger import NotSent, send
+from apps.alerts.models import Channel, Notification
+from apps.downtime.status import hosts_in_downtime
+
+State = Notification.State
+
+CLAIM = timedelta(seconds=45)  # renewed for each message
+FIRST_RETRY_S = 10
+LONGEST_RETRY_S = 900
+MOST_ATTEMPTS = 100  # about a day
+
+
+def _due() -> QuerySet[Notification]:
+    return Notification.objects.filter(state=State.WAITING, due_at__lte=timezone.now())
+
+
+def _unclaimed() -> QuerySet[Channel]:
+    return Channel.objects.filter(Q(claimed_until=None) | Q(claimed_until__lt=timezone.now()))
+
+
+def hold_and_release() -> None:
+    """Holds what is unsent for hosts in downtime, and releases it when that is over."""
+    unsent = Notification.objects.filter(state__in=Notification.UNSENT)
+    rows = list(unsent.exclude(alert=None).values_list("id", "state", "alert__hosts"))
+    silenced = hosts_in_downtime(timezone.now()) if rows else set()
+    for notification_id, state, hosts in rows:
+        if state != (wanted := State.HELD if silenced.intersection(hosts) else State.WAITING):
+            unsent.filter(pk=notification_id).update(state=wanted)
+
+
+def channels_with_work() -> list[int]:
+    return list(_unclaimed().filter(pk__in=_due().values("channel")).values_list("id", flat=True))
+
+
+def deliver(channel_id: int) -> None:
+    """Stops at the first failure, so that a dead service holds a worker for one timeout only."""
+    until = timezone.now() + CLAIM
+    if not _unclaimed().filter(pk=channel_id).update(claimed_until=until):
+        return
+    channel = Channel.objects.filter(pk=channel_id)
+    try:
+        for notification in (
+            _due().filter(channel=channel_id).select_related("alert", "channel").order_by("attempts", "id")
+        ):
+            renewed = timezone.now() + CLAIM
+            if not channel.filter(claimed_until=until).update(claimed_until=renewed):
+                break
+            until = renewed
+            if not _overtakes(notification) and not _attempt(notification):
+                break
+    finally:
+        channel.filter(claimed_until=until).update(claimed_until=None)
+
+
+def _overtakes(notification: Notification) -> bool:
+    """An all-clear waits for its alarm."""
+    earlier = Notification.objects.filter(channel=notification.channel_id, pk__lt=notification.pk)
+    return (
+        bool(notification.alert_id)
+        and earlier.filter(alert=notification.alert_id, state__in=Notification.UNSENT).exists()
+    )
+
+
+def _attempt(notification: Notification) -> bool:
+    stored, channel = (
+        Notification.objects.filter(pk=notification.pk),
+        Channel.objects.filter(pk=notification.channel_id),
+    )
+    attempts = notification.attempts + 1
+    pause = timedelta(seconds=min(FIRST_RETRY_S * 2**notification.attempts, LONGEST_RETRY_S))
+    if not stored.filter(state=State.WAITING).update(attempts=attempts, due_at=timezone.now() + pause):
+        return True
+    try:
+        send(decrypt(bytes(notification.channel.sealed_url)).decode(), *_message(notification))
+    except NotSent as error:
+        channel.update(last_error=str(error))
+        if attempts >= MOST_ATTEMPTS or notification.event == Notification.Event.TEST:
+            stored.update(state=State.ABANDONED)
+        return False
+    stored.update(state=State.SENT)
+    channel.update(last_error=None, last_sent_at=timezone.now())
+    return True
+
+
+def _message(notification: Notification) -> tuple[str, str, str]:
+    alert = notification.alert
+    if alert is None:
+        return "BenchHub test", f"The channel “{notification.channel}” works.", "info"
+    link = f"\n{settings.BENCHHUB_URL}{alert.path}" if settings.BENCHHUB_URL else ""
+    about = " ".join(f"{alert.rule_name}: {alert.subject}".split())  # one line, as it may be a mail's header
+    if notification.event == Notification.Event.FIRED:
+        return (
+            f"[firing] {about}",
+            f"{alert.detail}\nSince {alert.fired_at:%Y-%m-%d %H:%M:%S} UTC.{link}",
+            "failure",
+        )
+    return (
+        f"[cleared] {about}",
+        f"{alert.cleared_detail}\nSince {alert.cleared_at:%Y-%m-%d %H:%M:%S} UTC.{link}",
+        "success",
+    )

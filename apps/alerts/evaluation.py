@@ -1,0 +1,78 @@
+"""Turns what a rule observes into alerts, and each change of an alert into notifications."""
+
+import logging
+from collections.abc import Mapping
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.alerts.conditions import CONDITIONS
+from apps.alerts.conditions.model import Fine, Firing
+from apps.alerts.models import Alert, Channel, Notification, Rule
+from apps.downtime.status import hosts_in_downtime
+
+logger = logging.getLogger(__name__)
+
+NO_LONGER_APPLIES = Fine("The rule no longer applies to it.")
+
+
+def evaluate_all() -> None:
+    for rule in Rule.objects.select_related("host").order_by("id"):
+        try:
+            evaluate(rule)
+        except Exception:
+            # One broken rule must neither silence the others nor look healthy.
+            logger.exception("Rule %s could not be evaluated", rule.pk)
+            Rule.objects.filter(pk=rule.pk).update(
+                problem="It could not be evaluated. The server's log says why."
+            )
+
+
+def evaluate(rule: Rule) -> None:
+    observed_at = timezone.now()
+    condition = CONDITIONS[rule.kind]
+    firing = set(rule.alerts.filter(cleared_at=None).values_list("key", flat=True))
+    observed = dict(condition.observe(rule, firing)) if rule.enabled else {}
+    problem = condition.nothing_to_watch if rule.enabled and not observed else None
+    with transaction.atomic():
+        # Locks the rule. Of two workers, the one with the older observations changes nothing.
+        older = Rule.objects.filter(Q(evaluated_at=None) | Q(evaluated_at__lt=observed_at), pk=rule.pk)
+        if older.update(evaluated_at=observed_at, problem=problem):
+            _apply(rule, observed, observed_at)
+
+
+@transaction.atomic
+def clear_all(rule: Rule) -> None:
+    Rule.objects.filter(pk=rule.pk).update(evaluated_at=timezone.now())
+    _apply(rule, {}, timezone.now())
+
+
+def _apply(rule: Rule, observed: Mapping[str, Firing | Fine | None], now: datetime) -> None:
+    firing = {alert.key: alert for alert in rule.alerts.filter(cleared_at=None)}
+    for key, alert in firing.items():
+        if isinstance(outcome := observed.get(key, NO_LONGER_APPLIES), Fine):
+            _clear(alert, outcome, now)
+    new = {
+        key: outcome for key, outcome in observed.items() if isinstance(outcome, Firing) and key not in firing
+    }
+    silenced = hosts_in_downtime(now) if new else set()
+    for key, outcome in new.items():
+        alert = Alert.objects.create(rule=rule, rule_name=rule.name, key=key, fired_at=now, **vars(outcome))
+        state = (
+            Notification.State.HELD if silenced.intersection(outcome.hosts) else Notification.State.WAITING
+        )
+        for channel in Channel.objects.filter(Q(pk=rule.channel_id) if rule.channel_id else Q()):
+            alert.notifications.create(
+                channel=channel, event=Notification.Event.FIRED, state=state, due_at=now
+            )
+
+
+def _clear(alert: Alert, outcome: Fine, now: datetime) -> None:
+    alert.cleared_at, alert.cleared_detail = now, outcome.detail
+    alert.save(update_fields=["cleared_at", "cleared_detail"])
+    # What began and ended within a downtime is never told.
+    alert.notifications.filter(state=Notification.State.HELD).delete()
+    for told in list(alert.notifications.exclude(state=Notification.State.ABANDONED)):
+        alert.notifications.create(channel_id=told.channel_id, event=Notification.Event.CLEARED, due_at=now)

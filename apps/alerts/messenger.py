@@ -1,0 +1,70 @@
+"""Apprise, with its URLs kept to services on the network and their secrets out of what it says."""
+
+import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote
+
+from apps.collectors.address_check import check_address
+from apps.collectors.model import PollFailed
+
+# Apprise can also write to the worker's own system log and desktop, which is not for users to ask.
+SCHEMES = re.compile(
+    r"(mailto|json|form|xml|workflow|mmost|rocket|matrix|ntfy|gotify)s?://"
+    r"|(https|slack|discord|gchat|tgram|pagerduty|opsgenie)://"
+)
+# Options by which a service would read one of the worker's files.
+FILE_OPTIONS = re.compile(r"[?&;][\s+]*(template|pgp\w*|\w*key_?file|config|attach\w*)[\s+]*=", re.IGNORECASE)
+SHORTEST_SECRET = 4
+
+
+class NotSent(Exception):
+    pass
+
+
+def _open(url: str) -> Any:
+    import apprise  # loads its many services, which takes a second
+
+    return apprise.Apprise.instantiate(
+        url, asset=apprise.AppriseAsset(app_id="BenchHub", app_desc="BenchHub", async_mode=False)
+    )
+
+
+def service_of(url: str) -> str:
+    """Its name, such as Slack. Raises ValueError, in words that do not quote the URL."""
+    if not SCHEMES.match(url.lower()):
+        raise ValueError("Give an Apprise URL, such as mailtos://…, slack://… or, for a webhook, jsons://….")
+    if FILE_OPTIONS.search(unquote(url)):
+        raise ValueError("Options that name a file, such as `template`, are not allowed.")
+    if (service := _open(url)) is None:
+        raise ValueError(
+            "Apprise cannot read this URL. For a plain webhook, write jsons:// in place of https://."
+        )
+    try:
+        with suppress(ValueError):  # a name, not an address
+            check_address(str(service.host or "").strip("[]"))
+    except PollFailed as error:
+        raise ValueError(str(error)) from error
+    return str(service.service_name)
+
+
+def send(url: str, title: str, body: str, tone: str) -> None:
+    """`tone` is failure, success or info. Every call of Apprise's has a timeout of its own."""
+    import apprise
+
+    sender = apprise.Apprise(_open(url))
+    # Declared as text, so that a host's or variant's name cannot become markup or a mention.
+    result = sender.notify(body, title, notify_type=tone, body_format=apprise.NotifyFormat.TEXT)
+    if not result:
+        said = " ".join(entry.message for entry in result.logs() if entry.level in ("WARNING", "ERROR"))
+        raise NotSent(_without_parts_of(url, said)[:500] or "The service did not accept the message.")
+
+
+def _without_parts_of(url: str, text: str) -> str:
+    """Any part of such a URL may be its secret, the host included."""
+    address = url.partition("://")[2]
+    parts = {form for part in re.split(r"[/:@?&=#,]", address) for form in (part, unquote(part))}
+    for part in sorted(parts, key=len, reverse=True):
+        if len(part) >= SHORTEST_SECRET:
+            text = re.sub(re.escape(part), "***", text, flags=re.IGNORECASE)
+    return text

@@ -1,0 +1,11 @@
+"""What beat asks of this app."""
+
+EVALUATE_EVERY_S = 10
+
+SCHEDULE = {
+    "evaluate-alerts": {
+        "task": "apps.alerts.tasks.evaluate",
+        "schedule": EVALUATE_EVERY_S,
+        "options": {"expires": EVALUATE_EVERY_S},
+    },
+}

@@ -1,0 +1,101 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.validators import UniqueValidator
+
+from apps.accounts.encryption import encrypt
+from apps.alerts.conditions import CONDITIONS
+from apps.alerts.messenger import service_of
+from apps.alerts.models import Alert, Channel, Notification, Rule
+from apps.hosts.models import Host
+from apps.runs.models import validate_slug
+from apps.web.fields import FiniteField, NameField, StrictInput
+
+LONGEST_DURATION_S = 86_400
+CONDITION_FIELDS = {name for condition in CONDITIONS.values() for name in condition.fields}
+
+
+class ChannelSerializer(StrictInput, serializers.ModelSerializer):
+    name = NameField(validators=[UniqueValidator(Channel.objects.all(), "A channel of that name exists.")])
+    url = serializers.CharField(
+        write_only=True, max_length=2000, help_text="An Apprise URL. Never shown again."
+    )
+
+    class Meta:
+        model = Channel
+        fields = ("id", "name", "url", "service", "last_sent_at", "last_error")
+        read_only_fields = ("service", "last_sent_at", "last_error")
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if (url := values.pop("url", None)) is None:
+            return values
+        try:
+            return {
+                **values,
+                "service": service_of(url),
+                "sealed_url": encrypt(url.encode()),
+                "last_error": None,
+            }
+        except ValueError as error:
+            raise serializers.ValidationError({"url": str(error)}) from error
+
+
+def _by_name(model: Any, help_text: str) -> serializers.SlugRelatedField:
+    return serializers.SlugRelatedField(
+        slug_field="name", queryset=model.objects.all(), required=False, allow_null=True, help_text=help_text
+    )
+
+
+class RuleSerializer(StrictInput, serializers.ModelSerializer):
+    name = NameField()
+    channel = _by_name(Channel, "Null for every channel.")
+    host = _by_name(Host, "Null for every host.")
+    tag = NameField(required=False, allow_null=True)
+    experiment = serializers.CharField(required=False, allow_null=True, validators=[validate_slug])
+    metric = NameField(required=False, allow_null=True, max_length=500)
+    above = FiniteField(required=False, allow_null=True)
+    below = FiniteField(required=False, allow_null=True)
+    duration_s = serializers.IntegerField(required=False, min_value=0, max_value=LONGEST_DURATION_S)
+    description = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Rule
+        fields = "__all__"
+        read_only_fields = ("evaluated_at", "problem")
+
+    def get_description(self, rule: Rule) -> str:
+        return CONDITIONS[rule.kind].describe(rule)
+
+    def validate(self, changes: dict[str, Any]) -> dict[str, Any]:
+        before = self.instance if isinstance(self.instance, Rule) else Rule()
+        values = {name: getattr(before, name) for name in ("kind", *CONDITION_FIELDS)} | changes
+        kind = values["kind"]
+        for name in sorted(CONDITION_FIELDS - set(CONDITIONS[kind].fields)):
+            if values[name] is not None and (name != "duration_s" or values[name]):
+                raise serializers.ValidationError({name: f"A rule of the kind {kind} has no use for it."})
+        if kind == Rule.Kind.METRIC:
+            if not values["metric"]:
+                raise serializers.ValidationError({"metric": "Name the metric to watch."})
+            if values["above"] is None and values["below"] is None:
+                raise serializers.ValidationError({"above": "Give `above`, `below` or both."})
+            if None not in (values["above"], values["below"]) and values["below"] > values["above"]:
+                raise serializers.ValidationError({"below": "Every value would be beyond these limits."})
+        return changes
+
+
+class NotificationSerializer(serializers.ModelSerializer):
+    channel = serializers.CharField(read_only=True)
+    event = serializers.CharField(read_only=True, help_text="fired, cleared or test.")
+    state = serializers.CharField(read_only=True, help_text="waiting, held, sent or abandoned.")
+
+    class Meta:
+        model = Notification
+        fields = ("channel", "event", "state", "attempts")
+
+
+class AlertSerializer(serializers.ModelSerializer):
+    notifications = NotificationSerializer(many=True, read_only=True)
+
+    class Meta:
+        model = Alert
+        exclude = ("key",)
