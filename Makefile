@@ -10,7 +10,7 @@ run: install
 
 install: .venv/.installed static/vendor
 
-test: dev
+test: dev node_modules/.package-lock.json
 	@tests/install-programs.sh
 	$(BIN)/pytest $(ARGS)
 	TEST_DATABASE=postgresql $(BIN)/pytest $(ARGS)

@@ -1,0 +1,1 @@
+"""Cells over time or commits, and their change points."""
