@@ -3,17 +3,19 @@
 import re
 from collections.abc import Callable
 
+from apps.formats.scanning.lines import INVISIBLE
+
 MASK = "***"
 
 # A name holds a secret when it ends in one of these: `password_encryption` does not.
 # A bare `pass` or `token` is as likely to count repeats or words, so those need a prefix.
 SECRET_NAME = (
-    r"(?:password|passwd|passphrase|pwd|secret|sst_auth|(?:secret|secret[_-]access|api)[_-]?key"
+    r"(?:password[123]?|passwd|passphrase|pwd|secret|sst_auth|(?:secret|secret[_-]access|api)[_-]?key"
     r"|(?:db|sql|pg|maria|root|user|admin|ssh|require|-)[_-]?pass"
     r"|(?:api|auth|access|benchhub|github|gitlab|job|-)[_-]?token)"
 )
 # Lower-case substrings, one of which is in every line that any rule changes.
-TRIGGERS = ("pass", "pwd", "secret", "token", "auth", "api", "identified", "@", "-p", "curl")
+TRIGGERS = ("pass", "pw", "secret", "token", "auth", "api", "identified", "@", "-p", ",p=", "curl", "redis")
 
 # Settings such as `validate_password=OFF`, and MySQL's "(using password: YES)".
 _NO_SECRET = re.compile(r"(?:on|off|yes|no|true|false|null|none)[).,;]*", re.I)
@@ -22,12 +24,17 @@ _QUOTED = "|".join(
         r'\\"(?:(?!\\").){0,999}\\"',  # inside a JSON string
         r'""[^"\s,;][^"\n]{0,999}""',  # inside a CSV cell
         r'"(?:[^"\\\n]|\\.){0,999}"',
-        r"'(?:[^'\\\n]|\\.|''){0,999}'(?:\\''[^'\n]{0,999}')*",
+        r"''[^'\s,;][^'\n]{0,999}''",  # inside a PostgreSQL string
+        r"\\'[^'\n]{0,999}\\'",
+        r"""\$?'(?:[^'\\\n]|\\.|''){0,999}'(?:(?:\\'|"'")'[^'\n]{0,999}')*""",
+        r"[\u2018\u201c][^\u2019\u201d\n]{0,999}[\u2019\u201d]",  # as a mail program rewrites them
     )
 )
 # A quote that ends the word closes a string around the whole command, and stays.
 _WORD = r"""(?:\\[ "']|[^\s"']|["'](?![\s,;)\]}"']|$))++"""
 _VALUE = rf"(?P<value>(?:{_QUOTED})(?!\w)|{_WORD})"
+_QUOTES = ('\\"', "\\'", '""', "''", '"', "'")
+_ODD_SPACE = re.compile(r"[\xa0\u2007\u202f]")
 _MYSQL_CLIENT = re.compile(r"(?:mysql|mariadb|mydumper|myloader|backup)\w*(?![\w/])|\s-u|^\s*-|^\s*$", re.I)
 _OTHER_TOOL = re.compile(r"(?<![\w=-])(?:pgbench|psql|pg_\w+|createdb|dropdb|mkdir|find)\s")
 _LAUNCHER = re.compile(r"\b(?:ssh|docker)\s")
@@ -35,7 +42,7 @@ _LAUNCHER = re.compile(r"\b(?:ssh|docker)\s")
 
 def _hide(match: re.Match[str]) -> str:
     value = match["value"]
-    quote = next((q for q in ('\\"', '""', '"', "'") if value.startswith(q) and value.endswith(q)), "")
+    quote = next((q for q in _QUOTES if value.startswith(q) and value.endswith(q)), "")
     if _NO_SECRET.fullmatch(value) or value in ('""', "''", '\\"\\"'):
         return match[0]
     return match[0][: match.start("value") - match.start()] + quote + MASK + quote
@@ -68,13 +75,14 @@ def _rule(
     return triggers.split(), re.compile(pattern, re.I | re.M), hide
 
 
+_OPTIONS = r"(?:[^\s|;&]{1,200}+ +){0,30}?"
 _NAMES = "pass pwd secret token auth api"
 _RULES = (
     # A URL's password may hold a bare @ or /, so it runs to the last @.
     _rule(
         "://",
         r"""(?!(?<=http)://[\w.-]+:\d+/|(?<=https)://[\w.-]+:\d+/)"""
-        r"""://[^\s:/"']{0,200}:(?!\d+[/?,][^@\s]*=)(?P<value>(?:(?!://)[^\s"]){1,300})(?=@[\w\[/.%:-]|@$)""",
+        r"""://[^\s:/"']{0,200}:(?!\d+[/?,][^@\s]*=)(?P<value>(?:(?!://)[^\s"]){1,300})(?=@[\w\[/.%:${<-]|@$)""",
     ),
     _rule("snmp://", r"snmp://(?P<value>[^\s@]{1,200})(?=@)"),
     _rule("@tcp( @unix(", r"(?<=\w):(?!//)(?P<value>[^\s:]{1,200})(?=@(?:tcp|unix)\()"),
@@ -82,12 +90,35 @@ _RULES = (
     _rule("authorization", r"authorization: *(?:bearer|basic|token) +(?P<value>[\w.~+/=-]+)"),
     _rule("curl", rf"\bcurl\b.{{0,300}}? (?:-u|--user) *[\"']?[^\s:]{{1,100}}:{_VALUE}"),
     _rule("sshpass", rf"sshpass +-p *{_VALUE}"),
-    _rule("-p", rf"(?<!\S)(?-i:-p){_VALUE}", _hide_mysql_option),
+    _rule("mysqlsh", r"mysqlsh\b.{0,300}? [\"']?[\w.-]{1,100}:(?!//)(?P<value>\S{1,200})(?=@)"),
+    _rule(
+        "mongo tpcc_", rf"\b(?:mongo(?:sh|dump|restore)?|tpcc_(?:start|load)) {_OPTIONS}(?-i:-p) *{_VALUE}"
+    ),
+    _rule("redis", rf"\bredis-(?:cli|benchmark) {_OPTIONS}-a +{_VALUE}"),
+    _rule("admin", rf"\b(?:mysql|mariadb-)admin {_OPTIONS}password +{_VALUE}"),
+    _rule(
+        ",p=", r"\b[hu]=[^\s,]{1,200},(?:\w=[^\s,]{0,200},){0,9}(?-i:p)=(?P<value>[^\s,\"']+)"
+    ),  # Percona Toolkit
+    _rule("pgpass", r"(?::(?:\d{1,5}|\*)(?::[\w*.-]{1,100}){2}):(?P<value>[^\s\"']+)"),
+    _rule("generated", r"temporary password is generated for \S+ (?P<value>\S+)"),
+    # `set -x` quotes a whole word that holds a space.
+    _rule(
+        _NAMES,
+        rf"""(?<!\S)(?P<quote>["'])--[\w-]{{0,60}}{SECRET_NAME}="""
+        r"""(?P<value>[^"'\s]{1,200}+(?: [^"'\s-][^"'\s]{0,200}+){1,20})(?=(?P=quote))""",
+    ),
+    _rule("-p", rf"""(?<![^\s"'])(?-i:-p){_VALUE}""", _hide_mysql_option),
+    # In capitals these are shell variables, and unlike a count of passes they hold no small number.
+    _rule("pass pw", rf"(?-i:(?<![A-Z])PASS|PW)=(?!\d{{1,3}}\b){_VALUE}"),
+    _rule(_NAMES, rf"\b(?:setenv|(?-i:ENV)) +\w{{0,60}}{SECRET_NAME} +{_VALUE}"),
+    _rule("password", rf"\bset password for \S{{1,200}} *= *(?P<value>{_QUOTED})"),
+    _rule("identified", r"\buser \w+ identified by (?!password\b|random\b)(?P<value>\w[^\s;\"']*)"),
+    _rule("password", r"^(?-i:password)=(?![\"'])(?P<value>[^=\n]*[^=\s])(?=\s*$)"),
     _rule(
         "identified",
         rf"identified\s+(?:(?:with|via)\s+\S+\s+)?(?:by|as|using)\s+(?:password\s*\(?)?(?P<value>{_QUOTED})",
     ),
-    _rule("password", r"\bpassword(?: *\( *| +E?)(?P<value>'(?:[^'\n]|''){1,999}')"),
+    _rule("password", r"\bpassword(?: *\( *| +E?)(?P<value>\\?'(?:[^'\n]|''){1,999}')"),
     _rule(_NAMES, rf"<[\w.-]{{0,60}}{SECRET_NAME}>(?P<value>[^<\n]+)(?=</)"),
     _rule(_NAMES, rf"""(?P<key>{SECRET_NAME}" *: *)-?\d[\d.]*""", _hide_json),
     _rule(_NAMES, rf"""{SECRET_NAME}\\?["']\]? *(?::|=>?) *(?P<value>{_QUOTED})"""),
@@ -117,6 +148,13 @@ _RULES = (
 
 def mask(text: str) -> str:
     """The text with every password in a command line, URL, SQL statement or setting replaced."""
+    # Colour codes and odd spaces would hide an option from the rules, so such text loses them.
+    plain = _ODD_SPACE.sub(" ", INVISIBLE.sub("", text))
+    masked = _apply_rules(plain)
+    return text if masked == plain else masked
+
+
+def _apply_rules(text: str) -> str:
     lowered = text.lower()
     for triggers, pattern, hide in _RULES:
         if any(trigger in lowered for trigger in triggers):

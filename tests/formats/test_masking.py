@@ -56,6 +56,24 @@ primary_conninfo = 'host=db password=***'
 diset tpcc mysql_pass ***
 | report_password | ***    |
 wsrep_sst_auth\t***
+mysql -uroot '-p***' test
+["mysql", "-uroot", "-p***"]
+mysql --password1=*** --password2=***
+mysqladmin -u root password ***
+mysqlsh --uri root:***@db
+mongo -u admin -p *** test
+tpcc_start -h db -P 3306 -u root -p *** -w 10
+redis-cli -h db -a *** ping
+pt-heartbeat h=db,u=root,p=***,D=test
+pgbench postgres://bench:***@${HOST}/test
+echo "db:5432:*:bench:***" > ~/.pgpass
+setenv PGPASSWORD ***
++ PASS=***
+MYSQL_PW=*** ./run.sh
+SET PASSWORD FOR a@b = '***';
+create user a identified by ***;
+psql -c "alter user a password \\'***\\'"
+[Note] A temporary password is generated for root@localhost: ***
 """.splitlines()
 
 HARMLESS = """\
@@ -75,6 +93,8 @@ password_encryption = scram-sha-256
 | disconnect_on_expired_password | ON |
 PWD=/home/bench
 pass=2 bypass: 7
+PASS=2 BYPASS=cache
+\x1b[1mpassed\xa0all\x1b[0m
 http://example.org:8080/a@b
 bench@db:~$ sysbench run
 """.splitlines()
@@ -105,6 +125,14 @@ def test_text_without_a_password_is_untouched(line):
         ("--password='it'\\''s' run", "--password='***' run"),
         ("--password=a,b;c&d run", "--password=*** run"),
         ("--password='never closed", "--password=*** closed"),
+        ("+ sysbench '--password=two words' run", "+ sysbench '--password=***' run"),
+        ("echo '--password=one --threads=8'", "echo '--password=*** --threads=8'"),
+        ("--password=$'two words' run", "--password=*** run"),
+        ("--password=\u2018two words\u2019 run", "--password=*** run"),
+        ("conninfo = 'password=''two words'' port=1'", "conninfo = 'password=''***'' port=1'"),
+        ("mysql\xa0-uroot\xa0-psecret", "mysql -uroot -p***"),
+        ("--\x1b[31mpassword\x1b[m=secret run", "--password=*** run"),
+        ("password=two words", "password=***"),
         ("password = two words", "password = ***"),
         ('{"password": 1234, "tps": 5}', '{"password": "***", "tps": 5}'),
         ("mysql -p1234", "mysql -p***"),

@@ -1,5 +1,6 @@
 """Turns the lines of a saved log back into the lines that the tool printed."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ NUMBER = r"\d{1,24}+(?:[.,]\d{1,24}+)?+"
 # The same, where a tool may print that it has no value.
 NUMBER_OR_NAN = rf"(?:{NUMBER}|-?(?i:nan(?:\(ind\))?|inf))"
 
-_INVISIBLE = re.compile(
+INVISIBLE = re.compile(
     r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|(?:\^\[|#033|␛)\[[0-9;]*m"
     r"|[\x00\u200b\u200e\u200f\ufeff]"
 )
@@ -25,6 +26,11 @@ _KNOWN_PREFIX = re.compile(
     r"|\[(?P<host>[\w@.:-]+)\] (?:out|err|run|sudo): ?|(?P<service>[A-Za-z][\w.-]*[-_]\d+) \|(?: |$)"
     r"|\[(?P<pod>pod/[\w./-]+)\] )+",
     re.ASCII,
+)
+# A line as a JSON string: in Ansible's `stdout_lines`, or in the log file of a Docker container.
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_WRAPPED = re.compile(
+    rf'(?P<listed>{_STRING}),?|\{{"log": ?(?P<logged>{_STRING}),.*?"time": ?"(?P<time>[^"]*)"\}}'
 )
 _PREFIX_PART = re.compile(rf"(\d+)|({_MONTH}|Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b|.", re.ASCII)
 _LAST_NUMBER = re.compile(r"(?<![\d.,])\d[\d.,]*+$")
@@ -40,6 +46,7 @@ class Line:
     source: str = ""  # the host or container, where one log mixes the output of several
     cut: bool = False  # the file ended in what may be half a number, which now reads `nan`
     too_long: bool = False
+    wrapped: bool = False  # `raw` was decoded from a JSON string, and is not what the file holds
 
     def tab_cells(self) -> list[str]:
         """The text, divided where the line had tabs, so that an empty cell keeps its place."""
@@ -47,7 +54,7 @@ class Line:
         for raw_cell in reversed(self.raw.split("\t")):
             if not words:
                 break
-            start = max(len(words) - len(_INVISIBLE.sub("", raw_cell).split()), 0)
+            start = max(len(words) - len(INVISIBLE.sub("", raw_cell).split()), 0)
             cells.append(" ".join(words[start:]))
             del words[start:]
         return cells[::-1]
@@ -106,7 +113,9 @@ class Cleaner:
             return Line(number, "", too_long=True)
         raw = data.decode(errors="replace")
         plain = raw.isascii() and raw.isprintable() and "[" not in raw[1:]
-        text = " ".join((raw if plain else _INVISIBLE.sub("", raw)).split())
+        text = " ".join((raw if plain else INVISIBLE.sub("", raw)).split())
+        if text.startswith(('"', '{"log"')) and (wrapped := _WRAPPED.fullmatch(text)):
+            return _unwrapped(wrapped, number)
         start, source = 0, ""
         if known := _KNOWN_PREFIX.match(text):
             start, source = known.end(), known["host"] or known["service"] or known["pod"] or ""
@@ -130,6 +139,17 @@ class Cleaner:
         if not whole:
             line.text, line.cut = line.text.removesuffix(tail) + "nan", True
         return line
+
+
+def _unwrapped(wrapped: re.Match[str], number: int) -> Line:
+    string = wrapped["listed"] or wrapped["logged"]
+    try:
+        raw = json.loads(string).encode(errors="replace").decode()
+    except ValueError:
+        raw = string[1:-1]
+    # The closing quote shows that the last number is whole, as a line end would.
+    raw = raw.rstrip("\r\n") + " "
+    return Line(number, " ".join(INVISIBLE.sub("", raw).split()), raw, wrapped["time"] or "", wrapped=True)
 
 
 def _generalise(prefix: str) -> re.Pattern[str] | None:

@@ -52,7 +52,7 @@ class _Scanner:
             parts = [b"\n".join(lines[offset::period]) + b"\n" for offset in range(period)]
         stretches = [Stretch(part, self._cleaner.clean(part[: part.index(b"\n")], 0)) for part in parts]
         # Sources may differ only in a digit, which a shape does not show.
-        if any(stretch.sample.source for stretch in stretches):
+        if any(stretch.sample.source or stretch.sample.wrapped for stretch in stretches):
             return False
         taken = any(parser.feed_bulk(stretches) for _, parser in self._parsers(""))
         if taken:

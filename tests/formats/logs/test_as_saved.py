@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
@@ -194,3 +195,15 @@ def test_warnings_are_capped_and_the_rest_counted():
 
 def test_intervals_that_contradict_their_summary_are_reported():
     assert warned(run_of(OLTP.replace("(383.52 per", "(983.52 per")), "the summary says 983.52")
+
+
+@pytest.mark.parametrize("name", ["sysbench/1.0-oltp.txt", "pgbench/18-progress.txt", "iibench/java.tsv"])
+def test_lines_saved_as_json_strings(name):
+    lines = fixture(name).splitlines()
+    ansible = json.dumps({"stdout_lines": lines}, indent=4)
+    docker = "\n".join(
+        json.dumps({"log": f"{line}\n", "stream": "stdout", "time": "2024-05-01T12:00:00.5Z"})
+        for line in lines
+    )
+    assert results(run_of(ansible)) == results(run_of(docker)) == results(run_of(fixture(name)))
+    assert run_of(docker).started_at.date().isoformat() == "2024-05-01"
