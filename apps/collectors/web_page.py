@@ -93,7 +93,7 @@ class WebPage:
             cause = cause.__cause__ or cause.__context__
         if isinstance(cause, ssl.SSLError):
             return tls_failure(self._target, cause)
-        if cause and isinstance(error, httpx.ConnectError):
+        if isinstance(cause, OSError) and isinstance(error, httpx.ConnectError):
             return connection_failure(self._target, cause)
         if isinstance(error, httpx.RemoteProtocolError) and not re.search("disconnected|closed", str(error)):
             return PollFailed("reply", f"{self._target.address} does not answer in HTTP.")

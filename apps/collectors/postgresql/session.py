@@ -159,12 +159,9 @@ class Session:
             return disconnected(target)
         if "FATAL" in message:
             return PollFailed("refused", said)
-        kind = (
-            "unreachable"
-            if re.search(r"unreachable|No route|Cannot assign|not supported", message)
-            else "reply"
-        )
-        return PollFailed(kind, f"{target.address} does not answer as PostgreSQL does: {reason.rstrip('.')}.")
+        if re.search(r"unreachable|No route|Cannot assign|not supported", message):
+            return PollFailed("unreachable", f"{target.address} cannot be reached: {reason.rstrip('.')}.")
+        return PollFailed("reply", f"{target.address} does not answer as PostgreSQL does.")
 
 
 def _quoted(name: str) -> str:

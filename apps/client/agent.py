@@ -1,0 +1,32 @@
+"""Reads this machine's /proc at a steady pace, for a host that the server cannot reach."""
+
+import hashlib
+import math
+import os
+import time
+from pathlib import Path
+
+from apps.client.agent_courier import Courier
+from apps.client.agent_spool import locked_spool
+from apps.client.api import Api
+from apps.collectors.registry import open_probe
+
+
+def default_spool_folder(api: Api, host: str) -> Path:
+    """One for each server and host, so that waiting samples never go to another."""
+    state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
+    return state / "benchhub/agent" / hashlib.sha256(f"{api.address} {host}".encode()).hexdigest()[:16]
+
+
+def run_agent(api: Api, host: str, interval_s: float, spool_folder: Path, spool_bytes: int) -> None:
+    """Until it is interrupted."""
+    with locked_spool(spool_folder, spool_bytes) as spool, Courier(api, host, interval_s, spool) as courier:
+        probe, due_at = open_probe("proc://"), time.monotonic()
+        while True:
+            time.sleep(max(0, due_at - time.monotonic()))
+            if missed := math.floor(max(0, time.monotonic() - due_at) / interval_s):
+                probe = open_probe("proc://")  # no rate spans a missed poll
+            sample = probe.poll()
+            metrics = {name: round(value, 4) for name, value in sample.metrics.items()}
+            courier.submit({"t": round(sample.taken_at, 3), "metrics": metrics})
+            due_at += (missed + 1) * interval_s

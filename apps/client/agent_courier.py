@@ -1,0 +1,100 @@
+"""Delivers the agent's samples on a thread of its own, so that a slow server never delays a reading."""
+
+import logging
+import threading
+from typing import Any, Self
+from urllib.parse import quote
+
+from apps.client.agent_spool import Spool
+from apps.client.api import Api, ApiError
+
+log = logging.getLogger(__name__)
+
+FIRST_RETRY_S = 1
+LAST_RETRY_S = 30
+# Sending the same samples again would get the same answer, and hold up all that follow.
+NEVER_ACCEPTABLE = (400, 413)
+
+
+class Courier:
+    """While the server keeps up, samples go straight to it and the disk is left alone."""
+
+    def __init__(self, api: Api, host: str, interval_s: float, spool: Spool) -> None:
+        self._api = api
+        self._host = host
+        self._interval_s = interval_s
+        self._spool = spool
+        self._changed = threading.Condition()
+        self._in_hand: dict[str, Any] | None = None
+        self._is_idle = False
+        self._stopped = threading.Event()
+        self._last_report = ""
+
+    def __enter__(self) -> Self:
+        # Not joined: it may be waiting for a server that hangs, and a sample sent twice is stored once.
+        threading.Thread(target=self._deliver_all, daemon=True).start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with self._changed:
+            self._stopped.set()
+            self._put_down(is_delivered=False)
+            self._changed.notify()
+
+    def submit(self, sample: dict[str, Any]) -> None:
+        with self._changed:
+            if self._is_idle:
+                self._in_hand, self._is_idle = sample, False
+                self._changed.notify()
+            else:
+                self._spool.add(self._interval_s, sample)
+
+    def _deliver_all(self) -> None:
+        retry_s = FIRST_RETRY_S
+        while not self._stopped.is_set():
+            if self._deliver_next():
+                retry_s = FIRST_RETRY_S
+            else:
+                self._stopped.wait(retry_s)
+                retry_s = min(2 * retry_s, LAST_RETRY_S)
+
+    def _deliver_next(self) -> bool:
+        with self._changed:
+            if not (batch := self._spool.oldest()):
+                self._is_idle = True
+                self._changed.wait_for(lambda: self._in_hand or self._stopped.is_set())
+            sample = self._in_hand
+        is_delivered = True
+        if batch and (is_delivered := self._send(batch.interval_s, batch.samples)):
+            self._spool.remove(batch)
+        elif sample:
+            is_delivered = self._send(self._interval_s, [sample])
+            with self._changed:
+                self._put_down(is_delivered)
+        return is_delivered
+
+    def _put_down(self, is_delivered: bool) -> None:
+        if self._in_hand and not is_delivered:
+            self._spool.add(self._interval_s, self._in_hand)
+        self._in_hand = None
+
+    def _send(self, interval_s: float, samples: list[dict[str, Any]]) -> bool:
+        """Whether they are done with."""
+        path = f"hosts/{quote(self._host, safe='')}/samples/"
+        try:
+            reply = self._api.call(
+                "POST", path, NEVER_ACCEPTABLE, json={"interval_s": interval_s, "samples": samples}
+            )
+        except ApiError as error:
+            self._report(f"Keeping samples for later. {error}")
+            return False
+        if "detail" in reply:
+            self._report(f"Dropping samples that the server refuses. {reply['detail']}")
+        else:
+            self._report(f"Sending the samples of {self._host} to {self._api.address}.")
+        return True
+
+    def _report(self, message: str) -> None:
+        if message != self._last_report:
+            log.warning(message)
+        self._last_report = message
