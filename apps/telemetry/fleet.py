@@ -1,6 +1,7 @@
 """Every host at a glance: its health, and a few figures with their recent course."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
@@ -36,12 +37,18 @@ class Standing:
         return worst(health.state for _, health in self.sources)
 
     @property
+    def kinds(self) -> list[str]:
+        counts = Counter(source.kind for source, _ in self.sources)
+        return [kind if count == 1 else f"{count} {kind}" for kind, count in counts.items()]
+
+    @property
     def needs_attention(self) -> bool:
         return self.state in ("failing", "silent")
 
 
 @dataclass(frozen=True)
 class Spark:
+    heading: str
     title: str
     unit: str
     value: float | None
@@ -70,15 +77,15 @@ def sparks(host: Host) -> list[Spark | None]:
     )
     x = (found.t - now_s + SPARK_RANGE_S) / SPARK_RANGE_S * SPARK_WIDTH
 
-    def spark(name: str) -> Spark:
+    def spark(heading: str, name: str) -> Spark:
         entries = [entry for entry in latest if entry.name == name]
         values, unit = found.series[name], entries[0].unit
         top = 100 if unit == "%" else np.nanmax(values, initial=0) or 1
         y = SPARK_HEIGHT * (1 - values / top)
         path = _path(x.tolist(), y.tolist(), np.isin(found.t, found.gaps[name]).tolist())
-        return Spark(entries[0].title, unit, _total(entries), path)
+        return Spark(heading, entries[0].title, unit, _total(entries), path)
 
-    return [spark(name) if name else None for name in chosen]
+    return [spark(heading, name) if name else None for heading, name in zip(COLUMNS, chosen, strict=True)]
 
 
 def _total(entries: Sequence[Latest]) -> float | None:

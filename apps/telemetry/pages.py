@@ -23,6 +23,8 @@ def _kinds() -> list[dict[str, Any]]:
             "title": kind.title,
             "example_url": kind.example_url,
             "is_database": kind.is_database,
+            "has_slow_part": kind.has_slow_part,
+            "may_be_local": kind.is_database or kind.default_port is None,
             "options": [asdict(option) for option in kind.options],
         }
         for kind in KINDS

@@ -42,7 +42,7 @@ class Query:
 
 
 def host_series(host: Host, query: Query) -> Aligned:
-    """Without an instance, a metric that several have is their sum. Raises BadQuery where that means nothing."""
+    """A metric that several instances have is their sum. Raises BadQuery where that means nothing."""
     streams = _streams_of(host)
     if query.instance is not None and all(stream.source.instance != query.instance for stream in streams):
         raise BadQuery("instance", f"This host has no such instance. It has: {_named(instances_of(host))}.")
@@ -64,7 +64,7 @@ def host_series(host: Host, query: Query) -> Aligned:
 def recent_samples(
     host: Host, metric: str, last_s: float, instance: str | None = None
 ) -> list[tuple[float, float | None]]:
-    """Epoch seconds and values, the oldest first, with None for a gap. Raises BadQuery as `host_series` does."""
+    """Epoch seconds and values, the oldest first, with None for a gap. May raise BadQuery."""
     now_s = time.time()
     found = host_series(host, Query([metric], now_s - last_s, now_s, instance))
     pairs = zip(found.t.tolist(), found.series[metric].tolist(), strict=True)

@@ -60,7 +60,7 @@ class Group:
 
 
 def claim_slow_part(source_id: int) -> bool:
-    """Reading sizes can be heavy on a server, so two such polls never overlap. Recording one ends its claim."""
+    """Sizes can be heavy on a server, so two polls of them never overlap. Recording one ends its claim."""
     free = Q(slow_claimed_until__isnull=True) | Q(slow_claimed_until__lt=Now())
     return bool(Source.objects.filter(free, pk=source_id).update(slow_claimed_until=Now() + SLOW_CLAIM))
 

@@ -1,0 +1,121 @@
+// Adds or changes a source. A new URL is tested first; one that fails can still be saved.
+import { call } from "../common/api.js";
+import { element, notice, pageData } from "../common/dom.js";
+import { reportNotices } from "./report.js";
+
+const HIDDEN = "***";
+const form = document.getElementById("source-form");
+const fields = form.elements;
+const result = document.getElementById("test-result");
+const optionsHolder = document.getElementById("options");
+const kinds = pageData("kinds");
+const stored = form.dataset.source ? pageData("stored-options") : {};
+let shownKind;
+
+const isNewUrl = () => fields.url.value.trim() !== fields.url.defaultValue;
+const optionFields = () => [...optionsHolder.querySelectorAll("[data-option]")];
+
+function optionField({ name, help, secret, multiline, choices }) {
+  const attributes = { "data-option": name, spellcheck: false };
+  const listed = ["", ...choices].map((choice) => element("option", { value: choice }, choice || "default"));
+  let field = element("input", {
+    ...attributes,
+    type: secret ? "password" : "text",
+    autocomplete: "new-password",
+  });
+  if (choices.length) field = element("select", attributes, ...listed);
+  if (multiline) field = element("textarea", { ...attributes, rows: 2 });
+  field.value = stored[name] ?? "";
+  return element(
+    "label",
+    multiline ? { class: "wide" } : {},
+    name,
+    field,
+    element("span", { class: "hint" }, help),
+  );
+}
+
+function followUrl() {
+  const scheme = fields.url.value.trim().split("://")[0].toLowerCase();
+  const kind = kinds.find(({ schemes }) => schemes.includes(scheme));
+  if (kind && kind !== shownKind) {
+    shownKind = kind;
+    optionsHolder.replaceChildren(...kind.options.map(optionField));
+    fields.instance.parentElement.hidden = !kind.is_database;
+    fields.slow_interval_s.parentElement.hidden = !kind.has_slow_part;
+    fields.worker.parentElement.hidden = !kind.may_be_local;
+  }
+  for (const field of optionFields().filter(({ dataset }) => stored[dataset.option] === HIDDEN)) {
+    // Shown as gone when a new URL drops it, and as kept again when the old URL is back.
+    if (field.value === (isNewUrl() ? HIDDEN : "")) field.value = isNewUrl() ? "" : HIDDEN;
+  }
+  if (fields.host) fields.host.placeholder = hostInUrl() || "from the URL";
+}
+
+function hostInUrl() {
+  const url = fields.url.value.trim();
+  if (url.startsWith("proc://")) return "this-machine";
+  // After the last @, so that no part of a password can become a name.
+  const place = url.includes("@") ? url.slice(url.lastIndexOf("@") + 1) : url.split("://")[1];
+  const name = place?.match(/^(?:\[([^\]]+)\]|([\w.-]+))(?::\d+)?(?:[/?]|$)/);
+  return name?.[1] ?? name?.[2] ?? "";
+}
+
+async function addHostIfNew(name) {
+  const known = await fetch(`/api/v1/hosts/${encodeURIComponent(name)}/`);
+  if (!known.ok) await call("POST", "/api/v1/hosts/", { name });
+}
+
+async function save(skipTest) {
+  const given = (name) => (!fields[name].parentElement.hidden && fields[name].value.trim()) || null;
+  const options = Object.fromEntries(
+    optionFields().map((field) => [field.dataset.option, field.value || null]),
+  );
+  const address = { url: fields.url.value.trim(), options, worker: given("worker") };
+  if (isNewUrl() && !skipTest) {
+    result.replaceChildren(notice("", "Testing…"));
+    const report = await call("POST", "/api/v1/sources/test/", address);
+    result.replaceChildren(...reportNotices(report));
+    fields.anyway.hidden = report.ok;
+    if (!report.ok) return;
+  }
+  const timing = { interval_s: given("interval_s"), slow_interval_s: given("slow_interval_s") };
+  const source = { ...address, ...timing, instance: given("instance") };
+  if (form.dataset.source) {
+    await call("PATCH", `/api/v1/sources/${form.dataset.source}/`, source);
+    return location.reload();
+  }
+  const host = form.dataset.host ?? (given("host") || hostInUrl());
+  if (!host) throw new Error("Give the host a name.");
+  await addHostIfNew(host);
+  await call("POST", "/api/v1/sources/", { ...source, host });
+  location.assign(`/hosts/${encodeURIComponent(host)}/`);
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const buttons = form.querySelectorAll(".actions button");
+  for (const button of buttons) button.disabled = true;
+  await save(event.submitter === fields.anyway).catch((error) =>
+    result.replaceChildren(notice("bad", error.message)),
+  );
+  for (const button of buttons) button.disabled = false;
+});
+
+fields.url.addEventListener("input", () => {
+  fields.anyway.hidden = true;
+  followUrl();
+});
+
+document.getElementById("examples")?.append(
+  ...kinds.map((kind) => {
+    const button = element("button", { type: "button" }, kind.title);
+    button.addEventListener("click", () => {
+      fields.url.value = kind.example_url;
+      fields.url.dispatchEvent(new Event("input"));
+      fields.url.focus();
+    });
+    return button;
+  }),
+);
+followUrl();
