@@ -56,10 +56,12 @@ class Lease:
             self.window = downtime.extend_window(self._api, self.window["id"], {"keep_for": self._length})
         except downtime.Refused:
             self.window = downtime.ask(self._api, "GET", f"downtimes/{self.window['id']}/")
-            if not self.window["cancelled_at"]:  # whoever cancelled it meant to
+            if self.window["state"] in ("ended", "failed"):
                 self._warn(f"Window {self.window['id']} ran out before it could be renewed. Making another.")
                 self._take()
                 return
+            if not self.window["cancelled_at"]:  # if it is, whoever cancelled it meant to
+                raise
         if self.window["state"] != "active":
             self._warn_once(f"{downtime.standing(self.window)} The command goes on.")
 

@@ -21,5 +21,4 @@ def hosts_in_downtime(moment: datetime) -> set[str]:
 
 def failed_windows(ending_after: datetime) -> QuerySet[Window]:
     """Each has a `reason` and `host_names`. Cancelling or mending a window takes it off the list."""
-    failed = Window.objects.filter(failed_at__isnull=False, end__gt=ending_after)
-    return failed.with_state().filter(Q(state=State.FAILED)).order_by("id")
+    return Window.objects.with_state().filter(Q(state=State.FAILED), end__gt=ending_after).order_by("id")

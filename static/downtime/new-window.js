@@ -32,7 +32,9 @@ export function setUpNewWindow(dialog, opener) {
   const { repeat, until } = form.elements;
   opener.addEventListener("click", () => dialog.showModal());
   form.querySelector("[data-close]").addEventListener("click", () => dialog.close());
-  form.querySelector("[type=search]")?.addEventListener("input", (event) => narrowHosts(form, event.target.value));
+  form
+    .querySelector("[type=search]")
+    ?.addEventListener("input", (event) => narrowHosts(form, event.target.value));
   repeat.addEventListener("change", () => {
     until.disabled = !repeat.value;
     until.closest("label").hidden = until.disabled;

@@ -3,12 +3,16 @@
 import json
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import httpx
 
 LARGEST_REPLY_BYTES = 64 << 20
 LONGEST_QUOTE_CHARS = 200
+
+# Loading the certificates costs more than a whole pass.
+tls_context = cache(httpx.create_ssl_context)
 
 
 class OpsviewError(Exception):
@@ -43,6 +47,7 @@ class Session:
             # Without these, Opsview replies with a Perl structure.
             headers={"Accept": "application/json", "Content-Type": "application/json"},
             timeout=timeout_s,
+            verify=tls_context(),
         )
 
     def close(self) -> None:

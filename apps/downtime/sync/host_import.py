@@ -1,7 +1,7 @@
 """Adds the hosts that Opsview monitors to the inventory."""
 
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any
 
 from django.utils import timezone
 
@@ -15,36 +15,53 @@ from apps.hosts.api import HostSerializer
 from apps.hosts.models import Host
 
 
+@dataclass
+class Outcome:
+    added: list[str] = field(default_factory=list)
+    tagged: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    known: int = 0
+    error: str = ""
+
+
 def import_hosts(server: OpsviewServer, session: Session) -> None:
-    wanted = server.wanted_import or {}
-    outcome: dict[str, Any] = {"added": 0, "known": 0, "skipped": [], "error": ""}
+    wanted, outcome = server.wanted_import or {}, Outcome()
     try:
-        names = [
-            name for name in list_hosts(session) if fnmatchcase(name.lower(), wanted["matching"].lower())
-        ]
+        names = list_hosts(session)
     except OpsviewError as error:
-        names, outcome["error"] = [], str(error)
+        names, outcome.error = [], str(error)
     with holding(server):
-        added = _add(server, names, outcome)
-        if not outcome["error"]:
-            record(wanted["by"], "opsview-server.hosts-imported", server.name, added=added)
+        _add(
+            server, [name for name in names if fnmatchcase(name.lower(), wanted["matching"].lower())], outcome
+        )
+        if outcome.added or outcome.tagged:
+            changes = {"added": outcome.added, "tagged": outcome.tagged}
+            record(wanted["by"], "opsview-server.hosts-imported", server.name, **changes)
         row = OpsviewServer.objects.filter(pk=server.pk)
-        row.update(last_import={**outcome, "added": len(added), "at": timezone.now().isoformat()})
+        row.update(
+            last_import={
+                "at": timezone.now().isoformat(),
+                "added": len(outcome.added),
+                "known": outcome.known,
+                "skipped": outcome.skipped,
+                "error": outcome.error,
+            }
+        )
         if row.get().wanted_import == wanted:
             row.update(wanted_import=None)
 
 
-def _add(server: OpsviewServer, names: list[str], outcome: dict[str, Any]) -> list[str]:
-    routes, added = Routes(), []
+def _add(server: OpsviewServer, names: list[str], outcome: Outcome) -> None:
+    routes = Routes()
     known = {host.name_in_opsview.casefold(): host for host in Host.objects.all()}
     for name in names:
         if host := known.get(name.casefold()):
-            outcome["known"] += 1
+            outcome.known += 1
             if not routes.tagged_for(host):
                 host.tags.append(server.tag)
                 host.save(update_fields=["tags"])
+                outcome.tagged.append(host.name)
         elif (form := HostSerializer(data={"name": name, "tags": [server.tag]})).is_valid():
-            added.append(form.save().name)
+            outcome.added.append(form.save().name)
         else:
-            outcome["skipped"].append(name)
-    return added
+            outcome.skipped.append(name)

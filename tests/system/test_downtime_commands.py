@@ -1,0 +1,142 @@
+import json
+import signal
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from tests.support.installation import BENCHHUB, Installation
+from tests.support.opsview_site import opsview_site
+from tests.support.programs import PATIENCE_S, eventually, running
+
+# The command line, renewing a lease each second.
+HURRIED = """
+from apps.client import downtime_exec
+from benchhub.cli import main
+downtime_exec.RENEWALS_A_LEASE, downtime_exec.RETRY_RENEWAL_S = 300, 0
+main()
+"""
+UNTIL_TOLD = "touch started; until [ -e finish ]; do sleep 0.05; done; exit 7"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with opsview_site(Installation(tmp_path_factory.mktemp("downtime"))) as site:
+        site.installation.environment["BENCHHUB_TOKEN"] = site.token
+        yield site
+
+
+@pytest.fixture(scope="module")
+def opsview(site):
+    return site.connect()
+
+
+@pytest.fixture
+def host(site, opsview):
+    return site.new_host(opsview, "db_")
+
+
+@pytest.fixture
+def downtime(site):
+    return lambda *arguments: site.installation.command("downtime", *arguments)
+
+
+@pytest.fixture
+def executing(site, host, tmp_path):
+    @contextmanager
+    def executing(program=(BENCHHUB,)):
+        command = [*program, "downtime", "exec", "--host", host, "--", "sh", "-c", UNTIL_TOLD]
+        with running(command, tmp_path / "log", env=site.installation.environment, cwd=tmp_path) as process:
+            yield process
+
+    return executing
+
+
+def test_a_window_is_created_extended_listed_and_cancelled_by_host(downtime, opsview, host):
+    created = downtime(
+        "create", "--host", host, "--comment", "Soak \x1b[2J", "--duration", "1h", "--wait", "--json"
+    )
+    window = json.loads(created.stdout)
+    assert (created.returncode, window["state"], len(opsview.ours(host))) == (0, "active", 1)
+
+    assert downtime("extend", window["id"], "--by", "1h", "--wait").returncode == 0
+    assert max(row.end - row.start for row in opsview.ours(host)) > 3600
+    _, line = downtime("list", "--host", host).stdout.splitlines()
+    assert (line.split()[:3], "\x1b" in line) == ([str(window["id"]), "active", host], False)
+
+    assert downtime("cancel", "--host", host, "--wait").returncode == 0
+    assert opsview.ours(host) == []
+
+
+def test_a_repeating_window_is_cancelled_with_its_repeats(site, downtime, opsview, host):
+    window = site.create(host, repeat="weekly", time_zone="Europe/Berlin")
+    assert downtime("cancel", window["id"], "--repeats").returncode == 0
+    site.await_none(opsview, host)
+
+
+def test_a_host_that_opsview_does_not_know_fails_the_wait_and_keeps_the_command_from_running(
+    downtime, opsview, host
+):
+    opsview.model.hosts.remove(host)
+    waited, executed = (
+        downtime("create", "--host", host, "--wait"),
+        downtime("exec", "--host", host, "echo", "ran"),
+    )
+    assert (waited.returncode, executed.returncode, executed.stdout) == (2, 2, "")
+    assert all(f"does not know the host {host}" in done.stderr for done in (waited, executed))
+
+
+def test_exec_gives_up_on_an_opsview_that_is_down_and_leaves_no_window(site, downtime):
+    opsview = site.connect()
+    opsview.is_down = True
+    host = site.new_host(opsview)
+    done = downtime("exec", "--host", host, "--timeout", 0, "--", "echo", "ran")
+    assert (done.returncode, done.stdout, "is pending" in done.stderr) == (2, "", True)
+    assert [window["state"] for window in site.windows_on(host)] == ["cancelled"]
+
+
+def test_exec_renews_its_window_then_releases_it_and_passes_on_the_exit_code(
+    site, opsview, host, executing, tmp_path
+):
+    with executing((sys.executable, "-c", HURRIED)) as process:
+        eventually((tmp_path / "started").exists, "the command")
+        first = opsview.ours(host)[0]
+
+        def is_replaced():
+            rows = opsview.ours(host)
+            assert rows
+            return first not in rows
+
+        eventually(is_replaced, "a renewal")
+        (tmp_path / "finish").touch()
+        assert process.wait(PATIENCE_S) == 7
+    site.await_none(opsview, host)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_exec_passes_a_signal_on_and_releases_its_window(site, opsview, host, executing, tmp_path, number):
+    # A test run in the background would hand down an ignored SIGINT.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with executing() as process:
+            eventually((tmp_path / "started").exists, "the command")
+            process.send_signal(number)
+            assert process.wait(PATIENCE_S) == 128 + number
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    site.await_none(opsview, host)
+
+
+def test_exec_lets_the_command_go_on_when_someone_cancels_its_window(site, host, executing, tmp_path):
+    with executing((sys.executable, "-c", HURRIED)) as process:
+        eventually((tmp_path / "started").exists, "the command")
+        site.cancel(site.windows_on(host)[0])
+        eventually(lambda: "The command goes on" in (tmp_path / "log").read_text(), "a warning")
+        (tmp_path / "finish").touch()
+        assert process.wait(PATIENCE_S) == 7
+    assert len(site.windows_on(host)) == 1
+
+
+def test_exec_makes_no_window_for_a_command_that_does_not_exist(site, downtime, host):
+    assert downtime("exec", "--host", host, "--", "./no-such-command").returncode == 127
+    assert site.windows_on(host) == []
