@@ -47,10 +47,13 @@ class Allowance:
         self._entries += 1
         self.check_declared(size_bytes, self._entries)
 
-    def count_file(self) -> None:
-        self._files += 1
-        if self._files > self._limits.files:
+    def check_files(self, more: int) -> None:
+        if self._files + more > self._limits.files:
             raise self._too_many_files()
+
+    def count_file(self) -> None:
+        self.check_files(1)
+        self._files += 1
 
     def count_inflated(self, size_bytes: int) -> None:
         self._inflated_bytes += size_bytes

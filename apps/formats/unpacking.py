@@ -4,7 +4,9 @@ import os
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from apps.formats import archives, workbooks
@@ -18,6 +20,8 @@ from apps.formats.streams import Corrupt, Stream, Truncated, compression_of, dec
 
 # Each refusal may have cost as much work as the limits allow.
 _MAX_REFUSALS = 3
+# A tar has no directory, so counting its files takes a pass of its own. Few files are not worth it.
+_COUNT_TAR_FROM_FILES = 1000
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,35 @@ def unpack(files: Sequence[SourceFile], workdir: Path, limits: Limits = DEFAULT_
     if named and not wanted:
         return Unpacked((), (Unreadable("is a system file, not a result").problem(named[0].path),))
     return Unpacked(tuple(unpacker.documents), tuple(unpacker.problems))
+
+
+def _decompressed(stream: Stream, allowance: Allowance) -> tuple[Stream, int]:
+    """With the number of layers that were taken off."""
+    layers = 0
+    while compression := compression_of(stream.peek(16)):
+        layers += 1
+        allowance.check_nesting(layers)
+        stream = Stream(allowance.inflating(decompress(stream, compression)))
+    return stream, layers
+
+
+def _is_wanted(member: archives.Member) -> bool:
+    return (
+        member.chunks is not None and not member.name.endswith("/") and not is_litter(clean_path(member.name))
+    )
+
+
+def _files_in_tar(location: Path, skipped: int, limits: Limits) -> int:
+    """How many follow the first `skipped` entries. Damage is left for the real pass to report."""
+    allowance, count = Allowance(limits), 0
+    allowance.begin_source(location.stat().st_size)
+    with location.open("rb") as file, suppress(Unreadable):
+        stream, _ = _decompressed(Stream(file_chunks(file)), allowance)
+        for member in islice(archives.tar_members(stream), skipped, None):
+            allowance.count_entry(member.size_bytes)
+            count += _is_wanted(member)
+            allowance.check_files(count)
+    return count
 
 
 class _Unpacker:
@@ -81,18 +114,15 @@ class _Unpacker:
             self.problems.append(error.problem(path))
 
     def _open(self, path: str, stream: Stream, depth: int, location: Path | None) -> None:
-        layers = 0
-        while compression := compression_of(stream.peek(16)):
-            layers += 1
-            self._allowance.check_nesting(layers)
-            stream = Stream(self._allowance.inflating(decompress(stream, compression)))
-            path, location = without_compression_suffix(path), None
+        stream, layers = _decompressed(stream, self._allowance)
+        for _ in range(layers):
+            path = without_compression_suffix(path)
         head = stream.peek(SNIFF_BYTES)
         if archives.is_tar(head):
-            self._add_members(path, archives.tar_members(stream), depth)
+            self._add_members(path, self._tar_members(stream, location), depth)
         elif not archives.is_zip(head):
             self._add_text(path, stream)
-        elif location:
+        elif location and not layers:
             self._add_zip(path, location, depth)
         else:
             # A zip is read from its end, so one that arrives as a stream has to be on disk first.
@@ -100,6 +130,12 @@ class _Unpacker:
                 spool.writelines(self._allowance.inflating(stream))
                 spool.flush()
                 self._add_zip(path, Path(spool.name), depth)
+
+    def _tar_members(self, stream: Stream, location: Path | None) -> Iterator[archives.Member]:
+        for index, member in enumerate(archives.tar_members(stream)):
+            if location and index == _COUNT_TAR_FROM_FILES:
+                self._allowance.check_files(_files_in_tar(location, index, self._limits))
+            yield member
 
     def _add_zip(self, path: str, location: Path, depth: int) -> None:
         try:
@@ -119,6 +155,7 @@ class _Unpacker:
             elif workbooks.is_other_office_file(archive):
                 raise Unreadable("is an office document that cannot be read; save its table as xlsx or CSV")
             else:
+                self._allowance.check_files(sum(map(_is_wanted, archives.zip_members(archive))))
                 self._add_members(path, archives.zip_members(archive), depth)
 
     def _add_members(self, path: str, members: Iterator[archives.Member], depth: int) -> None:
@@ -128,9 +165,8 @@ class _Unpacker:
         before = len(self.documents) + len(self.problems)
         for member in members:
             self._allowance.count_entry(member.size_bytes)
-            name = clean_path(member.name)
-            if member.chunks is not None and not is_litter(name) and not member.name.endswith("/"):
-                self._add(clean_path(prefix + name), member.chunks, depth + 1)
+            if _is_wanted(member):
+                self._add(clean_path(prefix + clean_path(member.name)), member.chunks or (), depth + 1)
         if len(self.documents) + len(self.problems) == before:
             raise Unreadable("is an archive with no files in it")
 

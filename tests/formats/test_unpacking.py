@@ -8,6 +8,8 @@ import zipfile
 import pytest
 import zstandard
 
+from apps.formats import unpacking
+from apps.formats.file_masking import FileMasker
 from apps.formats.limits import Limits
 from tests.formats.uploads import tarred, unpack_files, workbook, zipped
 
@@ -175,6 +177,17 @@ def test_a_file_past_a_limit_is_refused_whole(content, limits, cause):
 def test_a_refused_file_does_not_lose_the_next(first):
     texts, _ = unpack_files({"big": first, "small.gz": gzip.compress(b"1\n")}, Limits(unpacked_bytes=1000))
     assert texts == {"small": "1\n"}
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred, lambda files: gzip.compress(tarred(files))])
+def test_too_many_files_are_refused_before_most_are_unpacked(pack, monkeypatch):
+    written = []
+    monkeypatch.setattr(unpacking, "_COUNT_TAR_FROM_FILES", 2)
+    monkeypatch.setattr(unpacking, "FileMasker", lambda path: written.append(path) or FileMasker(path))
+    archive = pack(dict.fromkeys("abcdefghij", "1") | {".DS_Store": "1"})
+    assert "limit of 9 files" in unpack_files({"big": archive}, Limits(files=9))[1][0]
+    assert len(written) <= 2
+    assert len(unpack_files({"big": archive}, Limits(files=10))[0]) == 10
 
 
 def test_each_filled_sheet_becomes_a_csv():
