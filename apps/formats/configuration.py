@@ -23,6 +23,7 @@ _ASSIGNMENT = re.compile(rf"""({_NAME})(?:\s*=\s*|\s+|$)('(?:[^'\\]|\\.|'')*+'|"
 _DUMP_HEADER = re.compile(
     r'[|\s"]*(?:variable_name|name)[\s"]*([|\t,;])[\s"]*(?:variable_value|value|setting)\b', re.I
 )
+_SPACED_HEADER = re.compile(r"variable_name +value", re.I)  # a terminal turns the tabs into spaces
 _VERTICAL = re.compile(r"^ *variable_name: *(\S+)\n *(?:variable_)?value: ?(.*)", re.I | re.M)
 _BARE_ROW = re.compile(rf"\|? *{_NAME} *([|\t])")
 # A file with no telling name or header has to be nearly all settings, some of them well known.
@@ -38,6 +39,8 @@ def read_configuration(path: str, text: str) -> dict[str, str] | None:
     if pairs := _VERTICAL.findall(text):
         return {_key(name): value.strip() for name, value in pairs}
     lines = [line for raw in text.split("\n") if (line := raw.strip(" ")).strip() and line[0] not in "#;!+-"]
+    if any(map(_SPACED_HEADER.fullmatch, lines[:20])):
+        lines = ["\t".join(line.partition(" ")[::2]) for line in lines]
     for number, line in enumerate(lines[:20]):
         if header := _DUMP_HEADER.match(line):
             settings = _dump(
@@ -114,7 +117,8 @@ def _option_file(path: str, lines: list[str]) -> dict[str, str] | None:
             )
     is_named = _FILE_NAME.fullmatch(name_of(path))
     is_settings = understood >= _SETTINGS_SHARE * len(lines)
-    if is_settings and (is_named or has_server_section or _known(settings) >= _KNOWN_NEEDED):
+    is_known = _known(settings) >= _KNOWN_NEEDED and _COUNTERS.isdisjoint(settings)
+    if is_settings and (is_named or has_server_section or is_known):
         return settings
     return None
 

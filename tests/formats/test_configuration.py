@@ -34,6 +34,11 @@ DUMP = {"innodb_io_capacity": "200", "init_file": "", "max_connections": "151"}
             DUMP,
         ),
         ("vars.txt", "innodb_io_capacity\t200\ninit_file\t\nmax_connections\t151\n", DUMP),
+        (
+            "vars.txt",
+            "Variable_name   Value\ninnodb_io_capacity  200\ninit_file\nmax_connections 151\n",
+            DUMP,
+        ),
         ("vars.csv", "Variable_name,Value\ninnodb_io_capacity,200\ninit_file,\nmax_connections,151\n", DUMP),
         (
             "vars.txt",
@@ -92,3 +97,9 @@ def test_status_counters_are_not_settings():
 def test_a_table_of_settings_and_results_is_a_table():
     reading = read_files({"t.tsv": "setting\ttps\ninnodb_doublewrite\t100\ninnodb_flush_neighbors\t120\n"})
     assert [run.throughput for run in reading.runs] == [100, 120]
+
+
+@pytest.mark.parametrize("header", ["Variable_name   Value\n", ""])
+def test_counters_lined_up_with_spaces_are_no_configuration(header):
+    status = header + "Innodb_rows_read  5\nInnodb_data_reads  7\nUptime  60\n"
+    assert read_files({"status.txt": status, "x_8.txt": LOG}).configurations == {}

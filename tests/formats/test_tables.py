@@ -325,3 +325,14 @@ def test_a_mangled_table_gives_finite_numbers_or_a_problem():
             json.dumps(
                 [run.throughput, run.latency_ms, [m.value for m in run.measures.values()]], allow_nan=False
             )
+
+
+def test_a_spreadsheet_error_in_the_first_column_is_no_comment():
+    (run,) = runs_of("tps,variant\n100,a\n#DIV/0!,b\n")
+    assert any("Line 3" in warning for warning in run.warnings)
+
+
+def test_a_cumulative_rate_is_not_taken_for_the_intervals():
+    (run,) = runs_of("time,cum_tps,int_tps\n1,10,10\n2,15,20\n3,10,0\n")
+    assert run.series["throughput"].tolist() == [10, 20, 0]
+    assert not read_files({"t.csv": "time,cum_tps\n1,10\n2,15\n3,10\n"}).runs

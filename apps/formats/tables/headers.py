@@ -67,9 +67,9 @@ _THOUSANDS = re.compile(r"k|thousands?|in thousands|[x\u00d7] ?1[,. ]?000|'?000s
 _PER_PERIOD = re.compile(
     r"(?<![a-z])(?:([a-z]+)_per_([a-z]+)|(ops|req|requests|rows|queries|transactions|mi?b)_(?:s|sec))(?=_|$)"
 )
-# A share of a rate is not the run's throughput.
+# A share of a rate is not the run's throughput, and a running mean hides every stall.
 _DERIVED = re.compile(
-    r"(?:^|_)(?:pct|percent|rel|relative|normali[sz]ed|per_(?:thread|client|core|node))(?:_|$)"
+    r"(?:^|_)(?:pct|percent|rel|relative|cum|cumulative|normali[sz]ed|per_(?:thread|client|core|node))(?:_|$)"
 )
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 

@@ -21,6 +21,7 @@ _SUMMARY = re.compile(
     re.I,
 )
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f\u200b\ud800-\udfff]")
+_NO_COMMENT = re.compile(r"#(?:\d|N/A$|[A-Z/0]+[!?]$)")  # a rank, or a spreadsheet's error
 _PROSE = re.compile(r"(?:^| )(?:we|the|was|were|are|this|that|our) ", re.I)
 
 
@@ -183,7 +184,7 @@ def _starts_table(row: Row, header: Row, previous: Row) -> bool:
 def _data_rows(body: list[Row], header: Row, width: int) -> tuple[list[Row], list[tuple[int, str]]]:
     rows, skipped = [], []
     for row in body:
-        if row.cells[0].startswith(("#", "//")) and not re.match(r"#\d", row.cells[0]):
+        if row.cells[0].startswith(("#", "//")) and not _NO_COMMENT.match(row.cells[0]):
             if row.has_number:
                 skipped.append((row.line, "it is commented out"))
             continue
