@@ -1,5 +1,6 @@
 """Files on their way from an upload to a parser."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,3 +37,9 @@ class Unreadable(Exception):
 
     def problem(self, path: str) -> FileProblem:
         return FileProblem(path, f"{path} {self}.", self.field)
+
+
+def own_fault(error: Exception, path: str) -> Unreadable:
+    """Logs a reader's failure on one odd file, which must not lose a whole folder."""
+    logging.getLogger(__name__).error("Reading %s failed", path, exc_info=error)
+    return Unreadable(f"could not be read because of a fault in BenchHub ({type(error).__name__})")

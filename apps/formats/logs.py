@@ -1,6 +1,5 @@
 """Reads the raw output of benchmark tools."""
 
-import logging
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from apps.formats import iibench, pgbench, sysbench
-from apps.formats.documents import Document, FileProblem, Unreadable
+from apps.formats.documents import Document, FileProblem, Unreadable, own_fault
 from apps.formats.model import ParsedRun
 from apps.formats.scanning.scan import scan
 from apps.formats.scanning.tool import Draft, Tool
@@ -18,8 +17,6 @@ TOOLS = (
     pgbench.TOOL,
     iibench.TOOL,
 )
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -109,6 +106,4 @@ class _Reader:
         except OSError as error:
             self.failures |= dict.fromkeys(paths, Unreadable(f"cannot be opened: {error.strerror}"))
         except Exception as error:
-            logger.exception("Reading %s failed", paths[0])
-            fault = Unreadable(f"could not be read because of a fault in BenchHub ({type(error).__name__})")
-            self.failures |= dict.fromkeys(paths, fault)
+            self.failures |= dict.fromkeys(paths, own_fault(error, paths[0]))

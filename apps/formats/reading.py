@@ -1,12 +1,11 @@
 """The way in: `unpack` makes Documents of an upload's files, and `read` makes runs of the Documents."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from apps.formats.bounds import bounded
 from apps.formats.configuration import attach_configurations, read_configuration
-from apps.formats.documents import Document, FileProblem, Unreadable
+from apps.formats.documents import Document, FileProblem, Unreadable, own_fault
 from apps.formats.limits import DEFAULT_LIMITS, Limits, size_text
 from apps.formats.logs import read_logs
 from apps.formats.merging import merge_clients
@@ -18,8 +17,6 @@ from apps.formats.tables.reader import read_tables
 from apps.formats.unpacking import Unpacked, unpack
 
 __all__ = ["Reading", "TablePreview", "Unpacked", "read", "unpack"]
-
-logger = logging.getLogger(__name__)
 
 _ACCEPTED = (
     "BenchHub reads the output of sysbench, pgbench and iiBench, tables with a header row as CSV, TSV, xlsx "
@@ -52,10 +49,8 @@ def read(documents: Sequence[Document], options: ReadOptions, limits: Limits = D
             _read_other(document, options, limits, found)
         except Unreadable as error:
             found.problems.append(error.problem(document.path))
-        except Exception as error:  # one odd file must not lose a whole folder
-            logger.exception("Reading %s failed", document.path)
-            fault = Unreadable(f"could not be read because of a fault in BenchHub ({type(error).__name__})")
-            found.problems.append(fault.problem(document.path))
+        except Exception as error:
+            found.problems.append(own_fault(error, document.path).problem(document.path))
         if len(found.runs) > limits.runs:
             break
     if len(found.runs) > limits.runs:

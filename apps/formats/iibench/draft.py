@@ -6,7 +6,15 @@ import numpy as np
 
 from apps.formats.model import Column, Measure, ParsedRun
 from apps.formats.scanning.commands import Command
-from apps.formats.scanning.intervals import Intervals, Row, mean_throughput, possible, without_empty_columns
+from apps.formats.scanning.intervals import (
+    Intervals,
+    Row,
+    mean_throughput,
+    possible,
+    start_of_excerpt_s,
+    usual_step_s,
+    without_empty_columns,
+)
 from apps.formats.scanning.lines import Line
 from apps.formats.scanning.tool import Draft
 
@@ -34,7 +42,7 @@ class IibenchDraft(Draft):
         self.done = False
         self.complaint: str | None = None  # both ports carry on after many errors
         self._latest: Row = {}
-        self._start_s = 0.0
+        self._first: Row = {}
 
     def add(self, row: Row, line: Line, whole_seconds: bool) -> None:
         length_s = row.pop("length_s", math.nan)
@@ -48,9 +56,8 @@ class IibenchDraft(Draft):
         ):
             self.notes.warn_at(line, "repeats the interval before it and is left out")
             return
-        if not self.intervals.count and row["t_s"] > 1.5 * length_s + 1 and self._lacks_start(row):
-            self._start_s = round(row["t_s"] - length_s, 3)
-            self.notes.warn(f"The intervals of the first {self._start_s:g} s are not in the file.")
+        if not self.intervals.count:
+            self._first = row | {"length_s": length_s}
         self.printed_s = row["t_s"]
         row["t_s"] = self._refined_s(row, whole_seconds)
         self._latest |= {name: value for name, value in row.items() if not math.isnan(value)}
@@ -58,9 +65,13 @@ class IibenchDraft(Draft):
         if self.intervals.add(columns, line, self.notes):
             self.clock.mark_interval(line.prefix, row["t_s"])
 
-    @staticmethod
-    def _lacks_start(row: Row) -> bool:
-        return row.get("cumulative_rate") != row["throughput"]
+    def _start_s(self, times: Column) -> float:
+        """Where a run's first line is there, its two rates are the same. The Java port prints no length."""
+        first = self._first
+        length_s = usual_step_s(times) if math.isnan(first["length_s"]) else first["length_s"]
+        if length_s is None or first.get("cumulative_rate") == first["throughput"]:
+            return 0.0
+        return start_of_excerpt_s(times, length_s, self.notes) if times[0] > 1.5 * length_s + 1 else 0.0
 
     def _refined_s(self, row: Row, whole_seconds: bool) -> float:
         """Lines that come every so many rows can be closer together than the printed time shows."""
@@ -74,9 +85,10 @@ class IibenchDraft(Draft):
         if not (self.has_header or self.intervals.count or self.totals):
             return None
         series = self._series() if self.intervals.count else None
+        start_s = self._start_s(series["t_s"]) if series else 0.0
         throughput = self.totals.get("rate", self._latest.get("cumulative_rate"))
         if throughput is None and series:
-            throughput = mean_throughput(series, self._start_s)
+            throughput = mean_throughput(series, start_s)
         # When its inserting process dies, iibench.py still prints totals, as if all rows were in.
         inserted = self._latest.get("rows", 0)
         complete = (self.done or bool(self.totals)) and throughput is not None
@@ -106,7 +118,7 @@ class IibenchDraft(Draft):
             latency_ms=self.latency_ms,
             measures=self._measures(),
             series=series,
-            series_start_s=self._start_s,
+            series_start_s=start_s,
             warnings=self.notes.warnings,
         )
 

@@ -168,6 +168,8 @@ class PgbenchDraft(Draft):
 
 def _shortfall(summary: Summary) -> str | None:
     """Standard output never mentions aborted clients, but its counts can give them away."""
+    if "transactions" not in summary.figures:
+        return None
     done = sum(summary.get(name) or 0 for name in ("transactions", "failed", "skipped"))
     if done < (planned := summary.get("planned") or 0):
         return f"Only {done:,.0f} of {planned:,.0f} transactions were run"

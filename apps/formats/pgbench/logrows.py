@@ -89,7 +89,7 @@ def _row(line: Line, form: Form, notes: Notes) -> list[int] | None:
         if line.too_long or re.match(r"-?\d", line.text):
             notes.unreadable(line)
     elif not _is_possible(cells, form.kind):
-        notes.warn_at(line, "holds an impossible value and is left out")
+        notes.impossible(line)
     elif line.cut and not _ends_plausibly(cells, form):
         notes.warn_at(line, "may be cut short and is left out")
     else:

@@ -17,13 +17,14 @@ from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.stretches import Stretch
 from apps.formats.scanning.tool import Parser
 
-_BANNER = pattern(r"^pgbench \((?P<client>\d[\w.]*)(?:.*, server (?P<server>\d[\w.]*))?.*\)$")
+_BANNER = pattern(r"^pgbench \((?=.*\)$)(?P<client>\d[\w.]*)(?:.*, server (?P<server>\d[\w.]*))?")
 _VACUUM = pattern(r"^starting vacuum\.\.\.")
 _INITIALISING = pattern(r"^(?:dropping old tables|creating tables)\.\.\.|^\d+ (?:of \d+ )?tuples .*done")
 _INITIALISED = pattern(r"^(?:done in \d|(?:vacuum\.\.\.)?done\.$)")
 _ABORT = pattern(r"(?:pgbench: (?:error|fatal): )?\b[Cc]lient \d+ (?:script \d+ )?aborted\b.*")
 _ERROR = pattern(r"pgbench: (?:error|fatal): .*|^[Cc]onnection to database \".*\" failed.*")
 _CONNECTION = pattern(r"[Cc]onnection to (?:database|server)")
+_ELLIPSIS = pattern(r"^[\[(<]?(?:\.{3,}|…+|snip)[\])>]?$")
 _RUN_ABORTED = "Run was aborted; the above results are incomplete."
 _IGNORED = "ignoring this error and continuing anyway"
 # Summary lines that no other program prints, unlike `duration:` or `number of threads:`.
@@ -122,7 +123,7 @@ class PgbenchParser(Parser):
         if not (figures or options):
             return False
         if any(value > LARGEST_VALUE for value in figures.values()):
-            self._run.notes.warn_at(line, "holds an impossible value and is left out")
+            self._run.notes.impossible(line)
         elif self._make_room_for(figures.keys() | options.keys()):
             run = self._reach(Stage.SUMMARY, line)
             run.summary.figures |= figures
@@ -159,6 +160,8 @@ class PgbenchParser(Parser):
             self.without_runs = "holds the output of `pgbench -i`, which is not a run"
         elif _INITIALISED.match(text):
             self._initialising = False
+        elif self._stage == Stage.RUNNING and _ELLIPSIS.match(text):
+            self._run.notes.warn_at(line, "stands for lines that were removed; the next interval spans them")
         elif _IGNORED in text and self._stage <= Stage.VACUUM:
             self._run.notes.errors.clear()
         elif self._run.notes.errors and self._run.notes.errors[-1].endswith("failed:"):

@@ -7,19 +7,20 @@ from apps.formats.pgbench.command import script_name
 from apps.formats.scanning.lines import pattern, to_float
 
 _COUNT = r"\d{1,18}(?!\d)"
+_END = r"(?: ?(?:#|--|//|<-).*)?$"  # people write remarks beside the lines
 _FIGURES = tuple(
     pattern(expression)
     for expression in (
-        rf"^number of clients: (?P<clients>{_COUNT})$",
+        rf"^number of clients: (?P<clients>{_COUNT}){_END}",
         rf"^duration: (?P<planned_s>{_COUNT}) s",
         rf"^number of transactions actually processed: (?P<transactions>{_COUNT})"
-        rf"(?:/(?P<planned>{_COUNT}))?$",
+        rf"(?:/(?P<planned>{_COUNT}))?{_END}",
         rf"^number of failed transactions: (?P<failed>{_COUNT}) \(",
         rf"^number of serialization failures: (?P<serialization_failures>{_COUNT}) \(",
         rf"^number of deadlock failures: (?P<deadlock_failures>{_COUNT}) \(",
         rf"^number of other failures: (?P<other_failures>{_COUNT}) \(",
         rf"^number of transactions retried: (?P<retried>{_COUNT}) \(",
-        rf"^total number of retries: (?P<retries>{_COUNT})$",
+        rf"^total number of retries: (?P<retries>{_COUNT}){_END}",
         rf"^number of transactions skipped: (?P<skipped>{_COUNT}) \(",
         rf"^number of transactions above the (?P<limit_ms><N>) ms latency limit: (?P<late>{_COUNT})[/ ]",
         r"^latency average ?[:=] (?P<latency_avg_ms><N?>) ms",
@@ -42,7 +43,7 @@ _OPTION_NAMES = {
     "partition method": "partition-method",
     "partitions": "partitions",
 }
-_OPTION = pattern(rf"^({'|'.join(_OPTION_NAMES)}): (.+)")
+_OPTION = pattern(rf"^({'|'.join(_OPTION_NAMES)}): (.+?)(?: #.*)?$")
 LOOKS_LIKE_FIGURE = pattern(
     r"^(?:tps =|latency (?:average|stddev)|number of (?:clients|failed transactions|transactions actually))"
 )

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone
 
+from apps.formats.scanning.lines import MONTHS
 from apps.formats.scanning.notes import Notes
 
 _TIME = r"(?P<time>\d\d:\d\d:\d\d)(?P<fraction>[.,]\d+)?"
@@ -12,7 +13,6 @@ _DATE_COMMAND = re.compile(
     rf"(?P<month>[A-Z][a-z]{{2}}) (?P<day>\d\d?) {_TIME}{_ZONE} (?P<year>\d{{4}})\b", re.ASCII
 )
 _EPOCH = re.compile(r"^\[?(1\d{9}(?:\.\d+)?)\b", re.ASCII)
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 # Only abbreviations with one common meaning: CST, IST and BST each have several.
 _OFFSETS_H = {
     "Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9,
@@ -56,7 +56,7 @@ def _implied_start(prefix: str, elapsed_s: float) -> tuple[datetime, bool] | Non
         stamp = _ISO.search(prefix) or _DATE_COMMAND.search(prefix)
         if stamp is None:
             return None
-        month = int(stamp["month"]) if stamp["month"].isdigit() else _MONTHS.index(stamp["month"]) + 1
+        month = int(stamp["month"]) if stamp["month"].isdigit() else MONTHS.index(stamp["month"]) + 1
         hour, minute, second = map(int, stamp["time"].split(":"))
         zone = _zone((stamp["zone"] or "").strip())
         moment = datetime(int(stamp["year"]), month, int(stamp["day"]), hour, minute, second, 0, zone or UTC)

@@ -9,7 +9,7 @@ from apps.formats.scanning.lines import MAX_LINE_BYTES, Line
 from apps.formats.scanning.notes import Notes
 
 _END_OF_COMMAND = re.compile(r" \d?>| &>| \|| &&|;(?: |$)| &$| #")
-_LOOP = re.compile(r"\b(?:for|while) .*\bdo\b")
+_LOOP = re.compile(r"\b(?:for|while) .{0,300}\bdo\b")
 
 
 @dataclass(frozen=True)

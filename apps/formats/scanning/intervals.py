@@ -18,13 +18,17 @@ _EMPTY = np.empty(0)
 
 
 def possible(row: Row, line: Line, notes: Notes) -> bool:
-    """Whether the row can be an interval; a warning says why not."""
+    """Whether the row can be an interval; a warning says why not. Blanks an impossible side figure."""
     if math.isnan(row["t_s"]) or math.isnan(row["throughput"]):
         notes.unreadable(line)
         return False
-    if any(value > LARGEST_VALUE for value in row.values()):
-        notes.warn_at(line, "holds an impossible value and is left out")
+    impossible = [name for name, value in row.items() if value > LARGEST_VALUE]
+    if "t_s" in impossible or "throughput" in impossible:
+        notes.impossible(line)
         return False
+    if impossible:
+        notes.warn_at(line, f"holds an impossible value, so its {impossible[0]} is left out")
+        row |= dict.fromkeys(impossible, math.nan)
     return True
 
 
@@ -38,14 +42,15 @@ class Intervals:
         self._filled: dict[str, int] = {}
 
     def add(self, row: Row, line: Line, notes: Notes, resolution_s: float = 0) -> bool:
-        """Times are rounded to `resolution_s`, so a late report can share its time with the next."""
+        """Times are rounded to `resolution_s`, so reports that catch up after a stall can share one."""
         printed_s = row["t_s"]
-        repeats = self.count and row["throughput"] == self._columns["throughput"][self.count - 1]
-        if resolution_s and printed_s == self.last_s and not repeats:
-            notes.warn_at(
-                line, f"has the same time as what came before and is put {resolution_s / 2:g} s later"
-            )
-            row = row | {"t_s": round(printed_s + resolution_s / 2, 3)}
+        if printed_s == self.printed_s and not self._repeats_last(row):
+            later_s = round(max(printed_s + resolution_s / 2, self.last_s + 0.001), 3)
+            if later_s < round(printed_s + resolution_s, 3):
+                notes.warn_at(
+                    line, f"has the same time as what came before and is put {later_s - printed_s:g} s later"
+                )
+                row = row | {"t_s": later_s}
         if row["t_s"] <= self.last_s:
             notes.warn_at(line, "is no later than the interval before it and is left out")
             return False
@@ -57,6 +62,10 @@ class Intervals:
         self.last_s, self.printed_s = row["t_s"], printed_s
         self.first_s = self.first_s or self.last_s
         return True
+
+    def _repeats_last(self, row: Row) -> bool:
+        """A line that was saved twice. Idle reports are alike of their own accord."""
+        return bool(self.count and 0 != row["throughput"] == self._columns["throughput"][self.count - 1])
 
     def amend_last(self, name: str, value: float) -> None:
         self._column(name, 0)[self.count - 1] = value

@@ -18,7 +18,8 @@ INVISIBLE = re.compile(
     r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|(?:\^\[|#033|␛)\[[0-9;]*m"
     r"|[\x00\u200b\u200e\u200f\ufeff]"
 )
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_MONTH = f"(?:{'|'.join(MONTHS)})"
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT)?"
 _STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|{_MONTH} \d\d? )?{_CLOCK}"
 _KNOWN_PREFIX = re.compile(

@@ -29,6 +29,9 @@ class Notes:
         else:
             self.warn_at(line, "looks like data but cannot be read, and is left out")
 
+    def impossible(self, line: Line) -> None:
+        self.warn_at(line, "holds an impossible value and is left out")
+
     def fail(self, message: str) -> None:
         message = _shorten(message, 300)
         if len(self.errors) < MAX_ERRORS and message not in self.errors:

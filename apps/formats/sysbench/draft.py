@@ -5,7 +5,6 @@ import numpy as np
 from apps.formats.model import Column, ParsedRun
 from apps.formats.scanning.commands import Command
 from apps.formats.scanning.intervals import (
-    LARGEST_VALUE,
     Intervals,
     Row,
     mean_throughput,
@@ -72,6 +71,9 @@ class SysbenchDraft(Draft):
             self.add_interval(row, line)
 
     def _could_be_totals(self, row: Row) -> bool:
+        # Of all errors, only a full queue lets sysbench go on to its totals.
+        if self.notes.errors and not any("queue is full" in error for error in self.notes.errors):
+            return False
         if not self.intervals.count:
             return True
         mean = mean_throughput(self.intervals.series())
@@ -81,8 +83,8 @@ class SysbenchDraft(Draft):
         self.settle_idle_hook_row(is_last=True)
         summary = self._summary()
         figures = results.with_totals(summary.figures)
-        announced = self.announced and self.concurrency is not None
-        if not (announced or self.started or self.intervals.count or figures):
+        attempted = self.concurrency is not None and (self.announced or self.notes.errors)
+        if not (attempted or self.started or self.intervals.count or figures):
             return None
         command = self.command if self.command and self.command.fits(self.concurrency, self.notes) else None
         command = command or Command("", starts_run=True)
@@ -118,7 +120,7 @@ class SysbenchDraft(Draft):
         if self._hook_totals:
             names = {"t_s": "time_s", "throughput": "tps", "qps": "qps", "errors_per_s": "errors_per_s"}
             totals = {name: self._hook_totals[column] for column, name in names.items()}
-            return Summary({name: value for name, value in totals.items() if value <= LARGEST_VALUE})
+            return Summary({name: value for name, value in totals.items() if not np.isnan(value)})
         if not any(segment.is_checkpoint for segment in self.segments):
             return self.final_summary or Summary()
         whole = [segment for segment in self.segments if "time_s" in segment.figures]

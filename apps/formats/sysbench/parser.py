@@ -16,7 +16,7 @@ _THREADS = pattern(r"^Number of threads: (\d{1,9})$")
 _CHECKPOINT = pattern(r"\] Checkpoint report:$")
 _FATAL = pattern(r"(?:^|(?<=[\w.]))(?:FATAL|PANIC): .*")
 _COMPLAINT = pattern(r"^ALERT: .*|Segmentation fault.*|^(?:Killed|Terminated|Aborted)\b.*")
-_TABLE_HEADER = pattern(r"^(?:[^,;]*[A-Za-z][^,;]*[,;]){5}")
+_TABLE_HEADER = pattern(r"^(?:[^,;A-Za-z]*+[A-Za-z][^,;]*+[,;]){5}")
 _NO_RUN = "holds sysbench output but no run (`prepare` and `cleanup` are not runs)"
 
 
@@ -27,6 +27,7 @@ class SysbenchParser(Parser):
         self._commands = CommandWatcher(command.PROGRAM, command.parse)
         self._json: tuple[Row, Line] | None = None
         self._under_table_header = False
+        self._next_concurrency: int | None = None  # in a log cut down by grep, summaries have no end
         self._damaged = Notes()  # lines that came before anything showed a run
 
     def feed(self, line: Line) -> None:
@@ -60,8 +61,11 @@ class SysbenchParser(Parser):
         taken = self._commands.take(notes)
         if taken is None and self._run and self._run.is_blank:
             taken = self._run.command
+        follows_cut_summary = self._run is not None and not self._run.ended and not version
         self._run = SysbenchDraft(line.number, version, taken)
         self._run.notes = notes
+        self._run.concurrency = self._next_concurrency if follows_cut_summary else None
+        self._next_concurrency = None
         self._drafts.append(self._run)
         return self._run
 
@@ -76,13 +80,15 @@ class SysbenchParser(Parser):
         text, run = line.text, self._run
         if text.endswith("Running the test with following options:"):
             run = self._begin(line) if run and run.announced else self._unstarted(line)
-            run.announced = True
+            run.announced, run.concurrency = True, None
         elif threads := _THREADS.match(text):
             # Other programs print this line too, so it never interrupts a run.
-            if run is None or run.ended:
+            if run is None or run.ended or (run.notes.errors and run.concurrency and not run.started):
                 known = self.without_runs
                 run, self.without_runs = self._begin(line), known
-            if not run.started and not run.segments and not (run.announced and run.concurrency):
+            if run.final_summary:
+                self._next_concurrency = int(threads[1]) or None
+            elif not run.started and not run.segments and not (run.announced and run.concurrency):
                 run.concurrency = int(threads[1]) or None
         elif text == "Threads started!":
             if run is None or run.started or run.intervals.count or run.segments:
@@ -114,7 +120,7 @@ class SysbenchParser(Parser):
             current = summary.Summary()
             run.segments.append(current)
         if any(value > LARGEST_VALUE for value in figures.values()):
-            run.notes.warn_at(line, "holds an impossible value and is left out")
+            run.notes.impossible(line)
         else:
             current.figures |= figures
         current.headings.add(text)

@@ -88,7 +88,9 @@ _STAMPED = (
 _CSV = (_csv(",", r"\d{1,24}(?:\.\d{1,24})?"), _csv(",", r"\d{1,24},\d\d"), _csv(";", "<N>"))
 
 QUEUE = pattern(rf"{_STAMP}queue length: (?P<queue_length>\d{{1,12}}),? concurrency")
-LOOKS_STAMPED = pattern(r"\[ ?-?[\d.,]+s ?\] ?(?:th|Interm|reads|queue|$)|\bthds: |\btps: .* (?:qps|reads)\b")
+LOOKS_STAMPED = pattern(
+    r"\[ ?-?[\d.,]+s ?\] ?(?:th|Interm|reads|queue|$)|\bthds: |\btps: .{0,80} (?:qps|reads)\b"
+)
 LOOKS_LIKE_CSV = pattern(r"^\d+[,;](?:[\d.,;-]*(?:nan)?$|\d+[,;]-?\d+\.\d|(?:[^,;]*[,;]){8})")
 _JSON_PAIR = pattern(r'"(\w+)": ?(-?\d[\d.]*|-?nan)')
 
@@ -102,9 +104,10 @@ class Report:
 
     @property
     def damaged(self) -> bool:
+        rest = self.match.string[self.match.end() :]
         if self.layout.last_field:
-            return self.match[self.layout.last_field] is None
-        return any(character.isdigit() for character in self.match.string[self.match.end() :])
+            return self.match[self.layout.last_field] is None or "thds:" in rest
+        return any(character.isdigit() for character in rest)
 
     def texts(self) -> dict[str, str]:
         return {

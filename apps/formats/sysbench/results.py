@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 
 from apps.formats.model import Measure
+from apps.formats.scanning.intervals import LARGEST_VALUE
 from apps.formats.scanning.notes import Notes
 from apps.formats.sysbench.summary import Summary
 
@@ -67,6 +68,9 @@ def latencies_ms(summary: Summary, notes: Notes) -> dict[str, float]:
         return {}
     latencies = _histogram_percentiles_ms(summary.histogram)
     for name, value in summary.latency_ms.items():
+        if value > LARGEST_VALUE:
+            notes.warn(f"sysbench printed an impossible {name} latency; it is left out.")
+            continue
         if name.startswith("p") and value == 0 and summary.latency_ms.get("min", 0) > 0.01:
             notes.warn(f"sysbench printed a {name} latency of 0, below its minimum; it is left out.")
             continue

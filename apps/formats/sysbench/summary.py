@@ -76,6 +76,12 @@ def _figures(patterns: Sequence[re.Pattern[str]], text: str) -> dict[str, float]
     return {}
 
 
+def _percentile_name(printed: str) -> str:
+    """Forks write the 99.9th percentile as the 999th."""
+    value = to_float(printed)
+    return f"p99.{printed[2:]}" if value > 100 and printed.startswith("99") else f"p{value:g}"
+
+
 @dataclass
 class Summary:
     figures: dict[str, float] = field(default_factory=dict)
@@ -96,9 +102,9 @@ class Summary:
             self.ended = True
         elif heading := _LATENCY_HEADING.match(text):
             self._latency_unit = heading["unit"] or "ms"
-        elif self._latency_unit and (latency := _LATENCY.match(text)):
-            name = latency["name"] or f"p{to_float(latency['percentile']):g}"
-            value_ms = to_float(latency["value"]) * _MS_PER_UNIT[latency["unit"] or self._latency_unit]
+        elif (latency := _LATENCY.match(text)) and (unit := latency["unit"] or self._latency_unit):
+            name = latency["name"] or _percentile_name(latency["percentile"])
+            value_ms = to_float(latency["value"]) * _MS_PER_UNIT[unit]
             self.latency_ms.setdefault(name, round(value_ms, 6))
         elif not self.figures and (bucket := _BUCKET.match(text)):
             self.histogram[to_float(bucket[1])] += int(bucket[2])

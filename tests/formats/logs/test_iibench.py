@@ -84,3 +84,9 @@ def test_a_tsv_that_a_spreadsheet_saved_again_reads_the_same(separator):
     rows = [line.split("\t") for line in fixture("iibench/java.tsv").upper().splitlines()]
     run = run_of("".join(separator.join(f'"{cell}"' for cell in row) + "\n" for row in rows))
     assert (column(run, "throughput"), run.throughput) == ([20000, 10000, 24000], 18000)
+
+
+def test_an_excerpt_of_the_java_console_does_not_begin_at_zero():
+    line = "Thread[Thread-2,5,main]{:,} inserts : {} seconds : cum ips=1,000.00 : int ips=900.00\n"
+    run = run_of("".join(line.format(t_s * 1000, t_s) for t_s in (500, 510, 520)))
+    assert run.series_start_s == 490

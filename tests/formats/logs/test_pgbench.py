@@ -3,7 +3,16 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.formats.logs.reading import column, fixture, progress_line, read_files, run_of, runs_of, warned
+from tests.formats.logs.reading import (
+    column,
+    fixture,
+    progress_line,
+    read_files,
+    results,
+    run_of,
+    runs_of,
+    warned,
+)
 
 
 def read(name):
@@ -145,3 +154,20 @@ def test_initialising_is_not_a_run():
     initialise = fixture("pgbench/15-initialise.txt")
     assert "`pgbench -i`" in read_files({"load.txt": initialise}).problems[0].detail
     assert run_of(initialise + fixture("pgbench/14-progress.txt")).complete
+
+
+def test_reports_that_catch_up_after_a_stall_are_all_kept():
+    reports = [(1, 900), (5.3, 10), (5.3, 0), (5.3, 0), (5.3, 2000), (6, 900)]
+    run = run_of("starting vacuum...end.\n" + "".join(progress_line(*report) for report in reports))
+    assert column(run, "throughput") == [tps for _, tps in reports]
+    assert column(run, "t_s") == [1, 5.3, 5.35, 5.351, 5.352, 6]
+
+
+def test_remarks_beside_the_summary_change_nothing():
+    text = fixture("pgbench/8.3-summary.txt")
+    assert results(run_of(text.replace("\n", "   # remark 1\n"))) == results(run_of(text))
+
+
+def test_progress_lines_that_someone_removed_are_not_silently_a_stall():
+    run = run_of(progress_line(1, 900) + progress_line(2, 900) + "...\n" + progress_line(30, 5))
+    assert warned(run, "Line 3 stands for lines that were removed")

@@ -217,3 +217,50 @@ def test_prepare_alone_is_a_problem_that_says_so():
     reading = read_files({"load.txt": fixture("sysbench/1.0-prepare.txt")})
     assert (reading.runs, reading.unrecognised) == ((), ())
     assert "load.txt holds sysbench output but no run (`prepare`" in reading.problems[0].detail
+
+
+def test_an_impossible_side_figure_does_not_cost_the_interval():
+    wrapped = sysbench_line(2, 100).replace("/400.00/", "/18446744073709551616.00/")
+    run = run_of(SYSBENCH_HEADER + sysbench_line(1, 100) + wrapped)
+    assert (column(run, "throughput"), column(run, "writes_per_s")) == ([100, 100], [400, None])
+    assert warned(run, "Line 9 holds an impossible value")
+
+
+def test_an_impossible_latency_in_the_summary_is_left_out():
+    run = run_of(re.sub(r"min: +\S+", "min: 18446744073709.55", fixture("sysbench/1.0-oltp.txt")))
+    assert "min" not in run.latency_ms
+    assert warned(run, "impossible min latency")
+
+
+def test_the_999th_percentile_of_a_fork_is_p99_9():
+    run = run_of(fixture("sysbench/1.0-oltp.txt").replace("95th", "999th"))
+    assert run.latency_ms["p99.9"] == 7.84
+
+
+def test_a_hook_row_without_threads_after_an_sql_error_is_an_interval():
+    row = "{},{},50.00,100.00,70.00,20.00,10.00,3.00,0.00,0.00\n"
+    run = run_of(
+        SYSBENCH_HEADER + row.format(1, 4) + "FATAL: `thread_run' function failed\n" + row.format(2, 0)
+    )
+    assert column(run, "t_s") == [1, 2]
+    assert not warned(run, "printed a summary")
+
+
+def test_each_summary_that_grep_left_keeps_its_threads():
+    text = "".join(f"Number of threads: {n}\n transactions: {n}00 ({n}0.00 per sec.)\n" for n in (1, 2, 4))
+    assert [(run.concurrency, run.throughput) for run in runs_of(text)] == [(1, 10), (2, 20), (4, 40)]
+
+
+def test_a_failed_attempt_without_a_banner_does_not_spoil_the_next_run():
+    retry = fixture("sysbench/1.0-oltp.txt").partition("options:\n")[2]
+    runs = runs_of("Number of threads: 8\nFATAL: unable to connect\n" + retry)
+    assert [(run.concurrency, run.complete) for run in runs] == [(8, False), (2, True)]
+
+
+def test_two_reports_on_one_line_are_not_silently_one():
+    run = run_of(SYSBENCH_HEADER + sysbench_line(1, 100).replace("\n", " ") + sysbench_line(2, 100))
+    assert warned(run, "Line 8 could be read only in part")
+
+
+def test_prose_with_a_few_commas_is_passed_over_at_once():
+    assert runs_of("sysbench\n" + ",".join(["word " * 100] * 5) + "\n") == ()
