@@ -60,6 +60,8 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "findings",
         "clients",
         "histogram",
+        "hosts",
+        "started_at",
     )
     context = {
         "run": shown,

@@ -1,5 +1,8 @@
 """The `benchhub` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
+import sys
+
 import click
 
 from benchhub.cli import accounts, agent, downtime, files, server
@@ -9,6 +12,8 @@ from benchhub.cli import accounts, agent, downtime, files, server
 @click.version_option(package_name="benchhub")
 def main() -> None:
     """Compare database benchmark results and find their stalls."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
 
 
 for command in (*server.COMMANDS, *files.COMMANDS, *downtime.COMMANDS, *agent.COMMANDS, *accounts.COMMANDS):

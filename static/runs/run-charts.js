@@ -1,4 +1,5 @@
 // One run's throughput, latency and errors, stacked on one time axis.
+import { downtimeSpans } from "../charts/downtime-spans.js";
 import { axis, dash, variantColour } from "../charts/style.js";
 import { POINTS, TimeChart } from "../charts/time-chart.js";
 import { latestOnly, TimeRange } from "../charts/time-range.js";
@@ -7,7 +8,6 @@ import { element, notice } from "../common/dom.js";
 import { compact } from "../common/format.js";
 
 const DRAWN_CLIENTS = 16;
-const KIND_NAMES = { warmup: "warm-up", stall: "stall", dip: "dip", shift: "shift", shutdown: "shutdown" };
 const TROUBLE = {
   errors_per_s: "errors a second",
   reconnects_per_s: "reconnects a second",
@@ -46,15 +46,25 @@ function addRowsAxis({ chart }, range, { t_s, rows }) {
   });
 }
 
+/** In the run's own seconds. It needs the run's hosts, and when it started. */
+async function downtimeOf({ hosts, started_at, series_end_s }) {
+  if (!started_at) return [];
+  const zeroS = Date.parse(started_at) / 1000;
+  const spans = await downtimeSpans(hosts, zeroS, zeroS + series_end_s);
+  return spans.map((span) => ({
+    ...span,
+    start_s: Math.max(span.start_s - zeroS, 0),
+    end_s: Math.min(span.end_s - zeroS, series_end_s),
+  }));
+}
+
 export function startRunCharts(run) {
   const holder = document.getElementById("time-charts");
   const messages = holder.appendChild(element("div"));
-  const spans = run.findings
+  const findings = run.findings
     .filter((finding) => !finding.dismissed)
     .map((finding) => ({ ...finding, colourName: finding.kind }));
-  const key = [...new Set(spans.map((span) => span.kind))].map((kind) =>
-    element("span", {}, element("i", { class: `mark ${kind}` }), KIND_NAMES[kind]),
-  );
+  const downtime = downtimeOf(run);
   const colourName = variantColour(run.colour);
   const charts = new Map();
 
@@ -63,8 +73,11 @@ export function startRunCharts(run) {
     return charts.get(title);
   }
 
-  function draw({ series, clients, further }) {
+  function draw({ series, clients, further, spans }) {
     messages.replaceChildren();
+    const key = [...new Set(spans.map((span) => span.kind))].map((kind) =>
+      element("span", {}, element("i", { class: `mark ${kind}` }), kind === "warmup" ? "warm-up" : kind),
+    );
     const line = (label, columns, name, style) => ({
       label,
       colourName,
@@ -99,7 +112,8 @@ export function startRunCharts(run) {
       ...column,
       columns: run.intervals > POINTS ? await fetchSeries({ extremes_of: column.name }) : series,
     }));
-    return { series, clients: await Promise.all(clients), further: await Promise.all(further) };
+    const spans = [...(await downtime), ...findings];
+    return { series, spans, clients: await Promise.all(clients), further: await Promise.all(further) };
   }
 
   const refresh = latestOnly(load, draw, (error) => messages.replaceChildren(notice("bad", error.message)));

@@ -1,4 +1,5 @@
 // What the host page asks of the API.
+import { downtimeSpans } from "../charts/downtime-spans.js";
 import { call, get } from "../common/api.js";
 
 // A lowest and a highest for about every other pixel of a chart.
@@ -47,7 +48,11 @@ export async function loadPoints(host, lines, bounds) {
 }
 
 /** The stretches of time that every chart shades: start_s, end_s, colourName and perhaps a label. */
-export async function loadSpans(host, [, end_s]) {
+export async function loadSpans(host, [start_s, end_s]) {
+  return (await Promise.all([downtimeSpans([host], start_s, end_s), outageSpans(host, end_s)])).flat();
+}
+
+async function outageSpans(host, end_s) {
   const { results } = await get("sources/", { host, page_size: 1000 });
   const outages = results.filter(({ health }) => health.failing_since && health.last_sample_at);
   if (!outages.length || outages.length < results.length) return [];

@@ -64,3 +64,9 @@ def test_names_are_neither_markup_nor_terminal_codes(inspect):
 def test_help_imports_nothing_heavy():
     probe = "import sys, benchhub.cli; print({'django', 'numpy', 'httpx', 'celery'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_terminal_that_cannot_show_a_name_still_gets_the_summary(installation):
+    (installation.folder / "a.txt").write_text(sysbench_log(rates(100)))
+    done = installation.command("inspect", "a.txt", "--variant", "Größe", PYTHONIOENCODING="ascii")
+    assert (done.returncode, "variant Gr??e" in done.stdout) == (0, True)
