@@ -21,6 +21,8 @@ Rows = tuple[tuple[Any, ...], ...]
 
 GRANTS = "PROCESS, REPLICATION CLIENT, REFERENCES"
 WRONG_PASSWORD = (1045, 1698)
+# MySQL 8.4 answers for an unknown user as if it had a random plugin, which may be one that is off.
+PLUGIN_NOT_LOADED = 1524
 DENIED = (1044, 1142, 1143, 1227)
 HOST_NOT_ALLOWED = 1130
 ACCOUNT_UNUSABLE = (1820, 1862, 3118, 4151)  # expired or locked
@@ -159,6 +161,10 @@ class Session:
         if code in WRONG_PASSWORD:
             detail = f"rejected the password of {account}, or has no such account, or demands TLS of it"
             return PollFailed("password", f"{target.address} {detail}.", creation)
+        if code == PLUGIN_NOT_LOADED:
+            return PollFailed(
+                "password", f"{said} It also says so of an account that does not exist.", creation
+            )
         if code in (*DENIED, HOST_NOT_ALLOWED, *ACCOUNT_UNUSABLE):
             remedy = creation if code == HOST_NOT_ALLOWED else self.grant(GRANTS) if code in DENIED else None
             return PollFailed("privilege", said, remedy)
