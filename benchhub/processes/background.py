@@ -1,8 +1,10 @@
 """Starts Celery's worker and beat."""
 
 import os
+import resource
 import sys
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from celery import signals
@@ -43,6 +45,10 @@ def _prepare_to_poll() -> str:
     """Returns the queue for work that only this machine can do."""
     from apps.telemetry import tasks
 
+    # Each source keeps a connection, and the usual soft limit is 1,024 open files.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     signals.worker_ready.connect(lambda **_: tasks.wake_poller(settings.BENCHHUB_WORKER_NAME), weak=False)
     signals.worker_shutting_down.connect(lambda **_: tasks.stopping.set(), weak=False)
     return tasks.queue_of(settings.BENCHHUB_WORKER_NAME)

@@ -52,7 +52,6 @@ function options(range) {
       }),
       y: axis("unit", {
         beginAtZero: true,
-        grace: "5%",
         afterFit: (scale) => Object.assign(scale, { width: Y_AXIS_WIDTH }),
         ticks: { maxTicksLimit: 6, callback: compact, font },
       }),

@@ -67,8 +67,9 @@ function sizeTable({ title, parts }, rows) {
   );
   const shareOfFirst = ({ bytes, total }) =>
     inUnit(total && !bytes.includes(null) ? (100 * bytes[0]) / total : null, "%");
+  const named = (name) => element("span", { title: name }, name); // a long one is cut short
   const cells = rows.map((row) => [
-    hasOwners ? `${row.subject}, ${row.instance}` : row.subject,
+    named(hasOwners ? `${row.instance}: ${row.subject}` : row.subject),
     bar(row, rows[0].total),
     ...row.bytes.map((bytes) => inUnit(bytes, "bytes")),
     ...(labels.length > 1 ? [shareOfFirst(row)] : []),

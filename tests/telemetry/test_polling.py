@@ -1,7 +1,9 @@
 """Pollers are ticked by hand here, on the test's own thread. Their watchers run as they always do."""
 
 import socket
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -18,10 +20,11 @@ from apps.telemetry.polling.leases import Group
 from apps.telemetry.polling.outcomes import Outcome
 from apps.telemetry.polling.poller import Poller
 from apps.telemetry.polling.recording import record
+from apps.telemetry.polling.turns import Turns
 from apps.telemetry.series import recent_samples
 from apps.telemetry.sources import add_source, change_source
 from apps.telemetry.variables import remove_replaced, variables_of
-from tests.support.programs import eventually
+from tests.support.programs import PATIENCE_S, eventually
 from tests.telemetry.samples import PAST_S, database, machine
 
 
@@ -196,3 +199,14 @@ def test_a_failing_source_backs_off_but_is_tried_within_half_a_minute():
     refused = PollFailed("refused", "Refused.")
     assert [backoff_s(1, failures, refused) for failures in (1, 2, 3, 4, 5, 9999)] == [0, 0, 2, 4, 8, 30]
     assert backoff_s(1, 9999, PollFailed("password", "Wrong.")) == 300
+
+
+def test_polls_that_only_wait_do_not_keep_each_other_out():
+    turns, all_inside = Turns(), threading.Barrier(30)
+
+    def wait_for_the_others(_):
+        with turns.taken():
+            return all_inside.wait(PATIENCE_S)
+
+    with ThreadPoolExecutor(30) as pool:
+        assert sorted(pool.map(wait_for_the_others, range(30))) == list(range(30))

@@ -80,3 +80,8 @@ def test_a_bad_push_is_refused_whole(api, host, samples, complaint):
 def test_the_number_of_names_is_bounded_across_pushes(api, host):
     assert push(api, (time.time(), {f"m{n}": 1 for n in range(MOST_METRICS)})).status_code == 201
     assert push(api, (time.time(), {"one.more": 1})).status_code == 400
+
+
+def test_a_full_batch_is_taken(api, host):
+    metrics = {f"disk.written_bytes_per_s:nvme{n}n1": 1234567.123456 for n in range(20)}
+    assert push(api, *((PAST_S + n, metrics) for n in range(500))).json()["accepted"] == 500

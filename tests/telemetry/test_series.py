@@ -161,3 +161,8 @@ def test_recent_samples_are_plain_pairs_by_instance(host):
     store(database(host, "b"), QUERIES, [5], start_s)
     assert instances_of(host, QUERIES) == ["a", "b"]
     assert recent_samples(host, QUERIES, 3600, "a") == [(start_s, 1), (start_s + 10, None), (start_s + 20, 3)]
+
+
+@pytest.mark.parametrize("name", ["db2", "a%00"])
+def test_an_unknown_host_is_not_found(api, name):
+    assert api.get(f"hosts/{name}/series/", metric="load.1m").status_code == 404

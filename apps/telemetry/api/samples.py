@@ -38,7 +38,8 @@ METRICS = {
 class HostSamplesViewSet(viewsets.GenericViewSet):
     queryset = Host.objects.all()
     lookup_field = "name"
-    lookup_value_regex = "[^/]+"
+    lookup_value_regex = r"[^/\x00]+"  # PostgreSQL cannot look for a NUL
+    http_method_names = ["get", "head", "post"]
     read_role = Role.VIEWER
     write_role = Role.UPLOADER
 

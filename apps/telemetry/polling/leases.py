@@ -15,7 +15,7 @@ from apps.telemetry.models import AGENT, Lease, Source
 
 LEASE = timedelta(seconds=20)
 SLOW_CLAIM = timedelta(minutes=3)  # beyond the collectors' own timeouts
-MOVED_AT_ONCE = 100  # so that a start does not open a thousand connections together
+MOVED_AT_ONCE = 50  # so that a start does not open a thousand connections together
 
 
 class Group:

@@ -19,6 +19,7 @@ TICK_S = 1
 RENEW_EVERY_S = LEASE.total_seconds() / 4
 MOST_UNWRITTEN = 10_000  # while the database is away; beyond, the oldest are dropped
 WRITTEN_AT_ONCE = 500
+SLOW_POLLS_A_TICK = 10
 FAREWELL_S = 2
 
 
@@ -56,7 +57,8 @@ class Poller:
         self._release_stopped()
         self.group.claim_free()
         self._follow_sources()
-        for watcher in [watcher for watcher in self.watchers.values() if watcher.slow_poll_is_due()]:
+        due = [watcher for watcher in self.watchers.values() if watcher.slow_poll_is_due()]
+        for watcher in sorted(due, key=lambda watcher: watcher.slow_due_s)[:SLOW_POLLS_A_TICK]:
             if claim_slow_part(watcher.source.pk):
                 watcher.begin_slow_poll()
 
@@ -118,7 +120,9 @@ class Poller:
             sized_ms = dict(
                 Stream.objects.filter(source__in=new, slow=True).values_list("source", "latest_ms")
             )
-            for source in sources:
+            now_s = time.time()
+            for place, source in enumerate(sources):
+                first_due_s = now_s + TICK_S * place / MOVED_AT_ONCE  # connections open one after another
                 last_s = 0 if source.slow_warnings else (sized_ms.get(source.pk) or 0) / 1000
                 slow_due_s = last_s + (source.slow_interval_s or 0)
-                self.watchers[source.pk] = Watcher(source, slow_due_s, self._unwritten.append)
+                self.watchers[source.pk] = Watcher(source, first_due_s, slow_due_s, self._unwritten.append)

@@ -11,20 +11,25 @@ from apps.telemetry.addresses import Address
 from apps.telemetry.models import Source
 from apps.telemetry.polling.clock import backoff_s, next_poll_s
 from apps.telemetry.polling.outcomes import Outcome, attempt, slow_outcome
+from apps.telemetry.polling.turns import Turns
 from apps.telemetry.store.traces import GAP_INTERVALS
+
+turns = Turns()  # one for the process, like the interpreter
 
 
 class Watcher:
-    def __init__(self, source: Source, slow_due_s: float, report: Callable[[Outcome], None]) -> None:
+    def __init__(
+        self, source: Source, first_due_s: float, slow_due_s: float, report: Callable[[Outcome], None]
+    ) -> None:
         self.source = source
         self.memory: dict[str, Any] | None = None  # for the next lease, once the thread has ended
         self._report = report
-        self._slow_due_s = slow_due_s
+        self.slow_due_s = slow_due_s
         self._probe: Probe | None = None
         self._settling_s = source.interval_s
         self._answered_s: float | None = None  # None unless the last poll succeeded
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread = threading.Thread(target=self._run, args=(first_due_s,), daemon=True)
         self._slow_thread = threading.Thread()
         self._thread.start()
 
@@ -41,26 +46,27 @@ class Watcher:
 
     def slow_poll_is_due(self) -> bool:
         is_free = self._answered_s is not None and not self._slow_thread.is_alive() and not self.is_stopping
-        return is_free and self.source.slow_interval_s is not None and time.time() >= self._slow_due_s
+        return is_free and self.source.slow_interval_s is not None and time.time() >= self.slow_due_s
 
     def begin_slow_poll(self) -> None:
         now_s, interval_s = time.time(), self.source.slow_interval_s or 0
-        self._slow_due_s = next_poll_s(self.source.host_id, interval_s, now_s, now_s + 0.4 * interval_s)
-        self._slow_thread = threading.Thread(
-            target=lambda: self._report(slow_outcome(self.source)), daemon=True
-        )
+        self.slow_due_s = next_poll_s(self.source.host_id, interval_s, now_s, now_s + 0.4 * interval_s)
+        self._slow_thread = threading.Thread(target=self._poll_slow, daemon=True)
         self._slow_thread.start()
 
-    def _run(self) -> None:
+    def _run(self, due_s: float) -> None:
         source, handed = self.source, self.source.memory
-        due_s, failures = time.time(), 0
+        failures = 0
         # Older counters would give a rate that spans missed polls.
         if handed and due_s - handed["t"] < GAP_INTERVALS * source.interval_s:
             self._answered_s = handed["t"]
             due_s = next_poll_s(source.host_id, source.interval_s, handed["t"], handed["t"])
         while not self._stopping.wait(max(0, due_s - time.time())):
-            began_s, had_answered = time.time(), self._answered_s is not None
-            result = attempt(self._poll)
+            with turns.taken():
+                if self.is_stopping:
+                    break
+                began_s, had_answered = time.time(), self._answered_s is not None
+                result = attempt(self._poll)
             self._answered_s = result.taken_at if isinstance(result, Sample) else None
             self._report(Outcome(source, began_s, result))
             now_s = time.time()
@@ -82,3 +88,7 @@ class Watcher:
             handed = self.source.memory if self._answered_s is not None else None
             self._probe = address.open_probe(handed["probe"] if handed else None)
         return self._probe.poll()
+
+    def _poll_slow(self) -> None:
+        with turns.taken():
+            self._report(slow_outcome(self.source))
