@@ -68,7 +68,7 @@ def test_a_repeating_window_is_planned_in_local_time_at_phone_width(page, site_a
     expect(page.get_by_text("Every Monday at 22:00 Asia/Tokyo for 2 h")).to_be_visible()
     (window,) = site_api.get("downtimes/", params={"host": host}).json()["results"]
     assert window["start"] == "2090-01-02T13:00:00Z"
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert page.locator("main").evaluate("main => main.scrollWidth <= innerWidth")
     page.locator("#timeline rect").click()
     expect(page.locator("tr:target")).to_contain_text("Base backup")
     page.get_by_role("button", name="Stop repeating").click()

@@ -132,6 +132,18 @@ def test_a_delete_is_repeated_until_the_window_is_gone(operator, opsview, clock,
     assert (operator.state(window), opsview.ours()) == ("cancelled", [])
 
 
+def test_a_cancelled_window_that_opsview_keeps_listing_is_cancelling_until_its_end(operator, opsview, clock):
+    opsview.model.lists_cancelled = True
+    window, theirs = operator.create(duration="10m"), opsview.add_theirs("db1")
+    clock.run()
+    operator.cancel(window)
+    clock.run()
+    assert operator.state(window) == "cancelling"
+    assert (opsview.holds_nothing_of_ours(), opsview.still_holds(theirs)) == (True, True)
+    clock.run(600)
+    assert operator.state(window) == "cancelled"
+
+
 def test_a_window_waits_out_an_outage_of_more_than_an_hour(operator, either_opsview, clock):
     either_opsview.is_down = True
     window = operator.create()

@@ -10,7 +10,7 @@ from tests.support.programs import free_port
 WRONG_PASSWORD = "not-the-password"
 
 
-def test_secrets_are_in_no_reply_page_table_or_log(operator, opsview, clock, caplog):
+def test_secrets_are_in_no_reply_page_table_or_log(operator, opsview, caplog):
     (session,) = opsview.model.tokens
     shown = [operator.get("opsview-servers/").content]
     stored = [list(model.objects.values()) for model in apps.get_models()]
@@ -25,6 +25,12 @@ def test_secrets_are_in_no_reply_page_table_or_log(operator, opsview, clock, cap
     for secret in (PASSWORD, WRONG_PASSWORD, session):
         assert secret not in f"{shown}{stored}{caplog.text}"
 
+
+def test_a_wrong_password_is_tried_without_haste_until_it_is_corrected(operator, connect, clock):
+    opsview, window = connect(password=WRONG_PASSWORD), operator.create()
+    opsview.calls.clear()
+    clock.run(*[5] * 6)
+    assert opsview.calls == [("POST", "/rest/login")]
     operator.patch(opsview.path, {"password": PASSWORD})
     clock.run()
     assert (operator.state(window), operator.get(opsview.path).json()["last_error"]) == ("active", "")

@@ -59,6 +59,8 @@ class OpsviewModel:
     def __init__(self, hosts, quirks, clock):
         self.hosts, self.quirks, self.clock = list(hosts), quirks, clock
         self.delay_s = 0.2
+        self.lists_cancelled = False  # no quirk like the others: with it, no client can confirm a cancel
+        self.cancelled = []
         self.rights = {"DOWNTIMESOME", "VIEWSOME"}
         self.tokens = set()
         self.rows = []
@@ -76,6 +78,7 @@ class OpsviewModel:
                 fresh = [
                     row for row in fresh if not any(row == replace(old, stored_at=at) for old in self.rows)
                 ]
+            self.cancelled += [row for row in self.rows if row in removed]
             self.rows = [row for row in self.rows if row not in removed] + fresh
             self.coverage.append((at, [row for row in self.rows if not row.service]))
 
@@ -151,7 +154,7 @@ class OpsviewModel:
             rows = [
                 row for row in self.rows if row.host in hosts and self.is_narrowed_to(row, query, str.__eq__)
             ]
-        self.queue.append((self.clock() + self.delay_s, [], rows))
+        self.queue.append((self.clock() + self.delay_s, [], set(rows)))
         return self.summary(sorted({row.host for row in rows}))
 
     def is_narrowed_to(self, row, query, matches):
@@ -165,7 +168,7 @@ class OpsviewModel:
             raise Rejection(400, "Prefixed selectors are not for listing")
         return [
             row
-            for row in self.rows
+            for row in self.rows + (self.cancelled if self.lists_cancelled else [])
             if (row.end > self.clock() or self.quirks.ended_stay_listed)
             and any(like(name, row.host) for name in query.get("hostname", ["%"]))
             and (self.quirks.listing_ignores_narrowing or self.is_narrowed_to(row, query, like))

@@ -16,9 +16,8 @@ class OpsviewSite:
         self.installation, self.stack, self.copies = installation, stack, copies
         self.token = installation.token("operator")
         self.start_workers()
-        for _ in range(copies):
-            stack.enter_context(installation.process("beat"))
-        stack.enter_context(installation.serving(command="web"))
+        self.others = [stack.enter_context(installation.process("beat")) for _ in range(copies)]
+        self.others.append(stack.enter_context(installation.serving(command="web")))
         self.api = stack.enter_context(installation.api(self.token))
 
     def start_workers(self):
@@ -78,4 +77,7 @@ class OpsviewSite:
 def opsview_site(installation, copies=1):
     """With that many beats and workers."""
     with ExitStack() as stack:
-        yield OpsviewSite(installation, stack, copies)
+        site = OpsviewSite(installation, stack, copies)
+        yield site
+        for process in site.workers + site.others:
+            os.killpg(process.pid, signal.SIGKILL)  # quicker than one orderly stop after another

@@ -25,8 +25,9 @@ class OpsviewError(Exception):
 
 
 class SignInError(OpsviewError):
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, is_denied: bool = False) -> None:
         super().__init__(text, delivered=False)
+        self.is_denied = is_denied
 
 
 class Session:
@@ -76,7 +77,7 @@ class Session:
             )
         except OpsviewError as error:
             text = f"Cannot sign in as {self._username}. {error}" if error.status else str(error)
-            raise SignInError(text) from None
+            raise SignInError(text, is_denied=error.status in (401, 403)) from None
         token = reply.get("token")
         if not (isinstance(token, str) and token.isascii() and token.isprintable() and token.strip()):
             raise SignInError("Opsview gave no token for the sign-in. Check the URL.")

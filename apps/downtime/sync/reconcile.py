@@ -10,7 +10,7 @@ from django.utils import timezone
 from apps.accounts.encryption import decrypt, encrypt
 from apps.downtime.models import UNCONFIRMED, Booking, OpsviewServer, Window
 from apps.downtime.opsview.listing import Entry, list_downtime
-from apps.downtime.opsview.session import OpsviewError, Session
+from apps.downtime.opsview.session import OpsviewError, Session, SignInError
 from apps.downtime.schedule import RECONCILE_EVERY_S, SWEEP_EVERY_S
 from apps.downtime.servers import delete_emptied_servers
 from apps.downtime.standing import sum_up
@@ -23,6 +23,7 @@ from apps.downtime.sync.sending import send_missing, uncovered
 
 SOONEST_LOOK_S = 0.3
 RETRY_AFTER_S = 5
+CALM_PAUSE_S = RECONCILE_EVERY_S - SWEEP_EVERY_S  # the next sweep then comes in time
 
 
 def reconcile(server_id: int) -> bool:
@@ -32,13 +33,15 @@ def reconcile(server_id: int) -> bool:
         return False
     with suppress(ClaimLost), closing(_session(server)) as session:
         outcome: dict[str, object]
+        is_denied = False
         try:
             _pass(server, session)
             outcome = {"last_error": "", "last_synced_at": timezone.now()}
         except OpsviewError as error:
             outcome = {"last_error": str(error)}
+            is_denied = isinstance(error, SignInError) and error.is_denied  # haste could lock the account
         with holding(server):
-            due_at = timezone.now() + timedelta(seconds=_pause_s(server))
+            due_at = timezone.now() + timedelta(seconds=CALM_PAUSE_S if is_denied else _pause_s(server))
             sealed = encrypt(session.token.encode()) if session.token else None
             release(server, due_at, sealed_session=sealed, **outcome)
             sum_up(Window.objects.unfinished().filter(UNCONFIRMED) | Window.objects.filter(withdrawing=True))
@@ -84,4 +87,4 @@ def _pause_s(server: OpsviewServer) -> float:
     ]
     if changes:
         return min(max((now - max(changes)).total_seconds() / 2, SOONEST_LOOK_S), RETRY_AFTER_S)
-    return RETRY_AFTER_S if uncovered(server).exists() else RECONCILE_EVERY_S - SWEEP_EVERY_S
+    return RETRY_AFTER_S if uncovered(server).exists() else CALM_PAUSE_S
