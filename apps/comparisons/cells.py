@@ -53,7 +53,9 @@ def sort_into_cells(runs: Iterable[Run], measure: str) -> tuple[dict[Setting, li
     grouped: dict[Setting, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         figure = measures_of(run).get(measure)
-        if run.error:
+        if run.excluded:
+            left_out.append(LeftOut(run.pk, f"excluded: {run.excluded}"))
+        elif run.error:
             left_out.append(LeftOut(run.pk, "failed"))
         elif figure is None:
             left_out.append(LeftOut(run.pk, f"no {title_of(measure)}"))

@@ -119,6 +119,7 @@ class Run(models.Model):
     started_at = models.DateTimeField(null=True)
     steady_start_s = models.FloatField(null=True, help_text="Your cut; null leaves it to the analysis.")
     steady_end_s = models.FloatField(null=True, help_text="Your cut; null leaves it to the analysis.")
+    excluded = models.TextField(null=True, help_text="Why comparisons leave it out; null when they do not.")
     reviews = models.JSONField(default=list)
     as_read = models.JSONField()
 

@@ -44,6 +44,11 @@ class RunEditSerializer(StrictInput):
         required=False, allow_null=True, min_value=0, help_text="Null to detect it."
     )
     steady_end_s = SecondsField(required=False, allow_null=True, min_value=0, help_text="Null to detect it.")
+    excluded = NameField(
+        required=False,
+        allow_null=True,
+        help_text="The reason to leave it out of comparisons; null undoes it.",
+    )
 
     def validate_labels(self, labels: dict[str, str]) -> dict[str, str]:
         return checked_labels(labels)

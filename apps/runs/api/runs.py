@@ -27,7 +27,7 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
 
     @extend_schema(request=RunEditSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
-        """Rename, relabel or move a run, or move the cut of its steady state."""
+        """Rename, relabel, move or exclude a run, or move the cut of its steady state."""
         run = self.get_object()
         changes = validated(RunEditSerializer, request.data)
         if problem := editing.cut_problem(run, changes):
