@@ -76,9 +76,8 @@ def report(days: int, interval_s: int) -> None:
             reply = client.get("/api/v1/hosts/made-up/series/", query)  # type: ignore[arg-type]
             took_ms.append(1000 * (time.perf_counter() - began))
         rows = len(reply.json()["t"])
-        click.echo(
-            f"{span_days} d of 10 metrics, points={points}: {rows} rows in {statistics.median(took_ms):.0f} ms"
-        )
+        median_ms = statistics.median(took_ms)
+        click.echo(f"{span_days} d of 10 metrics, points={points}: {rows} rows in {median_ms:.0f} ms")
 
 
 @click.command()

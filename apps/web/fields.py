@@ -52,9 +52,6 @@ class FiniteField(serializers.FloatField):
         return number
 
 
-SecondsField = FiniteField
-
-
 def concurrency_field(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(
         min_value=1, max_value=DEFAULT_LIMITS.concurrency, required=False, **options

@@ -5,7 +5,8 @@ from tests.browser.charts import drawn
 from tests.support.logs import rates, sysbench_log
 from tests.support.programs import eventually
 
-SHADED = """canvas => Object.values(Chart.getChart(canvas)?.config.options.plugins.annotation?.annotations ?? {})
+SHADED = """canvas =>
+  Object.values(Chart.getChart(canvas)?.config.options.plugins.annotation?.annotations ?? {})
   .filter(span => span.label.content === "downtime").map(span => [span.xMin, span.xMax])"""
 
 

@@ -72,8 +72,9 @@ class Mariadb(Database):
     def command(self):
         return [
             self.binary, "--no-defaults", f"--datadir={self.folder}/data", f"--socket={self.socket}",
-            f"--tmpdir={self.folder}", f"--port={self.port}", "--bind-address=127.0.0.1", "--skip-name-resolve",
-            "--loose-mysqlx=OFF", "--innodb-log-file-size=16M", "--innodb-flush-log-at-trx-commit=2",
+            f"--tmpdir={self.folder}", f"--port={self.port}", "--bind-address=127.0.0.1",
+            "--skip-name-resolve", "--loose-mysqlx=OFF",
+            "--innodb-log-file-size=16M", "--innodb-flush-log-at-trx-commit=2",
             "--log-bin=binlog", "--server-id=1", f"--ssl-ca={self.folder}/ca.pem",
             f"--ssl-cert={self.folder}/server.pem", f"--ssl-key={self.folder}/server.key", *self.options,
         ]  # fmt: skip

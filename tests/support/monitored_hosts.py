@@ -102,8 +102,9 @@ class Sshd(Monitored):
 
     def command(self):
         settings = [
-            f"ListenAddress=127.0.0.1:{self.port}", f"AuthorizedKeysFile={self.authorized_keys}", "PidFile=none",
-            "StrictModes=no", "UsePAM=no", "PasswordAuthentication=no", "KbdInteractiveAuthentication=no",
+            f"ListenAddress=127.0.0.1:{self.port}", f"AuthorizedKeysFile={self.authorized_keys}",
+            "PidFile=none", "StrictModes=no",
+            "UsePAM=no", "PasswordAuthentication=no", "KbdInteractiveAuthentication=no",
         ]  # fmt: skip
         keys = [f"-h{path}" for path in sorted(self.folder.glob("host_key*"))]
         return [

@@ -11,7 +11,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from apps.hosts.models import Host
-from apps.web.fields import MomentField, NameField, SecondsField
+from apps.web.fields import FiniteField, MomentField, NameField
 
 UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhdw]) ?"
@@ -60,8 +60,8 @@ class WindowMomentField(MomentField):
         return super().enforce_timezone(value.replace(microsecond=0))
 
 
-def wait_field() -> SecondsField:
-    return SecondsField(
+def wait_field() -> FiniteField:
+    return FiniteField(
         required=False,
         min_value=0,
         help_text=f"Seconds to hold the reply for Opsview. More than {LONGEST_WAIT_S} count as that.",

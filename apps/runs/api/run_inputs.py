@@ -8,9 +8,9 @@ from rest_framework import serializers
 from apps.analysis.model import Kind
 from apps.runs.models import Run, validate_slug
 from apps.web.fields import (
+    FiniteField,
     MomentField,
     NameField,
-    SecondsField,
     StrictInput,
     checked_labels,
     concurrency_field,
@@ -40,10 +40,8 @@ class RunEditSerializer(StrictInput):
     hosts = hosts_field()
     batch = NameField(required=False, allow_null=True)
     started_at = MomentField(required=False, allow_null=True)
-    steady_start_s = SecondsField(
-        required=False, allow_null=True, min_value=0, help_text="Null to detect it."
-    )
-    steady_end_s = SecondsField(required=False, allow_null=True, min_value=0, help_text="Null to detect it.")
+    steady_start_s = FiniteField(required=False, allow_null=True, min_value=0, help_text="Null to detect it.")
+    steady_end_s = FiniteField(required=False, allow_null=True, min_value=0, help_text="Null to detect it.")
     excluded = NameField(
         required=False,
         allow_null=True,
@@ -56,8 +54,8 @@ class RunEditSerializer(StrictInput):
 
 class ReviewSerializer(StrictInput):
     kind = serializers.ChoiceField(get_args(Kind))
-    start_s = SecondsField()
-    end_s = SecondsField()
+    start_s = FiniteField()
+    end_s = FiniteField()
     dismissed = serializers.BooleanField(default=False)
     note = serializers.CharField(default="", allow_blank=True, max_length=2000)
 
@@ -66,8 +64,8 @@ class RangeSerializer(serializers.Serializer):
     points = serializers.IntegerField(
         required=False, min_value=2, max_value=MOST_POINTS, help_text="At most this many, keeping extremes."
     )
-    start_s = SecondsField(required=False)
-    end_s = SecondsField(required=False)
+    start_s = FiniteField(required=False)
+    end_s = FiniteField(required=False)
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         if values.get("start_s", float("-inf")) >= values.get("end_s", float("inf")):

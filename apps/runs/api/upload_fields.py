@@ -7,9 +7,9 @@ from apps.formats.options import TABLE_LAYOUTS
 from apps.formats.patterns import check_pattern
 from apps.runs.models import validate_slug
 from apps.web.fields import (
+    FiniteField,
     MomentField,
     NameField,
-    SecondsField,
     StrictInput,
     checked_labels,
     concurrency_field,
@@ -22,7 +22,7 @@ LONGEST_WAIT_S = 60
 
 
 class WaitSerializer(serializers.Serializer):
-    wait = SecondsField(
+    wait = FiniteField(
         required=False, min_value=0, max_value=LONGEST_WAIT_S, help_text="Seconds to wait for the import."
     )
 

@@ -12,7 +12,7 @@ from apps.telemetry.api.source_fields import interval_field
 from apps.telemetry.pushes import MOST_METRICS
 from apps.telemetry.series import Query
 from apps.web.described import schema_of
-from apps.web.fields import MomentField, SecondsField, StrictInput
+from apps.web.fields import FiniteField, MomentField, StrictInput
 
 DEFAULT_RANGE_S = 3600
 MOST_SAMPLES = 500
@@ -76,7 +76,7 @@ class MetricsField(serializers.Field):
 
 
 class SampleSerializer(StrictInput):
-    t = SecondsField(min_value=0, help_text="Epoch seconds.")
+    t = FiniteField(min_value=0, help_text="Epoch seconds.")
     metrics = MetricsField()
 
     def validate_t(self, t: float) -> float:

@@ -12,7 +12,7 @@ from apps.telemetry.addresses import Address
 from apps.telemetry.health import health_of
 from apps.telemetry.models import Source
 from apps.telemetry.sources import add_source, change_source, revised_address
-from apps.web.fields import NameField, SecondsField, StrictInput
+from apps.web.fields import FiniteField, NameField, StrictInput
 
 LONGEST_INTERVAL_S = 86_400
 
@@ -39,8 +39,8 @@ def options_field(**options: Any) -> serializers.DictField:
     return serializers.DictField(child=value, required=False, **options)
 
 
-def interval_field(**options: Any) -> SecondsField:
-    return SecondsField(min_value=1, max_value=LONGEST_INTERVAL_S, **options)
+def interval_field(**options: Any) -> FiniteField:
+    return FiniteField(min_value=1, max_value=LONGEST_INTERVAL_S, **options)
 
 
 def checked(address: Address) -> SourceInfo:
