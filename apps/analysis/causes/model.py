@@ -1,0 +1,68 @@
+"""What the search for causes takes and what it gives. Results hold plain finite values, fit for JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from apps.formats.model import Column
+
+Confidence = Literal["high", "medium", "low"]
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """One source's samples, under the names of docs/metrics.md or any other."""
+
+    host: str
+    # The database server on that host. Empty for the host's own figures.
+    instance: str
+    # Rising, in seconds of the run. A gauge is as of that moment, and a rate covers the time before it.
+    t_s: Column
+    # As long as `t_s`, with NaN for what is not known.
+    metrics: Mapping[str, Column]
+    # From when a poll was asked until it failed or was answered late.
+    unanswered: tuple[Span, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Chart:
+    host: str
+    instance: str
+    metric: str
+
+
+@dataclass(frozen=True)
+class Cause:
+    cause: str
+    title: str
+    confidence: Confidence
+    evidence: tuple[str, ...]
+    host: str
+    # Empty when the host is at fault, and no one database on it.
+    instance: str
+    charts: tuple[Chart, ...]
+    advice: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Movement:
+    host: str
+    instance: str
+    metric: str
+    usual: float
+    during: float
+    # True for a measure of work done, such as commits, that merely fell with the throughput.
+    follows_throughput: bool
+
+
+@dataclass(frozen=True)
+class Explanation:
+    sentence: str
+    # Best first. Empty when the telemetry supports none.
+    causes: tuple[Cause, ...] = ()
+    # Furthest first; those that follow the throughput come last.
+    moved: tuple[Movement, ...] = ()
+    # Sentences that name a source, or a shorter interval, that would have helped.
+    would_help: tuple[str, ...] = ()
