@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: run install test lint dev lock
 
@@ -12,8 +13,8 @@ install: .venv/.installed static/vendor
 
 test: dev node_modules/.package-lock.json
 	@tests/install-programs.sh
-	$(BIN)/pytest $(ARGS)
-	TEST_DATABASE=postgresql $(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
+	TEST_DATABASE=postgresql $(PYTEST) $(ARGS)
 
 lint: dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
