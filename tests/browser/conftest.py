@@ -5,8 +5,14 @@ from tests.support.installation import Installation
 from tests.support.programs import PATIENCE_S, program
 
 PASSWORD = "correct horse battery"
-# Keeps Chromium from calling its makers.
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# Chromium calls its makers even with background networking off, so no name may resolve.
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 expect.set_options(timeout=PATIENCE_S * 1000)
 
