@@ -1,16 +1,13 @@
 """Reads the BENCHHUB_* variables, and refuses bad values by name."""
 
 import os
-import secrets
-import tempfile
-from contextlib import suppress
+import re
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
-
-SHORTEST_SECRET = 32
 
 
 def text(name: str) -> str:
@@ -35,6 +32,31 @@ def count(name: str, default: int, least: int = 1) -> int:
 
 def names(name: str, default: str = "") -> list[str]:
     return [part.strip() for part in (text(name) or default).split(",") if part.strip()]
+
+
+def choice(name: str, *choices: str) -> str:
+    """The first is the default."""
+    value = text(name) or choices[0]
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(part, strict=False) for part in names(name)]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} must list addresses or networks: {error}.") from error
+
+
+def sso_header() -> str:
+    header = text("BENCHHUB_SSO_HEADER")
+    # gunicorn drops headers with an underscore, which a client could use to pass for the proxy's.
+    if not re.fullmatch("[A-Za-z0-9-]*", header):
+        raise ImproperlyConfigured("BENCHHUB_SSO_HEADER must be a header's name, such as X-Forwarded-User.")
+    if header and not text("BENCHHUB_TRUSTED_PROXIES"):
+        raise ImproperlyConfigured("BENCHHUB_SSO_HEADER needs the proxy's address in BENCHHUB_TRUSTED_PROXIES.")
+    return header
 
 
 def home_folder() -> Path:
@@ -82,19 +104,3 @@ def redis_url() -> str:
             "BENCHHUB_REDIS_URL must begin with redis://, rediss:// or redis+socket://."
         )
     return url
-
-
-def secret_key(home: Path) -> str:
-    if given := text("BENCHHUB_SECRET_KEY"):
-        if len(given) < SHORTEST_SECRET:
-            raise ImproperlyConfigured(f"BENCHHUB_SECRET_KEY needs at least {SHORTEST_SECRET} characters.")
-        return given
-    # Generated even for PostgreSQL: a second machine's own key is refused by the stored fingerprint.
-    path = home / "secret-key"
-    if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=home) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(48))
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, path)  # whole or not at all, and only one of two racing commands wins
-    return path.read_text().strip()

@@ -3,7 +3,7 @@
 import socket
 from pathlib import Path
 
-from benchhub import environment
+from benchhub import environment, secret_key
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries static/ and templates/ inside the package; a checkout has them beside it.
@@ -24,7 +24,12 @@ BENCHHUB_WORKER_NAME = environment.text("BENCHHUB_WORKER_NAME") or (
     socket.gethostname() if BENCHHUB_REDIS_URL else "local"
 )
 
-SECRET_KEY = environment.secret_key(BENCHHUB_HOME)
+BENCHHUB_TRUSTED_PROXIES = environment.networks("BENCHHUB_TRUSTED_PROXIES")
+BENCHHUB_SSO_HEADER = environment.sso_header()
+BENCHHUB_SSO_ROLE = environment.choice("BENCHHUB_SSO_ROLE", "viewer", "uploader", "operator")
+
+SECRET_KEY = secret_key.present(BENCHHUB_HOME)
+BENCHHUB_OLD_SECRET_KEY = secret_key.previous(BENCHHUB_HOME)
 DEBUG = False
 ALLOWED_HOSTS = environment.names("BENCHHUB_ALLOWED_HOSTS", "localhost,127.0.0.1,[::1]")
 DATABASES = {
@@ -34,7 +39,10 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 if environment.flag("BENCHHUB_BEHIND_TLS_PROXY"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_HSTS_SECONDS = 365 * 86400
+    # Both concern only names beneath BenchHub's own.
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -53,6 +61,7 @@ INSTALLED_APPS = [
     "apps.runs",
     "apps.comparisons",
     "apps.alerts",
+    "apps.status",
 ]
 MIDDLEWARE = [
     "benchhub.web.health.healthz",

@@ -7,6 +7,7 @@ from django.contrib.auth import get_user
 from django.http import HttpRequest
 
 from apps.accounts.models import Role, Token, User, rank
+from apps.accounts.proxy import vouched_name, vouched_user
 from apps.accounts.tokens import find_token
 
 
@@ -15,6 +16,7 @@ class Actor:
     role: str | None = None
     user: User | None = None
     token: Token | None = None
+    by_proxy: bool = False
 
     @property
     def is_known(self) -> bool:
@@ -59,6 +61,9 @@ def _identify(request: HttpRequest) -> Actor:
         # A token never outranks its owner, even after the owner is demoted.
         role = min(token.role, token.owner.role, key=rank) if token.owner else token.role
         return Actor(role, token.owner, token)
+    if name := vouched_name(request):
+        vouched = vouched_user(name)
+        return Actor(vouched.role, vouched, by_proxy=True) if vouched else Actor()
     if hasattr(request, "session") and (user := get_user(request)).is_authenticated:
         return Actor(user.role, user)
     return Actor(Role.VIEWER if settings.BENCHHUB_PUBLIC_READ else None)

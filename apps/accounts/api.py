@@ -1,11 +1,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.exceptions import PermissionDenied
@@ -16,8 +18,8 @@ from apps.accounts.actor import Actor, actor_of
 from apps.accounts.audit import Audited, record
 from apps.accounts.first_admin import needs_admin
 from apps.accounts.models import AuditEntry, Installation, Role, Token, User
-from apps.accounts.tokens import issue_token, revoke_token
-from apps.web.fields import StrictInput
+from apps.accounts.tokens import LONGEST_LIFE_DAYS, issue_token, revoke_token
+from apps.web.fields import MomentField, StrictInput
 
 
 class UserSerializer(StrictInput, serializers.ModelSerializer):
@@ -60,11 +62,28 @@ def keeping_an_admin() -> Iterator[None]:
 
 class TokenSerializer(StrictInput, serializers.ModelSerializer):
     owner = serializers.CharField(read_only=True, allow_null=True)
+    state = serializers.CharField(read_only=True, help_text="active, expired or revoked.")
+    expires_at = MomentField(required=False, allow_null=True)
+    expires_in_days = serializers.IntegerField(
+        write_only=True, required=False, min_value=1, max_value=LONGEST_LIFE_DAYS
+    )
 
     class Meta:
         model = Token
-        fields = ("id", "name", "role", "scope", "owner", "created_at", "last_used_at", "revoked_at")
+        fields = (
+            *("id", "name", "role", "scope", "owner", "state"),
+            *("created_at", "last_used_at", "revoked_at", "expires_at", "expires_in_days"),
+        )
         read_only_fields = ("last_used_at", "revoked_at")
+
+    def validate(self, fields: dict[str, Any]) -> dict[str, Any]:
+        if days := fields.pop("expires_in_days", None):
+            if fields.get("expires_at"):
+                raise serializers.ValidationError("Give expires_at or expires_in_days, not both.")
+            fields["expires_at"] = timezone.now() + timedelta(days=days)
+        if fields.get("expires_at") and fields["expires_at"] <= timezone.now():
+            raise serializers.ValidationError({"expires_at": "That is in the past."})
+        return fields
 
 
 class NewTokenSerializer(TokenSerializer):
@@ -104,7 +123,10 @@ class TokenViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         role = form.validated_data["role"]
         if not actor.has(role):
             raise PermissionDenied(actor.refusal(role))
-        token, secret = issue_token(owner=actor.user, **form.validated_data)
+        # A token that expires cannot make one that outlives it.
+        ends = [form.validated_data.pop("expires_at", None), actor.token and actor.token.expires_at]
+        expires_at = min(filter(None, ends), default=None)
+        token, secret = issue_token(owner=actor.user, expires_at=expires_at, **form.validated_data)
         record(actor, "token.created", token.name, id=token.pk, role=role)
         return Response({**TokenSerializer(token).data, "token": secret}, status=201)
 

@@ -16,15 +16,16 @@ from rest_framework.request import Request
 
 from apps.accounts.actor import actor_of, bearer_secret
 from apps.accounts.models import Role
+from apps.accounts.tokens import why_refused
 
 
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[Any, Any] | None:
-        if bearer_secret(request) is None:
+        if (secret := bearer_secret(request)) is None:
             return None
         actor = actor_of(request)
         if actor.token is None:
-            raise AuthenticationFailed("The token is unknown or has been revoked.")
+            raise AuthenticationFailed(why_refused(secret))
         return actor.user, actor.token
 
     def authenticate_header(self, request: Request) -> str:

@@ -2,6 +2,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
+from django.utils import timezone
 
 
 class Role(models.TextChoices):
@@ -41,6 +42,21 @@ class Token(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+
+    @property
+    def state(self) -> str:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_at and self.expires_at <= timezone.now() else "active"
+
+
+class SignInAttempt(models.Model):
+    """One that failed, or is being checked."""
+
+    name = models.CharField(max_length=64, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(db_index=True)
 
 
 class AuditEntry(models.Model):
@@ -55,5 +71,6 @@ class Installation(models.Model):
     """The one row of facts about this installation."""
 
     key_fingerprint = models.CharField(max_length=64)
+    retired_keys = models.BinaryField(default=b"")  # encrypted with the present one
     setup_digest = models.CharField(max_length=64, default="")
     examples_offered = models.BooleanField(default=False)

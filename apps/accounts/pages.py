@@ -1,16 +1,20 @@
+import math
+from typing import Any
+
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
-from django.contrib.auth.forms import BaseUserCreationForm
+from django.contrib.auth.forms import AuthenticationForm, BaseUserCreationForm
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 
-from apps.accounts import first_admin
+from apps.accounts import first_admin, sign_in_limit
 from apps.accounts.actor import actor_of
 from apps.accounts.api import visible_tokens
 from apps.accounts.models import AuditEntry, Role, User
 from apps.accounts.page_access import public, requires
+from apps.accounts.proxy import client_address
 
 
 class AdminForm(BaseUserCreationForm):
@@ -21,7 +25,13 @@ class AdminForm(BaseUserCreationForm):
 
 @public
 def setup(request: HttpRequest, code: str) -> HttpResponse:
-    if first_admin.is_open(code):
+    actor = actor_of(request)
+    if first_admin.is_open(code) and actor.by_proxy and actor.user:
+        if request.method != "POST":
+            return render(request, "accounts/setup.html")
+        if first_admin.create_first_admin(code, actor.user):
+            return redirect("experiments")
+    elif first_admin.is_open(code):
         form = AdminForm(request.POST or None)
         if not form.is_valid():
             return render(request, "accounts/setup.html", {"form": form})
@@ -33,11 +43,24 @@ def setup(request: HttpRequest, code: str) -> HttpResponse:
     return render(request, "error.html", {"title": "This link no longer works", "detail": detail}, status=404)
 
 
-sign_in = public(
-    auth_views.LoginView.as_view(
-        template_name="accounts/sign_in.html", extra_context={"needs_admin": first_admin.needs_admin}
-    )
-)
+class SignIn(auth_views.LoginView):
+    template_name = "accounts/sign_in.html"
+    extra_context = {"needs_admin": first_admin.needs_admin}
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        username = User.normalize_username(request.POST.get("username", "").strip()[:150])
+        if wait_s := sign_in_limit.count_attempt(username, client_address(request)):
+            minutes = math.ceil(wait_s / 60)
+            context = self.get_context_data(form=self.get_form_class()(request), wait_minutes=minutes)
+            return self.render_to_response(context, status=429, headers={"Retry-After": wait_s})
+        return super().post(request, *args, **kwargs)
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        sign_in_limit.forgive(form.get_user().get_username(), client_address(self.request))
+        return super().form_valid(form)
+
+
+sign_in = public(SignIn.as_view())
 sign_out = public(auth_views.LogoutView.as_view())
 change_password = requires(Role.VIEWER, signed_in=True)(
     auth_views.PasswordChangeView.as_view(

@@ -1,6 +1,6 @@
 import hashlib
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -8,6 +8,7 @@ from apps.accounts.models import Token, User
 
 # Keeps a busy token from costing a write on every request.
 LAST_USE_PRECISION = timedelta(minutes=5)
+LONGEST_LIFE_DAYS = 3650
 
 
 def digest_of(secret: str) -> str:
@@ -16,10 +17,10 @@ def digest_of(secret: str) -> str:
 
 
 def issue_token(
-    name: str, role: str, owner: User | None = None, scope: str | None = None
+    name: str, role: str, owner: User | None = None, scope: str | None = None, expires_at: datetime | None = None
 ) -> tuple[Token, str]:
     secret = f"bh_{secrets.token_urlsafe(32)}"
-    token = Token.objects.create(name=name, role=role, scope=scope, owner=owner, digest=digest_of(secret))
+    token = Token.objects.create(name=name, role=role, scope=scope, owner=owner, expires_at=expires_at, digest=digest_of(secret))
     return token, secret
 
 
@@ -28,10 +29,17 @@ def revoke_token(token: Token) -> None:
 
 
 def find_token(secret: str) -> Token | None:
-    token = Token.objects.select_related("owner").filter(digest=digest_of(secret), revoked_at=None).first()
-    if token is None or (token.owner and not token.owner.is_active):
+    token = Token.objects.select_related("owner").filter(digest=digest_of(secret)).first()
+    if token is None or token.state != "active" or (token.owner and not token.owner.is_active):
         return None
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return token
+
+
+def why_refused(secret: str) -> str:
+    token = Token.objects.filter(digest=digest_of(secret)).first()
+    if token and token.state == "expired":
+        return f"The token expired on {token.expires_at:%Y-%m-%d at %H:%M} UTC."
+    return "The token is unknown or has been revoked."

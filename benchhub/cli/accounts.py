@@ -1,5 +1,7 @@
 """Commands for whoever has a shell on the server: tokens, and a way back in."""
 
+from datetime import UTC, datetime, timedelta
+
 import click
 
 from benchhub.cli.failure import Failure
@@ -18,7 +20,8 @@ def token() -> None:
 @click.argument("name")
 @click.option("--role", type=ROLES, required=True)
 @click.option("--scope", type=click.Choice(["downtime"]), help="Limit the token to those routes.")
-def create_token(name: str, role: str, scope: str | None) -> None:
+@click.option("--expires-in-days", "days", type=click.IntRange(1, 3650), help="By default it never expires.")
+def create_token(name: str, role: str, scope: str | None, days: int | None) -> None:
     """Print a new token. It cannot be shown again."""
     if not 0 < len(name) <= 100:
         raise Failure("A token's name has 1 to 100 characters.")
@@ -26,7 +29,8 @@ def create_token(name: str, role: str, scope: str | None) -> None:
     from apps.accounts.audit import record
     from apps.accounts.tokens import issue_token
 
-    row, secret = issue_token(name, role, scope=scope)
+    expires_at = datetime.now(UTC) + timedelta(days=days) if days else None
+    row, secret = issue_token(name, role, scope=scope, expires_at=expires_at)
     record(SHELL, "token.created", name, id=row.pk, role=role)
     click.echo(secret)
 
@@ -38,7 +42,7 @@ def list_tokens() -> None:
     from apps.accounts.models import Token
 
     for row in Token.objects.order_by("id"):
-        click.echo(f"{row.pk}\t{row.role}\t{'revoked' if row.revoked_at else 'active'}\t{row.name}")
+        click.echo(f"{row.pk}\t{row.role}\t{row.state}\t{row.name}")
 
 
 @token.command("revoke")
@@ -61,13 +65,14 @@ def revoke(token_id: int) -> None:
 @click.argument("username")
 @click.password_option()
 def password(username: str, password: str) -> None:
-    """Set a user's password."""
+    """Set a user's password, and forget the failed attempts to sign in."""
     open_installation()
     from django.contrib.auth.password_validation import validate_password
     from django.core.exceptions import ValidationError
 
     from apps.accounts.audit import record
     from apps.accounts.models import User
+    from apps.accounts.sign_in_limit import forgive
 
     user = User.objects.filter(username=username).first()
     if user is None:
@@ -78,7 +83,31 @@ def password(username: str, password: str) -> None:
         raise Failure(" ".join(error.messages)) from error
     user.set_password(password)
     user.save(update_fields=["password"])
+    forgive(username)
     record(SHELL, "user.changed", username, password="***")
 
 
-COMMANDS = (token, password)
+@click.command("rotate-secret")
+def rotate_secret() -> None:
+    """Replace the generated secret key, and encrypt the stored credentials anew."""
+    from benchhub import secret_key
+
+    if secret_key.is_given():
+        raise Failure(
+            "The key comes from BENCHHUB_SECRET_KEY. Set that to the new key and BENCHHUB_OLD_SECRET_KEY "
+            "to the present one, and start BenchHub again."
+        )
+    open_installation()  # which shows that the present key is the right one
+    from django.conf import settings
+
+    from apps.accounts.rotation import replace_key
+
+    old = settings.SECRET_KEY
+    settings.SECRET_KEY = secret_key.generate_next(settings.BENCHHUB_HOME)
+    replace_key(old)
+    secret_key.forget_previous(settings.BENCHHUB_HOME)
+    path = settings.BENCHHUB_HOME / secret_key.FILE
+    click.echo(f"The new key is in {path}. Start BenchHub again; everyone has to sign in anew.")
+
+
+COMMANDS = (token, password, rotate_secret)

@@ -14,7 +14,7 @@ def open_installation() -> None:
     try:
         django.setup()
         import benchhub.celery  # noqa: F401  (binds the apps' tasks to our broker)
-        from apps.accounts.encryption import check_secret_key
+        from apps.accounts.rotation import check_secret_key
         from benchhub.schema import ensure_schema
 
         ensure_schema()

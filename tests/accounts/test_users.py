@@ -2,9 +2,9 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 
-from apps.accounts.encryption import check_secret_key
 from apps.accounts.first_admin import issue_setup_path
 from apps.accounts.models import User
+from apps.accounts.rotation import check_secret_key
 
 pytestmark = pytest.mark.django_db
 PASSWORD = "correct horse battery"

@@ -1,0 +1,53 @@
+"""Slows the guessing of passwords. The count is in the database, so that all web processes share it."""
+
+import math
+from datetime import timedelta
+from ipaddress import ip_network
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from apps.accounts.encryption import installation
+from apps.accounts.models import Installation, SignInAttempt
+
+PERIOD = timedelta(minutes=15)
+MOST_FOR_A_NAME_FROM_AN_ADDRESS = 10
+MOST_FROM_AN_ADDRESS = 50
+# Above what one address may try, so that no single machine can lock a user out.
+MOST_FOR_A_NAME = 100
+
+
+def _key(username: str, address: str) -> tuple[str, str]:
+    # Hashed, since people type their password into the name's field. One IPv6 user has a whole /64.
+    name = salted_hmac("sign-in", username, algorithm="sha256").hexdigest()
+    return name, str(ip_network(f"{address}/64", strict=False)) if ":" in address else address
+
+
+@transaction.atomic
+def count_attempt(username: str, address: str) -> int:
+    """0, or else the seconds to wait. Counted before the password is checked, so haste gains nothing."""
+    Installation.objects.select_for_update().get(pk=installation().pk)
+    name, place = _key(username, address)
+    now = timezone.now()
+    SignInAttempt.objects.filter(at__lte=now - PERIOD).delete()
+    limits = [
+        (Q(name=name, address=place), MOST_FOR_A_NAME_FROM_AN_ADDRESS),
+        (Q(address=place), MOST_FROM_AN_ADDRESS),
+        (Q(name=name), MOST_FOR_A_NAME),
+    ]
+    blocking = [
+        attempt.at
+        for same, most in limits
+        for attempt in SignInAttempt.objects.filter(same).order_by("-at")[most - 1 : most]
+    ]
+    if blocking:
+        return math.ceil((max(blocking) + PERIOD - now).total_seconds())
+    SignInAttempt.objects.create(name=name, address=place, at=now)
+    return 0
+
+
+def forgive(username: str, address: str | None = None) -> None:
+    name, place = _key(username, address or "")
+    SignInAttempt.objects.filter(Q() if address is None else Q(address=place), name=name).delete()
