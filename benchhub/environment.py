@@ -55,7 +55,9 @@ def sso_header() -> str:
     if not re.fullmatch("[A-Za-z0-9-]*", header):
         raise ImproperlyConfigured("BENCHHUB_SSO_HEADER must be a header's name, such as X-Forwarded-User.")
     if header and not text("BENCHHUB_TRUSTED_PROXIES"):
-        raise ImproperlyConfigured("BENCHHUB_SSO_HEADER needs the proxy's address in BENCHHUB_TRUSTED_PROXIES.")
+        raise ImproperlyConfigured(
+            "BENCHHUB_SSO_HEADER needs the proxy's address in BENCHHUB_TRUSTED_PROXIES."
+        )
     return header
 
 

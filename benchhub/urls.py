@@ -6,6 +6,7 @@ from apps.comparisons import urls as comparisons
 from apps.downtime import urls as downtime
 from apps.hosts import urls as hosts
 from apps.runs import urls as runs
+from apps.status import urls as status
 from apps.telemetry import urls as telemetry
 from benchhub.web import errors, prometheus, reference
 
@@ -27,6 +28,7 @@ urlpatterns = [
     *runs.pages,
     *comparisons.pages,
     *alerts.pages,
+    *status.pages,
     path("reference/", reference.reference, name="reference"),
     path("metrics", prometheus.MetricsView.as_view(), name="metrics"),
     path("api/v1/", include((api, "api"))),

@@ -17,10 +17,16 @@ def digest_of(secret: str) -> str:
 
 
 def issue_token(
-    name: str, role: str, owner: User | None = None, scope: str | None = None, expires_at: datetime | None = None
+    name: str,
+    role: str,
+    owner: User | None = None,
+    scope: str | None = None,
+    expires_at: datetime | None = None,
 ) -> tuple[Token, str]:
     secret = f"bh_{secrets.token_urlsafe(32)}"
-    token = Token.objects.create(name=name, role=role, scope=scope, owner=owner, expires_at=expires_at, digest=digest_of(secret))
+    token = Token.objects.create(
+        name=name, role=role, scope=scope, owner=owner, expires_at=expires_at, digest=digest_of(secret)
+    )
     return token, secret
 
 

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from apps.accounts.encryption import decrypt
+from apps.accounts.encryption import KeyLost, decrypt
 from apps.alerts.messenger import NotSent, send
 from apps.alerts.models import Channel, Notification
 from apps.downtime.status import hosts_in_downtime
@@ -81,7 +81,7 @@ def _attempt(notification: Notification) -> bool:
         return True
     try:
         send(decrypt(bytes(notification.channel.sealed_url)).decode(), *_message(notification))
-    except NotSent as error:
+    except (NotSent, KeyLost) as error:
         channel.update(last_error=str(error))
         if attempts >= MOST_ATTEMPTS or notification.event == Notification.Event.TEST:
             stored.update(state=State.ABANDONED)

@@ -18,10 +18,11 @@ logger = logging.getLogger(__name__)
 NUDGE_AGAIN_AFTER = timedelta(seconds=15)
 KEEP_FRUITLESS_UPLOADS = timedelta(days=30)
 KEEP_UNFINISHED_REQUESTS = timedelta(days=1)
+LONGEST_IMPORT_S = 1800  # a file that hangs its worker then counts as one that killed it
 ANALYSIS_BUDGET_S = 8  # under the sweep's period
 
 
-@shared_task
+@shared_task(time_limit=LONGEST_IMPORT_S)
 def import_upload(upload_id: int) -> None:
     importer.import_upload(upload_id)
 

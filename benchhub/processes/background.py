@@ -10,7 +10,9 @@ from typing import Any
 from celery import signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
+from django.db import Error, connection
 
+from apps.status.tasks import pulse
 from benchhub.celery import app
 from benchhub.processes.liveness import SIGN_EVERY_S, show_life
 from benchhub.processes.queues import QUEUES
@@ -23,7 +25,7 @@ def run_worker(queue: str, processes: int) -> None:
         sender.timer.call_repeatedly(SIGN_EVERY_S, show_life, (f"{queue}-worker",))
 
     kind = QUEUES[queue]
-    app.conf.imports = kind.task_modules
+    app.conf.imports = (*kind.task_modules, "apps.status.tasks")
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every view
     # As root, Celery advises a --uid option that this command does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
@@ -59,6 +61,13 @@ def run_beat() -> None:
     @signals.beat_init.connect(weak=False)
     def keep_showing_life(**_: Any) -> None:
         show_life("beat")
+
+    @signals.after_task_publish.connect(weak=False, sender=pulse.name)
+    def record_pulse(routing_key: str, **_: Any) -> None:
+        if routing_key == "imports":
+            with suppress(Error):  # without the database, /healthz says so
+                pulse("beat")
+            connection.close()
 
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     app.Beat(quiet=True).run()

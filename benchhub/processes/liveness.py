@@ -28,7 +28,7 @@ def trouble_with(process: str, port: int, queue: str | None = None) -> str | Non
 def _web_trouble(port: int) -> str | None:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=5)
     try:
-        connection.request("GET", "/healthz")
+        connection.request("GET", "/healthz?only=web")
         status = connection.getresponse().status
     except OSError as error:
         return f"The web server does not answer on port {port}: {error}."

@@ -1,18 +1,22 @@
 """Every refusal carries a sentence: as `detail` in the API, and on a page elsewhere."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import DisallowedHost, SuspiciousOperation
+from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from rest_framework.exceptions import NotFound, ParseError, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from apps.accounts.encryption import KeyLost
+
 
 def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, SuspiciousOperation):
+    if isinstance(error, SuspiciousOperation | KeyLost):
         error = ParseError(str(error))
     elif isinstance(error, Http404):
         error = NotFound(str(error) or "Nothing has that id.")
@@ -57,7 +61,12 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    detail = "Something went wrong on the server. Its log has the details."
+    """Renders no template, which would need the database."""
+    status, detail, headers = 500, "Something went wrong on the server. Its log has the details.", {}
+    if isinstance(error := sys.exception(), OperationalError | InterfaceError):
+        is_full = any(words in str(error) for words in ("disk is full", "No space left"))
+        cause = "The server's disk is full" if is_full else "The database does not answer"
+        status, detail, headers = 503, f"{cause}. Try again later.", {"Retry-After": "5"}
     if request.path.startswith("/api/"):
-        return JsonResponse({"detail": detail}, status=500)
-    return HttpResponse(detail, status=500, content_type="text/plain")
+        return JsonResponse({"detail": detail}, status=status, headers=headers)
+    return HttpResponse(detail, status=status, content_type="text/plain", headers=headers)

@@ -1,7 +1,9 @@
 from collections.abc import Callable
 
-from django.db import Error, connection
+from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from apps.status.parts import parts, trouble
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -13,10 +15,14 @@ def healthz(get_response: Handler) -> Handler:
         if request.path != "/healthz":
             return get_response(request)
         try:
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT 1")
+            found = parts()
         except Error:
             return JsonResponse({"status": "failing", "detail": "The database does not answer."}, status=503)
-        return JsonResponse({"status": "ok"})
+        if request.GET.get("only") == "web":
+            return JsonResponse({"status": "ok"})
+        states = {part.name: part.state for part in found}
+        if detail := trouble(found):
+            return JsonResponse({"status": "failing", "detail": detail, "parts": states}, status=503)
+        return JsonResponse({"status": "ok", "parts": states})
 
     return middleware

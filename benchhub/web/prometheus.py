@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
-from django.db.models import Count, Min
 from django.http import HttpResponse
-from django.utils import timezone
 from prometheus_client.core import CollectorRegistry, GaugeMetricFamily
 from prometheus_client.exposition import generate_latest
 from prometheus_client.registry import Collector
@@ -14,10 +12,11 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from apps.accounts.models import Role
-from apps.runs.models import Upload
+from apps.status.backlog import backlog
+from apps.status.parts import parts
 from apps.telemetry.health import State, health_of, live_leases, watched_sources
 from apps.telemetry.latest import current_values, read_streams
-from apps.telemetry.models import RecentSample, Source
+from apps.telemetry.models import Source
 
 # Prometheus keeps `instance` for the target that it scrapes.
 SOURCE_LABELS = ["host", "source", "kind", "db_instance"]
@@ -39,7 +38,7 @@ class Present(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield _readings()
         yield from _sources()
-        yield from _backlog()
+        yield from _own_work()
 
 
 def _labels(source: Source) -> list[str]:
@@ -73,14 +72,17 @@ def _sources() -> Iterator[GaugeMetricFamily]:
     yield from (up, read_at, by_state)
 
 
-def _backlog() -> Iterator[GaugeMetricFamily]:
-    pending = Upload.objects.filter(status__in=Upload.PENDING).aggregate(
-        count=Count("id"), since=Min("created_at")
+def _own_work() -> Iterator[GaugeMetricFamily]:
+    stuck = GaugeMetricFamily("benchhub_part_stuck", "1 if it is stopped or stuck.", labels=["part"])
+    for part in parts():
+        stuck.add_metric([part.name], part.state == "stuck")
+    yield stuck
+    waiting = backlog()
+    yield GaugeMetricFamily("benchhub_uploads_pending", "Uploads not yet imported.", waiting.uploads)
+    yield GaugeMetricFamily(
+        "benchhub_oldest_pending_upload_seconds", "How long it has waited.", waiting.oldest_upload_s
     )
-    waited_s = (timezone.now() - pending["since"]).total_seconds() if pending["since"] else 0
-    yield GaugeMetricFamily("benchhub_uploads_pending", "Uploads not yet imported.", pending["count"])
-    yield GaugeMetricFamily("benchhub_oldest_pending_upload_seconds", "How long it has waited.", waited_s)
     yield GaugeMetricFamily("benchhub_pollers", "Workers that are polling.", live_leases().count())
     yield GaugeMetricFamily(
-        "benchhub_samples_uncompacted", "Samples not yet in a chunk.", RecentSample.objects.count()
+        "benchhub_samples_uncompacted", "Samples not yet in a chunk.", waiting.uncompacted_samples
     )

@@ -1,5 +1,8 @@
+from datetime import timedelta
+
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from apps.accounts.models import AuditEntry, Token, User
 from apps.accounts.tokens import issue_token
@@ -43,7 +46,7 @@ def test_public_read_opens_reading_and_nothing_else(run, settings):
 
 
 def test_healthz_needs_no_token_and_no_known_host_name():
-    assert Client().get("/healthz", headers={"Host": "10.1.2.3"}).json() == {"status": "ok"}
+    assert Client().get("/healthz?only=web", headers={"Host": "10.1.2.3"}).json()["status"] == "ok"
 
 
 @pytest.mark.parametrize(
@@ -119,3 +122,19 @@ def test_a_browser_session_needs_the_csrf_header_to_write():
     assert api.post("hosts/", {"name": "db1"}).status_code == 403
     header = {"X-CSRFToken": api.client.cookies["benchhub_csrf"].value}
     assert api.post("hosts/", {"name": "db1"}, headers=header).status_code == 201
+
+
+def test_a_token_stops_when_it_expires_and_makes_none_that_outlives_it(api):
+    made = api.post("tokens/", {"name": "ci", "role": "admin", "expires_in_days": 7}).json()
+    short_lived = Api(made["token"])
+    assert Token.objects.get(pk=made["id"]).expires_at - timezone.now() > timedelta(days=6.9)
+    copy = short_lived.post("tokens/", {"name": "copy", "role": "viewer"}).json()
+    assert copy["expires_at"] == made["expires_at"]
+
+    Token.objects.filter(pk=made["id"]).update(expires_at="2026-01-02T03:04Z")
+    refused = short_lived.get("runs/")
+    assert refused.status_code == 401
+    assert refused.json()["detail"] == "The token expired on 2026-01-02 at 03:04 UTC."
+    assert api.get(f"tokens/{made['id']}/").json()["state"] == "expired"
+    past = api.post("tokens/", {"name": "ci", "role": "viewer", "expires_at": "2020-01-01T00:00Z"})
+    assert past.json()["fields"] == ["expires_at"]

@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db.models import F, Q
 from django.utils import timezone
 
-from apps.accounts.encryption import decrypt, encrypt
+from apps.accounts.encryption import KeyLost, decrypt, encrypt
 from apps.downtime.models import UNCONFIRMED, Booking, OpsviewServer, Window
 from apps.downtime.opsview.listing import Entry, list_downtime
 from apps.downtime.opsview.session import OpsviewError, Session, SignInError
@@ -31,7 +31,13 @@ def reconcile(server_id: int) -> bool:
     server = claim(server_id)
     if server is None:
         return False
-    with suppress(ClaimLost), closing(_session(server)) as session:
+    try:
+        opened = _session(server)
+    except KeyLost as error:
+        with suppress(ClaimLost), holding(server):
+            release(server, timezone.now() + timedelta(seconds=CALM_PAUSE_S), last_error=str(error))
+        return True
+    with suppress(ClaimLost), closing(opened) as session:
         outcome: dict[str, object]
         is_denied = False
         try:

@@ -75,8 +75,12 @@ def _attempt(upload: Upload) -> None:
         with tempfile.TemporaryDirectory(prefix="benchhub-import-") as folder:
             prepared = prepare(upload, spool_incoming(upload, Path(folder)), Path(folder))
             (_preview if upload.fields.get("dry_run") else _store)(upload, prepared)
-    except (ClaimLost, OperationalError, InterfaceError, OSError):
+    except (ClaimLost, OperationalError, InterfaceError):
         raise  # not the files' fault: the sweep tries again
+    except OSError as error:
+        if upload.attempts < MOST_ATTEMPTS:
+            raise
+        _fail(upload, f"The worker could not write its temporary files: {error.strerror}. Upload them again.")
     except Exception as error:
         logger.exception("Upload %s could not be imported", upload.pk)
         _fail(

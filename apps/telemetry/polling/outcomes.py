@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
+from apps.accounts.encryption import KeyLost
 from apps.collectors.model import BadSource, PollFailed, Sample
 from apps.telemetry.addresses import Address
 from apps.telemetry.models import Source
@@ -27,6 +28,8 @@ def attempt(poll: Callable[[], Sample]) -> Sample | PollFailed:
         return poll()
     except PollFailed as failure:
         return failure.with_traceback(None)
+    except KeyLost as error:
+        return PollFailed("password", str(error))
     except BadSource as error:
         return PollFailed("reply", str(error))
     except Exception as error:

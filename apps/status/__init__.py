@@ -1,0 +1,1 @@
+"""Whether BenchHub's own background work is being done."""

@@ -1,0 +1,14 @@
+"""What beat asks of this app."""
+
+PULSE_EVERY_S = 10
+QUEUES = ("imports", "polls", "outbound")
+
+SCHEDULE = {
+    f"pulse-{queue}": {
+        "task": "apps.status.tasks.pulse",
+        "args": (queue,),
+        "schedule": PULSE_EVERY_S,
+        "options": {"queue": queue, "expires": 3 * PULSE_EVERY_S},
+    }
+    for queue in QUEUES
+}

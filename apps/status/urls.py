@@ -1,0 +1,5 @@
+from django.urls import path
+
+from apps.status.pages import status
+
+pages = [path("status/", status, name="status")]
