@@ -25,6 +25,7 @@ class Source(models.Model):
     lease = models.UUIDField(null=True, db_index=True)
     memory = models.JSONField(null=True)  # the last counters, from one lease for the next
     slow_claimed_until = models.DateTimeField(null=True)
+    variables_read_at = models.DateTimeField(null=True)
 
     failing_since = models.DateTimeField(null=True)
     last_error = models.TextField(null=True)
@@ -51,6 +52,14 @@ class Lease(models.Model):
 
     id = models.UUIDField(primary_key=True)
     worker = models.CharField(max_length=200)
+    until = models.DateTimeField()
+
+
+class Hurry(models.Model):
+    """A host that is polled as often as its collectors allow."""
+
+    host = models.OneToOneField(Host, on_delete=models.CASCADE, related_name="+")
+    begun_at = models.DateTimeField()
     until = models.DateTimeField()
 
 

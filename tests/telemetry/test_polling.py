@@ -13,7 +13,8 @@ from django.utils import timezone
 from apps.collectors.model import PollFailed, Sample
 from apps.telemetry.addresses import Address
 from apps.telemetry.health import health_of
-from apps.telemetry.models import Lease, RecentSample, Source
+from apps.telemetry.hurry import begin_hurry
+from apps.telemetry.models import Hurry, Lease, RecentSample, Source
 from apps.telemetry.polling import poller as poller_module
 from apps.telemetry.polling.clock import backoff_s, next_poll_s
 from apps.telemetry.polling.leases import Group
@@ -68,6 +69,20 @@ def test_a_source_with_a_long_interval_has_rates_and_variables_at_once(host, new
         new_poller(),
     )
     assert state(source) in ("ok", "warning")
+
+
+def test_a_hurried_host_is_polled_every_second_until_nobody_asks(host, new_poller):
+    source, poller = machine(host, interval_s=86_400), new_poller()
+    tick_until(lambda: len(readings(host, "mem.MemTotal")) >= 2 and source.variable_sets.exists(), poller)
+    asked_at = timezone.now()
+    begin_hurry(["db1", "unknown"])
+    tick_until(lambda: RecentSample.objects.filter(interval_s=1).count() >= 2, poller)
+    tick_until(Source.objects.filter(variables_read_at__gte=asked_at).exists, poller)
+
+    Hurry.objects.update(until=asked_at - timedelta(seconds=1))
+    poller.tick()
+    assert poller.watchers[source.pk].source.interval_s == 86_400
+    assert Source.objects.get().interval_s == 86_400
 
 
 def test_a_hanging_source_delays_no_other(host, new_poller):

@@ -7,6 +7,7 @@ from collections import deque
 
 from django.db import Error, InterfaceError, OperationalError, connection, transaction
 
+from apps.telemetry.hurry import hurried_hosts
 from apps.telemetry.models import Source, Stream
 from apps.telemetry.polling.leases import LEASE, MOVED_AT_ONCE, Group, claim_slow_part
 from apps.telemetry.polling.outcomes import Outcome
@@ -57,6 +58,9 @@ class Poller:
         self._release_stopped()
         self.group.claim_free()
         self._follow_sources()
+        hurried = hurried_hosts()
+        for watcher in self.watchers.values():
+            watcher.set_hurry(hurried.get(watcher.source.host_id))
         due = [watcher for watcher in self.watchers.values() if watcher.slow_poll_is_due()]
         for watcher in sorted(due, key=lambda watcher: watcher.slow_due_s)[:SLOW_POLLS_A_TICK]:
             if claim_slow_part(watcher.source.pk):

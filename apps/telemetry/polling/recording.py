@@ -41,12 +41,12 @@ def _reading(outcome: Outcome) -> Reading:
 
 
 def _state(source: Source, outcome: Outcome) -> dict[str, Any]:
-    result = outcome.result
+    result, at = outcome.result, moment_of(round(outcome.began_s * 1000))
     if outcome.slow:
-        return {"slow_warnings": warnings_of_slow_part(result)}
+        read = {"variables_read_at": at} if isinstance(result, Sample) and result.variables else {}
+        return {"slow_warnings": warnings_of_slow_part(result), **read}
     if isinstance(result, Sample):
         return {"failing_since": None, "remedy": None, "warnings": list(result.warnings)}
-    at = moment_of(round(outcome.began_s * 1000))
     return {
         "failing_since": source.failing_since or at,
         "last_error": result.detail,

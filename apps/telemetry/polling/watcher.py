@@ -1,13 +1,16 @@
 """Polls one source on a thread of its own, so that one that hangs delays no other. Uses no database."""
 
+import copy
 import threading
 import time
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 from apps.collectors.model import PollFailed, Sample
 from apps.collectors.registry import Probe
 from apps.telemetry.addresses import Address
+from apps.telemetry.hurry import shortest_interval_s
 from apps.telemetry.models import Source
 from apps.telemetry.polling.clock import backoff_s, next_poll_s
 from apps.telemetry.polling.outcomes import Outcome, attempt, slow_outcome
@@ -28,13 +31,28 @@ class Watcher:
         self._probe: Probe | None = None
         self._settling_s = source.interval_s
         self._answered_s: float | None = None  # None unless the last poll succeeded
+        self._usual_interval_s = source.interval_s
+        self._hurried_at: datetime | None = None
         self._stopping = threading.Event()
+        self._roused = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(first_due_s,), daemon=True)
         self._slow_thread = threading.Thread()
         self._thread.start()
 
     def stop(self) -> None:
         self._stopping.set()
+        self._roused.set()
+
+    def set_hurry(self, begun_at: datetime | None) -> None:
+        if begun_at == self._hurried_at:
+            return
+        self._hurried_at = begun_at
+        source = copy.copy(self.source)  # outcomes that wait to be written keep their interval
+        source.interval_s = shortest_interval_s(source.kind) if begun_at else self._usual_interval_s
+        self.source = source
+        if begun_at:
+            self.slow_due_s = 0
+            self._roused.set()
 
     @property
     def is_stopping(self) -> bool:
@@ -61,7 +79,8 @@ class Watcher:
         if handed and due_s - handed["t"] < GAP_INTERVALS * source.interval_s:
             self._answered_s = handed["t"]
             due_s = next_poll_s(source.host_id, source.interval_s, handed["t"], handed["t"])
-        while not self._stopping.wait(max(0, due_s - time.time())):
+        while self._waited_until(due_s):
+            source = self.source
             with turns.taken():
                 if self.is_stopping:
                     break
@@ -80,6 +99,16 @@ class Watcher:
             if self._answered_s is not None:
                 self.memory = {"t": self._answered_s, "probe": self._probe.memory()}
             self._probe.close()
+
+    def _waited_until(self, due_s: float) -> bool:
+        """False once it is stopped. A hurry brings the poll forward."""
+        while not self.is_stopping and self._roused.wait(max(0, due_s - time.time())):
+            self._roused.clear()
+            source = self.source
+            due_s = min(
+                due_s, next_poll_s(source.host_id, source.interval_s, self._answered_s or 0, time.time())
+            )
+        return not self.is_stopping
 
     def _poll(self) -> Sample:
         if self._probe is None:
