@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from apps.accounts.actor import Actor
 from apps.accounts.models import Role
@@ -15,6 +16,7 @@ from apps.runs.models import Experiment, KeptFile, Run, Upload
 from apps.runs.storage.series import load_series
 
 ANALYSIS_INPUTS = {"experiment", "steady_start_s", "steady_end_s", "reviews"}
+TELEMETRY_INPUTS = {"hosts", "started_at", "clock_offsets"}
 # What a request analyses itself; the sweep does the rest.
 REQUEST_BUDGET_S = 2.0
 
@@ -34,7 +36,9 @@ def edit_run(run: Run, changes: Mapping[str, Any]) -> None:
             touched.append(values["experiment"].pk)
         lock_experiments(touched)
         stored.update(**values)
-        if ANALYSIS_INPUTS & set(values):
+        if TELEMETRY_INPUTS & set(values):
+            stored.update(telemetry_due_at=timezone.now())
+        if (ANALYSIS_INPUTS | TELEMETRY_INPUTS) & set(values):
             mark_out_of_date(stored)
         refresh_totals(touched)
     catch_up(stored, REQUEST_BUDGET_S)

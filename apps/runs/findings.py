@@ -1,14 +1,23 @@
-"""Analyses stored runs again, after the user's adjustments or the method have changed."""
+"""Analyses stored runs again, after the user's adjustments, their telemetry or the method have changed."""
 
 import time
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from apps.analysis.analyse import ANALYSIS_VERSION, analyse
+from apps.analysis.causes.explain import CAUSES_VERSION
 from apps.analysis.model import Adjustments, Review, Trace
-from apps.analysis.report import PLAIN_FIELDS, analysis_fields
+from apps.analysis.report import PLAIN_FIELDS
 from apps.formats.model import ParsedRun, Series
+from apps.recordings.model import Recording
+from apps.recordings.report import explained_fields
+from apps.recordings.subject import Subject
+from apps.runs.beside import kept
+from apps.runs.beside.copying import copy_span, next_look
 from apps.runs.experiments import refresh_totals
 from apps.runs.models import Run
 from apps.runs.storage.series import load_series
@@ -16,11 +25,13 @@ from apps.runs.storage.series import load_series
 OUT_OF_DATE = 0
 
 
-def analysed(trace: Trace, adjustments: Adjustments) -> dict[str, Any]:
+def analysed(
+    subject: Subject, adjustments: Adjustments, recordings: Sequence[Recording], measures: Mapping[str, Any]
+) -> dict[str, Any]:
     """The values of a run's analysis columns."""
-    analysis = analyse(trace, adjustments)
+    analysis = analyse(subject.trace, adjustments)
     stalled = any(finding.kind == "stall" and not finding.dismissed for finding in analysis.findings)
-    return {**analysis_fields(analysis), "stalled": stalled}
+    return {**explained_fields(subject, analysis, recordings, measures), "stalled": stalled}
 
 
 def trace_of(run: Run, series: Series | None) -> Trace:
@@ -30,20 +41,58 @@ def trace_of(run: Run, series: Series | None) -> Trace:
     return Trace.of(ParsedRun(**fields, options=run.options, series=series))
 
 
+def subject_of(run: Run) -> Subject:
+    trace = trace_of(run, load_series([run.pk]).get(run.pk))
+    return Subject(trace, run.started_at, run.duration_s, run.hosts, run.clock_offsets)
+
+
 def reanalyse(run: Run) -> None:
+    subject = subject_of(run)
+    is_due = run.telemetry_due_at is not None and run.telemetry_due_at <= timezone.now()
+    if (is_due or not run.causes_version) and not _copy_telemetry(run, subject):
+        return
     adjustments = Adjustments(
         sensitivity=cast(Any, run.experiment.sensitivity),
         steady_start_s=run.steady_start_s,
         steady_end_s=run.steady_end_s,
         reviews=tuple(Review(**review) for review in run.reviews),
     )
-    fields = analysed(trace_of(run, load_series([run.pk]).get(run.pk)), adjustments)
+    costs = run.telemetry.get("costs", ())
+    measures = {name: measure for name, measure in run.measures.items() if name not in costs}
+    fields = analysed(subject, adjustments, kept.recordings_of(run), measures)
     # If the inputs changed meanwhile, the run is marked out of date and gets another turn.
     Run.objects.filter(pk=run.pk, revision=run.revision).update(**fields)
 
 
+def _copy_telemetry(run: Run, subject: Subject) -> bool:
+    """False if the run has changed meanwhile."""
+    due_at = next_look(subject)
+    copies = [
+        (source, kept.pack(copy)) for source, copy in copy_span(subject, kept.load_copies(run.pk)).items()
+    ]
+    with transaction.atomic():
+        unchanged = Run.objects.filter(pk=run.pk, revision=run.revision)
+        if not unchanged.update(
+            analysis_version=OUT_OF_DATE, revision=F("revision") + 1, telemetry_due_at=due_at
+        ):
+            return False
+        kept.save_copies(run.pk, copies)
+    run.revision += 1
+    return True
+
+
 def out_of_date_runs() -> QuerySet[Run]:
-    return Run.objects.filter(analysis_version__lt=ANALYSIS_VERSION)
+    return Run.objects.filter(
+        Q(analysis_version__lt=ANALYSIS_VERSION)
+        | Q(causes_version__lt=CAUSES_VERSION)
+        | Q(telemetry_due_at__lte=timezone.now())
+    )
+
+
+def is_settled(run: Run) -> bool:
+    """Whether its findings and their causes are those of its present results and telemetry."""
+    current = Run.objects.filter(analysis_version__gte=ANALYSIS_VERSION, causes_version__gte=CAUSES_VERSION)
+    return current.filter(pk=run.pk).exists()
 
 
 def catch_up(runs: QuerySet[Run], budget_s: float) -> bool:

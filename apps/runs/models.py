@@ -120,6 +120,7 @@ class Run(models.Model):
     steady_start_s = models.FloatField(null=True, help_text="Your cut; null leaves it to the analysis.")
     steady_end_s = models.FloatField(null=True, help_text="Your cut; null leaves it to the analysis.")
     excluded = models.TextField(null=True, help_text="Why comparisons leave it out; null when they do not.")
+    clock_offsets = models.JSONField(default=dict, help_text="Your offsets in seconds, by clock.")
     reviews = models.JSONField(default=list)
     as_read = models.JSONField()
 
@@ -167,6 +168,12 @@ class Run(models.Model):
     rhythms = models.JSONField(default=list)
     notes = models.JSONField(default=list)
 
+    # From the telemetry; see apps.recordings.report.
+    causes_version = models.PositiveSmallIntegerField(default=0, db_index=True)
+    telemetry = models.JSONField(default=dict)
+    # When its span is next copied from the telemetry store.
+    telemetry_due_at = models.DateTimeField(null=True, db_index=True)
+
     def __str__(self) -> str:
         return self.name or ", ".join(filter(None, [self.variant, self.concurrency_text]))
 
@@ -199,3 +206,16 @@ class StoredSeries(models.Model):
     # Null for the run's own series; otherwise an index into Run.clients.
     client = models.PositiveIntegerField(null=True)
     data = models.BinaryField()
+
+
+class KeptRecording(models.Model):
+    """Telemetry that no retention removes: a source's samples during a run, or those of an uploaded file."""
+
+    run = models.ForeignKey(Run, null=True, on_delete=models.CASCADE, related_name="recordings")
+    source = models.BigIntegerField(null=True)  # no foreign key, since the copy outlasts its source
+    file = models.ForeignKey(KeptFile, null=True, on_delete=models.CASCADE, related_name="recordings")
+    about = models.JSONField()
+    columns = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "source"], name="one_copy_a_source")]

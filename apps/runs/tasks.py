@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from apps.runs.beside.late_samples import note_late_samples
 from apps.runs.findings import catch_up
 from apps.runs.importing import importer
 from apps.runs.models import IncomingChunk, Run, Upload
@@ -57,4 +58,5 @@ def sweep() -> None:
         | Q(status__in=[status.RECEIVING, status.PREVIEWED], created_at__lt=now - KEEP_UNFINISHED_REQUESTS)
     ).delete()
 
+    note_late_samples()
     catch_up(Run.objects.all(), ANALYSIS_BUDGET_S)

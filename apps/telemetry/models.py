@@ -122,3 +122,22 @@ class Chunk(models.Model):
             models.Index(fields=["stream", "step_s", "last_ms"]),
             models.Index(fields=["step_s", "rolled_up", "period_ms"]),
         ]
+
+
+class UnansweredPoll(models.Model):
+    """A poll that the server left waiting or did not take. During a stall, that is evidence."""
+
+    source = models.ForeignKey(Source, on_delete=models.CASCADE, db_index=False)
+    asked_ms = models.BigIntegerField()
+    until_ms = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "asked_ms"], name="one_poll_a_moment")]
+
+
+class LateSamples(models.Model):
+    """A notice that samples were stored long after they were taken, for the runs of that time."""
+
+    source = models.ForeignKey(Source, on_delete=models.CASCADE)
+    first_ms = models.BigIntegerField()
+    last_ms = models.BigIntegerField()

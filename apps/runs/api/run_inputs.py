@@ -6,6 +6,7 @@ from django_filters import rest_framework as filters
 from rest_framework import serializers
 
 from apps.analysis.model import Kind
+from apps.recordings.model import LARGEST_OFFSET_S
 from apps.runs.models import Run, validate_slug
 from apps.web.fields import (
     FiniteField,
@@ -18,6 +19,7 @@ from apps.web.fields import (
 )
 
 MOST_POINTS = 1_000_000
+MOST_CLOCKS = 200
 
 
 class RunFilter(filters.FilterSet):  # type: ignore[misc]
@@ -42,6 +44,11 @@ class RunEditSerializer(StrictInput):
     started_at = MomentField(required=False, allow_null=True)
     steady_start_s = FiniteField(required=False, allow_null=True, min_value=0, help_text="Null to detect it.")
     steady_end_s = FiniteField(required=False, allow_null=True, min_value=0, help_text="Null to detect it.")
+    clock_offsets = serializers.DictField(
+        child=FiniteField(min_value=-LARGEST_OFFSET_S, max_value=LARGEST_OFFSET_S),
+        required=False,
+        help_text="Seconds to add to the telemetry's times, by the name of its clock. Replaces them all.",
+    )
     excluded = NameField(
         required=False,
         allow_null=True,
@@ -50,6 +57,13 @@ class RunEditSerializer(StrictInput):
 
     def validate_labels(self, labels: dict[str, str]) -> dict[str, str]:
         return checked_labels(labels)
+
+    def validate_clock_offsets(self, offsets: dict[str, float]) -> dict[str, float]:
+        if len(offsets) > MOST_CLOCKS or not all(
+            name.isprintable() and len(name) <= 1000 for name in offsets
+        ):
+            raise serializers.ValidationError(f"Name up to {MOST_CLOCKS} of the run's `telemetry.clocks`.")
+        return offsets
 
 
 class ReviewSerializer(StrictInput):

@@ -12,6 +12,9 @@ from apps.analysis.model import Adjustments, Trace
 from apps.analysis.report import parsed_fields
 from apps.formats import PARSER_VERSION
 from apps.formats.model import ParsedRun
+from apps.recordings.subject import Subject
+from apps.runs.beside.copying import await_last_samples, copy_span, next_look
+from apps.runs.beside.kept import Packed, pack
 from apps.runs.findings import analysed
 from apps.runs.importing.fields import experiment_slug
 from apps.runs.models import Experiment, Run
@@ -25,6 +28,7 @@ class Draft:
     parsed: ParsedRun
     values: dict[str, Any]  # of Run's columns
     series: dict[int | None, bytes]
+    copies: list[tuple[int, Packed]]  # of stored telemetry, by source
 
     @property
     def digest(self) -> str:
@@ -64,10 +68,16 @@ def draft_runs(runs: Sequence[ParsedRun], fields: Mapping[str, Any]) -> list[Dra
         key = _hash(results, as_read, None if _may_coincide(run) else run.paths[0])
         digest = _hash(results, seen[key])
         seen[key] += 1
-        values |= analysed(Trace.of(run), adjustments)
+        subject = Subject(Trace.of(run), run.started_at, run.duration_s, values["hosts"])
+        await_last_samples(subject)
+        values["telemetry_due_at"] = next_look(subject)
+        copies = copy_span(subject, {})
+        values |= analysed(subject, adjustments, list(copies.values()), values["measures"])
         values |= {"as_read": as_read, "digest": digest, "identity": _hash(digest, as_read)}
         values |= {"position": run.position, "parser_version": PARSER_VERSION}
-        drafts.append(Draft(run, values, pack_series(run)))
+        drafts.append(
+            Draft(run, values, pack_series(run), [(source, pack(copy)) for source, copy in copies.items()])
+        )
     return drafts
 
 

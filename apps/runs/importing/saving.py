@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.utils import timezone
+
+from apps.runs.beside.kept import save_copies
 from apps.runs.findings import OUT_OF_DATE
 from apps.runs.importing.drafts import PLACEMENT, Draft, current_placement
 from apps.runs.models import Experiment, KeptFile, Run, StoredSeries, Upload
@@ -14,6 +17,7 @@ def add_run(
     values = {**draft.values, "warnings": [*draft.values["warnings"], *warnings]}
     run = Run.objects.create(experiment=experiment, upload=upload, **values)
     _attach(run, draft, files)
+    save_copies(run.pk, draft.copies)
     return run
 
 
@@ -28,7 +32,8 @@ def replace_results(run: Run, draft: Draft, upload: Upload, files: Mapping[str, 
     values["labels"] = _merge_labels(run.as_read["labels"], run.labels, draft.values["labels"])
     if Run.objects.filter(identity=values["identity"]).exclude(pk=run.pk).exists():
         del values["identity"]  # a newer parser has made two runs alike; neither is dropped
-    # The draft was analysed without this run's adjustments.
+    # The draft was analysed without this run's adjustments, and without the telemetry that it has kept.
+    values["telemetry_due_at"] = timezone.now()
     values |= {"analysis_version": OUT_OF_DATE, "revision": run.revision + 1, "upload": upload}
     Run.objects.filter(pk=run.pk).update(**values)
     run.series.all().delete()

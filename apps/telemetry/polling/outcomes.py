@@ -21,6 +21,7 @@ class Outcome:
     began_s: float
     result: Sample | PollFailed
     slow: bool = False
+    ended_s: float | None = None  # of a poll on the schedule
 
 
 def attempt(poll: Callable[[], Sample]) -> Sample | PollFailed:

@@ -7,10 +7,15 @@ from django.db import transaction
 
 from apps.collectors.model import PollFailed, Sample
 from apps.telemetry.health import moment_of
-from apps.telemetry.models import Source
+from apps.telemetry.models import Source, UnansweredPoll
 from apps.telemetry.polling.outcomes import Outcome, warnings_of_slow_part
 from apps.telemetry.store.writing import Reading, add_readings
 from apps.telemetry.variables import note_variables
+
+# A healthy poll takes milliseconds.
+LATE_ANSWER_S = 0.5
+# The other failures are answers: a rejected password says nothing of a stall.
+SILENCES = ("timeout", "refused", "disconnected", "unreachable")
 
 
 @transaction.atomic
@@ -18,6 +23,8 @@ def record(outcomes: Sequence[Outcome]) -> None:
     readings = [_reading(outcome) for outcome in outcomes]
     add_readings(readings)
     sources = Source.objects.defer("memory", "sealed").in_bulk({outcome.source.pk for outcome in outcomes})
+    silent = (_unanswered(outcome) for outcome in outcomes if outcome.source.pk in sources)
+    UnansweredPoll.objects.bulk_create(filter(None, silent), ignore_conflicts=True)
     for outcome, reading in zip(outcomes, readings, strict=True):
         if (source := sources.get(outcome.source.pk)) is None:
             continue
@@ -38,6 +45,18 @@ def _reading(outcome: Outcome) -> Reading:
     if isinstance(result, PollFailed):
         return Reading(source.pk, outcome.began_s, interval_s, {}, outcome.slow)
     return Reading(source.pk, result.taken_at, interval_s, result.metrics, outcome.slow)
+
+
+def _unanswered(outcome: Outcome) -> UnansweredPoll | None:
+    began_s, ended_s, result = outcome.began_s, outcome.ended_s, outcome.result
+    if ended_s is None:
+        return None
+    if isinstance(result, PollFailed):
+        is_unanswered = result.kind in SILENCES
+    else:
+        is_unanswered = ended_s - began_s >= LATE_ANSWER_S
+    times_ms = {"asked_ms": round(began_s * 1000), "until_ms": round(ended_s * 1000)}
+    return UnansweredPoll(source_id=outcome.source.pk, **times_ms) if is_unanswered else None
 
 
 def _state(source: Source, outcome: Outcome) -> dict[str, Any]:

@@ -87,8 +87,8 @@ class Watcher:
                 began_s, had_answered = time.time(), self._answered_s is not None
                 result = attempt(self._poll)
             self._answered_s = result.taken_at if isinstance(result, Sample) else None
-            self._report(Outcome(source, began_s, result))
             now_s = time.time()
+            self._report(Outcome(source, began_s, result, ended_s=now_s))
             due_s = next_poll_s(source.host_id, source.interval_s, began_s, now_s)
             failures = failures + 1 if isinstance(result, PollFailed) else 0
             if isinstance(result, PollFailed):

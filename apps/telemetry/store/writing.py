@@ -1,16 +1,18 @@
 """Adds samples. Safe to repeat: a stream has one sample a moment."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
 
-from apps.telemetry.models import RecentSample, Stream
-from apps.telemetry.store.periods import DAY_MS
+from apps.telemetry.models import LateSamples, RecentSample, Stream
+from apps.telemetry.store.periods import DAY_MS, now_ms
 from apps.telemetry.store.tables import pack
 
 QUOTIENTS = ("_per_s", "_pct", "_latency_ms", ".queue_length")
+LATE_AFTER_S = 30
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,19 @@ def add_readings(readings: Sequence[Reading]) -> None:
     )
     for stream_id, names in renamed.items():
         Stream.objects.filter(pk=stream_id).update(names=names)
+    _note_late(samples)
+
+
+def _note_late(samples: Sequence[RecentSample]) -> None:
+    late_ms = defaultdict(list)
+    on_time_ms = now_ms() - LATE_AFTER_S * 1000
+    for sample in samples:
+        if sample.t_ms < on_time_ms and not sample.stream.slow:
+            late_ms[sample.stream.source_id].append(sample.t_ms)
+    LateSamples.objects.bulk_create(
+        LateSamples(source_id=source_id, first_ms=min(times_ms), last_ms=max(times_ms))
+        for source_id, times_ms in late_ms.items()
+    )
 
 
 def _shortened(name: str, value: float) -> float:

@@ -1,0 +1,98 @@
+"""What a transaction cost the run's hosts. Everything that they did in the steady window is counted."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from apps.analysis.causes.model import Readings, Span
+from apps.analysis.intervals import Intervals
+from apps.formats.model import Column, Measure
+from apps.recordings.placing import covered_spans
+from apps.recordings.subject import Subject
+
+# With less, the part that was seen may not stand for the whole.
+LEAST_COVERED = 0.8
+LEAST_SAMPLES = 3
+DIGITS = 5
+
+
+@dataclass(frozen=True)
+class Cost:
+    title: str
+    unit: str
+    metrics: tuple[str, ...]  # added up
+
+
+CPU = "cpu_per_transaction"
+COSTS = {
+    CPU: Cost("CPU per transaction", "ms", ("cpu.busy_pct",)),
+    "context_switches_per_transaction": Cost(
+        "Context switches per transaction", "", ("cpu.context_switches_per_s",)
+    ),
+    "disk_read_per_transaction": Cost("Disk read per transaction", "bytes", ("disk.read_bytes_per_s",)),
+    "disk_written_per_transaction": Cost(
+        "Disk written per transaction", "bytes", ("disk.written_bytes_per_s",)
+    ),
+    "log_written_per_transaction": Cost(
+        "Log written per transaction",
+        "bytes",
+        ("mysql.redo.written_bytes_per_s", "mysql.binlog.written_bytes_per_s", "pg.wal.written_bytes_per_s"),
+    ),
+}
+TITLES = {name: cost.title for name, cost in COSTS.items()}
+
+# Up to each of some times: the work done, and the seconds in which the benchmark reported.
+Work = Callable[[Column], tuple[Column, Column]]
+
+
+def costs_of(subject: Subject, window: Span | None, readings: Sequence[Readings]) -> dict[str, Measure]:
+    """A sum that lacks one of its parts is left out, since it would flatter the run."""
+    start_s, end_s = window or (subject.start_s, subject.end_s)
+    work = _work_of(subject)
+    if work is None or end_s <= start_s:
+        return {}
+    found = {}
+    for name, cost in COSTS.items():
+        parts = list(_parts(name, readings, (start_s, end_s), work))
+        if parts and np.isfinite(total := sum(parts)) and total >= 0:
+            found[name] = Measure(float(f"{total:.{DIGITS}g}"), cost.unit, lower_is_better=True)
+    return found
+
+
+def _work_of(subject: Subject) -> Work | None:
+    trace = subject.trace
+    if len(trace.t_s) and len(intervals := Intervals.of(trace)):
+        return intervals.until
+    return (lambda times_s: (times_s * (trace.overall or 0), times_s)) if trace.overall else None
+
+
+def _parts(name: str, readings: Sequence[Readings], window: Span, work: Work) -> Iterator[float]:
+    """One for each host or database, from the source that saw most of the window. NaN if none saw enough."""
+    candidates: dict[tuple[str, str, str], list[tuple[float, float]]] = defaultdict(list)
+    for one in readings:
+        for metric in one.metrics.keys() & COSTS[name].metrics:
+            instance = one.instance if metric.startswith(("mysql.", "pg.")) else ""
+            scale = 10 * _cpu_count(one.host, readings) if name == CPU else 1  # 1% of a CPU is 10 ms a second
+            seen = _per_transaction(one.t_s, one.metrics[metric] * scale, window, work)
+            candidates[one.host, instance, metric].append(seen)
+    for seen_by_each in candidates.values():
+        yield max(seen_by_each, key=lambda seen: seen[0])[1]
+
+
+def _cpu_count(host: str, readings: Sequence[Readings]) -> float:
+    counts = (one.metrics["cpu.count"] for one in readings if one.host == host and "cpu.count" in one.metrics)
+    return next((float(np.nanmedian(count)) for count in counts), np.nan)
+
+
+def _per_transaction(t_s: Column, per_s: Column, window: Span, work: Work) -> tuple[float, float]:
+    """The seconds that were seen, and the amount over the work done in those same seconds."""
+    from_s, until_s = covered_spans(t_s, *window)
+    amounts, reported_s = np.subtract(work(until_s), work(from_s))
+    seen = ~np.isnan(per_s) & (until_s > from_s) & np.isclose(reported_s, until_s - from_s)
+    lengths_s = (until_s - from_s)[seen]
+    done = float(amounts[seen].sum())
+    if seen.sum() < LEAST_SAMPLES or lengths_s.sum() < LEAST_COVERED * (window[1] - window[0]) or done <= 0:
+        return 0.0, np.nan
+    return float(lengths_s.sum()), float(per_s[seen] @ lengths_s) / done

@@ -1,0 +1,65 @@
+"""Samples on a clock of their own, and how that clock stands to a run's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from apps.analysis.causes.model import Span
+from apps.formats.model import Column
+
+# What a recording's times count: epoch seconds; the same, but read from a wall clock of unknown zone;
+# seconds of the run; seconds since some unknown moment.
+TimeBase = Literal["epoch", "local", "run", "elapsed"]
+# Why a clock has its offset. docs/run-telemetry.md explains each.
+Basis = Literal["stated", "zone", "fitted", "assumed", "unknown", "user"]
+
+MARGIN_S = 60  # kept before and after the run
+LARGEST_OFFSET_S = 7 * 86_400
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """What one source, or one file, says of one host or one of its databases."""
+
+    kind: str  # the collector or the tool
+    origin: str  # a file's path, or a source's address without its secret
+    clock: str  # recordings that share it move together
+    time_base: TimeBase
+    t_s: Column  # rising
+    metrics: Mapping[str, Column]
+    host: str = ""  # empty where a file does not say
+    instance: str = ""
+    unanswered: tuple[Span, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A sample at `t` is at `t - zero_s + offset_s` in the run."""
+
+    name: str
+    zero_s: float
+    offset_s: float
+    basis: Basis
+    # The offset at which the telemetry follows the throughput, where that is clearly another one.
+    suggested_offset_s: float | None = None
+
+    @property
+    def shift_s(self) -> float:
+        return self.offset_s - self.zero_s
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A recording as the API lists it."""
+
+    kind: str
+    origin: str
+    clock: str
+    host: str
+    instance: str
+    samples: int  # within the run
+    interval_s: float | None
+    covered: float  # the share of the run
+    warnings: tuple[str, ...]

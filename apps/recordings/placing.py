@@ -1,0 +1,70 @@
+"""Puts recordings on a run's time axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from apps.analysis.causes.model import Readings
+from apps.formats.model import Column
+from apps.recordings.clocks import find_clocks
+from apps.recordings.model import MARGIN_S, Clock, Recording, Summary
+from apps.recordings.subject import Subject
+
+LONGEST_STEP = 3  # intervals; a longer wait for the next sample is a gap
+
+
+@dataclass(frozen=True)
+class Placed:
+    recording: Recording
+    clock: Clock
+    readings: Readings  # those in and around the run
+    summary: Summary
+
+
+def place(subject: Subject, recordings: Sequence[Recording]) -> list[Placed]:
+    clocks = find_clocks(subject, recordings)
+    return [_placed(subject, recording, clocks[recording.clock]) for recording in recordings]
+
+
+def interval_of(t_s: Column) -> float | None:
+    return round(float(np.median(np.diff(t_s))), 3) if len(t_s) > 1 else None
+
+
+def covered_spans(t_s: Column, start_s: float, end_s: float) -> tuple[Column, Column]:
+    """From and until when each sample speaks, within those limits. One after a gap speaks for no time."""
+    interval_s = interval_of(t_s) or 0.0
+    steps_s = np.diff(t_s, prepend=t_s[:1] - interval_s)
+    from_s = t_s - np.where(steps_s <= LONGEST_STEP * interval_s, steps_s, 0)
+    return np.clip(from_s, start_s, end_s), np.clip(t_s, start_s, end_s)
+
+
+def _placed(subject: Subject, recording: Recording, clock: Clock) -> Placed:
+    start_s, end_s = subject.start_s, subject.end_s
+    t_s = (recording.t_s + clock.shift_s).round(3)
+    near = (t_s >= start_s - MARGIN_S) & (t_s <= end_s + MARGIN_S) & (clock.basis != "unknown")
+    t_s = t_s[near]
+    columns = {name: column[near] for name, column in recording.metrics.items()}
+    spans = [(round(a + clock.shift_s, 3), round(b + clock.shift_s, 3)) for a, b in recording.unanswered]
+    readings = Readings(
+        host=recording.host,
+        instance=recording.instance,
+        t_s=t_s,
+        metrics={name: column for name, column in columns.items() if not np.isnan(column).all()},
+        unanswered=tuple((a, b) for a, b in spans if b >= start_s - MARGIN_S and a <= end_s + MARGIN_S),
+        variables=recording.variables,
+    )
+    from_s, until_s = covered_spans(t_s, start_s, end_s)
+    is_read = np.any([~np.isnan(column) for column in readings.metrics.values()], axis=0)
+    summary = Summary(
+        kind=recording.kind,
+        origin=recording.origin,
+        clock=clock.name,
+        host=recording.host,
+        instance=recording.instance,
+        samples=int(((t_s >= start_s) & (t_s <= end_s) & is_read).sum()),
+        interval_s=interval_of(t_s),
+        covered=round(float(((until_s - from_s) * is_read).sum()) / max(end_s - start_s, 1e-9), 3),
+        warnings=recording.warnings,
+    )
+    return Placed(recording, clock, readings, summary)

@@ -1,0 +1,76 @@
+"""What telemetry adds to a run, as the JSON values that the server stores and `benchhub inspect` prints."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import orjson
+
+from apps.analysis.causes.explain import CAUSES_VERSION, EXPLAINED_KINDS, explain
+from apps.analysis.causes.model import Explanation
+from apps.analysis.model import Analysis
+from apps.analysis.report import analysis_fields
+from apps.recordings.costs import costs_of
+from apps.recordings.model import Recording
+from apps.recordings.placing import Placed, place
+from apps.recordings.subject import Subject
+
+logger = logging.getLogger(__name__)
+
+FAILED = Explanation("The search for causes failed because of a fault in BenchHub. Its log has the details.")
+UNALIGNED = "The telemetry's place in time is only assumed. Check its offset, and confirm or move it."
+
+
+def explained_fields(
+    subject: Subject, analysis: Analysis, recordings: Sequence[Recording], measures: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`analysis_fields` with the causes filled in. `measures` are the run's own, which no cost replaces."""
+    placed = place(subject, recordings)
+    usable = [one for one in placed if one.readings.metrics or one.readings.unanswered]
+    window = (analysis.steady.start_s, analysis.steady.end_s) if analysis.steady else None
+    costs = costs_of(subject, window, [one.readings for one in usable])
+    added = {name: asdict(cost) for name, cost in costs.items() if name not in measures}
+    fields = analysis_fields(analysis)
+    for finding, explanation in zip(fields["findings"], _explained(subject, analysis, usable), strict=True):
+        rest = explanation and _plain(explanation)
+        finding |= {"causes": rest.pop("causes") if rest else [], "explanation": rest}
+    telemetry = {
+        "recordings": _plain([one.summary for one in placed]),
+        "clocks": _plain(list({one.clock.name: one.clock for one in placed}.values())),
+        "costs": list(added),
+    }
+    return {
+        **fields,
+        "measures": {**measures, **added},
+        "telemetry": telemetry,
+        "causes_version": CAUSES_VERSION,
+    }
+
+
+def _explained(subject: Subject, analysis: Analysis, placed: Sequence[Placed]) -> list[Explanation | None]:
+    try:
+        found = explain(subject.trace, analysis.findings, [one.readings for one in placed])
+    except Exception:
+        # Odd telemetry must not cost the user the run.
+        logger.exception("The search for causes failed")
+        return [FAILED if finding.kind in EXPLAINED_KINDS else None for finding in analysis.findings]
+    assumed = [one.readings for one in placed if one.clock.basis == "assumed"]
+    doubtful = {(one.host, metric) for one in assumed for metric in one.metrics}
+    return [one and _with_doubt(one, doubtful) if assumed else one for one in found]
+
+
+def _with_doubt(explanation: Explanation, doubtful: set[tuple[str, str]]) -> Explanation:
+    """Evidence that may belong to another moment earns no high confidence."""
+    causes = tuple(
+        replace(cause, confidence="medium")
+        if cause.confidence == "high"
+        and (not cause.charts or any((chart.host, chart.metric) in doubtful for chart in cause.charts))
+        else cause
+        for cause in explanation.causes
+    )
+    return replace(explanation, causes=causes, would_help=(UNALIGNED, *explanation.would_help))
+
+
+def _plain(value: Any) -> Any:
+    return orjson.loads(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY))

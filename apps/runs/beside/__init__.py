@@ -1,0 +1,1 @@
+"""The telemetry that is kept with a run."""

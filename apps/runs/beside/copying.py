@@ -1,0 +1,111 @@
+"""Copies a run's span out of the telemetry store, which forgets it in time."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+
+from apps.analysis.quantities import duration
+from apps.recordings.model import MARGIN_S, Recording
+from apps.recordings.subject import Subject
+from apps.telemetry import spans
+from apps.telemetry.models import AGENT, Source, Stream
+from apps.telemetry.store.tables import TIME_MS, joined, rows_of
+from apps.telemetry.store.writing import LATE_AFTER_S
+
+POLLED = "polled"  # the clock of BenchHub's workers
+# A source read every second has its sample of a run's last moment stored within this time.
+LAST_SAMPLE_WAIT_S = 3
+
+
+def clock_of(source: Source) -> str:
+    return f"agent on {source.host.name}" if source.kind == AGENT else POLLED
+
+
+def span_ms(subject: Subject, clock: str) -> tuple[int, int]:
+    """What is kept, on that clock."""
+    assert subject.started_at
+    zero_s = subject.started_at.timestamp() - subject.offsets_s.get(clock, 0)
+    return round((zero_s + subject.start_s - MARGIN_S) * 1000), round(
+        (zero_s + subject.end_s + MARGIN_S) * 1000
+    )
+
+
+def has_span(subject: Subject) -> bool:
+    return bool(subject.hosts and subject.started_at and subject.end_s)
+
+
+def copy_span(subject: Subject, kept: Mapping[int, Recording]) -> dict[int, Recording]:
+    """By source. What was `kept` before stays, where the store no longer has it."""
+    if not has_span(subject):
+        return {}
+    streams = Stream.objects.filter(source__host__name__in=subject.hosts, slow=False).order_by("source")
+    copies = {}
+    for stream in streams.select_related("source__host").defer("latest", "source__memory"):
+        if copy := _copy(subject, stream, kept.get(stream.source_id)):
+            copies[stream.source_id] = copy
+    return copies
+
+
+def next_look(subject: Subject) -> datetime | None:
+    """When to copy again, while samples of the span are still to come. Late ones announce themselves."""
+    if not has_span(subject):
+        return None
+    start_s, end_s = (time_ms / 1000 for time_ms in span_ms(subject, POLLED))
+    now_s, run_end_s = time.time(), end_s - MARGIN_S
+    later_s = [due_s for due_s in (run_end_s + 10, end_s + LATE_AFTER_S) if due_s > now_s]
+    return datetime.fromtimestamp(min(later_s[0], max(start_s, now_s) + 3600), UTC) if later_s else None
+
+
+def await_last_samples(subject: Subject) -> None:
+    """For a run that has only just ended, so that a stall at its very end has its evidence too."""
+    if not has_span(subject):
+        return
+    end_ms = span_ms(subject, POLLED)[1] - MARGIN_S * 1000
+    behind = Stream.objects.filter(
+        source__host__name__in=subject.hosts,
+        slow=False,
+        latest_ms__range=(end_ms - LAST_SAMPLE_WAIT_S * 1000, end_ms - 1),
+    )
+    while abs(time.time() - end_ms / 1000) < LAST_SAMPLE_WAIT_S and behind.exists():
+        time.sleep(0.1)
+
+
+def _copy(subject: Subject, stream: Stream, kept: Recording | None) -> Recording | None:
+    source = stream.source
+    start_ms, end_ms = span_ms(subject, clock_of(source))
+    found = spans.read_samples(stream, start_ms, end_ms)
+    is_kept = kept is not None and ((kept.t_s >= start_ms / 1000) & (kept.t_s <= end_ms / 1000)).any()
+    if not len(found.t_s) and not is_kept:
+        found = spans.read_rollups(stream, start_ms, end_ms)
+    if not len(found.t_s):
+        return None
+    fresh = Recording(
+        kind=source.kind,
+        origin=source.display_url,
+        clock=clock_of(source),
+        time_base="epoch",
+        t_s=found.t_s,
+        metrics=found.metrics,
+        host=source.host.name,
+        instance=source.instance or "",
+        unanswered=tuple(spans.unanswered_polls(source.pk, start_ms, end_ms)),
+        variables=spans.variables_at(source.pk, end_ms - MARGIN_S * 1000),
+        warnings=(f"These are means over {duration(found.means_of_s)}.",) if found.means_of_s else (),
+    )
+    return fresh if kept is None else with_older(fresh, kept)
+
+
+def with_older(fresh: Recording, kept: Recording) -> Recording:
+    outside = (kept.t_s < fresh.t_s[0]) | (kept.t_s > fresh.t_s[-1])
+    older = rows_of({TIME_MS: kept.t_s, **kept.metrics}, outside)
+    metrics = joined([{TIME_MS: fresh.t_s, **fresh.metrics}, older])
+    return replace(
+        fresh,
+        t_s=metrics.pop(TIME_MS),
+        metrics={name: column for name, column in metrics.items() if not np.isnan(column).all()},
+        unanswered=tuple(sorted({*fresh.unanswered, *kept.unanswered})),
+        variables=fresh.variables or kept.variables,
+    )

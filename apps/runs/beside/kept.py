@@ -1,0 +1,51 @@
+"""Recordings as rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+from django.db.models import Q
+
+from apps.formats.column_codec import decode, encode
+from apps.recordings.model import Recording
+from apps.runs.models import KeptRecording, Run
+from apps.telemetry.store.tables import TIME_MS
+
+DESCRIBED = [field.name for field in fields(Recording) if field.name not in ("t_s", "metrics")]
+
+
+@dataclass(frozen=True)
+class Packed:
+    about: dict[str, Any]
+    columns: bytes
+
+
+def pack(recording: Recording) -> Packed:
+    about = {name: getattr(recording, name) for name in DESCRIBED} | {"variables": dict(recording.variables)}
+    return Packed(about, encode({TIME_MS: (recording.t_s * 1000).round(), **recording.metrics}))
+
+
+def unpack(row: KeptRecording) -> Recording:
+    metrics = decode(row.columns)
+    about = row.about | {
+        "unanswered": tuple(map(tuple, row.about["unanswered"])),
+        "warnings": tuple(row.about["warnings"]),
+    }
+    return Recording(t_s=metrics.pop(TIME_MS) / 1000, metrics=metrics, **about)
+
+
+def save_copies(run_id: int, copies: Iterable[tuple[int, Packed]]) -> None:
+    """Each comes with the id of its source, and replaces the copy before it."""
+    for source_id, packed in copies:
+        KeptRecording.objects.update_or_create(run_id=run_id, source=source_id, defaults=vars(packed))
+
+
+def load_copies(run_id: int) -> dict[int, Recording]:
+    return {row.source or 0: unpack(row) for row in KeptRecording.objects.filter(run=run_id)}
+
+
+def recordings_of(run: Run) -> list[Recording]:
+    """A copy outlasts its host's place on the run, so that a mistaken edit loses nothing."""
+    rows = KeptRecording.objects.filter(Q(run=run) | Q(file__in=run.files.all())).order_by("id")
+    in_use = (row for row in rows if row.file_id or (run.started_at and row.about["host"] in run.hosts))
+    return [unpack(row) for row in in_use]
