@@ -61,6 +61,7 @@ INSTALLED_APPS = [
     "apps.runs",
     "apps.comparisons",
     "apps.alerts",
+    "apps.live",
     "apps.status",
 ]
 MIDDLEWARE = [

@@ -5,6 +5,7 @@ from apps.alerts import urls as alerts
 from apps.comparisons import urls as comparisons
 from apps.downtime import urls as downtime
 from apps.hosts import urls as hosts
+from apps.live import urls as live
 from apps.runs import urls as runs
 from apps.status import urls as status
 from apps.telemetry import urls as telemetry
@@ -16,6 +17,7 @@ api = [
     *telemetry.api,
     *hosts.api,
     *runs.api,
+    *live.api,
     *comparisons.api,
     *alerts.api,
     path("schema/", reference.SchemaView.as_view(), name="schema"),
@@ -26,6 +28,7 @@ urlpatterns = [
     *downtime.pages,
     *telemetry.pages,
     *runs.pages,
+    *live.pages,
     *comparisons.pages,
     *alerts.pages,
     *status.pages,

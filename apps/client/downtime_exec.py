@@ -1,26 +1,18 @@
 """Keeps hosts in downtime for as long as a command runs."""
 
-import os
-import shutil
-import signal
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
 from apps.client import downtime
 from apps.client.api import Api, ApiError
+from apps.client.signals import CANNOT_EXECUTE, Interrupted, Signals, Warn, missing_program, shell_code
 
-PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
-FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 RENEWALS_A_LEASE = 3  # so that one may fail outright
 RETRY_RENEWAL_S = 5
-# As a shell has them.
-CANNOT_EXECUTE, NOT_FOUND, SIGNALLED = 126, 127, 128
-
-Warn = Callable[[str], None]
 
 
 class Lease:
@@ -77,52 +69,11 @@ class Lease:
             self._warn(f"Could not cancel window {self.window['id']}, so it runs out by itself: {error}")
 
 
-class Interrupted(Exception):
-    pass
-
-
-class Signals:
-    """Passes signals on to the command, and lives on to release the window."""
-
-    def __init__(self) -> None:
-        self.early: int | None = None
-        self._process: subprocess.Popen[bytes] | None = None
-        for number in PASSED_ON:
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                signal.signal(number, self._receive)
-
-    def _receive(self, number: int, frame: object) -> None:
-        if self._process is None:
-            self.early = number
-        elif not (number in FROM_KEYBOARD and _is_in_foreground()):  # the terminal has told both of us
-            self._process.send_signal(number)
-
-    def stop_if_received(self) -> None:
-        if self.early:
-            raise Interrupted
-
-    def pass_to(self, process: subprocess.Popen[bytes]) -> None:
-        self._process = process
-        if self.early:
-            process.send_signal(self.early)
-
-
-def _is_in_foreground() -> bool:
-    for descriptor in (0, 1, 2):
-        with suppress(OSError):
-            return os.tcgetpgrp(descriptor) == os.getpgrp()
-    return False
-
-
-def run_in_downtime(
-    api: Api, command: Sequence[str], fields: Mapping[str, Any], length: str, timeout_s: float, warn: Warn
-) -> int:
-    """The command's exit code. Raises ApiError, without running it, if there is no window in time."""
-    if shutil.which(command[0]) is None:
-        exists = os.sep in command[0] and os.access(command[0], os.F_OK)
-        warn(f"{command[0]}: {'cannot be executed' if exists else 'command not found'}")
-        return CANNOT_EXECUTE if exists else NOT_FOUND
-    signals = Signals()
+@contextmanager
+def held_window(
+    api: Api, fields: Mapping[str, Any], length: str, timeout_s: float, signals: Signals, warn: Warn
+) -> Iterator[Lease]:
+    """Raises ApiError if there is no active window in time, and Interrupted if a signal comes first."""
     lease = Lease(api, fields, length, warn)
 
     def meanwhile() -> None:
@@ -134,11 +85,23 @@ def run_in_downtime(
         signals.stop_if_received()
         if window["state"] != "active":
             raise ApiError(f"{downtime.standing(window)} The command was not run.")
-        return _run(command, lease, signals, warn)
-    except Interrupted:
-        return SIGNALLED + (signals.early or 0)
+        yield lease
     finally:
         lease.release()
+
+
+def run_in_downtime(
+    api: Api, command: Sequence[str], fields: Mapping[str, Any], length: str, timeout_s: float, warn: Warn
+) -> int:
+    """The command's exit code. Raises ApiError, without running it, if there is no window in time."""
+    if code := missing_program(command[0], warn):
+        return code
+    signals = Signals()
+    try:
+        with held_window(api, fields, length, timeout_s, signals, warn) as lease:
+            return _run(command, lease, signals, warn)
+    except Interrupted:
+        return signals.exit_code
 
 
 def _run(command: Sequence[str], lease: Lease, signals: Signals, warn: Warn) -> int:
@@ -150,8 +113,6 @@ def _run(command: Sequence[str], lease: Lease, signals: Signals, warn: Warn) -> 
     signals.pass_to(process)
     while True:
         try:
-            code = process.wait(timeout=1)
+            return shell_code(process.wait(timeout=1))
         except subprocess.TimeoutExpired:
             lease.keep()
-        else:
-            return SIGNALLED - code if code < 0 else code

@@ -3,6 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import TypedDict
+
+
+class Recording(TypedDict):
+    """What `benchhub run` knows of a command, beyond its output."""
+
+    path: str  # of the output
+    command_line: str
+    tool_version: str | None
+    hardware: str | None
+    ending: str  # "exited", or one of recording.ENDINGS
+    exit_code: int | None
 
 
 @dataclass(frozen=True)
@@ -14,6 +26,7 @@ class ReadOptions:
     started_at: datetime | None = None
     pattern: str | None = None
     merge: bool = False
+    recording: Recording | None = None  # set by the server for a live run
 
     # For tables whose meaning their header does not settle.
     layout: str | None = None  # one of TABLE_LAYOUTS

@@ -12,6 +12,7 @@ from apps.formats.merging import merge_clients
 from apps.formats.model import ParsedRun
 from apps.formats.options import ReadOptions
 from apps.formats.placement import place, with_start
+from apps.formats.recording import as_recorded, read_script
 from apps.formats.tables.preview import TablePreview
 from apps.formats.tables.reader import read_tables
 from apps.formats.unpacking import Unpacked, unpack
@@ -63,6 +64,8 @@ def read(documents: Sequence[Document], options: ReadOptions, limits: Limits = D
     found.problems += _unused_configurations(runs, found.configurations)
     placed, misplaced = place(runs, options)
     runs, unmerged = merge_clients(placed, options) if options.merge else ([item.run for item in placed], [])
+    if options.recording:
+        runs = as_recorded(runs, options.recording)
     if options.started_at:
         runs = with_start(runs, options.started_at)
     return Reading(
@@ -74,6 +77,11 @@ def read(documents: Sequence[Document], options: ReadOptions, limits: Limits = D
 
 
 def _read_other(document: Document, options: ReadOptions, limits: Limits, found: _Found) -> None:
+    if options.recording and document.path == options.recording["path"]:
+        script = read_script(document, limits)
+        found.runs += script.runs
+        found.problems += script.problems
+        return
     size_bytes = document.location.stat().st_size
     if size_bytes > limits.table_bytes:
         raise Unreadable(

@@ -32,6 +32,10 @@ def queue_upload(upload: Upload) -> None:
     upload.status = Upload.Status.QUEUED
     upload.due_at = timezone.now() + NUDGE_AGAIN_AFTER
     upload.save()
+    nudge_import(upload)
+
+
+def nudge_import(upload: Upload) -> None:
     try:
         import_upload.delay(upload.pk)
     except (OperationalError, OSError) as error:

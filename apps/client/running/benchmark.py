@@ -1,0 +1,136 @@
+"""One benchmark, from announcing it to its analysis."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from apps.client.api import Api, ApiError
+from apps.client.downtime import Refused, given
+from apps.client.running import facts
+from apps.client.running.capture import TakeLines, capture
+from apps.client.running.courier import Courier
+from apps.client.running.delivery import Delivery, Reply
+from apps.client.running.spool import OUTPUT, Spool, spool_folder
+from apps.client.signals import CANNOT_EXECUTE, Interrupted, Signals, Warn
+
+READY_WITHIN_S = 10
+ANALYSED_WITHIN_S = 600
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int
+    reply: Reply | None  # the live run, once the server has all of its output
+
+    @property
+    def runs(self) -> list[dict[str, Any]]:
+        return list(self.reply["runs"]) if self.reply else []
+
+
+@dataclass(frozen=True)
+class Runner:
+    api: Api
+    signals: Signals
+    warn: Warn
+    patience_s: float  # with a server that is away when the command ends
+    meanwhile: Callable[[], None] = lambda: None
+
+    def run(self, command: Sequence[str], fields: Mapping[str, Any], listen: TakeLines | None = None) -> Outcome:
+        """The output is passed through, unless there is someone to `listen` to it.
+
+        Raises Refused or Interrupted only before the command has been started.
+        """
+        announcement = {
+            **fields,
+            "command_line": facts.command_line(command),
+            "tool_version": facts.tool_version(command),
+            "machine": facts.machine(),
+        }
+        spool = Spool.create(spool_folder(self.api.address), given(announcement))
+        with Courier(Delivery(self.api, spool), self.warn) as courier:
+            try:
+                self._get_ready(courier, is_quiet=listen is not None)
+            except (Refused, Interrupted):
+                spool.remove()
+                raise
+            exit_code = self._execute(command, courier, listen)
+            return Outcome(exit_code, self._finish(courier))
+
+    def _get_ready(self, courier: Courier, is_quiet: bool) -> None:
+        delivery, deadline = courier.delivery, time.monotonic() + READY_WITHIN_S
+
+        def is_ready() -> object:
+            is_late = time.monotonic() > deadline
+            return is_late or courier.is_away or self.signals.received or (delivery.reply or {}).get("ready")
+
+        courier.wait_until(is_ready, self.meanwhile)
+        self.signals.stop_if_received()
+        if courier.refusal:
+            raise courier.refusal
+        if reply := delivery.reply:
+            for warning in reply["warnings"]:
+                self.warn(warning)
+            if not (reply["ready"] or courier.is_away):
+                self.warn(f"The hosts' variables were not all read within {READY_WITHIN_S} s. Starting anyway.")
+            if not is_quiet:
+                self.warn(f"Watch it at {reply['url']}")
+
+    def _execute(self, command: Sequence[str], courier: Courier, listen: TakeLines | None) -> int:
+        spool = courier.delivery.spool
+
+        def take(lines: list[bytes]) -> None:
+            spool.add(lines)
+            if listen:
+                listen(lines)
+
+        spool.note(began_s=spool.now_s())
+        try:
+            exit_code = capture(command, take, self.signals, self.meanwhile, echo=listen is None)
+        except OSError as error:
+            self.warn(f"{command[0]}: {error.strerror}")
+            exit_code = CANNOT_EXECUTE
+        ending = "interrupted" if self.signals.received else "exited"
+        spool.note(ending=ending, exit_code=exit_code, ended_s=spool.now_s())
+        courier.rouse()
+        return exit_code
+
+    def _finish(self, courier: Courier) -> Reply | None:
+        """A further signal ends the wait, and loses nothing."""
+        delivery, since, signalled = courier.delivery, time.monotonic(), len(self.signals.received)
+
+        def is_done() -> bool:
+            now = time.monotonic()
+            is_given_up = courier.is_away and now - max(since, courier.answered_at) >= self.patience_s
+            is_late = now - since > ANALYSED_WITHIN_S and delivery.is_delivered
+            return delivery.is_settled or is_given_up or is_late or len(self.signals.received) > signalled
+
+        if courier.is_away and self.patience_s:
+            self.warn(f"Waiting up to {self.patience_s:g} s for the server.")
+        courier.wait_until(is_done, self.meanwhile)
+        if delivery.is_delivered:
+            delivery.spool.remove()
+            return delivery.reply
+        delivery.spool.close()
+        if courier.refusal:
+            self.warn(f"The server refuses the run: {courier.refusal}")
+        self.warn(f"The output is in {delivery.spool.folder / OUTPUT}. `benchhub send` or the next run sends it.")
+        return None
+
+    def send_waiting(self) -> Iterator[Reply | None]:
+        """Delivers what earlier commands left behind. None stands for a run that is still here."""
+        for spool in Spool.left_behind(spool_folder(self.api.address)):
+            delivery, signalled = Delivery(self.api, spool), len(self.signals.received)
+            deadline = time.monotonic() + ANALYSED_WITHIN_S
+            try:
+                while not delivery.is_settled and len(self.signals.received) == signalled:
+                    if delivery.is_delivered and time.monotonic() > deadline:
+                        break
+                    delivery.step()
+                    time.sleep(0.1 if delivery.is_delivered else 0)
+            except ApiError as error:
+                self.warn(f"{spool.folder / OUTPUT}: {error}")
+            (spool.remove if delivery.is_delivered else spool.close)()
+            yield delivery.reply if delivery.is_delivered else None
+            if len(self.signals.received) > signalled:
+                return

@@ -1,0 +1,148 @@
+"""Runs a command, passes its output through, and hands over each line as it appears."""
+
+import ctypes
+import os
+import re
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+import tty
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from apps.client.signals import Signals, shell_code
+
+STDOUT, STDERR = 1, 2
+READ_BYTES = 65_536
+LONGEST_LINE_BYTES = 9_900  # the readers take 10,000, with the time in front
+# After the command has ended, something that it left running may hold its output open.
+QUIET_S, LINGER_S, LINGER_READS = 0.3, 2, 64
+PR_SET_PDEATHSIG = 1
+LINE_END = re.compile(rb"\r*\n|\r")
+
+TakeLines = Callable[[list[bytes]], None]
+
+
+@dataclass
+class _Channel:
+    descriptor: int
+    echo_to: int | None
+    rest: bytes = b""
+    is_open: bool = True
+
+    def read(self) -> bytes:
+        if not self.is_open or not select.select([self.descriptor], [], [], 0)[0]:
+            return b""
+        try:
+            data = os.read(self.descriptor, READ_BYTES)
+        except OSError:  # how a terminal says that its other end has closed
+            data = b""
+        self.is_open = bool(data)
+        return data
+
+    def lines_of(self, data: bytes) -> list[bytes]:
+        *lines, rest = LINE_END.split(self.rest + data)
+        self.rest = rest[:LONGEST_LINE_BYTES]
+        return [line[:LONGEST_LINE_BYTES] for line in lines]
+
+    def echo(self, data: bytes) -> None:
+        while data and self.echo_to is not None:
+            try:
+                data = data[os.write(self.echo_to, data) :]
+            except BlockingIOError:
+                select.select([], [self.echo_to], [])
+            except OSError:  # nobody is reading any more, but the benchmark goes on
+                self.echo_to = None
+
+
+def capture(
+    command: Sequence[str],
+    take: TakeLines,
+    signals: Signals,
+    meanwhile: Callable[[], None],
+    *,
+    echo: bool,
+    is_tidying: bool = False,
+) -> int:
+    """The exit code, as a shell gives it. Raises OSError if the command cannot be started.
+
+    One that `is_tidying` is spared the signals that came before it.
+    """
+    since = len(signals.received) if is_tidying else 0
+    ours, theirs = _terminal()
+    channels, ends = [_Channel(ours, STDOUT if echo else None)], [theirs]
+    if echo and not _go_to_one_place():
+        ours, theirs = os.pipe()
+        channels.append(_Channel(ours, STDERR))
+        ends.append(theirs)
+    try:
+        try:
+            process = subprocess.Popen(
+                command,
+                stdout=ends[0],
+                stderr=ends[-1],
+                close_fds=False,  # as if the shell had started it
+                preexec_fn=_ending_with_us(),
+            )
+        finally:
+            for end in ends:
+                os.close(end)
+        signals.pass_to(process, since)
+        reader = threading.Thread(target=_read_all, args=(channels, process, take), daemon=True)
+        reader.start()
+        while reader.is_alive():
+            reader.join(1)
+            meanwhile()
+        return shell_code(process.wait())
+    finally:
+        for channel in channels:
+            os.close(channel.descriptor)
+
+
+def _terminal() -> tuple[int, int]:
+    """Into a pipe, C, Python and Perl write only every few thousand bytes; to a terminal, every line."""
+    try:
+        ours, theirs = os.openpty()
+    except OSError:
+        return os.pipe()
+    tty.setraw(theirs)  # so that it changes no byte
+    return ours, theirs
+
+
+def _go_to_one_place() -> bool:
+    try:
+        return os.path.sameopenfile(STDOUT, STDERR)
+    except OSError:
+        return False
+
+
+def _ending_with_us() -> Callable[[], object] | None:
+    """After a kill -9, a benchmark that nobody records should not go on loading the server."""
+    if sys.platform != "linux":
+        return None
+    prctl = ctypes.CDLL(None).prctl
+    return lambda: prctl(PR_SET_PDEATHSIG, int(signal.SIGTERM))
+
+
+def _read_all(channels: list[_Channel], process: subprocess.Popen[bytes], take: TakeLines) -> None:
+    give_up_at, late_reads = None, 0
+    while descriptors := [channel.descriptor for channel in channels if channel.is_open]:
+        has_ended = process.poll() is not None
+        is_quiet = not select.select(descriptors, [], [], QUIET_S)[0]
+        # Standard error is read last and taken first, so that progress lines come before the summary.
+        for channel, data in reversed([(channel, channel.read()) for channel in channels]):
+            if lines := channel.lines_of(data):
+                take(lines)
+            channel.echo(data)
+        if has_ended:
+            give_up_at, late_reads = give_up_at or time.monotonic() + LINGER_S, late_reads + 1
+            if is_quiet or (time.monotonic() > give_up_at and late_reads > LINGER_READS):
+                break
+    # Half a line, from a command that was cut off, could be half a number.
+    if process.wait() == 0:
+        for channel in channels:
+            if channel.rest:
+                take([channel.rest])

@@ -1,0 +1,69 @@
+"""Delivers on a thread of its own, so that a slow or absent server never delays the benchmark."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Self
+
+from apps.client.api import ApiError
+from apps.client.downtime import Refused
+from apps.client.running.delivery import Delivery
+from apps.client.signals import Warn
+
+REPORT_EVERY_S = 1
+WHILE_WAITING_S = 0.25
+RETRY_S = 2
+
+
+class Courier:
+    def __init__(self, delivery: Delivery, warn: Warn) -> None:
+        self.delivery, self._warn = delivery, warn
+        self.refusal: Refused | None = None
+        self.is_away = False
+        self.answered_at = time.monotonic()
+        self._changed, self._roused, self._stopped = threading.Event(), threading.Event(), threading.Event()
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._deliver, daemon=True).start()  # not joined: its server may hang
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stopped.set()
+        self._roused.set()
+
+    def rouse(self) -> None:
+        self._roused.set()
+
+    def wait_until(self, condition: Callable[[], object], meanwhile: Callable[[], None]) -> None:
+        """Or until the server refuses."""
+        while not (self.refusal or condition()):
+            self._changed.wait(0.1)
+            self._changed.clear()
+            meanwhile()
+
+    def _deliver(self) -> None:
+        while not (self._stopped.is_set() or self.refusal or self.delivery.is_settled):
+            self._roused.clear()
+            pause_s = self._step()
+            self._changed.set()
+            self._roused.wait(pause_s)
+
+    def _step(self) -> float:
+        delivery = self.delivery
+        try:
+            delivery.step()
+        except Refused as error:
+            self.refusal = error
+            return 0
+        except (ApiError, OSError) as error:
+            if not (self.is_away or self._stopped.is_set()):
+                self._warn(f"{str(error).rstrip('.')}. The output is kept, and sent when the server is back.")
+            self.is_away = True
+            return RETRY_S
+        if self.is_away:
+            self._warn("The server is back.")
+        self.is_away, self.answered_at = False, time.monotonic()
+        if delivery.is_behind:
+            return 0
+        is_running = "began_s" in delivery.spool.description and not delivery.is_delivered
+        return REPORT_EVERY_S if is_running else WHILE_WAITING_S

@@ -1,0 +1,86 @@
+"""Gets a spool to the server, a request at a time. Any request may be repeated."""
+
+import re
+from typing import Any
+
+import httpx
+
+from apps.client.api import Api
+from apps.client.downtime import CLIENT_ERRORS, Refused
+from apps.client.running.spool import Spool
+
+TIMEOUT = httpx.Timeout(20, connect=5)
+HOLD_S = 5
+# Until then the hosts' telemetry and variables are still those of this run.
+OVER_AFTER_S = 2
+STAMPED = re.compile(rb"(\d+\.\d+) (.*)", re.S)
+
+Reply = dict[str, Any]
+
+
+class Delivery:
+    def __init__(self, api: Api, spool: Spool) -> None:
+        self._api, self.spool = api, spool
+        self.reply: Reply | None = None  # the live run, as last seen
+        self.is_behind = False
+        self.is_delivered = False
+        self._line = self._offset = 0
+
+    @property
+    def is_settled(self) -> bool:
+        return self.is_delivered and self.reply is not None and self.reply["state"] != "importing"
+
+    def step(self) -> None:
+        """Raises Refused if trying again cannot help, and otherwise ApiError."""
+        if self.reply is None:
+            self.reply = self._post("live-runs/", self.spool.description["announcement"])
+            self.is_behind = True
+        elif self.is_delivered:
+            path = f"live-runs/{self.reply['id']}/"
+            self.reply = _checked(
+                self._api.call("GET", path, CLIENT_ERRORS, params={"wait": HOLD_S}, timeout=TIMEOUT)
+            )
+        else:
+            self._report(self.reply)
+
+    def _report(self, last: Reply) -> None:
+        facts = self.spool.description  # before the lines: an ending that is there came after them all
+        self._seek(last["lines"])
+        lines = self.spool.batch(self._offset)
+        self.is_behind = bool(self.spool.batch(self._offset + sum(len(line) + 1 for line in lines)))
+        told = ("began_s",) if self.is_behind else ("began_s", "ending", "exit_code")
+        report = {name: facts[name] for name in told if name in facts}
+        report |= {"first_line": self._line, "lines": [_pair(line, facts.get("began_s", 0)) for line in lines]}
+        try:
+            self.reply = self._post(f"live-runs/{last['id']}/output/", report)
+        except Refused:
+            # The server may have lost the run, as after a restore. Announcing it again shows what is wrong.
+            self.reply = self._post("live-runs/", facts["announcement"])
+            if self.reply["id"] == last["id"] and self.reply["lines"] >= last["lines"]:
+                raise
+        else:
+            self.is_delivered = "ending" in report and self.reply["lines"] >= self._line + len(lines)
+
+    def _seek(self, line: int) -> None:
+        if line < self._line:
+            self._line = self._offset = 0
+        while passed := self.spool.batch(self._offset)[: line - self._line]:
+            self._line += len(passed)
+            self._offset += sum(len(one) + 1 for one in passed)
+
+    def _post(self, path: str, body: dict[str, Any]) -> Reply:
+        facts, now_s = self.spool.description, self.spool.now_s()
+        is_over = "ending" in facts and now_s - facts.get("ended_s", 0) > OVER_AFTER_S
+        body = body | {"key": facts["key"], "sent_s": now_s, "is_over": is_over}
+        return _checked(self._api.call("POST", path, CLIENT_ERRORS, json=body, timeout=TIMEOUT))
+
+
+def _checked(reply: Reply) -> Reply:
+    if "detail" in reply:
+        raise Refused(reply["detail"])
+    return reply
+
+
+def _pair(line: bytes, fallback_s: float) -> tuple[float, str]:
+    stamped = STAMPED.fullmatch(line)
+    return (float(stamped[1]), stamped[2].decode(errors="replace")) if stamped else (fallback_s, "")

@@ -1,0 +1,58 @@
+"""What is recorded of a command and of this machine."""
+
+import os
+import platform
+import re
+import shlex
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from apps.formats.masking import MASK, SECRET_NAME, mask
+
+SECRET_OPTION = re.compile(rf"[\w-]*{SECRET_NAME}", re.I)
+INTERVAL_OPTIONS = {
+    "sysbench": (re.compile(r"--report[-_]interval.*|--config[-_]file.*"), "--report-interval=1"),
+    "pgbench": (re.compile(r"--progress(?:=.*)?|-[A-Za-z]*P.*"), "--progress=1"),
+}
+VERSION_TIMEOUT_S = 5
+
+
+def command_line(command: Sequence[str]) -> str:
+    """Word by word first, since here it is known where a password ends, whatever is in it."""
+    words = []
+    for word in command:
+        name, _, value = word.partition("=")
+        is_secret = value and SECRET_OPTION.fullmatch(name)
+        words.append(f"{name}={MASK}" if is_secret else shlex.quote(mask(word) if " " in word else word))
+    return os.fsencode(mask(" ".join(words))).decode(errors="replace")
+
+
+def tool_version(command: Sequence[str]) -> str | None:
+    """Only of the tools that are known to answer `--version` without doing anything else."""
+    if Path(command[0]).name in INTERVAL_OPTIONS:
+        with suppress(OSError, subprocess.SubprocessError):
+            asked = [command[0], "--version"]
+            done = subprocess.run(asked, stdin=subprocess.DEVNULL, capture_output=True, timeout=VERSION_TIMEOUT_S)
+            if found := re.search(rb"\d+\.\d[\w.+~-]{0,40}", done.stdout):
+                return found[0].decode()
+    return None
+
+
+def interval_hint(command: Sequence[str]) -> str | None:
+    tool = Path(command[0]).name
+    if tool not in INTERVAL_OPTIONS or any(map(INTERVAL_OPTIONS[tool][0].fullmatch, command)):
+        return None
+    return f"Without {INTERVAL_OPTIONS[tool][1]}, {tool} prints nothing to draw, and no stall can be found."
+
+
+def machine() -> dict[str, str]:
+    """Under the names that telemetry has for them."""
+    facts = {"name": platform.node(), "kernel.osrelease": platform.release(), "cpu.count": os.cpu_count()}
+    with suppress(OSError, ValueError):
+        facts["mem.MemTotal"] = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    with suppress(OSError):
+        if model := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M):
+            facts["cpu.model"] = model[1]
+    return {name: " ".join(str(value).split())[:200] for name, value in facts.items() if value}

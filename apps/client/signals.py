@@ -1,0 +1,93 @@
+"""Passes signals on to a command, and lives on to tidy up after it."""
+
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
+# As a shell has them.
+CANNOT_EXECUTE, NOT_FOUND, SIGNALLED = 126, 127, 128
+
+Warn = Callable[[str], None]
+
+
+class Interrupted(Exception):
+    pass
+
+
+class Signals:
+    def __init__(self, to_descendants: bool = False) -> None:
+        """`to_descendants` is for a benchmark within a shell script, which passes nothing on."""
+        self.received: list[int] = []
+        self._to_descendants = to_descendants
+        self._process: subprocess.Popen[bytes] | None = None
+        for number in PASSED_ON:
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, self._receive)
+
+    @property
+    def exit_code(self) -> int:
+        return SIGNALLED + self.received[0]
+
+    def _receive(self, number: int, frame: object) -> None:
+        self.received.append(number)
+        if not (number in FROM_KEYBOARD and _is_in_foreground()):  # the terminal has told both of us
+            self._send(number)
+
+    def _send(self, number: int) -> None:
+        if self._process is None or self._process.returncode is not None:
+            return
+        descendants = _descendants(self._process.pid) if self._to_descendants else []
+        self._process.send_signal(number)
+        for pid in descendants:
+            with suppress(OSError):
+                os.kill(pid, number)
+
+    def stop_if_received(self) -> None:
+        if self.received:
+            raise Interrupted
+
+    def pass_to(self, process: subprocess.Popen[bytes], since: int = 0) -> None:
+        """It also gets the last signal that came while it was being started: any but the first `since`."""
+        self._process = process
+        if self.received[since:]:
+            self._send(self.received[-1])
+
+
+def _descendants(root: int) -> list[int]:
+    """Those in our process group, as a terminal would choose them: not a server that the script started."""
+    children: dict[int, list[int]] = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError, ValueError):
+            _, parent, group = stat.read_bytes().rpartition(b")")[2].split()[:3]
+            if int(group) == os.getpgrp():
+                children.setdefault(int(parent), []).append(int(stat.parent.name))
+    found = children.pop(root, [])
+    for pid in found:
+        found += children.pop(pid, [])
+    return found
+
+
+def _is_in_foreground() -> bool:
+    for descriptor in (0, 1, 2):
+        with suppress(OSError):
+            return os.tcgetpgrp(descriptor) == os.getpgrp()
+    return False
+
+
+def shell_code(returncode: int) -> int:
+    return SIGNALLED - returncode if returncode < 0 else returncode
+
+
+def missing_program(name: str, warn: Warn) -> int | None:
+    """The exit code that a shell would give, if it cannot be run."""
+    if shutil.which(name):
+        return None
+    exists = os.sep in name and os.access(name, os.F_OK)
+    warn(f"{name}: {'cannot be executed' if exists else 'command not found'}")
+    return CANNOT_EXECUTE if exists else NOT_FOUND

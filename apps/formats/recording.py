@@ -1,0 +1,61 @@
+"""Output that `benchhub run` recorded: each line behind its time, and what is known of the command."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from apps.formats import script_output
+from apps.formats.documents import Document, Unreadable
+from apps.formats.limits import Limits, size_text
+from apps.formats.model import ParsedRun
+from apps.formats.options import ReadOptions, Recording
+from apps.formats.scanning.lines import INVISIBLE
+from apps.formats.tables.reader import TableReading, read_tables
+
+ENDINGS = {
+    "interrupted": "The run was interrupted.",
+    "vanished": "`benchhub run` stopped reporting, so the run ends with the last line that arrived.",
+    "cut": "The output passed the server's limit, so the run ends with the last line that was kept.",
+}
+
+
+def read_script(document: Document, limits: Limits) -> TableReading:
+    if document.location.stat().st_size > limits.table_bytes:
+        raise Unreadable(f"is over the {size_text(limits.table_bytes)} that a script's output may have")
+    with document.location.open(encoding="utf-8", errors="replace") as lines:
+        names, rows = script_output.as_table(INVISIBLE.sub("", line.partition(" ")[2]) for line in lines)
+    reading = None
+    if rows:
+        rate = names[script_output.rate_column(names)]
+        options = ReadOptions(layout="series", time_column=names[0], measure=rate, decimal="point")
+        reading = read_tables(document.path, "\n".join([",".join(names), *rows, ""]), options, limits)
+    if reading is None:
+        raise Unreadable("holds no output of sysbench, pgbench or iiBench, and no `time,rate` line")
+    return replace(reading, runs=tuple(replace(run, tool="script", complete=True) for run in reading.runs))
+
+
+def as_recorded(runs: Sequence[ParsedRun], recording: Recording) -> list[ParsedRun]:
+    """One command may make several runs, as a script with a loop does. Its ending is that of the last."""
+    hardware = {"hardware": recording["hardware"]} if recording["hardware"] else {}
+    described = [
+        replace(
+            run,
+            command_line=recording["command_line"],
+            tool_version=run.tool_version or recording["tool_version"],
+            options={**run.options, **hardware},
+        )
+        for run in runs
+    ]
+    return [*described[:-1], *(_ended(run, recording) for run in described[-1:])]
+
+
+def _ended(run: ParsedRun, recording: Recording) -> ParsedRun:
+    # A script prints no summary, so only its exit shows that it came to its end.
+    complete = run.complete and run.tool != "script"
+    if warning := ENDINGS.get(recording["ending"]):
+        return run if complete else replace(run, complete=False, warnings=(warning, *run.warnings))
+    if not recording["exit_code"]:
+        return run
+    failure = f"The command exited with code {recording['exit_code']}."
+    if complete:
+        return replace(run, warnings=(failure, *run.warnings))
+    return replace(run, complete=False, error=run.error or failure)

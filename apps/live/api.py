@@ -1,0 +1,143 @@
+import hmac
+import time
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.actor import actor_of
+from apps.accounts.models import Role
+from apps.analysis.downsample import downsample
+from apps.live import output, receiving, surroundings
+from apps.live.handover import hand_over
+from apps.live.inputs import AnnouncementSerializer, LiveSeriesQuerySerializer, ReportSerializer
+from apps.live.models import STATES, LiveRun
+from apps.runs.api.run_replies import RunSerializer
+from apps.runs.api.upload_fields import WaitSerializer
+from apps.runs.api.waiting import wait_for_import
+from apps.runs.models import Run
+from apps.web.described import schema_of
+from apps.web.fields import validated
+
+SERIES = {
+    "type": "object",
+    "properties": {
+        "t_s": schema_of(list[float]),
+        "throughput": schema_of(list[float]),
+        "throughput_unit": schema_of(str | None),
+        "zero_s": schema_of(float),
+        "now_s": schema_of(float),
+        "last_lines": schema_of(list[str]),
+    },
+}
+
+
+class LiveRunSummarySerializer(serializers.ModelSerializer):
+    url = serializers.SerializerMethodField()
+    state = serializers.ChoiceField(STATES, read_only=True)
+    experiment = serializers.CharField(read_only=True)
+    variant = serializers.CharField(source="__str__", read_only=True)
+    hosts = serializers.ListField(child=serializers.CharField(), read_only=True)
+
+    class Meta:
+        model = LiveRun
+        fields: tuple[str, ...] = (
+            *("id", "url", "state", "experiment", "variant", "hosts", "command_line", "started_by"),
+            *("created_at", "heard_at", "lines", "ending", "exit_code"),
+        )
+
+    def get_url(self, live: LiveRun) -> str:
+        return str(self.context["request"].build_absolute_uri(live.get_absolute_url()))
+
+
+class LiveRunSerializer(LiveRunSummarySerializer):
+    ready = serializers.SerializerMethodField(help_text="The hosts' telemetry is ready for the command.")
+    warnings = serializers.SerializerMethodField()
+    problem = serializers.SerializerMethodField(help_text="Why it gave no run.")
+    runs = serializers.SerializerMethodField()
+
+    class Meta(LiveRunSummarySerializer.Meta):
+        fields = (*LiveRunSummarySerializer.Meta.fields, "ready", "warnings", "problem", "runs")
+
+    def get_ready(self, live: LiveRun) -> bool:
+        return live.state != "starting" or surroundings.is_ready(live)
+
+    def get_warnings(self, live: LiveRun) -> list[str]:
+        return [] if live.ending else surroundings.host_warnings(live)
+
+    def get_problem(self, live: LiveRun) -> str | None:
+        if live.state != "failed":
+            return None
+        if live.upload is None:
+            return "It has been deleted."
+        path = live.upload.fields["recording"]["path"]
+        details = [error["detail"] for error in live.upload.errors if error["path"] in (path, None)]
+        return " ".join(details).replace(path, "The output", 1)
+
+    @extend_schema_field(RunSerializer(many=True))
+    def get_runs(self, live: LiveRun) -> Any:
+        return RunSerializer(runs_of(live), many=True, context=self.context).data
+
+
+def runs_of(live: LiveRun) -> list[Run]:
+    ids = [entry["run_id"] for entry in live.upload.entries] if live.upload and live.ending else []
+    return list(Run.objects.filter(pk__in=ids).select_related("experiment").order_by("position"))
+
+
+class LiveRunViewSet(viewsets.ReadOnlyModelViewSet):
+    queryset = LiveRun.objects.select_related("upload")
+    read_role = Role.VIEWER
+    write_role = Role.UPLOADER
+
+    def get_serializer_class(self) -> type[serializers.ModelSerializer]:
+        return LiveRunSummarySerializer if self.action == "list" else LiveRunSerializer
+
+    @extend_schema(request=AnnouncementSerializer, responses={201: LiveRunSerializer, 200: LiveRunSerializer})
+    def create(self, request: Request) -> Response:
+        """Announce a command, as `benchhub run` does, and have its hosts polled every second."""
+        received_s, given = time.time(), validated(AnnouncementSerializer, request.data)
+        live, is_new = receiving.announce(actor_of(request), given, received_s)
+        return Response(self.get_serializer(live).data, status=201 if is_new else 200)
+
+    @extend_schema(parameters=[WaitSerializer])
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        """A live run's state and, once it is imported, its runs."""
+        live, wait_s = self.get_object(), validated(WaitSerializer, request.query_params).get("wait")
+        if wait_s and live.upload and live.state == "importing":
+            wait_for_import(live.upload, wait_s)
+        return Response(self.get_serializer(live).data)
+
+    @extend_schema(request=ReportSerializer)
+    @action(detail=True, methods=["post"])
+    def output(self, request: Request, pk: str) -> Response:
+        """Add lines, or only show that the client is there. Go on from the `lines` of the reply."""
+        received_s, report = time.time(), validated(ReportSerializer, request.data)
+        live = self.get_object()
+        if not hmac.compare_digest(receiving.hashed(report["key"]), live.key_hash):
+            raise PermissionDenied("That is not the key with which this run was announced.")
+        hand_over(receiving.take_report(live, report, received_s))
+        return Response(self.get_serializer(self.get_object()).data)
+
+    @extend_schema(parameters=[LiveSeriesQuerySerializer], responses={200: SERIES})
+    @action(detail=True)
+    def series(self, request: Request, pk: str) -> Response:
+        """The intervals so far. `zero_s` and `now_s` are epoch seconds: the run's second 0, and now."""
+        live, query = self.get_object(), validated(LiveSeriesQuerySerializer, request.query_params)
+        zero_s, t_s, throughput = output.intervals_of(live)
+        series = {"t_s": t_s, "throughput": throughput}
+        if len(t_s):
+            series = dict(downsample(series, query.get("points"), query.get("start_s"), query.get("end_s")))
+        began_s = live.began_s + live.clock_offset_s if live.began_s else live.created_at.timestamp()
+        return Response(
+            {
+                **series,
+                "throughput_unit": live.reader.get("unit"),
+                "zero_s": zero_s or began_s,
+                "now_s": time.time(),
+                "last_lines": output.last_lines(live),
+            }
+        )

@@ -1,0 +1,86 @@
+"""A live run's lines, and the intervals found in them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from django.conf import settings
+
+from apps.formats.file_masking import FileMasker
+from apps.formats.model import Column
+from apps.formats.progress import ProgressReader, Report, timeline
+from apps.live.models import LiveRun, Piece
+
+# The newest piece is written again every second, perhaps on the machine that is being measured.
+PIECE_CHARS = 16_000
+LAST_LINES = 15
+
+Stamped = tuple[float, str]
+
+
+@dataclass(frozen=True)
+class Addition:
+    text: str
+    reports: bytes
+    reader: ProgressReader
+    voids_reports: bool  # what passed for a script's rows came before a known tool's output
+
+
+def read_lines(live: LiveRun, lines: Sequence[Stamped]) -> Addition:
+    plain = "".join(text.replace("\n", " ").replace("\r", "").replace("\0", "") + "\n" for _, text in lines)
+    masked = FileMasker("output").mask_block(plain.encode(errors="replace")).decode().split("\n")
+    reader, voids_reports = ProgressReader(**live.reader), False
+    reports: list[Report] = []
+    kept = []
+    for (stamp_s, _), text in zip(lines, masked, strict=False):
+        kept.append(f"{stamp_s:.3f} {text}\n")
+        was_script = reader.tool == "script"
+        if report := reader.read(stamp_s, text):
+            if was_script and reader.tool != "script":
+                reports, voids_reports = [], True
+            reports.append(report)
+    return Addition("".join(kept), np.array(reports, "<f8").tobytes(), reader, voids_reports)
+
+
+def append(live: LiveRun, addition: Addition) -> None:
+    """Within a transaction that goes on to save `live`."""
+    live.is_cut |= live.size + len(addition.text) > settings.BENCHHUB_MAX_UPLOAD_MB << 20
+    if live.is_cut or not addition.text:
+        return
+    if addition.voids_reports:
+        live.pieces.update(reports=b"")
+    piece = live.pieces.order_by("id").last()
+    if piece is None or len(piece.text) >= PIECE_CHARS:
+        piece = Piece(live_run=live)
+    piece.text += addition.text
+    piece.reports = bytes(piece.reports) + addition.reports
+    piece.save()
+    live.size += len(addition.text)
+    live.reader = asdict(addition.reader)
+
+
+def _lines_of(text: str) -> Iterator[Stamped]:
+    for line in text.split("\n")[:-1]:
+        stamp, _, rest = line.partition(" ")
+        yield float(stamp), rest
+
+
+def all_lines(live: LiveRun) -> Iterator[Stamped]:
+    for piece_id in list(live.pieces.order_by("id").values_list("id", flat=True)):
+        for text in live.pieces.filter(pk=piece_id).values_list("text", flat=True):
+            yield from _lines_of(text)
+
+
+def last_lines(live: LiveRun) -> list[str]:
+    newest = list(live.pieces.order_by("-id").values_list("text", flat=True)[:2])
+    return [text for _, text in _lines_of("".join(reversed(newest)))][-LAST_LINES:]
+
+
+def intervals_of(live: LiveRun) -> tuple[float | None, Column, Column]:
+    """Second 0 by the server's clock, if any line has shown it; then `t_s` and `throughput`."""
+    stored = b"".join(live.pieces.order_by("id").values_list("reports", flat=True))
+    reports = np.frombuffer(stored, "<f8").reshape(-1, len(Report._fields))
+    if not len(reports) or live.began_s is None:
+        return None, np.empty(0), np.empty(0)
+    zero_s, t_s, throughput = timeline(reports, live.began_s)
+    return zero_s + live.clock_offset_s, t_s, throughput

@@ -1,0 +1,21 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from apps.accounts.models import Role
+from apps.accounts.page_access import requires
+from apps.hosts.models import Host
+from apps.live.api import runs_of
+from apps.live.models import LiveRun
+from apps.runs.models import Experiment
+
+
+@requires(Role.VIEWER)
+def live_run(request: HttpRequest, live_id: int) -> HttpResponse:
+    live = get_object_or_404(LiveRun.objects.select_related("upload"), pk=live_id)
+    if runs := runs_of(live):
+        return redirect(runs[0] if len(runs) == 1 else runs[0].experiment)
+    experiment = Experiment.objects.filter(slug=live.experiment).first()
+    colours = experiment.colours if experiment else {}
+    hosts = list(Host.objects.filter(name__in=live.hosts).order_by("name").values_list("name", flat=True))
+    drawn = {"id": live.pk, "hosts": hosts, "colour": colours.get(str(live), len(colours))}
+    return render(request, "live/run.html", {"live": live, "experiment": experiment, "drawn": drawn})

@@ -1,0 +1,47 @@
+"""Celery tasks: thin, and safe to repeat."""
+
+from datetime import timedelta
+
+from celery import shared_task
+from django.utils import timezone
+
+from apps.live.handover import TIDY_AFTER, hand_over
+from apps.live.models import LiveRun
+
+# It may have been the server that was away, and then the client needs a moment to find it again.
+SECOND_CHANCE = timedelta(seconds=8)
+# For a client that comes back with the rest, and for whoever wants to see why a command gave no run.
+KEEP_OUTPUT = timedelta(days=30)
+
+
+@shared_task
+def sweep() -> None:
+    """Ends the runs whose clients have vanished, and drops output that an upload has taken over."""
+    for live in LiveRun.objects.filter(due_at__lt=timezone.now()).select_related("upload"):
+        if live.ending is None:
+            _miss(live)
+        elif not live.is_handed_over:
+            hand_over(live)
+        else:
+            _tidy(live)
+
+
+def _miss(live: LiveRun) -> None:
+    still_silent, now = LiveRun.objects.filter(pk=live.pk, heard_at=live.heard_at), timezone.now()
+    if live.missed_at is None:
+        still_silent.update(missed_at=now, due_at=now + SECOND_CHANCE)
+    elif still_silent.update(ending=LiveRun.Ending.VANISHED):
+        live.ending = LiveRun.Ending.VANISHED
+        hand_over(live)
+
+
+def _tidy(live: LiveRun) -> None:
+    """The row of a finished run stays, so that its link leads on to the run."""
+    unchanged, now = LiveRun.objects.filter(pk=live.pk, heard_at=live.heard_at), timezone.now()
+    if live.state == "imported" and live.ending != LiveRun.Ending.VANISHED:
+        live.pieces.all().delete()
+        unchanged.update(due_at=None)
+    elif live.upload is None or now - live.heard_at > KEEP_OUTPUT:
+        unchanged.delete()
+    else:
+        unchanged.update(due_at=now + TIDY_AFTER)
