@@ -79,7 +79,11 @@ class ProgressReader:
         at = script_output.rate_column(names)
         rate = describe(names[at])
         printed_s = _seconds(cells[0], describe(names[0]).unit)
-        return "script", rate.unit or "tps", {"t_s": printed_s, "throughput": float(cells[at] or "nan") * rate.scale}
+        return (
+            "script",
+            rate.unit or "tps",
+            {"t_s": printed_s, "throughput": float(cells[at] or "nan") * rate.scale},
+        )
 
 
 def _seconds(cell: str, unit: str | None) -> float:

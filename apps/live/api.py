@@ -29,6 +29,7 @@ SERIES = {
         "t_s": schema_of(list[float]),
         "throughput": schema_of(list[float]),
         "throughput_unit": schema_of(str | None),
+        "latest": schema_of(dict[str, float] | None),
         "zero_s": schema_of(float),
         "now_s": schema_of(float),
         "last_lines": schema_of(list[str]),
@@ -136,6 +137,7 @@ class LiveRunViewSet(viewsets.ReadOnlyModelViewSet):
             {
                 **series,
                 "throughput_unit": live.reader.get("unit"),
+                "latest": {"t_s": t_s[-1], "throughput": throughput[-1]} if len(t_s) else None,
                 "zero_s": zero_s or began_s,
                 "now_s": time.time(),
                 "last_lines": output.last_lines(live),

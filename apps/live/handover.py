@@ -42,7 +42,9 @@ def hand_over(live: LiveRun) -> None:
     unchanged = LiveRun.objects.filter(pk=live.pk, heard_at=live.heard_at, is_handed_over=False)
     with transaction.atomic():
         now = timezone.now()
-        if not unchanged.update(is_handed_over=True, upload=upload, started_at=started_at, due_at=now + TIDY_AFTER):
+        if not unchanged.update(
+            is_handed_over=True, upload=upload, started_at=started_at, due_at=now + TIDY_AFTER
+        ):
             upload.delete()
             return
         upload.status, upload.due_at = Upload.Status.QUEUED, now + NUDGE_AGAIN_AFTER

@@ -8,13 +8,25 @@ from rest_framework import serializers
 from apps.formats.masking import mask
 from apps.formats.scanning.lines import MAX_LINE_BYTES
 from apps.runs.models import validate_slug
-from apps.web.fields import FiniteField, NameField, StrictInput, checked_labels, concurrency_field, hosts_field
+from apps.web.fields import (
+    FiniteField,
+    NameField,
+    StrictInput,
+    checked_labels,
+    concurrency_field,
+    hosts_field,
+)
 
 MOST_LINES = 5000
 MOST_MACHINE_FACTS = 50
 # The years 1970 to 2100, which keeps any sum with a clock's offset within what a date can hold.
 LAST_EPOCH_S = 4_102_444_800
-LINE = {"type": "array", "minItems": 2, "maxItems": 2, "items": {"oneOf": [{"type": "number"}, {"type": "string"}]}}
+LINE = {
+    "type": "array",
+    "minItems": 2,
+    "maxItems": 2,
+    "items": {"oneOf": [{"type": "number"}, {"type": "string"}]},
+}
 
 
 def epoch_field(**options: Any) -> FiniteField:
@@ -62,7 +74,9 @@ class AnnouncementSerializer(ClientInput):
 
 class ReportSerializer(ClientInput):
     began_s = epoch_field(required=False, help_text="When the command was started.")
-    first_line = serializers.IntegerField(min_value=0, default=0, help_text="How many lines come before these.")
+    first_line = serializers.IntegerField(
+        min_value=0, default=0, help_text="How many lines come before these."
+    )
     lines = serializers.ListField(child=LineField(), max_length=MOST_LINES, default=list)
     ending = serializers.ChoiceField(
         ["exited", "interrupted", "vanished"], required=False, help_text="With the last lines."

@@ -31,7 +31,8 @@ def announce(actor: Actor, given: Mapping[str, Any], received_s: float) -> tuple
     live, is_new = LiveRun.objects.get_or_create(
         key_hash=hashed(given["key"]),
         defaults={
-            "fields": fields | {"labels": given.get("labels", {}), "hosts": sorted(set(given.get("hosts", [])))},
+            "fields": fields
+            | {"labels": given.get("labels", {}), "hosts": sorted(set(given.get("hosts", [])))},
             "command_line": given["command_line"],
             "tool_version": given.get("tool_version"),
             "machine": given.get("machine", {}),

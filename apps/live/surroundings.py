@@ -28,11 +28,16 @@ def is_ready(live: LiveRun) -> bool:
     """Whether the sources that work have taken up the pace, and are done with reading variables and sizes."""
     for source in _sources(live):
         health = health_of(source)
-        if not source.is_polled or health.state in ("failing", "silent") or shortest_interval_s(source.kind) > 1:
+        if (
+            not source.is_polled
+            or health.state in ("failing", "silent")
+            or shortest_interval_s(source.kind) > 1
+        ):
             continue
         if health.last_sample_at is None or health.last_sample_at < live.created_at:
             return False
-        if source.slow_interval_s and not _has_fresh_variables(source, live):
+        never_gave_any = source.variables_read_at is None and source.slow_warnings
+        if source.slow_interval_s and not never_gave_any and not _has_fresh_variables(source, live):
             return False
     return True
 
@@ -41,7 +46,9 @@ def host_warnings(live: LiveRun) -> list[str]:
     known = set(Host.objects.filter(name__in=live.hosts).values_list("name", flat=True))
     sources = list(_sources(live))
     watched = {source.host.name for source in sources}
-    warnings = [f"There is no host {name}, so it has no telemetry." for name in live.hosts if name not in known]
+    warnings = [
+        f"There is no host {name}, so it has no telemetry." for name in live.hosts if name not in known
+    ]
     warnings += [f"{name} has no source, so it has no telemetry." for name in sorted(known - watched)]
     for source in sources:
         if (health := health_of(source)).state in ("failing", "silent"):
@@ -87,7 +94,9 @@ def settings_of(live: LiveRun) -> dict[str, str]:
     sets = VariableSet.objects.filter(pk__in=live.variable_sets.values()).select_related("source__host")
     databases: dict[str, Mapping[str, str]] = {}
     machines = {name: _sizes_of(name) for name in live.hosts}
-    per_host = Counter(host for host, instance in {(s.source.host_id, s.source.instance) for s in sets} if instance)
+    per_host = Counter(
+        host for host, instance in {(s.source.host_id, s.source.instance) for s in sets} if instance
+    )
     for held in sets.order_by("source"):
         host, instance = held.source.host, held.source.instance
         if instance:

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from benchhub.cli import accounts, agent, downtime, files, server
+from benchhub.cli import accounts, agent, downtime, files, running, server
 
 
 @click.group()
@@ -16,5 +16,12 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
 
 
-for command in (*server.COMMANDS, *files.COMMANDS, *downtime.COMMANDS, *agent.COMMANDS, *accounts.COMMANDS):
+for command in (
+    *server.COMMANDS,
+    *files.COMMANDS,
+    *running.COMMANDS,
+    *downtime.COMMANDS,
+    *agent.COMMANDS,
+    *accounts.COMMANDS,
+):
     main.add_command(command)

@@ -74,7 +74,9 @@ def send_waiting(runner: "Runner") -> list[bool]:
     type=click.IntRange(min=0),
     help="Seconds to wait at the end for a server that is away.",
 )
-@click.option("--result", type=click.File("w", lazy=False), help="Write the analysed runs to this file, as JSON.")
+@click.option(
+    "--result", type=click.File("w", lazy=False), help="Write the analysed runs to this file, as JSON."
+)
 @click.argument("command", nargs=-1, required=True)
 def run(
     command: tuple[str, ...],
@@ -97,7 +99,10 @@ def run(
         raise click.UsageError("--downtime needs a --host.")
     try:
         # An empty option, as from an unset shell variable, is left out.
-        fields |= {"labels": parse_labels(list(filter(None, label))), "hosts": list(filter(None, fields["hosts"]))}
+        fields |= {
+            "labels": parse_labels(list(filter(None, label))),
+            "hosts": list(filter(None, fields["hosts"])),
+        }
         fields = {name: value for name, value in fields.items() if value}
     except ValueError as error:
         raise Failure(str(error)) from error
@@ -107,7 +112,10 @@ def run(
         warn(hint)
     signals, comment = Signals(to_descendants=True), f"Running {Path(command[0]).name}"
     try:
-        with connected() as api, downtime_if(downtime, api, fields.get("hosts", ()), comment, signals) as keep:
+        with (
+            connected() as api,
+            downtime_if(downtime, api, fields.get("hosts", ()), comment, signals) as keep,
+        ):
             outcome = Runner(api, signals, warn, patience, keep).run(command, fields)
     except Interrupted:
         sys.exit(signals.exit_code)

@@ -36,7 +36,9 @@ class Runner:
     patience_s: float  # with a server that is away when the command ends
     meanwhile: Callable[[], None] = lambda: None
 
-    def run(self, command: Sequence[str], fields: Mapping[str, Any], listen: TakeLines | None = None) -> Outcome:
+    def run(
+        self, command: Sequence[str], fields: Mapping[str, Any], listen: TakeLines | None = None
+    ) -> Outcome:
         """The output is passed through, unless there is someone to `listen` to it.
 
         Raises Refused or Interrupted only before the command has been started.
@@ -72,7 +74,9 @@ class Runner:
             for warning in reply["warnings"]:
                 self.warn(warning)
             if not (reply["ready"] or courier.is_away):
-                self.warn(f"The hosts' variables were not all read within {READY_WITHIN_S} s. Starting anyway.")
+                self.warn(
+                    f"The hosts' variables were not all read within {READY_WITHIN_S} s. Starting anyway."
+                )
             if not is_quiet:
                 self.warn(f"Watch it at {reply['url']}")
 
@@ -114,7 +118,9 @@ class Runner:
         delivery.spool.close()
         if courier.refusal:
             self.warn(f"The server refuses the run: {courier.refusal}")
-        self.warn(f"The output is in {delivery.spool.folder / OUTPUT}. `benchhub send` or the next run sends it.")
+        self.warn(
+            f"The output is in {delivery.spool.folder / OUTPUT}. `benchhub send` or the next run sends it."
+        )
         return None
 
     def send_waiting(self) -> Iterator[Reply | None]:

@@ -50,7 +50,10 @@ class Delivery:
         self.is_behind = bool(self.spool.batch(self._offset + sum(len(line) + 1 for line in lines)))
         told = ("began_s",) if self.is_behind else ("began_s", "ending", "exit_code")
         report = {name: facts[name] for name in told if name in facts}
-        report |= {"first_line": self._line, "lines": [_pair(line, facts.get("began_s", 0)) for line in lines]}
+        report |= {
+            "first_line": self._line,
+            "lines": [_pair(line, facts.get("began_s", 0)) for line in lines],
+        }
         try:
             self.reply = self._post(f"live-runs/{last['id']}/output/", report)
         except Refused:

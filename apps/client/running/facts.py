@@ -21,12 +21,16 @@ VERSION_TIMEOUT_S = 5
 
 def command_line(command: Sequence[str]) -> str:
     """Word by word first, since here it is known where a password ends, whatever is in it."""
-    words = []
-    for word in command:
-        name, _, value = word.partition("=")
-        is_secret = value and SECRET_OPTION.fullmatch(name)
-        words.append(f"{name}={MASK}" if is_secret else shlex.quote(mask(word) if " " in word else word))
-    return os.fsencode(mask(" ".join(words))).decode(errors="replace")
+    return os.fsencode(mask(" ".join(map(_masked_word, command)))).decode(errors="replace")
+
+
+def _masked_word(word: str) -> str:
+    name, _, value = word.partition("=")
+    if value and SECRET_OPTION.fullmatch(name):
+        return f"{name}={MASK}"
+    if word.startswith("-p") and shlex.quote(word) != word:  # no port needs quotes
+        return f"-p{MASK}"
+    return shlex.quote(mask(word) if " " in word else word)
 
 
 def tool_version(command: Sequence[str]) -> str | None:
@@ -34,7 +38,9 @@ def tool_version(command: Sequence[str]) -> str | None:
     if Path(command[0]).name in INTERVAL_OPTIONS:
         with suppress(OSError, subprocess.SubprocessError):
             asked = [command[0], "--version"]
-            done = subprocess.run(asked, stdin=subprocess.DEVNULL, capture_output=True, timeout=VERSION_TIMEOUT_S)
+            done = subprocess.run(
+                asked, stdin=subprocess.DEVNULL, capture_output=True, timeout=VERSION_TIMEOUT_S
+            )
             if found := re.search(rb"\d+\.\d[\w.+~-]{0,40}", done.stdout):
                 return found[0].decode()
     return None

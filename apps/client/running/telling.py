@@ -28,4 +28,5 @@ def _causes(run: Mapping[str, Any]) -> Iterator[str]:
             if cause["cause"] not in told:
                 told.add(cause["cause"])
                 where = f"{finding['kind'].capitalize()} at {say.moment(finding['start_s'])}"
-                yield f"{where}: {cause['cause']} ({cause['confidence']} confidence). {' '.join(cause['evidence'][:1])}"
+                evidence = " ".join(cause["evidence"][:1])
+                yield f"{where}: {cause['cause']} ({cause['confidence']} confidence). {evidence}"

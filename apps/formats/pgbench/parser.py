@@ -147,7 +147,9 @@ class PgbenchParser(Parser):
     def _other(self, line: Line) -> None:
         text = line.text
         if banner := _BANNER.match(text):
-            run = self._reach(Stage.BANNER, line)
+            # Standard output and standard error, if read apart, may arrive in either order.
+            is_late = self._stage == Stage.VACUUM and not (self._run.version or self._run.notes.errors)
+            run = self._run if is_late else self._reach(Stage.BANNER, line)
             run.version, run.server_version = banner["client"], banner["server"]
         elif _VACUUM.match(text):
             self._reach(Stage.VACUUM, line).vacuumed = True
