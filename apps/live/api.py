@@ -39,7 +39,7 @@ SERIES = {
 
 class LiveRunSummarySerializer(serializers.ModelSerializer):
     url = serializers.SerializerMethodField()
-    state = serializers.ChoiceField(STATES, read_only=True)
+    state = serializers.CharField(read_only=True, help_text=f"One of {', '.join(STATES)}.")
     experiment = serializers.CharField(read_only=True)
     variant = serializers.CharField(source="__str__", read_only=True)
     hosts = serializers.ListField(child=serializers.CharField(), read_only=True)

@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from apps.formats.masking import mask
 from apps.formats.scanning.lines import MAX_LINE_BYTES
+from apps.live.models import LiveRun
 from apps.runs.models import validate_slug
 from apps.web.fields import (
     FiniteField,
@@ -78,9 +79,7 @@ class ReportSerializer(ClientInput):
         min_value=0, default=0, help_text="How many lines come before these."
     )
     lines = serializers.ListField(child=LineField(), max_length=MOST_LINES, default=list)
-    ending = serializers.ChoiceField(
-        ["exited", "interrupted", "vanished"], required=False, help_text="With the last lines."
-    )
+    ending = serializers.ChoiceField(LiveRun.Ending.choices, required=False, help_text="With the last lines.")
     exit_code = serializers.IntegerField(min_value=0, max_value=255, required=False)
 
 
