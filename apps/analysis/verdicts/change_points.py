@@ -1,0 +1,98 @@
+"""Lasting changes of level in a series of results, one for each commit or night."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from apps.analysis.verdicts.critical import student
+from apps.analysis.verdicts.noise import LEAST_NOISE
+from apps.formats.model import Column
+
+# A change needs this many results before the first, and this many after it: one alone is a bad night.
+FEWEST_BEFORE = 3
+FEWEST_AFTER = 2
+# The chance of finding a change anywhere in a series that has none.
+CHANCE = 0.005
+# A proposed change costs this many times the variance and the logarithm of the length, as in the BIC.
+PENALTY = 2.0
+OUTLYING = 3.0
+
+
+def find_changes(values: Sequence[float], least_change: float = 0.02, resolution: float = 0.0) -> list[int]:
+    """The position of the first result after each change. The results are positive."""
+    if len(values) < FEWEST_BEFORE + FEWEST_AFTER:
+        return []
+    raw = np.log(np.asarray(values, dtype=np.float64))
+    floor = max(LEAST_NOISE, resolution / 2)
+    noise = max(_noise(raw), floor)
+    series = _without_spikes(raw, noise)
+    cuts = _partition(series, PENALTY * noise**2 * math.log(len(series)))
+    return _pruned(series, raw, cuts, floor, math.log1p(least_change))
+
+
+def ends_in_a_jump(values: Sequence[float], resolution: float = 0.0) -> bool:
+    """Whether the last result is far from the others, though too new to be known as a change."""
+    if len(values) < FEWEST_BEFORE + FEWEST_AFTER:
+        return False
+    *earlier, last = np.log(np.asarray(values, dtype=np.float64)).tolist()
+    noise = max(float(np.std(earlier, ddof=1)), LEAST_NOISE, resolution / 2)
+    margin = student(len(earlier) - 1, 0.0001) * noise * math.sqrt(1 + 1 / len(earlier))
+    return bool(abs(last - sum(earlier) / len(earlier)) > margin)
+
+
+def _noise(series: Column) -> float:
+    """From the steps between neighbours, of which a change spoils only one."""
+    steps = np.abs(np.diff(series))
+    usual = steps[steps <= 5 * np.median(steps)]
+    return float(np.sqrt(np.mean(usual**2) / 2))
+
+
+def _without_spikes(series: Column, noise: float) -> Column:
+    """A result far beyond both of its neighbours counts as the nearer of them."""
+    padded = np.concatenate([series[1:2], series, series[-2:-1]])
+    before, after = padded[:-2], padded[2:]
+    middle = np.clip(series, np.minimum(before, after), np.maximum(before, after))
+    return np.where(np.abs(series - middle) > OUTLYING * noise, middle, series)
+
+
+def _partition(series: Column, penalty: float) -> list[int]:
+    """The cuts that minimise the squared error plus a penalty for each: optimal partitioning."""
+    count, centred = len(series), series - series.mean()
+    sums = np.concatenate([[0.0], np.cumsum(centred)])
+    best = np.full(count + 1, np.inf)
+    best[0] = 0.0
+    previous = [0] * (count + 1)
+    lengths = np.arange(count, 0, -1)
+    for end in range(FEWEST_BEFORE, count + 1):
+        starts = end - FEWEST_AFTER + 1
+        # The sum of squares is the same for every partition, so it is left out.
+        costs = best[:starts] - (sums[end] - sums[:starts]) ** 2 / lengths[count - end :][:starts]
+        previous[end] = int(costs.argmin())
+        best[end] = costs[previous[end]] + penalty
+    cuts = [count]
+    while cuts[-1]:
+        cuts.append(previous[cuts[-1]])
+    return cuts[-2:0:-1]
+
+
+def _pruned(series: Column, raw: Column, cuts: list[int], floor: float, least: float) -> list[int]:
+    """Drops the weakest cut until each one left is large enough and passes a t test."""
+    count = len(series)
+    while cuts:
+        stretches = list(pairwise([0, *cuts, count]))
+        sizes = np.array([end - start for start, end in stretches])
+        levels = np.add.reduceat(series, [0, *cuts]) / sizes
+        df = count - len(stretches)
+        # Spikes are part of the noise, up to a point.
+        spread = math.sqrt(float(np.sum((series - np.repeat(levels, sizes)) ** 2)) / df)
+        residuals = np.minimum(np.abs(raw - np.repeat(levels, sizes)), (OUTLYING + 1) * spread)
+        noise = max(math.sqrt(float(np.sum(residuals**2)) / df), floor)
+        gaps = np.abs(np.diff(levels))
+        margins = student(df, CHANCE / 2 / count) * noise * np.sqrt(1 / sizes[:-1] + 1 / sizes[1:])
+        strengths = gaps / np.maximum(margins, least)
+        if strengths.min() >= 1:
+            break
+        del cuts[int(strengths.argmin())]
+    return cuts

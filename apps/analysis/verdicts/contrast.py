@@ -1,0 +1,81 @@
+"""A cell's difference between the sides, and what the cell itself knows of that difference's noise."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+from apps.analysis.verdicts.model import Sample
+from apps.analysis.verdicts.noise import Noise, logs, mean
+
+Logs = Mapping[Hashable, Sequence[float]]
+# The chance below which two estimates of noise are not taken for estimates of the same thing.
+DISAGREEMENT = 0.01
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """In logarithms."""
+
+    baseline: float
+    contender: float
+    paired: bool
+    # The noise of one run within a batch, and the share of its variance that reaches the difference.
+    runs: Noise
+    run_weight: float
+    # The same for a batch's mean. The weight is 0 where the batches' luck cancels.
+    batches: Noise
+    batch_weight: float = 0.0
+    # The share of a run's variance that `batches` already holds.
+    held_weight: float = 0.0
+
+    @property
+    def difference(self) -> float:
+        return self.contender - self.baseline
+
+
+def contrast(sample: Sample) -> Contrast:
+    baseline = {batch: logs(values) for batch, values in sample.baseline.items()}
+    contender = {batch: logs(values) for batch, values in sample.contender.items()}
+    runs = _with_history(
+        Noise.within([*baseline.values(), *contender.values()]), Noise.within(map(logs, sample.repeats))
+    )
+    batches = Noise.within([mean(logs(batch)) for batch in stretch] for stretch in sample.history)
+    if shared := [batch for batch in contender if batch in baseline]:
+        return _paired([(baseline[batch], contender[batch]) for batch in shared], runs, batches)
+    sizes = [len(batch) for stretch in sample.history for batch in stretch]
+    batch_weight = 1 / len(baseline) + 1 / len(contender)
+    return Contrast(
+        baseline=_level(baseline),
+        contender=_level(contender),
+        paired=False,
+        runs=runs,
+        run_weight=_run_weight(baseline) + _run_weight(contender),
+        batches=batches,
+        batch_weight=batch_weight,
+        held_weight=batch_weight * mean([1 / size for size in sizes]) if batches.df else 0.0,
+    )
+
+
+def _with_history(own: Noise, earlier: Noise) -> Noise:
+    """Earlier runs count unless they are plainly of another kind."""
+    return own if own.exceeds(earlier, DISAGREEMENT) or earlier.exceeds(own) else own + earlier
+
+
+def _level(side: Logs) -> float:
+    return mean([mean(values) for values in side.values()])
+
+
+def _run_weight(side: Logs) -> float:
+    return sum(1 / len(values) for values in side.values()) / len(side) ** 2
+
+
+def _paired(pairs: Sequence[tuple[Sequence[float], Sequence[float]]], runs: Noise, batches: Noise) -> Contrast:
+    weights = [1 / (1 / len(one) + 1 / len(other)) for one, other in pairs]
+    total = sum(weights)
+    means = [(weight, mean(one), mean(other)) for weight, (one, other) in zip(weights, pairs, strict=True)]
+    baseline = sum(weight * one for weight, one, _ in means) / total
+    contender = sum(weight * other for weight, _, other in means) / total
+    gap = contender - baseline
+    scatter = Noise(sum(weight * (other - one - gap) ** 2 for weight, one, other in means), len(pairs) - 1)
+    # Where the batches disagree on the difference, more runs within them would not settle it.
+    runs = scatter if scatter.exceeds(runs, DISAGREEMENT) else runs + scatter
+    return Contrast(baseline, contender, True, runs, 1 / total, batches)

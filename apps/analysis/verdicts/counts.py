@@ -1,0 +1,107 @@
+"""Stalls and failed transactions: rare, often absent, and coming in lumps, so they are counted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from scipy.special import betainc, betaincinv
+
+from apps.analysis.verdicts.model import Judgement, Tally, Verdict
+
+TAIL = 0.025
+FAILURE_CHANCE = 0.0001
+# "Clearly more" failures are also half as many again, and one more in every 10,000 transactions.
+FAILURE_RATIO = 1.5
+FAILURE_RISE = 0.0001
+
+
+@dataclass(frozen=True)
+class Split:
+    """How the lumps fall between the sides. Between equal sides, each lump is the toss of a coin."""
+
+    baseline: float
+    contender: float
+    # The contender's share of the exposure.
+    expected: float
+
+    @classmethod
+    def of(cls, baseline: Sequence[Tally], contender: Sequence[Tally]) -> Self:
+        runs = [*baseline, *contender]
+        total = sum(run.amount for run in runs)
+        lump = sum(run.lump * run.amount for run in runs) / total if total else 1.0
+        lump = max(lump, _scatter(baseline), _scatter(contender))
+        counts = (sum(run.amount for run in side) / lump for side in (baseline, contender))
+        return cls(*counts, sum(run.exposure for run in contender) / sum(run.exposure for run in runs))  # type: ignore[call-arg]
+
+    @classmethod
+    def joined(cls, splits: Sequence["Split"]) -> Self:
+        expected = sum(split.expected * split.total for split in splits) / sum(split.total for split in splits)
+        return cls(sum(split.baseline for split in splits), sum(split.contender for split in splits), expected)
+
+    @property
+    def total(self) -> float:
+        return self.baseline + self.contender
+
+    def chance(self, worse: bool) -> float:
+        """Of a split at least as uneven, by the binomial test."""
+        if worse:
+            return float(betainc(self.contender, self.baseline + 1, self.expected)) if self.contender else 1.0
+        return Split(self.contender, self.baseline, 1 - self.expected).chance(True)
+
+    def ratios(self) -> tuple[float, float, float]:
+        """The ratio of the rates and its Jeffreys interval. Half a lump stands in for none."""
+        if not self.total:
+            return 1.0, 1.0, 1.0
+        odds = self.expected / (1 - self.expected)
+        shares = betaincinv(self.contender + 0.5, self.baseline + 0.5, [TAIL, 1 - TAIL]).tolist()
+        low, high = (share / (1 - share) / odds for share in shares)
+        half = 0.0 if self.baseline and self.contender else 0.5
+        ratio = (self.contender + half) / (self.baseline + half) / odds
+        return ratio, min(low, ratio), max(high, ratio)
+
+
+def _rate(runs: Sequence[Tally]) -> float:
+    return sum(run.amount for run in runs) / sum(run.exposure for run in runs)
+
+
+def _scatter(runs: Sequence[Tally]) -> float:
+    """The size of lump that would make the runs differ as they do: Pearson's dispersion."""
+    if len(runs) < 2 or not (rate := _rate(runs)):
+        return 0.0
+    return sum((run.amount - rate * run.exposure) ** 2 / (rate * run.exposure) for run in runs) / (len(runs) - 1)
+
+
+def _judgement(verdict: Verdict, sides: tuple[Sequence[Tally], Sequence[Tally]], split: Split) -> Judgement:
+    return Judgement(verdict, _rate(sides[0]), _rate(sides[1]), *split.ratios(), basis="counts")
+
+
+def judge_stalls(
+    cells: Sequence[tuple[Sequence[Tally], Sequence[Tally]]], chance: float, threshold: float
+) -> list[Judgement]:
+    """A cell is called on its own evidence, or if it leans the way that all the cells together prove."""
+    splits = [Split.of(*sides) for sides in cells]
+    stalled = [split for split in splits if split.total]
+    each = chance / (2 * len(stalled)) if len(stalled) > 1 else chance
+    judgements = []
+    together = Split.joined(stalled) if stalled else None
+    for sides, split in zip(cells, splits, strict=True):
+        ratio, low, high = split.ratios()
+        verdict: Verdict = "unchanged" if low >= 1 - threshold and high <= 1 + threshold else "inconclusive"
+        if together and abs(ratio - 1) > threshold:
+            worse = ratio > 1
+            leans = low > 1 if worse else high < 1
+            if split.chance(worse) < each or (leans and together.chance(worse) < chance / 2):
+                verdict = "regression" if worse else "improvement"
+        judgements.append(_judgement(verdict, sides, split))
+    return judgements
+
+
+def judge_failures(cells: Sequence[tuple[Sequence[Tally], Sequence[Tally]]]) -> list[Judgement]:
+    """`regression` where the contender's transactions clearly fail more often."""
+    judgements = []
+    for sides in cells:
+        split, before, after = Split.of(*sides), _rate(sides[0]), _rate(sides[1])
+        large = after >= max(before * FAILURE_RATIO, before + FAILURE_RISE)
+        clear = large and split.chance(True) < FAILURE_CHANCE / len(cells)
+        judgements.append(_judgement("regression" if clear else "inconclusive", sides, split))
+    return judgements

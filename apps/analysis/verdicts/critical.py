@@ -1,0 +1,68 @@
+"""How large a difference must be, for a cell that borrows its noise from the other cells."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import chdtri, ndtr, stdtrit
+
+from apps.formats.model import Column
+
+# The false-alarm rate holds even if one cell is this many times noisier than the rest.
+NOISIER = 3.0
+# Rounding degrees of freedom down to these keeps the cache small.
+LADDER = (*range(21), 24, 28, 32, 40, 60, 100, 180, 400)
+NODES = 48
+
+
+def student(df: float, chance: float) -> float:
+    return -float(stdtrit(df, chance))
+
+
+def borrowed_margin(own: float, own_df: int, pool: float, pool_df: int, cells: int, chance: float) -> float:
+    """In the units of the deviations `own` and `pool`. `chance` is for all of `cells` together."""
+    own_df, pool_df = (max(step for step in LADDER if step <= df) for df in (own_df, pool_df))
+    factor = _factor(own_df, pool_df, cells, chance)
+    return float(_margin(factor, np.array(own), np.array(pool), _alone(own_df, cells, chance)))
+
+
+def _alone(own_df: int, cells: int, chance: float) -> float:
+    return student(own_df, chance / cells / 2) if own_df else np.inf
+
+
+def _margin(factor: float, own: Column, pool: Column, alone: float) -> Column:
+    """Flat while the cell looks like the pool and steep beyond, until its own t test is the kinder one.
+
+    The fourth power follows the Neyman-Pearson boundary between a true loss and a noisy cell.
+    """
+    margin: Column = np.minimum(factor * pool * np.sqrt(1 + (own / pool) ** 4 / 5), alone * np.maximum(own, pool))
+    return margin
+
+
+def _deviations(df: int) -> tuple[Column, Column]:
+    """What an estimate of a unit deviation may come to, and with which probabilities."""
+    if not df:
+        return np.zeros(1), np.ones(1)
+    values = np.sqrt(np.geomspace(chdtri(df, 1 - 1e-7), chdtri(df, 1e-7), NODES) / df)
+    density = np.exp(df * (np.log(values) - (values**2 - 1) / 2))
+    return values, density / density.sum()
+
+
+@lru_cache(maxsize=4096)
+def _factor(own_df: int, pool_df: int, cells: int, chance: float) -> float:
+    """The least for which the false alarms of one noisy cell and of all the others add up to `chance`."""
+    (own, own_weights), (pool, pool_weights) = _deviations(own_df), _deviations(pool_df)
+    alone = _alone(own_df, cells, chance)
+
+    def alarms(factor: float, noise: float) -> float:
+        margins = _margin(factor, noise * own[:, None], pool[None, :], alone)
+        return float(own_weights @ ndtr(-margins / noise) @ pool_weights)
+
+    low, high = 1.0, 1000.0
+    for _ in range(14):
+        factor = (low * high) ** 0.5
+        usual = alarms(factor, 1.0)
+        if (cells - 1) * usual + max(usual, alarms(factor, NOISIER)) > chance:
+            low = factor
+        else:
+            high = factor
+    return high

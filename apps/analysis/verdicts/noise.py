@@ -1,0 +1,52 @@
+"""Estimates of a variance, on the logarithms of results."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from scipy.special import fdtrc
+
+# No benchmark repeats more exactly than this; equal figures have only been rounded.
+LEAST_NOISE = 0.001
+CLEARLY = 0.002
+
+
+@dataclass(frozen=True, slots=True)
+class Noise:
+    """A sum of squares and its degrees of freedom."""
+
+    squares: float = 0.0
+    df: int = 0
+
+    @classmethod
+    def within(cls, groups: Iterable[Sequence[float]]) -> Self:
+        squares, df = 0.0, 0
+        for values in groups:
+            if len(values) > 1:
+                centre = mean(values)
+                squares += sum([(value - centre) ** 2 for value in values])
+                df += len(values) - 1
+        return cls(squares, df)
+
+    def __add__(self, other: "Noise") -> "Noise":
+        return Noise(self.squares + other.squares, self.df + other.df)
+
+    def __sub__(self, other: "Noise") -> "Noise":
+        return Noise(self.squares - other.squares, self.df - other.df)
+
+    @property
+    def variance(self) -> float:
+        return max(self.squares / self.df if self.df else 0.0, LEAST_NOISE**2)
+
+    def exceeds(self, other: "Noise", chance: float = CLEARLY) -> bool:
+        """By the F test."""
+        return bool(self.df and other.df and fdtrc(self.df, other.df, self.variance / other.variance) < chance)
+
+
+def mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)
+
+
+def logs(values: Iterable[float]) -> list[float]:
+    return list(map(math.log, values))

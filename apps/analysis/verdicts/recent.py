@@ -1,0 +1,27 @@
+"""Which part of a cell's history still holds, and so can be a baseline."""
+
+from collections.abc import Collection, Sequence
+
+from apps.analysis.verdicts.change_points import ends_in_a_jump, find_changes
+
+# In steps, which are commits or nights: how far back noise is learnt, and how far a baseline reaches.
+REMEMBERED = 60
+BASELINE_STEPS = 20
+# As results come in, the place of a change may move this many steps.
+WOBBLE = 2
+
+
+def cuts_in(levels: Sequence[float], resolution: float = 0.0, dismissed: Collection[int] = ()) -> list[int]:
+    """The change points, and the last step if it has jumped: a change must not be blamed on the next one."""
+    cuts = [
+        cut
+        for cut in find_changes(levels, resolution=resolution)
+        if all(abs(cut - place) > WOBBLE for place in dismissed)
+    ]
+    if ends_in_a_jump(levels[max(cuts, default=0) :], resolution):
+        cuts.append(len(levels) - 1)
+    return cuts
+
+
+def baseline_start(steps: int, cuts: Sequence[int]) -> int:
+    return max(0, steps - BASELINE_STEPS, *cuts)

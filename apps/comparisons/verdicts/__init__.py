@@ -1,0 +1,1 @@
+"""Chooses the runs of a verdict, has them judged, and says what came of it."""

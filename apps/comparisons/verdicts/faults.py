@@ -1,0 +1,75 @@
+"""Which runs cannot be used, and when that leaves the contender unjudged."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from apps.comparisons.verdicts.pairing import Pairing
+from apps.comparisons.verdicts.places import HARDWARE, Place, place_of
+from apps.comparisons.verdicts.sides import Sides
+from apps.comparisons.verdicts.steps import grouped, step_of
+from apps.runs.models import Run
+
+ENOUGH_REPEATS = 3
+# A cell that the baseline has not run for this many steps has been retired.
+EXPECTED_STEPS = 2
+ERROR_CHARS = 120
+INCOMPLETE = "incomplete"
+
+
+def unusable(runs: Sequence[Run]) -> dict[int, str]:
+    """The reasons, by run id."""
+    # The Java iiBench's TSV has no end marker, so none of its runs is ever complete.
+    with_ends = {run.tool for run in runs if run.complete or run.tool != "iibench"}
+    reasons = {}
+    for run in runs:
+        if run.excluded is not None:
+            reasons[run.pk] = f"excluded: {run.excluded}"
+        elif run.error:
+            reasons[run.pk] = "failed"
+        elif not run.complete and run.tool in with_ends:
+            reasons[run.pk] = INCOMPLETE
+        elif run.throughput == 0 or run.steady_throughput == 0:
+            reasons[run.pk] = "did no work"
+    return reasons
+
+
+def crashes(contender: Sequence[Run], reasons: Mapping[int, str], expected: Mapping[Place, int]) -> list[str]:
+    """A failure stands until a later batch has run the cell. A cut-off log may also be made up for by repeats."""
+    problems = []
+    good = [run for run in contender if run.pk not in reasons]
+    for place, runs in grouped(contender, place_of).items():
+        for at, run in enumerate(runs):
+            if run.pk not in reasons or run.excluded is not None:
+                continue
+            # A run that fails at its start may not have said which cell it was.
+            later = runs[at:] if run.duration_s else contender[contender.index(run) :]
+            if any(other.pk not in reasons and other.batch not in (None, run.batch) for other in later):
+                continue
+            complete = sum(place_of(other) == place for other in good)
+            if reasons[run.pk] == INCOMPLETE and complete >= min(expected.get(place, ENOUGH_REPEATS), ENOUGH_REPEATS):
+                continue
+            how = f"failed: {run.error[:ERROR_CHARS].rstrip('.')}" if run.error else reasons[run.pk]
+            where = f" ({place})" if place.workload or place.concurrency else ""
+            problems.append(f"The contender's run {run.pk}{where} {'is ' if how == INCOMPLETE else ''}{how}.")
+    return problems
+
+
+def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:
+    """Those that the baseline ran beside the contender, or else lately."""
+    batches = {run.batch for run in sides.contender} - {None}
+    current = [run for run in sides.candidates if run.batch in batches]
+    if not current:
+        steps = list(grouped(sides.candidates, step_of).values())
+        current = [run for runs in steps[-EXPECTED_STEPS:] for run in runs]
+    ids = {run.pk for run in current}
+    # The baseline's runs on other machines are no cell that the contender lacks.
+    ran = {_without_hardware(pairing.place) for pairing in pairings if pairing.contender}
+    return [
+        f"The contender has no usable run at {pairing.place}."
+        for pairing in pairings
+        if _without_hardware(pairing.place) not in ran and any(run.pk in ids for run in pairing.candidates)
+    ]
+
+
+def _without_hardware(place: Place) -> Place:
+    return replace(place, traits=tuple(trait for trait in place.traits if trait[0] != HARDWARE))

@@ -1,0 +1,99 @@
+"""The figures by which a cell's runs are judged."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from apps.analysis.comparison import ComparedRun, compare
+from apps.analysis.model import Steady, Trace
+from apps.analysis.verdicts.model import Tally
+from apps.comparisons.cells import is_rate_limited
+from apps.comparisons.measures import THROUGHPUT, measures_of
+from apps.formats.model import Series
+from apps.runs.models import Run
+
+STALL_TIME = "stall_time"
+FAILED = "failed_transactions"
+AVERAGE_LATENCY = "latency_avg_ms"
+TAILS = ("p99", "p95", "p99.9", "p90")
+# sysbench reads percentiles from 1,024 buckets that span 0.001 to 100,000 ms, and prints two decimals.
+SYSBENCH_BUCKET = math.log(1e8) / 1023
+PRINTED_MS = {"sysbench": 0.01, "pgbench": 0.001}
+# Zero has no logarithm, so it counts as this share of the cell's largest figure.
+FOR_ZERO = 0.01
+
+
+@dataclass(frozen=True)
+class Gauge:
+    measure: str
+    unit: str
+    lower_is_better: bool
+
+    @classmethod
+    def of(cls, measure: str, runs: Iterable[Run]) -> "Gauge | None":
+        for run in runs:
+            if figure := measures_of(run).get(measure):
+                return cls(measure, figure.unit, figure.lower_is_better)
+        return None
+
+    def read(self, run: Run) -> float | None:
+        """Faster than `measures_of`, which matters over a long history."""
+        value: float | None
+        if self.measure == THROUGHPUT:
+            value = run.throughput if run.steady_throughput is None else run.steady_throughput
+        elif (value := run.latency_ms.get(self.measure[len("latency_") : -len("_ms")])) is None or not (
+            self.measure.startswith("latency_") and self.measure.endswith("_ms")
+        ):
+            figure = run.measures.get(self.measure)
+            value = figure["value"] if figure and figure["unit"] == self.unit else None
+        return value if value is not None and value >= 0 else None
+
+    def resolution(self, tool: str, typical: float) -> float:
+        if not self.measure.startswith("latency_"):
+            return 0.0
+        is_bucketed = tool == "sysbench" and self.measure.startswith("latency_p")
+        return min(max(PRINTED_MS.get(tool, 0.0) / typical, SYSBENCH_BUCKET if is_bucketed else 0.0), 1.0)
+
+
+def usual_measures(*sides: Sequence[Run]) -> tuple[str | None, str | None]:
+    """The main measure, and the tail latency beside it. A rate limit sets the throughput, so then latency leads."""
+    shared = set.intersection(*({name for run in side for name in run.latency_ms} for side in sides))
+    higher = sorted(name for name in shared if name.startswith("p9"))
+    tail = next((f"latency_{name}_ms" for name in (*TAILS, *higher) if name in shared), None)
+    if any(is_rate_limited(run) for side in sides for run in side):
+        return tail or (AVERAGE_LATENCY if "avg" in shared else None), None
+    main = sides[-1][-1].main_measure or tail or (AVERAGE_LATENCY if "avg" in shared else None)
+    return main, None if tail == main else tail
+
+
+def over_shared_window(
+    sides: Sequence[Sequence[Run]], names: Sequence[str], series: dict[int, Series]
+) -> tuple[dict[int, float], tuple[str, ...]]:
+    """Each run's throughput as the boxes have it, and what there is to say about the window."""
+
+    def compared(run: Run, name: str) -> ComparedRun:
+        columns = series.get(run.pk) or {"t_s": np.empty(0), THROUGHPUT: np.empty(0)}
+        trace = Trace(columns["t_s"], columns[THROUGHPUT], run.series_start_s, overall=run.throughput)
+        return ComparedRun(run.pk, name, trace, run.steady and Steady(**run.steady))
+
+    shared = compare([compared(run, name) for side, name in zip(sides, names, strict=True) for run in side])
+    return dict(shared.values), shared.notes
+
+
+def stall_tally(run: Run) -> Tally | None:
+    if not (run.stability and run.steady):
+        return None
+    window_s = run.steady["end_s"] - run.steady["start_s"]
+    return Tally(run.stability["stalled_share"] * window_s, window_s, run.stability["longest_stall_s"])
+
+
+def failure_tally(run: Run) -> Tally | None:
+    """pgbench's failed transactions, or the errors after which sysbench began one again."""
+    failed, done = run.measures.get("failed") or run.measures.get("errors"), run.measures.get("transactions")
+    if failed is None or failed["value"] < 0:
+        return None
+    attempts = failed["value"] + (done["value"] if done else (run.throughput or 0) * (run.duration_s or 0))
+    # One conflict often fails several transactions.
+    return Tally(failed["value"], attempts, lump=3.0) if attempts > failed["value"] else None

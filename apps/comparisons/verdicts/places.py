@@ -1,0 +1,89 @@
+"""Sorts the runs of both sides by cell, so that only like is held against like."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from apps.comparisons.cells import _setup_of as options_of
+from apps.comparisons.verdicts.steps import grouped
+from apps.formats.ordering import natural_key
+from apps.runs.models import Run
+
+# Labels that say which run it was, and not what was run.
+BOOKKEEPING = re.compile(
+    r"(ci[_-]|git[_-])?(rep(eat|etition|licate)?|run|round|trial|iter(ation)?|attempt|try|seed|sample|commit|sha"
+    r"|rev(ision)?|branch|ref|pr|mr|build|job|pipeline|batch|date|day|night|time(stamp)?|started_at|status"
+    r"|notes?|comments?|url|file|path|id)([_-]?(id|no|number))?",
+    re.IGNORECASE,
+)
+HARDWARE = "hardware"
+
+
+@dataclass(frozen=True)
+class Place:
+    """A cell, whichever the variant."""
+
+    workload: str | None
+    tool: str
+    unit: str
+    concurrency: int | None
+    # What else sets it apart from the other cells, as names and values.
+    traits: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def setup(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self.traits)
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        return natural_key(self.workload), self.tool, self.unit, natural_key(self.setup), self.concurrency or 0
+
+    @property
+    def noun(self) -> str:
+        return "thread" if self.tool == "sysbench" else "client"
+
+    @property
+    def row(self) -> str:
+        return ", ".join(filter(None, [self.workload, self.setup]))
+
+    def __str__(self) -> str:
+        load = self.concurrency and f"{self.concurrency} {self.noun}{'' if self.concurrency == 1 else 's'}"
+        return ", ".join(filter(None, [self.row, load or ""])) or "the only cell"
+
+
+def place_of(run: Run) -> Place:
+    return Place(run.workload, run.tool, run.throughput_unit or "", run.concurrency)
+
+
+def setup_of(run: Run) -> dict[str, str]:
+    hardware = run.labels.get(HARDWARE) or run.options.get(HARDWARE)
+    return options_of(run) | ({HARDWARE: hardware} if hardware else {})
+
+
+def traits_of(run: Run) -> tuple[tuple[str, str], ...]:
+    return tuple(sorted(pair for pair in run.labels.items() if not BOOKKEEPING.fullmatch(pair[0])))
+
+
+def differing(setups: Collection[Mapping[str, str]]) -> list[str]:
+    """A run that says nothing contradicts none."""
+    stated = Counter(name for name, _ in {pair for setup in setups for pair in setup.items()})
+    return sorted(name for name, values in stated.items() if values > 1)
+
+
+def shared_labels(baseline: Sequence[Run], contender: Sequence[Run]) -> list[str]:
+    """Labels such as `nodes`, of which both sides have the same several values."""
+    ours, theirs = ({pair for run in side for pair in run.labels.items()} for side in (baseline, contender))
+    shared = Counter(name for name, _ in ours & theirs)
+    return sorted(
+        name for name, values in shared.items() if values > 1 and name != HARDWARE and not BOOKKEEPING.fullmatch(name)
+    )
+
+
+def is_axis(name: str, contender: Sequence[Run]) -> bool:
+    """A label whose every value has one run only may just be numbering the repeats."""
+    return len(grouped(contender, lambda run: run.labels.get(name))) < len(contender)
+
+
+def picked(setup: Mapping[str, str], names: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    return tuple((name, setup.get(name, "unknown")) for name in names)
