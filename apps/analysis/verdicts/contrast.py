@@ -68,7 +68,9 @@ def _run_weight(side: Logs) -> float:
     return sum(1 / len(values) for values in side.values()) / len(side) ** 2
 
 
-def _paired(pairs: Sequence[tuple[Sequence[float], Sequence[float]]], runs: Noise, batches: Noise) -> Contrast:
+def _paired(
+    pairs: Sequence[tuple[Sequence[float], Sequence[float]]], runs: Noise, batches: Noise
+) -> Contrast:
     weights = [1 / (1 / len(one) + 1 / len(other)) for one, other in pairs]
     total = sum(weights)
     means = [(weight, mean(one), mean(other)) for weight, (one, other) in zip(weights, pairs, strict=True)]

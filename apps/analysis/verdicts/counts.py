@@ -30,13 +30,17 @@ class Split:
         total = sum(run.amount for run in runs)
         lump = sum(run.lump * run.amount for run in runs) / total if total else 1.0
         lump = max(lump, _scatter(baseline), _scatter(contender))
-        counts = (sum(run.amount for run in side) / lump for side in (baseline, contender))
-        return cls(*counts, sum(run.exposure for run in contender) / sum(run.exposure for run in runs))  # type: ignore[call-arg]
+        before, after = (sum(run.amount for run in side) / lump for side in (baseline, contender))
+        return cls(before, after, sum(run.exposure for run in contender) / sum(run.exposure for run in runs))
 
     @classmethod
     def joined(cls, splits: Sequence["Split"]) -> Self:
-        expected = sum(split.expected * split.total for split in splits) / sum(split.total for split in splits)
-        return cls(sum(split.baseline for split in splits), sum(split.contender for split in splits), expected)
+        expected = sum(split.expected * split.total for split in splits) / sum(
+            split.total for split in splits
+        )
+        return cls(
+            sum(split.baseline for split in splits), sum(split.contender for split in splits), expected
+        )
 
     @property
     def total(self) -> float:
@@ -53,8 +57,10 @@ class Split:
         if not self.total:
             return 1.0, 1.0, 1.0
         odds = self.expected / (1 - self.expected)
-        shares = betaincinv(self.contender + 0.5, self.baseline + 0.5, [TAIL, 1 - TAIL]).tolist()
-        low, high = (share / (1 - share) / odds for share in shares)
+        # Where a side has none, the truth can lie beyond one end only, so that end takes both tails.
+        tails = [TAIL if self.baseline else 2 * TAIL, 1 - (TAIL if self.contender else 2 * TAIL)]
+        shares = betaincinv(self.contender + 0.5, self.baseline + 0.5, tails).tolist()
+        low, high = (share / max(1 - share, 1e-12) / odds for share in shares)
         half = 0.0 if self.baseline and self.contender else 0.5
         ratio = (self.contender + half) / (self.baseline + half) / odds
         return ratio, min(low, ratio), max(high, ratio)
@@ -68,7 +74,9 @@ def _scatter(runs: Sequence[Tally]) -> float:
     """The size of lump that would make the runs differ as they do: Pearson's dispersion."""
     if len(runs) < 2 or not (rate := _rate(runs)):
         return 0.0
-    return sum((run.amount - rate * run.exposure) ** 2 / (rate * run.exposure) for run in runs) / (len(runs) - 1)
+    return sum((run.amount - rate * run.exposure) ** 2 / (rate * run.exposure) for run in runs) / (
+        len(runs) - 1
+    )
 
 
 def _judgement(verdict: Verdict, sides: tuple[Sequence[Tally], Sequence[Tally]], split: Split) -> Judgement:

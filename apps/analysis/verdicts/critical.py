@@ -34,7 +34,9 @@ def _margin(factor: float, own: Column, pool: Column, alone: float) -> Column:
 
     The fourth power follows the Neyman-Pearson boundary between a true loss and a noisy cell.
     """
-    margin: Column = np.minimum(factor * pool * np.sqrt(1 + (own / pool) ** 4 / 5), alone * np.maximum(own, pool))
+    margin: Column = np.minimum(
+        factor * pool * np.sqrt(1 + (own / pool) ** 4 / 5), alone * np.maximum(own, pool)
+    )
     return margin
 
 

@@ -57,7 +57,8 @@ def _measure(
     found = uncertainties(contrasts, [sample.workload for sample in samples], chance)
     steady_factor = -float(ndtri(chance / len(samples) / 2))
     return [
-        _cell(*cell, threshold, aimed_loss, steady_factor) for cell in zip(samples, contrasts, found, strict=True)
+        _cell(*cell, threshold, aimed_loss, steady_factor)
+        for cell in zip(samples, contrasts, found, strict=True)
     ]
 
 

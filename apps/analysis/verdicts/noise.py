@@ -41,7 +41,9 @@ class Noise:
 
     def exceeds(self, other: "Noise", chance: float = CLEARLY) -> bool:
         """By the F test."""
-        return bool(self.df and other.df and fdtrc(self.df, other.df, self.variance / other.variance) < chance)
+        return bool(
+            self.df and other.df and fdtrc(self.df, other.df, self.variance / other.variance) < chance
+        )
 
 
 def mean(values: Sequence[float]) -> float:

@@ -107,7 +107,9 @@ def _moderated(own: Noise, pool: Noise) -> tuple[float, float]:
     return share * own.variance + (1 - share) * pool.variance, df
 
 
-def _across_batches(contrast: Contrast, run_variance: float | None, run_df: float, each: float) -> Uncertainty:
+def _across_batches(
+    contrast: Contrast, run_variance: float | None, run_df: float, each: float
+) -> Uncertainty:
     batches, weight = contrast.batches, contrast.batch_weight
     unknown = PLAUSIBLE_RUN_NOISE**2 if run_variance is None else run_variance
     if not batches.df:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.model import overall
@@ -78,11 +79,13 @@ def answer(experiment: Experiment, runs: Sequence[Run], question: Question) -> A
         problems=problems,
         unlike=unlike,
         left_out=left_out,
-        notes=list(dict.fromkeys([*_left_out_note(left_out), *_caveats(every, main, question), *judged.notes])),
+        notes=list(
+            dict.fromkeys([*_left_out_note(left_out), *_caveats(every, main, question), *judged.notes])
+        ),
         detectable_loss=max(filter(None, (cell.detectable_loss for cell in main)), default=None),
         more_repeats=max(filter(None, (cell.more_repeats for cell in main)), default=None),
     )
-    return Answer(**vars(found) | {"sentence": sentence(found)})
+    return replace(found, sentence=sentence(found))
 
 
 def describe_side(name: str, runs: Sequence[Run], how: str = "") -> Side:
@@ -123,7 +126,7 @@ def _how_chosen(pairings: Sequence[Pairing]) -> str:
         everywhere = len(changes) == 1 and all(pairing.changed_at for pairing in pairings)
         since = f"since the change at {_listed(map(shortened, changes))}"
         return f", {since}" if everywhere else f", in some cells only {since}"
-    paired = [any(run.batch for run in pairing.partners) for pairing in pairings]
+    paired = [pairing.is_paired for pairing in pairings]
     return ", paired with the contender" if paired and all(paired) else ""
 
 
@@ -156,9 +159,9 @@ def _caveats(every: Sequence[Pairing], main: Sequence[CellVerdict], question: Qu
         yield f"For want of a complete one, {say.counted(unfinished, 'run')} with no visible end counted."
     if any(cell.basis == "assumed" for cell in main):
         if all(pairing.partners for pairing in pairings):
-            yield "Without repeats or history, runs are assumed to vary by 10%, so only a gross change is called."
+            yield "With no repeats or history, noise is taken as 10%, so only a gross change is called."
         else:
             yield (
-                "The sides ran in different batches and there is no history, so batches are assumed to differ "
+                "The sides ran in different batches with no history, so batches are assumed to differ "
                 "by 3%. Run both sides in one batch."
             )

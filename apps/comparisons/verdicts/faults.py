@@ -34,7 +34,7 @@ def unusable(runs: Sequence[Run]) -> dict[int, str]:
 
 
 def crashes(contender: Sequence[Run], reasons: Mapping[int, str], expected: Mapping[Place, int]) -> list[str]:
-    """A failure stands until a later batch has run the cell. A cut-off log may also be made up for by repeats."""
+    """A failure stands until a later batch has run the cell. Repeats can make up for a cut-off log."""
     problems = []
     good = [run for run in contender if run.pk not in reasons]
     for place, runs in grouped(contender, place_of).items():
@@ -46,7 +46,9 @@ def crashes(contender: Sequence[Run], reasons: Mapping[int, str], expected: Mapp
             if any(other.pk not in reasons and other.batch not in (None, run.batch) for other in later):
                 continue
             complete = sum(place_of(other) == place for other in good)
-            if reasons[run.pk] == INCOMPLETE and complete >= min(expected.get(place, ENOUGH_REPEATS), ENOUGH_REPEATS):
+            if reasons[run.pk] == INCOMPLETE and complete >= min(
+                expected.get(place, ENOUGH_REPEATS), ENOUGH_REPEATS
+            ):
                 continue
             how = f"failed: {run.error[:ERROR_CHARS].rstrip('.')}" if run.error else reasons[run.pk]
             where = f" ({place})" if place.workload or place.concurrency else ""

@@ -58,7 +58,7 @@ class Gauge:
 
 
 def usual_measures(*sides: Sequence[Run]) -> tuple[str | None, str | None]:
-    """The main measure, and the tail latency beside it. A rate limit sets the throughput, so then latency leads."""
+    """The main measure, and the tail latency beside it. Under a rate limit, latency is the main one."""
     shared = set.intersection(*({name for run in side for name in run.latency_ms} for side in sides))
     higher = sorted(name for name in shared if name.startswith("p9"))
     tail = next((f"latency_{name}_ms" for name in (*TAILS, *higher) if name in shared), None)

@@ -63,6 +63,11 @@ class Pairing:
         found = [run for run in self.candidates if self.batch_of(run) in batches]
         return [run for run in found if commit_of(run) == commit_of(found[-1])]
 
+    @property
+    def is_paired(self) -> bool:
+        """By a named batch, and not just for want of one."""
+        return any(run.batch for run in self.partners)
+
     @cached_property
     def cuts(self) -> list[int]:
         dismissed = [at for at, step in enumerate(self.steps) if step in self.dismissed_steps]
@@ -95,14 +100,20 @@ class Pairing:
         """The change point at which the baseline begins."""
         if self.partners or self.baseline_is_named or not self.cuts:
             return None
-        return list(self.steps)[self.cuts[-1]] if baseline_start(len(self.steps), self.cuts) in self.cuts else None
+        return (
+            list(self.steps)[self.cuts[-1]]
+            if baseline_start(len(self.steps), self.cuts) in self.cuts
+            else None
+        )
 
     @cached_property
     def repeats(self) -> list[list[Run]]:
         """Groups of other runs that differ by nothing but chance."""
         sides = {run.pk for run in (*self.baseline, *self.judged)}
         others = [run for run in self.everyone if run.pk not in sides][-EARLIER_RUNS:]
-        return list(grouped(others, lambda run: (run.variant, run.batch, step_of(run), traits_of(run))).values())
+        return list(
+            grouped(others, lambda run: (run.variant, run.batch, step_of(run), traits_of(run))).values()
+        )
 
     @cached_property
     def history(self) -> list[list[list[Run]]]:
@@ -111,7 +122,8 @@ class Pairing:
             return []
         steps = list(self.steps.values())
         stretches = [
-            [run for runs in steps[start:end] for run in runs] for start, end in pairwise([0, *self.cuts, len(steps)])
+            [run for runs in steps[start:end] for run in runs]
+            for start, end in pairwise([0, *self.cuts, len(steps)])
         ]
         if len(set(map(self.batch_of, self.line))) < ENOUGH_BATCHES:
             known = {run.pk for run in (*self.line, *self.contender)}
@@ -129,7 +141,9 @@ def pair(
     for place, runs in grouped(usable, place_of).items():
         contender, candidates, line = ([run for run in runs if run.pk in ids] for ids in members)
         if contender or candidates:
-            whole = Pairing(place, contender, candidates, line, runs, sides.baseline_is_named, measure, dismissed_steps)
+            whole = Pairing(
+                place, contender, candidates, line, runs, sides.baseline_is_named, measure, dismissed_steps
+            )
             pairings += _by_setup(whole)
     return sorted(pairings, key=lambda pairing: pairing.place.order)
 
@@ -145,7 +159,11 @@ def _by_setup(whole: Pairing) -> list[Pairing]:
     names = differing([setups[run.pk] for run in (*whole.contender, *whole.candidates)])
     if not names:
         return [whole]
-    within = {name for side in (whole.contender, whole.candidates) for name in differing([setups[run.pk] for run in side])}
+    within = {
+        name
+        for side in (whole.contender, whole.candidates)
+        for name in differing([setups[run.pk] for run in side])
+    }
     # What differs only between the sides may be the very thing under test.
     whole.unlike, names = [name for name in names if name not in within], sorted(within)
     traits = {pk: picked(setup, names) for pk, setup in setups.items()}
@@ -156,6 +174,8 @@ def _by_setup(whole: Pairing) -> list[Pairing]:
             for runs in (whole.contender, whole.candidates, whole.line, whole.everyone)
         )
         place = replace(whole.place, traits=setup)
-        return replace(whole, place=place, contender=contender, candidates=candidates, line=line, everyone=everyone)
+        return replace(
+            whole, place=place, contender=contender, candidates=candidates, line=line, everyone=everyone
+        )
 
     return [part(setup) for setup in {traits[run.pk] for run in (*whole.contender, *whole.candidates)}]

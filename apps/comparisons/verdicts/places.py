@@ -37,7 +37,13 @@ class Place:
 
     @property
     def order(self) -> tuple[object, ...]:
-        return natural_key(self.workload), self.tool, self.unit, natural_key(self.setup), self.concurrency or 0
+        return (
+            natural_key(self.workload),
+            self.tool,
+            self.unit,
+            natural_key(self.setup),
+            self.concurrency or 0,
+        )
 
     @property
     def noun(self) -> str:
@@ -76,7 +82,9 @@ def shared_labels(baseline: Sequence[Run], contender: Sequence[Run]) -> list[str
     ours, theirs = ({pair for run in side for pair in run.labels.items()} for side in (baseline, contender))
     shared = Counter(name for name, _ in ours & theirs)
     return sorted(
-        name for name, values in shared.items() if values > 1 and name != HARDWARE and not BOOKKEEPING.fullmatch(name)
+        name
+        for name, values in shared.items()
+        if values > 1 and name != HARDWARE and not BOOKKEEPING.fullmatch(name)
     )
 
 

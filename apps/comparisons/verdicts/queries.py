@@ -56,4 +56,4 @@ class VerdictQuerySerializer(FilterSerializer):
 
 def question_of(query: Mapping[str, Any]) -> Question:
     given = {field.name: query[field.name] for field in fields(Question) if field.name in query}
-    return Question(**{"baseline": None} | given)
+    return Question(given.pop("baseline", None), **given)

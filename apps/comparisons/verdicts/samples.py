@@ -36,9 +36,11 @@ class Entry:
     def reply(self, judgement: Judgement) -> CellVerdict:
         place, gauge = self.pairing.place, self.gauge
         if judgement.basis == "counts":
-            judgement = replace(judgement, baseline=100 * judgement.baseline, contender=100 * judgement.contender)
+            judgement = replace(
+                judgement, baseline=100 * judgement.baseline, contender=100 * judgement.contender
+            )
         return CellVerdict(
-            **vars(judgement) | {"paired": any(run.batch for run in self.pairing.partners)},
+            **vars(replace(judgement, paired=self.pairing.is_paired)),
             **vars(gauge),
             workload=place.workload,
             concurrency=place.concurrency,
@@ -64,7 +66,9 @@ class Judged:
 def judge_pairings(pairings: Sequence[Pairing], question: Question) -> Judged:
     judged = Judged()
     entries = [entry for pairing in pairings for entry in _entries(pairing, question.measure, judged)]
-    naught = [entry for entry in entries if not any(map(entry.gauge.read, (*entry.baseline, *entry.contender)))]
+    naught = [
+        entry for entry in entries if not any(map(entry.gauge.read, (*entry.baseline, *entry.contender)))
+    ]
     judged.cells += [entry.reply(ZERO_THROUGHOUT) for entry in naught]
     entries = [entry for entry in entries if all(entry is not other for other in naught)]
     windowed = _windowed([entry for entry in entries if entry.gauge.measure == THROUGHPUT], question, judged)
@@ -87,7 +91,9 @@ def judge_pairings(pairings: Sequence[Pairing], question: Question) -> Judged:
         judged.cells += map(Entry.reply, cells, judgements)
 
     failing = _counted(pairings, FAILED, figures.failure_tally, main=False)
-    for (entry, _), judgement in zip(failing, judge_failures([tallies for _, tallies in failing]), strict=True):
+    for (entry, _), judgement in zip(
+        failing, judge_failures([tallies for _, tallies in failing]), strict=True
+    ):
         if judgement.verdict == "regression":
             judged.failures.append(entry.reply(judgement))
     return judged
@@ -105,7 +111,8 @@ def _entries(pairing: Pairing, asked: str | None, judged: Judged) -> Iterable[En
             judged.notes.append(f"No run has {title_of(measure)} at {pairing.place}.")
             continue
         baseline, contender = (
-            [run for run in side if gauge.read(run) is not None] for side in (pairing.baseline, pairing.judged)
+            [run for run in side if gauge.read(run) is not None]
+            for side in (pairing.baseline, pairing.judged)
         )
         if measure == main:
             lacking = (run for run in (*pairing.baseline, *pairing.judged) if gauge.read(run) is None)
@@ -123,14 +130,19 @@ def _windowed(entries: Sequence[Entry], question: Question, judged: Judged) -> d
 
     def windows(entry: Entry) -> set[object]:
         runs = (*entry.baseline, *entry.contender)
-        return {run.steady and (run.steady["start_s"], run.steady["end_s"], run.steady["reached"]) for run in runs}
+        return {
+            run.steady and (run.steady["start_s"], run.steady["end_s"], run.steady["reached"]) for run in runs
+        }
 
     # Against history, every run keeps its own window, as the runs that tell the noise do.
     uneven = [
         entry
         for entry in entries
         if (entry.pairing.partners or not entry.pairing.has_history)
-        and (len(windows(entry)) > 1 or any(run.steady and not run.steady["reached"] for run in entry.contender))
+        and (
+            len(windows(entry)) > 1
+            or any(run.steady and not run.steady["reached"] for run in entry.contender)
+        )
     ]
     runs = [run for entry in uneven for run in (*entry.baseline, *entry.contender)]
     if len(runs) > WINDOWED_RUNS or sum(run.intervals for run in runs) > WINDOWED_INTERVALS:
@@ -142,7 +154,9 @@ def _windowed(entries: Sequence[Entry], question: Question, judged: Judged) -> d
     places = defaultdict(list)
     for entry in uneven:
         shared, notes = figures.over_shared_window(
-            (entry.baseline, entry.contender), names if names[0] != names[1] else ("baseline", "contender"), series
+            (entry.baseline, entry.contender),
+            names if names[0] != names[1] else ("baseline", "contender"),
+            series,
         )
         values |= shared
         for note in notes:
@@ -154,7 +168,9 @@ def _windowed(entries: Sequence[Entry], question: Question, judged: Judged) -> d
 def _sample(entry: Entry, windowed: Mapping[int, float], judged: Judged) -> Sample:
     pairing, gauge = entry.pairing, entry.gauge
     shared = windowed if gauge.measure == THROUGHPUT else {}
-    values = {run.pk: shared.get(run.pk, gauge.read(run) or 0.0) for run in (*entry.baseline, *entry.contender)}
+    values = {
+        run.pk: shared.get(run.pk, gauge.read(run) or 0.0) for run in (*entry.baseline, *entry.contender)
+    }
     largest = max(values.values())
     for_zero = min(filter(None, [*values.values(), largest * figures.FOR_ZERO]), default=1.0)
     if not all(values.values()):
@@ -181,10 +197,11 @@ def _sample(entry: Entry, windowed: Mapping[int, float], judged: Judged) -> Samp
 def _counted(
     pairings: Sequence[Pairing], measure: str, tally: Callable[[Run], Tally | None], main: bool
 ) -> list[tuple[Entry, Tallies]]:
-    counted = []
+    counted: list[tuple[Entry, Tallies]] = []
     for pairing in pairings:
         baseline, contender = (
-            {run: found for run in side if (found := tally(run))} for side in (pairing.baseline, pairing.judged)
+            {run: found for run in side if (found := tally(run))}
+            for side in (pairing.baseline, pairing.judged)
         )
         if baseline and contender:
             entry = Entry(pairing, Gauge(measure, "%", True), main, list(baseline), list(contender))

@@ -24,7 +24,10 @@ def sentence(answer: Answer) -> str:
     claims = []
     if answer.failures:
         worst = max(answer.failures, key=lambda cell: cell.contender - cell.baseline)
-        claims.append(f"fails {_share(worst.contender)} of its transactions at {worst.place}, against {_share(worst.baseline)}")
+        claims.append(
+            f"fails {_share(worst.contender)} of its transactions{_at(worst)}, "
+            f"against {_share(worst.baseline)}"
+        )
     # Bad news first, and otherwise the main measure.
     for cells in sorted(by_measure.values(), key=lambda cells: all(c.verdict != "regression" for c in cells)):
         claims += filter(None, [_claim(cells)])
@@ -45,10 +48,18 @@ def side_names(answer: Answer) -> tuple[str, str]:
     contender, baseline = answer.contender, answer.baseline
     if contender.name != baseline.name:
         return contender.name, baseline.name
-    name = f"{contender.name} at {shortened(contender.commits[0])}" if contender.commits else f"The latest {contender.name}"
+    name = (
+        f"{contender.name} at {shortened(contender.commits[0])}"
+        if contender.commits
+        else f"The latest {contender.name}"
+    )
     if len(baseline.commits) == 1:
         return name, f"{baseline.name} at {shortened(baseline.commits[0])}"
     return name, "its earlier runs"
+
+
+def _at(cell: CellVerdict) -> str:
+    return f" at {cell.place}" if cell.workload or cell.concurrency or cell.setup else ""
 
 
 def _share(percent: float) -> str:
@@ -79,7 +90,13 @@ def _change(cells: Cells) -> str:
         return f"stalls for {_share(after)} of the time (the baseline for {_share(before)})"
     rises = first.ratio > 1
     centre = fmean(math.log(cell.ratio) for cell in cells)
-    if all(cell.ci_low <= math.exp(centre) * (1 + 1e-9) and math.exp(centre) <= cell.ci_high for cell in cells) or len(cells) == 1:
+    if (
+        all(
+            cell.ci_low <= math.exp(centre) * (1 + 1e-9) and math.exp(centre) <= cell.ci_high
+            for cell in cells
+        )
+        or len(cells) == 1
+    ):
         widths = [math.log(cell.ci_high / cell.ratio) for cell in cells]
         # Errors average out between cells only where the batch's luck has cancelled.
         independent = all(cell.basis == "repeats" for cell in cells)
@@ -123,7 +140,9 @@ def _where(called: Cells, cells: Cells) -> str:
         counts = ", ".join(map(str, loads[:-1])) + " and " * (len(loads) > 1) + str(loads[-1])
         return f" at {counts} {noun.removesuffix('s') if loads == [1] else noun}"
     whole = _rows(called)
-    if len(whole) <= NAMED_CELLS and all(row[0] and not row[1] and len(whole[row]) == len(rows[row]) for row in whole):
+    if len(whole) <= NAMED_CELLS and all(
+        row[0] and not row[1] and len(whole[row]) == len(rows[row]) for row in whole
+    ):
         return f" in {' and '.join(str(row[0]) for row in whole)}"
     if len(called) <= NAMED_CELLS:
         return f" at {' and at '.join(cell.place for cell in called)}"
@@ -134,7 +153,7 @@ def _nothing_called(answer: Answer, name: str, other: str) -> list[str]:
     within = f"{100 * answer.threshold:g}%"
     open_cells = [cell for cell in answer.cells if cell.verdict == "inconclusive"]
     if not open_cells:
-        return [f"{name} is within {within} of {other}{' everywhere' if len(answer.cells) > 1 and not answer.problems else ''}."]
+        return [f"{name} is within {within} of {other}{'' if answer.problems else ' throughout'}."]
     main = [cell for cell in open_cells if cell.main]
     first = f"No clear difference between {name} and {other}."
     if not main:
@@ -153,5 +172,9 @@ def _nothing_called(answer: Answer, name: str, other: str) -> list[str]:
         repeats += " a side, in one batch,"
     else:
         repeats += " a side"
-    gain = f"would detect {_points(weakest.aimed_loss)}%" if weakest.basis != "assumed" else "would show the true noise"
+    gain = (
+        f"would detect {_points(weakest.aimed_loss)}%"
+        if weakest.basis != "assumed"
+        else "would show the true noise"
+    )
     return [first, f"{what} of {_points(loss)}% would have been detected; {repeats} {gain}."]

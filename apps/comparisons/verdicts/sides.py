@@ -67,7 +67,9 @@ def choose_sides(runs: Sequence[Run], question: Question) -> Sides:
         batches, step = {run.batch for run in contender} - {None}, step_of(contender[0])
         first = next(run for run in covered if step_of(run) == step)
         earlier = {step_of(run) for run in covered[: covered.index(first)]}
-        line = [run for run in line if step_of(run) in earlier or (run.batch in batches and step_of(run) != step)]
+        line = [
+            run for run in line if step_of(run) in earlier or (run.batch in batches and step_of(run) != step)
+        ]
     if not line:
         raise Unanswerable("baseline", "It has no run other than the contender's, or none before it.")
     return Sides(contender, line, line, False)
@@ -134,7 +136,9 @@ def _is_commit(run: Run, commit: str) -> bool:
 
 
 def _of_commit(runs: Sequence[Run], commit: str, side: str) -> list[Run]:
-    found = [run for run in runs if commit_of(run) == commit] or [run for run in runs if _is_commit(run, commit)]
+    found = [run for run in runs if commit_of(run) == commit] or [
+        run for run in runs if _is_commit(run, commit)
+    ]
     if not found:
         raise Unanswerable(side, f"It has no run with the label commit={commit}.")
     if len({commit_of(run) for run in found}) > 1:

@@ -1,0 +1,106 @@
+"""What templates/comparisons/verdict.html shows."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import QueryDict
+
+from apps.analysis.verdicts.wording import change, interval
+from apps.comparisons.verdicts.answer import answer
+from apps.comparisons.verdicts.model import Answer, CellVerdict, Unanswerable
+from apps.comparisons.verdicts.queries import VerdictQuerySerializer, question_of
+from apps.comparisons.verdicts.sides import default_sides
+from apps.comparisons.verdicts.steps import step_of
+from apps.formats.ordering import natural_key
+from apps.runs.models import Experiment, Run
+
+PARAMETERS = ("baseline", "contender", "baseline_commit", "contender_commit", "batch", "threshold")
+STEPS_OF_A_HISTORY = 3
+
+
+def verdict_of(experiment: Experiment, runs: Sequence[Run], query: QueryDict) -> tuple[Answer | None, str]:
+    """The answer to a page's address, or why there is none. With only one variant, neither."""
+    form = VerdictQuerySerializer(data={name: query[name] for name in PARAMETERS if query.get(name)})
+    if not form.is_valid():
+        return None, f"The address has a wrong value for {' and '.join(form.errors)}."
+    asked = form.validated_data
+    if not (sides := default_sides(runs, asked.get("baseline"), asked.get("contender"))):
+        return None, ""
+    try:
+        return answer(
+            experiment, runs, question_of({**asked, "baseline": sides[0], "contender": sides[1]})
+        ), ""
+    except Unanswerable as error:
+        return None, str(error)
+
+
+def verdict_context(experiment: Experiment, runs: Sequence[Run], query: QueryDict) -> dict[str, Any]:
+    """To be merged into the page's context. `verdict.answer` is None where there is no verdict."""
+    found, refusal = verdict_of(experiment, runs, query)
+    others = [(name, value) for name, values in query.lists() for value in values if name not in PARAMETERS]
+    shown: dict[str, Any] = {
+        "answer": found,
+        "refusal": refusal,
+        "reset": _address(query, dict.fromkeys(PARAMETERS)),
+        "has_history": len({(run.variant, step_of(run)) for run in runs})
+        >= len({run.variant for run in runs}) + STEPS_OF_A_HISTORY,
+    }
+    if found:
+        names = {run.variant for run in runs} | {found.baseline.name, found.contender.name}
+        loads = sorted({cell.concurrency or 0 for cell in found.cells})
+        shown |= {
+            "names": sorted(names, key=natural_key),
+            "kept": others,
+            "threshold": f"{100 * found.threshold:g}%",
+            "swap": _address(query, _swapped(found, query)),
+            "loads": loads,
+            "grid": _grid(found.cells, loads),
+            "rows": [_shown(cell) for cell in (*found.failures, *found.cells)],
+        }
+    return {"verdict": shown}
+
+
+def _address(query: QueryDict, changes: dict[str, str | None]) -> str:
+    changed = query.copy()
+    for name, value in changes.items():
+        changed.pop(name, None)
+        if value:
+            changed[name] = value
+    return f"?{changed.urlencode()}"
+
+
+def _swapped(found: Answer, query: QueryDict) -> dict[str, str | None]:
+    commits = [query.get("contender_commit"), query.get("baseline_commit")]
+    if found.baseline.name == found.contender.name and found.baseline.commits and found.contender.commits:
+        commits = [found.contender.commits[-1], found.baseline.commits[-1]]
+    return {
+        "baseline": found.contender.name,
+        "contender": found.baseline.name,
+        "baseline_commit": commits[0],
+        "contender_commit": commits[1],
+        "batch": query.get("batch") if query.get("batch") in found.baseline.batches else None,
+    }
+
+
+def _shown(cell: CellVerdict) -> dict[str, Any]:
+    return {**vars(cell), "change": change(vars(cell)), "interval": interval(vars(cell))}
+
+
+def _grid(cells: Sequence[CellVerdict], loads: Sequence[int]) -> list[dict[str, Any]]:
+    """For each measure, a row a workload. A count that is zero throughout needs no rows."""
+    titles = {cell.title for cell in cells if cell.baseline or cell.contender or cell.main}
+    tools = {(cell.tool, cell.unit) for cell in cells if cell.main}
+    rows: dict[str, dict[tuple[str, str], dict[int, Any]]] = defaultdict(lambda: defaultdict(dict))
+    for cell in cells:
+        if cell.title in titles:
+            tool = cell.tool if len({name for name, _ in tools}) > 1 else None
+            name = ", ".join(filter(None, [cell.workload, cell.setup, tool]))
+            rows[cell.title][name, cell.unit][cell.concurrency or 0] = _shown(cell)
+    return [
+        {
+            "title": title,
+            "rows": [(name, [by_load.get(load) for load in loads]) for (name, _), by_load in members.items()],
+        }
+        for title, members in rows.items()
+    ]

@@ -1,0 +1,6 @@
+from django.urls import re_path
+
+from apps.comparisons.verdicts.api import VerdictView
+from apps.runs.models import SLUG_PATTERN
+
+api = [re_path(rf"^experiments/(?P<slug>{SLUG_PATTERN})/verdict/$", VerdictView.as_view(), name="verdict")]
