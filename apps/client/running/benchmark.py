@@ -21,6 +21,7 @@ ANALYSED_WITHIN_S = 600
 @dataclass(frozen=True)
 class Outcome:
     exit_code: int
+    was_interrupted: bool
     reply: Reply | None  # the live run, once the server has all of its output
 
     @property
@@ -44,10 +45,10 @@ class Runner:
         Raises Refused or Interrupted only before the command has been started.
         """
         announcement = {
-            **fields,
             "command_line": facts.command_line(command),
             "tool_version": facts.tool_version(command),
             "machine": facts.machine(),
+            **fields,
         }
         spool = Spool.create(spool_folder(self.api.address), given(announcement))
         with Courier(Delivery(self.api, spool), self.warn) as courier:
@@ -57,7 +58,7 @@ class Runner:
                 spool.remove()
                 raise
             exit_code = self._execute(command, courier, listen)
-            return Outcome(exit_code, self._finish(courier))
+            return Outcome(exit_code, spool.description["ending"] == "interrupted", self._finish(courier))
 
     def _get_ready(self, courier: Courier, is_quiet: bool) -> None:
         delivery, deadline = courier.delivery, time.monotonic() + READY_WITHIN_S

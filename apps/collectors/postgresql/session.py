@@ -74,7 +74,8 @@ class Session:
     def rows(self, statement: str) -> list[dict[str, Any]]:
         assert self._connection
         try:
-            return self._connection.execute(statement).fetchall()
+            cursor = self._connection.execute(statement)
+            return cursor.fetchall() if cursor.description else []
         except psycopg.Error as error:
             if self._connection.closed or not error.sqlstate:
                 raise

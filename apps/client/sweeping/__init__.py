@@ -1,0 +1,1 @@
+"""`benchhub sweep`: runs a matrix of benchmarks from a plan."""

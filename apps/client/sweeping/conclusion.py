@@ -1,0 +1,30 @@
+"""The verdicts with which a sweep ends."""
+
+from collections.abc import Iterator, Sequence
+from urllib.parse import urlencode
+
+from apps.client.api import Api
+from apps.client.downtime import Refused, insist
+from apps.client.sweeping.steps import Step
+
+
+def conclusion(api: Api, steps: Sequence[Step], batch: str) -> Iterator[str]:
+    """Each variant against the baseline, from this sweep's runs. Raises ApiError if the server is away."""
+    plan = steps[0].plan
+    variants = list(dict.fromkeys(step.variant for step in steps))
+    baseline = plan.baseline or variants[0]
+    page = insist(api, "GET", f"experiments/{plan.experiment}/")["url"]
+    if len(variants) == 1:
+        yield "The plan has one variant, so there is nothing to give a verdict on."
+        yield page
+    for contender in (variant for variant in variants if variant != baseline):
+        sides = {"baseline": baseline, "contender": contender, "batch": batch}
+        try:
+            answer = insist(api, "GET", f"experiments/{plan.experiment}/verdict/", params=sides)
+        except Refused as error:
+            yield f"No verdict on {contender}. {error}"
+            yield page
+        else:
+            yield f"Verdict on {contender}: {answer['verdict']}. {answer['sentence']}"
+            yield from answer.get("problems", [])
+            yield f"{page}?{urlencode(sides)}"

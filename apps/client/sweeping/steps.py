@@ -1,0 +1,190 @@
+"""The runs of a plan, in the order in which they are made."""
+
+import hashlib
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from apps.client.running.facts import command_line
+from apps.client.sweeping.plan import REPEAT, Plan, Words
+from apps.client.sweeping.templates import BadPlan, Choice, Value, axes_in, fill, fill_command
+from apps.formats.limits import DEFAULT_LIMITS
+
+WORKLOAD = "workload"
+CONCURRENCY_NAMES = ("concurrency", "clients", "threads", "connections")
+# pgbench's threads are not its concurrency, so for the known tools it is the option that tells.
+CONCURRENCY_OPTIONS = {
+    "sysbench": re.compile(r" --(?:num-)?threads[= ]\{([\w.-]+)\}(?!\S)"),
+    "pgbench": re.compile(r" (?:-c ?|--client[= ])\{([\w.-]+)\}(?!\S)"),
+}
+LENGTH = re.compile(r" (?:--(?:max[-_])?(?:time|seconds)[= ]|-T ?)(\d{1,9})(?![^\s'\"])")
+WARMUP = re.compile(r" --warmup-time[= ](\d{1,9})\b")
+SYSBENCH_DEFAULT_S = 10
+
+
+@dataclass(frozen=True)
+class Step:
+    plan: Plan
+    choice: Choice
+    repeat: int
+    concurrency_axis: str | None
+    variant_axes: Sequence[str]
+
+    def _filled(self, words: Words, is_shown: bool = False) -> Words:
+        repeat = Value(str(self.repeat), str(self.repeat))
+        return fill_command(words, {**self.choice, REPEAT: repeat}, is_shown=is_shown)
+
+    def _named(self, template: str) -> str:
+        return fill(template, {axis: value.name for axis, value in self.choice.items()}, is_shown=True)
+
+    def _pairs(self, axes: Sequence[str]) -> list[str]:
+        return [f"{axis}={self.choice[axis].name}" for axis in axes]
+
+    @property
+    def command(self) -> Words:
+        return self._filled(self.plan.command)
+
+    def commands(self, templates: Sequence[Words]) -> list[Words]:
+        return [self._filled(words) for words in templates]
+
+    def shown(self, words: Words) -> str:
+        return command_line(self._filled(words, is_shown=True))
+
+    def can_follow(self, prepared: "Step | None") -> bool:
+        """Whether what was prepared for that step also serves this one."""
+        if prepared is None or self.plan.prepares_every_run:
+            return False
+        return self.commands(self.plan.prepare) == prepared.commands(self.plan.prepare)
+
+    @property
+    def variables(self) -> dict[str, Value]:
+        return {name: self.choice[name] for name in self.plan.variables}
+
+    @cached_property
+    def variant(self) -> str:
+        if self.plan.variant:
+            return self._named(self.plan.variant)
+        return ", ".join(self._pairs(self.variant_axes)) or "default"
+
+    @cached_property
+    def workload(self) -> str | None:
+        """What the variant's name leaves out goes here, so that unlike runs are never pooled."""
+        apart = (*self.variant_axes, self.concurrency_axis, WORKLOAD)
+        others = [axis for axis, values in self.plan.axes.items() if len(values) > 1 and axis not in apart]
+        is_named = WORKLOAD in self.choice and WORKLOAD not in self.variant_axes
+        own = [self.choice[WORKLOAD].name] if is_named else []
+        return ", ".join([*own, *self._pairs(others)]) or None
+
+    @property
+    def concurrency(self) -> int | None:
+        return int(self.choice[self.concurrency_axis].text) if self.concurrency_axis else None
+
+    @property
+    def hosts(self) -> list[str]:
+        texts = {axis: value.text for axis, value in self.choice.items()}
+        names = (name.strip() for host in self.plan.hosts for name in fill(host, texts).split(","))
+        return list(dict.fromkeys(filter(None, names)))
+
+    def fields(self, batch: str) -> dict[str, Any]:
+        labels = {key: self._named(template) for key, template in self.plan.labels.items()}
+        apart = (self.concurrency_axis, WORKLOAD)
+        labels |= {axis: value.name for axis, value in self.choice.items() if axis not in apart}
+        return {
+            "experiment": self.plan.experiment,
+            "variant": self.variant,
+            # A variant that is a workload must still fall in the same cell as the others.
+            "workload": self.workload or ("varied" if WORKLOAD in self.variant_axes else None),
+            "concurrency": self.concurrency,
+            "labels": labels | {REPEAT: str(self.repeat)},
+            "hosts": self.hosts,
+            "batch": batch,
+            "command_line": self.shown(self.plan.command),
+        }
+
+    @cached_property
+    def key(self) -> str:
+        """The same after an edit of the plan, unless the edit changes this run."""
+        commands = [self.shown(words) for words in (*self.plan.prepare, self.plan.command)]
+        choice = {axis: value.text for axis, value in self.choice.items()}
+        described = [self.plan.experiment, self.variant, self.workload, self.repeat, commands, choice]
+        return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:20]
+
+    @cached_property
+    def length_s(self) -> float | None:
+        """Of the benchmark alone."""
+        text = " ".join(self.command)
+        if self.plan.duration_s:
+            return self.plan.duration_s
+        stated = LENGTH.findall(text)
+        is_default = Path(self.command[0]).name == "sysbench" and not re.search("--events|--config", text)
+        length_s = int(stated[-1]) if stated else SYSBENCH_DEFAULT_S if is_default else 0
+        return length_s + sum(map(int, WARMUP.findall(text))) if length_s else None
+
+    def __str__(self) -> str:
+        concurrency = self._pairs([self.concurrency_axis] if self.concurrency_axis else [])
+        return "; ".join(filter(None, [self.variant, self.workload, *concurrency, f"repeat {self.repeat}"]))
+
+
+def _concurrency_axis(plan: Plan) -> str | None:
+    text = " ".join(plan.command)
+    found = list(CONCURRENCY_NAMES)
+    if option := CONCURRENCY_OPTIONS.get(Path(plan.command[0]).name):
+        found = option.findall(text)
+    counts = [
+        axis
+        for axis, values in plan.matrix.items()
+        if all(re.fullmatch(r"[1-9][0-9]{0,6}", value.text) for value in values)
+    ]
+    return next((axis for axis in found if axis in counts), None)
+
+
+def steps_of(plan: Plan) -> list[Step]:
+    """Every run is made once before any is repeated, and the variants of a cell run back to back."""
+    concurrency = _concurrency_axis(plan)
+    varied = [axis for axis, values in plan.axes.items() if len(values) > 1]
+    if plan.variant:
+        variant_axes = [axis for axis in plan.axes if axis in axes_in(plan.variant)]
+    else:
+        variant_axes = [axis for axis in varied if axis not in (concurrency, WORKLOAD)]
+    cells: dict[tuple[Value, ...], list[Choice]] = defaultdict(list)
+    for values in product(*plan.axes.values()):
+        choice = dict(zip(plan.axes, values, strict=True))
+        cells[tuple(choice[axis] for axis in varied if axis not in variant_axes)].append(choice)
+    steps = [
+        Step(plan, choice, repeat + 1, concurrency, variant_axes)
+        for repeat in range(plan.repeats)
+        for place, choices in enumerate(cells.values())
+        for choice in _in_turn(choices, repeat + place, plan.repeats)
+    ]
+    _check(plan, steps[: len(steps) // plan.repeats])
+    return steps
+
+
+def _in_turn(choices: list[Choice], turn: int, repeats: int) -> list[Choice]:
+    """So that each variant is as early as any other on average: by rotating if that comes out even."""
+    if repeats % len(choices) == 0:
+        first = turn % len(choices)
+        return choices[first:] + choices[:first]
+    return choices[::-1] if turn % 2 else choices
+
+
+def _check(plan: Plan, one_round: Sequence[Step]) -> None:
+    """Whatever would otherwise stop the sweep hours in."""
+    for step in one_round:
+        fields = step.fields("")
+        if not all(step.commands([*plan.prepare, plan.command, *plan.cleanup])):
+            raise BadPlan(f"A command of {step} is empty.")
+        for name in (fields["variant"], fields["workload"] or "", *fields["labels"].values()):
+            if len(name) > DEFAULT_LIMITS.name_chars:
+                raise BadPlan(f"“{name[:40]}…” is too long for a name. Name the values, or set `variant`.")
+    if len({(step.variant, step.workload, step.concurrency) for step in one_round}) < len(one_round):
+        raise BadPlan("`variant` gives different runs the same name. Put something between its axes.")
+    variants = list(dict.fromkeys(step.variant for step in one_round))
+    if plan.baseline and plan.baseline not in variants:
+        raise BadPlan(f"`baseline` must be one of the variants: {'; '.join(variants[:20])}.")

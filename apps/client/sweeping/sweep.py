@@ -1,0 +1,150 @@
+"""Carries out a plan's steps."""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from apps.analysis import quantities as say
+from apps.client.api import ApiError
+from apps.client.downtime import ask
+from apps.client.running.benchmark import Outcome, Runner
+from apps.client.running.capture import capture
+from apps.client.sweeping.display import Display
+from apps.client.sweeping.journal import Journal
+from apps.client.sweeping.plan import Words
+from apps.client.sweeping.steps import Step
+from apps.client.sweeping.variables import Variables
+from apps.formats.masking import mask
+
+SHOWN_LINES = 10
+MOST_FAILURES_IN_A_ROW = 3
+SUPERSEDED = "The sweep made this run again."
+
+
+class StepFailed(Exception):
+    pass
+
+
+@dataclass
+class Sweep:
+    runner: Runner
+    variables: Variables
+    journal: Journal
+    display: Display
+    prepared: Step | None  # whose cleanup is owed
+
+    def carry_out(self, steps: Sequence[Step]) -> int:
+        """How many runs failed. Raises Interrupted, StepFailed, DatabaseError or ApiError if it stops."""
+        failures = in_a_row = 0
+        try:
+            self._clean_up(is_leftover=True)
+            for step in steps:
+                self.runner.signals.stop_if_received()
+                self._get_ready(step)
+                in_a_row = 0 if self._measure(step) else in_a_row + 1
+                failures += bool(in_a_row)
+                if in_a_row == MOST_FAILURES_IN_A_ROW:
+                    raise StepFailed(f"{in_a_row} runs in a row have failed.")
+                if in_a_row or step.plan.prepares_every_run:
+                    self._clean_up()
+            self._clean_up()
+        finally:
+            self._clean_up(is_leftover=True)
+        return failures
+
+    def _get_ready(self, step: Step) -> None:
+        is_prepared = step.can_follow(self.prepared)
+        if not is_prepared:
+            self._clean_up()
+        self.variables.apply(step.variables)
+        if not is_prepared:
+            self._owe_cleanup(step)
+            self._execute("prepare", step, step.plan.prepare)
+            if step.plan.prepare:
+                self.variables.apply(step.variables)  # it may have restarted the server
+        self.display.doing("pause")
+        until = time.monotonic() + step.plan.pause_s
+        while time.monotonic() < until:
+            self.runner.signals.stop_if_received()
+            self.runner.meanwhile()
+            time.sleep(0.1)
+
+    def _owe_cleanup(self, step: Step | None) -> None:
+        self.prepared, self.journal.progress.prepared = step, step and step.key
+        self.journal.save()
+
+    def _clean_up(self, is_leftover: bool = False) -> None:
+        """After a stop, nobody knows what there is to clean, so a failure is only told."""
+        if (step := self.prepared) is None:
+            return
+        try:
+            self._execute("cleanup", step, step.plan.cleanup)
+        except StepFailed as error:
+            self.prepared = None  # the journal keeps it, for the next sweep to try again
+            if not is_leftover:
+                raise
+            self.runner.warn(str(error))
+        else:
+            self._owe_cleanup(None)
+
+    def _execute(self, kind: str, step: Step, templates: Sequence[Words]) -> None:
+        runner, is_tidying = self.runner, kind == "cleanup"
+        self.display.doing(kind)
+        for template, command in zip(templates, step.commands(templates), strict=True):
+            last: deque[bytes] = deque(maxlen=SHOWN_LINES)
+            try:
+                code = capture(
+                    command, last.extend, runner.signals, runner.meanwhile, echo=False, is_tidying=is_tidying
+                )
+            except OSError as error:
+                raise StepFailed(f"{kind}: {command[0]}: {error.strerror}.") from None
+            if not is_tidying:
+                runner.signals.stop_if_received()
+            if code:
+                self._show(last)
+                raise StepFailed(f"{kind} exited with code {code}: {step.shown(template)}")
+
+    def _measure(self, step: Step) -> bool:
+        progress = self.journal.progress
+        last: deque[bytes] = deque(maxlen=SHOWN_LINES)
+        self.display.doing("run")
+        outcome = self.runner.run(step.command, step.fields(progress.batch), last.extend)
+        is_empty = outcome.reply is not None and outcome.reply["state"] == "failed"
+        is_good = not (outcome.exit_code or outcome.was_interrupted or is_empty)
+        is_good = is_good and not any(run["error"] for run in outcome.runs)
+        if is_good:
+            progress.done.append(step.key)
+            self._set_aside(progress.attempts.pop(step.key, []))
+        else:
+            progress.attempts.setdefault(step.key, []).extend(run["id"] for run in outcome.runs)
+        self.journal.save()
+        if outcome.was_interrupted:
+            self.runner.signals.stop_if_received()
+        if not is_good:
+            self._show(last)
+        self.display.finish_step(_result(outcome, is_good))
+        return is_good
+
+    def _set_aside(self, run_ids: Sequence[int]) -> None:
+        for run_id in run_ids:
+            with suppress(ApiError):  # it may have been deleted, and a verdict leaves it out in any case
+                ask(self.runner.api, "PATCH", f"runs/{run_id}/", json={"excluded": SUPERSEDED})
+
+    def _show(self, lines: Sequence[bytes]) -> None:
+        for line in filter(bytes.strip, lines):
+            self.runner.warn(f"| {mask(line.decode(errors='replace'))}")
+
+
+def _result(outcome: Outcome, is_good: bool) -> str:
+    reply, run = outcome.reply, outcome.runs[-1] if outcome.runs else None
+    if not is_good:
+        why = (run and run["error"]) or (reply and not outcome.exit_code and reply["problem"])
+        return f"failed. {why or f'The command exited with code {outcome.exit_code}.'}"
+    if run is None:
+        return "not analysed yet" if reply else "kept here until the server is back"
+    rate = run["throughput"] if run["steady_throughput"] is None else run["steady_throughput"]
+    stalls = sum(finding["kind"] == "stall" for finding in run["findings"])
+    parts = [rate is not None and say.rate(rate, run["throughput_unit"]), stalls and say.counted(stalls, "stall")]
+    return f"{', '.join(filter(None, parts))}  {run['url']}"
