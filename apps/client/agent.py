@@ -23,10 +23,12 @@ def run_agent(api: Api, host: str, interval_s: float, spool_folder: Path, spool_
     with locked_spool(spool_folder, spool_bytes) as spool, Courier(api, host, interval_s, spool) as courier:
         probe, due_at = open_probe("proc://"), time.monotonic()
         while True:
-            time.sleep(max(0, due_at - time.monotonic()))
-            if missed := math.floor(max(0, time.monotonic() - due_at) / interval_s):
-                probe = open_probe("proc://")  # no rate spans a missed poll
             sample = probe.poll()
             metrics = {name: round(value, 4) for name, value in sample.metrics.items()}
-            courier.submit({"t": round(sample.taken_at, 3), "metrics": metrics})
-            due_at += (missed + 1) * interval_s
+            courier.submit(courier.interval_s, {"t": round(sample.taken_at, 3), "metrics": metrics})
+            # A second at a time, since the server's reply may ask for the next sample sooner.
+            while (left_s := due_at + (step_s := courier.interval_s) - time.monotonic()) > 0:
+                time.sleep(min(left_s, 1))
+            if missed := math.floor(-left_s / step_s):
+                probe = open_probe("proc://")  # no rate spans a missed poll
+            due_at += (missed + 1) * step_s

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ log = logging.getLogger(__name__)
 
 FIRST_RETRY_S = 1
 LAST_RETRY_S = 30
+HURRY_S = 15  # so that it ends by itself when the server goes away
 # Sending the same samples again would get the same answer, and hold up all that follow.
 NEVER_ACCEPTABLE = (400, 413)
 
@@ -22,10 +24,11 @@ class Courier:
     def __init__(self, api: Api, host: str, interval_s: float, spool: Spool) -> None:
         self._api = api
         self._host = host
-        self._interval_s = interval_s
+        self._usual_interval_s = interval_s
+        self._hurried_until = 0.0
         self._spool = spool
         self._changed = threading.Condition()
-        self._in_hand: dict[str, Any] | None = None
+        self._in_hand: tuple[float, dict[str, Any]] | None = None  # with its interval
         self._is_idle = False
         self._stopped = threading.Event()
         self._last_report = ""
@@ -41,13 +44,17 @@ class Courier:
             self._put_down(is_delivered=False)
             self._changed.notify()
 
-    def submit(self, sample: dict[str, Any]) -> None:
+    @property
+    def interval_s(self) -> float:
+        return 1 if time.monotonic() < self._hurried_until else self._usual_interval_s
+
+    def submit(self, interval_s: float, sample: dict[str, Any]) -> None:
         with self._changed:
             if self._is_idle:
-                self._in_hand, self._is_idle = sample, False
+                self._in_hand, self._is_idle = (interval_s, sample), False
                 self._changed.notify()
             else:
-                self._spool.add(self._interval_s, sample)
+                self._spool.add(interval_s, sample)
 
     def _deliver_all(self) -> None:
         retry_s = FIRST_RETRY_S
@@ -63,19 +70,19 @@ class Courier:
             if not (batch := self._spool.oldest()):
                 self._is_idle = True
                 self._changed.wait_for(lambda: self._in_hand or self._stopped.is_set())
-            sample = self._in_hand
+            in_hand = self._in_hand
         is_delivered = True
         if batch and (is_delivered := self._send(batch.interval_s, batch.samples)):
             self._spool.remove(batch)
-        elif sample:
-            is_delivered = self._send(self._interval_s, [sample])
+        elif in_hand:
+            is_delivered = self._send(in_hand[0], [in_hand[1]])
             with self._changed:
                 self._put_down(is_delivered)
         return is_delivered
 
     def _put_down(self, is_delivered: bool) -> None:
         if self._in_hand and not is_delivered:
-            self._spool.add(self._interval_s, self._in_hand)
+            self._spool.add(*self._in_hand)
         self._in_hand = None
 
     def _send(self, interval_s: float, samples: list[dict[str, Any]]) -> bool:
@@ -88,6 +95,7 @@ class Courier:
         except ApiError as error:
             self._report(f"Keeping samples for later. {error}")
             return False
+        self._hurried_until = time.monotonic() + HURRY_S if reply.get("hurry") else 0
         if "detail" in reply:
             self._report(f"Dropping samples that the server refuses. {reply['detail']}")
         else:

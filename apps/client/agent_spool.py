@@ -40,11 +40,14 @@ class Spool:
         self._number = int(paths[-1].stem.removeprefix("samples-")) if paths else 0
         self._open: Path | None = None
         self._open_samples = 0
+        self._open_interval_s = 0.0
         self._is_losing = False
 
     def add(self, interval_s: float, sample: dict[str, Any]) -> None:
         line = json.dumps([interval_s, sample], separators=(",", ":")).encode() + b"\n"
         with self._lock:
+            if interval_s != self._open_interval_s:  # a batch has one interval
+                self._open, self._open_interval_s = None, interval_s
             path = self._file_with_room()
             try:
                 # No fsync: it would show in the very disk figures being measured.

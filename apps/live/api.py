@@ -2,6 +2,8 @@ import hmac
 import time
 from typing import Any
 
+from django.db.models import Q, QuerySet
+from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -19,7 +21,7 @@ from apps.live.models import STATES, LiveRun
 from apps.runs.api.run_replies import RunSerializer
 from apps.runs.api.upload_fields import WaitSerializer
 from apps.runs.api.waiting import wait_for_import
-from apps.runs.models import Run
+from apps.runs.models import Run, Upload
 from apps.web.described import schema_of
 from apps.web.fields import validated
 
@@ -89,8 +91,18 @@ def runs_of(live: LiveRun) -> list[Run]:
     return list(Run.objects.filter(pk__in=ids).select_related("experiment").order_by("position"))
 
 
+class LiveRunFilter(filters.FilterSet):  # type: ignore[misc]
+    experiment = filters.CharFilter(field_name="fields__experiment")
+    unfinished = filters.BooleanFilter(method="by_end", help_text="Starting, running or importing.")
+
+    def by_end(self, found: QuerySet[LiveRun], name: str, is_wanted: bool) -> QuerySet[LiveRun]:
+        unfinished = Q(is_handed_over=False) | Q(upload__status__in=Upload.PENDING)
+        return found.filter(unfinished) if is_wanted else found.exclude(unfinished)
+
+
 class LiveRunViewSet(viewsets.ReadOnlyModelViewSet):
     queryset = LiveRun.objects.select_related("upload")
+    filterset_class = LiveRunFilter
     read_role = Role.VIEWER
     write_role = Role.UPLOADER
 

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from apps.formats.masking import mask
 from apps.formats.scanning.lines import MAX_LINE_BYTES
 from apps.live.models import LiveRun
+from apps.runs.importing.fields import DEFAULT_EXPERIMENT
 from apps.runs.models import validate_slug
 from apps.web.fields import (
     FiniteField,
@@ -50,7 +51,7 @@ class ClientInput(StrictInput):
 
 
 class AnnouncementSerializer(ClientInput):
-    experiment = serializers.CharField(required=False, validators=[validate_slug])
+    experiment = serializers.CharField(default=DEFAULT_EXPERIMENT, validators=[validate_slug])
     variant = NameField(default="default")
     workload = NameField(required=False)
     concurrency = concurrency_field()

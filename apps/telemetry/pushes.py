@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from apps.hosts.models import Host
+from apps.telemetry.hurry import hurried_hosts
 from apps.telemetry.models import AGENT, Source, Stream
 from apps.telemetry.store.periods import DAY_MS, RAW, now_ms, oldest_kept_ms
 from apps.telemetry.store.writing import Reading, add_readings
@@ -22,6 +23,7 @@ class Receipt:
     source: int
     accepted: int
     expired: int  # older than raw samples are kept
+    hurry: bool  # a benchmark is running on the host, and wants a sample every second
 
 
 @transaction.atomic
@@ -39,4 +41,4 @@ def take_push(host: Host, interval_s: float, samples: Sequence[tuple[float, Mapp
     oldest_ms = oldest_kept_ms(RAW, now_ms())
     kept = [reading for reading in readings if reading.t_ms >= oldest_ms]
     add_readings(kept)
-    return Receipt(source.pk, len(kept), len(readings) - len(kept))
+    return Receipt(source.pk, len(kept), len(readings) - len(kept), host.pk in hurried_hosts())

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from benchhub.cli import accounts, agent, downtime, files, running, server
+from benchhub.cli import accounts, agent, downtime, files, running, server, sweep
 
 
 @click.group()
@@ -20,6 +20,7 @@ for command in (
     *server.COMMANDS,
     *files.COMMANDS,
     *running.COMMANDS,
+    *sweep.COMMANDS,
     *downtime.COMMANDS,
     *agent.COMMANDS,
     *accounts.COMMANDS,

@@ -13,7 +13,6 @@ from benchhub.cli.failure import Failure
 
 if TYPE_CHECKING:
     from apps.client.api import Api
-    from apps.client.running.benchmark import Runner
     from apps.client.signals import Signals
 
 DOWNTIME_LEASE = "5m"
@@ -42,20 +41,6 @@ def downtime_if(
     fields = {"hosts": list(hosts), "comment": printable(comment)}
     with held_window(api, fields, DOWNTIME_LEASE, OPSVIEW_TIMEOUT_S, signals, warn) as lease:
         yield lease.keep
-
-
-def send_waiting(runner: "Runner") -> list[bool]:
-    """Whether each run that was waiting has been delivered."""
-    from apps.client.running.telling import closing_lines
-
-    delivered = []
-    for reply in runner.send_waiting():
-        delivered.append(reply is not None)
-        if reply:
-            warn(f"Sent a run of {reply['variant']} in {reply['experiment']} that was waiting here.")
-            for line in closing_lines(reply):
-                warn(line)
-    return delivered
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -91,6 +76,7 @@ def run(
 
     from apps.client.running.benchmark import Runner
     from apps.client.running.facts import interval_hint
+    from apps.client.running.leftovers import send_leftovers
     from apps.client.running.telling import closing_lines
     from apps.client.signals import Interrupted, Signals, missing_program
     from apps.formats.labels import parse_labels
@@ -122,7 +108,7 @@ def run(
     except OSError as error:
         raise Failure(f"There is nowhere to keep the output: {error}") from error
     if outcome.reply and not signals.received:
-        send_waiting(Runner(api, signals, warn, patience))
+        send_leftovers(api, signals, warn)
     for line in closing_lines(outcome.reply) if outcome.reply else ():
         warn(line)
     if result:
@@ -133,14 +119,14 @@ def run(
 @click.command()
 def send() -> None:
     """Send the runs that wait on this machine because the server was away."""
-    from apps.client.running.benchmark import Runner
+    from apps.client.running.leftovers import send_leftovers
     from apps.client.signals import Signals
 
     with connected() as api:
-        delivered = send_waiting(Runner(api, Signals(), warn, 0))
-    if not delivered:
+        sent, left = send_leftovers(api, Signals(), warn)
+    if not (sent or left):
         warn("No run is waiting.")
-    sys.exit(0 if all(delivered) else 2)
+    sys.exit(2 if left else 0)
 
 
 COMMANDS: tuple[click.Command, ...] = (run, send)

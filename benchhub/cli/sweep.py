@@ -10,7 +10,7 @@ import click
 
 from benchhub.cli.downtime import connected
 from benchhub.cli.failure import Failure
-from benchhub.cli.running import downtime_if, send_waiting, warn
+from benchhub.cli.running import downtime_if, warn
 
 if TYPE_CHECKING:
     from apps.client.running.benchmark import Runner
@@ -66,7 +66,9 @@ def _waiting(steps: Sequence["Step"], journal: "Journal", resume: bool) -> list[
     return waiting
 
 
-def _carry_out(steps: Sequence["Step"], waiting: Sequence["Step"], journal: "Journal", urls: list[str]) -> int:
+def _carry_out(
+    steps: Sequence["Step"], waiting: Sequence["Step"], journal: "Journal", urls: list[str]
+) -> int:
     from apps.client.running.benchmark import Runner
     from apps.client.running.facts import interval_hint
     from apps.client.signals import Interrupted, Signals
@@ -82,7 +84,9 @@ def _carry_out(steps: Sequence["Step"], waiting: Sequence["Step"], journal: "Jou
     try:
         with connected() as api, ExitStack() as stack:
             comment = f"Sweep of {plan.experiment}"
-            keep = stack.enter_context(downtime_if(plan.downtime and bool(hosts), api, hosts, comment, signals))
+            keep = stack.enter_context(
+                downtime_if(plan.downtime and bool(hosts), api, hosts, comment, signals)
+            )
             variables = stack.enter_context(changeable(list(plan.variables), urls, journal, warn))
             display = stack.enter_context(Display(waiting, len(steps) - len(waiting)))
 
@@ -101,11 +105,13 @@ def _carry_out(steps: Sequence["Step"], waiting: Sequence["Step"], journal: "Jou
 def _conclude(runner: "Runner", steps: Sequence["Step"], journal: "Journal", failures: int) -> int:
     from apps.analysis.quantities import counted
     from apps.client.api import ApiError
+    from apps.client.running.leftovers import send_leftovers
     from apps.client.sweeping.conclusion import conclusion
     from apps.client.terminal import printable
 
     later = "The same command sends what is waiting and gives the verdict, without running anything twice."
-    if not all(send_waiting(runner)):
+    left = send_leftovers(runner.api, runner.signals, warn)[1]
+    if any(announced.get("batch") == journal.progress.batch for announced in left):
         raise Failure(f"Not every run has reached the server. {later}")
     try:
         for line in conclusion(runner.api, steps, journal.progress.batch):

@@ -80,9 +80,9 @@ def test_a_sample_on_its_way_to_a_hanging_server_survives_a_stop(tmp_path):
         api = Api(f"http://127.0.0.1:{silent.getsockname()[1]}", "token")
         with Courier(api, "db1", 1, Spool(tmp_path, 2**20)) as courier:
             time.sleep(0.05)
-            courier.submit(sample(1))
+            courier.submit(1, sample(1))
             connection, _ = silent.accept()
-            courier.submit(sample(2))
+            courier.submit(1, sample(2))
         assert sorted(spooled_times(tmp_path)) == [1, 2]
         connection.close()
 

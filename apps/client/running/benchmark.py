@@ -1,11 +1,11 @@
 """One benchmark, from announcing it to its analysis."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apps.client.api import Api, ApiError
+from apps.client.api import Api
 from apps.client.downtime import Refused, given
 from apps.client.running import facts
 from apps.client.running.capture import TakeLines, capture
@@ -123,21 +123,3 @@ class Runner:
             f"The output is in {delivery.spool.folder / OUTPUT}. `benchhub send` or the next run sends it."
         )
         return None
-
-    def send_waiting(self) -> Iterator[Reply | None]:
-        """Delivers what earlier commands left behind. None stands for a run that is still here."""
-        for spool in Spool.left_behind(spool_folder(self.api.address)):
-            delivery, signalled = Delivery(self.api, spool), len(self.signals.received)
-            deadline = time.monotonic() + ANALYSED_WITHIN_S
-            try:
-                while not delivery.is_settled and len(self.signals.received) == signalled:
-                    if delivery.is_delivered and time.monotonic() > deadline:
-                        break
-                    delivery.step()
-                    time.sleep(0.1 if delivery.is_delivered else 0)
-            except ApiError as error:
-                self.warn(f"{spool.folder / OUTPUT}: {error}")
-            (spool.remove if delivery.is_delivered else spool.close)()
-            yield delivery.reply if delivery.is_delivered else None
-            if len(self.signals.received) > signalled:
-                return

@@ -103,11 +103,16 @@ class Postgresql:
 
     def undoing(self, variable: str) -> str:
         named = f"lower(name) = {_quoted(variable.lower())}"
-        found = self._rows(f"SELECT context, source FROM pg_settings WHERE {named}")
+        may_reload = "has_function_privilege('pg_reload_conf()', 'EXECUTE') AS may_reload"
+        found = self._rows(f"SELECT context, source, {may_reload} FROM pg_settings WHERE {named}")
         if not found:
             raise DatabaseError(f"{self._target.address} has no such setting.")
         if found[0]["context"] in ("postmaster", "internal"):
-            raise DatabaseError("It changes only with a restart. Put it in [matrix], and restart in `prepare`.")
+            raise DatabaseError(
+                "It changes only with a restart. Put it in [matrix], and restart in `prepare`."
+            )
+        if not found[0]["may_reload"]:
+            raise DatabaseError(f"The role {self._target.user} may not call pg_reload_conf().")
         if (source := found[0]["source"]) in OVERRIDING:
             raise DatabaseError(f"ALTER SYSTEM would not change it, as it is set by: {source}.")
         own_file = "sourcefile LIKE '%postgresql.auto.conf'"
@@ -132,6 +137,10 @@ class Postgresql:
 
 
 def _altering(variable: str, text: str) -> str:
-    parts = [part.strip().strip('"') for part in text.split(",")] if variable.lower() in QUOTED_LISTS else [text]
-    literals = ("E" + _quoted(part.replace("\\", "\\\\")) if "\\" in part else _quoted(part) for part in parts)
+    parts = (
+        [part.strip().strip('"') for part in text.split(",")] if variable.lower() in QUOTED_LISTS else [text]
+    )
+    literals = (
+        "E" + _quoted(part.replace("\\", "\\\\")) if "\\" in part else _quoted(part) for part in parts
+    )
     return f"ALTER SYSTEM SET {variable} = {', '.join(literals)}"

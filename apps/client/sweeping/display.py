@@ -7,7 +7,6 @@ from datetime import timedelta
 from statistics import fmean
 from typing import Self
 
-
 from rich.progress import BarColumn, Progress, TextColumn
 
 from apps.analysis import quantities as say
@@ -92,7 +91,9 @@ class Display:
         share = min(spent_s / expected_s, 0.95) if (expected_s := self._expected_s(self._waiting[0])) else 0
         text = f"{self._done}/{self._total}{self._left(spent_s)}  {self._doing}: {self._waiting[0]}"
         with suppress(OSError):  # the terminal may be gone, with variables still to put back
-            self._bar.update(self._task, completed=self._done + share, description=printable(text), refresh=True)
+            self._bar.update(
+                self._task, completed=self._done + share, description=printable(text), refresh=True
+            )
 
     def finish_step(self, result: str) -> None:
         step, now = self._waiting.pop(0), time.monotonic()

@@ -150,7 +150,9 @@ def _axes(table: Mapping[str, Any]) -> dict[str, list[Value]]:
 def _check_axes(plan: Plan) -> None:
     steps = [word for words in (plan.command, *plan.prepare, *plan.cleanup) for word in words]
     check_axes("A command", [*plan.axes, REPEAT], *steps)
-    check_axes("`variant`, `hosts` or a label", plan.axes, plan.variant or "", *plan.hosts, *plan.labels.values())
+    check_axes(
+        "`variant`, `hosts` or a label", plan.axes, plan.variant or "", *plan.hosts, *plan.labels.values()
+    )
     if twice := plan.matrix.keys() & plan.variables.keys():
         raise BadPlan(f"{min(twice)} is in both [matrix] and [variables].")
     # Its values would give equal runs under different names.

@@ -11,6 +11,7 @@ from apps.client.api import ApiError
 from apps.client.downtime import ask
 from apps.client.running.benchmark import Outcome, Runner
 from apps.client.running.capture import capture
+from apps.client.signals import Interrupted
 from apps.client.sweeping.display import Display
 from apps.client.sweeping.journal import Journal
 from apps.client.sweeping.plan import Words
@@ -91,6 +92,7 @@ class Sweep:
 
     def _execute(self, kind: str, step: Step, templates: Sequence[Words]) -> None:
         runner, is_tidying = self.runner, kind == "cleanup"
+        earlier_signals = len(runner.signals.received) if is_tidying else 0
         self.display.doing(kind)
         for template, command in zip(templates, step.commands(templates), strict=True):
             last: deque[bytes] = deque(maxlen=SHOWN_LINES)
@@ -100,8 +102,8 @@ class Sweep:
                 )
             except OSError as error:
                 raise StepFailed(f"{kind}: {command[0]}: {error.strerror}.") from None
-            if not is_tidying:
-                runner.signals.stop_if_received()
+            if runner.signals.received[earlier_signals:]:
+                raise Interrupted
             if code:
                 self._show(last)
                 raise StepFailed(f"{kind} exited with code {code}: {step.shown(template)}")
@@ -146,5 +148,8 @@ def _result(outcome: Outcome, is_good: bool) -> str:
         return "not analysed yet" if reply else "kept here until the server is back"
     rate = run["throughput"] if run["steady_throughput"] is None else run["steady_throughput"]
     stalls = sum(finding["kind"] == "stall" for finding in run["findings"])
-    parts = [rate is not None and say.rate(rate, run["throughput_unit"]), stalls and say.counted(stalls, "stall")]
+    parts = [
+        rate is not None and say.rate(rate, run["throughput_unit"]),
+        stalls and say.counted(stalls, "stall"),
+    ]
     return f"{', '.join(filter(None, parts))}  {run['url']}"

@@ -83,9 +83,9 @@ def fill_url(url: str) -> str:
     """A password may hold any character."""
     return re.sub(
         r"\$\{(\w+)\}",
-        lambda match: _from_environment(match[1])
-        if match[0] == url
-        else quote(_from_environment(match[1]), safe=""),
+        lambda match: (
+            _from_environment(match[1]) if match[0] == url else quote(_from_environment(match[1]), safe="")
+        ),
         url,
     )
 

@@ -71,7 +71,9 @@ class Variables:
             time.sleep(RETRY_S)
         if error:
             write_safely(self._path, left)
-            by_hand = " ".join(f"On {place}: {'; '.join(todo.values())};" for place, todo in left.items() if todo)
+            by_hand = " ".join(
+                f"On {place}: {'; '.join(todo.values())};" for place, todo in left.items() if todo
+            )
             raise NotRestored(
                 f"Variables are still changed. {error} `benchhub sweep --restore` tries again. {by_hand} "
                 f"If you do that yourself, delete {self._path}."
@@ -95,7 +97,9 @@ class Variables:
 
 
 @contextmanager
-def changeable(names: Sequence[str], urls: Sequence[str], journal: Journal, warn: Warn) -> Iterator[Variables]:
+def changeable(
+    names: Sequence[str], urls: Sequence[str], journal: Journal, warn: Warn
+) -> Iterator[Variables]:
     variables = Variables(urls, journal.undoing_path)
     variables.read_originals(names)
     with _guarded(urls, journal) if names else nullcontext():

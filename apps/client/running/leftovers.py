@@ -1,0 +1,41 @@
+"""Delivers the runs that earlier commands had to leave on this machine."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from apps.client.api import Api, ApiError
+from apps.client.downtime import Refused
+from apps.client.running.benchmark import ANALYSED_WITHIN_S
+from apps.client.running.delivery import Delivery
+from apps.client.running.spool import OUTPUT, Spool, spool_folder
+from apps.client.running.telling import closing_lines
+from apps.client.signals import Signals, Warn
+
+Announcement = Mapping[str, Any]
+
+
+def send_leftovers(api: Api, signals: Signals, warn: Warn) -> tuple[int, list[Announcement]]:
+    """How many were sent, and those that are still here."""
+    sent, left, is_away, signalled = 0, [], False, len(signals.received)
+    for spool in Spool.left_behind(spool_folder(api.address)):
+        delivery, deadline = Delivery(api, spool), time.monotonic() + ANALYSED_WITHIN_S
+        try:
+            while not (is_away or delivery.is_settled or signals.received[signalled:]):
+                if delivery.is_delivered and time.monotonic() > deadline:
+                    break
+                delivery.step()
+                time.sleep(0.1 if delivery.is_delivered else 0)
+        except ApiError as error:
+            is_away = not isinstance(error, Refused)
+            warn(f"{spool.folder / OUTPUT} is still waiting. {error}")
+        if delivery.is_delivered and (reply := delivery.reply):
+            spool.remove()
+            sent += 1
+            warn(f"Sent a run of {reply['variant']} in {reply['experiment']} that was waiting here.")
+            for line in closing_lines(reply):
+                warn(line)
+        else:
+            spool.close()
+            left.append(spool.description["announcement"])
+    return sent, left
