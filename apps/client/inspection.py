@@ -2,7 +2,9 @@
 
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,17 @@ import orjson
 
 from apps.analysis.analyse import analyse
 from apps.analysis.model import Adjustments, Trace
-from apps.analysis.report import analysis_fields, parsed_fields
+from apps.analysis.report import parsed_fields
 from apps.client.local_files import gather
 from apps.formats import PARSER_VERSION
 from apps.formats.documents import FileProblem
 from apps.formats.model import Series
 from apps.formats.options import ReadOptions
-from apps.formats.reading import read, unpack
+from apps.formats.reading import unpack
+from apps.recordings.files import read_with_telemetry
+from apps.recordings.model import LARGEST_OFFSET_S
+from apps.recordings.report import explained_fields
+from apps.recordings.subject import Subject
 
 # What only a server can know.
 UNSTORED = {"id": None, "url": None, "experiment": None, "parser_version": PARSER_VERSION}
@@ -29,15 +35,34 @@ class Inspection:
     problems: tuple[FileProblem, ...]
 
 
-def inspect_paths(paths: Sequence[Path], options: ReadOptions, sensitivity: Any) -> Inspection:
+def parse_start(text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if (moment := datetime.fromisoformat(text)).tzinfo:
+            return moment
+    raise ValueError("--started-at takes a time with an offset, such as 2026-03-07T14:05:09+01:00.")
+
+
+def inspect_paths(
+    paths: Sequence[Path], options: ReadOptions, sensitivity: Any, offset_s: float | None = None
+) -> Inspection:
+    if offset_s is not None and not abs(offset_s) <= LARGEST_OFFSET_S:
+        raise ValueError(f"--offset takes at most {LARGEST_OFFSET_S:,} seconds either way.")
     with tempfile.TemporaryDirectory(prefix="benchhub-inspect-") as folder:
         unpacked = unpack(gather(paths, as_typed=False), Path(folder))
-        reading = read(unpacked.documents, options)
+        reading, telemetry = read_with_telemetry(unpacked.documents, options)
+    offsets_s = {} if offset_s is None else dict.fromkeys(telemetry.recordings, offset_s)
     adjustments = Adjustments(sensitivity=sensitivity)
-    runs = [
-        (UNSTORED | parsed_fields(run) | analysis_fields(analyse(Trace.of(run), adjustments)), run.series)
-        for run in reading.runs
-    ]
+    runs = []
+    for index, run in enumerate(reading.runs):
+        fields, subject = (
+            parsed_fields(run),
+            Subject(Trace.of(run), run.started_at, run.duration_s, (), offsets_s),
+        )
+        analysis = analyse(subject.trace, adjustments)
+        explained = explained_fields(subject, analysis, telemetry.of_run(index), fields["measures"])
+        runs.append((UNSTORED | fields | explained, run.series))
     return Inspection(runs, (*unpacked.problems, *reading.problems))
 
 

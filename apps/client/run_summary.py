@@ -9,6 +9,7 @@ from rich.text import Text
 
 from apps.analysis import quantities as say
 from apps.analysis.finding_groups import group_findings
+from apps.client.cause_summary import cause_lines
 from apps.client.inspection import Inspection
 from apps.client.terminal import console, plain_table, printable
 from apps.formats.model import Series
@@ -32,6 +33,8 @@ def print_inspection(inspection: Inspection) -> None:
             out.print(f"  {printable(line)}")
         if run["findings"]:
             out.print(_findings(run))
+        for line in cause_lines(run):
+            out.print(f"  {printable(line)}")
         for note in run["notes"]:
             out.print(f"  {printable(note)}", style="dim")
         for warning in [*filter(None, [run["error"]]), *run["warnings"]]:

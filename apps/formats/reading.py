@@ -21,7 +21,8 @@ __all__ = ["Reading", "TablePreview", "Unpacked", "read", "unpack"]
 
 _ACCEPTED = (
     "BenchHub reads the output of sysbench, pgbench and iiBench, tables with a header row as CSV, TSV, xlsx "
-    "or JSON, and my.cnf, postgresql.conf or SHOW VARIABLES beside them"
+    "or JSON, and my.cnf, postgresql.conf or SHOW VARIABLES beside them, as well as the output of vmstat, "
+    "iostat and mysqladmin, dumps of /proc/meminfo and a CSV of metrics"
 )
 
 

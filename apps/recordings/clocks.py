@@ -1,25 +1,100 @@
 """Works out how each clock of a run's telemetry stands to the run."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from apps.recordings.model import Clock, Recording
+import numpy as np
+
+from apps.recordings.fitting import fitted_shift
+from apps.recordings.model import LARGEST_OFFSET_S, Clock, Recording
 from apps.recordings.subject import Subject
+
+DAY_S = 86_400
+# Zones are whole or half hours from UTC. The nearest comes first, and wins a tie.
+ZONES_S = np.array(sorted(range(-14 * 3600, 12 * 3600 + 1, 1800), key=abs), dtype=float)
+WALL_CLOCKS = ("epoch", "local", "day")
+UNSURE = ("assumed", "unknown")
+LIKE_LENGTH = 0.2
+
+Groups = Mapping[str, Sequence[Recording]]
 
 
 def find_clocks(subject: Subject, recordings: Sequence[Recording]) -> dict[str, Clock]:
     groups: dict[str, list[Recording]] = defaultdict(list)
     for recording in recordings:
         groups[recording.clock].append(recording)
-    clocks = {name: _clock(subject, group) for name, group in groups.items()}
-    for name in clocks.keys() & subject.offsets_s.keys():
-        clocks[name] = replace(clocks[name], offset_s=subject.offsets_s[name], basis="user")
-    return clocks
+    clocks = {name: _checked(subject, _by_times(subject, group), group) for name, group in groups.items()}
+    borrowed = {name: _borrowed(clock, clocks, groups) for name, clock in clocks.items()}
+    return {name: _begun_together(clock, borrowed, groups) for name, clock in borrowed.items()}
 
 
-def _clock(subject: Subject, group: Sequence[Recording]) -> Clock:
-    name = group[0].clock
-    if subject.started_at is None:
-        return Clock(name, min(float(one.t_s[0]) for one in group), 0.0, "unknown")
-    return Clock(name, subject.started_at.timestamp(), 0.0, "stated")
+def _extent(group: Sequence[Recording]) -> tuple[float, float]:
+    return min(float(one.t_s[0]) for one in group), max(float(one.t_s[-1]) for one in group)
+
+
+def _by_times(subject: Subject, group: Sequence[Recording]) -> Clock:
+    name, base, is_shared = group[0].clock, group[0].time_base, group[0].is_shared
+    first_s, last_s = _extent(group)
+    if base == "run" and not is_shared:
+        return Clock(name, 0.0, 0.0, "stated")
+    if subject.started_at is None or base not in WALL_CLOCKS:
+        zero_s = first_s if base in WALL_CLOCKS or abs(first_s) > LARGEST_OFFSET_S else 0.0
+        return Clock(name, zero_s, 0.0, "unknown" if is_shared else "assumed")
+    zero_s = subject.started_at.timestamp()
+    if base == "epoch":
+        return Clock(name, zero_s, 0.0, "stated")
+    if base == "day":
+        zero_s += round(((first_s + last_s) / 2 - zero_s) / DAY_S) * DAY_S
+    overlaps_s = np.minimum(last_s - zero_s + ZONES_S, subject.end_s) - np.maximum(
+        first_s - zero_s + ZONES_S, subject.start_s
+    )
+    best = int(np.argmax(overlaps_s.round()))
+    if overlaps_s[best] <= 0:
+        return Clock(name, zero_s, 0.0, "unknown")
+    is_clear = (overlaps_s >= 0.95 * overlaps_s[best]).sum() == 1
+    return Clock(name, zero_s, float(ZONES_S[best]), "zone" if is_clear else "assumed")
+
+
+def _checked(subject: Subject, clock: Clock, group: Sequence[Recording]) -> Clock:
+    """The throughput settles an offset that was a guess, and questions one that was not."""
+    if clock.name in subject.offsets_s:
+        clock = replace(clock, offset_s=subject.offsets_s[clock.name], basis="user")
+    fit = fitted_shift(subject.trace, group)
+    if fit is None or abs(offset_s := round(fit[0] + clock.zero_s, 1)) > LARGEST_OFFSET_S:
+        return clock
+    if clock.basis in UNSURE:
+        return replace(clock, offset_s=offset_s, basis="fitted")
+    return replace(clock, suggested_offset_s=offset_s) if abs(offset_s - clock.offset_s) >= fit[1] else clock
+
+
+def _borrowed(clock: Clock, clocks: Mapping[str, Clock], groups: Groups) -> Clock:
+    """Files that one host stamped at the same time move together, once one of them has its place."""
+    own = groups[clock.name]
+    if clock.basis not in UNSURE or own[0].time_base not in WALL_CLOCKS:
+        return clock
+    first_s, last_s = _extent(own)
+    for other in clocks.values():
+        theirs = groups[other.name]
+        if other.basis in UNSURE or theirs[0].time_base not in WALL_CLOCKS or theirs[0].host != own[0].host:
+            continue
+        from_s, until_s = _extent(theirs)
+        days_s = (
+            round((first_s - from_s) / DAY_S) * DAY_S * ("day" in (own[0].time_base, theirs[0].time_base))
+        )
+        if first_s < until_s + days_s and from_s + days_s < last_s:
+            return replace(clock, offset_s=round(other.shift_s - days_s + clock.zero_s, 3), basis="shared")
+    return clock
+
+
+def _begun_together(clock: Clock, clocks: Mapping[str, Clock], groups: Groups) -> Clock:
+    """A better guess than the run's start: monitors that ran equally long were started by one script."""
+    if clock.basis != "assumed" or clock.offset_s:
+        return clock
+    first_s, last_s = _extent(groups[clock.name])
+    for other in clocks.values():
+        from_s, until_s = _extent(groups[other.name])
+        is_as_long = abs((until_s - from_s) - (last_s - first_s)) <= LIKE_LENGTH * (last_s - first_s)
+        if is_as_long and other.basis not in UNSURE and groups[other.name][0].is_file:
+            return replace(clock, offset_s=round(from_s + other.shift_s - first_s + clock.zero_s, 1))
+    return clock

@@ -9,7 +9,8 @@ import numpy as np
 from apps.analysis.causes.model import Readings, Span
 from apps.analysis.intervals import Intervals
 from apps.formats.model import Column, Measure
-from apps.recordings.placing import covered_spans
+from apps.recordings.placing import Placed
+from apps.recordings.spacing import covered_spans
 from apps.recordings.subject import Subject
 
 # With less, the part that was seen may not stand for the whole.
@@ -25,7 +26,7 @@ class Cost:
     metrics: tuple[str, ...]  # added up
 
 
-CPU = "cpu_per_transaction"
+CPU, LOG = "cpu_per_transaction", "log_written_per_transaction"
 COSTS = {
     CPU: Cost("CPU per transaction", "ms", ("cpu.busy_pct",)),
     "context_switches_per_transaction": Cost(
@@ -35,7 +36,7 @@ COSTS = {
     "disk_written_per_transaction": Cost(
         "Disk written per transaction", "bytes", ("disk.written_bytes_per_s",)
     ),
-    "log_written_per_transaction": Cost(
+    LOG: Cost(
         "Log written per transaction",
         "bytes",
         ("mysql.redo.written_bytes_per_s", "mysql.binlog.written_bytes_per_s", "pg.wal.written_bytes_per_s"),
@@ -47,16 +48,32 @@ TITLES = {name: cost.title for name, cost in COSTS.items()}
 Work = Callable[[Column], tuple[Column, Column]]
 
 
-def costs_of(subject: Subject, window: Span | None, readings: Sequence[Readings]) -> dict[str, Measure]:
+def costs_of(subject: Subject, window: Span | None, placed: Sequence[Placed]) -> dict[str, Measure]:
+    """Files fill in only what the stored telemetry lacks, since both may speak of the same server."""
+    usable = [one for one in placed if not one.is_doubtful or _lasts_as_long(one, subject)]
+    files = [one.readings for one in usable if one.recording.is_file]
+    stored = [one.readings for one in usable if not one.recording.is_file]
+    return _costs(subject, window, files) | _costs(subject, window, stored)
+
+
+def _lasts_as_long(placed: Placed, subject: Subject) -> bool:
+    """Then it hardly matters to a mean where exactly it lies."""
+    t_s = placed.recording.t_s
+    return bool(t_s[-1] - t_s[0] <= 1.1 * (subject.end_s - subject.start_s) + 5)
+
+
+def _costs(subject: Subject, window: Span | None, readings: Sequence[Readings]) -> dict[str, Measure]:
     """A sum that lacks one of its parts is left out, since it would flatter the run."""
     start_s, end_s = window or (subject.start_s, subject.end_s)
-    work = _work_of(subject)
+    work = _work_of(subject) if readings else None
     if work is None or end_s <= start_s:
         return {}
     found = {}
     for name, cost in COSTS.items():
         parts = list(_parts(name, readings, (start_s, end_s), work))
-        if parts and np.isfinite(total := sum(parts)) and total >= 0:
+        # A host need not have a database, but each has its CPUs and disks.
+        is_whole = name == LOG or len({host for host, _ in parts}) >= len(set(subject.hosts))
+        if parts and is_whole and np.isfinite(total := sum(part for _, part in parts)) and total >= 0:
             found[name] = Measure(float(f"{total:.{DIGITS}g}"), cost.unit, lower_is_better=True)
     return found
 
@@ -68,7 +85,7 @@ def _work_of(subject: Subject) -> Work | None:
     return (lambda times_s: (times_s * (trace.overall or 0), times_s)) if trace.overall else None
 
 
-def _parts(name: str, readings: Sequence[Readings], window: Span, work: Work) -> Iterator[float]:
+def _parts(name: str, readings: Sequence[Readings], window: Span, work: Work) -> Iterator[tuple[str, float]]:
     """One for each host or database, from the source that saw most of the window. NaN if none saw enough."""
     candidates: dict[tuple[str, str, str], list[tuple[float, float]]] = defaultdict(list)
     for one in readings:
@@ -77,8 +94,8 @@ def _parts(name: str, readings: Sequence[Readings], window: Span, work: Work) ->
             scale = 10 * _cpu_count(one.host, readings) if name == CPU else 1  # 1% of a CPU is 10 ms a second
             seen = _per_transaction(one.t_s, one.metrics[metric] * scale, window, work)
             candidates[one.host, instance, metric].append(seen)
-    for seen_by_each in candidates.values():
-        yield max(seen_by_each, key=lambda seen: seen[0])[1]
+    for (host, _, _), seen_by_each in candidates.items():
+        yield host, max(seen_by_each, key=lambda seen: seen[0])[1]
 
 
 def _cpu_count(host: str, readings: Sequence[Readings]) -> float:

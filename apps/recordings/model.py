@@ -7,14 +7,20 @@ from typing import Literal
 from apps.analysis.causes.model import Span
 from apps.formats.model import Column
 
-# What a recording's times count: epoch seconds; the same, but read from a wall clock of unknown zone;
-# seconds of the run; seconds since some unknown moment.
-TimeBase = Literal["epoch", "local", "run", "elapsed"]
+TimeBase = Literal[
+    "epoch",
+    "local",  # as epoch seconds, but read from a wall clock of unknown zone
+    "day",  # the same, and of an unknown day
+    "run",  # seconds of the run
+    "elapsed",  # seconds since some unknown moment
+    "rows",  # samples at an unknown interval
+]
 # Why a clock has its offset. docs/run-telemetry.md explains each.
-Basis = Literal["stated", "zone", "fitted", "assumed", "unknown", "user"]
+Basis = Literal["stated", "zone", "fitted", "shared", "assumed", "unknown", "user"]
 
 MARGIN_S = 60  # kept before and after the run
 LARGEST_OFFSET_S = 7 * 86_400
+MOST_VALUES = 4_000_000  # of one recording; they compress to a few MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,11 @@ class Recording:
     unanswered: tuple[Span, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    is_shared: bool = False  # a file that several runs have
+
+    @property
+    def is_file(self) -> bool:
+        return self.clock == self.origin
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,17 @@
 """Puts recordings on a run's time axis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from apps.analysis.causes.model import Readings
-from apps.formats.model import Column
 from apps.recordings.clocks import find_clocks
 from apps.recordings.model import MARGIN_S, Clock, Recording, Summary
+from apps.recordings.spacing import covered_spans, interval_of
 from apps.recordings.subject import Subject
 
-LONGEST_STEP = 3  # intervals; a longer wait for the next sample is a gap
+UNNAMED_HOST = "the host"
 
 
 @dataclass(frozen=True)
@@ -21,22 +21,17 @@ class Placed:
     readings: Readings  # those in and around the run
     summary: Summary
 
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether its samples may belong to other moments of the run."""
+        is_questioned = self.clock.suggested_offset_s is not None and self.clock.basis != "user"
+        return self.clock.basis == "assumed" or is_questioned
+
 
 def place(subject: Subject, recordings: Sequence[Recording]) -> list[Placed]:
     clocks = find_clocks(subject, recordings)
-    return [_placed(subject, recording, clocks[recording.clock]) for recording in recordings]
-
-
-def interval_of(t_s: Column) -> float | None:
-    return round(float(np.median(np.diff(t_s))), 3) if len(t_s) > 1 else None
-
-
-def covered_spans(t_s: Column, start_s: float, end_s: float) -> tuple[Column, Column]:
-    """From and until when each sample speaks, within those limits. One after a gap speaks for no time."""
-    interval_s = interval_of(t_s) or 0.0
-    steps_s = np.diff(t_s, prepend=t_s[:1] - interval_s)
-    from_s = t_s - np.where(steps_s <= LONGEST_STEP * interval_s, steps_s, 0)
-    return np.clip(from_s, start_s, end_s), np.clip(t_s, start_s, end_s)
+    host = subject.hosts[0] if len(subject.hosts) == 1 else UNNAMED_HOST
+    return [_placed(subject, replace(one, host=one.host or host), clocks[one.clock]) for one in recordings]
 
 
 def _placed(subject: Subject, recording: Recording, clock: Clock) -> Placed:

@@ -19,7 +19,7 @@ from apps.recordings.subject import Subject
 logger = logging.getLogger(__name__)
 
 FAILED = Explanation("The search for causes failed because of a fault in BenchHub. Its log has the details.")
-UNALIGNED = "The telemetry's place in time is only assumed. Check its offset, and confirm or move it."
+UNALIGNED = "The telemetry's place in time is in doubt. Confirm or move its offset."
 
 
 def explained_fields(
@@ -29,7 +29,7 @@ def explained_fields(
     placed = place(subject, recordings)
     usable = [one for one in placed if one.readings.metrics or one.readings.unanswered]
     window = (analysis.steady.start_s, analysis.steady.end_s) if analysis.steady else None
-    costs = costs_of(subject, window, [one.readings for one in usable])
+    costs = costs_of(subject, window, usable)
     added = {name: asdict(cost) for name, cost in costs.items() if name not in measures}
     fields = analysis_fields(analysis)
     for finding, explanation in zip(fields["findings"], _explained(subject, analysis, usable), strict=True):
@@ -55,7 +55,7 @@ def _explained(subject: Subject, analysis: Analysis, placed: Sequence[Placed]) -
         # Odd telemetry must not cost the user the run.
         logger.exception("The search for causes failed")
         return [FAILED if finding.kind in EXPLAINED_KINDS else None for finding in analysis.findings]
-    assumed = [one.readings for one in placed if one.clock.basis == "assumed"]
+    assumed = [one.readings for one in placed if one.is_doubtful]
     doubtful = {(one.host, metric) for one in assumed for metric in one.metrics}
     return [one and _with_doubt(one, doubtful) if assumed else one for one in found]
 

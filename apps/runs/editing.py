@@ -120,7 +120,9 @@ def delete_runs(runs: QuerySet[Run]) -> None:
 
 def release_files(upload_ids: set[int], file_ids: set[int]) -> None:
     KeptFile.objects.filter(pk__in=file_ids, runs=None).delete()
-    Upload.objects.filter(pk__in=upload_ids, runs=None).delete()
+    # An upload may have brought telemetry to the runs of another.
+    in_use = KeptFile.objects.filter(upload__in=upload_ids, runs__isnull=False).values("upload")
+    Upload.objects.filter(pk__in=upload_ids, runs=None).exclude(pk__in=in_use).delete()
 
 
 @transaction.atomic

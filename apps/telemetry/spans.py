@@ -9,12 +9,11 @@ from django.db.models import Sum
 
 from apps.formats import column_codec
 from apps.formats.model import Column
+from apps.recordings.model import MOST_VALUES
 from apps.telemetry.models import Chunk, RecentSample, Stream, UnansweredPoll, VariableSet
 from apps.telemetry.store.periods import PERIOD_MS, RAW, ROLLUP_STEPS_S, period_of
 from apps.telemetry.store.rollups import column_names, roll_up
 from apps.telemetry.store.tables import INTERVAL_S, TIME_MS, Table, column_of, from_samples, joined, rows_of
-
-MOST_VALUES = 4_000_000  # of one source; they compress to a few MB
 
 
 @dataclass(frozen=True)

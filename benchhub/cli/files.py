@@ -42,21 +42,26 @@ def reading_parameters(command: Command) -> Command:
 @reading_parameters
 @click.option("--series", is_flag=True, help="With --json, add every interval.")
 @click.option("--sensitivity", type=click.Choice(["low", "normal", "high"]), default="normal")
+@click.option("--started-at", metavar="TIME", help="ISO 8601, with an offset. Places timestamped telemetry.")
+@click.option("--offset", "offset_s", type=float, metavar="SECONDS", help="Added to the telemetry's times.")
 def inspect(
     paths: tuple[Path, ...],
     as_json: bool,
     series: bool,
     sensitivity: Any,
+    started_at: str | None,
+    offset_s: float | None,
     label: tuple[str, ...],
     **fields: Any,
 ) -> None:
     """Parse and analyse files or folders, with no server."""
-    from apps.client.inspection import as_json_bytes, inspect_paths
+    from apps.client.inspection import as_json_bytes, inspect_paths, parse_start
     from apps.formats.labels import parse_labels
     from apps.formats.options import ReadOptions
 
     try:
-        inspection = inspect_paths(paths, ReadOptions(labels=parse_labels(label), **fields), sensitivity)
+        options = ReadOptions(labels=parse_labels(label), started_at=parse_start(started_at), **fields)
+        inspection = inspect_paths(paths, options, sensitivity, offset_s)
     except ValueError as error:
         raise Failure(str(error)) from error
     if as_json:

@@ -58,7 +58,7 @@ def _implied_start(prefix: str, elapsed_s: float) -> tuple[datetime, bool] | Non
             return None
         month = int(stamp["month"]) if stamp["month"].isdigit() else MONTHS.index(stamp["month"]) + 1
         hour, minute, second = map(int, stamp["time"].split(":"))
-        zone = _zone((stamp["zone"] or "").strip())
+        zone = zone_named((stamp["zone"] or "").strip())
         moment = datetime(int(stamp["year"]), month, int(stamp["day"]), hour, minute, second, 0, zone or UTC)
         fraction_s = float("0." + (stamp["fraction"] or ".0")[1:])
         return moment + timedelta(seconds=fraction_s - elapsed_s), zone is not None
@@ -66,7 +66,7 @@ def _implied_start(prefix: str, elapsed_s: float) -> tuple[datetime, bool] | Non
         return None
 
 
-def _zone(name: str) -> timezone | None:
+def zone_named(name: str) -> timezone | None:
     if name in _OFFSETS_H:
         return timezone(timedelta(hours=_OFFSETS_H[name]))
     if name.startswith(("+", "-")):

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Q
 
 from apps.formats.column_codec import decode, encode
 from apps.recordings.model import Recording
-from apps.runs.models import KeptRecording, Run
+from apps.runs.models import KeptFile, KeptRecording, Run
 from apps.telemetry.store.tables import TIME_MS
 
 DESCRIBED = [field.name for field in fields(Recording) if field.name not in ("t_s", "metrics")]
@@ -40,6 +41,13 @@ def save_copies(run_id: int, copies: Iterable[tuple[int, Packed]]) -> None:
         KeptRecording.objects.update_or_create(run_id=run_id, source=source_id, defaults=vars(packed))
 
 
+def save_file(file: KeptFile, recordings: Iterable[Recording]) -> None:
+    packed = [pack(recording) for recording in recordings]
+    with transaction.atomic():
+        file.recordings.all().delete()
+        KeptRecording.objects.bulk_create(KeptRecording(file=file, **vars(one)) for one in packed)
+
+
 def load_copies(run_id: int) -> dict[int, Recording]:
     return {row.source or 0: unpack(row) for row in KeptRecording.objects.filter(run=run_id)}
 
@@ -48,4 +56,4 @@ def recordings_of(run: Run) -> list[Recording]:
     """A copy outlasts its host's place on the run, so that a mistaken edit loses nothing."""
     rows = KeptRecording.objects.filter(Q(run=run) | Q(file__in=run.files.all())).order_by("id")
     in_use = (row for row in rows if row.file_id or (run.started_at and row.about["host"] in run.hosts))
-    return [unpack(row) for row in in_use]
+    return [unpack(row) for row in sorted(in_use, key=lambda row: row.file_id is not None)]

@@ -12,6 +12,7 @@ from apps.analysis.model import Adjustments, Trace
 from apps.analysis.report import parsed_fields
 from apps.formats import PARSER_VERSION
 from apps.formats.model import ParsedRun
+from apps.recordings.belonging import Belonging
 from apps.recordings.subject import Subject
 from apps.runs.beside.copying import await_last_samples, copy_span, next_look
 from apps.runs.beside.kept import Packed, pack
@@ -29,6 +30,7 @@ class Draft:
     values: dict[str, Any]  # of Run's columns
     series: dict[int | None, bytes]
     copies: list[tuple[int, Packed]]  # of stored telemetry, by source
+    telemetry_paths: list[str]
 
     @property
     def digest(self) -> str:
@@ -54,13 +56,13 @@ def current_placement(run: Run) -> dict[str, Any]:
     return placement(run.experiment.slug, vars(run))
 
 
-def draft_runs(runs: Sequence[ParsedRun], fields: Mapping[str, Any]) -> list[Draft]:
+def draft_runs(runs: Sequence[ParsedRun], fields: Mapping[str, Any], telemetry: Belonging) -> list[Draft]:
     slug = experiment_slug(fields)
     experiment = Experiment.objects.filter(slug=slug).first() or Experiment()
     adjustments = Adjustments(sensitivity=cast(Any, str(experiment.sensitivity)))
     seen: Counter[str] = Counter()
     drafts = []
-    for run in runs:
+    for index, run in enumerate(runs):
         values = {**parsed_fields(run), "hosts": fields.get("hosts", []), "batch": fields.get("batch")}
         as_read = placement(slug, values)
         results = _results_digest(run)
@@ -72,12 +74,12 @@ def draft_runs(runs: Sequence[ParsedRun], fields: Mapping[str, Any]) -> list[Dra
         await_last_samples(subject)
         values["telemetry_due_at"] = next_look(subject)
         copies = copy_span(subject, {})
-        values |= analysed(subject, adjustments, list(copies.values()), values["measures"])
+        recordings = [*copies.values(), *telemetry.of_run(index)]
+        values |= analysed(subject, adjustments, recordings, values["measures"])
         values |= {"as_read": as_read, "digest": digest, "identity": _hash(digest, as_read)}
         values |= {"position": run.position, "parser_version": PARSER_VERSION}
-        drafts.append(
-            Draft(run, values, pack_series(run), [(source, pack(copy)) for source, copy in copies.items()])
-        )
+        packed = [(source, pack(copy)) for source, copy in copies.items()]
+        drafts.append(Draft(run, values, pack_series(run), packed, telemetry.paths[index]))
     return drafts
 
 

@@ -12,7 +12,11 @@ from django.db import InterfaceError, OperationalError, transaction
 
 from apps.formats.coverage import coverage
 from apps.formats.documents import Document, SourceFile
-from apps.formats.reading import Reading, read, unpack
+from apps.formats.reading import Reading, unpack
+from apps.recordings.belonging import Belonging
+from apps.recordings.files import read_with_telemetry
+from apps.runs.beside.attaching import attach, lacking
+from apps.runs.beside.kept import save_file
 from apps.runs.editing import release_files
 from apps.runs.experiments import lock_experiments, refresh_totals
 from apps.runs.findings import catch_up
@@ -37,18 +41,22 @@ class Prepared:
     reading: Reading
     drafts: list[Draft]
     outcome: dict[str, Any]  # of Upload's columns
+    telemetry: Belonging
 
 
 def prepare(upload: Upload, sources: Sequence[SourceFile], folder: Path) -> Prepared:
     (folder / "unpacked").mkdir()
     unpacked = unpack(sources, folder / "unpacked")
-    reading = read(unpacked.documents, read_options(upload.fields))
+    reading, telemetry = read_with_telemetry(
+        unpacked.documents, read_options(upload.fields), upload.fields.get("hosts", [])
+    )
     outcome = {
         "errors": [asdict(problem) for problem in (*unpacked.problems, *reading.problems)],
         "coverage": asdict(coverage(reading.runs)),
         "tables": [asdict(table) for table in reading.tables],
     }
-    return Prepared(unpacked.documents, reading, draft_runs(reading.runs, upload.fields), outcome)
+    drafts = draft_runs(reading.runs, upload.fields, telemetry)
+    return Prepared(unpacked.documents, reading, drafts, outcome, telemetry)
 
 
 def import_upload(upload_id: int) -> None:
@@ -110,14 +118,24 @@ def _store(upload: Upload, prepared: Prepared) -> None:
     twins = StoredTwins(prepared.drafts)
     known = {index: run for index, draft in enumerate(prepared.drafts) if (run := twins.same_run(draft))}
     fresh = [draft for index, draft in enumerate(prepared.drafts) if index not in known]
+    documents = {document.path: document for document in prepared.documents}
+    additions = [
+        (run, paths)
+        for index, run in known.items()
+        if (paths := lacking(run, (documents[path] for path in prepared.drafts[index].telemetry_paths)))
+    ]
     files = {
         document.path: keep(upload, document, prepared.reading.configurations.get(document.path))
-        for document in _worth_keeping(prepared, fresh)
+        for document in _worth_keeping(prepared, fresh, {path for _, paths in additions for path in paths})
     }
+    keep_recordings(prepared, files)
+    for run, paths in additions:  # ahead of the rest, so that the reply has their causes
+        attach(run, {path: files[path] for path in paths})
     slug = experiment_slug(upload.fields)
     continued = find_continued(fresh, slug, {run.pk for run in known.values()})
     with transaction.atomic():
         stored, added = _add_runs(upload, fresh, continued, files)
+        added |= bool(additions)
         new_runs = iter(stored)
         entries = [
             draft.entry((known.get(index) or next(new_runs)).pk)
@@ -133,12 +151,21 @@ def _store(upload: Upload, prepared: Prepared) -> None:
         catch_up(upload.runs.all(), budget_s=10)
 
 
-def _worth_keeping(prepared: Prepared, fresh: Sequence[Draft]) -> list[Document]:
+def keep_recordings(prepared: Prepared, files: dict[str, KeptFile]) -> None:
+    for path, recordings in prepared.telemetry.recordings.items():
+        if path in files:
+            save_file(files[path], recordings)
+
+
+def _worth_keeping(prepared: Prepared, fresh: Sequence[Draft], new_telemetry: set[str]) -> list[Document]:
     """The files of new runs, and those that gave no run, which a newer parser may understand."""
     if prepared.drafts and not fresh:
-        return []
-    stored_before = {path for draft in prepared.drafts for path in draft.parsed.paths}
-    stored_before -= {path for draft in fresh for path in draft.parsed.paths}
+        return [document for document in prepared.documents if document.path in new_telemetry]
+    stored_before = {
+        path for draft in prepared.drafts for path in (*draft.parsed.paths, *draft.telemetry_paths)
+    }
+    stored_before -= {path for draft in fresh for path in (*draft.parsed.paths, *draft.telemetry_paths)}
+    stored_before -= new_telemetry
     return [document for document in prepared.documents if document.path not in stored_before]
 
 

@@ -13,7 +13,7 @@ from apps.runs.experiments import lock_experiments, refresh_totals
 from apps.runs.findings import catch_up
 from apps.runs.importing.drafts import Draft
 from apps.runs.importing.fields import experiment_slug
-from apps.runs.importing.importer import Prepared, prepare
+from apps.runs.importing.importer import Prepared, keep_recordings, prepare
 from apps.runs.importing.matching import StoredTwins
 from apps.runs.importing.saving import add_run, replace_results
 from apps.runs.models import Experiment, KeptFile, Upload
@@ -54,6 +54,7 @@ def _refresh_files(upload: Upload, prepared: Prepared) -> dict[str, KeptFile]:
         file = before.get(document.path)
         is_current = file and file.sha256 == checksum(document) and file.settings == settings
         files[document.path] = file if file and is_current else keep(upload, document, settings)
+    keep_recordings(prepared, files)
     return files
 
 

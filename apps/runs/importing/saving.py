@@ -5,6 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from apps.runs.beside.attaching import telemetry_files
 from apps.runs.beside.kept import save_copies
 from apps.runs.findings import OUT_OF_DATE
 from apps.runs.importing.drafts import PLACEMENT, Draft, current_placement
@@ -37,8 +38,16 @@ def replace_results(run: Run, draft: Draft, upload: Upload, files: Mapping[str, 
     values |= {"analysis_version": OUT_OF_DATE, "revision": run.revision + 1, "upload": upload}
     Run.objects.filter(pk=run.pk).update(**values)
     run.series.all().delete()
-    run.files.clear()
-    _attach(run, draft, files)
+    # Telemetry may have come in an upload of its own. A reimport reads that of this one anew.
+    others = [
+        file
+        for path, file in telemetry_files(run).items()
+        if file.upload_id != upload.pk and (path not in draft.telemetry_paths or run.upload_id == upload.pk)
+    ]
+    run.files.set(others)
+    _attach(
+        run, draft, {**files, **{file.path: file for file in others if file.path in draft.telemetry_paths}}
+    )
 
 
 def _merge_labels(as_read: dict[str, Any], current: dict[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
@@ -51,6 +60,6 @@ def _attach(run: Run, draft: Draft, files: Mapping[str, KeptFile]) -> None:
     StoredSeries.objects.bulk_create(
         StoredSeries(run=run, client=client, data=data) for client, data in draft.series.items()
     )
-    paths = {*draft.parsed.paths, *draft.parsed.configuration_paths}
+    paths = {*draft.parsed.paths, *draft.parsed.configuration_paths, *draft.telemetry_paths}
     link = Run.files.through
-    link.objects.bulk_create(link(run=run, keptfile=files[path]) for path in paths)
+    link.objects.bulk_create((link(run=run, keptfile=files[path]) for path in paths), ignore_conflicts=True)

@@ -1,0 +1,36 @@
+"""What `benchhub inspect` prints of a run's telemetry and the causes of its findings."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from apps.analysis.finding_groups import group_findings
+from apps.recordings.folding import fold_explanations
+from apps.recordings.wording import clock_sentence, movement, place_of
+
+MOVEMENTS = 5
+
+
+def cause_lines(run: Mapping[str, Any]) -> Iterator[str]:
+    """Nothing for a run without telemetry."""
+    telemetry = run["telemetry"]
+    for clock in telemetry["clocks"]:
+        yield f"Telemetry {clock['name']}, offset {clock['offset_s']:+g} s. {clock_sentence(clock)}"
+        own = [one for one in telemetry["recordings"] if one["clock"] == clock["name"]]
+        if clock["basis"] != "unknown" and not any(one["samples"] for one in own):
+            yield "  None of its samples is within the run."
+        yield from dict.fromkeys(f"  {warning}" for one in own for warning in one["warnings"])
+    for group in group_findings(run["findings"], run["rhythms"]) if telemetry["clocks"] else ():
+        for fold in fold_explanations(group.findings):
+            yield from _explanation(fold.subject, fold.typical)
+
+
+def _explanation(subject: str, finding: Mapping[str, Any]) -> Iterator[str]:
+    explanation = finding["explanation"]
+    yield f"{subject}: {explanation['sentence']}"
+    for cause in finding["causes"]:
+        yield f"  {cause['cause']} on {place_of(cause)}, {cause['confidence']} confidence"
+        yield from (f"    {sentence}" for sentence in cause["evidence"])
+        yield from (f"    Try: {advice}" for advice in cause["advice"])
+    for moved in map(movement, explanation["moved"][:MOVEMENTS]):
+        yield f"  Moved: {moved['title']} on {place_of(moved)}, from {moved['usual']} to {moved['during']}"
+    yield from (f"  {sentence}" for sentence in explanation["would_help"])

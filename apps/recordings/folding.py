@@ -1,0 +1,48 @@
+"""The explanations of a pattern's findings, folded as pages and terminals show them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from apps.analysis import quantities as say
+
+CONFIDENCES = ("low", "medium", "high")
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Findings that have the same first cause, or none."""
+
+    findings: list[dict[str, Any]]
+    of: int  # how many the pattern has
+
+    @property
+    def typical(self) -> dict[str, Any]:
+        """The middle one by confidence, so that the best case does not speak for all."""
+        ranked = sorted(
+            self.findings,
+            key=lambda one: (
+                one["causes"] and CONFIDENCES.index(one["causes"][0]["confidence"]),
+                one["lost_work"],
+            ),
+        )
+        return ranked[(len(ranked) - 1) // 2]
+
+    @property
+    def subject(self) -> str:
+        first = self.findings[0]
+        if len(self.findings) == 1:
+            return f"{first['kind'].capitalize()} at {say.moment(first['start_s'])}"
+        share = "All" if len(self.findings) == self.of else f"{len(self.findings):,} of"
+        return f"{share} {say.counted(self.of, first['kind'])} from {say.moment(first['start_s'])}"
+
+
+def fold_explanations(findings: Sequence[dict[str, Any]]) -> list[Fold]:
+    """The commonest first. Dismissed findings are left out."""
+    explained = [one for one in findings if one.get("explanation") and not one["dismissed"]]
+    by_cause = defaultdict(list)
+    for finding in explained:
+        key = [(cause["cause"], cause["host"], cause["instance"]) for cause in finding["causes"][:1]]
+        by_cause[tuple(key)].append(finding)
+    return [Fold(alike, len(explained)) for alike in sorted(by_cause.values(), key=len, reverse=True)]

@@ -1,0 +1,41 @@
+"""/proc/meminfo, or some of its lines, dumped again and again with a timestamp before each dump or line."""
+
+import re
+from collections.abc import Iterable
+
+from apps.collectors.linux.memory import add_memory_in_use
+from apps.collectors.reading import Reading
+from apps.formats.documents import Unreadable
+from apps.recordings.model import Recording
+from apps.recordings.readers.samples import Samples, monitor_recording
+from apps.recordings.readers.stamps import split_stamp
+
+SIGNATURE = re.compile(r"\b(?:MemTotal|MemFree|MemAvailable|Dirty|Writeback):\s+\d+\s+kB")
+# Several may share a line, after `echo $(date) $(grep Dirty /proc/meminfo)`.
+ENTRY = re.compile(r"\b([A-Z][\w()]{1,30}):\s+(\d{1,20})(?:\s+(kB)\b|[ \t]*\n)", re.ASCII)
+
+
+def read(lines: Iterable[str]) -> list[Recording]:
+    samples, dump, waiting = Samples(), Reading(), None
+    for line in lines:
+        entries = [entry for entry in ENTRY.finditer(line) if entry[3] or entry[1].startswith("HugePages_")]
+        stamp = split_stamp(line[: entries[0].start()] if entries else line)[0]
+        if not entries:
+            waiting = stamp or waiting
+        for entry in entries:
+            # Active(anon) is spelled as the collectors spell it.
+            name = f"mem.{entry[1].replace('(', '_').removesuffix(')')}"
+            if waiting or name in dump.gauges or not samples:
+                _finish(dump, samples)
+                samples.begin(stamp or waiting)
+                dump, waiting = Reading(), None
+            dump.gauges[name] = int(entry[2]) * (1024 if entry[3] else 1)
+    _finish(dump, samples)
+    if len(samples) < 2:
+        raise Unreadable("is a single dump of /proc/meminfo. Telemetry needs one every second or so")
+    return [monitor_recording("meminfo", samples, None)]
+
+
+def _finish(dump: Reading, samples: Samples) -> None:
+    add_memory_in_use(dump)
+    samples.put(dump.gauges)

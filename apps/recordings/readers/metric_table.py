@@ -1,0 +1,197 @@
+"""A CSV of metrics: a column of times, and a column for each metric or a `metric` and a `value` column."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+
+from apps.formats.documents import Unreadable
+from apps.formats.tables.headers import snake_case
+from apps.formats.tables.moments import parse_moment
+from apps.formats.tables.numbers import decimal_evidence, is_blank, parse_number
+from apps.formats.tables.sheet import is_summary, tidy_cell
+from apps.recordings.model import Recording
+from apps.recordings.readers.samples import Samples, merged_rows, recording_of
+from apps.recordings.readers.stamps import Stamp, split_stamp
+
+RUN_TIME = "t_s"
+TIME = re.compile(r"t|ts|time(?:_?stamp)?|date(?:_?time)?|epoch|unix_?time|elapsed|sec(?:ond)?s?")
+TIME_UNIT = re.compile(r"_(?:s|secs?|seconds|utc)$")
+KNOWN_METRIC = re.compile(r"\b(?:mem|vm|load|cpu|procs|disk|net|pressure|mysql|pg|snmp|host)\.\w")
+DESCRIBING = ("host", "instance", "unanswered_s", "metric", "value")
+DATABASES = {
+    "mysql": "mysql",
+    "pg": "postgresql",
+}  # the instance of their metrics, where the table names none
+HEADER_WITHIN_LINES = 60
+JUDGED_ROWS = 2000
+MOST_SUBJECTS = 200
+NAME_CHARS = 200
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    separator: str
+    time: int
+    time_name: str
+    described: dict[str, int]
+    metrics: dict[str, int]
+    width: int
+
+
+@dataclass
+class Part:
+    """The rows of one host and instance."""
+
+    samples: Samples = field(default_factory=Samples)
+    unanswered: list[tuple[int, float]] = field(default_factory=list)  # a sample, and the seconds until it
+
+
+def find_header(lines: Iterable[str]) -> Header | None:
+    for number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
+        separator = max("\t;|,", key=line.count)
+        try:
+            names = [tidy_cell(cell) for cell in next(_reader([line.lstrip("# ")], separator), [])]
+        except csv.Error:
+            continue
+        keys = [snake_case(name[:NAME_CHARS]) for name in names]
+        times = [place for place, key in enumerate(keys) if TIME.fullmatch(TIME_UNIT.sub("", key))]
+        if times and sum(map(bool, names)) > 1 and not re.search(r"\d:\d\d|\d{4}-\d\d", line):
+            time = next((place for place in times if keys[place] != "date"), times[0])
+            described = {key: place for place, key in enumerate(keys) if key in DESCRIBING}
+            if not {"metric", "value"} <= described.keys():
+                described = {key: place for key, place in described.items() if key in DESCRIBING[:3]}
+            others = (place for place in range(len(names)) if place not in (*times, *described.values()))
+            metrics = {names[place][:NAME_CHARS]: place for place in others if names[place]}
+            return Header(number, separator, time, keys[time], described, metrics, len(names))
+    return None
+
+
+def read(lines: Iterable[str], decimal: str | None = None) -> list[Recording]:
+    ahead = iter(lines)
+    header = find_header(ahead)
+    if header is None:
+        raise Unreadable(f"has no column of times. Call it `time`, or `{RUN_TIME}` for seconds of the run")
+    rows = _rows(ahead, header)
+    first = list(islice(rows, JUDGED_ROWS))
+    table = _Table(header, decimal or _decimal(first, header))
+    for line, cells in chain(first, rows):
+        table.add(line, cells)
+    found = [one for key, part in table.parts.items() if (one := _recording(key, part, table.warnings()))]
+    if not found:
+        raise Unreadable(
+            " ".join(["is a table of metrics with too few readable rows.", *table.warnings()])[:-1]
+        )
+    return found
+
+
+def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]]]:
+    try:
+        for line, written in enumerate(_reader(lines, header.separator), header.line + 1):
+            cells = [cell.strip() if cell.isascii() else tidy_cell(cell) for cell in written]
+            if any(cells) and not cells[0].startswith("#") and not is_summary(cells[0]):
+                yield line, cells + [""] * (header.width - len(cells))
+    except csv.Error:
+        raise Unreadable(
+            "has a quotation mark that is never closed, or a cell that is far too long"
+        ) from None
+
+
+def _decimal(rows: list[tuple[int, list[str]]], header: Header) -> str:
+    places = [header.time, *header.metrics.values(), *filter(None, [header.described.get("value")])]
+    proven, doubtful = decimal_evidence(cells[place] for _, cells in rows for place in places)
+    if len(proven) == 1:
+        return proven.pop()
+    if doubtful and (header.separator == ";" or "," in doubtful):
+        raise Unreadable(
+            f"has “{doubtful}”, which can be read two ways. Set `decimal` to point or comma", "decimal"
+        )
+    return "point"
+
+
+class _Table:
+    def __init__(self, header: Header, decimal: str) -> None:
+        self.header, self.decimal = header, decimal
+        self.parts: dict[tuple[str, str], Part] = defaultdict(Part)
+        self._faults, self._first_fault = 0, ""
+
+    def add(self, line: int, cells: list[str]) -> None:
+        header = self.header
+        stamp = self._stamp(cells[header.time])
+        if stamp is None or any(cells[header.width :]):
+            is_header_again = snake_case(cells[header.time][:NAME_CHARS]) == header.time_name
+            return None if is_header_again else self._fault(line, header.separator.join(cells))
+        said = {key: tidy_cell(cells[place])[:NAME_CHARS] for key, place in header.described.items()}
+        named = {name: cells[place] for name, place in header.metrics.items()}
+        named |= {said["metric"]: said["value"]} if said.get("metric") else {}
+        by_instance: dict[str, dict[str, float]] = defaultdict(dict)
+        for name, cell in named.items():
+            if (value := self._number(line, cell)) is not None:
+                by_instance[said.get("instance") or DATABASES.get(name.partition(".")[0], "")][name] = value
+        waited_s = self._number(line, said.get("unanswered_s", ""))
+        for instance, values in (by_instance or {said.get("instance", ""): {}}).items():
+            part = self._part(said.get("host", ""), instance, stamp)
+            part.samples.put(values)
+            if waited_s and waited_s > 0:
+                part.unanswered.append((len(part.samples) - 1, waited_s))
+        return None
+
+    def warnings(self) -> list[str]:
+        left_out = (
+            f"Cells or rows left out as unreadable: {self._faults:,}. The first is {self._first_fault}."
+        )
+        return [left_out] if self._faults else []
+
+    def _part(self, host: str, instance: str, stamp: Stamp) -> Part:
+        part = self.parts[host, instance]
+        if len(self.parts) > MOST_SUBJECTS:
+            raise Unreadable(f"names over {MOST_SUBJECTS} hosts and instances")
+        if part.samples.stamps[-1:] != [stamp]:
+            part.samples.begin(stamp)
+        return part
+
+    def _stamp(self, cell: str) -> Stamp | None:
+        if stamp := split_stamp(cell)[0]:
+            return stamp
+        if re.fullmatch(r"[45]\d{4}\.\d{7,}", cell) and (
+            moment := parse_moment(cell)
+        ):  # a spreadsheet's days
+            return Stamp(moment.timestamp(), "local")
+        seconds = parse_number(cell, self.decimal, "s")
+        if seconds is None or abs(seconds) > 3e9:
+            return None
+        is_of_run = self.header.time_name == RUN_TIME
+        return Stamp(seconds, "epoch" if seconds > 1e9 else "run" if is_of_run else "elapsed")
+
+    def _number(self, line: int, cell: str) -> float | None:
+        if not cell or is_blank(cell):
+            return None
+        value = parse_number(cell.removesuffix("%").strip(), self.decimal)
+        if value is None:
+            self._fault(line, cell)
+        return value
+
+    def _fault(self, line: int, text: str) -> None:
+        self._faults += 1
+        self._first_fault = self._first_fault or f"“{tidy_cell(text[:40])}” on line {line}"
+
+
+def _recording(key: tuple[str, str], part: Part, warnings: list[str]) -> Recording | None:
+    timed = part.samples.times()
+    if timed is None:
+        return None
+    t_s, base = timed
+    columns = part.samples.columns()
+    if len(set(t_s.tolist())) < len(t_s):
+        t_s, columns = merged_rows(t_s, columns)
+    waits = ((float(timed[0][row]), waited_s) for row, waited_s in part.unanswered)
+    unanswered = tuple(sorted((round(at_s - waited_s, 3), at_s) for at_s, waited_s in waits if at_s == at_s))
+    found = recording_of("csv", t_s, base, columns, *warnings)
+    return replace(found, host=key[0], instance=key[1], unanswered=unanswered) if found.metrics else None

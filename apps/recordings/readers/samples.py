@@ -1,0 +1,120 @@
+"""Gathers a file's samples one by one, and gives them as columns on a rising clock."""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from apps.formats.documents import Unreadable
+from apps.formats.model import Column
+from apps.recordings.model import Recording, TimeBase
+from apps.recordings.readers.stamps import Stamp
+
+MOST_METRICS = 2_000
+MOST_CELLS = 20_000_000
+LARGEST = 1e30  # past it a figure is a mistake, and sums of it could overflow
+DAY_S = 86_400
+EVENED_OVER = 15  # samples
+
+
+@dataclass
+class Samples:
+    stamps: list[Stamp | None] = field(default_factory=list)
+    _cells: dict[str, tuple[array, array]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.stamps)
+
+    def begin(self, stamp: Stamp | None) -> None:
+        self.stamps.append(stamp)
+        if len(self) * max(len(self._cells), 10) > MOST_CELLS:
+            raise Unreadable(f"holds over {MOST_CELLS:,} values. Cut it to the time of the run")
+
+    def put(self, values: Mapping[str, float]) -> None:
+        """Into the sample that was begun last."""
+        row = len(self) - 1
+        for name, value in values.items():
+            if abs(value) < LARGEST:
+                if name not in self._cells:
+                    self._add_column(name)
+                rows, column = self._cells[name]
+                rows.append(row)
+                column.append(value)
+
+    def columns(self) -> dict[str, Column]:
+        columns = {name: np.full(len(self), np.nan) for name in self._cells}
+        for name, (rows, values) in self._cells.items():
+            columns[name][np.asarray(rows)] = values
+        return columns
+
+    def times(self) -> tuple[Column, TimeBase] | None:
+        """NaN for a sample without one. None unless most have one."""
+        bases = Counter(stamp.base for stamp in self.stamps if stamp)
+        if not bases or bases.most_common(1)[0][1] <= max(len(self) / 2, 1):
+            return None
+        base = bases.most_common(1)[0][0]
+        t_s = np.array([stamp.seconds if stamp and stamp.base == base else math.nan for stamp in self.stamps])
+        if base == "day":
+            known = ~np.isnan(t_s)
+            t_s[known] = np.unwrap(t_s[known], period=DAY_S)
+        return t_s, base
+
+    def _add_column(self, name: str) -> None:
+        if len(self._cells) >= MOST_METRICS or len(self) * len(self._cells) > MOST_CELLS:
+            raise Unreadable(f"holds over {MOST_METRICS:,} metrics or {MOST_CELLS:,} values")
+        self._cells[name] = array("q"), array("d")
+
+
+def monitor_recording(kind: str, samples: Samples, interval_s: float | None, *warnings: str) -> Recording:
+    """Of a tool that samples at a steady pace, with or without timestamps."""
+    if timed := samples.times():
+        t_s, base = evened(timed[0]), timed[1]
+    else:
+        t_s, base = np.arange(len(samples)) * (interval_s or 1.0), "elapsed" if interval_s else "rows"
+    return recording_of(kind, t_s, base, samples.columns(), *warnings)
+
+
+def recording_of(
+    kind: str, t_s: Column, base: TimeBase, metrics: Mapping[str, Column], *warnings: str
+) -> Recording:
+    """Of two samples with one time, the first is kept."""
+    timed = np.flatnonzero(np.isfinite(t_s))
+    times_s, firsts = np.unique(t_s[timed].round(3), return_index=True)
+    columns = {name: column[timed[firsts]] for name, column in metrics.items()}
+    if lost := len(t_s) - len(times_s):
+        warnings = (*warnings, f"Samples left out for a missing or repeated time: {lost:,}.")
+    known = {name: column for name, column in columns.items() if not np.isnan(column).all()}
+    return Recording(kind, "", "", base, times_s, known, warnings=warnings)
+
+
+def evened(stamps_s: Column) -> Column:
+    """Whole seconds hide the pace: a loop of 1.02 s now and then skips one, which would halve a rate."""
+    known = np.flatnonzero(~np.isnan(stamps_s))
+    t_s = stamps_s[known]
+    if len(t_s) < 3 or (t_s % 1).any():
+        return stamps_s
+    steps_s = np.diff(t_s)
+    breaks = np.flatnonzero((np.abs(steps_s - np.median(steps_s)) > 1) | (steps_s < 0)) + 1
+    result = stamps_s.copy()
+    # A stamp is cut off, not rounded, so on average it is half a second early.
+    result[known] = np.concatenate([_smoothed(part) for part in np.split(t_s, breaks)]) + 0.5
+    return result
+
+
+def _smoothed(t_s: Column) -> Column:
+    line_s = np.linspace(t_s[0], t_s[-1], len(t_s))
+    padded = np.pad(t_s - line_s, EVENED_OVER // 2, mode="edge")
+    return line_s + np.convolve(padded, np.full(EVENED_OVER, 1 / EVENED_OVER), "valid")
+
+
+def merged_rows(t_s: Column, metrics: Mapping[str, Column]) -> tuple[Column, dict[str, Column]]:
+    """Rows of one time become one, as those of a table that is sorted by metric must."""
+    times_s, rows = np.unique(t_s, return_inverse=True)
+    merged = {name: np.full(len(times_s), np.nan) for name in metrics}
+    for name, column in metrics.items():
+        known = ~np.isnan(column)
+        merged[name][rows[known]] = column[known]
+    return times_s, merged

@@ -1,0 +1,19 @@
+"""The time that samples speak for."""
+
+import numpy as np
+
+from apps.formats.model import Column
+
+LONGEST_STEP = 3  # intervals; a longer wait for the next sample is a gap
+
+
+def interval_of(t_s: Column) -> float | None:
+    return round(float(np.median(np.diff(t_s))), 3) if len(t_s) > 1 else None
+
+
+def covered_spans(t_s: Column, start_s: float, end_s: float) -> tuple[Column, Column]:
+    """From and until when each sample speaks, within those limits. One after a gap speaks for no time."""
+    interval_s = interval_of(t_s) or 0.0
+    steps_s = np.diff(t_s, prepend=t_s[:1] - interval_s)
+    from_s = t_s - np.where(steps_s <= LONGEST_STEP * interval_s, steps_s, 0)
+    return np.clip(from_s, start_s, end_s), np.clip(t_s, start_s, end_s)

@@ -1,0 +1,43 @@
+"""Metrics' values and clocks' offsets, as a sentence says them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from apps.analysis.quantities import number
+from apps.collectors.catalogue import about
+
+SIZES = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
+BASES = {
+    "stated": "Placed by its times.",
+    "zone": "Its times name no zone. Only this one overlaps the run.",
+    "fitted": "Placed where its measure of work follows the throughput.",
+    "shared": "Placed like another file with timestamps of the same clock.",
+    "assumed": "Its place in time is only assumed.",
+    "unknown": "Its place in time is not known, so it is not used.",
+    "user": "Placed by you.",
+}
+
+
+def amount(value: float, unit: str) -> str:
+    sign, size = "-" if value < 0 else "", abs(value)
+    if unit.startswith("bytes"):
+        power = next((power for power in range(len(SIZES)) if size < 1024 ** (power + 1)), len(SIZES) - 1)
+        return f"{sign}{number(size / 1024**power)} {SIZES[power]}{unit.removeprefix('bytes')}"
+    return sign + number(size) + {"": "", "%": "%", "1/s": "/s"}.get(unit, f" {unit}")
+
+
+def movement(moved: Mapping[str, Any]) -> dict[str, Any]:
+    metric = about(moved["metric"])
+    amounts = {name: amount(moved[name], metric.unit) for name in ("usual", "during")}
+    return {**moved, **amounts, "title": metric.title}
+
+
+def place_of(thing: Mapping[str, Any]) -> str:
+    """Of a cause, a chart, a movement or a recording."""
+    return ", ".join(filter(None, [thing["host"], thing["instance"]]))
+
+
+def clock_sentence(clock: Mapping[str, Any]) -> str:
+    suggested_s = clock["suggested_offset_s"]
+    doubt = "" if suggested_s is None else f" It follows the throughput at an offset of {suggested_s:+g} s."
+    return BASES[clock["basis"]] + doubt
