@@ -10,6 +10,7 @@ from apps.formats.logs import read_logs
 from apps.formats.options import ReadOptions
 from apps.formats.paths import name_of
 from apps.formats.reading import Reading, read
+from apps.formats.scanning.lines import BLOCK_BYTES, blocks
 from apps.formats.tables.headers import Role, describe
 from apps.recordings.belonging import Belonging, assign
 from apps.recordings.model import Recording
@@ -19,6 +20,7 @@ from apps.recordings.thinning import thinned
 MONITORS = (vmstat, iostat, meminfo, mysqladmin)
 # A dump of MariaDB's status can be 600 kB wide, and its first telling line may come late.
 HEAD_CHARS = 200_000
+LOG_WORDS = (b"sysbench", b"pgbench", b"tps", b"thds", b"ips\t", b"ips ", b"rows/sec", b"queries performed")
 TABLE_NAME = re.compile(r"metrics|telemetry", re.I)
 ANSI = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
@@ -31,7 +33,7 @@ def read_with_telemetry(
     table_reader = partial(metric_table.read, decimal=options.decimal)
     readers = {one.path: reader for one in documents if (reader := _reader_of(one, table_reader))}
     # A log may quote /proc/meminfo or the server's status, and is a log all the same.
-    for run in read_logs([one for one in documents if one.path in readers]).runs:
+    for run in read_logs([one for one in documents if one.path in readers and _may_hold_log(one)]).runs:
         readers = {path: reader for path, reader in readers.items() if path not in run.paths}
     reading = read([one for one in documents if one.path not in readers], options)
 
@@ -53,6 +55,11 @@ def read_with_telemetry(
     problems += [alone.problem(path) for path in found if path not in telemetry.recordings]
     tables = tuple(table for table in reading.tables if table.path in own_tables or table.path not in found)
     return replace(reading, problems=tuple(problems), tables=tables), telemetry
+
+
+def _may_hold_log(document: Document) -> bool:
+    """Far quicker than the search for runs, which would take minutes over an hour of status dumps."""
+    return any(word in block for block in blocks(document.location, BLOCK_BYTES) for word in LOG_WORDS)
 
 
 def _head(document: Document) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from apps.recordings import files
 from apps.runs.importing import importer
 from apps.runs.importing.reimport import reimport_all
 from apps.runs.models import KeptFile, Run
@@ -15,14 +16,14 @@ THREE_RUNS = {"a.txt": "".join(sysbench_log(rates(level)) for level in (100, 200
 
 @contextmanager
 def older_parser(change):
-    read = importer.read
+    read = files.read
 
     def older_read(*arguments):
         reading = read(*arguments)
         return replace(reading, runs=tuple(change(reading.runs)))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(importer, "read", older_read)
+        patch.setattr(files, "read", older_read)
         yield
 
 

@@ -73,7 +73,10 @@ def monitor_recording(kind: str, samples: Samples, interval_s: float | None, *wa
     if timed := samples.times():
         t_s, base = evened(timed[0]), timed[1]
     else:
-        t_s, base = np.arange(len(samples)) * (interval_s or 1.0), "elapsed" if interval_s else "rows"
+        t_s, base = (
+            np.arange(len(samples), dtype=float) * (interval_s or 1.0),
+            "elapsed" if interval_s else "rows",
+        )
     return recording_of(kind, t_s, base, samples.columns(), *warnings)
 
 
@@ -107,7 +110,7 @@ def evened(stamps_s: Column) -> Column:
 def _smoothed(t_s: Column) -> Column:
     line_s = np.linspace(t_s[0], t_s[-1], len(t_s))
     padded = np.pad(t_s - line_s, EVENED_OVER // 2, mode="edge")
-    return line_s + np.convolve(padded, np.full(EVENED_OVER, 1 / EVENED_OVER), "valid")
+    return np.asarray(line_s + np.convolve(padded, np.full(EVENED_OVER, 1 / EVENED_OVER), "valid"))
 
 
 def merged_rows(t_s: Column, metrics: Mapping[str, Column]) -> tuple[Column, dict[str, Column]]:
