@@ -7,7 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,13 +29,17 @@ class Server:
     client: list[str]
     # Blocks the benchmark for `{}` seconds.
     lock_sql: str
+    port: int
+    # For the collectors.
+    url: str
+    folder: str
 
 
 def _program(name: str) -> str:
     return shutil.which(name, path=SEARCH_PATH) or name
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
 
@@ -63,8 +67,8 @@ def _serving(command: list[str], folder: str, first_query: list[str]) -> Iterato
 
 
 @contextmanager
-def mariadb(duration_s: int) -> Iterator[Server]:
-    port = _free_port()
+def mariadb(duration_s: int, options: Sequence[str] = ()) -> Iterator[Server]:
+    port = free_port()
     client = ["mariadb", "--no-defaults", "-h127.0.0.1", f"-P{port}", "-uroot", "-e"]
     sysbench = ["sysbench", "oltp_read_write", "--mysql-host=127.0.0.1", f"--mysql-port={port}"]
     sysbench += ["--mysql-user=root", "--table-size=100000"]
@@ -73,22 +77,27 @@ def mariadb(duration_s: int) -> Iterator[Server]:
         install = [_program("mariadb-install-db"), *own, "--auth-root-authentication-method=normal"]
         subprocess.run(install, cwd=folder, user=USER, check=True, **QUIET)
         serve = [_program("mariadbd"), *own, "--socket=socket", "--bind-address=127.0.0.1", f"--port={port}"]
-        with _serving(serve, folder, [*client, "CREATE DATABASE sbtest"]) as pid:
-            subprocess.run([*sysbench, "prepare"], check=True, **QUIET)
+        with _serving([*serve, *options], folder, [*client, "CREATE DATABASE IF NOT EXISTS sbtest"]) as pid:
+            # A node that joins a cluster is given the table.
+            if subprocess.run([*client, "DESCRIBE sbtest.sbtest1"], **QUIET).returncode:
+                subprocess.run([*sysbench, "prepare"], check=True, **QUIET)
             run = [*sysbench, "--threads=4", f"--time={duration_s}", "--report-interval=1", "run"]
-            yield Server("sysbench", pid, run, client, "LOCK TABLES sbtest.sbtest1 WRITE; DO SLEEP({})")
+            lock = "LOCK TABLES sbtest.sbtest1 WRITE; DO SLEEP({})"
+            yield Server("sysbench", pid, run, client, lock, port, f"mysql://root@127.0.0.1:{port}", folder)
 
 
 @contextmanager
-def postgres(duration_s: int) -> Iterator[Server]:
-    port = str(_free_port())
+def postgres(duration_s: int, options: Sequence[str] = ()) -> Iterator[Server]:
+    port = str(free_port())
     address = ["-h", "127.0.0.1", "-p", port, "-U", "postgres", "postgres"]
     client = [_program("psql"), *address, "-c"]
     with _data_folder() as folder:
         install = [_program("initdb"), "-D", folder, "-U", "postgres", "--auth=trust"]
         subprocess.run(install, cwd=folder, user=USER, check=True, **QUIET)
         serve = [_program("postgres"), "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", ""]
-        with _serving(serve, folder, [*client, "SELECT 1"]) as pid:
+        with _serving([*serve, *options], folder, [*client, "SELECT 1"]) as pid:
             subprocess.run([_program("pgbench"), *address, "-i", "-s", "10"], check=True, **QUIET)
             run = [_program("pgbench"), *address, "-n", "-c", "4", "-T", str(duration_s), "-P", "1"]
-            yield Server("pgbench", pid, run, client, "LOCK pgbench_branches; SELECT pg_sleep({})")
+            lock = "LOCK pgbench_branches; SELECT pg_sleep({})"
+            url = f"postgresql://postgres@127.0.0.1:{port}/postgres"
+            yield Server("pgbench", pid, run, client, lock, int(port), url, folder)

@@ -1,0 +1,103 @@
+"""Everything that is known about one window, by host and by database server."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from apps.analysis.causes.contrast import Change, Contrast
+from apps.analysis.causes.model import Chart
+from apps.analysis.causes.source import WORK, Source
+from apps.analysis.causes.windows import Window
+from apps.formats.model import Column
+
+# Of the level. Below it, work has stopped and not merely slowed.
+STANDSTILL = 0.01
+# Less work than this may be the polls' own.
+BUSY_PER_S = 20
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A host or one database server, seen through all of its sources."""
+
+    host: str
+    instance: str
+    contrasts: tuple[Contrast, ...]
+    # False for a database server that the benchmark does not appear to use.
+    measured: bool = True
+
+    def change(self, *names: str) -> Change | None:
+        """Of the first of these metrics that is known."""
+        changes = (contrast.change(name) for name in names for contrast in self.contrasts)
+        return next(filter(None, changes), None)
+
+    def around(self, name: str, before_s: float = 0, after_s: float = 0) -> Column:
+        series = (contrast.around(name, before_s, after_s)[1] for contrast in self.contrasts)
+        return next((values for values in series if len(values)), np.empty(0))
+
+    def total(self, name: str, before_s: float = 0, after_s: float = 0) -> float | None:
+        totals = (contrast.total(name, before_s, after_s) for contrast in self.contrasts)
+        return next((total for total in totals if total is not None), None)
+
+    def charts(self, *names: str) -> tuple[Chart, ...]:
+        """Of those that it has."""
+        charts = (c.chart(name) for name in names for c in self.contrasts if name in c.source.rows)
+        return tuple(dict.fromkeys(charts))
+
+    def subjects(self, quantity: str) -> list[str]:
+        prefix = f"{quantity}:"
+        names = (name for contrast in self.contrasts for name in contrast.source.names)
+        return sorted({name.removeprefix(prefix) for name in names if name.startswith(prefix)})
+
+    def variable(self, name: str) -> str | None:
+        values = (contrast.source.readings.variables.get(name) for contrast in self.contrasts)
+        return next(filter(None, values), None)
+
+    @property
+    def stopped(self) -> bool:
+        """It did no work for the whole of some poll."""
+        works = [work for name in WORK if (work := self.change(name)) and work.usual >= BUSY_PER_S]
+        return any(work.least <= STANDSTILL * work.usual for work in works)
+
+    @property
+    def idle(self) -> bool:
+        """It answered, and had nothing to do. On MySQL, the poll's own thread is running."""
+        running, active = self.change("mysql.threads_running"), self.change("pg.sessions.active")
+        nobody = running.during < 1.5 if running else bool(active and active.during < 0.5)
+        return nobody and self.stopped
+
+
+class Case:
+    def __init__(self, window: Window, sources: Sequence[Source], bystanders: Collection[Source]) -> None:
+        self.window = window
+        self.contrasts = [Contrast(source, window) for source in sources]
+        groups: dict[tuple[bool, str, str], list[Contrast]] = {}
+        for contrast in self.contrasts:
+            readings = contrast.source.readings
+            # One uploaded table may hold the figures of both.
+            groups.setdefault((False, readings.host, ""), []).append(contrast)
+            if contrast.source.is_database:
+                groups.setdefault((True, readings.host, readings.instance), []).append(contrast)
+        self.hosts: dict[str, Witness] = {}
+        self.databases: list[Witness] = []
+        for (is_database, host, instance), contrasts in groups.items():
+            if is_database:
+                measured = not any(contrast.source in bystanders for contrast in contrasts)
+                self.databases.append(Witness(host, instance, tuple(contrasts), measured))
+            else:
+                self.hosts[host] = Witness(host, "", tuple(contrasts))
+
+    def measured(self) -> Iterator[Witness]:
+        return (database for database in self.databases if database.measured)
+
+    @cached_property
+    def standstill(self) -> bool:
+        return self.window.depth >= 1 - STANDSTILL or any(database.stopped for database in self.measured())
+
+    @cached_property
+    def servers_idle(self) -> bool:
+        """Then nothing that makes a server wait can be the cause."""
+        idle = [database.idle for database in self.measured()]
+        return bool(idle) and all(idle)

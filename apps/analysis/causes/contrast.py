@@ -1,0 +1,144 @@
+"""One source's metrics in a window, set against the steady samples nearest to it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from apps.analysis.causes.model import Chart
+from apps.analysis.causes.source import Source
+from apps.analysis.causes.windows import Window
+from apps.analysis.stretches import Index
+from apps.formats.model import Column
+
+# Near ones, since a run drifts. Both bound the work that a finding takes.
+STEADY_SAMPLES = 90
+WINDOW_SAMPLES = 200
+FEWEST_STEADY = 3
+# A rate that covers less of the window than this, and the window less of it, says nothing of it.
+TOUCHING = 0.25
+
+
+@dataclass(frozen=True)
+class Change:
+    chart: Chart
+    # The median of the steady samples, and their 10th and 90th percentile.
+    usual: float
+    low: float
+    high: float
+    during: float
+    least: float
+    most: float
+    samples: int
+    # The share of the samples' time that lies in the window. Slow polls dilute a rate.
+    focus: float
+
+    @property
+    def level(self) -> float:
+        """How high it went. A short window is split between samples, and then the higher one tells."""
+        return self.most if self.focus < 0.8 and self.samples <= 2 else self.during
+
+    @property
+    def undiluted(self) -> float:
+        """The level, had it been usual for the rest of the sample's time. For thresholds, never quoted."""
+        if self.focus >= 0.4 or self.level <= self.high:
+            return self.level
+        return self.usual + (self.level - self.usual) / max(self.focus, 0.2)
+
+    def rose(self, factor: float, to: float) -> bool:
+        """To `factor` times the usual and at least `to`, and out of its steady range."""
+        return self.level > self.high and self.undiluted >= max(factor * self.usual, to)
+
+
+class Contrast:
+    def __init__(self, source: Source, window: Window) -> None:
+        self.source = source
+        self.window = window
+        t_s = source.t_s
+        first = int(np.searchsorted(t_s, window.start_s))
+        stop = int(np.searchsorted(source.since_s, window.end_s, side="right"))
+        self._near = np.arange(first, stop, max(1, (stop - first) // WINDOW_SAMPLES))
+
+    def chart(self, name: str) -> Chart:
+        return Chart(self.source.readings.host, self.source.readings.instance, name)
+
+    def change(self, name: str) -> Change | None:
+        """None unless the metric is known both in the window and outside it."""
+        row = self.source.rows.get(name)
+        if row is None or not np.isfinite(self.figures[:, row]).all():
+            return None
+        usual, low, high, during, least, most, samples, focus = self.figures[:, row].tolist()
+        return Change(self.chart(name), usual, low, high, during, least, most, int(samples), focus)
+
+    def around(self, name: str, before_s: float, after_s: float) -> tuple[Column, Column]:
+        """Times and known values, from the last sample before that span to the first after it."""
+        if name not in self.source.rows:
+            return np.empty(0), np.empty(0)
+        t_s = self.source.t_s
+        first = max(int(np.searchsorted(t_s, self.window.start_s - before_s, side="right")) - 1, 0)
+        stop = int(np.searchsorted(t_s, self.window.end_s + after_s)) + 1
+        t_s, values = t_s[first:stop], self.source.columns[self.source.rows[name]][first:stop]
+        # What lies beyond a long gap happened at some other time.
+        reach_s = 3 * self.source.interval_s + max(before_s, after_s)
+        known = np.isfinite(values) & (t_s >= self.window.start_s - reach_s)
+        known &= t_s <= self.window.end_s + reach_s
+        return t_s[known], values[known]
+
+    def total(self, name: str, before_s: float, after_s: float) -> float | None:
+        """What a rate adds up to over about that span."""
+        t_s, values = self.around(name, before_s, after_s)
+        return float(values[1:] @ np.diff(t_s)) if len(t_s) > 1 else None
+
+    @cached_property
+    def figures(self) -> Column:
+        """A row for each number of a Change, and a column for each metric."""
+        source, steady = self.source, self._steady()
+        if not len(self._near) or len(steady) < FEWEST_STEADY or not source.names:
+            return np.full((8, len(source.names)), np.nan)
+        wanted = np.concatenate((steady, self._near))
+        values = np.array([column[wanted] for column in source.columns])
+        values[~np.isfinite(values)] = np.nan
+        return np.vstack((_quantiles(values[:, : len(steady)]), self._in_window(values[:, len(steady) :])))
+
+    def _in_window(self, values: Column) -> Column:
+        window, is_rate = self.window, self.source.is_rate[:, None]
+        since_s, t_s = self.source.since_s[self._near], self.source.t_s[self._near]
+        shared_s = np.maximum(np.minimum(t_s, window.end_s) - np.maximum(since_s, window.start_s), 0)
+        inside = shared_s / np.maximum(t_s - since_s, 1e-9)
+        touches = shared_s >= TOUCHING * np.minimum(t_s - since_s, window.length_s)
+        weights = np.where(is_rate, shared_s * inside * touches, t_s <= window.end_s) * np.isfinite(values)
+        counted = weights > 0
+        with np.errstate(all="ignore"):
+            weights = weights / weights.sum(axis=1, keepdims=True)
+            return np.array(
+                [
+                    (np.where(counted, values, 0) * weights).sum(axis=1),
+                    np.where(counted, values, np.inf).min(axis=1),
+                    np.where(counted, values, -np.inf).max(axis=1),
+                    counted.sum(axis=1),
+                    (np.where(is_rate, inside, 1) * weights).sum(axis=1),
+                ]
+            )
+
+    def _steady(self) -> Index:
+        """If slow polls leave too few, any others must do. They hide a change, and never make one."""
+        source = self.source
+        for indices, t_s in ((source.steady, source.steady_t_s), (None, source.t_s)):
+            first, middle, stop = np.searchsorted(
+                t_s, (self.window.reference[0], self.window.start_s, self.window.reference[1])
+            ).tolist()
+            middle = min(max(middle, first), stop)
+            near = np.arange(max(first, middle - STEADY_SAMPLES), min(stop, middle + STEADY_SAMPLES))
+            near = near[np.argsort(np.abs(t_s[near] - self.window.start_s), kind="stable")]
+            near = near if indices is None else indices[near]
+            near = near[(source.t_s[near] < self.window.start_s) | (source.since_s[near] > self.window.end_s)]
+            if len(near) >= FEWEST_STEADY:
+                break
+        return near[:STEADY_SAMPLES]
+
+
+def _quantiles(values: Column) -> Column:
+    """Of each row's known values. NumPy's own goes row by row as soon as one is NaN."""
+    last = np.maximum(np.isfinite(values).sum(axis=1) - 1, 0)
+    places = np.rint(last[:, None] * np.array([0.5, 0.1, 0.9])).astype(np.intp)
+    return np.take_along_axis(np.sort(values, axis=1), places, axis=1).T

@@ -1,0 +1,49 @@
+"""The metrics that moved most in a window, whatever their names."""
+
+import re
+
+import numpy as np
+
+from apps.analysis.causes.case import Case
+from apps.analysis.causes.contrast import Contrast
+from apps.analysis.causes.model import Movement
+
+MOST, MOST_FOLLOWERS = 10, 4
+# In widths of the steady range, and as a share of the larger value.
+LEAST_DISTANCE, LEAST_SHARE = 1.5, 0.2
+# These only ever climb, so any later moment differs from an earlier one.
+CLOCKS = re.compile(r".*\.(uptime_s|file_number)")
+# Rates that fall whenever less work is done. Any other name must fall in proportion to count as one.
+WORK_DONE = re.compile(r"(mysql|pg|net|disk|cpu|vm|procs|pressure)\..*(_per_s|_pct)(:.*)?")
+
+
+def movements(case: Case) -> tuple[Movement, ...]:
+    scored = [pair for contrast in case.contrasts for pair in _moved(contrast)]
+    ordered = list(dict.fromkeys(movement for _, movement in sorted(scored, key=lambda pair: -pair[0])))
+    own = [movement for movement in ordered if not movement.follows_throughput]
+    followers = [movement for movement in ordered if movement.follows_throughput]
+    return (*own[:MOST], *followers[:MOST_FOLLOWERS])
+
+
+def _moved(contrast: Contrast) -> list[tuple[float, Movement]]:
+    source, depth = contrast.source, contrast.window.depth
+    usual, low, high, during = contrast.figures[:4]
+    with np.errstate(all="ignore"):
+        change, larger = np.abs(during - usual), np.maximum(np.abs(during), np.abs(usual))
+        # The floor keeps a metric that never varied from being infinitely far.
+        distance = change / (high - low + 0.02 * larger)
+        moved = (distance >= LEAST_DISTANCE) & (change >= LEAST_SHARE * larger)
+    found = []
+    for row in np.flatnonzero(moved).tolist():
+        name = source.names[row]
+        if CLOCKS.fullmatch(name):
+            continue
+        fall = 1 - during[row] / usual[row] if usual[row] > 0 else 0
+        in_step = source.is_rate[row] and abs(fall - depth) < 0.15
+        follows = bool(fall > 0 and (in_step or WORK_DONE.fullmatch(name)))
+        readings = source.readings
+        movement = Movement(
+            readings.host, readings.instance, name, float(usual[row]), float(during[row]), follows
+        )
+        found.append((float(distance[row]), movement))
+    return found

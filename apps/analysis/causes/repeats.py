@@ -1,0 +1,70 @@
+"""How often a signature shows in the run's other findings, and how often when nothing is wrong."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from apps.analysis.causes.suspect import Grade, Sign, Suspect
+from apps.analysis.quantities import counted
+
+# A signature seen in more of the steady windows than this needs repeats to count at all.
+COMMON = 0.2
+FEWEST_REPEATS = 3
+CHANCE = 0.002
+
+
+@dataclass(frozen=True)
+class Lead:
+    suspect: Suspect
+    sign: Sign
+    repeats: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.suspect.name, self.sign.host, self.sign.instance
+
+
+class Tally:
+    """Of findings of one kind, and of steady windows as long as they are."""
+
+    def __init__(self, kind: str, found: Sequence[list[Lead]], controls: Sequence[list[Lead]]) -> None:
+        self._kind = kind
+        self._findings, self._controls = len(found), len(controls)
+        self._seen, self._seen_steady = _counts(found), _counts(controls)
+
+    def weighed(self, lead: Lead) -> Lead | None:
+        sign = lead.sign
+        # Set against what is at least as clear. Any sign of a cause counts as its repeat.
+        seen, steady = self._seen[lead.key, Grade.WEAK], self._seen_steady[lead.key, sign.grade]
+        by_chance = (self._seen_steady[lead.key, Grade.WEAK] + 1) / (self._controls + 2)
+        repeated = seen >= max(FEWEST_REPEATS, 0.6 * self._findings)
+        repeated = repeated and sign.gains_by_repeats and _at_least(seen, self._findings, by_chance) < CHANCE
+        common = steady > max(1, COMMON * self._controls)
+        grade = min(sign.grade + repeated - (2 if common and not repeated else 0), Grade.STRONG)
+        if grade < Grade.WEAK:
+            return None
+        repeats = ""
+        if seen > 1 or common:
+            steady = self._seen_steady[lead.key, Grade.WEAK]
+            control = f", and in {steady} of {self._controls} steady periods" if self._controls else ""
+            repeats = f"This was seen during {seen:,} of {counted(self._findings, self._kind)}{control}."
+        return Lead(lead.suspect, replace(sign, grade=Grade(grade)), repeats)
+
+
+def _counts(cases: Iterable[list[Lead]]) -> Counter[tuple[tuple[str, str, str], Grade]]:
+    """For each grade, the cases with that one or a better."""
+    return Counter(
+        pair
+        for leads in cases
+        for pair in {(lead.key, grade) for lead in leads for grade in Grade if grade <= lead.sign.grade}
+    )
+
+
+def _at_least(count: int, trials: int, chance: float) -> float:
+    """Chernoff's bound on the binomial tail, which is exact when every trial is a hit."""
+    share = count / trials
+    if share <= chance:
+        return 1
+    misses = (1 - share) * math.log((1 - share) / (1 - chance)) if share < 1 else 0
+    return math.exp(-trials * (share * math.log(share / chance) + misses))

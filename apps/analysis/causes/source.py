@@ -1,0 +1,55 @@
+"""One source's readings, with what is worked out once for the whole run."""
+
+import re
+
+import numpy as np
+
+from apps.analysis.causes.model import Readings
+from apps.analysis.causes.windows import Timeline
+from apps.analysis.intervals import Intervals
+
+# A rate covers the time since the sample before. Anything else is as of its moment.
+RATE = re.compile(
+    r"(.*_per_s|(cpu|pressure)\.\w+_pct|disk\.(busy_pct|queue_length|\w+_latency_ms)|.*\.paused_pct)(:.*)?"
+)
+WORK = ("mysql.commits_per_s", "mysql.queries_per_s", "pg.commits_per_s")
+
+
+class Source:
+    def __init__(self, readings: Readings, timeline: Timeline) -> None:
+        self.readings = readings
+        self.names = list(readings.metrics)
+        self.rows = {name: row for row, name in enumerate(self.names)}
+        self.columns = [np.asarray(column, dtype=np.float64) for column in readings.metrics.values()]
+        self.t_s = np.asarray(readings.t_s, dtype=np.float64)
+        self._drop_failed_polls()
+        self.is_rate = np.array([bool(RATE.fullmatch(name)) for name in self.names], dtype=np.bool_)
+        self.interval_s = float(np.median(np.diff(self.t_s))) if len(self.t_s) > 1 else 1.0
+        self.since_s = np.concatenate((self.t_s[:1] - self.interval_s, self.t_s[:-1]))
+        self.steady = np.flatnonzero(timeline.steady(self.since_s, self.t_s))
+        self.steady_t_s = self.t_s[self.steady]
+        self.unanswered = np.array(sorted(readings.unanswered), dtype=np.float64).reshape(-1, 2)
+        self.is_database = bool(readings.instance) or any(
+            name.startswith(("mysql.", "pg.")) for name in self.names
+        )
+
+    def _drop_failed_polls(self) -> None:
+        """A row with nothing in it must not pass for an answer."""
+        answered = np.zeros(len(self.t_s), dtype=np.bool_)
+        for column in self.columns:
+            answered |= np.isfinite(column)
+            if answered.all():
+                return
+        self.t_s, self.columns = self.t_s[answered], [column[answered] for column in self.columns]
+
+    def tracking(self, intervals: Intervals) -> float | None:
+        """The correlation of the server's work with the benchmark's throughput."""
+        work, observed_s = np.subtract(intervals.until(self.t_s), intervals.until(self.since_s))
+        correlations = []
+        for name in self.rows.keys() & WORK:
+            own = self.columns[self.rows[name]]
+            known = np.isfinite(own) & (observed_s > 0)
+            own, throughput = own[known], work[known] / observed_s[known]
+            if len(own) > 3 and own.std() > 0 and throughput.std() > 0:
+                correlations.append(float(np.corrcoef(own, throughput)[0, 1]))
+        return max(correlations, default=None)

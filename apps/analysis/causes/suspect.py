@@ -1,0 +1,39 @@
+"""What a cause's module declares, and what it reports of a case."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from apps.analysis.causes.case import Case
+from apps.analysis.causes.model import Chart
+
+
+class Grade(IntEnum):
+    # One part of the signature; the signature, with room for doubt; the whole of it.
+    WEAK = 1
+    FAIR = 2
+    STRONG = 3
+
+
+@dataclass(frozen=True)
+class Sign:
+    grade: Grade
+    host: str
+    instance: str
+    # The first is the main one.
+    evidence: tuple[str, ...]
+    charts: tuple[Chart, ...]
+    advice: tuple[str, ...]
+    # False for what may be a mere effect of the stall, which would repeat with it.
+    gains_by_repeats: bool = True
+
+
+@dataclass(frozen=True)
+class Suspect:
+    name: str
+    title: str
+    # Reads after "caused by".
+    phrase: str
+    examine: Callable[[Case], Iterable[Sign]]
+    # The causes whose signatures this one brings about as its own effects.
+    brings: tuple[str, ...] = ()

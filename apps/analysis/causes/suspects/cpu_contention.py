@@ -1,0 +1,69 @@
+"""Something else takes the CPUs: other tasks on the host, or other guests of its hypervisor."""
+
+from collections.abc import Iterator
+
+from apps.analysis.causes.case import Case, Witness
+from apps.analysis.causes.suspect import Grade, Sign, Suspect
+from apps.analysis.causes.wording import against, amount, pct
+
+SATURATED_PCT = 90
+ADVICE = (
+    "Find what else ran then (pidstat 1, cron, a backup, the benchmark's client), and move it or nice it.",
+    "If it was the server itself, look for a heavy query or a spinning mutex with perf top.",
+)
+STEAL_ADVICE = ("Use dedicated CPUs, or see whether a burstable instance has run out of credit.",)
+
+
+def examine(case: Case) -> Iterator[Sign]:
+    for host in case.hosts.values():
+        # Sharing the CPUs slows work down, but does not stop it.
+        if sign := _stolen(host) or (None if case.standstill else _crowded(host)):
+            yield sign
+
+
+def _stolen(host: Witness) -> Sign | None:
+    steal = host.change("cpu.steal_pct")
+    if not steal or not steal.rose(3, to=steal.high + 10):
+        return None
+    grade = Grade.STRONG if steal.level >= 30 else Grade.FAIR
+    evidence = f"The hypervisor took {against(steal, pct, 'of CPU time')}."
+    return Sign(grade, host.host, "", (evidence,), (steal.chart,), STEAL_ADVICE)
+
+
+def _crowded(host: Witness) -> Sign | None:
+    """A benchmark that does less should leave the CPUs with less to do, and not with more."""
+    busy, running = host.change("cpu.busy_pct"), host.change("procs.running")
+    pressure, count = host.change("pressure.cpu_some_pct"), host.change("cpu.count")
+    if not busy or busy.undiluted < SATURATED_PCT or busy.level < busy.usual - 2:
+        return None
+    evidence = [f"The CPUs were {against(busy, pct, 'busy')}, though less work was done."]
+    charts = [busy.chart]
+    cpus = count.usual if count else 1
+    queued = bool(running and running.during >= max(1.3 * running.usual, running.usual + 2, cpus + 1))
+    waited = bool(pressure and pressure.undiluted >= max(pressure.usual + 15, 30))
+    filled = busy.rose(1, to=busy.usual + 15)
+    if running and queued:
+        on = f", on {amount(cpus)} CPUs" if count else ""
+        evidence.insert(0, f"Runnable tasks rose to {against(running)}{on}.")
+        charts.insert(0, running.chart)
+    if pressure and waited:
+        evidence.append(f"Tasks waited for a CPU {against(pressure, pct, 'of the time')}.")
+        charts.append(pressure.chart)
+    if running and queued and running.rose(1.6, to=2 * cpus) and (waited or filled or running.samples > 1):
+        grade = Grade.STRONG
+    elif queued + waited + filled >= 2:
+        grade = Grade.FAIR
+    elif queued or waited or filled:
+        grade = Grade.WEAK
+    else:
+        return None
+    return Sign(grade, host.host, "", tuple(evidence), tuple(charts), ADVICE)
+
+
+SUSPECT = Suspect(
+    "cpu-contention",
+    "CPU contention",
+    "contention for the CPUs",
+    examine,
+    brings=("lock-wait", "server-unresponsive"),
+)

@@ -1,0 +1,85 @@
+"""Which stretch of the run is examined for a finding, and which stretches count as steady."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from apps.analysis.causes.model import Span
+from apps.analysis.intervals import Intervals
+from apps.analysis.model import Finding
+from apps.analysis.stretches import Mask, Stretches
+from apps.formats.model import Column
+
+# What sets a stall off, and the catching up after it, are not steady either.
+MARGIN_S = 1.5
+# How much of the lower level is examined for a shift, in intervals.
+SHIFT_INTERVALS = 60
+CONTROLS = 40
+# A stall's core is where throughput stays this near to its lowest, as a share of the whole fall.
+CORE = 0.25
+
+
+@dataclass(frozen=True)
+class Window:
+    start_s: float
+    end_s: float
+    # Where the steady samples are taken from.
+    reference: Span
+    # The share of the level lost in its deepest interval.
+    depth: float
+    # A shift's window is a lasting state, and no event.
+    lasting: bool = False
+
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
+
+
+class Timeline:
+    def __init__(self, intervals: Intervals, findings: Sequence[Finding]) -> None:
+        self._intervals = intervals
+        shifts = sorted(finding.start_s for finding in findings if finding.kind == "shift")
+        self._levels_s = np.array([intervals.start_s, *shifts, intervals.end_s])
+        spans = sorted((finding.start_s - MARGIN_S, finding.end_s + MARGIN_S) for finding in findings)
+        self._starts_s = np.array([-np.inf, *(start_s for start_s, _ in spans)])
+        self._ends_s = np.maximum.accumulate([intervals.start_s, *(end_s for _, end_s in spans)])
+
+    def steady(self, starts_s: Column, ends_s: Column) -> Mask:
+        """Which of these spans lie within the run and touch no finding."""
+        last_begun = np.searchsorted(self._starts_s, ends_s) - 1
+        return np.asarray((self._ends_s[last_begun] <= starts_s) & (ends_s <= self._intervals.end_s))
+
+    def window(self, finding: Finding) -> Window:
+        if finding.kind != "shift":
+            return Window(*self._core(finding), self._level_at(finding.start_s), finding.depth)
+        at_s, reach_s = finding.start_s, SHIFT_INTERVALS * self._intervals.interval_s
+        before, after = self._level_at(at_s - 1e-6), self._level_at(at_s)
+        if finding.level_after is not None and finding.level_after > finding.level:
+            # A rise is explained by what held the run back until then.
+            depth = 1 - finding.level / finding.level_after
+            return Window(max(before[0], at_s - reach_s), at_s, after, depth, lasting=True)
+        return Window(at_s, min(after[1], at_s + reach_s), before, finding.depth, lasting=True)
+
+    def controls(self, length_s: float, depth: float) -> list[Window]:
+        """Steady windows that pose as findings. A signature that they show too proves nothing."""
+        first_s, last_s = self._intervals.start_s, self._intervals.end_s
+        starts_s = np.arange(first_s, last_s, max(length_s, (last_s - first_s) / 10_000))
+        starts_s = starts_s[self.steady(starts_s, starts_s + length_s)]
+        chosen = starts_s[:: max(1, -(-len(starts_s) // CONTROLS))].tolist()
+        return [Window(start_s, start_s + length_s, self._level_at(start_s), depth) for start_s in chosen]
+
+    def _core(self, finding: Finding) -> Span:
+        """The edges of a stall are part steady, and its shallow parts may have causes of their own."""
+        first = int(np.searchsorted(self._intervals.ends_s, finding.start_s, side="right"))
+        part = self._intervals[first : int(np.searchsorted(self._intervals.starts_s, finding.end_s))]
+        if finding.kind != "stall" or not len(part):
+            return finding.start_s, finding.end_s
+        lowest = part.rate.min()
+        deep = Stretches.where(part.rate <= lowest + CORE * max(finding.level - lowest, 0))
+        worst = np.argmax(deep.across(finding.level * part.time_before_s - part.work_before))
+        return float(part.starts_s[deep.first[worst]]), float(part.ends_s[deep.stop[worst] - 1])
+
+    def _level_at(self, time_s: float) -> Span:
+        at = int(np.clip(np.searchsorted(self._levels_s, time_s, side="right"), 1, len(self._levels_s) - 1))
+        return float(self._levels_s[at - 1]), float(self._levels_s[at])

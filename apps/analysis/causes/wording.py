@@ -1,0 +1,36 @@
+"""A metric's values as the evidence says them."""
+
+from collections.abc import Callable
+
+from apps.analysis.causes.contrast import Change
+from apps.analysis.quantities import number
+
+MIB = 2**20
+
+
+def size(count: float) -> str:
+    for power, unit in ((4, "TiB"), (3, "GiB"), (2, "MiB"), (1, "KiB")):
+        if count >= 1024**power:
+            return f"{amount(count / 1024**power)} {unit}"
+    return f"{count:.0f} bytes"
+
+
+def amount(value: float) -> str:
+    return number(round(value, 2), 2) if value < 10 else f"{value:,.0f}"
+
+
+def pct(value: float) -> str:
+    """Shares of time can pass 100 by a tick."""
+    return f"{min(value, 100):.0f}%"
+
+
+def speed(bytes_per_s: float) -> str:
+    return f"{size(bytes_per_s)}/s"
+
+
+def milliseconds(value: float) -> str:
+    return f"{amount(value)} ms"
+
+
+def against(change: Change, spell: Callable[[float], str] = amount, unit: str = "") -> str:
+    return f"{spell(change.level)}{unit and ' '}{unit} (usually {spell(change.usual)})"

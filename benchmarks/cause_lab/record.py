@@ -1,0 +1,88 @@
+"""Records benchmarks with provoked stalls, and their telemetry, for `benchmarks.cause_lab.score`.
+
+usage: python -m benchmarks.cause_lab.record FOLDER [SCENE...] [--seed N] [--repeats N]
+
+All scenes take about 20 minutes, 3 GB of memory and 4 GB in the temporary folder, which must be on a disk.
+"""
+
+import argparse
+import random
+import re
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks.cause_lab.provocations import Stage
+from benchmarks.cause_lab.recording import Provoked, save
+from benchmarks.cause_lab.scenes import SCENES
+from benchmarks.cause_lab.watcher import Watcher
+
+LEAD_IN_S = 5
+CALM_S = (6, 9)
+LENGTH_S = (2.5, 4.5)
+PROGRESS = re.compile(r"(?:\[ |progress: )([\d.]+) ?s")
+
+
+def record(folder: Path, name: str, repeats: int, draw: random.Random) -> None:
+    scene = SCENES[name]
+    ways = list(scene.ways) * repeats
+    draw.shuffle(ways)
+    with ExitStack() as stack:
+        servers = scene.start(stack)
+        instances = [f"db{number + 1}" for number in range(len(servers))]
+        watchers = [Watcher("proc://", ""), *map(Watcher, (server.url for server in servers), instances)]
+        for watcher in watchers:
+            watcher.start()
+            stack.callback(watcher.finish)
+        command = [*servers[0].benchmark, *scene.benchmark_options]
+        benchmark = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        reader = stack.enter_context(ThreadPoolExecutor(1))
+        stack.callback(benchmark.terminate)
+        stamped = reader.submit(lambda: [(time.time(), line) for line in benchmark.stdout or ()])
+        time.sleep(LEAD_IN_S)
+        spans = []
+        for way in ways:
+            time.sleep(draw.uniform(*CALM_S))
+            spans.append(way.provoke(Stage(servers[way.server], benchmark.pid, draw.uniform(*LENGTH_S))))
+        time.sleep(max(CALM_S))
+    lines = stamped.result()
+    # The line that came soonest after its time gives the moment when the run began.
+    began_at = min(at - float(found[1]) for at, line in lines if (found := PROGRESS.match(line)))
+    provoked = [
+        Provoked(
+            way.provoke.__name__.replace("_", " "),
+            round(start_at - began_at, 2),
+            round(end_at - began_at, 2),
+            way.cause,
+            instances[way.server] if way.blames_instance else "",
+            way.also,
+        )
+        for way, (start_at, end_at) in zip(ways, spans, strict=True)
+    ]
+    output = "".join(line for _, line in lines)
+    save(folder, name, output, [watcher.readings(began_at) for watcher in watchers], provoked)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("scenes", nargs="*", help=", ".join(SCENES))
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=5)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.scenes) - SCENES.keys():
+        parser.error(f"No such scene: {', '.join(sorted(unknown))}.")
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    # So that the servers are stopped, and none stays paused.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    for name in arguments.scenes or SCENES:
+        record(arguments.folder, name, arguments.repeats, random.Random(f"{arguments.seed} {name}"))
+        print(name, flush=True)
+
+
+if __name__ == "__main__":
+    main()

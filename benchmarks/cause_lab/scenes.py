@@ -1,0 +1,127 @@
+"""What is recorded: which servers run, and what is done to which of them."""
+
+import subprocess
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from apps.analysis.causes.model import Span
+from benchmarks.cause_lab import provocations as harm
+from benchmarks.cause_lab.recording import NO_CAUSE
+from benchmarks.stall_servers import QUIET, Server, free_port, mariadb, postgres
+
+# The lab ends the benchmark when it is done. This only bounds one that was left behind.
+LONGEST_S = 900
+BINLOG = (
+    "--log-bin=binlog", "--sync-binlog=0", "--binlog-format=ROW", "--max-binlog-size=1G",
+    "--binlog-cache-size=4M", "--binlog-stmt-cache-size=4M",
+)  # fmt: skip
+TINY_REDO = ("--innodb-log-file-size=32M", "--innodb-buffer-pool-size=1G", "--innodb-adaptive-flushing=0")
+LARGE_BUFFERS = ("--shared_buffers=1500MB", "--max_wal_size=4GB", "--checkpoint_flush_after=0")
+PACED = ("--rate=200",)
+DISK = ("io-saturation",)
+
+
+@dataclass(frozen=True)
+class Way:
+    provoke: Callable[[harm.Stage], Span]
+    cause: str
+    also: tuple[str, ...] = ()
+    # The index of the server that it is done to. The first is the one measured.
+    server: int = 0
+    # False when the host is at fault, or nothing is.
+    blames_instance: bool = True
+
+
+@dataclass(frozen=True)
+class Scene:
+    start: Callable[[ExitStack], list[Server]]
+    ways: tuple[Way, ...]
+    benchmark_options: tuple[str, ...] = ()
+
+
+def _mariadb(stack: ExitStack, *options: str) -> Server:
+    return stack.enter_context(mariadb(LONGEST_S, options))
+
+
+def _with_binlog(stack: ExitStack) -> Server:
+    server = _mariadb(stack, *BINLOG)
+    harm.add_sink(server)
+    return server
+
+
+def _with_wide_table(server: Server) -> list[Server]:
+    harm.add_wide_table(server)
+    return [server]
+
+
+def _four_instances(stack: ExitStack) -> list[Server]:
+    """All write binlogs and have work. The last rotates small binlogs all the time, which harms nobody."""
+    servers = [_mariadb(stack, *BINLOG), _mariadb(stack, *BINLOG), _with_binlog(stack)]
+    servers.append(_mariadb(stack, *BINLOG, "--max-binlog-size=200K"))
+    for server in servers[1:]:
+        load = stack.enter_context(subprocess.Popen([*server.benchmark, "--rate=20"], **QUIET))
+        stack.callback(load.terminate)
+    return servers
+
+
+def _cluster(stack: ExitStack) -> list[Server]:
+    ports = [free_port(), free_port()]
+    return [
+        _mariadb(
+            stack,
+            "--wsrep-on", "--wsrep-provider=/usr/lib/galera/libgalera_smm.so", "--binlog-format=ROW",
+            f"--wsrep-cluster-address=gcomm://{peer}", f"--wsrep-node-address=127.0.0.1:{port}",
+            f"--wsrep-sst-receive-address=127.0.0.1:{free_port()}",
+            f"--wsrep-provider-options=gmcast.listen_addr=tcp://127.0.0.1:{port};"
+            f"ist.recv_addr=127.0.0.1:{free_port()}",
+        )
+        for port, peer in zip(ports, ("", f"127.0.0.1:{ports[0]}"), strict=True)
+    ]  # fmt: skip
+
+
+TABLE_LOCK = Way(harm.table_lock, "lock-wait")
+ROW_LOCKS = Way(harm.row_locks, "lock-wait")
+PAUSED_SERVER = Way(harm.paused_server, "server-unresponsive")
+CPU_HOG = Way(harm.cpu_hog, "cpu-contention", blames_instance=False)
+IO_HOG = Way(harm.io_hog, "io-saturation", blames_instance=False)
+PAUSED_CLIENT = Way(harm.paused_client, NO_CAUSE, blames_instance=False)
+ROTATION = ("binlog-rotation", *DISK)
+
+# A fast disk writes a binlog out in about a second, which is not always a stall. So that is tried twice.
+SCENES = {
+    "mariadb-mixed": Scene(
+        lambda stack: [_mariadb(stack)],
+        (TABLE_LOCK, PAUSED_SERVER, CPU_HOG, IO_HOG, PAUSED_CLIENT),
+        ("--threads=3",),
+    ),
+    "mariadb-binlog": Scene(
+        lambda stack: [_with_binlog(stack)],
+        (Way(harm.filled_binlog, "dirty-page-writeback", ROTATION),) * 2,
+        ("--threads=1",),
+    ),
+    "mariadb-redo": Scene(
+        lambda stack: _with_wide_table(_mariadb(stack, *TINY_REDO)),
+        (Way(harm.filled_redo_log, "checkpoint", DISK),),
+        PACED,
+    ),
+    "postgres-mixed": Scene(
+        lambda stack: [stack.enter_context(postgres(LONGEST_S))],
+        (ROW_LOCKS, PAUSED_SERVER, CPU_HOG, IO_HOG, PAUSED_CLIENT),
+    ),
+    "postgres-flushes": Scene(
+        lambda stack: _with_wide_table(stack.enter_context(postgres(LONGEST_S, LARGE_BUFFERS))),
+        (
+            Way(harm.forced_checkpoint, "checkpoint", ("dirty-page-writeback", *DISK)),
+            Way(harm.flushed_file, "dirty-page-writeback", DISK, blames_instance=False),
+        ),
+        ("--rate=600",),
+    ),
+    "four-instances": Scene(
+        _four_instances,
+        (Way(harm.filled_binlog, "dirty-page-writeback", ROTATION, server=2),) * 2 + (ROW_LOCKS,),
+        ("--threads=2",),
+    ),
+    # The second node cannot apply writes to a locked table, and so holds the first back.
+    "galera": Scene(_cluster, (Way(harm.table_lock, "flow-control", ("lock-wait",), server=1),), PACED),
+}
