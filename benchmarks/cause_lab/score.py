@@ -74,7 +74,9 @@ def outcomes(recording: Recording, readings: Sequence[Readings]) -> list[Outcome
     found = []
     for finding, explanation in zip(findings, explain(recording.trace, findings, readings), strict=True):
         if explanation:
-            own = [provoked for matched, provoked in truths.values() if matched is finding]
+            own: list[Provoked | None] = [
+                provoked for matched, provoked in truths.values() if matched is finding
+            ]
             found += [Outcome(recording.name, finding, explanation, truth) for truth in own or [None]]
     return found
 
