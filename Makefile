@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run install test lint dev lock
+.PHONY: run install test faults lint dev lock
 
 # Options for the server go in ARGS: make run ARGS="--port 8001"
 run: install
@@ -15,6 +15,10 @@ test: dev node_modules/.package-lock.json
 	@tests/install-programs.sh
 	$(PYTEST) $(ARGS)
 	TEST_DATABASE=postgresql $(PYTEST) $(ARGS)
+
+faults: dev
+	@tests/install-programs.sh
+	$(BIN)/pytest tests/faults -rsP --show-capture=stdout $(ARGS)
 
 lint: dev node_modules/.package-lock.json
 	$(BIN)/ruff check .

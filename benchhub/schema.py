@@ -14,7 +14,7 @@ ADVISORY_LOCK = int.from_bytes(b"benchhub", "big")
 
 
 def ensure_schema() -> None:
-    with _migration_lock():
+    with migration_lock():
         executor = MigrationExecutor(connection)
         loader = executor.loader
         if set(loader.applied_migrations) - set(loader.disk_migrations):
@@ -24,7 +24,7 @@ def ensure_schema() -> None:
 
 
 @contextmanager
-def _migration_lock() -> Iterator[None]:
+def migration_lock() -> Iterator[None]:
     if connection.vendor == "sqlite":
         with (settings.BENCHHUB_HOME / "migration.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

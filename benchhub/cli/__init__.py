@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from benchhub.cli import accounts, agent, downtime, files, running, server, sweep
+from benchhub.cli import accounts, agent, backups, downtime, files, running, server, sweep
 
 
 @click.group()
@@ -24,5 +24,6 @@ for command in (
     *downtime.COMMANDS,
     *agent.COMMANDS,
     *accounts.COMMANDS,
+    *backups.COMMANDS,
 ):
     main.add_command(command)

@@ -1,11 +1,14 @@
 """Starts Django for a command, and turns a bad set-up into one clear line."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from benchhub.cli.failure import Failure
 
 
-def open_installation() -> None:
+@contextmanager
+def started_django() -> Iterator[None]:
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.db import OperationalError, connections
@@ -13,14 +16,19 @@ def open_installation() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "benchhub.settings"
     try:
         django.setup()
+        yield
+    except ImproperlyConfigured as error:
+        raise Failure(str(error)) from error
+    except OperationalError as error:
+        raise Failure(f"Cannot use the database: {str(error).splitlines()[0]}") from error
+    connections.close_all()
+
+
+def open_installation() -> None:
+    with started_django():
         import benchhub.celery  # noqa: F401  (binds the apps' tasks to our broker)
         from apps.accounts.rotation import check_secret_key
         from benchhub.schema import ensure_schema
 
         ensure_schema()
         check_secret_key()
-    except ImproperlyConfigured as error:
-        raise Failure(str(error)) from error
-    except OperationalError as error:
-        raise Failure(f"Cannot use the database: {str(error).splitlines()[0]}") from error
-    connections.close_all()

@@ -45,34 +45,26 @@ class Postgres:
             return False
         return True
 
+    def initialise(self, folder):
+        (folder / "password").write_text(self.password)
+        initdb = [program("initdb"), "-D", "data", "-U", self.user, "--pwfile=password", "--no-sync"]
+        options = ["-A", "scram-sha-256", "-E", "UTF8", "--no-locale"]
+        subprocess.run([*initdb, *options], check=True, capture_output=True, cwd=folder, **unprivileged())
+
+    @contextmanager
+    def serving(self, folder, log=None):
+        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F"]
+        with running(command, log or folder / "log", signal.SIGINT, cwd=folder, **unprivileged()) as process:
+            eventually(self.is_ready, "PostgreSQL")
+            yield process
+
 
 @contextmanager
 def postgres_server(**account):
     server = Postgres(free_port(), **account)
     with server_folder() as folder:
-        (folder / "password").write_text(server.password)
-        options = {"cwd": folder, **unprivileged()}
-        initdb = [program("initdb"), "-D", "data", "-U", server.user, "--pwfile=password", "--no-sync"]
-        subprocess.run(
-            [*initdb, "-A", "scram-sha-256", "-E", "UTF8", "--no-locale"],
-            check=True,
-            capture_output=True,
-            **options,
-        )
-        command = [
-            program("postgres"),
-            "-D",
-            "data",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            str(server.port),
-            "-k",
-            "",
-            "-F",
-        ]
-        with running(command, folder / "log", signal.SIGINT, **options):
-            eventually(server.is_ready, "PostgreSQL")
+        server.initialise(folder)
+        with server.serving(folder):
             yield server
 
 

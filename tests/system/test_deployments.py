@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.installation import Installation
 from tests.support.logs import REAL_PGBENCH, REAL_SYSBENCH, rates, sysbench_log
-from tests.support.programs import free_port, program
+from tests.support.programs import eventually, free_port, program
 from tests.support.servers import redis_server
 
 
@@ -91,6 +91,19 @@ def test_the_same_upload_from_many_jobs_at_once_is_stored_once(client):
     with ThreadPoolExecutor(6) as pool:
         assert sorted(pool.map(upload, range(6))) == [200] * 5 + [201]
     assert len(client.get("runs/", params={"experiment": "race"}).json()["results"]) == 1
+
+
+def test_twenty_jobs_uploading_at_once_all_get_their_run(client):
+    def upload(job):
+        log = sysbench_log(rates(100, seconds=600, seed=f"job {job}"))
+        reply = client.post("uploads/", params={"experiment": "crowd", "variant": job}, content=log)
+        assert reply.status_code in (201, 202), reply.text
+        return eventually(lambda: client.get(reply.headers["Location"], params={"wait": 5}).json()["runs"])
+
+    with ThreadPoolExecutor(20) as pool:
+        runs = list(pool.map(upload, range(20)))
+    assert [[run["variant"] for run in own] for own in runs] == [[str(job)] for job in range(20)]
+    assert client.get("experiments/crowd/").json()["run_count"] == 20
 
 
 def test_the_upload_command_previews_and_then_imports_a_folder(site, client):
