@@ -38,6 +38,13 @@ class Installation:
             timeout=PATIENCE_S,
         )
 
+    def python(self, script):
+        """What it prints."""
+        command = [sys.executable, "-c", script]
+        return subprocess.run(
+            command, env=self.environment, stdout=subprocess.PIPE, text=True, check=True
+        ).stdout
+
     def process(self, *arguments):
         """A context in which that command runs, writing to `log`."""
         return running([BENCHHUB, *map(str, arguments)], self.log, env=self.environment, cwd=self.folder)

@@ -1,0 +1,37 @@
+"""Adds this version's installation to the fixtures: python -m tests.support.store_installation"""
+
+import json
+import re
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import zstandard
+
+from tests.support.crawling import api_paths, api_replies
+from tests.support.furnishing import furnish
+from tests.support.installation import Installation
+from tests.support.programs import ROOT
+
+FOLDER = ROOT / "tests/fixtures/installations"
+# What users gave. What is worked out from it may be corrected, and is compared between databases instead.
+STORED = r"(?:[\w-]+/(?:[^/]+/)?|runs/\d+/(?:series|configuration)/|hosts/[^/]+/series/\?.*)"
+
+
+def main():
+    backup = FOLDER / f"{version('benchhub')}.zip"
+    with tempfile.TemporaryDirectory() as folder:
+        installation = Installation(Path(folder))
+        with installation.serving():
+            token = installation.token()
+            furnish(installation, installation.api(token))
+        with installation.serving(command="web"):
+            api = installation.api(token)
+            replies = api_replies(api, [path for path in api_paths(api) if re.fullmatch(STORED, path)])
+            installation.command("backup", backup, "--with-key").check_returncode()
+    expected = json.dumps({"token": token, "replies": replies}).encode()
+    backup.with_suffix(".json.zst").write_bytes(zstandard.compress(expected, 19))
+
+
+if __name__ == "__main__":
+    main()
