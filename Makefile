@@ -1,20 +1,31 @@
 PYTHON ?= python3
+FUZZ_SECONDS ?= 600
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run install test faults lint dev lock
+.PHONY: run install test faults fuzz installs lint dev lock
 
 # Options for the server go in ARGS: make run ARGS="--port 8001"
 run: install
 	@exec $(BIN)/benchhub serve --demo $(ARGS)
 
 install: .venv/.installed static/vendor
+	@$(BIN)/python -m compileall -q apps benchhub
 
 test: dev node_modules/.package-lock.json
 	@tests/install-programs.sh
 	$(PYTEST) $(ARGS)
 	TEST_DATABASE=postgresql $(PYTEST) $(ARGS)
+
+fuzz: dev
+	$(PIP) --constraint requirements-dev.txt "schemathesis>=4,<5" "atheris>=3,<4"
+	$(BIN)/pytest tests/fuzzing
+	$(BIN)/python -m tests.fuzzing.readers -max_total_time=$(FUZZ_SECONDS)
+
+installs: dev
+	@tests/install-programs.sh
+	$(BIN)/pytest tests/installs $(ARGS)
 
 faults: dev
 	@tests/install-programs.sh

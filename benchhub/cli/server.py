@@ -27,6 +27,7 @@ def prepare_to_listen(host: str, port: int, demo: bool) -> int:
         "BENCHHUB_ALLOWED_HOSTS", f"localhost,127.0.0.1,[::1],{host}" if is_loopback(host) else "*"
     )
     open_installation()
+    from django.conf import settings
     from django.db import connections
 
     from apps.accounts.first_admin import issue_setup_path
@@ -34,6 +35,8 @@ def prepare_to_listen(host: str, port: int, demo: bool) -> int:
     if demo:
         _load_examples()
     url = browser_url(host, listener.getsockname()[1])
+    if settings.SECURE_SSL_REDIRECT:
+        url = settings.BENCHHUB_URL or url  # the proxy is the only way in
     os.environ.setdefault("BENCHHUB_URL", url)  # for the links in the workers' notifications
     click.echo(f"BenchHub is at {url}/")
     if path := issue_setup_path():

@@ -1,8 +1,15 @@
 """The OpenAPI document, and the page that browses it."""
 
+from functools import cache
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularJSONAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
@@ -11,6 +18,16 @@ from benchhub.web.headers import POLICY
 
 class SchemaView(SpectacularJSONAPIView):
     read_role = Role.VIEWER
+
+    @extend_schema(exclude=True)
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return Response(_document())
+
+
+@cache
+def _document() -> dict[str, Any]:
+    """It takes most of a second to work out, and is the same for everyone."""
+    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-any-return, no-untyped-call]
 
 
 @requires(Role.VIEWER)

@@ -55,8 +55,8 @@ def test_all_processes_killed_at_once(site, traffic):
 @on_postgresql
 def test_redis_restarted_empty(site, traffic):
     site.running["redis"].close()
-    time.sleep(OUTAGE_S)
     traffic.await_more_uploads()
+    time.sleep(OUTAGE_S)
     site.start_redis()
     traffic.check_recovery()
 

@@ -11,7 +11,7 @@ QUERIES = {
     "overlay/": "?runs=1&runs=2",
 }
 # These change with the time of asking.
-PASSING = {"health", "last_used_at", "now"}
+PASSING = {"health", "last_used_at", "now", "now_s"}
 MOST_PAGES = 300
 
 

@@ -72,4 +72,4 @@ class Installation:
         return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=PATIENCE_S)
 
     def setup_link(self):
-        return re.findall(r"http://\S+/setup/\S+", self.log.read_text())[-1]
+        return re.findall(r"https?://\S+/setup/\S+", self.log.read_text())[-1]
