@@ -1,5 +1,6 @@
 """A run's findings as pages and terminals list them: those of one rhythm fold into one row."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +22,12 @@ class FindingGroup:
         return float(sum(finding["lost_work"] for finding in self.findings))
 
     @property
+    def first_causes(self) -> list[tuple[str, int]]:
+        """The titles of the causes that rank first, with how often each does."""
+        live = (finding for finding in self.findings if not finding["dismissed"])
+        return Counter(cause["title"] for finding in live for cause in finding["causes"][:1]).most_common()
+
+    @property
     def end_s(self) -> float:
         return float(self.findings[-1]["end_s"])
 
@@ -34,5 +41,6 @@ def group_findings(
         key = ("alone", number) if rhythm is None else ("rhythm", rhythm)
         group = groups.setdefault(key, FindingGroup(None if rhythm is None else rhythms[rhythm]))
         length_s = finding["end_s"] - finding["start_s"]
-        group.findings.append({**finding, "title": TITLES[finding["kind"]], "length_s": length_s})
+        title = TITLES[finding["kind"]]
+        group.findings.append({**finding, "number": number, "title": title, "length_s": length_s})
     return list(groups.values())

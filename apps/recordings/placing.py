@@ -1,6 +1,6 @@
 """Puts recordings on a run's time axis."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,8 +28,10 @@ class Placed:
         return self.clock.basis == "assumed" or is_questioned
 
 
-def place(subject: Subject, recordings: Sequence[Recording]) -> list[Placed]:
-    clocks = find_clocks(subject, recordings)
+def place(
+    subject: Subject, recordings: Sequence[Recording], clocks: Mapping[str, Clock] | None = None
+) -> list[Placed]:
+    clocks = clocks or find_clocks(subject, recordings)
     host = subject.hosts[0] if len(subject.hosts) == 1 else UNNAMED_HOST
     return [_placed(subject, replace(one, host=one.host or host), clocks[one.clock]) for one in recordings]
 

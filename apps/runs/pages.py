@@ -11,6 +11,7 @@ from apps.analysis.finding_groups import group_findings
 from apps.formats.options import TABLE_LAYOUTS
 from apps.formats.ordering import natural_key
 from apps.formats.paths import name_of
+from apps.runs.beside.page import telemetry_context
 from apps.runs.editing import may_delete
 from apps.runs.experiments import search
 from apps.runs.models import Experiment, KeptFile, Run, Upload
@@ -62,11 +63,15 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "histogram",
         "hosts",
         "started_at",
+        "duration_s",
+        "clock_offsets",
     )
+    groups = group_findings(shown.findings, shown.rhythms)
     context = {
         "run": shown,
         "chart": {"colour": shown.colour, **{name: getattr(shown, name) for name in drawn}},
-        "finding_groups": group_findings(shown.findings, shown.rhythms),
+        "finding_groups": groups,
+        **telemetry_context(shown, groups, request.GET.get("finding")),
         "latencies": sorted(shown.latency_ms.items(), key=_latency_order),
         "files": files,
         "excerpt": _excerpt(files[0]) if files else "",

@@ -3,6 +3,7 @@ from rest_framework.routers import SimpleRouter
 
 from apps.runs import pages as views
 from apps.runs.api.experiments import ExperimentViewSet
+from apps.runs.api.run_telemetry import RunTelemetrySeriesView, RunTelemetryView
 from apps.runs.api.runs import RunViewSet
 from apps.runs.api.uploads import UploadViewSet
 
@@ -10,7 +11,13 @@ router = SimpleRouter()
 router.register("uploads", UploadViewSet, basename="upload")
 router.register("runs", RunViewSet)
 router.register("experiments", ExperimentViewSet)
-api = router.urls
+api = [
+    *router.urls,
+    path("runs/<int:run_id>/telemetry/", RunTelemetryView.as_view(), name="run-telemetry"),
+    path(
+        "runs/<int:run_id>/telemetry/series/", RunTelemetrySeriesView.as_view(), name="run-telemetry-series"
+    ),
+]
 
 pages = [
     path("", views.experiments, name="experiments"),

@@ -23,6 +23,7 @@ function review(row) {
 
 export function startFindings(range) {
   document.getElementById("findings")?.addEventListener("click", ({ target }) => {
+    if (target.closest("a")) return;
     const button = target.closest("button");
     const row = target.closest("tr[data-kind]");
     if (button?.hasAttribute("aria-controls")) {

@@ -1,6 +1,6 @@
 """Recordings as rows."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -26,8 +26,8 @@ def pack(recording: Recording) -> Packed:
     return Packed(about, encode({TIME_MS: (recording.t_s * 1000).round(), **recording.metrics}))
 
 
-def unpack(row: KeptRecording) -> Recording:
-    metrics = decode(row.columns)
+def unpack(row: KeptRecording, names: Collection[str] | None = None) -> Recording:
+    metrics = decode(row.columns, None if names is None else {TIME_MS, *names})
     about = row.about | {
         "unanswered": tuple(map(tuple, row.about["unanswered"])),
         "warnings": tuple(row.about["warnings"]),
@@ -52,8 +52,8 @@ def load_copies(run_id: int) -> dict[int, Recording]:
     return {row.source or 0: unpack(row) for row in KeptRecording.objects.filter(run=run_id)}
 
 
-def recordings_of(run: Run) -> list[Recording]:
+def recordings_of(run: Run, names: Collection[str] | None = None) -> list[Recording]:
     """A copy outlasts its host's place on the run, so that a mistaken edit loses nothing."""
     rows = KeptRecording.objects.filter(Q(run=run) | Q(file__in=run.files.all())).order_by("id")
     in_use = (row for row in rows if row.file_id or (run.started_at and row.about["host"] in run.hosts))
-    return [unpack(row) for row in sorted(in_use, key=lambda row: row.file_id is not None)]
+    return [unpack(row, names) for row in sorted(in_use, key=lambda row: row.file_id is not None)]
