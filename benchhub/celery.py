@@ -46,6 +46,7 @@ app.conf.update(
     task_routes={
         "apps.alerts.*": {"queue": "outbound"},
         "apps.downtime.*": {"queue": "outbound"},
+        "apps.runs.beside.*": {"queue": "outbound"},
         "apps.telemetry.*": {"queue": "polls"},
     },
     worker_enable_remote_control=False,

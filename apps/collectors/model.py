@@ -1,8 +1,10 @@
 """What the collectors hand to the rest of BenchHub."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+HISTORY_BUDGET_S = 240
 
 FailureKind = Literal[
     "password",
@@ -24,6 +26,16 @@ class Sample:
     metrics: Mapping[str, float]  # finite; a rate covers the time since the poll before
     variables: Mapping[str, str] | None = None
     warnings: tuple[str, ...] = ()
+
+
+@dataclass
+class History:
+    """What a source remembers of a machine, or of one of its databases."""
+
+    instance: str  # a database's exporter; empty for the machine
+    samples: list[tuple[float, dict[str, float]]] = field(default_factory=list)
+    unanswered: list[tuple[float, float]] = field(default_factory=list)
+    step_s: float | None = None  # set where scrapes were skipped
 
 
 class PollFailed(Exception):
@@ -74,5 +86,6 @@ class Kind:
     aliases: tuple[str, ...] = ()
     is_database: bool = False
     has_slow_part: bool = False
+    has_history: bool = False  # runs ask it for their span
     user_is_secret: bool = False
     min_interval_s: int = 1

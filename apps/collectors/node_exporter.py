@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -12,7 +12,7 @@ from apps.collectors.linux.procfs import CPU_MODES
 from apps.collectors.model import PollFailed
 from apps.collectors.reading import Reading
 from apps.collectors.target import Target
-from apps.collectors.web_page import WebPage
+from apps.collectors.web_page import WebPage, check_status
 
 # Asking for only these spares the host the costly ones, such as systemd and hwmon.
 COLLECTORS = (
@@ -58,6 +58,12 @@ NETWORK_COUNTERS = {
     "errors_per_s": ("network_receive_errs_total", "network_transmit_errs_total"),
     "drops_per_s": ("network_receive_drop_total", "network_transmit_drop_total"),
 }
+# As regular expressions, for Prometheus to pick them by.
+USED_NAMES = (
+    *GAUGES, *COUNTERS, *DISK_COUNTERS, *(name for names in NETWORK_COUNTERS.values() for name in names),
+    "cpu_seconds_total", "uname_info", "(boot_)?time_seconds", "memory_[A-Z].*", "vmstat_.*",
+    "disk_(read|write)_time_seconds_total", "disk_io_now",
+)  # fmt: skip
 VMSTAT_FIELDS = "^(oom_kill|pgpg|pswp|pg.*fault|nr_dirt|nr_written|nr_free_pages|allocstall|compact_stall).*"
 VMSTAT_FLAG = f"--collector.vmstat.fields='{VMSTAT_FIELDS}'"
 
@@ -73,20 +79,12 @@ class NodeExporterReader:
         if status == 400 and self._query:  # one of those collectors is switched off
             self._query = []
             status, text = self._page.fetch(self._query)
-        address = self._target.address
-        if status == 401:
-            raise PollFailed("password", f"{address} wants another user or password (HTTP 401).")
-        if status == 403:
-            raise PollFailed("privilege", f"{address} forbids the request (HTTP 403).")
-        if 300 <= status < 400:
-            raise PollFailed(
-                "reply", f"{address} redirects (HTTP {status}), which is not followed. Give the final URL."
-            )
-        if status != 200:
-            raise PollFailed("reply", f"{address} answered HTTP {status}. Check the path, and http or https.")
+        check_status(self._target, status)
         reading = parse_exposition(text)
         if not reading.gauges:
-            raise PollFailed("reply", f"{address} answers, but not with node_exporter's metrics.")
+            raise PollFailed(
+                "reply", f"{self._target.address} answers, but not with node_exporter's metrics."
+            )
         return reading
 
     def read_slow(self) -> Reading:
@@ -97,24 +95,29 @@ class NodeExporterReader:
 
 
 def parse_exposition(text: str) -> Reading:
+    lines = "\n".join(line for line in text.split("\n") if line.startswith("node_"))
+    families = text_string_to_metric_families(lines)
+    return reading_of((one.name, one.labels, one.value) for family in families for one in family.samples)
+
+
+def reading_of(samples: Iterable[tuple[str, Mapping[str, str], float]]) -> Reading:
+    """Of names, labels and values. The labels that Prometheus adds change nothing."""
     plain: dict[str, float] = {}
     devices: dict[str, dict[str, float]] = defaultdict(dict)
     reading, cpus, machine = Reading(), set(), ""
-    lines = "\n".join(line for line in text.split("\n") if line.startswith("node_"))
-    for family in text_string_to_metric_families(lines):
-        for sample in family.samples:
-            name, labels = sample.name.removeprefix("node_"), sample.labels
-            if not math.isfinite(sample.value):
-                continue
-            if name == "cpu_seconds_total" and labels["mode"] in CPU_MODES:
-                cpus.add(labels["cpu"])
-                reading.cpu_ticks[labels["mode"]] = reading.cpu_ticks.get(labels["mode"], 0) + sample.value
-            elif name == "uname_info":
-                machine = labels.get("machine", "")
-            elif "device" in labels:
-                devices[labels["device"]][name] = sample.value
-            elif not labels:
-                plain[name] = sample.value
+    for full_name, labels, value in samples:
+        name = full_name.removeprefix("node_")
+        if not math.isfinite(value):
+            continue
+        if name == "cpu_seconds_total" and labels["mode"] in CPU_MODES:
+            cpus.add(labels["cpu"])
+            reading.cpu_ticks[labels["mode"]] = reading.cpu_ticks.get(labels["mode"], 0) + value
+        elif name == "uname_info":
+            machine = labels.get("machine", "")
+        elif "device" in labels:
+            devices[labels["device"]][name] = value
+        elif not name.startswith("memory_numa_"):
+            plain[name] = value
     if cpus:  # a CPU that goes offline takes its seconds out of the sums
         reading.gauges["cpu.count"], reading.life = len(cpus), str(len(cpus))
     _add_plain(reading, plain, machine)

@@ -42,3 +42,10 @@ SNMP3 = (
 )
 HTTP = (TIMEOUT,)
 HTTPS = (TLS_CA, TLS_CERT, TLS_KEY, TIMEOUT)
+PROMETHEUS = (
+    Option(
+        "target",
+        "This host's `instance` label, with or without its port; or several, separated by commas. "
+        "Needed unless Prometheus has only one machine.",
+    ),
+)

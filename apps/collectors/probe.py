@@ -65,19 +65,20 @@ class Probe:
             # Servers and firewalls drop idle connections, which is no fault of the source.
             return self._read(read)
         # Raised out here so that it does not carry the driver's exception along.
-        raise PollFailed(failure.kind, self._masked(failure.detail), failure.remedy)
+        raise PollFailed(failure.kind, masked(failure.detail, self._secrets), failure.remedy)
 
     def _sample(self, taken_at: float, reading: Reading, rates: dict[str, float]) -> Sample:
         metrics = {
             name: float(value) for name, value in (reading.gauges | rates).items() if math.isfinite(value)
         }
-        warnings = tuple(dict.fromkeys(map(self._masked, reading.warnings)))
+        warnings = tuple(dict.fromkeys(masked(text, self._secrets) for text in reading.warnings))
         return Sample(taken_at, metrics, reading.variables, warnings)
 
-    def _masked(self, text: str) -> str:
-        """Messages quote the server, which might quote what it was sent."""
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            # A short one is masked only as a word, or the holes in other words would spell it.
-            pattern = re.escape(secret) if len(secret) >= 8 else rf"(?<!\w){re.escape(secret)}(?!\w)"
-            text = re.sub(pattern, "***", text)
-        return text[:MAX_MESSAGE_LENGTH]
+
+def masked(text: str, secrets: tuple[str, ...]) -> str:
+    """Messages quote the server, which might quote what it was sent."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        # A short one is masked only as a word, or the holes in other words would spell it.
+        pattern = re.escape(secret) if len(secret) >= 8 else rf"(?<!\w){re.escape(secret)}(?!\w)"
+        text = re.sub(pattern, "***", text)
+    return text[:MAX_MESSAGE_LENGTH]

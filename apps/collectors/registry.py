@@ -5,12 +5,12 @@ from importlib import import_module
 from typing import Any
 
 from apps.collectors import options as declared
-from apps.collectors.model import BadSource, Kind, SourceInfo
-from apps.collectors.probe import Probe
+from apps.collectors.model import BadSource, History, Kind, PollFailed, SourceInfo
+from apps.collectors.probe import Probe, masked
 from apps.collectors.reading import Reader
 from apps.collectors.target import Target, parse_target
 
-__all__ = ["KINDS", "Probe", "describe", "open_probe"]
+__all__ = ["HISTORY_KINDS", "KINDS", "Probe", "describe", "open_probe", "read_history"]
 
 KINDS = (
     Kind(
@@ -81,7 +81,26 @@ KINDS = (
         9100,
         declared.HTTPS,
     ),
+    Kind(
+        "prometheus+http",
+        "A Prometheus server",
+        "prometheus+http://prometheus:9090?target=db1",
+        "prometheus.reader:PrometheusReader",
+        9090,
+        (*declared.PROMETHEUS, *declared.HTTP),
+        has_history=True,
+    ),
+    Kind(
+        "prometheus+https",
+        "A Prometheus server over TLS",
+        "prometheus+https://prometheus:9090?target=db1",
+        "prometheus.reader:PrometheusReader",
+        9090,
+        (*declared.PROMETHEUS, *declared.HTTPS),
+        has_history=True,
+    ),
 )
+HISTORY_KINDS = tuple(kind.scheme for kind in KINDS if kind.has_history)
 
 
 def describe(url: str, options: Mapping[str, str] | None = None) -> SourceInfo:
@@ -106,6 +125,20 @@ def open_probe(
     """`memory` is another probe's. Leave it out after missed polls, or the first rates span them."""
     target = _target(url, options)
     return Probe(_reader(target), target.secrets, memory)
+
+
+def read_history(url: str, options: Mapping[str, str], start_s: float, end_s: float) -> list[History]:
+    """For one of HISTORY_KINDS. Raises PollFailed."""
+    from apps.collectors.prometheus import history
+
+    target = _target(url, options)
+    if not target.kind.has_history:
+        return []
+    try:
+        return history.read_history(target, start_s, end_s)
+    except PollFailed as error:
+        failure = error
+    raise PollFailed(failure.kind, masked(failure.detail, target.secrets), failure.remedy)
 
 
 def _target(url: str, options: Mapping[str, str] | None) -> Target:

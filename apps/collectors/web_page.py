@@ -17,10 +17,25 @@ from apps.collectors.tls import tls_context, tls_failure
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 
 
+def check_status(target: Target, status: int) -> None:
+    address = target.address
+    if status == 401:
+        raise PollFailed("password", f"{address} wants another user or password (HTTP 401).")
+    if status == 403:
+        raise PollFailed("privilege", f"{address} forbids the request (HTTP 403).")
+    if 300 <= status < 400:
+        raise PollFailed(
+            "reply", f"{address} redirects (HTTP {status}), which is not followed. Give the final URL."
+        )
+    if status != 200:
+        raise PollFailed("reply", f"{address} answered HTTP {status}. Check the path, and http or https.")
+
+
 class WebPage:
-    def __init__(self, target: Target, default_path: str) -> None:
+    def __init__(self, target: Target, default_path: str, accept: str = "text/plain") -> None:
         self._target = target
         self._path = target.path or default_path
+        self._accept = accept
         self._tls = tls_context(target, "verify-full") if target.kind.scheme.endswith("https") else None
         self._client: httpx.Client | None = None
         self._stream: Any = None
@@ -66,7 +81,7 @@ class WebPage:
                 ),
                 params=tuple(query),
                 # A compressed reply could unpack to far more than the cap.
-                headers={"Host": target.address, "Accept": "text/plain", "Accept-Encoding": "identity"},
+                headers={"Host": target.address, "Accept": self._accept, "Accept-Encoding": "identity"},
                 auth=(target.user, target.password) if target.user else None,
                 timeout=deadline.remaining_s(),
                 extensions={"sni_hostname": target.host, "trace": watch_connection},

@@ -8,6 +8,7 @@ import numpy as np
 
 from apps.analysis.causes.model import Readings, Span
 from apps.analysis.intervals import Intervals
+from apps.collectors.registry import HISTORY_KINDS
 from apps.formats.model import Column, Measure
 from apps.recordings.placing import Placed
 from apps.recordings.spacing import covered_spans
@@ -49,11 +50,14 @@ Work = Callable[[Column], tuple[Column, Column]]
 
 
 def costs_of(subject: Subject, window: Span | None, placed: Sequence[Placed]) -> dict[str, Measure]:
-    """Files fill in only what the stored telemetry lacks, since both may speak of the same server."""
+    """Each cost has one origin, since a file, Prometheus and a poll may all speak of the same server."""
     usable = [one for one in placed if not one.is_doubtful or _lasts_as_long(one, subject)]
-    files = [one.readings for one in usable if one.recording.is_file]
-    stored = [one.readings for one in usable if not one.recording.is_file]
-    return _costs(subject, window, files) | _costs(subject, window, stored)
+    origins: list[list[Readings]] = [[], [], []]  # the most direct last
+    for one in usable:
+        origins[0 if one.recording.is_file else 1 if one.recording.kind in HISTORY_KINDS else 2].append(
+            one.readings
+        )
+    return {name: cost for origin in origins for name, cost in _costs(subject, window, origin).items()}
 
 
 def _lasts_as_long(placed: Placed, subject: Subject) -> bool:

@@ -17,7 +17,7 @@ from apps.recordings.model import Recording
 from apps.recordings.report import explained_fields
 from apps.recordings.subject import Subject
 from apps.runs.beside import kept
-from apps.runs.beside.copying import copy_span, next_look
+from apps.runs.beside.copying import ask_for_histories, copy_span, next_look
 from apps.runs.experiments import refresh_totals
 from apps.runs.models import Run
 from apps.runs.storage.series import load_series
@@ -77,6 +77,7 @@ def _copy_telemetry(run: Run, subject: Subject) -> bool:
         ):
             return False
         kept.save_copies(run.pk, copies)
+        ask_for_histories(run)
     run.revision += 1
     return True
 
@@ -87,12 +88,6 @@ def out_of_date_runs() -> QuerySet[Run]:
         | Q(causes_version__lt=CAUSES_VERSION)
         | Q(telemetry_due_at__lte=timezone.now())
     )
-
-
-def is_settled(run: Run) -> bool:
-    """Whether its findings and their causes are those of its present results and telemetry."""
-    current = Run.objects.filter(analysis_version__gte=ANALYSIS_VERSION, causes_version__gte=CAUSES_VERSION)
-    return current.filter(pk=run.pk).exists()
 
 
 def catch_up(runs: QuerySet[Run], budget_s: float) -> bool:

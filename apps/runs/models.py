@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from apps.accounts.models import Token, User
 from apps.formats.ordering import natural_key
+from apps.telemetry.models import Source
 
 NAME_LENGTH = 200
 SLUG_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
@@ -217,5 +218,15 @@ class KeptRecording(models.Model):
     about = models.JSONField()
     columns = models.BinaryField()
 
+
+class HistoryFetch(models.Model):
+    """A run's span that is still to be fetched from a source with a history of its own."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="fetches")
+    source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="+")
+    due_at = models.DateTimeField(db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(null=True)
+
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "source"], name="one_copy_a_source")]
+        constraints = [models.UniqueConstraint(fields=["run", "source"], name="one_fetch_a_source")]

@@ -9,6 +9,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from apps.runs.beside.late_samples import note_late_samples
+from apps.runs.beside.tasks import nudge_fetches
 from apps.runs.findings import catch_up
 from apps.runs.importing import importer
 from apps.runs.models import IncomingChunk, Run, Upload
@@ -26,6 +27,7 @@ ANALYSIS_BUDGET_S = 8  # under the sweep's period
 @shared_task(time_limit=LONGEST_IMPORT_S)
 def import_upload(upload_id: int) -> None:
     importer.import_upload(upload_id)
+    nudge_fetches()
 
 
 def queue_upload(upload: Upload) -> None:
@@ -64,3 +66,4 @@ def sweep() -> None:
 
     note_late_samples()
     catch_up(Run.objects.all(), ANALYSIS_BUDGET_S)
+    nudge_fetches()

@@ -7,7 +7,7 @@ from typing import Any
 
 from apps.accounts.encryption import decrypt, encrypt
 from apps.collectors import registry
-from apps.collectors.model import SourceInfo
+from apps.collectors.model import History, SourceInfo
 
 HIDDEN = "***"
 
@@ -29,6 +29,9 @@ class Address:
 
     def open_probe(self, memory: Mapping[str, Any] | None = None) -> registry.Probe:
         return registry.open_probe(self.url, self.options, memory)
+
+    def read_history(self, start_s: float, end_s: float) -> list[History]:
+        return registry.read_history(self.url, self.options, start_s, end_s)
 
     def shown_options(self) -> dict[str, str]:
         scheme = self.describe().kind

@@ -6,9 +6,11 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F
 
+from apps.collectors.registry import HISTORY_KINDS
 from apps.hosts.models import Host
 from apps.telemetry.addresses import HIDDEN, Address
-from apps.telemetry.models import Source, Stream
+from apps.telemetry.models import LateSamples, Source, Stream
+from apps.telemetry.store.periods import now_ms
 
 DEFAULT_SLOW_INTERVAL_S = 300
 
@@ -19,6 +21,7 @@ def add_source(host: Host, address: Address, **choices: Any) -> Source:
     _fill(source, address, choices)
     source.save()
     Stream.objects.bulk_create(Stream(source=source, slow=slow) for slow in (False, True))
+    _announce_history(source)
     return source
 
 
@@ -31,7 +34,14 @@ def change_source(source: Source, address: Address, **choices: Any) -> Source:
         changes["lease"] = None
     Source.objects.filter(pk=source.pk).update(**changes, memory=None, revision=F("revision") + 1)
     source.refresh_from_db()
+    _announce_history(source)
     return source
+
+
+def _announce_history(source: Source) -> None:
+    """It may know of runs that were made before it was added or mended."""
+    if source.kind in HISTORY_KINDS:
+        LateSamples.objects.create(source=source, first_ms=0, last_ms=now_ms())
 
 
 def revised_address(source: Source | None, url: str | None, options: Mapping[str, str | None]) -> Address:

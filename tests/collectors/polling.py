@@ -107,3 +107,13 @@ def listener(serve):
             yield server.server_address[1]
         finally:
             server.shutdown()
+
+
+def answering(head, body=b"", requests=None):
+    def serve(connection):
+        request = connection.recv(65536)
+        if requests is not None:
+            requests.append(request.decode())
+        connection.sendall(f"HTTP/1.1 {head}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
+
+    return listener(serve)

@@ -8,7 +8,13 @@ import pytest
 from tests.collectors.polling import failure_of, listener
 from tests.support.monitored_hosts import ssh_key_pair
 
-URLS = ["mysql://me:hunter2@", "postgresql://me:hunter2@", "ssh://me@", "node-exporter+http://me:hunter2@"]
+URLS = [
+    "mysql://me:hunter2@",
+    "postgresql://me:hunter2@",
+    "ssh://me@",
+    "node-exporter+http://me:hunter2@",
+    "prometheus+http://me:hunter2@",
+]
 KEY = ssh_key_pair()[0]
 
 

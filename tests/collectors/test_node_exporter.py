@@ -7,11 +7,11 @@ from apps.collectors.address_check import check_address
 from apps.collectors.model import PollFailed
 from apps.collectors.node_exporter import VMSTAT_FIELDS, parse_exposition
 from tests.collectors.polling import (
+    answering,
     assert_describes_this_machine,
     connected,
     failure_of,
     growth_during,
-    listener,
     meminfo_bytes,
     paused,
     poll_later,
@@ -25,16 +25,6 @@ from tests.support.monitored_hosts import node_exporter_server
 def exporter():
     with node_exporter_server("--collector.uname", f"--collector.vmstat.fields={VMSTAT_FIELDS}") as server:
         yield server
-
-
-def answering(head, body=b"", requests=None):
-    def serve(connection):
-        request = connection.recv(65536)
-        if requests is not None:
-            requests.append(request.decode())
-        connection.sendall(f"HTTP/1.1 {head}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
-
-    return listener(serve)
 
 
 def test_it_gives_what_proc_gives_under_the_same_names(exporter, probe):

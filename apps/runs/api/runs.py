@@ -10,6 +10,7 @@ from apps.accounts.models import Role
 from apps.runs import editing
 from apps.runs.api.run_inputs import ReviewSerializer, RunEditSerializer, RunFilter, SeriesQuerySerializer
 from apps.runs.api.run_replies import RunSerializer
+from apps.runs.beside.tasks import nudge_fetches
 from apps.runs.models import Run
 from apps.runs.storage.series import columns_in_range, load_series
 from apps.web.described import schema_of
@@ -33,6 +34,7 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         if problem := editing.cut_problem(run, changes):
             raise ValidationError(problem)
         editing.edit_run(run, changes)
+        nudge_fetches()
         return Response(self.get_serializer(run).data)
 
     def perform_destroy(self, instance: Run) -> None:

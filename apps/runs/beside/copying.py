@@ -6,10 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
+from django.utils import timezone
 
 from apps.analysis.quantities import duration
+from apps.collectors.registry import HISTORY_KINDS
 from apps.recordings.model import MARGIN_S, Recording
 from apps.recordings.subject import Subject
+from apps.runs.models import HistoryFetch, Run
 from apps.telemetry import spans
 from apps.telemetry.models import AGENT, Source, Stream
 from apps.telemetry.store.tables import TIME_MS, joined, rows_of
@@ -21,6 +24,8 @@ LAST_SAMPLE_WAIT_S = 3
 
 
 def clock_of(source: Source) -> str:
+    if source.kind in HISTORY_KINDS:
+        return f"Prometheus for {source.host.name}"
     return f"agent on {source.host.name}" if source.kind == AGENT else POLLED
 
 
@@ -42,11 +47,21 @@ def copy_span(subject: Subject, kept: Mapping[int, Recording]) -> dict[int, Reco
     if not has_span(subject):
         return {}
     streams = Stream.objects.filter(source__host__name__in=subject.hosts, slow=False).order_by("source")
+    streams = streams.exclude(source__kind__in=HISTORY_KINDS)  # their own times are the exact ones
     copies = {}
     for stream in streams.select_related("source__host").defer("latest", "source__memory"):
         if copy := _copy(subject, stream, kept.get(stream.source_id)):
             copies[stream.source_id] = copy
     return copies
+
+
+def ask_for_histories(run: Run) -> None:
+    sources = Source.objects.filter(
+        host__name__in=run.hosts if run.started_at else [], kind__in=HISTORY_KINDS
+    )
+    for source_id in sources.values_list("id", flat=True):
+        afresh = {"due_at": timezone.now(), "attempts": 0}
+        HistoryFetch.objects.update_or_create(run=run, source_id=source_id, defaults=afresh)
 
 
 def next_look(subject: Subject) -> datetime | None:

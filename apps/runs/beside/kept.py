@@ -38,7 +38,8 @@ def unpack(row: KeptRecording, names: Collection[str] | None = None) -> Recordin
 def save_copies(run_id: int, copies: Iterable[tuple[int, Packed]]) -> None:
     """Each comes with the id of its source, and replaces the copy before it."""
     for source_id, packed in copies:
-        KeptRecording.objects.update_or_create(run_id=run_id, source=source_id, defaults=vars(packed))
+        KeptRecording.objects.filter(run=run_id, source=source_id).delete()
+        KeptRecording.objects.create(run_id=run_id, source=source_id, **vars(packed))
 
 
 def save_file(file: KeptFile, recordings: Iterable[Recording]) -> None:

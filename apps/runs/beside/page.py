@@ -6,6 +6,7 @@ from apps.analysis.finding_groups import FindingGroup
 from apps.recordings.costs import TITLES
 from apps.recordings.folding import Fold, fold_explanations
 from apps.recordings.wording import amount, clock_sentence, movement, place_of
+from apps.runs.beside.viewing import pending_fetches
 from apps.runs.models import Run
 
 MOST_FOLDS = 12
@@ -26,6 +27,7 @@ def telemetry_context(run: Run, groups: list[FindingGroup], asked: str | None) -
     has_samples = any(recording["samples"] for recording in telemetry["recordings"])
     return {
         "has_samples": has_samples,
+        "pending_fetches": pending_fetches(run) if run.hosts else [],
         "leading_fold": next((_fold(fold) for fold in folds if fold.typical["causes"]), None),
         "folds": [_fold(fold) for fold in shown[:MOST_FOLDS]],
         "folds_left_out": max(len(shown) - MOST_FOLDS, 0),

@@ -30,6 +30,7 @@ class Listed:
 class Catalogue:
     recordings: list[Listed]
     metrics: dict[str, Metric]
+    pending: list[str]
 
 
 def catalogue_of(run: Run) -> Catalogue:
@@ -44,7 +45,17 @@ def catalogue_of(run: Run) -> Catalogue:
         for one in _placed(run)
     ]
     names = sorted({name for one in listed for name in one.metrics})
-    return Catalogue(listed, {name: about(name) for name in names})
+    return Catalogue(listed, {name: about(name) for name in names}, pending_fetches(run))
+
+
+def pending_fetches(run: Run) -> list[str]:
+    """A sentence for each source that has yet to give the run's span."""
+    return [
+        f"{fetch.source.display_url} has not given this run's telemetry. {fetch.error}"
+        if fetch.error
+        else f"This run's telemetry is being fetched from {fetch.source.display_url}."
+        for fetch in run.fetches.select_related("source").order_by("id")
+    ]
 
 
 def lines_of(run: Run, metrics: Collection[str], query: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from apps.runs.beside.attaching import telemetry_files
+from apps.runs.beside.copying import ask_for_histories
 from apps.runs.beside.kept import save_copies
 from apps.runs.findings import OUT_OF_DATE
 from apps.runs.importing.drafts import PLACEMENT, Draft, current_placement
@@ -19,6 +20,7 @@ def add_run(
     run = Run.objects.create(experiment=experiment, upload=upload, **values)
     _attach(run, draft, files)
     save_copies(run.pk, draft.copies)
+    ask_for_histories(run)
     return run
 
 

@@ -1,0 +1,69 @@
+"""What a Prometheus server holds of one machine for a span in the past."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from apps.collectors.model import HISTORY_BUDGET_S, History, PollFailed
+from apps.collectors.prometheus.scrapes import Converter, selector_of, unanswered_s
+from apps.collectors.prometheus.server import Exporter, Prometheus, Scrape, over
+from apps.collectors.target import Target
+
+SAMPLES_A_REPLY = 100_000  # about 4 MB of JSON
+MOST_SAMPLES = 3_000_000  # of one exporter; beyond, only some of its scrapes are read
+MOST_STEPS_A_REPLY = 10_000  # Prometheus refuses 11,000
+MOST_EXPORTERS = 32
+LEAST_TIMEOUT_S = 20
+
+
+def read_history(target: Target, start_s: float, end_s: float) -> list[History]:
+    """One for each exporter. Raises PollFailed."""
+    deadline = time.monotonic() + HISTORY_BUDGET_S
+    span = start_s, min(end_s, time.time())
+    if span[1] <= start_s:
+        return []
+    with closing(Prometheus(replace(target, timeout_s=max(target.timeout_s, LEAST_TIMEOUT_S)))) as server:
+        try:
+            return [_history(server, one, span, deadline) for one in server.exporters(span)[:MOST_EXPORTERS]]
+        except (ValueError, LookupError, TypeError, ArithmeticError) as error:
+            raise PollFailed(
+                "reply", f"The source's reply cannot be read ({type(error).__name__})."
+            ) from None
+
+
+def _history(server: Prometheus, exporter: Exporter, span: tuple[float, float], deadline: float) -> History:
+    history = History(exporter.instance if exporter.is_database else "")
+    selector, interval_s = selector_of(exporter), server.interval_s(exporter, span[1])
+    series = max(len(server.query(*over(selector, span))), 1)
+    samples = series * (span[1] - span[0]) / interval_s
+    if samples > MOST_SAMPLES:
+        history.step_s = interval_s = round(math.ceil(samples / MOST_SAMPLES) * interval_s, 3)
+    converter = Converter(exporter.is_database, interval_s)
+    piece_s = min(max(SAMPLES_A_REPLY // series, 1), MOST_STEPS_A_REPLY) * interval_s
+    last_s = -math.inf
+    for scrapes in _pieces(server, selector, span, piece_s, history.step_s):
+        if time.monotonic() > deadline:
+            raise PollFailed(
+                "timeout", f"Prometheus took over {HISTORY_BUDGET_S} s for the span of this run."
+            )
+        for t_s in sorted(t_s for t_s in scrapes if t_s > last_s):  # neighbouring pieces may share one
+            history.samples.append((t_s, converter.metrics(t_s, scrapes[t_s])))
+            if exporter.is_database and (waited_s := unanswered_s(scrapes[t_s])) is not None:
+                history.unanswered.append((t_s, t_s + waited_s))
+                history.samples[-1] = (t_s + waited_s, history.samples[-1][1])
+            last_s = t_s
+    return history
+
+
+def _pieces(
+    server: Prometheus, selector: str, span: tuple[float, float], piece_s: float, step_s: float | None
+) -> Iterator[dict[float, Scrape]]:
+    for number in range(math.ceil((span[1] - span[0]) / piece_s)):
+        start_s = span[0] + number * piece_s
+        end_s = min(start_s + piece_s, span[1])
+        if step_s:
+            yield server.steps(selector, start_s, end_s, step_s)
+        else:
+            yield server.scrapes(f"{selector}[{math.ceil((end_s - start_s) * 1000) + 1}ms]", end_s)

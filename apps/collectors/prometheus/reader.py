@@ -1,0 +1,57 @@
+"""prometheus+http:// and +https://: the newest scrape of one machine, from a Prometheus server."""
+
+import math
+
+from apps.collectors.model import PollFailed
+from apps.collectors.prometheus.scrapes import LONGEST_STEP, Converter, selector_of
+from apps.collectors.prometheus.server import Exporter, Prometheus
+from apps.collectors.reading import Reading
+from apps.collectors.target import Target
+
+SEVERAL_DATABASES = "Several mysqld_exporters are not shown here. Runs get each of them."
+
+
+class PrometheusReader:
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._server = Prometheus(target)
+        self._intervals_s: dict[Exporter, float] = {}
+
+    def read(self) -> Reading:
+        """The rates are those between the last two scrapes, and so are given as gauges."""
+        reading, exporters = Reading(), self._server.exporters()
+        if sum(one.is_database for one in exporters) > 1:
+            exporters = [one for one in exporters if not one.is_database]
+            reading.warnings.append(SEVERAL_DATABASES)
+        for exporter in exporters:
+            metrics = self._newest(exporter)
+            reading.gauges |= metrics
+            if not metrics:
+                reading.warnings.append(f"Prometheus's last scrape of {exporter.instance} gave nothing.")
+        if not reading.gauges:
+            raise PollFailed(
+                "reply",
+                " ".join(reading.warnings)
+                or f"{self._target.address} has no recent metrics of node_exporter or mysqld_exporter"
+                f"{' for that target' if 'target' in self._target.options else ''}.",
+                "The option `target` is the `instance` label, with or without its port.",
+            )
+        return reading
+
+    def read_slow(self) -> Reading:
+        return Reading()
+
+    def close(self) -> None:
+        self._intervals_s.clear()
+        self._server.close()
+
+    def _newest(self, exporter: Exporter) -> dict[str, float]:
+        interval_s = self._intervals_s.pop(exporter, None) or self._server.interval_s(exporter)
+        scrapes = self._server.scrapes(
+            f"{selector_of(exporter)}[{math.ceil(LONGEST_STEP * interval_s) + 1}s]"
+        )
+        if 2 <= len(scrapes) <= 4:  # otherwise the interval is another by now
+            self._intervals_s[exporter] = interval_s
+        converter = Converter(exporter.is_database, interval_s)
+        converted = [converter.metrics(t_s, scrapes[t_s]) for t_s in sorted(scrapes)[-2:]]
+        return converted[-1] if converted else {}

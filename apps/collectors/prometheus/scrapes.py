@@ -1,0 +1,82 @@
+"""Scrapes of node_exporter and mysqld_exporter become metrics under the names that the other sources give."""
+
+import math
+from dataclasses import dataclass
+
+from apps.collectors import node_exporter
+from apps.collectors.mysql.status import STATUS_VARIABLES, add_shares, status_reading
+from apps.collectors.prometheus.server import Exporter, Scrape
+from apps.collectors.rates import Totals, advance
+from apps.collectors.reading import Reading
+
+STATUS = "mysql_global_status_"
+# mysqld_exporter gathers families of status variables under one name and a label.
+FAMILIES = {
+    "commands_total": ("command", "com_"),
+    "handlers_total": ("handler", "handler_"),
+    "innodb_row_ops_total": ("operation", "innodb_rows_"),
+    "buffer_pool_pages": ("state", "innodb_buffer_pool_pages_"),
+    "buffer_pool_page_changes_total": ("operation", "innodb_buffer_pool_pages_"),
+}
+DIRTY_PAGES = "buffer_pool_dirty_pages"
+HEALTH = "up|scrape_duration_seconds"
+MYSQL_NAMES = f"{HEALTH}|mysql_up|{STATUS}({'|'.join([*FAMILIES, DIRTY_PAGES, *STATUS_VARIABLES])})"
+NODE_NAMES = f"{HEALTH}|node_({'|'.join(node_exporter.USED_NAMES)})"
+LONGEST_STEP = 2.5  # intervals; a rate does not span a longer gap
+LATE_ANSWER_S = 2  # a healthy scrape of mysqld_exporter can take a second
+
+
+def selector_of(exporter: Exporter) -> str:
+    return exporter.selector(MYSQL_NAMES if exporter.is_database else NODE_NAMES)
+
+
+@dataclass
+class Converter:
+    """Takes one exporter's scrapes in their order."""
+
+    is_database: bool
+    interval_s: float
+    _before: Totals | None = None
+
+    def metrics(self, t_s: float, scrape: Scrape) -> dict[str, float]:
+        """Empty for a scrape that failed."""
+        reading = _mysql_reading(scrape) if self.is_database else node_exporter.reading_of(scrape)
+        before, self._before = self._before, None
+        if not reading.gauges:
+            return {}
+        # A sample bears the time at which the scrape began, and was read within its duration.
+        at_s = reading.clock_s or t_s + _value(scrape, "scrape_duration_seconds", 0)
+        if before and at_s - before.clock_s > LONGEST_STEP * self.interval_s:
+            before = None
+        rates, self._before = advance(before, reading, at_s, at_s)
+        return {name: value for name, value in (reading.gauges | rates).items() if math.isfinite(value)}
+
+
+def unanswered_s(scrape: Scrape) -> float | None:
+    """How long the database left this scrape waiting, if it failed or was late."""
+    waited_s = _value(scrape, "scrape_duration_seconds", 0)
+    # An exporter that is down at once says nothing about its database.
+    is_refused = _value(scrape, "mysql_up", 1) == 0
+    return waited_s if is_refused or waited_s >= LATE_ANSWER_S else None
+
+
+def _value(scrape: Scrape, wanted: str, default: float) -> float:
+    return next((value for name, _, value in scrape if name == wanted and math.isfinite(value)), default)
+
+
+def _mysql_reading(scrape: Scrape) -> Reading:
+    values = {}
+    for name, labels, value in scrape:
+        name = name.removeprefix(STATUS)
+        if name in FAMILIES:
+            label, prefix = FAMILIES[name]
+            name = prefix + labels.get(label, "")
+        values["innodb_buffer_pool_pages_dirty" if name == DIRTY_PAGES else name] = value
+    if "uptime" not in values:
+        return Reading()
+    pages = [values.get(f"innodb_buffer_pool_pages_{state}") for state in ("data", "free", "misc")]
+    if None not in pages:  # the exporter leaves their total out
+        values.setdefault("innodb_buffer_pool_pages_total", sum(filter(None, pages)))
+    reading = status_reading(values)
+    add_shares(reading)
+    return reading
