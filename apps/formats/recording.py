@@ -1,5 +1,6 @@
 """Output that `benchhub run` recorded: each line behind its time, and what is known of the command."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +9,8 @@ from apps.formats.documents import Document, Unreadable
 from apps.formats.limits import Limits, size_text
 from apps.formats.model import ParsedRun
 from apps.formats.options import ReadOptions, Recording
+from apps.formats.paths import name_of
+from apps.formats.pgbench import command as pgbench_command
 from apps.formats.scanning.lines import INVISIBLE
 from apps.formats.tables.reader import TableReading, read_tables
 
@@ -41,11 +44,20 @@ def as_recorded(runs: Sequence[ParsedRun], recording: Recording) -> list[ParsedR
             run,
             command_line=recording["command_line"],
             tool_version=run.tool_version or recording["tool_version"],
+            concurrency=run.concurrency or _clients_asked_for(recording["command_line"]),
             options={**run.options, **hardware},
         )
         for run in runs
     ]
     return [*described[:-1], *(_ended(run, recording) for run in described[-1:])]
+
+
+def _clients_asked_for(command_line: str) -> int | None:
+    """pgbench states them only in its summary, which a run that is cut short lacks."""
+    words = command_line.split()
+    command = pgbench_command.parse(command_line, words) if name_of(words[0]) == "pgbench" else None
+    clients = (command.concurrency or "1") if command else ""
+    return int(clients) if re.fullmatch(r"[0-9]{1,7}", clients) else None
 
 
 def _ended(run: ParsedRun, recording: Recording) -> ParsedRun:
