@@ -1,6 +1,7 @@
 """The time and the rate on each line of output as it comes, for drawing a run before it can be read whole."""
 
 import math
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -91,7 +92,10 @@ def _seconds(cell: str, unit: str | None) -> float:
         return moment.timestamp()
     if ":" not in cell:
         return float(cell) * SECONDS_IN.get(unit or "s", 1.0)
-    return math.nan if "-" in cell else int(cell[:2]) * 3600 + int(cell[3:5]) * 60 + int(cell[6:8])
+    if "-" in cell:
+        return math.nan
+    hours, minutes, seconds = re.split("[:Z+]", cell)[:3]
+    return pgbench.EPOCH_FROM_S + int(hours) * 3600 + int(minutes) * 60 + float(seconds)  # on some day
 
 
 def timeline(reports: Column, began_s: float) -> tuple[float, Column, Column]:
@@ -103,10 +107,12 @@ def timeline(reports: Column, began_s: float) -> tuple[float, Column, Column]:
     zero_s, times = None, []
     for first, last in pairwise([0, *restarts, len(reports)]):
         stamps_s, printed_s = reports[first:last, 0], reports[first:last, 1]
-        elapsed_s = _elapsed_s(printed_s, stamps_s[0] - began_s)
+        elapsed_s, step_s = _elapsed_s(printed_s)
         # A line can only come late, so those that came soonest tell the most.
         implied_s = stamps_s - elapsed_s
-        own_zero_s = max(float(np.median(implied_s[implied_s <= implied_s.min() + PROMPT_WITHIN_S])), began_s)
+        own_zero_s = float(np.median(implied_s[implied_s <= implied_s.min() + PROMPT_WITHIN_S]))
+        # No interval began before the command did, though a script may count from an earlier moment.
+        own_zero_s = max(own_zero_s, began_s - (elapsed_s[0] - step_s if elapsed_s[0] > 2 * step_s else 0))
         zero_s = own_zero_s if zero_s is None else zero_s
         times.append(elapsed_s + own_zero_s - zero_s)
     t_s = np.concatenate(times).round(3)
@@ -114,8 +120,8 @@ def timeline(reports: Column, began_s: float) -> tuple[float, Column, Column]:
     return zero_s or began_s, t_s[rising], reports[rising, 2]
 
 
-def _elapsed_s(printed_s: Column, running_s: float) -> Column:
-    """As the readers count: times that start at 0, or are those of a clock, give way to intervals' ends."""
+def _elapsed_s(printed_s: Column) -> tuple[Column, float]:
+    """The intervals' ends, and their usual length. As in the readers, a clock's times and starts give way."""
     step_s = float(np.median(np.diff(printed_s))) if len(printed_s) > 1 else 1.0
-    is_clock = printed_s[0] > max(2 * step_s, running_s + 60)
-    return printed_s - printed_s[0] + step_s if is_clock or printed_s[0] == 0 else printed_s
+    counts_itself = 0 < printed_s[0] < pgbench.EPOCH_FROM_S
+    return printed_s if counts_itself else printed_s - printed_s[0] + step_s, step_s

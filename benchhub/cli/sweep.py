@@ -73,7 +73,7 @@ def _carry_out(
     from apps.client.running.facts import interval_hint
     from apps.client.signals import Interrupted, Signals
     from apps.client.sweeping.display import Display, estimate
-    from apps.client.sweeping.sweep import Sweep
+    from apps.client.sweeping.sweep import Sweep, check_start
     from apps.client.sweeping.variables import changeable
 
     plan, signals = steps[0].plan, Signals(to_descendants=True)
@@ -83,6 +83,7 @@ def _carry_out(
         warn(line)
     try:
         with connected() as api, ExitStack() as stack:
+            check_start(api, waiting)
             comment = f"Sweep of {plan.experiment}"
             keep = stack.enter_context(
                 downtime_if(plan.downtime and bool(hosts), api, hosts, comment, signals)

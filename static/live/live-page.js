@@ -69,7 +69,15 @@ function draw({ status, series, endS, telemetry, silentS }) {
   for (const [at, host] of hosts.entries()) host.draw(telemetry[at]);
 }
 
-const refresh = latestOnly(load, draw, (error) => showNotices([error.message], "bad"));
+/** A chart makes its legend anew each time, which would take the focus from someone at the keyboard. */
+function drawKeepingFocus(loaded) {
+  const buttons = () => [...document.querySelectorAll(".legend button")];
+  const focused = buttons().indexOf(document.activeElement);
+  draw(loaded);
+  buttons()[focused]?.focus({ preventScroll: true });
+}
+
+const refresh = latestOnly(load, drawKeepingFocus, (error) => showNotices([error.message], "bad"));
 const range = new TimeRange(refresh);
 const hosts = live.hosts.map((name) => new HostCharts(part("hosts"), range, name));
 

@@ -1,21 +1,25 @@
 """Carries out a plan's steps."""
 
+import shutil
 import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 from apps.analysis import quantities as say
-from apps.client.api import ApiError
-from apps.client.downtime import ask
+from apps.client.api import Api, ApiError
+from apps.client.downtime import Refused, ask
 from apps.client.running.benchmark import Outcome, Runner
 from apps.client.running.capture import capture
+from apps.client.running.delivery import TIMEOUT
 from apps.client.signals import Interrupted
 from apps.client.sweeping.display import Display
 from apps.client.sweeping.journal import Journal
 from apps.client.sweeping.plan import Words
 from apps.client.sweeping.steps import Step
+from apps.client.sweeping.templates import BadPlan
 from apps.client.sweeping.variables import Variables
 from apps.formats.masking import mask
 
@@ -26,6 +30,26 @@ SUPERSEDED = "The sweep made this run again."
 
 class StepFailed(Exception):
     pass
+
+
+def check_start(api: Api, steps: Sequence[Step]) -> None:
+    """Before a prepare step has taken its hour. A server that is away is no reason to stop."""
+    for step in steps:
+        for name, *_ in step.commands([*step.plan.prepare, step.plan.command, *step.plan.cleanup]):
+            if "/" not in name and not _is_on_path(name):  # one with a folder may be built by a step
+                raise BadPlan(f"{name}: command not found.")
+    try:
+        # An empty announcement is refused in any case, but only for being empty if the token will do.
+        reply = api.call("POST", "live-runs/", (400, 401, 403), json={}, timeout=TIMEOUT)
+    except ApiError:
+        return
+    if "fields" not in reply:
+        raise Refused(reply.get("detail", "The server refuses this token."))
+
+
+@cache
+def _is_on_path(name: str) -> bool:
+    return shutil.which(name) is not None
 
 
 @dataclass

@@ -1,0 +1,195 @@
+"""`benchhub run` and `benchhub sweep` as users run them, against this package's installation."""
+
+import json
+import re
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.charts import drawn, values
+from tests.support.installation import BENCHHUB
+from tests.support.monitored_databases import PASSWORD, mariadb_server
+from tests.support.programs import PATIENCE_S, eventually, free_port, program
+
+# It never flushes, so through a pipe nothing would show until it ends.
+ECHO = [sys.executable, "-E", "-c", "import sys\nfor line in sys.stdin: print(line.strip())\nsys.exit('bye')"]
+
+
+@pytest.fixture(scope="module")
+def token(site):
+    return site.token("uploader")
+
+
+@pytest.fixture
+def client(site, token, tmp_path):
+    @contextmanager
+    def start(*arguments, **variables):
+        environment = (
+            site.environment | {"BENCHHUB_TOKEN": token, "XDG_STATE_HOME": str(tmp_path)} | variables
+        )
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [BENCHHUB, *map(str, arguments)]
+        with subprocess.Popen(
+            command, env=environment, cwd=tmp_path, text=True, start_new_session=True, **pipes
+        ) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    return start
+
+
+def say(process, line):
+    print(line, file=process.stdin, flush=True)
+    assert process.stdout.readline() == f"{line}\n"
+
+
+def runs_of(site_api, experiment):
+    return site_api.get("runs/", params={"experiment": experiment}).json()["results"]
+
+
+def test_a_run_is_drawn_beside_its_host_and_ctrl_c_keeps_it(client, page, site_api):
+    site_api.post("hosts/", json={"name": "live-db"}).raise_for_status()
+    site_api.post(
+        "sources/", json={"host": "live-db", "url": "proc://", "interval_s": 3600}
+    ).raise_for_status()
+    wrapper = ["sh", "-c", '"$@"; echo after', "sh"]
+    with client(
+        "run", "--experiment", "live", "--variant", "<b>", "--host", "live-db", *wrapper, *ECHO
+    ) as run:
+        say(run, "1,120")
+        page.goto("/")
+        page.get_by_role("link", name="<b> in live").click()
+        throughput = page.locator("#throughput canvas")
+        assert values(drawn(throughput)["lines"][0]) == [120]
+        page.get_by_role("button", name="throughput").focus()
+        say(run, "2,0")
+        drawn(throughput, lambda chart: values(chart["lines"][0]) == [120, 0])
+        expect(page.get_by_role("button", name="throughput")).to_be_focused()
+        cpu = drawn(page.locator("#hosts canvas").first, lambda chart: len(chart["lines"][0]["data"]) >= 2)
+        assert cpu["x"] == drawn(throughput)["x"]
+        run.send_signal(signal.SIGINT)
+        assert run.wait(PATIENCE_S) == 130
+        (stored,) = runs_of(site_api, "live")
+        assert stored["url"] in run.stderr.read()
+    page.wait_for_url(stored["url"])
+    assert (stored["intervals"], stored["complete"], stored["hosts"]) == (2, False, ["live-db"])
+    assert "vm.dirty_ratio" in site_api.get(f"runs/{stored['id']}/configuration/").json()
+    site_api.delete("hosts/live-db/").raise_for_status()
+
+
+@contextmanager
+def relay(port, target_port):
+    """The server, at an address where it was away before."""
+
+    def copy(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65_536):
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+    def serve():
+        with suppress(OSError):
+            while True:
+                ends = listener.accept()[0], socket.create_connection(("127.0.0.1", target_port))
+                for pair in (ends, ends[::-1]):
+                    threading.Thread(target=copy, args=pair, daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield
+        listener.shutdown(socket.SHUT_RDWR)
+
+
+def test_without_a_server_the_benchmark_goes_on_and_is_sent_later(client, site, site_api, tmp_path):
+    port = free_port()
+    away = {"BENCHHUB_URL": f"http://127.0.0.1:{port}"}
+    text = "password=planted\n" + "".join(f"{second},100\n" for second in range(1, 6001))
+    with client("run", "--experiment", "away", "--patience", 0, "--", *ECHO, **away) as run:
+        out, err = run.communicate(text, PATIENCE_S)
+    assert (run.returncode, out) == (1, text)
+    assert "bye\n" in err
+    assert "`benchhub send`" in err
+    (log,) = tmp_path.rglob("output.log")
+    assert "planted" not in log.read_text()
+
+    with relay(port, site.port), client("send", **away) as send:
+        assert send.wait(PATIENCE_S) == 0, send.stderr.read()
+    (stored,) = runs_of(site_api, "away")
+    assert (stored["intervals"], stored["error"]) == (6000, "The command exited with code 1.")
+    assert not log.exists()
+
+
+def test_a_command_is_not_run_if_the_server_refuses_it(client, tmp_path):
+    with client("run", "--experiment", "no slug", "--", "touch", "ran") as run:
+        assert (run.wait(PATIENCE_S), "experiment:" in run.stderr.read()) == (2, True)
+    assert not (tmp_path / "ran").exists()
+    assert not list(tmp_path.rglob("output.log"))
+
+
+PLAN = """
+experiment = "swept"
+repeats = 1
+database = "mysql://bench:${SECRET}@127.0.0.1:${PORT}?timeout_s=60"
+prepare = [
+  "sysbench oltp_insert ${PLACE} --mysql-password=${SECRET} --table-size=10 prepare",
+  "sh -c 'if [ {sync_binlog} = 100 ] && [ ! -e go-on ]; then touch waiting; exec sleep 600; fi'",
+]
+command = "sysbench oltp_insert ${PLACE} --mysql-password=${SECRET} --threads={threads} --events=20 run"
+cleanup = "sysbench oltp_insert ${PLACE} --mysql-password=${SECRET} cleanup"
+[matrix]
+threads = [2]
+[variables]
+sync_binlog = [1, 100]
+""".replace("${PLACE}", "--mysql-host=127.0.0.1 --mysql-port=${PORT} --mysql-user=bench")
+
+
+def test_a_sweep_puts_variables_back_however_it_ends_and_resumes_to_a_verdict(client, site_api, tmp_path):
+    def sync_binlog():
+        return server.sql("SELECT @@sync_binlog")[0][0]
+
+    program("sysbench")
+    (tmp_path / "plan.toml").write_text(PLAN)
+    with mariadb_server("--sync-binlog=7") as server:
+        server.add_account("bench", "ALL")
+        server.sql("CREATE DATABASE sbtest")
+        secrets = {"SECRET": PASSWORD, "PORT": str(server.port)}
+        for ending, exit_code in ((signal.SIGTERM, 143), (signal.SIGKILL, -9)):
+            with client("sweep", "plan.toml", **secrets) as sweep:
+                eventually(lambda: sweep.poll() is not None or (tmp_path / "waiting").exists())
+                assert (sweep.poll(), sync_binlog()) == (None, 100), sweep.stderr.read()
+                children = psutil.Process(sweep.pid).children(recursive=True)
+                sweep.send_signal(ending)
+                assert "Put back sync_binlog" in sweep.communicate(timeout=PATIENCE_S)[1]
+                assert (sweep.returncode, sync_binlog()) == (exit_code, 7)
+            eventually(lambda: not any(map(is_alive, children)))  # noqa: B023
+            (tmp_path / "waiting").unlink()
+        (tmp_path / "go-on").touch()
+        with client("sweep", "plan.toml", **secrets) as sweep:
+            out, err = sweep.communicate(timeout=PATIENCE_S)
+        assert (sweep.returncode, sync_binlog(), server.sql("SHOW TABLES FROM sbtest")) == (0, 7, []), err
+    assert re.search(
+        r"2/2 .*\nVerdict on sync_binlog=100: \w+\. .*\n(.*\n)*http://\S+/swept/\?baseline=", out
+    )
+    first, second = runs_of(site_api, "swept")
+    assert (first["variant"], second["variant"], second["concurrency"]) == (
+        "sync_binlog=1",
+        "sync_binlog=100",
+        2,
+    )
+    assert first["batch"] == second["batch"] is not None
+    assert PASSWORD not in out + err + json.dumps([first, second])
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
