@@ -86,22 +86,18 @@ def test_a_host_that_opsview_does_not_know_fails_the_wait_and_keeps_the_command_
     assert all(f"does not know the host {host}" in done.stderr for done in (waited, executed))
 
 
-def test_a_sweep_and_a_run_hold_a_window_for_as_long_as_they_last(site, opsview, host, tmp_path):
-    script = UNTIL_TOLD.replace("exit 7", "echo 1,100")
-    plan = (
-        f'experiment = "held"\nhosts = "{host}"\ndowntime = true\nrepeats = 1\ncommand = "sh -c \'{script}\'"'
-    )
+@pytest.mark.parametrize("kind", ["run", "sweep"])
+def test_a_benchmark_holds_a_window_until_it_is_interrupted(site, opsview, host, tmp_path, kind):
+    plan = f'''experiment = "held"\nhosts = "{host}"\ndowntime = true\ncommand = "sh -c '{UNTIL_TOLD}'"'''
     (tmp_path / "plan.toml").write_text(plan)
+    arguments = ["--host", host, "--downtime", "sh", "-c", UNTIL_TOLD] if kind == "run" else ["plan.toml"]
     environment = site.installation.environment | {"XDG_STATE_HOME": str(tmp_path)}
-    for arguments in (["run", "--host", host, "--downtime", "sh", "-c", script], ["sweep", "plan.toml"]):
-        with running([BENCHHUB, *arguments], tmp_path / "log", env=environment, cwd=tmp_path) as process:
-            eventually((tmp_path / "started").exists)
-            assert len(opsview.ours(host)) == 1
-            (tmp_path / "finish").touch()
-            assert process.wait(PATIENCE_S) == 0, (tmp_path / "log").read_text()
-        site.await_none(opsview, host)
-        for name in ("started", "finish"):
-            (tmp_path / name).unlink()
+    with running([BENCHHUB, kind, *arguments], tmp_path / "log", env=environment, cwd=tmp_path) as process:
+        eventually((tmp_path / "started").exists)
+        assert len(opsview.ours(host)) == 1
+        # Again and again, since this installation has no worker to analyse the run.
+        eventually(lambda: process.terminate() or process.poll() is not None)
+    site.await_none(opsview, host)
 
 
 def test_exec_gives_up_on_an_opsview_that_is_down_and_leaves_no_window(site, downtime):

@@ -15,7 +15,7 @@ from apps.client.running.spool import OUTPUT, Spool, spool_folder
 from apps.client.signals import CANNOT_EXECUTE, Interrupted, Signals, Warn
 
 READY_WITHIN_S = 10
-ANALYSED_WITHIN_S = 600
+USUALLY_WITHIN_S, ANALYSED_WITHIN_S = 20, 600  # from the end of the command to its analysis
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,9 @@ class Runner:
 
         if courier.is_away and self.patience_s:
             self.warn(f"Waiting up to {self.patience_s:g} s for the server.")
+        courier.wait_until(lambda: is_done() or time.monotonic() - since > USUALLY_WITHIN_S, self.meanwhile)
+        if delivery.is_delivered and not is_done():
+            self.warn("Still waiting for the analysis. Is the server's worker running? Ctrl-C loses nothing.")
         courier.wait_until(is_done, self.meanwhile)
         if delivery.is_delivered:
             delivery.spool.remove()

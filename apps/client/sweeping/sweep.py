@@ -97,7 +97,7 @@ class Sweep:
             time.sleep(0.1)
 
     def _owe_cleanup(self, step: Step | None) -> None:
-        self.prepared, self.journal.progress.prepared = step, step and step.key
+        self.prepared, self.journal.progress.prepared = step, step.key if step else None
         self.journal.save()
 
     def _clean_up(self, is_leftover: bool = False) -> None:
@@ -172,8 +172,6 @@ def _result(outcome: Outcome, is_good: bool) -> str:
         return "not analysed yet" if reply else "kept here until the server is back"
     rate = run["throughput"] if run["steady_throughput"] is None else run["steady_throughput"]
     stalls = sum(finding["kind"] == "stall" for finding in run["findings"])
-    parts = [
-        rate is not None and say.rate(rate, run["throughput_unit"]),
-        stalls and say.counted(stalls, "stall"),
-    ]
-    return f"{', '.join(filter(None, parts))}  {run['url']}"
+    parts = [] if rate is None else [say.rate(rate, run["throughput_unit"])]
+    parts += [say.counted(stalls, "stall")] if stalls else []
+    return f"{', '.join(parts)}  {run['url']}"
