@@ -1,0 +1,93 @@
+"""Comparisons whose truth is known: log-normal noise around chosen levels."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from apps.analysis.verdicts.judge import Tallies
+from apps.analysis.verdicts.model import Sample, Tally
+from apps.analysis.verdicts.recent import baseline_start, cuts_in
+from apps.formats.model import Column
+
+CONCURRENCIES = 6
+RUN_S = 600.0
+
+
+@dataclass(frozen=True)
+class Scenario:
+    noise: float = 0.02
+    cells: int = CONCURRENCIES
+    repeats: int = 3
+    # The first `noisy_cells` are this many times noisier.
+    noisier: float = 1.0
+    noisy_cells: int = 1
+    # Each cell's noise is the scenario's times a log-normal factor of this deviation.
+    unevenness: float = 0.0
+    # Student's t with these degrees of freedom in place of normal noise.
+    tails_df: int | None = None
+    # In the last cell.
+    loss: float = 0.0
+    all_measures: bool = False
+    # With nights of history the baseline is chosen from them, and the contender has a batch of its own.
+    nights: int = 0
+    # The deviation of a batch's luck, which all its cells share.
+    offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class Comparison:
+    throughput: list[Sample]
+    latency: list[Sample]
+    stalls: list[Tallies]
+
+
+def simulate(scenario: Scenario, random: np.random.Generator) -> Comparison:
+    noises = scenario.noise * np.exp(random.normal(0, scenario.unevenness, scenario.cells))
+    noises[: scenario.noisy_cells] *= scenario.noisier
+    luck = random.normal(0, scenario.offset, max(scenario.nights, 1) + 1)
+    if not scenario.nights:
+        luck[1] = luck[0]
+    throughput = _samples(scenario, _results(scenario, noises, luck, 1 - scenario.loss, random))
+    if not scenario.all_measures:
+        return Comparison(throughput, [], [])
+    # Independent of throughput and untouched by the loss: the hardest case for both kinds of error.
+    latency = _samples(scenario, _results(scenario, 2 * noises, -luck, 1.0, random))
+    stalls = [_stalls(scenario.repeats, random) for _ in range(scenario.cells)]
+    return Comparison(throughput, [replace(sample, lower_is_better=True) for sample in latency], stalls)
+
+
+def _results(scenario: Scenario, noises: Column, luck: Column, ratio: float, random: np.random.Generator) -> Column:
+    """By cell, batch and repeat. The last batch is the contender's."""
+    shape = (scenario.cells, len(luck), scenario.repeats)
+    chance = random.standard_t(scenario.tails_df, shape) if scenario.tails_df else random.normal(size=shape)
+    results: Column = 1000 * np.exp(chance * noises[:, None, None] + luck[None, :, None])
+    results[-1, -1] *= ratio
+    return results
+
+
+def _samples(scenario: Scenario, results: Column) -> list[Sample]:
+    samples = []
+    for cell, (*nights, contender) in enumerate(results.tolist()):
+        workload = cell // CONCURRENCIES
+        if not scenario.nights:
+            samples.append(Sample({"job": nights[0]}, {"job": contender}, workload=workload))
+            continue
+        cuts = cuts_in(np.exp(np.log(nights).mean(axis=1)).tolist())
+        start = baseline_start(len(nights), cuts)
+        history = [nights[first:end] for first, end in pairwise([0, *cuts, len(nights)])]
+        baseline = dict(enumerate(nights[start:]))
+        samples.append(
+            Sample(baseline, {"job": contender}, repeats=nights[:start], history=history, workload=workload)  # type: ignore[arg-type]
+        )
+    return samples
+
+
+def _stalls(repeats: int, random: np.random.Generator) -> Tallies:
+    """From hardly ever to several a run, at a rate that itself varies between runs."""
+    rate = random.choice([0.1, 1.0, 5.0])
+    runs = []
+    for count in random.poisson(rate * random.gamma(4, 1 / 4, 2 * repeats)):
+        lengths_s = np.ceil(random.exponential(3.0, count)).tolist()
+        runs.append(Tally(sum(lengths_s), RUN_S, max(lengths_s, default=0.0)))
+    return runs[:repeats], runs[repeats:]
