@@ -7,6 +7,7 @@ from django.conf import settings
 
 from apps.alerts.schedule import SCHEDULE as ALERTS
 from apps.downtime.schedule import SCHEDULE as DOWNTIME
+from apps.history.schedule import SCHEDULE as HISTORY
 from apps.live.schedule import SCHEDULE as LIVE
 from apps.runs.schedule import SCHEDULE as RUNS
 from apps.status.schedule import SCHEDULE as STATUS
@@ -54,7 +55,7 @@ app.conf.update(
     worker_redirect_stdouts=False,
     worker_max_memory_per_child=1_000_000,  # kB: gives back what a huge import left behind
     beat_scheduler="celery.beat:Scheduler",  # the schedule is fixed, so it needs no state file
-    beat_schedule=RUNS | LIVE | DOWNTIME | TELEMETRY | ALERTS | STATUS,
+    beat_schedule=RUNS | LIVE | DOWNTIME | TELEMETRY | HISTORY | ALERTS | STATUS,
 )
 # Celery's "current app" is per thread, and the web server publishes from many.
 app.set_default()

@@ -60,6 +60,7 @@ INSTALLED_APPS = [
     "apps.telemetry",
     "apps.runs",
     "apps.comparisons",
+    "apps.history",
     "apps.alerts",
     "apps.live",
     "apps.status",

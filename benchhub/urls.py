@@ -4,6 +4,7 @@ from apps.accounts import urls as accounts
 from apps.alerts import urls as alerts
 from apps.comparisons import urls as comparisons
 from apps.downtime import urls as downtime
+from apps.history import urls as history
 from apps.hosts import urls as hosts
 from apps.live import urls as live
 from apps.runs import urls as runs
@@ -19,6 +20,7 @@ api = [
     *runs.api,
     *live.api,
     *comparisons.api,
+    *history.api,
     *alerts.api,
     path("schema/", reference.SchemaView.as_view(), name="schema"),
 ]
@@ -30,6 +32,7 @@ urlpatterns = [
     *runs.pages,
     *live.pages,
     *comparisons.pages,
+    *history.pages,
     *alerts.pages,
     *status.pages,
     path("reference/", reference.reference, name="reference"),

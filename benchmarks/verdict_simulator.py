@@ -57,7 +57,9 @@ def simulate(scenario: Scenario, random: np.random.Generator) -> Comparison:
     return Comparison(throughput, [replace(sample, lower_is_better=True) for sample in latency], stalls)
 
 
-def _results(scenario: Scenario, noises: Column, luck: Column, ratio: float, random: np.random.Generator) -> Column:
+def _results(
+    scenario: Scenario, noises: Column, luck: Column, ratio: float, random: np.random.Generator
+) -> Column:
     """By cell, batch and repeat. The last batch is the contender's."""
     shape = (scenario.cells, len(luck), scenario.repeats)
     chance = random.standard_t(scenario.tails_df, shape) if scenario.tails_df else random.normal(size=shape)

@@ -25,7 +25,10 @@ FIXED_THRESHOLD = 0.05
 # A name, a scenario and its trials. Those that come close to their target get more.
 CASES: list[tuple[str, Scenario, int]] = [
     *((f"{noise:.0%} noise", Scenario(noise), 10_000) for noise in (0.01, 0.02, 0.05, 0.1)),
-    *((f"{noise:.0%} noise, one cell 3x", Scenario(noise, noisier=3), 100_000) for noise in (0.01, 0.02, 0.05, 0.1)),
+    *(
+        (f"{noise:.0%} noise, one cell 3x", Scenario(noise, noisier=3), 100_000)
+        for noise in (0.01, 0.02, 0.05, 0.1)
+    ),
     ("48 cells", Scenario(0.05, cells=48), 10_000),
     ("48 cells, one 3x", Scenario(0.05, cells=48, noisier=3), 40_000),
     ("all measures", Scenario(0.05, all_measures=True), 10_000),
@@ -60,7 +63,8 @@ def simple_methods(samples: Sequence[Sample]) -> tuple[bool, bool]:
     fixed = tested = False
     for sample in samples:
         before, after = (
-            logs(value for values in side.values() for value in values) for side in (sample.baseline, sample.contender)
+            logs(value for values in side.values() for value in values)
+            for side in (sample.baseline, sample.contender)
         )
         gap, sign = mean(after) - mean(before), 1 if sample.lower_is_better else -1
         fixed |= sign * math.expm1(gap) > FIXED_THRESHOLD
@@ -81,10 +85,14 @@ def measure(scenario: Scenario, trials: int, random: np.random.Generator) -> dic
         if scenario.loss:  # only an alarm in the cell that has the loss counts
             cells, samples = found.main[0][-1:], runs.throughput[-1:]
         fixed, tested = simple_methods(samples)
-        covered = sum(cell.ci_low <= ratio <= cell.ci_high for cell, ratio in zip(found.main[0], truth, strict=True))
+        covered = sum(
+            cell.ci_low <= ratio <= cell.ci_high for cell, ratio in zip(found.main[0], truth, strict=True)
+        )
         called = any(cell.verdict == "regression" for cell in cells)
         counts.update(benchhub=called, fixed=fixed, t_test=tested, covered=covered)
-    return {name: count / trials for name, count in counts.items()} | {"covered": counts["covered"] / trials / scenario.cells}
+    return {name: count / trials for name, count in counts.items()} | {
+        "covered": counts["covered"] / trials / scenario.cells
+    }
 
 
 def main() -> None:

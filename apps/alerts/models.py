@@ -26,6 +26,7 @@ class Rule(models.Model):
         UNREACHABLE = "unreachable"
         STALL = "stall"
         FAILED_WINDOW = "failed-window"
+        CHANGE_POINT = "change-point"
 
     name = models.CharField(max_length=200)
     kind = models.CharField(max_length=32, choices=Kind)

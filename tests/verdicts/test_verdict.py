@@ -64,6 +64,12 @@ def test_one_run_a_side_calls_only_a_gross_change(results, verdict, level, expec
     assert "only a gross change is called" in " ".join(reply["notes"])
 
 
+def test_single_runs_that_swing_both_ways_are_taken_for_noise(results, verdict):
+    results.add("main", loads=(1, 4), repeats=1)
+    results.add("new", [490, 1520], loads=(1, 4), repeats=1)
+    assert verdict()["verdict"] == "inconclusive"
+
+
 def test_one_run_a_side_borrows_the_noise_of_earlier_variants(results, verdict):
     for version in range(6):
         results.add(f"v{version}", 1000 + 100 * version)

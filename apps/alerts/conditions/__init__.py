@@ -1,6 +1,6 @@
 """What each kind of rule watches. A new kind is one module, and one line here."""
 
-from apps.alerts.conditions import failed_window, metric, stall, unreachable
+from apps.alerts.conditions import change_point, failed_window, metric, stall, unreachable
 from apps.alerts.conditions.model import Condition
 from apps.alerts.models import Rule
 
@@ -9,4 +9,5 @@ CONDITIONS: dict[str, Condition] = {
     Rule.Kind.UNREACHABLE: unreachable.CONDITION,
     Rule.Kind.STALL: stall.CONDITION,
     Rule.Kind.FAILED_WINDOW: failed_window.CONDITION,
+    Rule.Kind.CHANGE_POINT: change_point.CONDITION,
 }

@@ -9,6 +9,8 @@ from apps.formats.model import Column
 
 # The false-alarm rate holds even if one cell is this many times noisier than the rest.
 NOISIER = 3.0
+# A larger comparison is allowed more such cells, by the root of its size.
+CELLS_WITH_ONE_NOISY = 6
 # Rounding degrees of freedom down to these keeps the cache small.
 LADDER = (*range(21), 24, 28, 32, 40, 60, 100, 180, 400)
 NODES = 48
@@ -51,9 +53,10 @@ def _deviations(df: int) -> tuple[Column, Column]:
 
 @lru_cache(maxsize=4096)
 def _factor(own_df: int, pool_df: int, cells: int, chance: float) -> float:
-    """The least for which the false alarms of one noisy cell and of all the others add up to `chance`."""
+    """The least for which the false alarms of the noisy cells and of all the others add up to `chance`."""
     (own, own_weights), (pool, pool_weights) = _deviations(own_df), _deviations(pool_df)
     alone = _alone(own_df, cells, chance)
+    noisy = max((cells / CELLS_WITH_ONE_NOISY) ** 0.5, 1.0)
 
     def alarms(factor: float, noise: float) -> float:
         margins = _margin(factor, noise * own[:, None], pool[None, :], alone)
@@ -63,7 +66,7 @@ def _factor(own_df: int, pool_df: int, cells: int, chance: float) -> float:
     for _ in range(14):
         factor = (low * high) ** 0.5
         usual = alarms(factor, 1.0)
-        if (cells - 1) * usual + max(usual, alarms(factor, NOISIER)) > chance:
+        if (cells - noisy) * usual + noisy * max(usual, alarms(factor, NOISIER)) > chance:
             low = factor
         else:
             high = factor

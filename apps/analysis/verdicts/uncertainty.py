@@ -44,10 +44,17 @@ def uncertainties(
 ) -> list[Uncertainty]:
     """`chance` is that of a false alarm in any of the cells."""
     noises = [contrast.runs for contrast in contrasts]
+    swing = _swing([contrast.difference for contrast in contrasts])
     return [
-        _uncertainty(contrast, pool, len(contrasts), chance)
+        _uncertainty(contrast, pool, swing, len(contrasts), chance)
         for contrast, pool in zip(contrasts, _pools(noises, workloads), strict=True)
     ]
+
+
+def _swing(differences: Sequence[float]) -> float:
+    """The error that would explain cells that move far in both directions. Only repeats can rule it out."""
+    both_ways = max(min(max(differences), -min(differences)), 0.0)
+    return both_ways / max(float(ndtri(1 - 1 / (len(differences) + 1))), 1.0)
 
 
 def _pools(noises: Sequence[Noise], workloads: Sequence[Hashable]) -> list[Noise]:
@@ -72,7 +79,7 @@ def _pools(noises: Sequence[Noise], workloads: Sequence[Hashable]) -> list[Noise
     return pools
 
 
-def _uncertainty(contrast: Contrast, pool: Noise, cells: int, chance: float) -> Uncertainty:
+def _uncertainty(contrast: Contrast, pool: Noise, swing: float, cells: int, chance: float) -> Uncertainty:
     runs = contrast.runs
     # An exact test spends only half of its share, since real noise has longer tails than normal noise.
     each = chance / cells / 2
@@ -86,7 +93,7 @@ def _uncertainty(contrast: Contrast, pool: Noise, cells: int, chance: float) -> 
         return _alone(math.sqrt(contrast.batches.variance) * scale, contrast.batches.df, each, "history")
     plausible = PLAUSIBLE_RUN_NOISE * scale
     if not df:
-        return _assumed(plausible, each)
+        return _assumed(max(plausible, swing), each)
     if pool.df < FEW_DF or runs.df >= AMPLE_DF:
         alone = _alone(math.sqrt(variance) * scale, df, each, "repeats", plausible)
         return replace(alone, run_noise=run_noise)

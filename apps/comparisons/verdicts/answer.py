@@ -45,7 +45,7 @@ def answer(experiment: Experiment, runs: Sequence[Run], question: Question) -> A
     _check_measure(question.measure, [*sides.contender, *sides.candidates])
     reasons = faults.unusable(runs)
     usable = [run for run in runs if run.pk not in reasons]
-    every = pair(sides, usable, question.measure, _dismissed_steps(experiment))
+    every = pair(sides, usable, question.measure, _dismissed(experiment))
     pairings = [pairing for pairing in every if pairing.contender and pairing.candidates]
     judged = judge_pairings(pairings, question)
 
@@ -101,8 +101,8 @@ def describe_side(name: str, runs: Sequence[Run], how: str = "") -> Side:
     return Side(name, commits, batches, len(runs), f"{name}: {' '.join(parts).rstrip(',')}{how}")
 
 
-def _dismissed_steps(experiment: Experiment) -> set[str]:
-    return set()
+def _dismissed(experiment: Experiment) -> set[tuple[str, str]]:
+    return set(experiment.change_points.filter(state="dismissed").values_list("line", "step"))
 
 
 def _check_measure(measure: str | None, runs: Sequence[Run]) -> None:

@@ -16,7 +16,7 @@ from apps.formats.ordering import natural_key
 from apps.runs.models import Experiment, Run
 
 PARAMETERS = ("baseline", "contender", "baseline_commit", "contender_commit", "batch", "threshold")
-STEPS_OF_A_HISTORY = 3
+STEPS_OF_A_HISTORY = 2
 
 
 def verdict_of(experiment: Experiment, runs: Sequence[Run], query: QueryDict) -> tuple[Answer | None, str]:

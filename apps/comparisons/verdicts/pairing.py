@@ -14,12 +14,12 @@ from apps.comparisons.verdicts.places import (
     is_axis,
     picked,
     place_of,
-    setup_of,
+    setup_with,
     shared_labels,
     traits_of,
 )
 from apps.comparisons.verdicts.sides import Sides
-from apps.comparisons.verdicts.steps import commit_of, grouped, step_of
+from apps.comparisons.verdicts.steps import commit_of, grouped, line_of, step_of
 from apps.runs.models import Run
 
 # Runs on fewer days than this are one study, and no history.
@@ -40,7 +40,8 @@ class Pairing:
     everyone: list[Run]
     baseline_is_named: bool
     measure: str | None
-    dismissed_steps: Collection[str]
+    # The lines and steps of change points that someone has dismissed.
+    dismissed: Collection[tuple[str, str]]
     unlike: Sequence[str] = ()
     pooled_labels: Sequence[str] = ()
 
@@ -70,7 +71,11 @@ class Pairing:
 
     @cached_property
     def cuts(self) -> list[int]:
-        dismissed = [at for at, step in enumerate(self.steps) if step in self.dismissed_steps]
+        dismissed = [
+            at
+            for at, (step, runs) in enumerate(self.steps.items())
+            if (line_of(runs[0]), step) in self.dismissed
+        ]
         cuts: set[int] = set()
         for measure in filter(None, {self.measure, *usual_measures(self.line)}):
             if gauge := Gauge.of(measure, reversed(self.line)):
@@ -133,7 +138,7 @@ class Pairing:
 
 
 def pair(
-    sides: Sides, usable: Sequence[Run], measure: str | None, dismissed_steps: Collection[str]
+    sides: Sides, usable: Sequence[Run], measure: str | None, dismissed: Collection[tuple[str, str]]
 ) -> list[Pairing]:
     """Includes the cells that only one side has."""
     pairings = []
@@ -142,7 +147,7 @@ def pair(
         contender, candidates, line = ([run for run in runs if run.pk in ids] for ids in members)
         if contender or candidates:
             whole = Pairing(
-                place, contender, candidates, line, runs, sides.baseline_is_named, measure, dismissed_steps
+                place, contender, candidates, line, runs, sides.baseline_is_named, measure, dismissed
             )
             pairings += _by_setup(whole)
     return sorted(pairings, key=lambda pairing: pairing.place.order)
@@ -152,10 +157,7 @@ def _by_setup(whole: Pairing) -> list[Pairing]:
     labels = shared_labels(whole.candidates, whole.contender)
     axes = [name for name in labels if is_axis(name, whole.contender)]
     whole.pooled_labels = [name for name in labels if name not in axes]
-    setups = {
-        run.pk: setup_of(run) | {name: run.labels[name] for name in axes if name in run.labels}
-        for run in whole.everyone
-    }
+    setups = {run.pk: setup_with(axes, run) for run in whole.everyone}
     names = differing([setups[run.pk] for run in (*whole.contender, *whole.candidates)])
     if not names:
         return [whole]

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from apps.comparisons.cells import _setup_of as options_of
-from apps.comparisons.verdicts.steps import grouped
+from apps.comparisons.verdicts.steps import grouped, step_of
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
 
@@ -67,6 +67,10 @@ def setup_of(run: Run) -> dict[str, str]:
     return options_of(run) | ({HARDWARE: hardware} if hardware else {})
 
 
+def setup_with(axes: Sequence[str], run: Run) -> dict[str, str]:
+    return setup_of(run) | {name: run.labels[name] for name in axes if name in run.labels}
+
+
 def traits_of(run: Run) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(pair for pair in run.labels.items() if not BOOKKEEPING.fullmatch(pair[0])))
 
@@ -95,3 +99,17 @@ def is_axis(name: str, contender: Sequence[Run]) -> bool:
 
 def picked(setup: Mapping[str, str], names: Sequence[str]) -> tuple[tuple[str, str], ...]:
     return tuple((name, setup.get(name, "unknown")) for name in names)
+
+
+def places_within(runs: Sequence[Run]) -> dict[Place, list[Run]]:
+    """The cells of one side. A label makes cells if it has several values at once, each with several runs."""
+    cells: dict[Place, list[Run]] = {}
+    for place, alike in grouped(runs, place_of).items():
+        at_once = {name for step in grouped(alike, step_of).values() for name in shared_labels(step, step)}
+        axes = [name for name in at_once if is_axis(name, alike)]
+        setups = {run.pk: setup_with(axes, run) for run in alike}
+        names = differing(setups.values())
+        for run in alike:
+            cell = replace(place, traits=picked(setups[run.pk], names)) if names else place
+            cells.setdefault(cell, []).append(run)
+    return {place: cells[place] for place in sorted(cells, key=lambda place: place.order)}

@@ -7,11 +7,14 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from apps.analysis.verdicts.reports import REPORTS
+from apps.comparisons.verdicts.limits import LIMITS
 from apps.comparisons.verdicts.model import DEFAULT_THRESHOLD, Question
 from apps.formats.labels import parse_labels
-from apps.web.fields import FiniteField
+from apps.web.fields import FiniteField, StrictInput
 
 SIDE = "A variant, or labels such as `branch=main,os=linux`."
+NEED_A_BASELINE = ("baseline_commit", "must_detect", "fail_on_inconclusive")
 
 
 @extend_schema_field({"type": "number", "minimum": 0, "maximum": 0.9})
@@ -57,3 +60,40 @@ class VerdictQuerySerializer(FilterSerializer):
 def question_of(query: Mapping[str, Any]) -> Question:
     given = {field.name: query[field.name] for field in fields(Question) if field.name in query}
     return Question(given.pop("baseline", None), **given)
+
+
+def _limit(help_text: str) -> FiniteField:
+    return FiniteField(required=False, min_value=0, help_text=help_text)
+
+
+def _mode(help_text: str) -> serializers.BooleanField:
+    return serializers.BooleanField(default=False, help_text=help_text)
+
+
+class GateQuerySerializer(StrictInput, VerdictQuerySerializer):
+    baseline = _text(f"{SIDE} May be left out if there is a limit.")
+    contender = _text(SIDE, required=True)
+    must_detect = ShareField(required=False, help_text="Unjudged if a loss of this share could go unseen.")
+    min_throughput = _limit("For the median of each cell's runs.")
+    max_p95_ms = _limit("For the median of each cell's runs.")
+    max_p99_ms = _limit("For the median of each cell's runs.")
+    max_stall_s = _limit("For any run's longest stall.")
+    warn_only = _mode("A regression or a broken limit is only a warning.")
+    fail_on_inconclusive = _mode("An inconclusive verdict fails.")
+    allow_unlike = _mode("The sides may differ in scale, rate limit, protocol or hardware.")
+    uploads_up_to = serializers.IntegerField(required=False, help_text="Wait for no upload with a higher id.")
+    output = serializers.ChoiceField(["json", *REPORTS], default="json")
+    fail_status = _mode(
+        "For `curl --fail`: reply 409 if it fails, 422 if unjudged, and 429 while imports are pending."
+    )
+
+    def validate(self, query: dict[str, Any]) -> dict[str, Any]:
+        # A parameter that is empty, as from an unset variable, must not loosen the gate in silence.
+        if blank := [name for name in self.initial_data if not self.initial_data[name].strip()]:
+            raise serializers.ValidationError({blank[0]: "It is empty. Give a value, or leave it out."})
+        if "baseline" not in query:
+            if not query.keys() & LIMITS.keys():
+                raise serializers.ValidationError({"baseline": "Give a baseline, a limit or both."})
+            if needy := [name for name in NEED_A_BASELINE if query.get(name)]:
+                raise serializers.ValidationError({needy[0]: "It needs a baseline."})
+        return query

@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from apps.analysis import quantities as say
 from apps.comparisons.measures import THROUGHPUT
 from apps.comparisons.verdicts.figures import STALL_TIME
 from apps.comparisons.verdicts.model import Answer, CellVerdict
-from apps.comparisons.verdicts.steps import shortened
+from apps.comparisons.verdicts.steps import line_title, shortened
 
 CALLED = ("regression", "improvement")
 NAMED_CELLS = 3
@@ -45,7 +46,9 @@ def sentence(answer: Answer) -> str:
 
 def side_names(answer: Answer) -> tuple[str, str]:
     """The contender's and the baseline's, told apart where both are commits of one variant."""
-    contender, baseline = answer.contender, answer.baseline
+    contender, baseline = (
+        replace(side, name=line_title(side.name)) for side in (answer.contender, answer.baseline)
+    )
     if contender.name != baseline.name:
         return contender.name, baseline.name
     name = (

@@ -6,13 +6,20 @@ from datetime import timedelta
 from typing import Any
 
 from apps.comparisons.verdicts.model import Question, Unanswerable
-from apps.comparisons.verdicts.steps import COMMIT, commit_of, grouped, in_order, step_of, time_of
+from apps.comparisons.verdicts.steps import (
+    COMMIT,
+    SHORTEST_PREFIX,
+    commit_of,
+    grouped,
+    in_order,
+    step_of,
+    time_of,
+)
 from apps.formats.labels import parse_labels
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
 
 USUAL_BASELINES = ("baseline", "base", "main", "master", "trunk", "control", "before", "default", "old")
-SHORTEST_PREFIX = 7
 LISTED_VARIANTS = 10
 # Under a night, so that two nightly jobs are never taken for one.
 ONE_OCCASION = timedelta(hours=12)

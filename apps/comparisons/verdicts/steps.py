@@ -1,5 +1,6 @@
 """Puts runs in order of time. A step is a commit; failing that a batch, and failing that a day."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from apps.runs.models import Run
 
 COMMIT = "commit"
 SHORT_COMMIT = 10
+SHORTEST_PREFIX = 7
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -26,6 +28,21 @@ def commit_of(run: Run) -> str | None:
 
 def step_of(run: Run) -> str:
     return commit_of(run) or run.batch or time_of(run).astimezone(UTC).date().isoformat()
+
+
+def line_of(run: Run) -> str:
+    """What a run is one result of, over time, written as the side of a verdict."""
+    commit, branch = commit_of(run), run.labels.get("branch")
+    if not branch:
+        return run.variant
+    # A variant that is named after its commit has no history of its own.
+    is_commit = commit and commit[:SHORTEST_PREFIX] in run.variant
+    return f"branch={branch}" if is_commit else f"variant={run.variant},branch={branch}"
+
+
+def line_title(line: str) -> str:
+    found = re.fullmatch("variant=(.*),branch=(.*)", line)
+    return line if not found else found[1] if found[1] == found[2] else f"{found[1]} on {found[2]}"
 
 
 def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:

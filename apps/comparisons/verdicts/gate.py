@@ -1,0 +1,152 @@
+"""Whether a build passes: the verdict, absolute limits, and the user's modes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from apps.analysis import quantities as say
+from apps.analysis.verdicts.model import Verdict
+from apps.analysis.verdicts.wording import change, interval
+from apps.comparisons.cells import LeftOut
+from apps.comparisons.verdicts import faults
+from apps.comparisons.verdicts.answer import answer, describe_side
+from apps.comparisons.verdicts.limits import Check, check_limits
+from apps.comparisons.verdicts.model import Answer, CellVerdict, Question, Side, Unanswerable
+from apps.comparisons.verdicts.sides import choose_contender
+from apps.comparisons.verdicts.steps import in_order
+from apps.runs.importing.fields import experiment_slug
+from apps.runs.models import Experiment, Run, Upload
+
+Outcome = Literal["passed", "warning", "failed", "unjudged"]
+# The gravest first.
+EXIT_CODES: dict[Outcome, int] = {"failed": 1, "unjudged": 2, "warning": 0, "passed": 0}
+
+
+@dataclass(frozen=True)
+class Gate:
+    outcome: Outcome
+    exit_code: int
+    experiment: str
+    sentence: str
+    checks: list[Check]
+    url: str | None = None
+    # Null or empty without a baseline, and when there was nothing to judge.
+    verdict: Verdict | None = None
+    baseline: Side | None = None
+    contender: Side | None = None
+    cells: list[CellVerdict] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    pending_uploads: list[int] = field(default_factory=list)
+
+
+def unjudged(slug: str, reason: str) -> Gate:
+    return Gate("unjudged", EXIT_CODES["unjudged"], slug, reason, [Check("runs", "unjudged", reason)])
+
+
+def pending_uploads(slug: str, batch: str | None, up_to: int | None) -> list[int]:
+    """Those that may hold runs of this gate. Other jobs' uploads must not keep it waiting for ever."""
+    waiting = Upload.objects.filter(status__in=[Upload.Status.QUEUED, Upload.Status.IMPORTING])
+    return [
+        pk
+        for pk, fields in waiting.order_by("id").values_list("id", "fields")
+        if experiment_slug(fields) == slug
+        and not fields.get("dry_run")
+        and (batch is None or fields.get("batch") in (None, batch))
+        and (up_to is None or pk <= up_to)
+    ]
+
+
+def gate(experiment: Experiment, runs: Sequence[Run], question: Question, modes: Mapping[str, Any]) -> Gate:
+    runs, question = in_order(runs), replace(question, latest_only=True)
+    try:
+        contender = choose_contender(runs, question)
+        found = answer(experiment, runs, question) if question.baseline else None
+    except Unanswerable as error:
+        return unjudged(experiment.slug, str(error))
+    reasons = faults.unusable(contender)
+    usable = [run for run in contender if run.pk not in reasons]
+    problems = found.problems if found else faults.crashes(contender, reasons, {})
+    if not (usable or problems):
+        problems = ["The contender has no usable run."]
+    soft = [*(_verdict_checks(found, question, modes) if found else ()), *check_limits(usable, modes)]
+    if modes.get("warn_only"):
+        soft = [replace(check, outcome="warning") if check.outcome == "failed" else check for check in soft]
+    checks = [
+        *(Check("runs", "unjudged", problem) for problem in problems),
+        *(_hard_checks(found, modes) if found else ()),
+        *soft,
+    ]
+    outcome = next(name for name in EXIT_CODES if any(check.outcome == name for check in checks))
+    if found:
+        shown = {
+            name: getattr(found, name) for name in ("verdict", "baseline", "contender", "left_out", "notes")
+        }
+        cells = [*found.failures, *found.cells]
+        return Gate(
+            outcome, EXIT_CODES[outcome], experiment.slug, found.sentence, checks, cells=cells, **shown
+        )
+    how = {"passed": "keeps within its limits", "unjudged": "could not be held against its limits"}
+    return Gate(
+        outcome,
+        EXIT_CODES[outcome],
+        experiment.slug,
+        f"{question.contender} {how.get(outcome, 'breaks a limit')}.",
+        checks,
+        contender=describe_side(question.contender, usable),
+        left_out=[LeftOut(*entry) for entry in reasons.items()],
+    )
+
+
+def _cell_check(cell: CellVerdict) -> Check:
+    detail = f"{cell.verdict}: {change(vars(cell))} ({interval(vars(cell))})"
+    return Check(
+        f"{cell.title} at {cell.place}", "failed" if cell.verdict == "regression" else "passed", detail, True
+    )
+
+
+def _hard_checks(found: Answer, modes: Mapping[str, Any]) -> Iterator[Check]:
+    """No mode lets failing transactions through, since they are not a matter of speed."""
+    yield from map(_cell_check, found.failures)
+    if found.unlike and not modes.get("allow_unlike"):
+        reason = (
+            f"The sides differ in {' and '.join(found.unlike)}. If that is what you test, allow unlike runs."
+        )
+        yield Check("set-up", "unjudged", reason)
+
+
+def _verdict_checks(found: Answer, question: Question, modes: Mapping[str, Any]) -> Iterator[Check]:
+    yield from map(_cell_check, found.cells)
+    if found.problems or found.verdict == "regression":
+        return
+    main = [cell for cell in found.cells if cell.main]
+    if modes.get("fail_on_inconclusive"):
+        # A gain in one cell does not settle another.
+        doubtful = any(
+            cell.verdict == "inconclusive" and _worst_loss(cell) > found.threshold for cell in main
+        )
+        if found.verdict == "inconclusive" or doubtful:
+            yield Check(
+                "conclusive", "failed", "The comparison is inconclusive, which this gate does not accept."
+            )
+    if (loss := question.must_detect) is None:
+        return
+    name = f"must detect {100 * loss:g}%"
+    blind = [
+        cell for cell in main if min(cell.detectable_loss or _worst_loss(cell), _worst_loss(cell)) > loss
+    ]
+    if not blind:
+        yield Check(name, "passed", "In every cell, such a loss is ruled out or would have been detected.")
+        return
+    worst = max(blind, key=lambda cell: cell.detectable_loss or 0)
+    reason = f"Such a loss could have gone unseen in {say.counted(len(blind), 'cell')}."
+    if worst.detectable_loss:
+        reason += f" At {worst.place} the smallest detectable is {say.percent(worst.detectable_loss)}."
+    if more := max(cell.more_repeats or 0 for cell in blind):
+        reason += f" Run {say.counted(more, 'more repeat')} a side, in one batch."
+    yield Check(name, "warning" if modes.get("warn_only") else "unjudged", reason)
+
+
+def _worst_loss(cell: CellVerdict) -> float:
+    """That its interval admits."""
+    return cell.ci_high - 1 if cell.lower_is_better else 1 - cell.ci_low

@@ -1,0 +1,69 @@
+"""Absolute limits on the contender's runs, which need no baseline."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Any, Literal
+
+from apps.comparisons.measures import THROUGHPUT
+from apps.comparisons.verdicts.figures import Gauge
+from apps.comparisons.verdicts.places import places_within
+from apps.runs.models import Run
+
+
+@dataclass(frozen=True)
+class Check:
+    """One line of a gate's report, and one test case of its JUnit file."""
+
+    name: str
+    outcome: Literal["passed", "warning", "failed", "unjudged"]
+    detail: str
+    # Whether it only repeats one of the verdict's cells.
+    of_cell: bool = False
+
+
+@dataclass(frozen=True)
+class Limit:
+    title: str
+    read: Callable[[Run], float | None]
+    summarise: Callable[[list[float]], float]
+    # None for the run's own unit of throughput, of which the limit is the least.
+    unit: str | None
+    remedy: str = ""
+
+
+def _percentile(rank: int) -> Limit:
+    remedy = f" Run sysbench with --percentile={rank} or --histogram, or upload pgbench's -l log."
+    return Limit(f"p{rank} latency", lambda run: run.latency_ms.get(f"p{rank}"), median, "ms", remedy)
+
+
+LIMITS = {
+    "min_throughput": Limit("throughput", Gauge(THROUGHPUT, "", False).read, median, None),
+    "max_p95_ms": _percentile(95),
+    "max_p99_ms": _percentile(99),
+    "max_stall_s": Limit(
+        "longest stall",
+        lambda run: run.stability and run.stability["longest_stall_s"],
+        max,
+        "s",
+        " Stalls show only in a run with enough interval reports.",
+    ),
+}
+
+
+def check_limits(runs: Sequence[Run], given: Mapping[str, Any]) -> Iterator[Check]:
+    cells = places_within(runs)
+    for name, limit in LIMITS.items():
+        if (bound := given.get(name)) is None:
+            continue
+        for place, repeats in cells.items():
+            title = f"limit on {limit.title} at {place}"
+            values = [value for value in map(limit.read, repeats) if value is not None]
+            if len(values) < len(repeats):
+                yield Check(title, "unjudged", f"Not every run states its {limit.title}.{limit.remedy}")
+                continue
+            value, unit = limit.summarise(values), limit.unit or place.unit
+            holds = value <= bound if limit.unit else value >= bound
+            relation = "within" if holds else "above" if limit.unit else "below"
+            detail = f"{value:,.6g} {unit} is {relation} the limit of {bound:,.10g} {unit}."
+            yield Check(title, "passed" if holds else "failed", detail)

@@ -1,0 +1,57 @@
+"""An experiment's history. The page and the API both show what `history_of` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from apps.comparisons.measures import available_measures
+from apps.comparisons.verdicts.answer import load_runs
+from apps.comparisons.verdicts.figures import STALL_TIME
+from apps.comparisons.verdicts.model import Unanswerable
+from apps.comparisons.verdicts.queries import FilterSerializer
+from apps.history.models import ChangePoint
+from apps.history.scanning import catch_up
+from apps.history.series import Series, lines_of, series_of
+from apps.runs.models import Experiment
+
+RUNS_ASKED_FOR_MEASURES = 200
+
+
+class HistoryQuerySerializer(FilterSerializer):
+    line = serializers.CharField(
+        required=False, help_text="One of the reply's `lines`. Default: the longest."
+    )
+    measure = serializers.CharField(required=False, help_text="Default: throughput and tail latency.")
+
+
+@dataclass(frozen=True)
+class History:
+    line: str | None
+    lines: list[str]
+    measures: list[str]
+    series: list[Series]
+
+
+def history_of(experiment: Experiment, query: Mapping[str, Any]) -> History:
+    lines = lines_of(experiment, load_runs(experiment, query.get("workload"), query.get("label")))
+    line = query.get("line") or next(iter(lines), None)
+    if line is None:
+        return History(None, [], [], [])
+    if line not in lines:
+        raise Unanswerable(
+            "line", f"“{line}” has no history. Those with one: {'; '.join(list(lines)[:10]) or 'none'}."
+        )
+    recent = lines[line][-RUNS_ASKED_FOR_MEASURES:]
+    measures = available_measures(recent) + [STALL_TIME] * any(run.stability for run in recent)
+    if query.get("measure") not in (None, *measures):
+        raise Unanswerable("measure", f"No recent run has it. They have: {', '.join(measures)}.")
+    return History(line, list(lines), measures, series_of(lines[line], query.get("measure")))
+
+
+def change_points_of(experiment: Experiment, line: str | None) -> QuerySet[ChangePoint]:
+    """The latest first, and as of now, without waiting for the sweep."""
+    catch_up(Experiment.objects.filter(pk=experiment.pk), budget_s=0)
+    return experiment.change_points.filter(line=line).order_by("-at")

@@ -1,0 +1,74 @@
+from dataclasses import asdict
+from urllib.parse import urlencode
+
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from apps.accounts.models import Role
+from apps.accounts.page_access import requires
+from apps.analysis import quantities as say
+from apps.analysis.verdicts.change_points import FEWEST_AFTER, FEWEST_BEFORE
+from apps.comparisons.measures import title_of
+from apps.comparisons.verdicts.model import Unanswerable
+from apps.comparisons.verdicts.steps import line_title, shortened
+from apps.history.models import ChangePoint
+from apps.history.overview import History, HistoryQuerySerializer, change_points_of, history_of
+from apps.runs.models import Experiment
+
+
+@requires(Role.VIEWER)
+def history(request: HttpRequest, slug: str) -> HttpResponse:
+    experiment = get_object_or_404(Experiment, slug=slug)
+    form = HistoryQuerySerializer(data=request.GET)
+    if not form.is_valid():
+        raise BadRequest(f"The address has a wrong value for {' and '.join(form.errors)}.")
+    refusal = ""
+    try:
+        shown = history_of(experiment, form.validated_data)
+    except Unanswerable as error:
+        shown, refusal = history_of(experiment, {}), str(error)
+    points = list(change_points_of(experiment, shown.line))
+    context = {
+        "experiment": experiment,
+        "history": shown,
+        "lines": [(line, line_title(line)) for line in shown.lines],
+        "refusal": refusal,
+        "query": {"label": {}, **form.validated_data},
+        "lead": _lead(shown, points),
+        "by_time": request.GET.get("x") == "time",
+        "measures": [(name, title_of(name).replace("_", " ")) for name in shown.measures],
+        "change_points": [
+            (point, shortened(point.step), shortened(point.previous_step), _verdict_link(point))
+            for point in points
+        ],
+        "charts": {
+            "series": [asdict(series) for series in shown.series],
+            "dismissed": [point.cells for point in points if point.state == ChangePoint.State.DISMISSED],
+        },
+        "rules": experiment.expiry_rules.order_by("id"),
+    }
+    return render(request, "history/history.html", context)
+
+
+def _lead(shown: History, points: list[ChangePoint]) -> str:
+    steps = {point.step: point.commit for series in shown.series for point in series.points}
+    span = say.counted(len(steps), "commit") if all(steps.values()) else f"{len(steps):,} results in time"
+    name = line_title(str(shown.line))
+    standing = [point for point in points if point.state != ChangePoint.State.DISMISSED]
+    if standing:
+        last = standing[0]
+        times = "once" if len(standing) == 1 else f"{say.times(len(standing))}, most recently"
+        return f"Over {span}, {name} changed {times} at {shortened(last.step)}. {last.summary}"
+    if len(steps) < FEWEST_BEFORE + FEWEST_AFTER:
+        return f"{name} has {span} so far. Finding a change takes {FEWEST_BEFORE + FEWEST_AFTER} or more."
+    apart = ", apart from those dismissed" if points else ""
+    return f"No lasting change shows in {span} of {name}{apart}."
+
+
+def _verdict_link(point: ChangePoint) -> str | None:
+    if not point.commit:
+        return None
+    sides = {"baseline": point.line, "baseline_commit": point.previous_step}
+    sides |= {"contender": point.line, "contender_commit": point.commit}
+    return f"{point.experiment.get_absolute_url()}?{urlencode(sides)}"

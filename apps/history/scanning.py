@@ -1,0 +1,124 @@
+"""Keeps the stored change points in step with the runs, so that each is reviewed and alerted on once."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from apps.analysis import quantities as say
+from apps.analysis.verdicts.recent import WOBBLE
+from apps.comparisons.measures import THROUGHPUT
+from apps.comparisons.verdicts.steps import commit_of, grouped, step_of, time_of
+from apps.history.models import ChangePoint, Scan
+from apps.history.series import Change, lines_of, series_of
+from apps.runs.experiments import lock_experiments
+from apps.runs.models import Experiment, Run
+
+FOUND = ("step", "previous_step", "commit", "at", "summary", "cells", "run_ids")
+
+
+def unscanned() -> QuerySet[Experiment]:
+    return Experiment.objects.exclude(scan__updated_at=F("updated_at"))
+
+
+def catch_up(experiments: QuerySet[Experiment], budget_s: float) -> None:
+    """Scans those of `experiments` that have changed, for about `budget_s`."""
+    deadline = time.monotonic() + budget_s
+    for experiment in (experiments & unscanned()).order_by("updated_at"):
+        scan(experiment)
+        if time.monotonic() > deadline:
+            return
+
+
+def scan(experiment: Experiment) -> None:
+    lines = {name: grouped(runs, step_of) for name, runs in lines_of(experiment).items()}
+    found = [point for name, steps in lines.items() for point in _change_points(experiment, name, steps)]
+    with transaction.atomic():
+        # If its runs have changed meanwhile, it gets another turn.
+        if [locked.updated_at for locked in lock_experiments([experiment.pk])] == [experiment.updated_at]:
+            places = {(name, step): at for name, steps in lines.items() for at, step in enumerate(steps)}
+            _store(found, list(experiment.change_points.all()), places)
+            Scan.objects.update_or_create(
+                experiment=experiment, defaults={"updated_at": experiment.updated_at}
+            )
+
+
+def _size(change: Change) -> float:
+    return abs(math.log(change.ratio))
+
+
+def _change_points(
+    experiment: Experiment, line: str, steps: Mapping[str, list[Run]]
+) -> Iterator[ChangePoint]:
+    """One for all the cells that change together. Noise may set a cell's change a step or two off."""
+    places = {step: at for at, step in enumerate(steps)}
+    at_step = defaultdict(list)
+    for series in series_of([run for runs in steps.values() for run in runs]):
+        for change in series.changes:
+            at_step[change.step].append(change)
+    leaders: dict[str, list[Change]] = {}
+    for step in sorted(at_step, key=lambda step: -sum(map(_size, at_step[step]))):
+        near = (
+            leader
+            for leader, changes in leaders.items()
+            if abs(places[leader] - places[step]) <= WOBBLE and _are_one(changes, at_step[step])
+        )
+        leaders.setdefault(next(near, step), []).extend(at_step[step])
+    for step in sorted(leaders, key=places.__getitem__):
+        changes, first = leaders[step], steps[step][0]
+        yield ChangePoint(
+            experiment=experiment,
+            line=line,
+            step=step,
+            previous_step=min((one.previous_step for one in at_step[step]), key=places.__getitem__),
+            commit=commit_of(first),
+            at=time_of(first),
+            worse=any(change.worse for change in changes),
+            summary=_summary(changes),
+            cells=[asdict(change) for change in changes],
+            run_ids=[run.pk for run in steps[step]],
+        )
+
+
+def _are_one(some: Sequence[Change], others: Sequence[Change]) -> bool:
+    series, more = ({(change.place, change.measure) for change in changes} for changes in (some, others))
+    return not series & more and len({change.worse for change in (*some, *others)}) == 1
+
+
+def _summary(changes: Sequence[Change]) -> str:
+    lead = max(changes, key=lambda change: (change.worse, change.measure == THROUGHPUT, _size(change)))
+    how = f"{'rose' if lead.ratio > 1 else 'fell'} by {say.percent(abs(lead.ratio - 1))}"
+    where = f" at {lead.place}" if lead.workload or lead.concurrency else ""
+    levels = f"from {say.number(lead.before)} to {say.number(lead.after)} {lead.unit}".strip()
+    others = len({change.place for change in changes}) - 1
+    more = f" {say.counted(others, 'other cell')} changed too." if others else ""
+    return f"{lead.title[:1].upper()}{lead.title[1:]} {how}{where}, {levels}.{more}"
+
+
+def _store(
+    found: Sequence[ChangePoint], stored: Sequence[ChangePoint], places: Mapping[tuple[str, str], int]
+) -> None:
+    def distance(new: ChangePoint, old: ChangePoint) -> float:
+        if new.line != old.line or (new.worse != old.worse and new.step != old.step):
+            return math.inf
+        return abs(places[new.line, new.step] - places.get((old.line, old.step), math.inf))
+
+    fresh, unmatched = dict(enumerate(found)), dict(enumerate(stored))
+    pairs = (
+        (distance(new, old), at, old_at) for at, new in fresh.items() for old_at, old in unmatched.items()
+    )
+    for _, at, old_at in sorted(pair for pair in pairs if pair[0] <= WOBBLE):
+        if at in fresh and old_at in unmatched:
+            new, old = fresh.pop(at), unmatched.pop(old_at)
+            # A review names a commit, so the change stays where it was reviewed.
+            if old.state == ChangePoint.State.NEW or old.step == new.step:
+                values = {name: getattr(new, name) for name in (*FOUND, "worse")}
+                ChangePoint.objects.filter(pk=old.pk).update(**values)
+    ChangePoint.objects.bulk_create(fresh.values())
+    ChangePoint.objects.filter(
+        pk__in=[old.pk for old in unmatched.values()], state=ChangePoint.State.NEW
+    ).delete()

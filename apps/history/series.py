@@ -1,0 +1,138 @@
+"""Each cell of a line of runs over its commits, with the changes found in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import geometric_mean
+
+from apps.analysis.verdicts.change_points import find_changes
+from apps.comparisons.measures import title_of
+from apps.comparisons.verdicts.answer import load_runs
+from apps.comparisons.verdicts.faults import unusable
+from apps.comparisons.verdicts.figures import STALL_TIME, Gauge, usual_measures
+from apps.comparisons.verdicts.places import Place, places_within
+from apps.comparisons.verdicts.steps import commit_of, grouped, in_order, line_of, step_of, time_of
+from apps.history.matching import Match
+from apps.runs.models import Experiment, Run
+
+# Runs with one of these labels are proposals, and no part of a line's history.
+PULL_REQUEST_LABELS = frozenset({"pr", "mr", "pull_request", "merge_request"})
+MOST_STEPS = 2000
+
+
+@dataclass(frozen=True)
+class Point:
+    step: str
+    commit: str | None
+    at: str
+    # The geometric mean of the step's runs, and that of all the steps between two changes.
+    value: float
+    level: float | None
+    run_ids: list[int]
+
+
+@dataclass(frozen=True)
+class Change:
+    """`step` is the first after it."""
+
+    step: str
+    previous_step: str
+    place: str
+    workload: str | None
+    concurrency: int | None
+    measure: str
+    title: str
+    unit: str
+    before: float
+    after: float
+    ratio: float
+    worse: bool
+
+
+@dataclass(frozen=True)
+class Series:
+    place: str
+    workload: str | None
+    concurrency: int | None
+    measure: str
+    title: str
+    unit: str
+    lower_is_better: bool
+    points: list[Point]
+    changes: list[Change]
+
+
+def lines_of(experiment: Experiment, runs: Sequence[Run] | None = None) -> dict[str, list[Run]]:
+    """Those with more than one step, the longest first. Their runs are usable, and in order of time."""
+    runs = in_order(load_runs(experiment) if runs is None else runs)
+    left_out = unusable(runs)
+    expiring = [Match.parse(rule.match) for rule in experiment.expiry_rules.all()]
+    lasting = (
+        run
+        for run in runs
+        if run.pk not in left_out
+        and not any(run.labels.get(name) for name in PULL_REQUEST_LABELS)
+        and not any(match.covers(run.variant, run.labels) for match in expiring)
+    )
+    lines = grouped(lasting, line_of)
+    steps = {name: len(set(map(step_of, members))) for name, members in lines.items()}
+    return {name: lines[name] for name in sorted(lines, key=lambda name: -steps[name]) if steps[name] > 1}
+
+
+def series_of(line: Sequence[Run], measure: str | None = None) -> list[Series]:
+    """Without a measure, those that a verdict would judge."""
+    first_runs = {step: runs[0] for step, runs in list(grouped(line, step_of).items())[-MOST_STEPS:]}
+    found = []
+    for place, runs in places_within(line).items():
+        by_step = grouped(runs, step_of)
+        steps = [(first, by_step[step]) for step, first in first_runs.items() if step in by_step]
+        for name in filter(None, [measure] if measure else usual_measures(runs[-1:])):
+            gauge = Gauge(STALL_TIME, "%", True) if name == STALL_TIME else Gauge.of(name, reversed(runs))
+            if gauge and (series := _series(place, gauge, steps)).points:
+                found.append(series)
+    return found
+
+
+def _value(gauge: Gauge, runs: Sequence[Run]) -> float | None:
+    if gauge.measure == STALL_TIME:
+        values = [100 * run.stability["stalled_share"] for run in runs if run.stability]
+    else:
+        values = [value for value in map(gauge.read, runs) if value is not None]
+    if not values:
+        return None
+    return (
+        geometric_mean(values) if all(values) and gauge.measure != STALL_TIME else sum(values) / len(values)
+    )
+
+
+def _series(place: Place, gauge: Gauge, steps: Sequence[tuple[Run, list[Run]]]) -> Series:
+    known = [(first, runs, value) for first, runs in steps if (value := _value(gauge, runs)) is not None]
+    values = [value for _, _, value in known]
+    cuts: list[int] = []
+    levels: list[float] = []
+    # Changes are ratios, which a figure that is sometimes zero does not have.
+    if values and all(values) and gauge.measure != STALL_TIME:
+        cuts = find_changes(values, resolution=gauge.resolution(place.tool, values[-1]))
+        for start, end in pairwise([0, *cuts, len(values)]):
+            levels += [geometric_mean(values[start:end])] * (end - start)
+    points = [
+        Point(
+            step_of(first),
+            commit_of(first),
+            time_of(first).isoformat(),
+            value,
+            levels[at] if levels else None,
+            [run.pk for run in runs],
+        )
+        for at, (first, runs, value) in enumerate(known)
+    ]
+    title = title_of(gauge.measure).replace("_", " ")
+    about = (str(place), place.workload, place.concurrency, gauge.measure, title, gauge.unit)
+    changes = []
+    for cut in cuts:
+        before, after = levels[cut - 1], levels[cut]
+        worse = (after > before) == gauge.lower_is_better
+        changes.append(
+            Change(points[cut].step, points[cut - 1].step, *about, before, after, after / before, worse)
+        )
+    return Series(*about, gauge.lower_is_better, points, changes)

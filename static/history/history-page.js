@@ -1,0 +1,23 @@
+import { call } from "../common/api.js";
+import { pageData } from "../common/dom.js";
+import { counted } from "../common/format.js";
+import { historyChart } from "./history-chart.js";
+
+const charts = document.getElementById("history-charts");
+if (charts) {
+  const { series, dismissed } = pageData("history-data");
+  const byTime = document.querySelector("#view [name=x]").value === "time";
+  for (const one of series) historyChart(charts, one, { byTime, dismissed: dismissed.flat() });
+}
+
+// Says what a rule would delete, before it is added.
+const rule = document.getElementById("new-rule");
+rule?.addEventListener("input", async () => {
+  const typed = () => Object.fromEntries(new FormData(rule));
+  const asked = typed();
+  const text = await call("POST", `${rule.dataset.api.split(" ")[1]}?dry_run`, asked).then(
+    (reply) => `It would delete ${counted(reply.due_runs, "run")} now.`,
+    () => "",
+  );
+  if (JSON.stringify(asked) === JSON.stringify(typed())) rule.querySelector("output").textContent = text;
+});
