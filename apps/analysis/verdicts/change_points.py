@@ -18,6 +18,8 @@ CHANCE = 0.005
 # A proposed change costs this many times the variance and the logarithm of the length, as in the BIC.
 PENALTY = 2.0
 OUTLYING = 3.0
+# Beyond this, the correlation of neighbours comes from changes that were missed.
+MOST_CORRELATION = 0.6
 
 
 def find_changes(values: Sequence[float], least_change: float = 0.02, resolution: float = 0.0) -> list[int]:
@@ -86,9 +88,10 @@ def _pruned(series: Column, raw: Column, cuts: list[int], floor: float, least: f
         levels = np.add.reduceat(series, [0, *cuts]) / sizes
         df = count - len(stretches)
         # Spikes are part of the noise, up to a point.
-        spread = math.sqrt(float(np.sum((series - np.repeat(levels, sizes)) ** 2)) / df)
+        smooth = series - np.repeat(levels, sizes)
+        spread = math.sqrt(float(smooth @ smooth) / df)
         residuals = np.minimum(np.abs(raw - np.repeat(levels, sizes)), (OUTLYING + 1) * spread)
-        noise = max(math.sqrt(float(np.sum(residuals**2)) / df), floor)
+        noise = max(math.sqrt(float(np.sum(residuals**2)) / df), floor) * _lingering(smooth)
         gaps = np.abs(np.diff(levels))
         margins = student(df, CHANCE / 2 / count) * noise * np.sqrt(1 / sizes[:-1] + 1 / sizes[1:])
         strengths = gaps / np.maximum(margins, least)
@@ -96,3 +99,10 @@ def _pruned(series: Column, raw: Column, cuts: list[int], floor: float, least: f
             break
         del cuts[int(strengths.argmin())]
     return cuts
+
+
+def _lingering(residuals: Column) -> float:
+    """How much more a level wanders when one night's luck lasts into the next."""
+    correlation = float(residuals[1:] @ residuals[:-1]) / (float(residuals @ residuals) or 1.0)
+    correlation = min(max(correlation, 0.0), MOST_CORRELATION)
+    return math.sqrt((1 + correlation) / (1 - correlation))
