@@ -20,7 +20,7 @@ from apps.live.inputs import AnnouncementSerializer, LiveSeriesQuerySerializer, 
 from apps.live.models import STATES, LiveRun
 from apps.runs.api.run_replies import RunSerializer
 from apps.runs.api.upload_fields import WaitSerializer
-from apps.runs.api.waiting import wait_for_import
+from apps.runs.api.waiting import awaits_causes, wait_for_import
 from apps.runs.models import Run, Upload
 from apps.web.described import schema_of
 from apps.web.fields import validated
@@ -65,6 +65,11 @@ class LiveRunSerializer(LiveRunSummarySerializer):
 
     class Meta(LiveRunSummarySerializer.Meta):
         fields = (*LiveRunSummarySerializer.Meta.fields, "ready", "warnings", "problem", "runs")
+
+    def to_representation(self, live: LiveRun) -> dict[str, Any]:
+        # Asked first, so that the runs are no older than the answer.
+        is_explaining = live.upload is not None and live.state == "imported" and awaits_causes(live.upload)
+        return super().to_representation(live) | ({"state": "importing"} if is_explaining else {})
 
     def get_ready(self, live: LiveRun) -> bool:
         return live.state != "starting" or surroundings.is_ready(live)
@@ -120,7 +125,7 @@ class LiveRunViewSet(viewsets.ReadOnlyModelViewSet):
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """A live run's state and, once it is imported, its runs."""
         live, wait_s = self.get_object(), validated(WaitSerializer, request.query_params).get("wait")
-        if wait_s and live.upload and live.state == "importing":
+        if wait_s and live.upload and live.is_handed_over:
             wait_for_import(live.upload, wait_s)
         return Response(self.get_serializer(live).data)
 

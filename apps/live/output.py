@@ -1,5 +1,6 @@
 """A live run's lines, and the intervals found in them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
@@ -14,6 +15,8 @@ from apps.live.models import LiveRun, Piece
 # The newest piece is written again every second, perhaps on the machine that is being measured.
 PIECE_CHARS = 16_000
 LAST_LINES = 15
+# All but tabs and the escapes of colours. Many of them would make the import take the file for a binary one.
+CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1a\x1c-\x1f\x7f]")
 
 Stamped = tuple[float, str]
 
@@ -27,7 +30,7 @@ class Addition:
 
 
 def read_lines(live: LiveRun, lines: Sequence[Stamped]) -> Addition:
-    plain = "".join(text.replace("\n", " ").replace("\r", "").replace("\0", "") + "\n" for _, text in lines)
+    plain = "".join(CONTROLS.sub(" ", text) + "\n" for _, text in lines)
     masked = FileMasker("output").mask_block(plain.encode(errors="replace")).decode().split("\n")
     reader, voids_reports = ProgressReader(**live.reader), False
     reports: list[Report] = []

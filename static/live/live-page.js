@@ -50,7 +50,7 @@ async function load() {
 
 function draw({ status, series, endS, telemetry, silentS }) {
   isOver = ["imported", "failed"].includes(status.state);
-  if (status.runs.length) return location.reload(); // the server now leads on to the run
+  if (isOver && status.runs.length) return location.reload(); // the server now leads on to the run
   if (part("state").textContent !== status.state) part("state").textContent = status.state;
   part("summary").textContent = sentence(status, series);
   part("output").textContent = series.last_lines.join("\n");

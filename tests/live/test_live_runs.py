@@ -216,6 +216,6 @@ def test_malformed_lines_are_refused(api, lines):
 
 
 def test_odd_text_costs_no_interval(api):
-    odd = ["\0\ud800", "a\nb\rc\u2028d", "x" * 20_000, "\x1b[31mred"]
+    odd = ["\0\ud800", "a\nb\rc\u2028d", "x" * 20_000, "\x01\x08" * 4000, "\x1b[31mred"]
     (run,) = Client(api).finish([*LOG[:FIRST_REPORT], *odd, *LOG[FIRST_REPORT:]])["runs"]
     assert run["intervals"] == 30

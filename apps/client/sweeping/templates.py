@@ -34,7 +34,7 @@ Choice = Mapping[str, Value]
 
 def words_of(text: str, where: str) -> tuple[str, ...]:
     try:
-        words = shlex.split(text.replace("\\\n", " "))
+        words = shlex.split(text.replace("\\\n", " ").replace("\xa0", " "))  # as pasted from a page
     except ValueError as error:
         raise BadPlan(f"{where}: {error}.") from None
     if "\0" in text:
