@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from apps.formats.model import ParsedRun
 from apps.formats.paths import folder_of, stem_of
+from apps.formats.reading import Reading
 from apps.recordings.model import MARGIN_S, Recording
 
 # They say what a file is, and not whose.
@@ -26,9 +27,8 @@ class Belonging:
         return [recording for path in self.paths[index] for recording in self.recordings[path]]
 
 
-def assign(
-    files: Mapping[str, list[Recording]], runs: Sequence[ParsedRun], hosts: Sequence[str]
-) -> Belonging:
+def assign(files: Mapping[str, list[Recording]], reading: Reading, hosts: Sequence[str]) -> Belonging:
+    runs = reading.runs
     below: dict[str, list[int]] = defaultdict(list)
     for index, run in enumerate(runs if files else ()):
         if run.intervals or run.duration_s:
@@ -48,8 +48,19 @@ def assign(
     for path, found in owners.items():
         siblings = [(files[other][0].kind, labels[other]) for other in paths[found[0]]]
         named = (_named(one, path, labels[path], siblings, hosts) for one in files[path])
-        assigned[path] = [_paced(one, [runs[index] for index in found]) for one in named]
+        own = [runs[index] for index in found]
+        assigned[path] = [replace(_paced(one, own), variables=_settings(own, reading)) for one in named]
     return Belonging(assigned, paths)
+
+
+def _settings(owners: Sequence[ParsedRun], reading: Reading) -> dict[str, str]:
+    """Those of the configuration files beside the runs, if they all have the same. Advice quotes them."""
+    paths, *others = {run.configuration_paths for run in owners}
+    return (
+        {}
+        if others
+        else {name: value for path in paths for name, value in reading.configurations[path].items()}
+    )
 
 
 def _words(path: str) -> list[str]:

@@ -49,7 +49,7 @@ def read_with_telemetry(
             _try(table_reader, document, found)
         elif document.path in own_tables and metric_table.KNOWN_METRIC.search(_head(document)):
             _try(table_reader, document, found)
-    telemetry = assign(found, reading.runs, hosts)
+    telemetry = assign(found, reading, hosts)
     problems = [problem for problem in problems if problem.path not in found]
     alone = Unreadable("is telemetry, but no run with a duration came with it. Upload it with the run's log")
     problems += [alone.problem(path) for path in found if path not in telemetry.recordings]

@@ -17,6 +17,7 @@ WORK = (
     "pg.commits_per_s",
     "cpu.context_switches_per_s",
     "cpu.user_pct",
+    "cpu.busy_pct",
 )
 LEAST_CORRELATION = 0.8
 LEAST_LEAD = 0.1  # over the best shift that is not next to it

@@ -8,10 +8,11 @@ from typing import Any
 import orjson
 
 from apps.analysis.causes.explain import CAUSES_VERSION, EXPLAINED_KINDS, explain
-from apps.analysis.causes.model import Explanation
+from apps.analysis.causes.model import Explanation, Movement
 from apps.analysis.model import Analysis
 from apps.analysis.report import analysis_fields
 from apps.recordings.costs import costs_of
+from apps.recordings.doubt import with_doubt
 from apps.recordings.model import Recording
 from apps.recordings.placing import Placed, place
 from apps.recordings.subject import Subject
@@ -19,7 +20,6 @@ from apps.recordings.subject import Subject
 logger = logging.getLogger(__name__)
 
 FAILED = Explanation("The search for causes failed because of a fault in BenchHub. Its log has the details.")
-UNALIGNED = "The telemetry's place in time is in doubt. Confirm or move its offset."
 
 
 def explained_fields(
@@ -55,21 +55,17 @@ def _explained(subject: Subject, analysis: Analysis, placed: Sequence[Placed]) -
         # Odd telemetry must not cost the user the run.
         logger.exception("The search for causes failed")
         return [FAILED if finding.kind in EXPLAINED_KINDS else None for finding in analysis.findings]
-    assumed = [one.readings for one in placed if one.is_doubtful]
-    doubtful = {(one.host, metric) for one in assumed for metric in one.metrics}
-    return [one and _with_doubt(one, doubtful) if assumed else one for one in found]
+    doubtful = [one for one in placed if one.is_doubtful]
+    found = [one and _without_doubles(one) for one in found]
+    return [one and with_doubt(one, doubtful) for one in found] if doubtful else found
 
 
-def _with_doubt(explanation: Explanation, doubtful: set[tuple[str, str]]) -> Explanation:
-    """Evidence that may belong to another moment earns no high confidence."""
-    causes = tuple(
-        replace(cause, confidence="medium")
-        if cause.confidence == "high"
-        and (not cause.charts or any((chart.host, chart.metric) in doubtful for chart in cause.charts))
-        else cause
-        for cause in explanation.causes
-    )
-    return replace(explanation, causes=causes, would_help=(UNALIGNED, *explanation.would_help))
+def _without_doubles(explanation: Explanation) -> Explanation:
+    """vmstat and iostat, for one, both give the CPU's figures."""
+    firsts: dict[tuple[str, str, str], Movement] = {}
+    for moved in explanation.moved:
+        firsts.setdefault((moved.host, moved.instance, moved.metric), moved)
+    return replace(explanation, moved=tuple(firsts.values()))
 
 
 def _plain(value: Any) -> Any:

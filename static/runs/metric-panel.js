@@ -10,6 +10,8 @@ import { axisName, scaleFor } from "../telemetry/units.js";
 const MOST_LINES = 16;
 // A limit this far above the other lines would flatten them, so it starts hidden.
 const FAR_ABOVE = 4;
+// These cover the time before their sample.
+const RATE = /_per_s\b|^(cpu|pressure)\..*_pct$|^disk\.(?!in_flight)|paused_pct$/;
 
 const placeOf = ({ host, instance }) => [host, instance].filter(Boolean).join(", ");
 const largestOf = (lines) => Math.max(0, ...lines.map((line) => Math.max(0, ...line.values.map(Math.abs))));
@@ -22,6 +24,7 @@ class Panel {
     this.node = element("div", { class: "metric-panel" }, element("h4", {}, title), messages);
     parent.append(this.node);
     this.chart = new TimeChart(this.node, view.range, { title, size: "low" });
+    this.chart.chart.options.scales.x.title.display = false;
     const draw = (loaded) => {
       messages.replaceChildren();
       if (this.node.isConnected) this.draw(loaded);
@@ -51,6 +54,7 @@ export class ThroughputPanel extends Panel {
   draw({ t_s, throughput }) {
     const { run, spans } = this.view;
     this.chart.chart.options.scales.y.title.text = run.throughput_unit ?? "";
+    this.chart.legend.hidden = true;
     const line = { label: "throughput", colourName: variantColour(run.colour), startS: run.series_start_s };
     this.chart.draw([{ ...line, t_s, values: throughput }], { spans });
   }
@@ -101,6 +105,22 @@ export class MetricPanel extends Panel {
       values: values.map((value) => value && value / scale.divisor),
     }));
     this.chart.draw(drawn, { spans: [...spans, ...silences], key });
+    this.joinGauges(lines);
+  }
+
+  /** A step would show a gauge's value an interval before it was read, and so an effect before its cause. */
+  joinGauges(lines) {
+    for (const [at, dataset] of this.chart.chart.data.datasets.entries()) {
+      if (!dataset.stepped || RATE.test(lines[at].metric)) continue;
+      const data = dataset.data.filter((point) => !point.leadIn);
+      const isAlone = (_, row) => data[row - 1]?.y == null && data[row + 1]?.y == null;
+      Object.assign(dataset, {
+        stepped: false,
+        data,
+        pointRadius: data.map(isAlone).map((alone) => 1.5 * alone),
+      });
+    }
+    this.chart.update();
   }
 }
 

@@ -14,7 +14,7 @@ def tables(folder, text, name="a.csv", **options):
     "text",
     [
         "t_s,mem.Dirty,load.1m\n1,4096,0.5\n2,8192,\n",
-        "Recorded on Monday\n\nt_s;mem.Dirty;load.1m\n1;4096;0,5\n2;8192;n/a\n;;\n",
+        "Recorded on Monday\n\nt_s;MEM.DIRTY;Load.1m\n1;4096;0,5;a note\n2;8192;n/a\n;;\n",
         "# t_s\tmem.Dirty\tload.1m\n2\t8192\n1\t4096\t0.5\n",
         "t_s,metric,value\n1,mem.Dirty,4096\n2,mem.Dirty,8192\n1,load.1m,0.5\n",
     ],

@@ -51,7 +51,7 @@ def test_vmstat_in_megabytes_needs_its_command_line(read):
 
 
 def test_a_line_that_was_cut_off_is_left_out(read):
-    assert len(read(sample("vmstat").rstrip("\n")).t_s) == 49
+    assert [len(read(sample("vmstat-t")[:end]).t_s) for end in (-1, -4)] == [50, 49]
 
 
 def test_iostat_gives_each_disk_and_the_totals(read):

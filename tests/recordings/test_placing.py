@@ -30,7 +30,7 @@ def given(monkeypatch):
         calls.append(readings)
         charts = [Chart(one.host, one.instance, next(iter(one.metrics))) for one in readings]
         causes = tuple(Cause("any", "Any", "high", (), "", "", (chart,), ()) for chart in charts)
-        return [Explanation("Because.", causes) for _ in findings]
+        return [Explanation("Caused by any.", causes) for _ in findings]
 
     monkeypatch.setattr(report, "explain", explain)
     return calls
@@ -85,7 +85,8 @@ def test_an_assumed_place_earns_no_high_confidence(tmp_path, given):
 
     assert clocks_of(run) == {"meminfo.txt": ("assumed", 0)}
     assert run["findings"][0]["causes"][0]["confidence"] == "medium"
-    assert "in doubt" in run["findings"][0]["explanation"]["would_help"][0]
+    assert run["findings"][0]["explanation"]["sentence"] == "Probably caused by any."
+    assert "in doubt (meminfo.txt)" in run["findings"][0]["explanation"]["would_help"][0]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -56,10 +56,12 @@ def prometheus():
     database = exporter(
         "db1:9104",
         seconds,
-        mysql_up=lambda t: int(t != 32),
+        mysql_up=lambda t: int(t not in (32, 34)),
         scrape_duration_seconds=lambda t: 0.25,
-        mysql_global_status_uptime=lambda t: None if t == 32 else 500 + t,
-        mysql_global_status_commands_total__command__commit=lambda t: None if t == 32 else 1e6 + 1000 * t,
+        mysql_global_status_uptime=lambda t: None if t in (32, 34) else 500 + t,
+        mysql_global_status_commands_total__command__commit=lambda t: (
+            None if t in (32, 34) else 1e6 + 1000 * t
+        ),
     )
     others = node("live:9100", range(600, 4500, 15)) | node("db10:9100", seconds) | node(ODD_NAME, seconds)
     with prometheus_server(node("db1:9100", seconds) | database | others) as server:
@@ -108,7 +110,7 @@ def test_a_run_gets_its_span_with_the_gaps_and_the_refusals(api, prometheus):
     dirty = line(api, run, "mem.Dirty")
     assert (dirty[40], dirty[48], dirty[50]) == (10_040, None, 10_050)
     assert set(line(api, run, "mysql.commits_per_s").values()) == {1000, None}
-    assert api.get(f"runs/{run['id']}/telemetry/").json()["recordings"][1]["unanswered"] == [[32, 32.25]]
+    assert api.get(f"runs/{run['id']}/telemetry/").json()["recordings"][1]["unanswered"] == [[32, 34.25]]
     assert run["measures"]["cpu_per_transaction"]["value"] == pytest.approx(0.81, abs=0.02)
 
 

@@ -51,7 +51,13 @@ def _history(server: Prometheus, exporter: Exporter, span: tuple[float, float], 
         for t_s in sorted(t_s for t_s in scrapes if t_s > last_s):  # neighbouring pieces may share one
             history.samples.append((t_s, converter.metrics(t_s, scrapes[t_s])))
             if exporter.is_database and (waited_s := unanswered_s(scrapes[t_s])) is not None:
-                history.unanswered.append((t_s, t_s + waited_s))
+                # Prometheus gives up within its interval, so one hang is several scrapes in a row.
+                is_same_hang = (
+                    history.unanswered and history.unanswered[-1][1] >= last_s >= t_s - 1.5 * interval_s
+                )
+                history.unanswered.append(
+                    (history.unanswered.pop()[0] if is_same_hang else t_s, t_s + waited_s)
+                )
                 history.samples[-1] = (t_s + waited_s, history.samples[-1][1])
             last_s = t_s
     return history

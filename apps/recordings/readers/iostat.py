@@ -54,7 +54,7 @@ class _Parser:
     def reports(self, lines: Iterable[str]) -> Iterator[Report]:
         report, waiting, names = Report(None, True), None, list[str]()
         is_first = True
-        for line in filter(lambda line: line.endswith("\n"), lines):  # a cut line holds a cut number
+        for line in filter(_is_whole, lines):
             stamp, rest = split_stamp(line)
             words = rest.split()
             section = next((word for word in ("avg-cpu:", "Device", "Device:") if word in words), None)
@@ -98,6 +98,11 @@ def read(lines: Iterable[str]) -> list[Recording]:
             "iostat -xt 1"
         )
     return [monitor_recording("iostat", samples, parser.interval_s)]
+
+
+def _is_whole(line: str) -> bool:
+    """The last line may have been cut within a number."""
+    return line.endswith("\n") or bool(re.search(r"[.,]\d\d$", line))
 
 
 def _add_row(metrics: dict[str, float], names: list[str], words: list[str]) -> None:

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
+from apps.collectors.catalogue import TITLES
 from apps.formats.documents import Unreadable
 from apps.formats.tables.headers import snake_case
 from apps.formats.tables.moments import parse_moment
-from apps.formats.tables.numbers import decimal_evidence, is_blank, parse_number
+from apps.formats.tables.numbers import decimal_evidence, is_blank, is_number, parse_number
 from apps.formats.tables.sheet import is_summary, tidy_cell
 from apps.recordings.model import Recording
 from apps.recordings.readers.samples import Samples, merged_rows, recording_of
@@ -19,7 +20,8 @@ from apps.recordings.readers.stamps import Stamp, split_stamp
 RUN_TIME = "t_s"
 TIME = re.compile(r"t|ts|time(?:_?stamp)?|date(?:_?time)?|epoch|unix_?time|elapsed|sec(?:ond)?s?")
 TIME_UNIT = re.compile(r"_(?:s|secs?|seconds|utc)$")
-KNOWN_METRIC = re.compile(r"\b(?:mem|vm|load|cpu|procs|disk|net|pressure|mysql|pg|snmp|host)\.\w")
+KNOWN_METRIC = re.compile(r"\b(?:mem|vm|load|cpu|procs|disk|net|pressure|mysql|pg|snmp|host)\.\w", re.I)
+SPELLINGS = {name.lower(): name for name in TITLES}
 DESCRIBING = ("host", "instance", "unanswered_s", "metric", "value")
 DATABASES = {
     "mysql": "mysql",
@@ -65,7 +67,7 @@ def find_header(lines: Iterable[str]) -> Header | None:
             if not {"metric", "value"} <= described.keys():
                 described = {key: place for key, place in described.items() if key in DESCRIBING[:3]}
             others = (place for place in range(len(names)) if place not in (*times, *described.values()))
-            metrics = {names[place][:NAME_CHARS]: place for place in others if names[place]}
+            metrics = {_spelled(names[place][:NAME_CHARS]): place for place in others if names[place]}
             return Header(number, separator, time, keys[time], described, metrics, len(names))
     return None
 
@@ -88,6 +90,12 @@ def read(lines: Iterable[str], decimal: str | None = None) -> list[Recording]:
     return found
 
 
+def _spelled(name: str) -> str:
+    """A spreadsheet's "Mem.Dirty" is mem.Dirty."""
+    quantity, colon, subject = name.partition(":")
+    return SPELLINGS.get(quantity.lower().replace(" ", "_"), quantity) + colon + subject
+
+
 def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
@@ -96,7 +104,7 @@ def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]
     try:
         for line, written in enumerate(_reader(lines, header.separator), header.line + 1):
             cells = [cell.strip() if cell.isascii() else tidy_cell(cell) for cell in written]
-            if any(cells) and not cells[0].startswith("#") and not is_summary(cells[0]):
+            if any(cells) and not cells[0].startswith(("#", "```")) and not is_summary(cells[0]):
                 yield line, cells + [""] * (header.width - len(cells))
     except csv.Error:
         raise Unreadable(
@@ -125,12 +133,12 @@ class _Table:
     def add(self, line: int, cells: list[str]) -> None:
         header = self.header
         stamp = self._stamp(cells[header.time])
-        if stamp is None or any(cells[header.width :]):
+        if stamp is None or any(map(is_number, cells[header.width :])):
             is_header_again = snake_case(cells[header.time][:NAME_CHARS]) == header.time_name
             return None if is_header_again else self._fault(line, header.separator.join(cells))
         said = {key: tidy_cell(cells[place])[:NAME_CHARS] for key, place in header.described.items()}
         named = {name: cells[place] for name, place in header.metrics.items()}
-        named |= {said["metric"]: said["value"]} if said.get("metric") else {}
+        named |= {_spelled(said["metric"]): said["value"]} if said.get("metric") else {}
         by_instance: dict[str, dict[str, float]] = defaultdict(dict)
         for name, cell in named.items():
             if (value := self._number(line, cell)) is not None:

@@ -45,7 +45,7 @@ UNKNOWN_UNIT = (
 def read(lines: Iterable[str]) -> list[Recording]:
     samples, names, zone, headers = Samples(), list[str](), "", 0
     interval_s = unit = None
-    is_first = True
+    is_first, width = True, 0
     for line in lines:
         if SIGNATURE.search(line):
             words = line.split()
@@ -57,9 +57,13 @@ def read(lines: Iterable[str]) -> list[Recording]:
         elif names:
             stamp, rest = split_stamp(line, zone)
             cells = re.findall(r"\d+", rest, re.ASCII)
-            if len(cells) == len(names) and line.endswith("\n") and not re.search(r"[a-z]{2}", rest):
+            is_whole = (
+                line.endswith("\n") or stamp or len(line) + 1 >= width
+            )  # a cut line may hold a cut number
+            if len(cells) == len(names) and is_whole and not re.search(r"[a-z]{2}", rest):
                 row = dict(zip(names, map(float, cells), strict=True))
                 unit = unit if unit is not None else _unit_of(row)
+                width = len(line)
                 samples.begin(stamp)
                 samples.put(_metrics(row, unit, with_rates=not is_first))
                 is_first = False  # whose rates are means since the boot

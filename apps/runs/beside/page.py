@@ -43,7 +43,10 @@ def telemetry_context(run: Run, groups: list[FindingGroup], asked: str | None) -
 
 def _fold(fold: Fold) -> dict[str, Any]:
     finding = fold.typical
+    headline, stop, rest = finding["explanation"]["sentence"].partition(". ")
     return {
+        "headline": headline + stop,
+        "rest": rest,
         "subject": fold.subject,
         "count": len(fold.findings),
         "finding": finding,
