@@ -97,16 +97,16 @@ def one_after_the_other(jobs: Column) -> Iterator[Cells]:
 
 
 def _against_earlier(jobs: Column) -> Cells:
-    throughput, latency = [], []
+    cells: Cells = ([], [])
     for cell in jobs.swapaxes(0, 1):
         levels = np.exp(np.log(cell[:-1]).mean(axis=1))
         cuts = sorted({*cuts_in(levels[:, 0].tolist()), *cuts_in(levels[:, 1].tolist(), BUCKET)})
-        for at, samples in enumerate((throughput, latency)):
+        for at, samples in enumerate(cells):
             *nights, last = cell[:, :, at].tolist()
             history = [nights[start:end] for start, end in itertools.pairwise([0, *cuts, len(nights)])]
             baseline = dict(enumerate(nights[baseline_start(len(nights), cuts) :]))
             samples.append(Sample(baseline, {"job": last}, bool(at), history=history, resolution=at * BUCKET))  # type: ignore[arg-type]
-    return throughput, latency
+    return cells
 
 
 def against_history(jobs: Column) -> Iterator[Cells]:

@@ -61,8 +61,9 @@ def measure(others: int) -> None:
             reply = api.get(f"experiments/{shape.__name__}/verdict/", baseline="main", contender="new")
             wall_ms.append(1000 * (time.perf_counter() - started[0]))
             cpu_ms.append(1000 * (time.process_time() - started[1]))
+        runs, rows = results.experiment.runs.count(), len(reply.json()["cells"])
         print(
-            f"{shape.__name__}: {results.experiment.runs.count()} runs, {len(reply.json()['cells'])} rows; median "
+            f"{shape.__name__}: {runs} runs, {rows} rows; median "
             f"{statistics.median(cpu_ms):.0f} ms of CPU time, {statistics.median(wall_ms):.0f} ms in all"
         )
 

@@ -8,10 +8,10 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from apps.comparisons.measures import available_measures
-from apps.comparisons.verdicts.answer import load_runs
 from apps.comparisons.verdicts.figures import STALL_TIME
 from apps.comparisons.verdicts.model import Unanswerable
 from apps.comparisons.verdicts.queries import FilterSerializer
+from apps.comparisons.verdicts.results import load_results
 from apps.history.models import ChangePoint
 from apps.history.scanning import catch_up
 from apps.history.series import Series, lines_of, series_of
@@ -36,7 +36,7 @@ class History:
 
 
 def history_of(experiment: Experiment, query: Mapping[str, Any]) -> History:
-    lines = lines_of(experiment, load_runs(experiment, query.get("workload"), query.get("label")))
+    lines = lines_of(experiment, load_results(experiment, query.get("workload"), query.get("label")))
     line = query.get("line") or next(iter(lines), None)
     if line is None:
         return History(None, [], [], [])
@@ -45,7 +45,9 @@ def history_of(experiment: Experiment, query: Mapping[str, Any]) -> History:
             "line", f"“{line}” has no history. Those with one: {'; '.join(list(lines)[:10]) or 'none'}."
         )
     recent = lines[line][-RUNS_ASKED_FOR_MEASURES:]
-    measures = available_measures(recent) + [STALL_TIME] * any(run.stability for run in recent)
+    measures = available_measures([run.as_run for run in recent]) + [STALL_TIME] * any(
+        run.stability for run in recent
+    )
     if query.get("measure") not in (None, *measures):
         raise Unanswerable("measure", f"No recent run has it. They have: {', '.join(measures)}.")
     return History(line, list(lines), measures, series_of(lines[line], query.get("measure")))

@@ -12,11 +12,12 @@ from django.db.models import F, QuerySet
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.recent import WOBBLE
 from apps.comparisons.measures import THROUGHPUT
-from apps.comparisons.verdicts.steps import commit_of, grouped, step_of, time_of
+from apps.comparisons.verdicts.results import Result
+from apps.comparisons.verdicts.steps import grouped, step_of
 from apps.history.models import ChangePoint, Scan
 from apps.history.series import Change, lines_of, series_of
 from apps.runs.experiments import lock_experiments
-from apps.runs.models import Experiment, Run
+from apps.runs.models import Experiment
 
 FOUND = ("step", "previous_step", "commit", "at", "summary", "cells", "run_ids")
 
@@ -52,7 +53,7 @@ def _size(change: Change) -> float:
 
 
 def _change_points(
-    experiment: Experiment, line: str, steps: Mapping[str, list[Run]]
+    experiment: Experiment, line: str, steps: Mapping[str, list[Result]]
 ) -> Iterator[ChangePoint]:
     """One for all the cells that change together. Noise may set a cell's change a step or two off."""
     places = {step: at for at, step in enumerate(steps)}
@@ -75,8 +76,8 @@ def _change_points(
             line=line,
             step=step,
             previous_step=min((one.previous_step for one in at_step[step]), key=places.__getitem__),
-            commit=commit_of(first),
-            at=time_of(first),
+            commit=first.commit,
+            at=first.at,
             worse=any(change.worse for change in changes),
             summary=_summary(changes),
             cells=[asdict(change) for change in changes],

@@ -7,13 +7,13 @@ from statistics import geometric_mean
 
 from apps.analysis.verdicts.change_points import find_changes
 from apps.comparisons.measures import title_of
-from apps.comparisons.verdicts.answer import load_runs
 from apps.comparisons.verdicts.faults import unusable
 from apps.comparisons.verdicts.figures import STALL_TIME, Gauge, usual_measures
 from apps.comparisons.verdicts.places import Place, places_within
-from apps.comparisons.verdicts.steps import commit_of, grouped, in_order, line_of, step_of, time_of
+from apps.comparisons.verdicts.results import Result, load_results
+from apps.comparisons.verdicts.steps import grouped, line_of, step_of
 from apps.history.matching import Match
-from apps.runs.models import Experiment, Run
+from apps.runs.models import Experiment
 
 # Runs with one of these labels are proposals, and no part of a line's history.
 PULL_REQUEST_LABELS = frozenset({"pr", "mr", "pull_request", "merge_request"})
@@ -62,9 +62,9 @@ class Series:
     changes: list[Change]
 
 
-def lines_of(experiment: Experiment, runs: Sequence[Run] | None = None) -> dict[str, list[Run]]:
+def lines_of(experiment: Experiment, runs: Sequence[Result] | None = None) -> dict[str, list[Result]]:
     """Those with more than one step, the longest first. Their runs are usable, and in order of time."""
-    runs = in_order(load_runs(experiment) if runs is None else runs)
+    runs = load_results(experiment) if runs is None else runs
     left_out = unusable(runs)
     expiring = [Match.parse(rule.match) for rule in experiment.expiry_rules.all()]
     lasting = (
@@ -79,7 +79,7 @@ def lines_of(experiment: Experiment, runs: Sequence[Run] | None = None) -> dict[
     return {name: lines[name] for name in sorted(lines, key=lambda name: -steps[name]) if steps[name] > 1}
 
 
-def series_of(line: Sequence[Run], measure: str | None = None) -> list[Series]:
+def series_of(line: Sequence[Result], measure: str | None = None) -> list[Series]:
     """Without a measure, those that a verdict would judge."""
     first_runs = {step: runs[0] for step, runs in list(grouped(line, step_of).items())[-MOST_STEPS:]}
     found = []
@@ -93,7 +93,7 @@ def series_of(line: Sequence[Run], measure: str | None = None) -> list[Series]:
     return found
 
 
-def _value(gauge: Gauge, runs: Sequence[Run]) -> float | None:
+def _value(gauge: Gauge, runs: Sequence[Result]) -> float | None:
     if gauge.measure == STALL_TIME:
         values = [100 * run.stability["stalled_share"] for run in runs if run.stability]
     else:
@@ -105,7 +105,7 @@ def _value(gauge: Gauge, runs: Sequence[Run]) -> float | None:
     )
 
 
-def _series(place: Place, gauge: Gauge, steps: Sequence[tuple[Run, list[Run]]]) -> Series:
+def _series(place: Place, gauge: Gauge, steps: Sequence[tuple[Result, list[Result]]]) -> Series:
     known = [(first, runs, value) for first, runs in steps if (value := _value(gauge, runs)) is not None]
     values = [value for _, _, value in known]
     cuts: list[int] = []
@@ -117,9 +117,9 @@ def _series(place: Place, gauge: Gauge, steps: Sequence[tuple[Run, list[Run]]]) 
             levels += [geometric_mean(values[start:end])] * (end - start)
     points = [
         Point(
-            step_of(first),
-            commit_of(first),
-            time_of(first).isoformat(),
+            first.step,
+            first.commit,
+            first.at.isoformat(),
             value,
             levels[at] if levels else None,
             [run.pk for run in runs],

@@ -170,6 +170,14 @@ def test_unlike_runs_get_cells_of_their_own(results, verdict, setups):
     assert verdicts(verdict(threshold=0.05)) == ["unchanged", "regression"]
 
 
+@pytest.mark.parametrize(("values", "cells"), [(("2", "4", "6"), 3), (("1", "2", "3"), 1)])
+def test_a_label_with_one_run_a_value_makes_cells_unless_it_only_counts(results, verdict, values, cells):
+    for value in values:
+        results.add("main", repeats=1, labels={"n": value})
+        results.add("new", repeats=1, labels={"n": value})
+    assert len(verdicts(verdict())) == cells
+
+
 def test_it_says_when_the_sides_are_not_set_up_alike(results, verdict):
     results.add("main", options={"hardware": "8 x Xeon"})
     results.add("new", 2000, options={"hardware": "64 x Epyc"})

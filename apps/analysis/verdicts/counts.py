@@ -28,7 +28,9 @@ class Split:
     def of(cls, baseline: Sequence[Tally], contender: Sequence[Tally]) -> Self:
         runs = [*baseline, *contender]
         total = sum(run.amount for run in runs)
-        lump = sum(run.lump * run.amount for run in runs) / total if total else 1.0
+        if not total:
+            return cls(0.0, 0.0, 0.5)
+        lump = sum(run.lump * run.amount for run in runs) / total
         lump = max(lump, _scatter(baseline), _scatter(contender))
         before, after = (sum(run.amount for run in side) / lump for side in (baseline, contender))
         return cls(before, after, sum(run.exposure for run in contender) / sum(run.exposure for run in runs))

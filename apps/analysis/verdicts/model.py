@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Verdict = Literal["regression", "improvement", "unchanged", "inconclusive"]
 # Where a cell's noise was taken from.
@@ -28,8 +28,7 @@ class Sample:
     workload: Hashable = None
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """Something unwelcome in one run: `amount` of it in `exposure`, in lumps of about `lump`."""
 
     amount: float

@@ -1,7 +1,7 @@
 """The verdict. The page, the API, the exports and the gate all show what `answer` returns."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from apps.analysis import quantities as say
@@ -13,34 +13,18 @@ from apps.comparisons.verdicts.figures import STALL_TIME, Gauge
 from apps.comparisons.verdicts.model import Answer, CellVerdict, Question, Side, Unanswerable
 from apps.comparisons.verdicts.pairing import Pairing, pair
 from apps.comparisons.verdicts.places import place_of
+from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.samples import judge_pairings
 from apps.comparisons.verdicts.sentence import sentence
 from apps.comparisons.verdicts.sides import Sides, choose_sides
-from apps.comparisons.verdicts.steps import commit_of, in_order, shortened, step_of
-from apps.runs.models import Experiment, Run
+from apps.comparisons.verdicts.steps import shortened
+from apps.runs.models import Experiment
 
-# All that a verdict reads of a run. The rest would take longer to load than to judge.
-FIELDS = (
-    *("experiment", "variant", "workload", "concurrency", "labels", "batch", "started_at", "created_at"),
-    *("excluded", "tool", "options", "target_rate", "complete", "error", "duration_s", "intervals"),
-    *("series_start_s", "throughput", "throughput_unit", "steady_throughput", "latency_ms", "measures"),
-    *("main_measure", "steady", "stability"),
-)
 LISTED_PLACES = 4
 
 
-def load_runs(
-    experiment: Experiment, workload: str | None = None, labels: Mapping[str, str] | None = None
-) -> list[Run]:
-    runs = Run.objects.filter(experiment=experiment).only(*FIELDS)
-    if workload:
-        runs = runs.filter(workload=workload)
-    return [run for run in runs if (labels or {}).items() <= run.labels.items()]
-
-
-def answer(experiment: Experiment, runs: Sequence[Run], question: Question) -> Answer:
-    """Raises Unanswerable if a side has no run at all."""
-    runs = in_order(runs)
+def answer(experiment: Experiment, runs: Sequence[Result], question: Question) -> Answer:
+    """`runs` are in order of time. Raises Unanswerable if a side has no run at all."""
     sides = choose_sides(runs, question)
     _check_measure(question.measure, [*sides.contender, *sides.candidates])
     reasons = faults.unusable(runs)
@@ -58,7 +42,8 @@ def answer(experiment: Experiment, runs: Sequence[Run], question: Question) -> A
     if problems and verdict != "regression":
         verdict = "inconclusive"
 
-    used = in_order(run for pairing in pairings for run in pairing.baseline)
+    chosen = {run for pairing in pairings for run in pairing.baseline}
+    used = [run for run in runs if run in chosen]
     baseline = describe_side(str(question.baseline), used, _how_chosen(pairings))
     contender = describe_side(question.contender, [run for run in sides.contender if run.pk not in reasons])
     left_out = [LeftOut(run.pk, reasons[run.pk]) for run in _in_view(sides, used) if run.pk in reasons]
@@ -88,8 +73,8 @@ def answer(experiment: Experiment, runs: Sequence[Run], question: Question) -> A
     return replace(found, sentence=sentence(found))
 
 
-def describe_side(name: str, runs: Sequence[Run], how: str = "") -> Side:
-    commits = list(dict.fromkeys(filter(None, map(commit_of, runs))))
+def describe_side(name: str, runs: Sequence[Result], how: str = "") -> Side:
+    commits = list(dict.fromkeys(filter(None, (run.commit for run in runs))))
     batches = list(dict.fromkeys(run.batch for run in runs if run.batch))
     parts = [say.counted(len(runs), "run")]
     if len(commits) == 1:
@@ -105,19 +90,19 @@ def _dismissed(experiment: Experiment) -> set[tuple[str, str]]:
     return set(experiment.change_points.filter(state="dismissed").values_list("line", "step"))
 
 
-def _check_measure(measure: str | None, runs: Sequence[Run]) -> None:
+def _check_measure(measure: str | None, runs: Sequence[Result]) -> None:
     if measure not in (None, STALL_TIME) and not Gauge.of(str(measure), runs):
-        known = ", ".join([*available_measures(runs), STALL_TIME])
+        known = ", ".join([*available_measures([run.as_run for run in runs]), STALL_TIME])
         raise Unanswerable("measure", f"No run has it. They have: {known}.")
 
 
-def _in_view(sides: Sides, used: Sequence[Run]) -> list[Run]:
+def _in_view(sides: Sides, used: Sequence[Result]) -> list[Result]:
     """The runs that would have counted, had they been usable."""
-    steps = {step_of(run) for run in (*used, *sides.candidates[-1:])}
+    steps = {run.step for run in (*used, *sides.candidates[-1:])}
     batches = {run.batch for run in sides.contender} - {None}
     beside = [run for run in sides.candidates if run.batch in batches]
     if not beside or any(run.batch not in batches for run in used):
-        beside = [run for run in sides.candidates if step_of(run) in steps or run.batch in batches]
+        beside = [run for run in sides.candidates if run.step in steps or run.batch in batches]
     return [*beside, *sides.contender]
 
 
@@ -148,7 +133,7 @@ def _caveats(every: Sequence[Pairing], main: Sequence[CellVerdict], question: Qu
     if labels := sorted({name for pairing in pairings for name in pairing.pooled_labels}):
         yield f"Runs that differ in {' and '.join(labels)} count as repeats. Filter by label if they are not."
     runs = [run for pairing in pairings for run in pairing.judged]
-    if any(map(is_rate_limited, runs)):
+    if any(is_rate_limited(run.as_run) for run in runs):
         if question.measure is None:
             yield "Runs with a rate limit are judged on latency."
         elif question.measure == THROUGHPUT:

@@ -15,11 +15,12 @@ from rest_framework.views import APIView
 from apps.accounts.models import Role
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.reports import REPORTS
-from apps.comparisons.verdicts.answer import answer, load_runs
+from apps.comparisons.verdicts.answer import answer
 from apps.comparisons.verdicts.gate import Gate, gate, pending_uploads, unjudged
 from apps.comparisons.verdicts.model import Answer, Unanswerable
 from apps.comparisons.verdicts.page import PARAMETERS
 from apps.comparisons.verdicts.queries import GateQuerySerializer, VerdictQuerySerializer, question_of
+from apps.comparisons.verdicts.results import load_results
 from apps.comparisons.verdicts.sides import with_default_sides
 from apps.runs.models import Experiment
 from apps.web.described import schema_of
@@ -37,7 +38,7 @@ class VerdictView(APIView):
         """Contender over baseline in each cell, with a 95% interval, and one verdict for them all."""
         query = validated(VerdictQuerySerializer, request.query_params)
         experiment = get_object_or_404(Experiment, slug=slug)
-        runs = load_runs(experiment, query.get("workload"), query.get("label"))
+        runs = load_results(experiment, query.get("workload"), query.get("label"))
         try:
             return Response(answer(experiment, runs, question_of(with_default_sides(runs, query))))
         except Unanswerable as error:
@@ -69,7 +70,7 @@ class GateView(APIView):
             reason = f"Not yet imported: {say.counted(len(pending), 'upload')}."
             found = replace(unjudged(slug, reason), pending_uploads=pending)
         elif experiment := Experiment.objects.filter(slug=slug).first():
-            runs = load_runs(experiment, query.get("workload"), query.get("label"))
+            runs = load_results(experiment, query.get("workload"), query.get("label"))
             found = gate(experiment, runs, question_of(query), query)
             found = replace(found, url=request.build_absolute_uri(_page_of(experiment, found, query)))
         else:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.http import QueryDict
 
 from apps.comparisons.verdicts.page import verdict_of
+from apps.comparisons.verdicts.results import results_of
 from apps.runs.models import Experiment, Run
 
 COLUMNS = (
@@ -26,7 +27,7 @@ class VerdictExport:
 
 def verdict_export(experiment: Experiment, runs: Sequence[Run], query: QueryDict) -> VerdictExport | None:
     """What the page with that address shows. None where it has no verdict."""
-    found, _ = verdict_of(experiment, runs, query)
+    found, _ = verdict_of(experiment, results_of(runs), query)
     if found is None:
         return None
     sides = [f"Baseline {found.baseline.description}.", f"Contender {found.contender.description}."]

@@ -1,13 +1,12 @@
 """Which runs cannot be used, and when that leaves the contender unjudged."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from apps.comparisons.verdicts.pairing import Pairing
 from apps.comparisons.verdicts.places import HARDWARE, Place, place_of
+from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.sides import Sides
 from apps.comparisons.verdicts.steps import grouped, step_of
-from apps.runs.models import Run
 
 ENOUGH_REPEATS = 3
 # A cell that the baseline has not run for this many steps has been retired.
@@ -16,7 +15,7 @@ ERROR_CHARS = 120
 INCOMPLETE = "incomplete"
 
 
-def unusable(runs: Sequence[Run]) -> dict[int, str]:
+def unusable(runs: Sequence[Result]) -> dict[int, str]:
     """The reasons, by run id."""
     # The Java iiBench's TSV has no end marker, so none of its runs is ever complete.
     with_ends = {run.tool for run in runs if run.complete or run.tool != "iibench"}
@@ -33,11 +32,13 @@ def unusable(runs: Sequence[Run]) -> dict[int, str]:
     return reasons
 
 
-def crashes(contender: Sequence[Run], reasons: Mapping[int, str], expected: Mapping[Place, int]) -> list[str]:
+def crashes(
+    contender: Sequence[Result], reasons: Mapping[int, str], expected: Mapping[Place, int]
+) -> list[str]:
     """A failure stands until a later batch has run the cell. Repeats can make up for a cut-off log."""
     problems = []
-    good = [run for run in contender if run.pk not in reasons]
     for place, runs in grouped(contender, place_of).items():
+        complete = sum(run.pk not in reasons for run in runs)
         for at, run in enumerate(runs):
             if run.pk not in reasons or run.excluded is not None:
                 continue
@@ -45,7 +46,6 @@ def crashes(contender: Sequence[Run], reasons: Mapping[int, str], expected: Mapp
             later = runs[at:] if run.duration_s else contender[contender.index(run) :]
             if any(other.pk not in reasons and other.batch not in (None, run.batch) for other in later):
                 continue
-            complete = sum(place_of(other) == place for other in good)
             if reasons[run.pk] == INCOMPLETE and complete >= min(
                 expected.get(place, ENOUGH_REPEATS), ENOUGH_REPEATS
             ):
@@ -74,4 +74,4 @@ def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:
 
 
 def _without_hardware(place: Place) -> Place:
-    return replace(place, traits=tuple(trait for trait in place.traits if trait[0] != HARDWARE))
+    return place._replace(traits=tuple(trait for trait in place.traits if trait[0] != HARDWARE))

@@ -12,10 +12,10 @@ from apps.comparisons.verdicts import faults
 from apps.comparisons.verdicts.answer import answer, describe_side
 from apps.comparisons.verdicts.limits import Check, check_limits
 from apps.comparisons.verdicts.model import Answer, CellVerdict, Question, Side, Unanswerable
+from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.sides import choose_contender
-from apps.comparisons.verdicts.steps import in_order
 from apps.runs.importing.fields import experiment_slug
-from apps.runs.models import Experiment, Run, Upload
+from apps.runs.models import Experiment, Upload
 
 Outcome = Literal["passed", "warning", "failed", "unjudged"]
 # The gravest first.
@@ -57,8 +57,10 @@ def pending_uploads(slug: str, batch: str | None, up_to: int | None) -> list[int
     ]
 
 
-def gate(experiment: Experiment, runs: Sequence[Run], question: Question, modes: Mapping[str, Any]) -> Gate:
-    runs, question = in_order(runs), replace(question, latest_only=True)
+def gate(
+    experiment: Experiment, runs: Sequence[Result], question: Question, modes: Mapping[str, Any]
+) -> Gate:
+    question = replace(question, latest_only=True)
     try:
         contender = choose_contender(runs, question)
         found = answer(experiment, runs, question) if question.baseline else None

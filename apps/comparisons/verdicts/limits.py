@@ -8,7 +8,7 @@ from typing import Any, Literal
 from apps.comparisons.measures import THROUGHPUT
 from apps.comparisons.verdicts.figures import Gauge
 from apps.comparisons.verdicts.places import places_within
-from apps.runs.models import Run
+from apps.comparisons.verdicts.results import Result
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Check:
 @dataclass(frozen=True)
 class Limit:
     title: str
-    read: Callable[[Run], float | None]
+    read: Callable[[Result], float | None]
     summarise: Callable[[list[float]], float]
     # None for the run's own unit of throughput, of which the limit is the least.
     unit: str | None
@@ -51,7 +51,7 @@ LIMITS = {
 }
 
 
-def check_limits(runs: Sequence[Run], given: Mapping[str, Any]) -> Iterator[Check]:
+def check_limits(runs: Sequence[Result], given: Mapping[str, Any]) -> Iterator[Check]:
     cells = places_within(runs)
     for name, limit in LIMITS.items():
         if (bound := given.get(name)) is None:

@@ -10,8 +10,8 @@ from apps.analysis.verdicts.wording import change, interval
 from apps.comparisons.verdicts.answer import answer
 from apps.comparisons.verdicts.model import Answer, CellVerdict, Unanswerable
 from apps.comparisons.verdicts.queries import VerdictQuerySerializer, question_of
-from apps.comparisons.verdicts.sides import default_sides
-from apps.comparisons.verdicts.steps import step_of
+from apps.comparisons.verdicts.results import Result, results_of
+from apps.comparisons.verdicts.sides import usual_sides
 from apps.formats.ordering import natural_key
 from apps.runs.models import Experiment, Run
 
@@ -19,13 +19,13 @@ PARAMETERS = ("baseline", "contender", "baseline_commit", "contender_commit", "b
 STEPS_OF_A_HISTORY = 2
 
 
-def verdict_of(experiment: Experiment, runs: Sequence[Run], query: QueryDict) -> tuple[Answer | None, str]:
+def verdict_of(experiment: Experiment, runs: Sequence[Result], query: QueryDict) -> tuple[Answer | None, str]:
     """The answer to a page's address, or why there is none. With only one variant, neither."""
     form = VerdictQuerySerializer(data={name: query[name] for name in PARAMETERS if query.get(name)})
     if not form.is_valid():
         return None, f"The address has a wrong value for {' and '.join(form.errors)}."
     asked = form.validated_data
-    if not (sides := default_sides(runs, asked.get("baseline"), asked.get("contender"))):
+    if not (sides := usual_sides(runs, asked.get("baseline"), asked.get("contender"))):
         return None, ""
     try:
         return answer(
@@ -37,13 +37,14 @@ def verdict_of(experiment: Experiment, runs: Sequence[Run], query: QueryDict) ->
 
 def verdict_context(experiment: Experiment, runs: Sequence[Run], query: QueryDict) -> dict[str, Any]:
     """To be merged into the page's context. `verdict.answer` is None where there is no verdict."""
-    found, refusal = verdict_of(experiment, runs, query)
+    results = results_of(runs)
+    found, refusal = verdict_of(experiment, results, query)
     others = [(name, value) for name, values in query.lists() for value in values if name not in PARAMETERS]
     shown: dict[str, Any] = {
         "answer": found,
         "refusal": refusal,
         "reset": _address(query, dict.fromkeys(PARAMETERS)),
-        "has_history": len({(run.variant, step_of(run)) for run in runs})
+        "has_history": len({(run.variant, run.step) for run in results})
         >= len({run.variant for run in runs}) + STEPS_OF_A_HISTORY,
     }
     if found:

@@ -1,11 +1,12 @@
 """For each cell of the contender, the runs that it is held against."""
 
+import math
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from statistics import geometric_mean
 
+from apps.analysis.verdicts.noise import logs, mean
 from apps.analysis.verdicts.recent import REMEMBERED, baseline_start, cuts_in
 from apps.comparisons.verdicts.figures import Gauge, usual_measures
 from apps.comparisons.verdicts.places import (
@@ -18,9 +19,9 @@ from apps.comparisons.verdicts.places import (
     shared_labels,
     traits_of,
 )
+from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.sides import Sides
-from apps.comparisons.verdicts.steps import commit_of, grouped, line_of, step_of
-from apps.runs.models import Run
+from apps.comparisons.verdicts.steps import grouped, line_of, step_of
 
 # Runs on fewer days than this are one study, and no history.
 FEWEST_DAYS = 4
@@ -33,11 +34,11 @@ class Pairing:
     """One cell. Its runs are usable, and in order of time."""
 
     place: Place
-    contender: list[Run]
-    candidates: list[Run]
-    line: list[Run]
+    contender: list[Result]
+    candidates: list[Result]
+    line: list[Result]
     # Of any variant, the contender's own runs included.
-    everyone: list[Run]
+    everyone: list[Result]
     baseline_is_named: bool
     measure: str | None
     # The lines and steps of change points that someone has dismissed.
@@ -46,23 +47,23 @@ class Pairing:
     pooled_labels: Sequence[str] = ()
 
     @cached_property
-    def steps(self) -> dict[str, list[Run]]:
+    def steps(self) -> dict[str, list[Result]]:
         return dict(list(grouped(self.line, step_of).items())[-REMEMBERED:])
 
     @cached_property
     def has_history(self) -> bool:
-        return len(self.steps) >= (2 if self.line and commit_of(self.line[-1]) else FEWEST_DAYS)
+        return len(self.steps) >= (2 if self.line and self.line[-1].commit else FEWEST_DAYS)
 
-    def batch_of(self, run: Run) -> Hashable:
+    def batch_of(self, run: Result) -> Hashable:
         """Where no batch is named, the runs of a commit or a night have still shared their luck."""
-        return run.batch or (("step", step_of(run)) if self.has_history else None)
+        return run.batch or (("step", run.step) if self.has_history else None)
 
     @cached_property
-    def partners(self) -> list[Run]:
+    def partners(self) -> list[Result]:
         """The baseline's runs in the contender's batches."""
         batches = set(map(self.batch_of, self.contender))
         found = [run for run in self.candidates if self.batch_of(run) in batches]
-        return [run for run in found if commit_of(run) == commit_of(found[-1])]
+        return [run for run in found if run.commit == found[-1].commit]
 
     @property
     def is_paired(self) -> bool:
@@ -81,21 +82,21 @@ class Pairing:
             if gauge := Gauge.of(measure, reversed(self.line)):
                 results = [list(filter(None, map(gauge.read, runs))) for runs in self.steps.values()]
                 if places := [at for at, values in enumerate(results) if values]:
-                    levels = [geometric_mean(results[at]) for at in places]
+                    levels = [math.exp(mean(logs(results[at]))) for at in places]
                     known = [sum(at < step for at in places) for step in dismissed]
                     found = cuts_in(levels, gauge.resolution(self.place.tool, levels[-1]), known)
                     cuts.update(places[cut] for cut in found)
         return sorted(cuts)
 
     @cached_property
-    def baseline(self) -> list[Run]:
+    def baseline(self) -> list[Result]:
         if self.partners or self.baseline_is_named or not self.candidates:
             return self.partners or self.candidates
         recent = list(self.steps.values())[baseline_start(len(self.steps), self.cuts) :]
         return [run for runs in recent for run in runs]
 
     @cached_property
-    def judged(self) -> list[Run]:
+    def judged(self) -> list[Result]:
         """The contender's runs, without those that have no partner when others do."""
         batches = set(map(self.batch_of, self.partners))
         return [run for run in self.contender if not batches or self.batch_of(run) in batches]
@@ -112,16 +113,16 @@ class Pairing:
         )
 
     @cached_property
-    def repeats(self) -> list[list[Run]]:
+    def repeats(self) -> list[list[Result]]:
         """Groups of other runs that differ by nothing but chance."""
         sides = {run.pk for run in (*self.baseline, *self.judged)}
         others = [run for run in self.everyone if run.pk not in sides][-EARLIER_RUNS:]
-        return list(
-            grouped(others, lambda run: (run.variant, run.batch, step_of(run), traits_of(run))).values()
-        )
+        if len({(run.variant, run.batch, run.step) for run in others}) == len(others):
+            return []
+        return list(grouped(others, lambda run: (run.variant, run.batch, run.step, traits_of(run))).values())
 
     @cached_property
-    def history(self) -> list[list[list[Run]]]:
+    def history(self) -> list[list[list[Result]]]:
         """Stretches of batches between which nothing is known to have changed."""
         if self.partners and len(self.baseline) + len(self.judged) > 4:
             return []
@@ -138,13 +139,13 @@ class Pairing:
 
 
 def pair(
-    sides: Sides, usable: Sequence[Run], measure: str | None, dismissed: Collection[tuple[str, str]]
+    sides: Sides, usable: Sequence[Result], measure: str | None, dismissed: Collection[tuple[str, str]]
 ) -> list[Pairing]:
     """Includes the cells that only one side has."""
     pairings = []
-    members = [{run.pk for run in runs} for runs in (sides.contender, sides.candidates, sides.line)]
+    members = [set(runs) for runs in (sides.contender, sides.candidates, sides.line)]
     for place, runs in grouped(usable, place_of).items():
-        contender, candidates, line = ([run for run in runs if run.pk in ids] for ids in members)
+        contender, candidates, line = ([run for run in runs if run in side] for side in members)
         if contender or candidates:
             whole = Pairing(
                 place, contender, candidates, line, runs, sides.baseline_is_named, measure, dismissed
@@ -175,7 +176,7 @@ def _by_setup(whole: Pairing) -> list[Pairing]:
             [run for run in runs if traits[run.pk] == setup]
             for runs in (whole.contender, whole.candidates, whole.line, whole.everyone)
         )
-        place = replace(whole.place, traits=setup)
+        place = whole.place._replace(traits=setup)
         return replace(
             whole, place=place, contender=contender, candidates=candidates, line=line, everyone=everyone
         )

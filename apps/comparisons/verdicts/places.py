@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from apps.comparisons.cells import _setup_of as options_of
+from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.steps import grouped, step_of
 from apps.formats.ordering import natural_key
-from apps.runs.models import Run
 
 # Labels that say which run it was, and not what was run.
 BOOKKEEPING = re.compile(
@@ -20,8 +20,7 @@ BOOKKEEPING = re.compile(
 HARDWARE = "hardware"
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """A cell, whichever the variant."""
 
     workload: str | None
@@ -58,20 +57,20 @@ class Place:
         return ", ".join(filter(None, [self.row, load or ""])) or "the only cell"
 
 
-def place_of(run: Run) -> Place:
+def place_of(run: Result) -> Place:
     return Place(run.workload, run.tool, run.throughput_unit or "", run.concurrency)
 
 
-def setup_of(run: Run) -> dict[str, str]:
+def setup_of(run: Result) -> dict[str, str]:
     hardware = run.labels.get(HARDWARE) or run.options.get(HARDWARE)
-    return options_of(run) | ({HARDWARE: hardware} if hardware else {})
+    return options_of(run.as_run) | ({HARDWARE: hardware} if hardware else {})
 
 
-def setup_with(axes: Sequence[str], run: Run) -> dict[str, str]:
+def setup_with(axes: Sequence[str], run: Result) -> dict[str, str]:
     return setup_of(run) | {name: run.labels[name] for name in axes if name in run.labels}
 
 
-def traits_of(run: Run) -> tuple[tuple[str, str], ...]:
+def traits_of(run: Result) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(pair for pair in run.labels.items() if not BOOKKEEPING.fullmatch(pair[0])))
 
 
@@ -81,7 +80,7 @@ def differing(setups: Collection[Mapping[str, str]]) -> list[str]:
     return sorted(name for name, values in stated.items() if values > 1)
 
 
-def shared_labels(baseline: Sequence[Run], contender: Sequence[Run]) -> list[str]:
+def shared_labels(baseline: Sequence[Result], contender: Sequence[Result]) -> list[str]:
     """Labels such as `nodes`, of which both sides have the same several values."""
     ours, theirs = ({pair for run in side for pair in run.labels.items()} for side in (baseline, contender))
     shared = Counter(name for name, _ in ours & theirs)
@@ -92,24 +91,26 @@ def shared_labels(baseline: Sequence[Run], contender: Sequence[Run]) -> list[str
     )
 
 
-def is_axis(name: str, contender: Sequence[Run]) -> bool:
-    """A label whose every value has one run only may just be numbering the repeats."""
-    return len(grouped(contender, lambda run: run.labels.get(name))) < len(contender)
+def is_axis(name: str, runs: Sequence[Result]) -> bool:
+    """Not if it only numbers the runs: 1, 2 and 3, once each."""
+    endings = (re.search("[0-9]{1,9}$", run.labels.get(name, "")) for run in runs)
+    numbers = sorted(int(ending[0]) for ending in endings if ending)
+    return not any(numbers == list(range(first, first + len(runs))) for first in (0, 1))
 
 
 def picked(setup: Mapping[str, str], names: Sequence[str]) -> tuple[tuple[str, str], ...]:
     return tuple((name, setup.get(name, "unknown")) for name in names)
 
 
-def places_within(runs: Sequence[Run]) -> dict[Place, list[Run]]:
-    """The cells of one side. A label makes cells if it has several values at once, each with several runs."""
-    cells: dict[Place, list[Run]] = {}
+def places_within(runs: Sequence[Result]) -> dict[Place, list[Result]]:
+    """The cells of one side. A label makes cells if it has several values within one step."""
+    cells: dict[Place, list[Result]] = {}
     for place, alike in grouped(runs, place_of).items():
-        at_once = {name for step in grouped(alike, step_of).values() for name in shared_labels(step, step)}
-        axes = [name for name in at_once if is_axis(name, alike)]
+        steps = grouped(alike, step_of).values()
+        axes = list({name for step in steps for name in shared_labels(step, step) if is_axis(name, step)})
         setups = {run.pk: setup_with(axes, run) for run in alike}
         names = differing(setups.values())
         for run in alike:
-            cell = replace(place, traits=picked(setups[run.pk], names)) if names else place
+            cell = place._replace(traits=picked(setups[run.pk], names)) if names else place
             cells.setdefault(cell, []).append(run)
     return {place: cells[place] for place in sorted(cells, key=lambda place: place.order)}

@@ -13,8 +13,8 @@ from apps.comparisons.verdicts import figures
 from apps.comparisons.verdicts.figures import FAILED, STALL_TIME, Gauge
 from apps.comparisons.verdicts.model import CellVerdict, Question
 from apps.comparisons.verdicts.pairing import Pairing
+from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.steps import grouped
-from apps.runs.models import Run
 from apps.runs.storage.series import load_series
 
 # Beyond these, reading the series would take too long, and each run keeps its own steady window.
@@ -23,15 +23,15 @@ WINDOWED_INTERVALS = 1_000_000
 ZERO_THROUGHOUT = Judgement("unchanged", 0.0, 0.0, 1.0, 1.0, 1.0, "counts")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Entry:
     """One measure in one cell, with the runs that have it."""
 
     pairing: Pairing
     gauge: Gauge
     main: bool
-    baseline: list[Run]
-    contender: list[Run]
+    baseline: list[Result]
+    contender: list[Result]
 
     def reply(self, judgement: Judgement) -> CellVerdict:
         place, gauge = self.pairing.place, self.gauge
@@ -41,7 +41,9 @@ class Entry:
             )
         return CellVerdict(
             **vars(replace(judgement, paired=self.pairing.is_paired)),
-            **vars(gauge),
+            measure=gauge.measure,
+            unit=gauge.unit,
+            lower_is_better=gauge.lower_is_better,
             workload=place.workload,
             concurrency=place.concurrency,
             tool=place.tool,
@@ -70,7 +72,7 @@ def judge_pairings(pairings: Sequence[Pairing], question: Question) -> Judged:
         entry for entry in entries if not any(map(entry.gauge.read, (*entry.baseline, *entry.contender)))
     ]
     judged.cells += [entry.reply(ZERO_THROUGHOUT) for entry in naught]
-    entries = [entry for entry in entries if all(entry is not other for other in naught)]
+    entries = [entry for entry in entries if entry not in naught]
     windowed = _windowed([entry for entry in entries if entry.gauge.measure == THROUGHPUT], question, judged)
     by_measure: dict[bool, dict[str, list[Entry]]] = {True: defaultdict(list), False: defaultdict(list)}
     for entry in entries:
@@ -90,7 +92,12 @@ def judge_pairings(pairings: Sequence[Pairing], question: Question) -> Judged:
     ):
         judged.cells += map(Entry.reply, cells, judgements)
 
-    failing = _counted(pairings, FAILED, figures.failure_tally, main=False)
+    failing = _counted(
+        [one for one in pairings if any(map(figures.failed, one.judged))],
+        FAILED,
+        figures.failure_tally,
+        main=False,
+    )
     for (entry, _), judgement in zip(
         failing, judge_failures([tallies for _, tallies in failing]), strict=True
     ):
@@ -176,11 +183,11 @@ def _sample(entry: Entry, windowed: Mapping[int, float], judged: Judged) -> Samp
     if not all(values.values()):
         judged.notes.append(f"A {title_of(gauge.measure)} of zero counts as 1% of the largest in its cell.")
 
-    def batches(runs: Sequence[Run]) -> dict[object, list[float]]:
+    def batches(runs: Sequence[Result]) -> dict[object, list[float]]:
         by_batch = grouped(runs, pairing.batch_of)
         return {batch: [values[run.pk] or for_zero for run in members] for batch, members in by_batch.items()}
 
-    def results(groups: Iterable[Sequence[Run]]) -> list[list[float]]:
+    def results(groups: Iterable[Sequence[Result]]) -> list[list[float]]:
         return [found for runs in groups if (found := list(filter(None, map(gauge.read, runs))))]
 
     return Sample(
@@ -195,7 +202,7 @@ def _sample(entry: Entry, windowed: Mapping[int, float], judged: Judged) -> Samp
 
 
 def _counted(
-    pairings: Sequence[Pairing], measure: str, tally: Callable[[Run], Tally | None], main: bool
+    pairings: Sequence[Pairing], measure: str, tally: Callable[[Result], Tally | None], main: bool
 ) -> list[tuple[Entry, Tallies]]:
     counted: list[tuple[Entry, Tallies]] = []
     for pairing in pairings:

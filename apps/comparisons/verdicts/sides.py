@@ -6,20 +6,28 @@ from datetime import timedelta
 from typing import Any
 
 from apps.comparisons.verdicts.model import Question, Unanswerable
+from apps.comparisons.verdicts.results import COMMIT, Result, results_of
 from apps.comparisons.verdicts.steps import (
-    COMMIT,
     SHORTEST_PREFIX,
-    commit_of,
     grouped,
-    in_order,
-    step_of,
-    time_of,
 )
 from apps.formats.labels import parse_labels
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
 
-USUAL_BASELINES = ("baseline", "base", "main", "master", "trunk", "control", "before", "default", "old")
+USUAL_BASELINES = (
+    "baseline",
+    "base",
+    "main",
+    "master",
+    "trunk",
+    "control",
+    "before",
+    "default",
+    "old",
+    "none",
+    "uncompressed",
+)
 LISTED_VARIANTS = 10
 # Under a night, so that two nightly jobs are never taken for one.
 ONE_OCCASION = timedelta(hours=12)
@@ -29,19 +37,25 @@ ONE_OCCASION = timedelta(hours=12)
 class Sides:
     """All in order of time."""
 
-    contender: list[Run]
+    contender: list[Result]
     # Those from which each cell's baseline is taken, and all that the baseline's name covers.
-    candidates: list[Run]
-    line: list[Run]
+    candidates: list[Result]
+    line: list[Result]
     baseline_is_named: bool
 
 
 def default_sides(
     runs: Sequence[Run], baseline: str | None = None, contender: str | None = None
 ) -> tuple[str, str] | None:
+    return usual_sides(results_of(runs), baseline, contender)
+
+
+def usual_sides(
+    runs: Sequence[Result], baseline: str | None = None, contender: str | None = None
+) -> tuple[str, str] | None:
     """The latest variant, against one that is named like a baseline or else the first by name."""
-    variants = list(dict.fromkeys(run.variant for run in reversed(in_order(runs))))
-    if len(variants) == 1 and len({commit_of(run) for run in runs} - {None}) > 1:
+    variants = list(dict.fromkeys(run.variant for run in reversed(runs)))
+    if len(variants) == 1 and len({run.commit for run in runs} - {None}) > 1:
         return baseline or variants[0], contender or variants[0]
     baseline = baseline or min(
         (name for name in variants if name != contender),
@@ -52,15 +66,15 @@ def default_sides(
     return (baseline, contender) if baseline and contender else None
 
 
-def with_default_sides(runs: Sequence[Run], query: Mapping[str, Any]) -> dict[str, Any]:
+def with_default_sides(runs: Sequence[Result], query: Mapping[str, Any]) -> dict[str, Any]:
     if query.get("baseline") and query.get("contender"):
         return dict(query)
-    if not (sides := default_sides(runs, query.get("baseline"), query.get("contender"))):
+    if not (sides := usual_sides(runs, query.get("baseline"), query.get("contender"))):
         raise Unanswerable("contender", "A verdict needs two variants, or two commits of one.")
     return {**query, "baseline": sides[0], "contender": sides[1]}
 
 
-def choose_sides(runs: Sequence[Run], question: Question) -> Sides:
+def choose_sides(runs: Sequence[Result], question: Question) -> Sides:
     """`runs` are in order of time."""
     assert question.baseline is not None
     contender = choose_contender(runs, question)
@@ -71,18 +85,16 @@ def choose_sides(runs: Sequence[Run], question: Question) -> Sides:
         return Sides(contender, _of_commit(line, commit, "baseline"), line, True)
     if len(line) < len(covered):
         # The contender is a step of the baseline's own line, so it is held against what came before.
-        batches, step = {run.batch for run in contender} - {None}, step_of(contender[0])
-        first = next(run for run in covered if step_of(run) == step)
-        earlier = {step_of(run) for run in covered[: covered.index(first)]}
-        line = [
-            run for run in line if step_of(run) in earlier or (run.batch in batches and step_of(run) != step)
-        ]
+        batches, step = {run.batch for run in contender} - {None}, contender[0].step
+        first = next(run for run in covered if run.step == step)
+        earlier = {run.step for run in covered[: covered.index(first)]}
+        line = [run for run in line if run.step in earlier or (run.batch in batches and run.step != step)]
     if not line:
         raise Unanswerable("baseline", "It has no run other than the contender's, or none before it.")
     return Sides(contender, line, line, False)
 
 
-def choose_contender(runs: Sequence[Run], question: Question) -> list[Run]:
+def choose_contender(runs: Sequence[Result], question: Question) -> list[Result]:
     found, commit = _matching(runs, question.contender, "contender")
     if question.batch:
         found = [run for run in found if run.batch == question.batch]
@@ -93,27 +105,27 @@ def choose_contender(runs: Sequence[Run], question: Question) -> list[Run]:
     if question.baseline_commit:
         found = [run for run in found if not _is_commit(run, question.baseline_commit)] or found
     last = found[-1]
-    if commit_of(last) or question.baseline == question.contender:
-        return [run for run in found if step_of(run) == step_of(last)]
-    found = [run for run in found if not commit_of(run)]
+    if last.commit or question.baseline == question.contender:
+        return [run for run in found if run.step == last.step]
+    found = [run for run in found if not run.commit]
     if not question.latest_only:
         return found
     return _last_occasion(found)
 
 
-def _last_occasion(runs: Sequence[Run]) -> list[Run]:
+def _last_occasion(runs: Sequence[Result]) -> list[Result]:
     """Without commits, only time tells the build under test from those before it."""
-    since = time_of(runs[-1]) - ONE_OCCASION
+    since = runs[-1].at - ONE_OCCASION
     if runs[-1].batch:
         batches = grouped(runs, lambda run: run.batch)
-        return [run for run in runs if run.batch and time_of(batches[run.batch][-1]) >= since]
+        return [run for run in runs if run.batch and batches[run.batch][-1].at >= since]
     first = len(runs) - 1
-    while first and time_of(runs[first]) - time_of(runs[first - 1]) < ONE_OCCASION:
+    while first and runs[first].at - runs[first - 1].at < ONE_OCCASION:
         first -= 1
     return list(runs[first:])
 
 
-def _matching(runs: Sequence[Run], name: str, side: str) -> tuple[list[Run], str | None]:
+def _matching(runs: Sequence[Result], name: str, side: str) -> tuple[list[Result], str | None]:
     """The runs of that variant, or with those labels; and the commit, if the labels name one."""
     if found := [run for run in runs if run.variant == name]:
         return found, None
@@ -136,18 +148,16 @@ def _matching(runs: Sequence[Run], name: str, side: str) -> tuple[list[Run], str
     return found, commit
 
 
-def _is_commit(run: Run, commit: str) -> bool:
+def _is_commit(run: Result, commit: str) -> bool:
     """Either may be abbreviated."""
-    shorter, longer = sorted([commit_of(run) or "", commit], key=len)
+    shorter, longer = sorted([run.commit or "", commit], key=len)
     return shorter == longer or (len(shorter) >= SHORTEST_PREFIX and longer.startswith(shorter))
 
 
-def _of_commit(runs: Sequence[Run], commit: str, side: str) -> list[Run]:
-    found = [run for run in runs if commit_of(run) == commit] or [
-        run for run in runs if _is_commit(run, commit)
-    ]
+def _of_commit(runs: Sequence[Result], commit: str, side: str) -> list[Result]:
+    found = [run for run in runs if run.commit == commit] or [run for run in runs if _is_commit(run, commit)]
     if not found:
         raise Unanswerable(side, f"It has no run with the label commit={commit}.")
-    if len({commit_of(run) for run in found}) > 1:
+    if len({run.commit for run in found}) > 1:
         raise Unanswerable(side, f"Several commits begin with {commit}.")
     return found

@@ -1,38 +1,24 @@
-"""Puts runs in order of time. A step is a commit; failing that a batch, and failing that a day."""
+"""Runs over time: the lines that they belong to, and the steps of those lines."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from datetime import UTC, datetime
 from typing import TypeVar
 
-from apps.runs.models import Run
+from apps.comparisons.verdicts.results import Result
 
-COMMIT = "commit"
 SHORT_COMMIT = 10
 SHORTEST_PREFIX = 7
 Key = TypeVar("Key", bound=Hashable)
 
 
-def time_of(run: Run) -> datetime:
-    return run.started_at or run.created_at
+def step_of(run: Result) -> str:
+    return run.step
 
 
-def in_order(runs: Iterable[Run]) -> list[Run]:
-    return sorted(runs, key=lambda run: (time_of(run), run.pk))
-
-
-def commit_of(run: Run) -> str | None:
-    return run.labels.get(COMMIT) or None
-
-
-def step_of(run: Run) -> str:
-    return commit_of(run) or run.batch or time_of(run).astimezone(UTC).date().isoformat()
-
-
-def line_of(run: Run) -> str:
+def line_of(run: Result) -> str:
     """What a run is one result of, over time, written as the side of a verdict."""
-    commit, branch = commit_of(run), run.labels.get("branch")
+    commit, branch = run.commit, run.labels.get("branch")
     if not branch:
         return run.variant
     # A variant that is named after its commit has no history of its own.
@@ -45,7 +31,7 @@ def line_title(line: str) -> str:
     return line if not found else found[1] if found[1] == found[2] else f"{found[1]} on {found[2]}"
 
 
-def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
+def grouped(runs: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
     """In the order of each group's first run."""
     groups = defaultdict(list)
     for run in runs:
