@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 
+from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -11,10 +12,21 @@ from rest_framework.views import APIView
 from apps.accounts.models import Role
 from apps.comparisons.boxes import CellBox, summarise
 from apps.comparisons.cells import LeftOut, runs_of
+from apps.comparisons.differences import Differences, checked_differences
+from apps.comparisons.exports.files import export
+from apps.comparisons.figures.draw import draw
+from apps.comparisons.figures.model import Figure
+from apps.comparisons.figures.view import View
 from apps.comparisons.headline import headline
 from apps.comparisons.measures import THROUGHPUT, available_measures
 from apps.comparisons.overlay import overlay
-from apps.comparisons.queries import BoxesQuerySerializer, OverlayQuerySerializer
+from apps.comparisons.queries import (
+    BoxesQuerySerializer,
+    OverlayQuerySerializer,
+    SidesQuerySerializer,
+    ViewQuerySerializer,
+)
+from apps.comparisons.study import Study
 from apps.runs.models import Experiment, Run
 from apps.web.described import schema_of
 from apps.web.fields import validated
@@ -79,3 +91,38 @@ class OverlayView(APIView):
         if missing := [run_id for run_id in query["runs"] if run_id not in runs]:
             raise NotFound(f"There is no run {missing[0]}.")
         return Response({"runs": overlay([runs[run_id] for run_id in query["runs"]], query)})
+
+
+class FigureView(APIView):
+    read_role = Role.VIEWER
+
+    @extend_schema(parameters=[ViewQuerySerializer], responses={200: schema_of(Figure)})
+    def get(self, request: Request, slug: str) -> Response:
+        """A view's charts and tables. With nothing to draw, `empty` says why."""
+        query = validated(ViewQuerySerializer, request.query_params)
+        return Response(draw(Study(get_object_or_404(Experiment, slug=slug), query), View.of(query)))
+
+
+class DifferencesView(APIView):
+    read_role = Role.VIEWER
+
+    @extend_schema(parameters=[SidesQuerySerializer], responses={200: schema_of(Differences)})
+    def get(self, request: Request, slug: str) -> Response:
+        """The configuration, versions, options and labels in which two variants differ."""
+        query = validated(SidesQuerySerializer, request.query_params)
+        return Response(checked_differences(Study(get_object_or_404(Experiment, slug=slug), query), query))
+
+
+class ExportView(APIView):
+    read_role = Role.VIEWER
+
+    @extend_schema(parameters=[ViewQuerySerializer], responses={(200, "*/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, slug: str, file: str) -> HttpResponseBase:
+        """`report.html`, `summary.md`, or a table's name with `.csv`, `.json` or `.xml`.
+
+        The tables are `runs`, `intervals`, `findings`, `files`, `differences`, `verdict`, and the view's own,
+        such as `numbers`.
+        """
+        query = validated(ViewQuerySerializer, request.query_params)
+        study = Study(get_object_or_404(Experiment, slug=slug), query)
+        return export(study, file, request.query_params, query)

@@ -1,7 +1,7 @@
 """A box for each cell. The API and the page both show what `summarise` returns."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 import numpy as np
@@ -11,11 +11,13 @@ from apps.analysis.boxes import Box, box
 from apps.analysis.comparison import ComparedRun, Comparison, compare
 from apps.analysis.model import Steady
 from apps.comparisons.cells import Cell, LeftOut, Setting, differing_options, is_rate_limited, sort_into_cells
-from apps.comparisons.measures import THROUGHPUT, measures_of, title_of
+from apps.comparisons.measures import THROUGHPUT, measure_of, title_of
 from apps.formats.model import Column, Series
 from apps.runs.findings import trace_of
 from apps.runs.models import Run
 from apps.runs.storage.series import load_series
+
+UNLIKE_SETUPS = "These runs differ in"
 
 
 @dataclass(frozen=True)
@@ -70,14 +72,19 @@ class Group:
 class Summary:
     groups: tuple[Group, ...]
     left_out: tuple[LeftOut, ...]
+    # Each run's intervals within its group's window.
+    pools: Mapping[int, Column] = field(default_factory=dict)
 
 
 def summarise(runs: Sequence[Run], measure: str, over: str) -> Summary:
     cells, left_out = sort_into_cells(runs, measure)
     timed = [run.pk for group in cells.values() for cell in group for run in cell.runs if run.intervals]
     series = load_series(timed, {"t_s", THROUGHPUT, measure})
-    groups = [_group(setting, members, series, measure, over, left_out) for setting, members in cells.items()]
-    return Summary(tuple(group for group in groups if group.boxes), tuple(left_out))
+    pools: dict[int, Column] = {}
+    groups = [
+        _group(setting, members, series, measure, over, left_out, pools) for setting, members in cells.items()
+    ]
+    return Summary(tuple(group for group in groups if group.boxes), tuple(left_out), pools)
 
 
 def _group(
@@ -87,6 +94,7 @@ def _group(
     measure: str,
     over: str,
     left_out: list[LeftOut],
+    all_pools: dict[int, Column],
 ) -> Group:
     runs = [run for cell in cells for run in cell.runs]
     shared = compare(
@@ -98,13 +106,14 @@ def _group(
             for run in cell.runs
         ]
     )
-    values = {run.pk: measures_of(run)[measure].value for run in runs}
+    values = {run.pk: figure.value for run in runs if (figure := measure_of(run, measure))}
     pools: Mapping[int, Column]
     if measure == THROUGHPUT:
         values |= shared.values
         pools = shared.intervals
     else:
         pools = {id_: _within(series[id_], measure, *window) for id_, window in shared.windows.items()}
+    all_pools |= pools
     if over == "runs":
         pools = {id_: np.array([value]) for id_, value in values.items()}
 
@@ -189,7 +198,7 @@ def _with_distance_from_best(boxes: Sequence[CellBox]) -> tuple[CellBox, ...]:
 def _caveats(runs: Sequence[Run], measure: str, over: str) -> list[str]:
     notes = []
     if names := differing_options(runs):
-        notes.append(f"These runs differ in {' and '.join(names)}, so they may not be comparable.")
+        notes.append(f"{UNLIKE_SETUPS} {' and '.join(names)}, so they may not be comparable.")
     if unfinished := sum(not run.complete for run in runs):
         notes.append(
             f"For want of a complete one, {say.counted(unfinished, 'run')} with no visible end counted."

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from apps.comparisons.measures import measures_of, title_of
+from apps.comparisons.measures import measure_of, title_of
 from apps.formats.ordering import natural_key
 from apps.runs.models import Experiment, Run
 
-# Options that change how much work a transaction is.
-SETUP_OPTIONS = ("scale", "tables", "table-size", "oltp-tables-count", "oltp-table-size", "file-test-mode")
+# Options that change how much work a transaction is, or what does the work.
+SETUP_OPTIONS = (
+    *("scale", "tables", "table-size", "oltp-tables-count", "oltp-table-size", "file-test-mode"),
+    "hardware",
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def sort_into_cells(runs: Iterable[Run], measure: str) -> tuple[dict[Setting, li
     left_out = []
     grouped: dict[Setting, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
-        figure = measures_of(run).get(measure)
+        figure = measure_of(run, measure)
         if run.excluded:
             left_out.append(LeftOut(run.pk, f"excluded: {run.excluded}"))
         elif run.error:
@@ -83,7 +86,7 @@ def is_rate_limited(run: Run) -> bool:
     return bool(run.target_rate) or "rate-limited" in run.options
 
 
-def _setup_of(run: Run) -> dict[str, str]:
+def setup_of(run: Run) -> dict[str, str]:
     setup = {name: run.options[name] for name in SETUP_OPTIONS if name in run.options}
     limit = f"{run.target_rate:g}" if run.target_rate else "limited"
     setup["rate"] = limit if is_rate_limited(run) else "unlimited"
@@ -99,7 +102,7 @@ def differing_options(runs: Sequence[Run]) -> list[str]:
     """Those for which the runs state different values. A file that says nothing contradicts none."""
     values = defaultdict(set)
     for run in runs:
-        for name, value in _setup_of(run).items():
+        for name, value in setup_of(run).items():
             values[name].add(value)
     return sorted(name for name in values if len(values[name]) > 1)
 
@@ -108,6 +111,6 @@ def _by_setup(runs: Sequence[Run]) -> dict[str, list[Run]]:
     names = differing_options(runs)
     groups = defaultdict(list)
     for run in runs:
-        setup = _setup_of(run)
+        setup = setup_of(run)
         groups[", ".join(f"{name}={setup.get(name, 'unknown')}" for name in names)].append(run)
     return {setup: groups[setup] for setup in sorted(groups, key=natural_key)}

@@ -39,7 +39,7 @@ class Lead:
 
 
 def headline(summary: Summary, runs: Sequence[Run]) -> str:
-    return " ".join(filter(None, [_standing(summary.groups), _stalls(runs)]))
+    return " ".join(filter(None, [_standing(summary.groups), stall_sentence(runs)]))
 
 
 def _named(variant: str) -> str:
@@ -101,7 +101,8 @@ def _alone(boxes: Sequence[CellBox]) -> str:
     return f"The {subject} is {figure}{where}."
 
 
-def _stalls(runs: Sequence[Run]) -> str:
+def stall_sentence(runs: Sequence[Run]) -> str:
+    runs = [run for run in runs if not run.excluded]
     judged = [run for run in runs if run.judged]
     if not judged:
         from_logs = any(run.tool != "table" for run in runs)

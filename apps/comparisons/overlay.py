@@ -1,16 +1,18 @@
 """Runs on one time axis."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
+from apps.comparisons.dimensions import CONCURRENCY, WORKLOAD
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
 from apps.runs.storage.series import columns_in_range, load_series
 
-MOST_RUNS = 50
+MOST_RUNS = 200
+PRESET_RUNS = 50
 READABLE_RUNS = 8
 
 
@@ -47,24 +49,33 @@ def overlay(runs: Sequence[Run], query: Mapping[str, Any]) -> list[dict[str, Any
     ]
 
 
-def presets(runs: Sequence[Run]) -> list[Preset]:
-    """One for each workload and concurrency, with as many repeats of each variant as stay readable."""
-    groups: dict[tuple[str | None, int | None], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for run in sorted(runs, key=lambda run: (not run.complete, not run.stalled, run.pk)):
-        if run.intervals:
-            groups[run.workload, run.concurrency][run.variant].append(run.pk)
-    found = []
-    for key in sorted(groups, key=lambda key: (natural_key(key[0]), key[1] or 0)):
-        variants = len(groups[key])
-        rounds = list(zip_longest(*groups[key].values()))[: max(1, READABLE_RUNS // variants)]
-        ids = [run_id for turn in rounds for run_id in turn if run_id][:MOST_RUNS]
-        found.append(Preset(*key, tuple(sorted(ids)), variants))
-    return found
+def presets(runs: Sequence[Run], spanning: Collection[str] = ()) -> list[Preset]:
+    """One for each workload and concurrency, other than those of the two that it is `spanning`."""
+    groups: dict[tuple[str | None, int | None], list[Run]] = defaultdict(list)
+    for run in runs:
+        if run.intervals and not run.excluded:
+            workload = None if WORKLOAD in spanning else run.workload
+            groups[workload, None if CONCURRENCY in spanning else run.concurrency].append(run)
+    most = MOST_RUNS if {WORKLOAD, CONCURRENCY} & set(spanning) else PRESET_RUNS
+    return [
+        Preset(*key, _in_turns(groups[key], most), len({run.variant for run in groups[key]}))
+        for key in sorted(groups, key=lambda key: (natural_key(key[0]), key[1] or 0))
+    ]
 
 
-def default_run_ids(runs: Sequence[Run]) -> list[int]:
+def _in_turns(runs: Sequence[Run], most: int) -> tuple[int, ...]:
+    """Every cell gets a run before any gets a second."""
+    cells = defaultdict(list)
+    for run in sorted(runs, key=lambda run: (not run.complete, run.pk)):
+        cells[run.variant, run.workload, run.concurrency].append(run.pk)
+    ids = [run_id for turn in zip_longest(*cells.values()) for run_id in turn if run_id]
+    return tuple(sorted(ids[:most]))
+
+
+def default_run_ids(runs: Sequence[Run], spanning: Collection[str] = ()) -> list[int]:
     """All of a small experiment; otherwise the highest concurrency among those with most variants."""
-    timed = [run.pk for run in runs if run.intervals]
+    timed = [run.pk for run in runs if run.intervals and not run.excluded]
     if len(timed) <= READABLE_RUNS:
         return timed
-    return list(max(presets(runs), key=lambda preset: (preset.variants, preset.concurrency or 0)).run_ids)
+    choices = presets(runs, spanning)
+    return list(max(choices, key=lambda preset: (preset.variants, preset.concurrency or 0)).run_ids)

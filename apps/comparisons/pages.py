@@ -1,130 +1,111 @@
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from rest_framework.exceptions import APIException, ValidationError
 
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
+from apps.analysis.analyse import ANALYSIS_VERSION
 from apps.comparisons import overlay, run_table
-from apps.comparisons.boxes import CellBox, Group, Summary, summarise
-from apps.comparisons.cells import runs_of
-from apps.comparisons.headline import headline
-from apps.comparisons.measures import THROUGHPUT, available_measures, title_of
-from apps.comparisons.queries import BoxesQuerySerializer
-from apps.formats.ordering import natural_key
+from apps.comparisons.differences import differences
+from apps.comparisons.dimensions import VARIANT, dimension_title, ordered
+from apps.comparisons.exports.offline import embedded
+from apps.comparisons.figures.draw import draw
+from apps.comparisons.figures.view import View
+from apps.comparisons.measures import THROUGHPUT, available_measures, tail_latency
+from apps.comparisons.notes import notes_of
+from apps.comparisons.opening import opening
+from apps.comparisons.queries import page_views
+from apps.comparisons.study import Study
+from apps.comparisons.verdicts.page import verdict_context
 from apps.runs.editing import may_delete_experiment
-from apps.runs.findings import out_of_date_runs
-from apps.runs.models import Experiment, Run
+from apps.runs.models import Experiment
 
 RUNS_PER_PAGE = 100
-DRAWN_OUTLIERS = 200
+MOST_FILTER_VALUES = 200
 
 
 @requires(Role.VIEWER)
 def experiment(request: HttpRequest, slug: str) -> HttpResponse:
-    shown = get_object_or_404(Experiment, slug=slug)
-    form = BoxesQuerySerializer(data=request.GET)
-    if not form.is_valid():
-        raise BadRequest(f"The address has a wrong value for {' and '.join(form.errors)}.")
-    query = form.validated_data
-    runs = runs_of(shown, query.get("workload"), query.get("label"))
-    measures = available_measures(runs)
-    measure = query["measure"] if query.get("measure") in measures else next(iter(measures), THROUGHPUT)
-    if "over" not in request.GET:
-        query["over"] = _telling_boxes(runs, measure)
-    summary = summarise(runs, measure, query["over"])
+    return render_experiment(request, get_object_or_404(Experiment, slug=slug))
 
-    sort = request.GET.get("sort", run_table.DEFAULT_SORT)
-    columns = run_table.columns_for(runs, measure)
-    page = Paginator(run_table.sort_runs(runs, columns, sort), RUNS_PER_PAGE).get_page(
-        request.GET.get("page")
-    )
-    presets = overlay.presets(runs)
+
+def sentence_of(refusal: APIException) -> str:
+    if isinstance(refusal.detail, dict):
+        return f"The address has a wrong value for {' and '.join(refusal.detail)}."
+    return " ".join(map(str, refusal.detail)) if isinstance(refusal.detail, list) else str(refusal.detail)
+
+
+def render_experiment(request: HttpRequest, shown: Experiment, shared_at: str | None = None) -> HttpResponse:
+    """Through a share link, at `shared_at`, the page changes nothing and leads nowhere else."""
+    try:
+        query, _ = page_views(request.GET)
+    except ValidationError as refusal:
+        raise BadRequest(sentence_of(refusal)) from refusal
+    study = Study(shown, query, confined=bool(shared_at))
+    figure = draw(study, View.of(query))
+    source = shared_at or reverse("api:experiment-detail", args=[shown.slug])
+    presets = overlay.presets(study.runs)
+    judged = verdict_context(shown, study.runs, request.GET)
     context = {
+        **judged,
         "experiment": shown,
-        "headline": headline(summary, runs),
-        "query": {**query, "measure": measure},
-        "measure_title": title_of(measure),
-        "measures": [(name, title_of(name)) for name in measures],
-        "workloads": sorted(
-            shown.runs.exclude(workload=None).values_list("workload", flat=True).distinct(), key=natural_key
-        ),
-        "panels": _panels(summary.groups, shown, measure, query["over"]),
-        "left_out": _by_reason(summary),
+        "readonly": bool(shared_at),
+        "source": source,
+        "study": study,
+        "headline": opening(study, bool(judged["verdict"]["answer"])),
+        "data": embedded({"source": source, "figure": figure, "filters": _filter_choices(study)}),
+        "has": {
+            "tradeoff": tail_latency(study.counted) and THROUGHPUT in available_measures(study.counted),
+            "distribution": study.has("histogram"),
+            "statements": study.has("statements"),
+        },
         "presets": presets,
         "presets_name_workload": len({preset.workload for preset in presets}) > 1,
-        "overlay": {"default": overlay.default_run_ids(runs), "known": [run.pk for run in runs]},
-        "page": page,
-        "sort": sort,
-        "table": run_table.table_context(runs, page.object_list, columns),  # type: ignore[arg-type]
-        "out_of_date": out_of_date_runs().filter(experiment=shown).count(),
-        "may_delete": may_delete_experiment(actor_of(request), shown),
-        "sensitivities": Experiment.Sensitivity.values,
+        "variants": ordered(VARIANT, (run.variant for run in study.counted)),
+        "differences": differences(study, query.get("baseline", ""), query.get("contender", "")),
+        "notes": notes_of(shown),
+        "saved_views": shown.saved_views.order_by("id"),
+        "out_of_date": sum(run.analysis_version < ANALYSIS_VERSION for run in study.all_runs),
+        **_run_table(request, study, figure.view.get("measure", [THROUGHPUT])[0]),
     }
+    if shared_at:
+        context |= {"may": {}, "actor": None}
+    else:
+        context |= {
+            "may_delete": may_delete_experiment(actor_of(request), shown),
+            "sensitivities": Experiment.Sensitivity.values,
+            "share_links": shown.share_links.order_by("id"),
+        }
     return render(request, "comparisons/experiment.html", context)
 
 
-def _telling_boxes(runs: Sequence[Run], measure: str) -> str:
-    """Without repeats, a box over runs is a single line, while the intervals have a spread to show."""
-    cells = {(run.variant, run.workload, run.concurrency) for run in runs}
-    unrepeated = len(cells) == len(runs) and all(run.judged for run in runs)
-    return "intervals" if unrepeated and measure == THROUGHPUT else "runs"
+def _run_table(request: HttpRequest, study: Study, measure: str) -> dict[str, Any]:
+    sort = request.GET.get("sort", run_table.DEFAULT_SORT)
+    if measure.startswith("each:"):
+        measure = next(iter(available_measures(study.runs)), THROUGHPUT)
+    columns = run_table.columns_for(study.runs, measure)
+    pages = Paginator(run_table.sort_runs(study.runs, columns, sort), RUNS_PER_PAGE)
+    page = pages.get_page(request.GET.get("page"))
+    table = run_table.table_context(study.runs, page.object_list, columns)  # type: ignore[arg-type]
+    return {"page": page, "sort": sort, "table": table}
 
 
-def _panels(groups: Sequence[Group], shown: Experiment, measure: str, over: str) -> list[dict[str, Any]]:
-    """A chart for each workload, tool and unit, so that unlike figures never share an axis."""
-    panels: list[dict[str, Any]] = []
-    for (workload, tool, unit), members in groupby(
-        groups, lambda one: (one.setting.workload, one.setting.tool, one.setting.unit)
-    ):
-        alike = list(members)
-        boxes = [box for group in alike for box in group.boxes]
-        notes = defaultdict(list)
-        for group in alike:
-            for note in group.notes:
-                notes[note].append(group.setting.concurrency)
-        panels.append(
-            {
-                "id": f"boxes-{len(panels)}",
-                "workload": workload,
-                "tool": tool,
-                "unit": unit,
-                "groups": alike,
-                "lower_is_better": boxes[0].lower_is_better,
-                "has_steadiness": any(box.steadiness for box in boxes),
-                "largest_cv": max((box.steadiness and box.steadiness.cv) or 0 for box in boxes),
-                "notes": [
-                    (note, where if len(where) < len(alike) else None) for note, where in notes.items()
-                ],
-                "chart": {
-                    "over": over,
-                    "axis": f"{title_of(measure)} ({unit})" if unit else title_of(measure),
-                    "boxes": [_drawn(box, shown) for box in boxes],
-                },
-            }
-        )
-    return panels
-
-
-def _drawn(box: CellBox, shown: Experiment) -> dict[str, Any]:
-    step = len(box.outliers) // DRAWN_OUTLIERS + 1
-    outliers = sorted({*box.outliers[::step], *box.outliers[-1:]})
+def _filter_choices(study: Study) -> dict[str, Any]:
     return {
-        **vars(box),
-        "steadiness": None,
-        "outliers": outliers,
-        "colour": shown.colours.get(box.variant, 0),
+        "active": [
+            {"key": key, "title": dimension_title(key), "value": value}
+            for key, values in study.filters.items()
+            for value in values
+        ],
+        "offered": [
+            {"key": key, "title": dimension_title(key), "values": values}
+            for key, values in study.values.items()
+            if key != "run" and len(values) <= MOST_FILTER_VALUES
+        ],
     }
-
-
-def _by_reason(summary: Summary) -> list[tuple[str, list[int]]]:
-    reasons = defaultdict(list)
-    for entry in summary.left_out:
-        reasons[entry.reason].append(entry.run_id)
-    return list(reasons.items())

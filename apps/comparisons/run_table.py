@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apps.comparisons.measures import THROUGHPUT, measures_of, title_of
+from apps.comparisons.measures import THROUGHPUT, measure_of, title_of
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
 
@@ -36,8 +36,8 @@ def _measure_column(name: str, title: str) -> TableColumn:
     return TableColumn(
         name,
         title,
-        lambda run: getattr(measures_of(run).get(name), "value", None),
-        unit=lambda run: getattr(measures_of(run).get(name), "unit", None),
+        lambda run: getattr(measure_of(run, name), "value", None),
+        unit=lambda run: getattr(measure_of(run, name), "unit", None),
     )
 
 

@@ -32,16 +32,26 @@ def encode(series: Series) -> bytes:
 def decode(blob: bytes | memoryview, names: Collection[str] | None = None) -> dict[str, Column]:
     """Unpack every column, or those of `names` that are there."""
     view = memoryview(blob).cast("B")
-    if view[0] != FORMAT_VERSION:
-        raise ValueError(f"Series format {view[0]} was written by a newer BenchHub.")
-    offset = 5 + int.from_bytes(view[1:5], "little")
+    entries, offset = _header(view)
     series = {}
-    for entry in json.loads(bytes(view[5:offset])):
+    for entry in entries:
         if names is None or entry["name"] in names:
             raw = zstandard.decompress(view[offset : offset + entry["bytes"]])
             series[entry["name"]] = _decode_column(entry, raw)
         offset += entry["bytes"]
     return series
+
+
+def column_names(blob: bytes | memoryview) -> list[str]:
+    return [entry["name"] for entry in _header(memoryview(blob).cast("B"))[0]]
+
+
+def _header(view: memoryview) -> tuple[list[dict[str, Any]], int]:
+    """Its entries, and where the first frame begins."""
+    if view[0] != FORMAT_VERSION:
+        raise ValueError(f"Series format {view[0]} was written by a newer BenchHub.")
+    offset = 5 + int.from_bytes(view[1:5], "little")
+    return json.loads(bytes(view[5:offset])), offset
 
 
 def _encode_column(column: Column) -> tuple[dict[str, Any], bytes]:

@@ -27,7 +27,7 @@ def refresh_totals(experiment_ids: Iterable[int]) -> None:
     for experiment in lock_experiments(experiment_ids):
         groups = list(
             experiment.runs.values("variant", "tool").annotate(
-                runs=Count("id"), hit=Count("id", filter=Q(stalled=True))
+                runs=Count("id"), hit=Count("id", filter=Q(stalled=True, excluded=None))
             )
         )
         experiment.run_count = sum(group["runs"] for group in groups)

@@ -2,6 +2,7 @@
 
 import types
 import typing
+from collections.abc import Iterable, Sequence
 from dataclasses import is_dataclass
 from typing import Any
 
@@ -13,14 +14,18 @@ SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 def schema_of(hint: Any, **more_properties: Any) -> dict[str, Any]:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if hint is Any:
+        return {}
     if is_dataclass(hint):
         properties = {name: schema_of(inner) for name, inner in typing.get_type_hints(hint).items()}
         return {"type": "object", "properties": properties | more_properties}
     if origin in (types.UnionType, typing.Union):
+        if len(arguments) > 2:  # any scalar
+            return {"nullable": True}
         return {**schema_of(arguments[0]), "nullable": True}
     if origin is typing.Literal:
         return {"type": "string", "enum": list(arguments)}
-    if origin in (tuple, list):
+    if origin in (tuple, list, Sequence, Iterable):
         return {"type": "array", "items": schema_of(arguments[0])}
     if origin is dict:
         return {"type": "object", "additionalProperties": schema_of(arguments[1])}

@@ -36,7 +36,7 @@ function annotation(span, id, viewS) {
     ...common,
     type: "box",
     xMax: span.end_s,
-    backgroundColor: themed(span.colourName, 0.14),
+    backgroundColor: themed(span.colourName, span.faint ? 0.07 : 0.14),
     // An outline keeps a one-second stall visible in a week-long run.
     borderColor: themed(span.colourName, 0.3),
     borderWidth: share < 0.004 ? 0.75 : 0,

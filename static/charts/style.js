@@ -42,7 +42,7 @@ export function plot(description, size = "") {
   return { canvas, frame: element("div", { class: `plot ${size}` }, canvas) };
 }
 
-function lineSample(dataset) {
+export function lineSample(dataset) {
   const svg = (tag, attributes) => {
     const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
     for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);

@@ -8,15 +8,15 @@ import { axis, legendButtons, plot, themed } from "./style.js";
 // Intervals asked of the server for each line: a lowest and a highest for about every pixel.
 export const POINTS = 2000;
 // Up to here each interval is drawn as the level that it is; beyond, steps are too narrow to see.
-const MOST_STEPS = 400;
+export const MOST_STEPS = 400;
 // The same for every chart, so that stacked ones share their time axis.
 const Y_AXIS_WIDTH = 72;
 
 /** A step runs back from its interval's end, so the first, and any after a gap, need a point to start from. */
-function withLeadIns(points, startS) {
+export function withLeadIns(points, startS) {
   return points.flatMap((point, at) => {
     const before = points[at - 1] ?? { x: startS, y: null };
-    return before.y === null && point.y !== null ? [{ x: before.x, y: point.y, leadIn: true }, point] : point;
+    return before.y === null && point.y !== null ? [{ ...point, x: before.x, leadIn: true }, point] : point;
   });
 }
 
@@ -43,11 +43,18 @@ function dataset(line, fromS) {
   };
 }
 
-function zoomOptions(range) {
+export function zoomOptions(range) {
   const follow = ({ chart }) => range.set(chart.scales.x.min, chart.scales.x.max);
   const drag = { enabled: true, threshold: 6, backgroundColor: "rgba(128, 140, 160, 0.25)" };
   const wheel = { enabled: true, modifierKey: "ctrl" };
   return { zoom: { mode: "x", drag, wheel, pinch: { enabled: true }, onZoomComplete: follow } };
+}
+
+export function zoomByKeys(canvas, range) {
+  canvas.tabIndex = 0;
+  canvas.addEventListener("keydown", (event) => {
+    if (!event.ctrlKey && !event.metaKey && !event.altKey && range.press(event.key)) event.preventDefault();
+  });
 }
 
 export class TimeChart {
@@ -60,10 +67,7 @@ export class TimeChart {
     this.node = element("div", {}, this.legend, frame, this.numbers.node);
     parent.append(this.node);
 
-    canvas.tabIndex = 0;
-    canvas.addEventListener("keydown", (event) => {
-      if (!event.ctrlKey && !event.metaKey && !event.altKey && range.press(event.key)) event.preventDefault();
-    });
+    zoomByKeys(canvas, range);
     const fixWidth = (scale) => Object.assign(scale, { width: Y_AXIS_WIDTH });
     this.chart = new Chart(canvas, {
       type: "line",

@@ -2,22 +2,19 @@ import { rememberView, viewValue } from "../common/view-url.js";
 
 const NARROWEST_S = 2;
 
-/** The stretch of time that a page's charts show together. `from` and `to` are null for all of it. */
-export class TimeRange {
-  constructor(onChange) {
+/** The stretch that some charts show together. `from` and `to` are null for all of it. */
+export class Range {
+  constructor(resetButton, onChange) {
     this.onChange = onChange;
-    this.resetButton = document.getElementById("reset-zoom");
+    this.resetButton = resetButton;
     this.resetButton.addEventListener("click", () => this.set(null, null));
-    const [from, to] = ["from", "to"].map((name) => Number.parseFloat(viewValue(name)));
-    [this.from, this.to] = Number.isFinite(to - from) && from < to ? [from, to] : [null, null];
-    this.resetButton.hidden = this.from === null;
+    [this.from, this.to] = [null, null];
     this.endS = Number.POSITIVE_INFINITY;
   }
 
   set(from, to) {
     [this.from, this.to] = this.clamped(from, to);
     this.resetButton.hidden = this.from === null;
-    rememberView({ from: this.from, to: this.to });
     this.onChange();
   }
 
@@ -37,6 +34,19 @@ export class TimeRange {
     else if (key in moves) this.set(from + moves[key][0] * quarter, to + moves[key][1] * quarter);
     else return false;
     return true;
+  }
+}
+
+/** The page's own range, which its URL holds. */
+export class TimeRange extends Range {
+  constructor(onChange) {
+    super(document.getElementById("reset-zoom"), () => {
+      rememberView({ from: this.from, to: this.to });
+      onChange();
+    });
+    const [from, to] = ["from", "to"].map((name) => Number.parseFloat(viewValue(name)));
+    if (Number.isFinite(to - from) && from < to) [this.from, this.to] = [from, to];
+    this.resetButton.hidden = this.from === null;
   }
 }
 

@@ -1,16 +1,39 @@
-import { drawBoxes } from "../charts/box-chart.js";
 import { pageData } from "../common/dom.js";
 import { openView } from "../common/view-url.js";
-import { startOverlay } from "./overlay.js";
+import { showFilters } from "./filters.js";
+import { mainQuery, Source } from "./source.js";
+import { startTimeline } from "./timeline.js";
+import { startWorkbench } from "./workbench.js";
 
-if (document.getElementById("overlay")) startOverlay(pageData("overlay-choice"));
+function start({ source: root, figure, filters }) {
+  const source = new Source(root);
+  showFilters(document.getElementById("filters"), filters);
+  startWorkbench(source, figure);
+  const dimensions = filters.offered.map(({ key, title }) => ({ value: key, title }));
+  if (document.getElementById("overlay")) startTimeline(source, dimensions);
 
-for (const holder of document.querySelectorAll("[data-boxes]"))
-  drawBoxes(holder, pageData(holder.dataset.boxes));
-
-for (const select of document.querySelectorAll("select[data-view]")) {
-  const name = select.dataset.view;
-  // Another workload has other runs to overlay and to page through.
-  const reset = name === "workload" ? { runs: null, page: null, from: null, to: null } : {};
-  select.addEventListener("change", () => openView({ ...reset, [name]: select.value || null }, "#boxes"));
+  function followView() {
+    for (const link of document.querySelectorAll("[data-export]")) {
+      const query = mainQuery();
+      if (link.dataset.export.startsWith("intervals.")) query.delete("runs"); // of all runs, not the overlaid
+      link.href = source.address(link.dataset.export, query);
+    }
+    for (const field of document.querySelectorAll("#views [name=query]")) field.value = location.search;
+  }
+  document.addEventListener("viewchange", followView);
+  followView();
 }
+
+if (document.getElementById("workbench-data")) start(pageData("workbench-data"));
+
+for (const select of document.querySelectorAll("#differences select")) {
+  select.addEventListener("change", () => {
+    const [baseline, contender] = [...document.querySelectorAll("#differences select")].map(
+      (one) => one.value,
+    );
+    openView({ baseline, contender }, "#differences");
+  });
+}
+
+for (const link of document.querySelectorAll("[data-opens]"))
+  link.addEventListener("click", () => document.getElementById(link.dataset.opens).setAttribute("open", ""));

@@ -1,18 +1,11 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.chromium import QUIET
 from tests.support.installation import Installation
 from tests.support.programs import PATIENCE_S, program
 
 PASSWORD = "correct horse battery"
-# Chromium calls its makers even with background networking off, so no name may resolve.
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
 expect.set_options(timeout=PATIENCE_S * 1000)
 

@@ -43,7 +43,8 @@ def printed(pattern, path):
 
 def test_a_sysbench_sweep_is_overlaid_with_a_box_for_each_concurrency(page, site_api):
     import_dropped(page, "sweep", folder(REAL_SYSBENCH), runs=24)
-    overlay = drawn(page.locator("#overlay canvas"))
+    page.get_by_label("Repeats").select_option("each")
+    overlay = drawn(page.locator("#overlay canvas"), lambda chart: len(chart["lines"]) == 6)
     for variant, lines in {
         "every-commit": overlay["lines"][:3],
         "once-a-second": overlay["lines"][3:],
@@ -53,7 +54,7 @@ def test_a_sysbench_sweep_is_overlaid_with_a_box_for_each_concurrency(page, site
         )
     assert overlay["lowest"] == 0
 
-    chart = drawn(page.locator("#boxes canvas"))
+    chart = drawn(page.locator("#figure canvas"))
     assert chart["labels"] == ["1", "4", "16", "64"]
     assert [line["colour"] for line in chart["lines"]] == [
         overlay["lines"][0]["colour"],
@@ -76,7 +77,10 @@ def test_a_real_pgbench_stall_is_shaded_and_the_view_is_in_the_url(page):
     import_dropped(page, "index", folder(REAL_PGBENCH), runs=18)
     canvas = page.locator("#overlay canvas")
     page.get_by_role("button", name="8", exact=True).click()
-    overlay = drawn(canvas, lambda chart: "8 clients" in chart["lines"][0]["label"])
+    page.get_by_label("Repeats").select_option("each")
+    expect(page.locator("#overlay h2")).to_have_text("Throughput over time, at 8 clients")
+    overlay = drawn(canvas, lambda chart: len(chart["lines"]) == 6)
+    canvas.scroll_into_view_if_needed()
     assert [v for line in overlay["lines"][:3] for v in values(line)] == printed(
         r"s, (\S+) tps", REAL_PGBENCH / "blocking_8.txt"
     )
@@ -142,7 +146,7 @@ def test_an_ambiguous_table_is_settled_by_choosing(page):
     page.get_by_label("Better is").select_option("lower")
     expect(page.locator("#preview h2")).to_have_text("2 new runs to import")
     page.get_by_role("button", name="Import").click()
-    expect(page.locator("#summary")).to_contain_text("“a” has the lowest score")
+    expect(page.locator("#figure .head")).to_contain_text("Lower is better")
 
 
 def test_markup_in_names_stays_text(page):
@@ -151,7 +155,7 @@ def test_markup_in_names_stays_text(page):
     drop(page, {"a.txt": sysbench_log(rates(100))})
     expect(page.locator("#coverage td").first).to_have_text(MARKUP)
     page.get_by_role("button", name="Import").click()
-    expect(page.locator("#overlay .legend button")).to_have_text(f"{MARKUP}, 8 threads")
+    expect(page.locator("#overlay .legend button")).to_have_text(MARKUP)
     canvas = page.locator("#overlay canvas")
     canvas.hover()
     tooltip = page.wait_for_function(

@@ -128,4 +128,4 @@ def test_latency_is_a_measure_for_which_lower_is_better(api):
 def test_the_opening_sentence_claims_no_more_than_the_runs_show(api, variants, sentence):
     add_table(api, **variants)
     assert boxes(api)["summary"] == sentence
-    assert sentence in api.page("/experiments/study/").text
+    assert (sentence in api.page("/experiments/study/").text) == (len(variants) == 1)  # or else the verdict

@@ -1,6 +1,8 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from tests.support.logs import iibench_log, rates, sysbench_log
+from tests.support.logs import rates, sysbench_log
 
 
 def table_order(api, **query):
@@ -17,16 +19,11 @@ def test_the_run_table_sorts_naturally_with_absent_values_last(api):
     assert table_order(api, sort="-steady") == ["8.0.10", "8.0.9", "8.0.2"]
 
 
-def test_unlike_units_get_charts_of_their_own(api):
-    api.add_runs({"a.txt": sysbench_log(rates(100)), "b.txt": iibench_log(rates(9000))})
-    assert {panel["unit"] for panel in api.page("/experiments/study/").context["panels"]} == {"tps", "rows/s"}
-
-
 def test_a_large_experiment_first_overlays_its_highest_shared_concurrency(api):
     cells = [(variant, threads) for variant in "ab" for threads in (1, 2, 4, 8, 16)] + [("a", 32)]
     runs = api.add_runs({f"{v}_{n}.txt": sysbench_log(rates(100, seed=v), n) for v, n in cells})
-    chosen = api.page("/experiments/study/").context["overlay"]["default"]
-    assert chosen == [run["id"] for run in runs if run["concurrency"] == 16]
+    chosen = api.get("experiments/study/figure/", chart="time").json()["view"]["runs"]
+    assert chosen == [str(run["id"]) for run in runs if run["concurrency"] == 16]
 
 
 def test_the_overlay_leaves_a_dismissed_stall_unshaded(api):
@@ -37,7 +34,7 @@ def test_the_overlay_leaves_a_dismissed_stall_unshaded(api):
 
 
 @pytest.mark.parametrize(
-    ("runs", "status"), [("1;2", 400), (",".join(map(str, range(51))), 400), ("999", 404)]
+    ("runs", "status"), [("1;2", 400), (",".join(map(str, range(201))), 400), ("999", 404)]
 )
 def test_a_bad_choice_of_runs_is_refused(api, runs, status):
     assert api.get("overlay/", runs=runs).status_code == status
@@ -48,4 +45,24 @@ def test_a_page_with_nothing_to_draw_says_what_to_do(api):
     assert "upload page" in api.page("/experiments/study/").text
     api.add_runs({"t.csv": "variant,threads,tps\na,8,250\n"})
     assert "choose “one value a run”" in api.page("/experiments/study/", over="intervals").text
-    assert "there is none" in api.page("/experiments/study/", label="a=b").text
+    assert "No run passes the filter" in api.page("/experiments/study/", label="a=b").text
+
+
+def test_the_page_makes_as_many_queries_for_many_runs_as_for_few(api):
+    counts = []
+    for slug, threads in {"few": [1, 2], "many": range(1, 13)}.items():
+        files = {f"{v}/{n}.txt": sysbench_log(rates(100, seed=f"{v}{n}"), n) for v in "ab" for n in threads}
+        files |= {f"{v}/my.cnf": f"[mysqld]\nport={ord(v)}" for v in "ab"}
+        api.add_runs(files, experiment=slug, pattern="{variant}/{concurrency}.txt")
+        with CaptureQueriesContext(connection) as queries:
+            assert api.page(f"/experiments/{slug}/").status_code == 200
+            assert api.get(f"experiments/{slug}/figure/", chart="time", facet="concurrency").json()["panels"]
+        counts.append(len(queries))
+    assert counts[0] == counts[1] < 25
+
+
+def test_the_verdict_leads_the_page_with_no_second_opinion(api):
+    api.add_runs({"t.csv": "variant,threads,tps\na,8,100\na,8,101\na,8,102\nb,8,150\nb,8,151\nb,8,152\n"})
+    page = api.page("/experiments/study/").text
+    assert page.index('id="verdict"') < page.index('id="compare"')
+    assert "has the highest" not in page

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from apps.comparisons.cells import _setup_of as options_of
+from apps.comparisons.cells import setup_of as options_of
 from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.steps import grouped, step_of
 from apps.formats.ordering import natural_key

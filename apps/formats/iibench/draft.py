@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from apps.formats.buckets import IIBENCH_LIMITS_MS
 from apps.formats.model import Column, Measure, ParsedRun
 from apps.formats.scanning.commands import Command
 from apps.formats.scanning.intervals import (
@@ -39,6 +40,7 @@ class IibenchDraft(Draft):
         self.totals: dict[str, float] = {}
         self.latency_ms: dict[str, float] = {}
         self.measures: dict[str, Measure] = {}
+        self.histogram: tuple[tuple[float, int], ...] = ()
         self.done = False
         self.complaint: str | None = None  # both ports carry on after many errors
         self._latest: Row = {}
@@ -64,6 +66,12 @@ class IibenchDraft(Draft):
         columns = {name: value for name, value in row.items() if not name.startswith("cumulative")}
         if self.intervals.add(columns, line, self.notes):
             self.clock.mark_interval(line.prefix, row["t_s"])
+
+    def add_insert_times(self, counts: list[int], slowest_ms: float) -> None:
+        """The last bucket has no limit, so the slowest insert stands for it."""
+        self.latency_ms["max"] = slowest_ms
+        limits_ms = (*IIBENCH_LIMITS_MS, slowest_ms)
+        self.histogram = tuple(pair for pair in zip(limits_ms, counts, strict=True) if pair[1])
 
     def _start_s(self, times: Column) -> float:
         """Where a run's first line is there, its two rates are the same. The Java port prints no length."""
@@ -117,6 +125,7 @@ class IibenchDraft(Draft):
             throughput_unit=None if throughput is None else "rows/s",
             latency_ms=self.latency_ms,
             measures=self._measures(),
+            histogram=self.histogram,
             series=series,
             series_start_s=start_s,
             warnings=self.notes.warnings,

@@ -16,7 +16,7 @@ _PROGRAM = re.compile(r"(?<![\w.-])i?ibench\.py(?= -)")
 _TOTALS = pattern(
     r"Totals: (?P<time_s><N>) secs, (?P<rate><N>) rows/sec, (?P<rows>\d{1,18}) rows(?P<rest>.*)"
 )
-_SLOWEST_INSERT = pattern(r"^Insert rt:(?: \d+){10} (\d{1,9}[.,]\d{1,9})$")
+_INSERT_TIMES = pattern(r"^Insert rt:((?: \d{1,15}){10}) (\d{1,9}[.,]\d{1,9})$")
 _INDEXES = pattern(r"^Created secondary indexes in (<N>) seconds")
 _JAVA_THREAD = pattern(r"\bThread\[[^\]]{1,80}\] ?(?:[^|]{19,40}\| )?")
 _WRITERS = pattern(r"^(\d{1,6}) writer thread\(s\)")
@@ -103,8 +103,8 @@ class IibenchParser(Parser):
         text = line.text
         if text in ("Done", "Done!"):
             run.done, self._header = True, None
-        elif slowest := _SLOWEST_INSERT.match(text):
-            run.latency_ms["max"] = round(to_float(slowest[1]) * 1000, 3)
+        elif times := _INSERT_TIMES.match(text):
+            run.add_insert_times(list(map(int, times[1].split())), round(to_float(times[2]) * 1000, 3))
         elif indexes := _INDEXES.match(text):
             run.measures["index_build_s"] = Measure(to_float(indexes[1]), "s", lower_is_better=True)
             run.notes.warn("iibench.py's total includes the time it took to create the secondary indexes.")

@@ -79,6 +79,7 @@ class PgbenchDraft(Draft):
             measures=(timeline.measures if timeline else {}) | summary.measures,
             series=series,
             series_start_s=timeline.start_s if timeline else 0.0,
+            histogram=timeline.histogram if timeline else (),
             statements=tuple(summary.statements),
             warnings=self.notes.warnings,
         )

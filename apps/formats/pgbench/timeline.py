@@ -23,6 +23,7 @@ class Timeline:
     # Known only from log files.
     latency_ms: dict[str, float] = field(default_factory=dict)
     measures: dict[str, Measure] = field(default_factory=dict)
+    histogram: tuple[tuple[float, int], ...] = ()
     clients: int | None = None
     sampled: bool = False
     # A seventh column of a transaction log is lag or retries. Both readings, by column name.

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.formats.buckets import histogram_of
 from apps.formats.model import Column, Measure
 from apps.formats.pgbench import grid
 from apps.formats.pgbench.grid import Indexes
@@ -102,6 +103,7 @@ def timeline(logs: Sequence[Log]) -> Timeline | None:
         notes=notes,
         latency_ms=latency_ms,
         measures=measures,
+        histogram=histogram_of(keys, share),  # which `_overall_ms` has sorted
         clients=sum(len(log.clients) for log in logs),
         sampled=share < 1,
         undecided=undecided,

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.actor import actor_of
+from apps.accounts.audit import record
 from apps.accounts.models import Role
 from apps.runs import editing
 from apps.runs.api.run_inputs import ReviewSerializer, RunEditSerializer, RunFilter, SeriesQuerySerializer
@@ -33,8 +34,12 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         changes = validated(RunEditSerializer, request.data)
         if problem := editing.cut_problem(run, changes):
             raise ValidationError(problem)
+        before = run.excluded
         editing.edit_run(run, changes)
         nudge_fetches()
+        if run.excluded != before:
+            action_name = "run.excluded" if run.excluded else "run.included"
+            record(actor_of(request), action_name, f"run {run.pk}", reason=run.excluded or before)
         return Response(self.get_serializer(run).data)
 
     def perform_destroy(self, instance: Run) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from apps.analysis.downsample import downsample
-from apps.formats.column_codec import decode, encode
+from apps.formats.column_codec import column_names, decode, encode
 from apps.formats.model import Column, ParsedRun, Series
 from apps.runs.models import StoredSeries
 
@@ -27,6 +27,21 @@ def load_series(
     """One query. A run without intervals is left out."""
     rows = StoredSeries.objects.filter(run__in=list(run_ids), client=client).values_list("run", "data")
     return {run_id: decode(data, names) for run_id, data in rows}
+
+
+def load_with_names(
+    run_ids: Iterable[int], names: Collection[str]
+) -> tuple[dict[int, Series], dict[int, list[str]]]:
+    """As `load_series`, and the names of all the columns that each run has."""
+    rows = StoredSeries.objects.filter(run__in=list(run_ids), client=None).values_list("run", "data")
+    return {id_: decode(data, names) for id_, data in rows}, {id_: column_names(data) for id_, data in rows}
+
+
+def names_of_columns(run_ids: Iterable[int]) -> list[str]:
+    """Those that any of the runs has."""
+    blobs = StoredSeries.objects.filter(run__in=list(run_ids), client=None).order_by("run")
+    found = (column_names(data) for data in blobs.values_list("data", flat=True).iterator(20))
+    return list(dict.fromkeys(name for names in found for name in names))
 
 
 def columns_in_range(series: Series | None, query: Mapping[str, Any]) -> dict[str, Column]:

@@ -1,0 +1,138 @@
+"""What users add to an experiment: notes, saved views and share links."""
+
+from typing import Any
+
+from django.db import transaction
+from django.http import QueryDict
+from django.urls import reverse
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.actor import actor_of
+from apps.accounts.audit import Audited, record
+from apps.accounts.models import Role
+from apps.comparisons.models import Note, SavedView, ShareLink
+from apps.comparisons.queries import page_views
+from apps.comparisons.sharing import issue_link, revoke_link
+from apps.formats.masking import mask
+from apps.runs.models import Experiment, validate_slug
+from apps.web.fields import NameField, StrictInput
+
+# Of each, in one experiment: its page and its report hold them all.
+MOST_ENTRIES = 50
+
+
+class ExperimentField(serializers.SlugRelatedField):
+    default_error_messages = {"does_not_exist": "There is no experiment {value}."}
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(
+            serializers.CharField(validators=[validate_slug]).run_validation(data)
+        )
+
+
+class OfExperiment(StrictInput, serializers.ModelSerializer):
+    experiment = ExperimentField("slug", queryset=Experiment.objects.all())
+
+    def validate_experiment(self, experiment: Experiment) -> Experiment:
+        model = self.Meta.model
+        others = model.objects.filter(experiment=experiment).exclude(pk=getattr(self.instance, "pk", None))
+        if (others.filter(revoked_at=None) if model is ShareLink else others).count() >= MOST_ENTRIES:
+            plural = model._meta.verbose_name_plural
+            raise serializers.ValidationError(f"It has {MOST_ENTRIES} {plural}, which is the limit.")
+        return experiment
+
+
+class ByExperiment(filters.FilterSet):  # type: ignore[misc]
+    experiment = filters.CharFilter("experiment__slug")
+
+
+class NoteSerializer(OfExperiment):
+    class Meta:
+        model = Note
+        fields = ("id", "experiment", "text", "author", "created_at", "updated_at")
+        read_only_fields = ("author",)
+
+    def validate_text(self, text: str) -> str:
+        return mask(text)
+
+    def create(self, values: dict[str, Any]) -> Any:
+        return super().create({**values, "author": actor_of(self.context["request"]).name})
+
+
+class SavedViewSerializer(OfExperiment):
+    name = NameField()
+
+    class Meta:
+        model = SavedView
+        fields = ("id", "experiment", "name", "query", "created_at")
+
+    def validate_query(self, text: str) -> str:
+        query = QueryDict(text.removeprefix("?"))
+        page_views(query)
+        return query.urlencode(safe=",:")
+
+
+class ShareSerializer(OfExperiment):
+    name = NameField(required=False, allow_blank=True, help_text="Whom it is for.")
+
+    class Meta:
+        model = ShareLink
+        fields = ("id", "experiment", "name", "created_by", "created_at", "revoked_at")
+        read_only_fields = ("created_by", "revoked_at")
+
+
+class NewShareSerializer(ShareSerializer):
+    url = serializers.CharField(read_only=True, help_text="Shown this once.")
+
+    class Meta(ShareSerializer.Meta):
+        fields = (*ShareSerializer.Meta.fields, "url")  # type: ignore[assignment]
+
+
+class EntryViewSet(Audited, viewsets.ModelViewSet):
+    filterset_class = ByExperiment
+    http_method_names = ["get", "head", "post", "patch", "delete"]
+    read_role = Role.VIEWER
+    write_role = Role.UPLOADER
+
+
+class NoteViewSet(EntryViewSet):
+    """Notes on experiments, in Markdown."""
+
+    queryset = Note.objects.select_related("experiment")
+    serializer_class = NoteSerializer
+
+
+class SavedViewViewSet(EntryViewSet):
+    """Named views of an experiment's page. Its reports hold them all."""
+
+    queryset = SavedView.objects.select_related("experiment")
+    serializer_class = SavedViewSerializer
+
+
+class ShareViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    """Links that open one experiment, read-only, without an account. DELETE revokes."""
+
+    queryset = ShareLink.objects.select_related("experiment")
+    serializer_class = ShareSerializer
+    filterset_class = ByExperiment
+    # Publishing results is more than a CI job's token should be able to do.
+    read_role = write_role = Role.OPERATOR
+
+    @extend_schema(responses={201: NewShareSerializer})
+    def create(self, request: Request) -> Response:
+        form = ShareSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        with transaction.atomic():
+            link, secret = issue_link(created_by=actor_of(request).name, **form.validated_data)
+            record(actor_of(request), "share.created", str(link), name=link.name)
+        url = request.build_absolute_uri(reverse("shared", args=[secret]))
+        return Response({**ShareSerializer(link).data, "url": url}, status=201)
+
+    @transaction.atomic
+    def perform_destroy(self, instance: ShareLink) -> None:
+        revoke_link(instance)
+        record(actor_of(self.request), "share.revoked", str(instance), name=instance.name)

@@ -1,0 +1,65 @@
+"""Why some runs should not be read side by side."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from apps.analysis import quantities as say
+from apps.comparisons.cells import differing_options, setup_of
+from apps.formats.ordering import natural_key
+from apps.runs.models import Run
+
+NAMED = 4
+
+
+def listed(names: Iterable[str]) -> str:
+    """`a, b and c`, cut short when there are many."""
+    shown = list(dict.fromkeys(names))
+    if len(shown) > NAMED + 1:
+        shown[NAMED:] = [f"{len(shown) - NAMED:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _stated(runs: Sequence[Run], read: Callable[[Run], str | None]) -> list[str]:
+    return sorted({value for run in runs if (value := read(run))}, key=natural_key)
+
+
+def _percentiles(run: Run) -> frozenset[str]:
+    return frozenset(name for name in run.latency_ms if re.fullmatch(r"p[\d.]+", name))
+
+
+def unlike_setups(groups: Iterable[Sequence[Run]], expected: Sequence[str] = ()) -> list[str]:
+    """Each group is read side by side. `expected` names the options that are meant to differ."""
+    stated = defaultdict(set)
+    for runs in groups:
+        for name in set(differing_options(runs)) - set(expected):
+            stated[name] |= {setup[name] for setup in map(setup_of, runs) if name in setup}
+    return [
+        f"These runs differ in {name} ({listed(sorted(values, key=natural_key))}), "
+        "so they may not be comparable."
+        for name, values in sorted(stated.items())
+    ]
+
+
+def unlike_runs(runs: Sequence[Run]) -> list[str]:
+    warnings = []
+    if len(tools := _stated(runs, lambda run: run.tool)) > 1:
+        warnings.append(f"The runs come from different tools ({listed(tools)}), so they are not comparable.")
+    if len(units := _stated(runs, lambda run: run.throughput_unit)) > 1:
+        warnings.append(f"Throughput is in different units ({listed(units)}), which never share an axis.")
+    reported = set(filter(None, map(_percentiles, runs)))
+    if reported and not frozenset.intersection(*reported):
+        names = listed(sorted(frozenset.union(*reported), key=natural_key))
+        warnings.append(f"The runs report different latency percentiles ({names}), which cannot be compared.")
+    if short := [run for run in runs if not run.complete]:
+        warnings.append(f"{_some(short)} {'is' if len(short) == 1 else 'are'} incomplete.")
+    if missed := [run for run in runs if (run.stability or {}).get("rate_met") is False]:
+        warnings.append(
+            f"{_some(missed)} missed the rate target, and so ran under another load than planned."
+        )
+    return warnings
+
+
+def _some(runs: Sequence[Run]) -> str:
+    variants = listed(f"“{variant}”" for variant in _stated(runs, lambda run: run.variant))
+    return f"{say.counted(len(runs), 'run')} of {variants}"

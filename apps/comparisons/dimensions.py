@@ -1,0 +1,85 @@
+"""The ways in which runs can be told apart. Each can filter, or be an axis, a series or a facet."""
+
+import re
+from collections.abc import Iterable
+
+from apps.formats.ordering import natural_key
+from apps.runs.models import Run
+
+VARIANT, WORKLOAD, CONCURRENCY, TOOL, MEASURE = "variant", "workload", "concurrency", "tool", "measure"
+NONE = "none"
+NOT_STATED = "not stated"
+BUILT_IN = (VARIANT, WORKLOAD, CONCURRENCY, TOOL, "tool_version", "host", "batch", "run")
+_RESERVED = {*BUILT_IN, MEASURE, NONE}
+# Labels that tell repeats apart, and not what was tested.
+_INCIDENTAL = re.compile(
+    r"(.*[_-])?(repeat|rep|run|trial|iteration|seed|id|commit|sha|hash|date|at|timestamp)"
+    r"|build|job|pipeline|pr|author|user|notes?|comments?|status|url|time",
+    re.I,
+)
+_QUANTITY = re.compile(r"(-?\d{1,18}(?:\.\d{1,18})?)[ _-]?([^\W\d_]*|%)")
+_SIZE_POWERS = {"b": 0} | {
+    prefix + ending: power for power, prefix in enumerate("kmgt", 1) for ending in ("", "b", "ib")
+}
+
+Place = dict[str, str]
+
+
+def label_key(name: str) -> str:
+    """A label goes by its own name, unless that means something else."""
+    return f"label.{name}" if name in _RESERVED or name.startswith(("label.", "option.")) else name
+
+
+def place_of(run: Run) -> Place:
+    """The run's value in each dimension that it states."""
+    own = (run.variant, run.workload, run.concurrency, run.tool, run.tool_version, ", ".join(run.hosts))
+    place = {key: str(value) for key, value in zip(BUILT_IN, (*own, run.batch, run.pk), strict=True) if value}
+    place |= {label_key(name): value for name, value in run.labels.items() if value}
+    return place | {f"option.{name}": value for name, value in run.options.items() if value}
+
+
+def dimension_title(key: str) -> str:
+    kind, _, name = key.partition(".")
+    return f"{name} ({kind})" if name and kind in ("label", "option") else key
+
+
+def is_telling_label(key: str) -> bool:
+    return key not in _RESERVED and not key.startswith("option.") and not _INCIDENTAL.fullmatch(key)
+
+
+def named(key: str, value: str) -> str:
+    """A value that can stand alone, as in a legend: `nodes 4`, but `galera`."""
+    speaks = key in (VARIANT, WORKLOAD, TOOL, MEASURE) or value[:1].isalpha()
+    return value if speaks and value != NOT_STATED else f"{dimension_title(key)} {value}"
+
+
+def positions(key: str, values: Iterable[str]) -> dict[str, float] | None:
+    """Where each value lies on a number line: `16`, `512M` or `4 nodes`. None for names and versions."""
+    matches = {value: _QUANTITY.fullmatch(value) for value in values if value != NOT_STATED}
+    found = {value: match for value, match in matches.items() if match}
+    if not found or len(found) < len(matches) or "version" in key.lower():
+        return None
+    endings = {match[2].lower() for match in found.values()}
+    if endings == {""} and key == VARIANT:  # 5.7 and 8.0
+        return None
+    if len({ending.removesuffix("s") for ending in endings}) == 1:
+        numbers = {value: float(match[1]) for value, match in found.items()}
+        return numbers if len(set(numbers.values())) == len(numbers) else None  # 8.1 and 8.10
+    if endings <= {"", *_SIZE_POWERS}:
+        return {
+            value: float(match[1]) * 1024 ** _SIZE_POWERS.get(match[2].lower(), 0)
+            for value, match in found.items()
+        }
+    return None
+
+
+def version_key(name: str) -> tuple[str, str]:
+    """Natural order, with `17beta1` and `8.0.1-rc2` before their releases."""
+    early = re.sub(r"(?<=\d)[._-]?(?=(?:alpha|beta|rc|pre)(?![a-z]))", "\0", name, flags=re.I)
+    return natural_key(f"{early}\1")[0], name
+
+
+def ordered(key: str, values: Iterable[str]) -> list[str]:
+    distinct = set(values)
+    numbers = positions(key, distinct) or {}
+    return sorted(distinct, key=lambda one: (one == NOT_STATED, numbers.get(one, 0), version_key(one)))

@@ -1,0 +1,1 @@
+"""An experiment as files: tables, a Markdown summary and an offline report."""

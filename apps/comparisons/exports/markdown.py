@@ -1,0 +1,106 @@
+"""The Markdown summary, for a ticket, a wiki or a pull request."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from markdown_it import MarkdownIt
+
+from apps.comparisons.exports.records import verdict_table
+from apps.comparisons.exports.report import Report, Section
+from apps.comparisons.notes import markdown
+from apps.comparisons.tables import Table, written
+
+MOST_ROWS = 200
+# Anything that could open markup, a mention or a link; `_` cannot within a word.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|~&#@$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|\A[-+=]|(?<=\d)[.)](?= )"
+)
+
+
+class _Trusting(MarkdownIt):
+    """Reads a note as the most lenient of other programs would."""
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+
+def text(value: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(value.split()))
+
+
+def table(shown: Table) -> str:
+    rows = list(islice(shown.rows, MOST_ROWS + 1))
+    lines = [
+        [text(column.title) for column in shown.columns],
+        ["---" if column.style == "text" else "--:" for column in shown.columns],
+        *(
+            [text(written(value, column.style)) for value, column in zip(row, shown.columns, strict=True)]
+            for row in rows[:MOST_ROWS]
+        ),
+    ]
+    cut = f"\n\nOnly the first {MOST_ROWS} rows are shown." if rows[MOST_ROWS:] else ""
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + cut
+
+
+def note(source: str) -> str:
+    """Quoted, so that nothing it opens reaches past it; and verbatim if it holds HTML, images or scripts."""
+    found: dict = {}
+    blocks = _Trusting("js-default", {"html": True}).parse(source, found)
+    tokens = [*blocks, *(child for block in blocks for child in block.children or ())]
+    links = [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]
+    active = any(token.type in ("html_block", "html_inline", "image") for token in tokens)
+    # A definition would reach the other notes.
+    if active or found.get("references") or not all(map(markdown.validateLink, links)):
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", source)))
+        source = f"{fence}\n{source}\n{fence}"
+    # Four columns, so that tabs keep their stops and the quoted text parses as it did above.
+    return "\n".join(f"  > {line}" for line in re.split(r"\r\n?|\n", source))
+
+
+def summary(report: Report) -> str:
+    return "\n\n".join(filter(None, _blocks(report))) + "\n"
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    experiment = report.study.experiment
+    yield f"# {text(str(experiment))}"
+    if verdict := report.verdict:
+        yield f"**{verdict.verdict.capitalize()}:** {text(verdict.sentence)}"
+        yield text(" ".join(verdict.notes))
+        yield table(verdict_table(verdict)) if verdict.rows else ""
+    yield text(report.opening)
+    yield text(experiment.description)
+    yield text(report.study.filter_sentence)
+    said: set[str] = set()
+    for section in report.sections:
+        yield from _section(section, said)
+    if found := report.differences:
+        yield "## What differs"
+        yield table(found.table) if found.differences else "Nothing that the files state."
+        yield from (text(sentence) for sentence in (*found.warnings, *found.notes) if sentence not in said)
+    for number, written_note in enumerate(experiment.written_notes.order_by("id")):
+        yield "" if number else "## Notes"
+        yield f"{text(written_note.author)}, {written_note.created_at:%Y-%m-%d}:"
+        yield note(written_note.text)
+
+
+def _section(section: Section, said: set[str]) -> Iterator[str]:
+    figure = section.figure
+    yield f"## {text(section.name or figure.title or 'Results')}"
+    yield text(
+        " ".join(
+            [f"{figure.title}."] * bool(section.name and figure.title) + figure.caption + figure.findings
+        )
+    )
+    yield text(section.filter_sentence)
+    yield text(figure.empty or "")
+    yield from (f"**Warning:** {text(warning)}" for warning in figure.warnings if warning not in said)
+    said.update(figure.warnings)
+    by_name = {one.name: one for one in figure.tables}
+    main = by_name.get("matrix") or (None if "percentiles" in by_name else by_name.get("numbers"))
+    yield table(main) if main else ""
+    for one in figure.tables:
+        yield f"{text(one.title)}:\n\n{table(one)}" if one.prominent else ""
+    yield from (text(sentence) for sentence in figure.remarks if sentence not in said)
+    said.update(figure.remarks)

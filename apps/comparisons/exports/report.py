@@ -1,0 +1,93 @@
+"""The whole of an experiment, gathered once for the Markdown summary and the offline report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from django.http import QueryDict
+
+from apps.comparisons.differences import Differences, differences
+from apps.comparisons.dimensions import CONCURRENCY, WORKLOAD
+from apps.comparisons.figures.draw import draw
+from apps.comparisons.figures.model import Figure
+from apps.comparisons.figures.samples import STATEMENTS
+from apps.comparisons.figures.view import View
+from apps.comparisons.measures import tail_latency
+from apps.comparisons.opening import opening
+from apps.comparisons.queries import page_views
+from apps.comparisons.study import Study
+from apps.comparisons.verdicts.export import VerdictExport, verdict_export
+
+# An offline chart zooms into the points that it has, with no server to ask for more.
+OFFLINE_POINTS = 4000
+
+
+@dataclass(frozen=True)
+class Section:
+    figure: Figure
+    # A saved view's; empty for the others.
+    name: str = ""
+    filter_sentence: str = ""
+    hidden: Sequence[str] = ()
+    zoom: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    study: Study
+    page: QueryDict
+    verdict: VerdictExport | None
+    opening: str
+    sections: Sequence[Section]
+    differences: Differences | None
+
+
+def report_of(study: Study, page: QueryDict, over_time: bool) -> Report:
+    """The view in `page`, the saved views, and whichever of the usual views the runs allow."""
+    query, _ = page_views(page)
+    sections = [_results(study, page)]
+    if over_time and (_asks_time(page) or any(run.intervals for run in study.counted)):
+        sections.append(_timeline(study, page))
+    for saved in study.experiment.saved_views.order_by("id"):
+        address = QueryDict(saved.query)
+        own = study.refiltered(page_views(address)[0])
+        parts = [
+            _results(own, address),
+            *([_timeline(own, address)] if over_time and _asks_time(address) else []),
+        ]
+        sections += [replace(part, name=saved.name, filter_sentence=own.filter_sentence) for part in parts]
+    drawn = [(section.figure.chart, section.figure.view) for section in sections]
+    for view in _usual_views(study, query.get("baseline", ""), over_time):
+        if not (figure := draw(study, view)).empty and (figure.chart, figure.view) not in drawn:
+            sections.append(Section(figure))
+    sides = (query.get(side, "") for side in ("baseline", "contender"))
+    verdict = verdict_export(study.experiment, study.runs, page)
+    return Report(study, page, verdict, opening(study, bool(verdict)), sections, differences(study, *sides))
+
+
+def _results(study: Study, page: QueryDict) -> Section:
+    return Section(draw(study, View.of(page_views(page)[0])), hidden=page.getlist("hide"))
+
+
+def _asks_time(page: QueryDict) -> bool:
+    return any(name in ("runs", "from") or name.startswith("time.") for name in page)
+
+
+def _timeline(study: Study, page: QueryDict) -> Section:
+    """Whole, so that the reader can zoom out."""
+    view = View.of(page_views(page)[1])
+    figure = draw(study, replace(view, points=OFFLINE_POINTS, start=None, end=None))
+    zoom = None if view.start is None or view.end is None else (view.start, view.end)
+    return Section(figure, hidden=page.getlist("time.hide"), zoom=zoom)
+
+
+def _usual_views(study: Study, baseline: str, over_time: bool) -> Iterator[View]:
+    if len({run.variant for run in study.counted}) > 1:
+        yield View(chart="table", show="ratio", baseline=baseline)
+    if latency := tail_latency(study.counted):
+        yield View(measure=[latency])
+        if CONCURRENCY in study.values:
+            yield View(chart="tradeoff")
+    yield View(chart="distribution")
+    yield View(measure=[STATEMENTS])
+    if over_time and (facets := [key for key in (WORKLOAD, CONCURRENCY) if key in study.values]):
+        yield View(chart="time", facet=facets, points=OFFLINE_POINTS // 4)

@@ -1,0 +1,114 @@
+"""Latency histograms side by side. Repeats add their counts, so no percentile is ever averaged."""
+
+import math
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from apps.comparisons.cells import LeftOut
+from apps.comparisons.comparability import listed
+from apps.comparisons.dimensions import dimension_title
+from apps.comparisons.figures.marks import (
+    grouped,
+    legend,
+    panel_title,
+    pool,
+    pooled_dimensions,
+    pooling_warnings,
+)
+from apps.comparisons.figures.model import Axis, Figure, NothingToDrawError, Panel, Point, Trace
+from apps.comparisons.figures.results import arrange
+from apps.comparisons.figures.samples import Sample, Samples, usable_runs
+from apps.comparisons.figures.view import View
+from apps.comparisons.measures import THROUGHPUT
+from apps.comparisons.study import Study
+from apps.comparisons.tables import Heading, Table, Value, numbers, texts
+from apps.formats.buckets import IIBENCH_LIMITS_MS, LOG_STEP, LOWEST_MS, bucket_numbers
+from apps.formats.model import Column, Measure
+
+PERMILLES = {"p50": 500, "p90": 900, "p95": 950, "p99": 990, "p99.9": 999, "max": 1000}
+BINS = 70
+
+
+def draw_distribution(study: Study, view: View, figure: Figure) -> None:
+    spread, layout = arrange(_with_histograms(study), view, figure, has_x=False)
+    marks = pool(spread, layout)
+    pooled = pooled_dimensions(spread, layout)
+    figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
+    figure.title = "Latency distribution"
+    figure.caption.append("The share of events in each bin. Repeats add their counts.")
+    figure.caption += [f"Those runs differ in {listed(map(dimension_title, pooled))}."] if pooled else []
+    figure.legend = legend(marks, spread, layout)
+
+    stored = study.details("histogram")
+    pairs = {
+        mark: np.array(sorted(pair for run in mark.runs for pair in stored[run.pk] if pair[1])).T
+        for mark in marks
+    }
+    if any(run.tool == "iibench" for mark in marks for run in mark.runs):
+        figure.caption.append("iiBench counts in wide buckets, so its percentiles are upper limits.")
+        edges_ms = np.array([0, *IIBENCH_LIMITS_MS, math.inf])
+        labels = [*(f"≤ {limit:,g}" for limit in IIBENCH_LIMITS_MS), "more"]
+        x_axis = Axis("latency (ms)", "category", labels=labels)
+    else:
+        edges_ms = _fine_edges([latencies_ms for latencies_ms, _ in pairs.values()])
+        labels = [""] * (len(edges_ms) - 1)
+        x_axis = Axis("latency (ms)", "log", shared="latency")
+    middles_ms = np.sqrt(edges_ms[:-1] * edges_ms[1:]).tolist() if x_axis.shared else [None] * len(labels)
+    limits_ms = [edge if edge < math.inf else None for edge in edges_ms.tolist()]
+
+    scales = list(dict.fromkeys(mark.scale for mark in marks))
+    tails: list[Sequence[Value]] = []
+    bins: list[Sequence[Value]] = []
+    for members in grouped(marks, lambda mark: mark.panel).values():
+        title = panel_title(members[0], scales)
+        traces = []
+        for mark in members:
+            latencies_ms, counts = pairs[mark]
+            name, total = " · ".join(filter(None, [title, mark.series])), int(counts.sum())
+            binned = np.bincount(np.searchsorted(edges_ms[1:-1], latencies_ms), counts, len(labels)).tolist()
+            traces.append(
+                Trace(mark.series, list(map(Point, labels, (count / total for count in binned), middles_ms)))
+            )
+            ranks = [(total * permille + 999) // 1000 for permille in PERMILLES.values()]
+            tails.append([name, total, *latencies_ms[np.searchsorted(counts.cumsum(), ranks)].tolist()])
+            bins += [
+                [name, *limits_ms[at : at + 2], int(count), count / total]
+                for at, count in enumerate(binned)
+                if count
+            ]
+        figure.panels.append(
+            Panel(title, x_axis, Axis("share of events", style="percent", shared="share"), traces)
+        )
+    percentiles = [*texts("series"), *numbers("events", *PERMILLES)]
+    shares = [*texts("series"), *numbers("from (ms)", "to (ms)", "events"), Heading("share", "percent")]
+    figure.tables += [
+        Table("percentiles", "Percentiles of the histograms, in ms", percentiles, tails, prominent=True),
+        Table("numbers", "The numbers", shares, bins),
+    ]
+
+
+def _with_histograms(study: Study) -> Samples:
+    stored = study.details("histogram")
+    if not stored:
+        raise NothingToDrawError(
+            "No run has a latency histogram. Ask for one with sysbench's --histogram or pgbench's -l."
+        )
+    samples = Samples()
+    for run in usable_runs(study, THROUGHPUT, samples):
+        if any(count for _, count in stored.get(run.pk, ())):
+            samples.found.append(Sample(run, study.places[run.pk], "latency", Measure(0, "ms", True)))
+        else:
+            samples.left_out.append(LeftOut(run.pk, "no latency histogram"))
+    return samples
+
+
+def _fine_edges(latencies_ms: Collection[Column]) -> Column:
+    """Bins of whole buckets, which show no false ripple, with an empty one at either end."""
+    ends_ms = np.array([min(one[0] for one in latencies_ms), max(one[-1] for one in latencies_ms)])
+    first, last = bucket_numbers(ends_ms).tolist()
+    width = max(4, math.ceil((last - first + 1) / BINS))
+    edges_ms: Column = LOWEST_MS * np.exp(
+        LOG_STEP * (first - 0.5 + width * np.arange(-1, (last - first) // width + 3))
+    )
+    return edges_ms

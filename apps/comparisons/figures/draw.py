@@ -1,0 +1,42 @@
+"""From a view to its figure."""
+
+from apps.comparisons.comparability import unlike_runs
+from apps.comparisons.figures.distribution import draw_distribution
+from apps.comparisons.figures.model import MOST_PANELS, Figure, NothingToDrawError
+from apps.comparisons.figures.results import draw_results
+from apps.comparisons.figures.timeline import draw_timeline
+from apps.comparisons.figures.tradeoff import draw_tradeoff
+from apps.comparisons.figures.view import View
+from apps.comparisons.left_out import by_reason
+from apps.comparisons.study import Study
+
+DRAWERS = {"tradeoff": draw_tradeoff, "distribution": draw_distribution, "time": draw_timeline}
+
+
+def draw(study: Study, view: View) -> Figure:
+    figure = Figure(view.chart)
+    try:
+        if view.runs is None or view.chart != "time":
+            _check_runs(study)
+        if view.chart != "time":
+            figure.warnings += unlike_runs(study.counted)
+        DRAWERS.get(view.chart, draw_results)(study, view, figure)
+    except NothingToDrawError as reason:
+        figure.empty, figure.panels, figure.legend, figure.tables = str(reason), [], [], []
+    if len(figure.panels) > MOST_PANELS:
+        figure.warnings.append(
+            f"Only the first {MOST_PANELS} of {len(figure.panels):,} charts are drawn. "
+            "Filter the runs to see the rest."
+        )
+        del figure.panels[MOST_PANELS:]
+    figure.remarks = by_reason(figure.left_out)
+    return figure
+
+
+def _check_runs(study: Study) -> None:
+    if not study.all_runs:
+        raise NothingToDrawError("The experiment has no runs yet.")
+    if not study.runs:
+        raise NothingToDrawError("No run passes the filter.")
+    if not study.counted:
+        raise NothingToDrawError("Every run is excluded. Include one again in the table of runs.")

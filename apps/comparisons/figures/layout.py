@@ -1,0 +1,148 @@
+"""Which dimension goes where. The default shows what varies, and pools no unlike cells."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from apps.comparisons.comparability import listed
+from apps.comparisons.dimensions import (
+    BUILT_IN,
+    CONCURRENCY,
+    MEASURE,
+    NONE,
+    NOT_STATED,
+    VARIANT,
+    WORKLOAD,
+    dimension_title,
+    is_telling_label,
+    ordered,
+    positions,
+)
+from apps.comparisons.figures.model import Choice, NothingToDrawError
+from apps.comparisons.figures.samples import Sample
+from apps.comparisons.figures.view import View
+
+# A label with more values than this is pooled, with a note, unless the user places it.
+FACET_VALUES = 8
+DEFAULT_PANELS = 24
+# A label with a text of its own for each of this many runs names the runs, not a setting.
+UNIQUE_NAMES = 12
+
+
+@dataclass(frozen=True)
+class Layout:
+    x: str | None
+    series: str | None
+    facets: tuple[str, ...]
+
+    @property
+    def placed(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [*self.facets, self.series, self.x])))
+
+
+class Spread:
+    """How samples lie in each dimension."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self.samples = samples
+        self._values: dict[str, list[str]] = {}
+
+    @cached_property
+    def keys(self) -> list[str]:
+        places = {sample.run.pk: sample.place for sample in self.samples}
+        others = {key for place in places.values() for key in place} - set(BUILT_IN)
+        return [*BUILT_IN, MEASURE, *sorted(others, key=lambda key: (key.startswith("option."), key))]
+
+    def values(self, key: str) -> list[str]:
+        if key not in self._values:
+            found = dict.fromkeys(sample.at(key) for sample in self.samples)
+            self._values[key] = list(found) if key == MEASURE else ordered(key, found)
+        return self._values[key]
+
+    def numbers(self, key: str) -> dict[str, float] | None:
+        values = self.values(key)
+        return None if key == MEASURE or NOT_STATED in values else positions(key, values)
+
+    def combinations(self, keys: Sequence[str]) -> Counter[tuple[str, ...]]:
+        return Counter(tuple(map(sample.at, keys)) for sample in self.samples)
+
+    def splits(self, key: str, given: Sequence[str]) -> bool:
+        """Whether it tells apart samples that the given dimensions do not."""
+        varies = len(self.values(key)) > 1
+        return varies and len(self.combinations([*given, key])) > len(self.combinations(given))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Those that say what was tested, the one with most values first."""
+        runs = len({sample.run.pk for sample in self.samples})
+        telling = [
+            key
+            for key in filter(is_telling_label, self.keys)
+            if (count := len(self.values(key))) > 1
+            and (NOT_STATED not in self.values(key) or self.splits(key, [VARIANT]))
+            and (count < max(runs, UNIQUE_NAMES) or positions(key, self.values(key)))
+        ]
+        return sorted(telling, key=lambda key: -len(self.values(key)))
+
+    def choices(self, chosen: Sequence[str]) -> list[Choice]:
+        offered = [key for key in self.keys if key in chosen or len(self.values(key)) > 1]
+        return [Choice(key, dimension_title(key)) for key in offered]
+
+
+def lay_out(spread: Spread, view: View, by_measure: bool = False, has_x: bool = True) -> Layout:
+    """`by_measure` is for a family of measures, which reads best along x."""
+    asked = [key for key in (view.x, view.series, *view.facet) if key and key != NONE]
+    if unknown := [key for key in asked if key not in spread.keys]:
+        known = listed(choice.value for choice in spread.choices([VARIANT]))
+        raise NothingToDrawError(f"None of these runs has “{unknown[0]}”. They differ in {known}.")
+    x = view.x or _default_x(spread, asked, by_measure) if has_x else NONE
+    taken = [key for key in (*asked, x) if key != NONE]
+    series = view.series or _default_series(spread, x, taken, by_measure)
+    taken = [key for key in (x, series) if key != NONE]
+    facets = view.facet or _default_facets(spread, taken)
+    return Layout(
+        None if x == NONE else x,
+        None if series in (NONE, x) else series,
+        tuple(dict.fromkeys(key for key in facets if key not in (NONE, MEASURE, *taken))),
+    )
+
+
+def _default_x(spread: Spread, taken: Sequence[str], by_measure: bool) -> str:
+    # A label that merely repeats the variant, as a table's text column does, adds nothing.
+    apart = [key for key in spread.labels if spread.splits(VARIANT, [key]) or spread.splits(key, [VARIANT])]
+    sweeps = [
+        key for key in spread.labels if spread.numbers(key) and (key in apart or len(spread.values(key)) > 2)
+    ]
+    candidates = [*([MEASURE] if by_measure else []), CONCURRENCY, *sweeps, WORKLOAD, *apart]
+    return next((key for key in candidates if key not in taken and spread.splits(key, taken)), VARIANT)
+
+
+def _default_series(spread: Spread, x: str, taken: Sequence[str], by_measure: bool) -> str:
+    if by_measure and MEASURE not in taken:
+        return MEASURE
+    if x == VARIANT:
+        return NONE
+    given = [*taken, MEASURE]
+    useful = [key for key in (VARIANT, *spread.labels, WORKLOAD, CONCURRENCY) if spread.splits(key, given)]
+    # A series should run along x: `engine` does where the variants are `ndb-2` and `ndb-4`.
+    along = [key for key in useful if x == NONE or spread.splits(x, [key])]
+    few = [key for key in along if key == VARIANT or len(spread.values(key)) <= 3 * FACET_VALUES]
+    fallback = VARIANT if VARIANT in useful or len(spread.values(VARIANT)) == 1 else NONE
+    if len(spread.values(VARIANT)) == 1:
+        few = [key for key in few if key != WORKLOAD]
+    return next(iter(few), fallback)
+
+
+def _default_facets(spread: Spread, taken: Sequence[str]) -> list[str]:
+    facets: list[str] = []
+    for key in (WORKLOAD, CONCURRENCY, *spread.labels, VARIANT):
+        if spread.splits(key, [*taken, *facets, MEASURE]) and (
+            key in BUILT_IN
+            or (
+                len(spread.values(key)) <= FACET_VALUES
+                and len(spread.combinations([*facets, key])) <= DEFAULT_PANELS
+            )
+        ):
+            facets.append(key)
+    return facets

@@ -1,0 +1,146 @@
+"""Which runs go over time, and which of them make one line."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from apps.comparisons.cells import LeftOut, differing_options, setup_of
+from apps.comparisons.dimensions import CONCURRENCY, NONE, TOOL, VARIANT, WORKLOAD, named, place_of
+from apps.comparisons.figures.layout import Spread
+from apps.comparisons.figures.marks import PALETTE_SIZE, grouped
+from apps.comparisons.figures.model import Figure, Key, NothingToDrawError
+from apps.comparisons.figures.samples import Sample
+from apps.comparisons.figures.view import View
+from apps.comparisons.overlay import MOST_RUNS, default_run_ids
+from apps.comparisons.study import Study
+from apps.formats.model import Measure
+from apps.runs.models import Run
+
+# Bounds the memory and time of one request.
+MOST_INTERVALS = 20_000_000
+EXPERIMENT = "option. experiment"  # with a space, which no option's name has
+UNIT = "option. unit"
+
+
+@dataclass(frozen=True)
+class Line:
+    facet: str
+    name: str
+    runs: Sequence[Run]
+
+
+def chosen_runs(study: Study, view: View, figure: Figure) -> list[Run]:
+    """Those named; or else one setting's, or with a facet all that the filters pass."""
+    ids = view.runs
+    if ids is None:
+        timed = [run for run in study.counted if run.intervals]
+        if not timed:
+            raise NothingToDrawError(
+                "No run has interval reports. Ask for them with sysbench's --report-interval or pgbench's -P."
+            )
+        ids = default_run_ids(timed, spanning=view.facet)
+        if len(ids) < len(timed):
+            figure.caption.append(f"{len(ids):,} of the {len(timed):,} runs with intervals are drawn.")
+    figure.view["runs"] = [str(run_id) for run_id in ids]
+    if not ids:
+        raise NothingToDrawError("Choose a concurrency, or tick runs in the table.")
+    if len(ids) > MOST_RUNS:
+        raise NothingToDrawError(
+            f"{len(ids):,} runs are more than the {MOST_RUNS} that can be overlaid. Filter them."
+        )
+    found = {run.pk: run for run in study.find(ids)}
+    runs = []
+    for run_id in ids:
+        if run_id not in found:
+            figure.left_out.append(LeftOut(run_id, "not found"))
+        elif found[run_id].excluded:
+            figure.left_out.append(LeftOut(run_id, f"excluded: {found[run_id].excluded}"))
+        else:
+            runs.append(found[run_id])
+    if sum(run.intervals for run in runs) > MOST_INTERVALS:
+        raise NothingToDrawError(f"These runs have over {MOST_INTERVALS:,} intervals together. Choose fewer.")
+    return runs
+
+
+def lines_of(runs: Sequence[Run], view: View, figure: Figure) -> list[Line]:
+    """Only true repeats share a line. Its name says what sets it apart from the others."""
+    unlike = differing_options(runs)
+    spread = Spread([Sample(run, _place(run, unlike), "", Measure(0, "")) for run in runs])
+    facets = [key for key in dict.fromkeys(view.facet) if key in spread.keys]
+    figure.view["facet"] = facets or [NONE]
+    keys = [VARIANT]
+    for key in (
+        EXPERIMENT,
+        WORKLOAD,
+        CONCURRENCY,
+        *spread.labels,
+        *(f"option.{name}" for name in unlike),
+        TOOL,
+        UNIT,
+    ):
+        # The experiment is named even where the variants' names already differ.
+        if spread.splits(key, [] if key == EXPERIMENT else [*facets, *keys]):
+            keys.append(key)
+    if len(spread.values(CONCURRENCY)) > 1 and CONCURRENCY not in (*facets, *keys):
+        keys.append(CONCURRENCY)
+
+    ranks = {key: {value: at for at, value in enumerate(spread.values(key))} for key in (*facets, *keys)}
+    samples = sorted(spread.samples, key=lambda one: [ranks[key][one.at(key)] for key in (*facets, *keys)])
+    cells = grouped(
+        samples,
+        lambda one: (
+            " · ".join(_word(one, key) for key in facets),
+            ", ".join(_word(one, key) for key in keys),
+        ),
+    )
+    repeated = any(members[1:] for members in cells.values())
+    # Repeats with nothing beside them were chosen to be compared with each other.
+    banded = (view.repeats or ("band" if len(cells) > 1 else "each")) == "band"
+    if repeated:
+        figure.view["repeats"] = ["band" if banded else "each"]
+    lines = []
+    for (facet, name), members in cells.items():
+        # A run that broke off would bend the band of those that did not.
+        sound = [one.run for one in members if banded and not one.run.error]
+        whole = [run for run in sound if run.complete] or sound
+        lines += [Line(facet, name, whole)] if whole else []
+        for run in (one.run for one in members if one.run not in whole):
+            lines.append(Line(facet, f"{name} ({_run_name(run, runs)})" if members[1:] else name, [run]))
+    figure.legend = _legend(lines)
+    return lines
+
+
+def _place(run: Run, unlike: Sequence[str]) -> dict[str, str]:
+    setup = {f"option.{name}": value for name, value in setup_of(run).items() if name in unlike}
+    return place_of(run) | setup | {EXPERIMENT: run.experiment.slug, UNIT: run.throughput_unit or "no unit"}
+
+
+def _word(sample: Sample, key: str) -> str:
+    if key == CONCURRENCY and sample.run.concurrency:
+        return sample.run.concurrency_text
+    return sample.at(key) if key in (EXPERIMENT, UNIT) else named(key, sample.at(key))
+
+
+def _run_name(run: Run, runs: Sequence[Run]) -> str:
+    is_own = run.name and sum(other.name == run.name for other in runs) == 1
+    return run.name if is_own else f"run {run.pk}"
+
+
+def _legend(lines: Sequence[Line]) -> list[Key]:
+    """A variant keeps its colour, unless it is the only one or another experiment's has taken it."""
+    firsts = {name: members[0].runs[0] for name, members in grouped(lines, lambda line: line.name).items()}
+    variants = dict.fromkeys((run.experiment_id, run.variant) for run in firsts.values())
+    if len(variants) == 1:
+        start = lines[0].runs[0].colour
+        return [Key(name, start + at, at // PALETTE_SIZE) for at, name in enumerate(firsts)]
+    colours: dict[tuple[int, str], int] = {}
+    used: Counter[int] = Counter()
+    keys = []
+    for name, run in sorted(firsts.items(), key=lambda pair: pair[1].experiment_id):
+        if (run.experiment_id, run.variant) not in colours:
+            free = (place for place in (run.colour, *range(len(variants))) if place not in colours.values())
+            colours[run.experiment_id, run.variant] = next(free)
+        colour = colours[run.experiment_id, run.variant]
+        keys.append(Key(name, colour, used[colour % PALETTE_SIZE]))
+        used[colour % PALETTE_SIZE] += 1
+    return keys

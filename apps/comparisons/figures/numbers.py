@@ -1,0 +1,121 @@
+"""The tables that go with a figure of whole runs."""
+
+from collections.abc import Sequence
+
+from apps.comparisons.boxes import Summary
+from apps.comparisons.dimensions import WORKLOAD, dimension_title
+from apps.comparisons.figures.drawing import GEOMETRIC_MEAN, SHOWN, Drawing
+from apps.comparisons.figures.marks import Mark, grouped, panel_title
+from apps.comparisons.figures.relative import base_title, geometric_means
+from apps.comparisons.tables import Heading, Table, Value, numbers, texts
+
+MOST_MATRIX_COLUMNS = 40
+
+
+def every_mark(drawing: Drawing) -> Table:
+    """A row for each point, bar, box or cell."""
+    marks, placed = drawing.marks, drawing.layout.placed
+    optional = {
+        "set-up": [mark.setup for mark in marks],
+        "tool": [
+            mark.scale.tool if len({scale.tool for scale in drawing.scales}) > 1 else "" for mark in marks
+        ],
+        "measure": [mark.scale.measure for mark in marks],
+        "unit": [mark.scale.unit for mark in marks],
+    }
+    extra = {title: values for title, values in optional.items() if any(values)}
+    columns = [*texts(*map(dimension_title, placed), *extra), *numbers("n")]
+    names = ("min", "q1", "median", "q3", "max") if drawing.chart == "boxes" else ("min", "max")
+    own = "median of runs" if drawing.chart == "boxes" else "median"
+    has_own = drawing.chart != "boxes" or bool(drawing.base) or marks[0].intervals is not None
+    columns += numbers(own) if has_own else []
+    columns += [Heading(SHOWN[drawing.show], drawing.style)] if drawing.base else []
+    columns += [Heading(name, drawing.style) for name in names]
+
+    def row(at: int, mark: Mark) -> list[Value]:
+        if drawing.chart == "boxes":
+            count, spread = drawing.box_of(mark).n, [getattr(drawing.box_of(mark), name) for name in names]
+        else:
+            count, spread = len(mark.values), [min(mark.values), max(mark.values)]
+        return [
+            *mark.at.values(),
+            *(values[at] for values in extra.values()),
+            count,
+            *([mark.absolute] if has_own else []),
+            *([mark.value] if drawing.base else []),
+            *spread,
+        ]
+
+    return Table("numbers", "The numbers", columns, [row(at, mark) for at, mark in enumerate(marks)])
+
+
+def matrix(drawing: Drawing) -> list[Table]:
+    """The series down and x across, as the heat-mapped table has them."""
+    every = [mark for marks in drawing.by_panel for mark in marks]
+    drawn = {mark.x for mark in every}
+    across = [x for x in [*drawing.x_axis.labels, GEOMETRIC_MEAN] if x in drawn]
+    if len(across) > MOST_MATRIX_COLUMNS and drawing.chart != "table":
+        return []
+    rows: list[Sequence[Value]] = []
+    for line in grouped(every, lambda mark: (mark.panel, mark.series)).values():
+        values = {mark.x: mark.value for mark in line}
+        name = " · ".join(filter(None, [panel_title(line[0], drawing.scales), line[0].series]))
+        rows.append([name, drawing.y_title(line[0].scale), *map(values.get, across)])
+    columns = [*texts("series", "measure"), *(Heading(x or "all", drawing.style) for x in across)]
+    by = f", by {dimension_title(drawing.layout.x)}" if drawing.layout.x else ""
+    return [Table("matrix", f"As a matrix{by}", columns, rows)]
+
+
+def overall_means(drawing: Drawing) -> list[Table]:
+    """For contenders against one baseline: a mean for each workload, and one over everything."""
+    if len(drawing.base) != 1 or not drawing.averaged:
+        return []
+    (by,) = drawing.base
+    over = [key for key in drawing.layout.placed if key != by]
+    if by == drawing.layout.x and drawing.numbers:  # scaling, where each series is its own story
+        return []
+    if drawing.mean_over and len(drawing.by_panel) == 1:  # the chart has them
+        return []
+    parts = drawing.spread.values(WORKLOAD) if WORKLOAD in drawing.layout.facets else []
+    rows: list[Sequence[Value]] = []
+    for scale, marks in grouped(drawing.marks, lambda mark: mark.scale).items():
+        by_part = grouped(marks, lambda mark: mark.at.get(WORKLOAD))
+        means = [geometric_means(by_part[part], by, over)[0] if part in by_part else {} for part in parts]
+        overall, count = geometric_means(marks, by, over)
+        rows += [
+            [name, drawing.measure_title(scale), *(part.get(name) for part in means), overall[name], count]
+            for name in drawing.spread.values(by)
+            if count > 1 and name in overall
+        ]
+    columns = [
+        *texts(dimension_title(by), "measure"),
+        *(Heading(title, drawing.style) for title in [*parts, "overall"]),
+        *numbers("results in common"),
+    ]
+    title = f"Geometric means of the {SHOWN[drawing.show]}, against {base_title(drawing.base)}"
+    return [Table("means", title, columns, rows, prominent=True)] if rows else []
+
+
+def steadiness(summary: Summary) -> list[Table]:
+    rows: list[Sequence[Value]] = [
+        [
+            *(
+                box.workload,
+                str(box.concurrency or ""),
+                f"{box.variant} ({box.setup})" if box.setup else box.variant,
+            ),
+            *(box.unit, box.result, steady.p5, steady.cv, steady.stalled_share, steady.longest_stall_s),
+            *(steady.longest_warmup_s, group.start_s, group.end_s),
+        ]
+        for group in summary.groups
+        for box in group.boxes
+        if (steady := box.steadiness)
+    ]
+    columns = [
+        *texts("workload", "concurrency", "variant", "unit"),
+        *numbers("median", "worst 5%"),
+        Heading("CV", "percent"),
+        Heading("stalled", "percent"),
+        *numbers("longest stall (s)", "warm-up (s)", "window from (s)", "window to (s)"),
+    ]
+    return [Table("steadiness", "Steadiness, and the window compared", columns, rows)] if rows else []

@@ -1,0 +1,116 @@
+"""Marks as a ratio to a baseline, a speed-up or an efficiency, and their geometric means."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import geometric_mean
+
+import numpy as np
+
+from apps.comparisons.comparability import listed
+from apps.comparisons.dimensions import MEASURE, VARIANT, dimension_title, named
+from apps.comparisons.figures.layout import Layout, Spread
+from apps.comparisons.figures.marks import Mark, grouped
+from apps.comparisons.figures.model import NothingToDrawError
+from apps.comparisons.figures.view import View
+
+
+def base_of(
+    view: View, marks: Sequence[Mark], spread: Spread, layout: Layout, baseline: str
+) -> dict[str, str]:
+    """The place of the baseline. A mark is set against the one that differs from it in nothing else."""
+    varying = [key for key in reversed(layout.placed) if len(spread.values(key)) > 1]
+    sweep = layout.x if layout.x in varying and spread.numbers(layout.x) else None
+    base = {key: value for key, value in view.base if key in layout.placed}
+    if view.show == "efficiency":
+        if sweep is None or min((spread.numbers(sweep) or {}).values()) <= 0:
+            raise NothingToDrawError(
+                "Efficiency needs an x of positive numbers, such as nodes or concurrency."
+            )
+        base = {sweep: base.get(sweep, "")}
+    if not base and varying:
+        order = [sweep if view.show == "speedup" else None, VARIANT, layout.series]
+        base = {next((key for key in order if key in varying and key != MEASURE), varying[0]): ""}
+    if not base:
+        raise NothingToDrawError("There is only one result, so nothing can be relative to it.")
+    for key, value in base.items():
+        if value and value not in spread.values(key):
+            raise NothingToDrawError(f"No run has {named(key, value)}. Choose another baseline.")
+    return {key: value or _default(key, marks, spread, baseline) for key, value in base.items()}
+
+
+def _default(key: str, marks: Sequence[Mark], spread: Spread, baseline: str) -> str:
+    """The baseline variant, or else the first of the values that most marks can be set against."""
+    if key == VARIANT and baseline in spread.values(key):
+        return baseline
+    counts = grouped(marks, lambda mark: mark.at[key])
+    return max(spread.values(key), key=lambda value: len(counts[value]))
+
+
+def relative(
+    marks: Sequence[Mark], base: Mapping[str, str], show: str, numbers: Mapping[str, float]
+) -> tuple[list[Mark], list[str]]:
+    """The marks that have a baseline, and a warning about those that have none."""
+    by_place = {(mark.scale, mark.setup, tuple(mark.at.values())): mark for mark in marks}
+    kept, lacking = [], []
+    for mark in marks:
+        reference = by_place.get((mark.scale, mark.setup, tuple({**mark.at, **base}.values())))
+        inverted = show != "ratio" and mark.scale.lower_is_better
+        if reference is None or reference.absolute <= 0 or (inverted and min(mark.values) <= 0):
+            lacking.append(", ".join(named(key, value) for key, value in mark.at.items()))
+            continue
+        growth = numbers[mark.x] / numbers[reference.x] if show == "efficiency" else 1
+        kept.append(_scaled(mark, reference.absolute, inverted, growth))
+    if not kept:
+        raise NothingToDrawError("The baseline is zero or missing everywhere. Choose another.")
+    named_places = listed(f"“{place}”" for place in lacking)
+    return kept, [
+        f"Not drawn, for a baseline that is missing or a value of zero: {named_places}."
+    ] if lacking else []
+
+
+def _scaled(mark: Mark, reference: float, inverted: bool, growth: float) -> Mark:
+    def shown(value: float) -> float:
+        return (reference / value if inverted else value / reference) / growth
+
+    pool = mark.intervals
+    if pool is not None:
+        pool = (reference / pool[pool > 0] if inverted else pool / reference) / growth
+    return replace(mark, value=shown(mark.absolute), values=list(map(shown, mark.values)), intervals=pool)
+
+
+def base_title(base: Mapping[str, str]) -> str:
+    return ", ".join(
+        value if named(key, value) == value else f"{dimension_title(key)} = {value}"
+        for key, value in base.items()
+    )
+
+
+def geometric_means(marks: Sequence[Mark], by: str, over: Sequence[str]) -> tuple[dict[str, float], int]:
+    """For each value of `by`, over the places that all of them have; and how many those are."""
+    sides = {
+        name: {(mark.scale, mark.setup, *(mark.at[key] for key in over)): mark.value for mark in members}
+        for name, members in grouped(marks, lambda mark: mark.at[by] if by else "").items()
+    }
+    common = set.intersection(*map(set, sides.values()))
+    if not common:
+        return {}, 0
+    return {name: _mean([side[place] for place in sorted(common)]) for name, side in sides.items()}, len(
+        common
+    )
+
+
+def _mean(values: Sequence[float]) -> float:
+    return geometric_mean(values) if min(values) > 0 else 0.0
+
+
+def heats(values: Sequence[float], lower_is_better: bool, is_relative: bool) -> list[float]:
+    sign = -1 if lower_is_better else 1
+    if is_relative:
+        logs = np.log(np.maximum(values, 1e-3))
+        # A few percent stay pale, even where nothing differs more.
+        return list((sign * logs / max(np.abs(logs).max(), math.log(1.25))).tolist())
+    low, high = min(values), max(values)
+    # The scale spans a fifth of the top at least, so that noise does not look like a pattern.
+    width = max(high - low, abs(high) / 5) or 1
+    return [1 - (value - low if lower_is_better else high - value) / width for value in values]

@@ -1,0 +1,307 @@
+"""The figure of whole runs: any measure by any dimensions."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from apps.comparisons.comparability import listed
+from apps.comparisons.dimensions import CONCURRENCY, MEASURE, NONE, VARIANT, dimension_title
+from apps.comparisons.figures import landmarks, numbers
+from apps.comparisons.figures.drawing import GEOMETRIC_MEAN, IDEAL, SHOWN, Drawing
+from apps.comparisons.figures.layout import Layout, Spread, lay_out
+from apps.comparisons.figures.marks import (
+    ALL_RUNS,
+    Mark,
+    grouped,
+    legend,
+    pool,
+    pooled_dimensions,
+    pooling_warnings,
+)
+from apps.comparisons.figures.model import Choice, Figure, Guide, Key, NothingToDrawError, Span, capitalised
+from apps.comparisons.figures.relative import base_of, base_title, relative
+from apps.comparisons.figures.samples import LATENCIES, STATEMENTS, Offer, Samples, gather
+from apps.comparisons.figures.view import View
+from apps.comparisons.measures import THROUGHPUT
+from apps.comparisons.sides import sides_of
+from apps.comparisons.study import Study
+from apps.comparisons.tables import Heading, Table, Value, texts, written
+
+READABLE_SERIES = 12
+READABLE_BOXES = 36
+READABLE_BARS = 120
+MOST_SERIES = 100
+MOST_CELLS = 50_000
+MOST_FINDINGS = 8
+
+
+def draw_results(study: Study, view: View, figure: Figure) -> None:
+    offer = Offer(study)
+    names = list(view.measure or [offer.default])
+    figure.choices["measure"] = offer.choices
+    figure.view["measure"] = names
+    samples = gather(study, offer, names)
+    spread, layout = arrange(
+        samples, view, figure, by_measure=any(name.startswith("each:") for name in names)
+    )
+    marks = pool(spread, layout)
+    unrepeated = names == [THROUGHPUT] and all(len(mark.runs) == 1 and mark.runs[0].judged for mark in marks)
+    if view.over == "intervals" and not view.chart:
+        view = replace(view, chart="boxes")
+    figure.chart = view.chart or _default_chart(marks, spread, layout, view, unrepeated)
+    if figure.chart == "boxes":
+        # Without repeats, a box over runs is a single line, while the intervals have a spread to show.
+        figure.view["over"] = [view.over or ("intervals" if unrepeated else "runs")]
+        if figure.view["over"] == ["intervals"]:
+            samples = gather(study, offer, names, "intervals")
+            if not samples.found:
+                raise NothingToDrawError(
+                    "These runs have no intervals of that measure: choose “one value a run”."
+                )
+            spread, layout = arrange(samples, view, figure, by_measure=MEASURE in layout.placed)
+            marks = pool(spread, layout)
+    pooled = pooled_dimensions(spread, layout)
+    figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
+
+    drawing = _drawing(study, view, figure, marks, spread, layout)
+    _check_size(drawing)
+    figure.title = _title(drawing)
+    figure.caption += _caption(drawing, pooled)
+    figure.legend = _legend(drawing)
+    figure.tables += numbers.overall_means(drawing)
+    _add_panels(drawing, view, figure)
+    figure.tables += [numbers.every_mark(drawing), *numbers.matrix(drawing)]
+    if THROUGHPUT in names:
+        figure.tables += numbers.steadiness(study.summary(THROUGHPUT))
+
+
+def arrange(
+    samples: Samples, view: View, figure: Figure, by_measure: bool = False, has_x: bool = True
+) -> tuple[Spread, Layout]:
+    """Lays the samples out, and tells the figure what was chosen and what was left out."""
+    figure.left_out = samples.left_out
+    figure.warnings += [note for note in samples.notes if note not in figure.warnings]
+    if not samples.found:
+        reasons = listed(dict.fromkeys(entry.reason for entry in samples.left_out))
+        raise NothingToDrawError(f"There is nothing to draw, as every run is left out ({reasons}).")
+    spread = Spread(samples.found)
+    figure.choices["dimension"] = spread.choices([VARIANT])
+    layout = lay_out(spread, view, by_measure, has_x)
+    figure.choices["dimension"] = spread.choices([VARIANT, *layout.placed])
+    figure.view |= {"series": [layout.series or NONE], "facet": list(layout.facets) or [NONE]}
+    figure.view |= {"x": [layout.x or NONE]} if has_x else {}
+    return spread, layout
+
+
+def _default_chart(
+    marks: Sequence[Mark], spread: Spread, layout: Layout, view: View, unrepeated: bool
+) -> str:
+    series = len({mark.series for mark in marks})
+    crowd = max(map(len, grouped(marks, lambda mark: mark.panel).values()))
+    sweep = layout.x and spread.numbers(layout.x) and len(spread.values(layout.x)) > 2
+    relative_view = view.show not in ("", "value")
+    if series > READABLE_SERIES and not (sweep and layout.series == MEASURE):
+        return "table"
+    if sweep and (layout.x not in (CONCURRENCY, VARIANT) or relative_view or view.target is not None):
+        return "lines"
+    has_spread = unrepeated or max(len(mark.runs) for mark in marks) > 2
+    # Small charts have less room for boxes.
+    room = READABLE_BOXES if len({mark.panel for mark in marks}) < 3 else READABLE_BOXES // 4
+    if has_spread and crowd <= room and MEASURE not in layout.placed and not relative_view:
+        return "boxes"
+    if sweep and layout.x != VARIANT:
+        return "lines"
+    return "bars" if crowd <= READABLE_BARS else "table"
+
+
+def _drawing(
+    study: Study, view: View, figure: Figure, marks: list[Mark], spread: Spread, layout: Layout
+) -> Drawing:
+    show = view.show or "value"
+    figure.view["show"] = [show]
+    base: dict[str, str] = {}
+    if show != "value":
+        for key in layout.placed:
+            if len(values := spread.values(key)) > 1 and (show != "efficiency" or key == layout.x):
+                figure.choices[f"base:{key}"] = [Choice(value, value) for value in values]
+        # A sweep such as `1 node`, `2 nodes` starts at its smallest, whatever the verdict compares.
+        scaling = layout.x == VARIANT and spread.numbers(VARIANT) and not view.baseline
+        base = base_of(view, marks, spread, layout, "" if scaling else sides_of(study, view.baseline)[0])
+        figure.view["base"] = [f"{key}={value}" for key, value in base.items()]
+        marks, warnings = relative(marks, base, show, (spread.numbers(layout.x) if layout.x else None) or {})
+        figure.warnings += warnings
+        if layout.series in base:  # the baseline leads its panel
+            panels = {panel: at for at, panel in enumerate(dict.fromkeys(mark.panel for mark in marks))}
+            marks.sort(
+                key=lambda mark: (
+                    panels[mark.panel],
+                    mark.at[layout.series or ""] != base[layout.series or ""],
+                )
+            )
+    names = set(figure.view["measure"])
+    latencies = all(name in (STATEMENTS, LATENCIES) or name.startswith("latency_") for name in names)
+    family = "latency" if latencies else "time" if names == {"each:s"} else "value"
+    if names == {STATEMENTS}:
+        family = "statement latency"
+    elif len(spread.values(MEASURE)) == 1:
+        family = spread.values(MEASURE)[0]
+    averaged = not (latencies and MEASURE in layout.placed)
+    return Drawing(
+        figure.chart, marks, spread, layout, show, base, family, averaged, view.x_scale, view.y_scale
+    )
+
+
+def _check_size(drawing: Drawing) -> None:
+    series = len({mark.series for mark in drawing.marks})
+    if drawing.chart != "table" and series > MOST_SERIES:
+        raise NothingToDrawError(
+            f"{series:,} series are too many for a chart. Filter the runs, or choose the table."
+        )
+    cells = len({(mark.panel, mark.series) for mark in drawing.marks}) * len(drawing.x_axis.labels)
+    if cells > MOST_CELLS:
+        raise NothingToDrawError(
+            f"This view has {cells:,} cells, and the limit is {MOST_CELLS:,}. Filter the runs."
+        )
+
+
+def _title(drawing: Drawing) -> str:
+    subject = listed(map(drawing.measure_title, drawing.scales))
+    layout = drawing.layout
+    if MEASURE in layout.placed and len(drawing.spread.values(MEASURE)) > 1 and drawing.averaged:
+        subject += (
+            " of each query"
+            if all(re.match(r"q(uery)? ?\d", name, re.I) for name in drawing.spread.values(MEASURE))
+            else "s"
+        )
+    across = [layout.series, layout.x] if drawing.chart == "table" else [layout.x]
+    keys = [key for key in across if key and key != MEASURE and len(drawing.spread.values(key)) > 1]
+    by = f" by {listed(map(dimension_title, keys))}" if keys else ""
+    if drawing.show == "ratio":
+        return capitalised(f"{subject}{by}, relative to {base_title(drawing.base)}")
+    if drawing.base:
+        return capitalised(f"{SHOWN[drawing.show]} in {subject}{by}, against {base_title(drawing.base)}")
+    return capitalised(f"{subject}{by}")
+
+
+def _caption(drawing: Drawing, pooled: Sequence[str]) -> list[str]:
+    directions = {drawing.lower_is_better(scale) for scale in drawing.scales}
+    caption = [f"{'Lower' if True in directions else 'Higher'} is better."] if len(directions) == 1 else []
+    counts = sorted({len(mark.runs) for mark in drawing.marks})
+    runs = f"{counts[0]:,} to {counts[-1]:,} runs" if counts[1:] else f"{counts[0]:,} runs"
+    if drawing.marks[0].intervals is not None:
+        caption.append("Each box holds the steady intervals of its runs.")
+    elif counts != [1]:
+        caption.append(
+            {
+                "boxes": f"Each box holds {runs}, shown as points.",
+                "lines": f"Each point is the median of {runs}, in a band from the lowest to the highest.",
+                "bars": f"Each bar is the median of {runs}, with a line from the lowest to the highest.",
+                "table": f"Each cell is the median of {runs}.",
+            }[drawing.chart]
+        )
+    if pooled:
+        caption.append(f"Those runs differ in {listed(map(dimension_title, pooled))}.")
+    if drawing.chart == "table":
+        caption.append(
+            "Blue is better than the baseline, orange worse."
+            if drawing.base
+            else "A stronger colour is better."
+        )
+    if drawing.show == "efficiency":
+        caption.append(f"100% is a speed-up in proportion to {dimension_title(drawing.layout.x or '')}.")
+    if drawing.mean_over and len({len(line) for line in _lines(drawing)}) > 1:
+        caption.append("A geometric mean covers only the results that all sides have.")
+    return caption
+
+
+def _lines(drawing: Drawing) -> list[list[Mark]]:
+    return list(grouped(drawing.marks, lambda mark: (mark.panel, mark.series)).values())
+
+
+def _legend(drawing: Drawing) -> list[Key]:
+    keys = legend(drawing.marks, drawing.spread, drawing.layout)
+    if drawing.layout.series in drawing.base:
+        keys.sort(key=lambda key: key.name != drawing.marks[0].series)
+    if any(mark.series == GEOMETRIC_MEAN for marks in drawing.by_panel for mark in marks):
+        keys.append(Key(GEOMETRIC_MEAN, None))
+    return [*keys, Key(IDEAL, None, dash=1)] if drawing.has_ideal else keys
+
+
+def _add_panels(drawing: Drawing, view: View, figure: Figure) -> None:
+    sweep = drawing.numbers if drawing.chart == "lines" else None
+    marked = _add_reach(drawing, view.target, figure) if sweep and view.target is not None else set()
+    cliffs = _add_cliffs(drawing, figure) if sweep and not drawing.base else {}
+    for marks in drawing.by_panel:
+        panel = drawing.panel(marks, marked)
+        for trace in panel.traces:
+            trace.spans.extend(cliffs.get((marks[0].panel, trace.series), []))
+        if sweep and view.target is not None and marks[0].scale == drawing.scales[0]:
+            panel.guides.append(Guide(view.target, f"target {_with_unit(view.target, drawing)}"))
+        figure.panels.append(panel)
+    if drawing.chart in ("lines", "boxes"):
+        figure.view["y_scale"] = [figure.panels[0].y.scale]
+        if view.y_scale == "log" and figure.panels[0].y.scale != "log":
+            figure.warnings.append("A logarithmic axis cannot show zero, so y stays linear.")
+    if sweep:
+        figure.view["x_scale"] = [drawing.x_axis.scale.replace("category", "even")]
+        if view.x_scale == "log" and drawing.x_axis.scale != "log":
+            figure.warnings.append("A logarithmic axis cannot show zero, so x stays linear.")
+
+
+def _with_unit(value: float, drawing: Drawing) -> str:
+    return (
+        f"{value:,.10g} {drawing.scales[0].unit}".strip()
+        if not drawing.base
+        else written(value, drawing.style)
+    )
+
+
+def _add_cliffs(drawing: Drawing, figure: Figure) -> dict[object, list[Span]]:
+    spans: dict[object, list[Span]] = {}
+    sentences = []
+    places = drawing.numbers or {}
+    for line in _lines(drawing):
+        # Latency must grow with the queue once a server is saturated, which is no cliff.
+        queueing = drawing.layout.x == CONCURRENCY and line[0].scale.lower_is_better
+        if not queueing and (step := landmarks.cliff(line, places)):
+            spans[line[0].panel, line[0].series] = [Span("cliff", *(places[mark.x] for mark in step))]
+            name = drawing.line_name(line[0])
+            subject = "There is" if name == ALL_RUNS else f"“{name}” has"
+            titles = dimension_title(drawing.layout.x or ""), drawing.measure_title(line[0].scale)
+            sentences.append(f"{subject} {landmarks.cliff_text(*step, *titles)}.")
+    figure.findings += sentences[:MOST_FINDINGS]
+    if more := len(sentences[MOST_FINDINGS:]):
+        figure.findings.append(f"{more} more are marked in the chart.")
+    return spans
+
+
+def _add_reach(drawing: Drawing, target: float, figure: Figure) -> set[Mark]:
+    """The target is for the first measure."""
+    scale = drawing.scales[0]
+    lower = drawing.lower_is_better(scale)
+    marked = set()
+    rows: list[Sequence[Value]] = []
+    for line in _lines(drawing):
+        if line[0].scale == scale:
+            last, missed = landmarks.reach(line, target, lower)
+            marked |= {last} if last else set()
+            remark = (
+                f"misses it at {missed}"
+                if missed
+                else "no larger one was measured"
+                if last is line[-1]
+                else ""
+            )
+            found: list[Value] = [last.x, last.value, remark] if last else [None, None, "never meets it"]
+            rows.append([drawing.line_name(line[0]), *found])
+    x_title = dimension_title(drawing.layout.x or "")
+    columns = [
+        *texts("series"),
+        Heading(f"largest {x_title}"),
+        Heading(drawing.y_title(scale), drawing.style),
+        *texts("remark"),
+    ]
+    title = f"The largest {x_title} with {'at most' if lower else 'at least'} {_with_unit(target, drawing)}"
+    kept = slice(None if any(row[-1] for row in rows) else -1)
+    figure.tables.append(Table("target", title, columns[kept], [row[kept] for row in rows], prominent=True))
+    return marked

@@ -1,0 +1,104 @@
+"""Throughput against tail latency, and the best throughput under a latency limit."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from apps.comparisons.comparability import listed
+from apps.comparisons.dimensions import MEASURE, dimension_title
+from apps.comparisons.figures.marks import (
+    grouped,
+    legend,
+    panel_title,
+    pool,
+    pooled_dimensions,
+    pooling_warnings,
+)
+from apps.comparisons.figures.model import Axis, Figure, Guide, NothingToDrawError, Panel, Point, Trace
+from apps.comparisons.figures.results import arrange
+from apps.comparisons.figures.samples import Offer, gather
+from apps.comparisons.figures.view import View
+from apps.comparisons.measures import THROUGHPUT, tail_latency, title_of
+from apps.comparisons.study import Study
+from apps.comparisons.tables import Heading, Table, Value, numbers, texts
+
+# From this ratio of the highest latency to the lowest, a linear axis flattens the useful part.
+LOG_FROM = 10
+
+
+def draw_tradeoff(study: Study, view: View, figure: Figure) -> None:
+    offer = Offer(study)
+    figure.choices["measure"] = [choice for choice in offer.choices if choice.value.startswith("latency_")]
+    latency = next((name for name in view.measure if name.startswith("latency_")), None) or tail_latency(
+        study.counted
+    )
+    if latency is None or THROUGHPUT not in offer.single:
+        raise NothingToDrawError("This view needs runs that report both a throughput and a latency.")
+    if MEASURE in (view.x, view.series):
+        raise NothingToDrawError("The two measures are this view's axes. Choose another x or series.")
+    figure.view["measure"] = [latency]
+    samples = gather(study, offer, [THROUGHPUT, latency])
+    # Both figures of a point must come from the same runs.
+    by_run = grouped(samples.found, lambda sample: sample.run.pk)
+    latency_ms = {id_: pair[1].figure.value for id_, pair in by_run.items() if len(pair) == 2}
+    samples.found = [by_run[id_][0] for id_ in latency_ms]
+    spread, layout = arrange(samples, view, figure)
+    marks = pool(spread, layout)
+    pooled = pooled_dimensions(spread, layout)
+    figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
+    waits = {mark: median(latency_ms[run.pk] for run in mark.runs) for mark in marks}
+
+    name, along = title_of(latency), dimension_title(layout.x or "")
+    figure.title = f"Throughput against {name}"
+    figure.caption.append("Further right and lower is better.")
+    figure.caption += [f"Each point is labelled with its {along}."] if layout.x else []
+    figure.caption += ["Repeats count with their median."] if any(mark.runs[1:] for mark in marks) else []
+    figure.caption += [f"Those runs differ in {listed(map(dimension_title, pooled))}."] if pooled else []
+    figure.legend = legend(marks, spread, layout)
+    lowest, highest = min(waits.values()), max(waits.values())
+    logarithmic = lowest > 0 and (
+        view.y_scale == "log" or (not view.y_scale and highest >= LOG_FROM * lowest)
+    )
+    figure.view["y_scale"] = ["log" if logarithmic else "linear"]
+
+    scales = list(dict.fromkeys(mark.scale for mark in marks))
+    limit_ms = view.limit_ms
+    every: list[Sequence[Value]] = []
+    bests: list[Sequence[Value]] = []
+    for members in grouped(marks, lambda mark: mark.panel).values():
+        title, unit = panel_title(members[0], scales), members[0].scale.unit
+        traces = []
+        for series, line in grouped(members, lambda mark: mark.series).items():
+            within = [mark for mark in line if limit_ms is not None and waits[mark] <= limit_ms]
+            best = max(within, key=lambda mark: mark.value, default=None)
+            points = [
+                Point(
+                    mark.x,
+                    waits[mark],
+                    mark.value,
+                    run_ids=[run.pk for run in mark.runs],
+                    marked=mark is best,
+                )
+                for mark in line
+            ]
+            traces.append(Trace(series, points))
+            row = " · ".join(filter(None, [title, series]))
+            every += [[row, mark.x, mark.value, unit, waits[mark], len(mark.runs)] for mark in line]
+            bests.append(
+                [row, best.x, best.value, unit, waits[best]] if best else [row, "none", None, unit, None]
+            )
+        x_axis = Axis(f"throughput ({unit})" if unit else "throughput", shared=unit or "throughput")
+        y_axis = Axis(f"{name} (ms)", "log" if logarithmic else "linear", shared="latency")
+        guides = [] if limit_ms is None else [Guide(limit_ms, f"limit {limit_ms:,.10g} ms")]
+        figure.panels.append(Panel(title, x_axis, y_axis, traces, guides))
+
+    columns = [
+        *texts("series"),
+        Heading(along or "at"),
+        *numbers("throughput"),
+        *texts("unit"),
+        *numbers(f"{name} (ms)"),
+    ]
+    if limit_ms is not None:
+        title = f"The best throughput with a {name} of at most {limit_ms:,.10g} ms"
+        figure.tables.append(Table("limit", title, columns, bests, prominent=True))
+    figure.tables.append(Table("numbers", "The numbers", [*columns, *numbers("n")], every))

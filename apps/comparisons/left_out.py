@@ -1,0 +1,16 @@
+"""The runs that a figure leaves out, in words."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from apps.comparisons.cells import LeftOut
+from apps.comparisons.comparability import listed
+
+
+def by_reason(left_out: Iterable[LeftOut]) -> list[str]:
+    reasons = defaultdict(list)
+    for entry in left_out:
+        reasons[entry.reason].append(str(entry.run_id))
+    return [
+        f"Left out: run{'s' * bool(ids[1:])} {listed(ids)} ({reason})." for reason, ids in reasons.items()
+    ]

@@ -1,0 +1,45 @@
+from django.db import models
+
+from apps.runs.models import NAME_LENGTH, Experiment
+
+NOTE_LENGTH = 50_000
+QUERY_LENGTH = 4000  # the web server takes no longer address
+
+
+class Note(models.Model):
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="written_notes")
+    text = models.TextField(max_length=NOTE_LENGTH, help_text="Markdown. HTML in it stays text.")
+    author = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"{self.experiment.slug}, note {self.pk}"
+
+
+class SavedView(models.Model):
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="saved_views")
+    name = models.CharField(max_length=NAME_LENGTH)
+    query = models.TextField(max_length=QUERY_LENGTH, blank=True, help_text="The page's query string.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "view"
+
+    def __str__(self) -> str:
+        return f"{self.experiment.slug}, {self.name}"
+
+
+class ShareLink(models.Model):
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="share_links")
+    name = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="Whom it is for.")
+    digest = models.CharField(max_length=64, unique=True)
+    created_by = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "share"
+
+    def __str__(self) -> str:
+        return f"{self.experiment.slug}, link {self.pk}"

@@ -1,0 +1,27 @@
+"""Notes in Markdown. HTML in them stays text, and they load nothing from elsewhere."""
+
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from apps.comparisons.models import Note
+from apps.runs.models import Experiment
+
+# Beneath the page's own h1 and h2.
+TOP_HEADING = 3
+ALIGNMENTS = {"text-align:right": "num"}
+
+markdown = MarkdownIt("js-default").disable("image")
+
+
+def notes_of(experiment: Experiment) -> list[tuple[Note, SafeString]]:
+    return [(note, as_html(note.text)) for note in experiment.written_notes.order_by("id")]
+
+
+def as_html(text: str) -> SafeString:
+    tokens = markdown.parse(text)
+    for token in tokens:
+        if token.type.startswith("heading_"):
+            token.tag = f"h{min(int(token.tag[1]) + TOP_HEADING - 1, 6)}"
+        if style := token.attrs.pop("style", None):  # the page's policy allows no inline style
+            token.attrs["class"] = ALIGNMENTS.get(str(style), "")
+    return mark_safe(markdown.renderer.render(tokens, markdown.options, {}))

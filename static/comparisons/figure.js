@@ -1,0 +1,166 @@
+// Shows a figure: its title, legend, panels and tables. The page and the offline report both use this.
+import { HeatTable } from "../charts/heat-table.js";
+import { IntervalChart } from "../charts/interval-chart.js";
+import { savePicture } from "../charts/picture.js";
+import { ResultChart } from "../charts/result-chart.js";
+import { seriesLegend } from "../charts/series-legend.js";
+import { element, notice } from "../common/dom.js";
+import { dataTable, downloads, foldedTable, linesTable } from "./figure-table.js";
+
+const paragraph = (kind) => (text) => element("p", { class: kind }, text);
+
+/** The lowest and highest value on each shared scale. */
+function extents(panels, { from, to } = {}) {
+  const found = new Map();
+  const include = ({ shared, scale }, value) => {
+    if (value == null || (scale === "log" && value <= 0)) return;
+    const extent = found.get(shared) ?? found.set(shared, [value, value]).get(shared);
+    [extent[0], extent[1]] = [Math.min(extent[0], value), Math.max(extent[1], value)];
+  };
+  for (const { x, y, traces, guides } of panels) {
+    for (const guide of guides) include(y, guide.y);
+    for (const point of traces.flatMap((trace) => trace.points)) {
+      for (const value of [point.y, point.low, point.high, point.box?.min, point.box?.max]) include(y, value);
+      if (x.shared) include(x, point.x);
+    }
+    for (const { columns } of traces) {
+      (columns.high ?? columns.y)?.forEach((value, at) => {
+        if (from == null || (columns.x[at] >= from && !(columns.x[at - 1] > to))) include(y, value);
+      });
+    }
+  }
+  return ({ shared }) => found.get(shared) ?? [1, 1];
+}
+
+/** A row for each measure where that fits, so that a facet's charts stand above each other. */
+function columnCount({ chart, panels }) {
+  if (chart === "table")
+    return panels.some((panel) => panel.x.labels.length > 4) ? 1 : Math.min(panels.length, 2);
+  if (chart === "bars" && panels.some((panel) => panel.x.labels.join("").length > 80)) return 1;
+  const each = panels.filter((panel) => panel.y.title === panels[0].y.title).length;
+  if (each === 1) return chart === "time" ? 1 : Math.min(panels.length, 2);
+  return each === 4 ? 2 : Math.min(each, 3);
+}
+
+export class FigureView {
+  /** Options: `hidden` names and `onHide`, the `range` of a figure over time, and the exports' `address`. */
+  constructor(parent, options = {}) {
+    Object.assign(this, { parent, charts: [], onHide: () => {} }, options);
+    this.hidden = new Set(options.hidden);
+    const part = (kind) => element("div", { class: kind });
+    this.parts = Object.fromEntries(["head", "legend", "panels", "foot"].map((name) => [name, part(name)]));
+    parent.classList.add("figure");
+    parent.append(...Object.values(this.parts));
+  }
+
+  show(figure, name = "") {
+    this.figure = figure;
+    const { head, legend, foot } = this.parts;
+    head.replaceChildren(
+      ...this.heading(name),
+      ...figure.warnings.map((warning) => notice("warning", warning)),
+    );
+    if (figure.empty) head.append(paragraph("empty")(figure.empty));
+    const named = figure.chart !== "table" && figure.legend.some((key) => key.name !== "all runs");
+    const changed = () => {
+      this.onHide([...this.hidden]);
+      this.draw();
+    };
+    const asLines = !["bars", "boxes"].includes(figure.chart);
+    legend.replaceChildren(...(named ? seriesLegend(figure.legend, asLines, this.hidden, changed) : []));
+    if (!named) this.hidden.clear();
+    this.arrange();
+    this.draw();
+    foot.replaceChildren(
+      ...figure.findings.map(paragraph("finding")),
+      ...this.tables(),
+      ...figure.remarks.map(paragraph("hint")),
+    );
+  }
+
+  fail(message) {
+    this.show({ panels: [], legend: [], warnings: [], findings: [], tables: [], remarks: [], caption: [] });
+    this.parts.head.replaceChildren(notice("bad", message));
+  }
+
+  heading(name) {
+    const { title, caption, panels } = this.figure;
+    if (!panels.length) return name ? [element("h2", {}, name)] : [];
+    const save = element(
+      "button",
+      { type: "button", class: "link unpictured", "aria-label": `Save as PNG: ${name || title}` },
+      "PNG",
+    );
+    const file = (name || title)
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .slice(0, 80);
+    save.addEventListener("click", () =>
+      savePicture(this.parent, file).catch((error) => this.parts.head.append(notice("bad", error.message))),
+    );
+    const links = element("span", { class: "downloads" }, save, downloads("numbers", this.address));
+    const text = [...(name ? [`${title}.`] : []), ...caption].join(" ");
+    return [
+      element("div", { class: "heading" }, element("h2", {}, name || title), links),
+      ...(text ? [paragraph("hint")(text)] : []),
+    ];
+  }
+
+  /** Charts are kept while their panels stay the same, so that a zoom keeps the keyboard's focus. */
+  arrange() {
+    const { chart: kind, panels, title } = this.figure;
+    const shape = JSON.stringify([kind, panels.map((panel) => [panel.title, panel.x.title, panel.y.title])]);
+    if (kind === "time" && shape === this.shape) return;
+    this.shape = shape;
+    for (const chart of this.charts) chart.destroy();
+    const holders = panels.map((panel) =>
+      element("div", {}, ...(panel.title ? [element("h3", {}, panel.title)] : [])),
+    );
+    this.parts.panels.dataset.columns = panels.length && columnCount(this.figure);
+    this.parts.panels.dataset.kind = kind;
+    this.parts.panels.replaceChildren(...holders);
+    this.charts = panels.map((panel, at) => {
+      const description = [title, panel.title, panel.y.title].filter(Boolean).join(", ");
+      if (kind === "table") return new HeatTable(holders[at], description);
+      const drawn = `${description}. The numbers follow as a table.`;
+      if (kind !== "time") return new ResultChart(holders[at], kind, drawn);
+      holders[at].classList.toggle("lesser", panel.y.style === "ratio");
+      return new IntervalChart(holders[at], this.range, drawn);
+    });
+  }
+
+  draw() {
+    const keys = new Map(this.figure.legend.map((key) => [key.name, key]));
+    const shown = ({ series }) => !this.hidden.has(series);
+    const panels = this.figure.panels.map((panel) => ({ ...panel, traces: panel.traces.filter(shown) }));
+    if (this.range && panels.length) this.range.endS = panels[0].x.positions[1];
+    const extent = extents(panels, this.range);
+    for (const [at, panel] of panels.entries()) this.charts[at].draw(panel, keys, extent);
+  }
+
+  tables() {
+    const { figure, address } = this;
+    const shown = figure.tables
+      .filter((table) => table.prominent)
+      .map((table) =>
+        element(
+          "div",
+          { class: "answer" },
+          element("div", { class: "inline" }, element("h3", {}, table.title), downloads(table.name, address)),
+          dataTable(table),
+        ),
+      );
+    const folded = figure.tables
+      .filter((table) => !table.prominent)
+      .map((table) => foldedTable(table.title, () => table, downloads(table.name, address)));
+    if (figure.chart === "time" && figure.panels.length)
+      folded.push(
+        foldedTable(
+          "The numbers",
+          () => linesTable(figure),
+          downloads("intervals", address, "Every interval and column"),
+        ),
+      );
+    return [...shown, element("div", { class: "folded unpictured" }, ...folded)];
+  }
+}

@@ -1,0 +1,27 @@
+// The offline report: every figure is in the file, and zooms into the points that it holds.
+import { Range } from "../charts/time-range.js";
+import { element, pageData } from "../common/dom.js";
+import { FigureView } from "./figure.js";
+import { dataTable } from "./figure-table.js";
+
+const { sections, findings, files } = pageData("report-data");
+const said = new Set();
+
+for (const { name, filter_sentence, figure, hidden, zoom } of sections) {
+  const holder = document.getElementById("figures").appendChild(element("section"));
+  const reset = element("button", { type: "button", class: "unpictured", hidden: "" }, "Show the whole run");
+  const range = figure.chart === "time" ? new Range(reset, () => view.draw()) : undefined;
+  const view = new FigureView(holder, { range, hidden });
+  const caption = [filter_sentence, ...figure.caption, range && "Drag to zoom."].filter(Boolean);
+  const warnings = figure.warnings.filter((warning) => !said.has(warning) && said.add(warning));
+  view.show({ ...figure, caption, warnings }, name);
+  holder.append(reset);
+  if (zoom) range.set(...zoom);
+}
+
+if (findings.rows.length)
+  document.getElementById("findings").append(element("h2", {}, "Findings"), dataTable(findings, "tall"));
+document.getElementById("files").append(dataTable(files));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () =>
+  document.dispatchEvent(new Event("themechange")),
+);

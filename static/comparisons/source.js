@@ -1,0 +1,34 @@
+// Where figures and exports come from: the API, or a share link.
+import { call } from "../common/api.js";
+
+const SHARED = ["filter", "workload", "label", "baseline", "contender", "runs"];
+const RENAMED = { from: "start", to: "end" };
+
+/** The URL's view over time, as apps/comparisons/queries.py reads it. */
+export function timeQuery() {
+  const query = new URLSearchParams({ chart: "time" });
+  for (const [name, value] of new URLSearchParams(location.search))
+    if (SHARED.includes(name) || name in RENAMED || name.startsWith("time."))
+      query.append(RENAMED[name] ?? name.replace(/^time\./, ""), value);
+  return query;
+}
+
+export function mainQuery() {
+  const query = new URLSearchParams(location.search);
+  query.delete("chart", "time");
+  return query;
+}
+
+export class Source {
+  constructor(root) {
+    this.root = root;
+  }
+
+  figure(query) {
+    return call("GET", `${this.root}figure/?${query}`);
+  }
+
+  address(file, query) {
+    return `${this.root}export/${file}?${query}`;
+  }
+}

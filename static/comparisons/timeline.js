@@ -1,0 +1,122 @@
+// The figure over time, and the choice of its runs.
+import { latestOnly, TimeRange } from "../charts/time-range.js";
+import { rememberView, viewValue, viewValues } from "../common/view-url.js";
+import { Controls, choices, facetControl } from "./controls.js";
+import { FigureView } from "./figure.js";
+import { pickForeignRuns } from "./run-picker.js";
+import { timeQuery } from "./source.js";
+
+const REPEATS = choices({ band: "as a band", each: "each its own line" });
+const SHOWS = choices({ value: "as measured", ratio: "with the ratio" });
+
+function controlsOf(figure, dimension, change, range) {
+  const { view } = figure;
+  const select = (title, name, options, more = {}) =>
+    view[name] &&
+    options?.length > 1 && {
+      title,
+      options,
+      value: view[name][0],
+      onChange: (value) => change({ ...more, [`time.${name}`]: value }),
+    };
+  const x = select("Along", "x", figure.choices.x);
+  const rescale = (value) => {
+    rememberView({ "time.x": value });
+    range.set(null, null);
+  };
+  const lines = figure.choices["base:line"]?.map(({ value, title }) => ({ value: `line=${value}`, title }));
+  const renamed = { "time.hide": null, "time.base": null };
+  // One concurrency's runs cannot fill a chart for each concurrency.
+  const facet = (key) =>
+    change({
+      ...renamed,
+      "time.facet": key,
+      ...(["workload", "concurrency"].includes(key) && { runs: null }),
+    });
+  return [
+    select("Interval measure", "measure", figure.choices.measure),
+    x && { ...x, onChange: rescale },
+    dimension.length && {
+      ...facetControl(
+        {
+          view: { facet: viewValues("time.facet").length ? viewValues("time.facet") : ["none"] },
+          choices: { dimension },
+        },
+        facet,
+      ),
+      title: "Side by side",
+    },
+    select("Repeats", "repeats", REPEATS, renamed),
+    select("Lines", "show", SHOWS),
+    select("Ratio to", "base", lines),
+  ];
+}
+
+/** `dimensions` are those in which the experiment's runs differ. */
+export function startTimeline(source, dimensions) {
+  const holder = document.getElementById("time-figure");
+  const boxes = [...document.querySelectorAll("input[name=run]")];
+  const presets = [...document.querySelectorAll("[data-runs]")];
+  const controls = new Controls(document.getElementById("time-controls"));
+  let chosen = (viewValue("runs") ?? "").split(",").filter(Boolean);
+
+  function tick() {
+    for (const box of boxes) box.checked = chosen.includes(box.value);
+    for (const preset of presets) preset.setAttribute("aria-pressed", preset.dataset.runs === chosen.join());
+  }
+
+  function show(figure) {
+    chosen = figure.view.runs ?? chosen;
+    tick();
+    controls.show(controlsOf(figure, dimensions, change, range));
+    view.hidden = new Set(viewValues("time.hide"));
+    view.show(figure);
+    holder.ariaBusy = false;
+  }
+
+  function load() {
+    holder.ariaBusy = true;
+    const query = timeQuery();
+    // A lowest and a highest for every other pixel: more cannot be seen, and draws slowly.
+    query.set("points", Math.min(Math.max(holder.clientWidth, 800), 2000));
+    return source.figure(query);
+  }
+
+  function fail(error) {
+    view.fail(error.message);
+    holder.ariaBusy = false;
+  }
+
+  const refresh = latestOnly(load, show, fail);
+  const range = new TimeRange(refresh);
+  const view = new FigureView(holder, {
+    range,
+    onHide: (hide) => rememberView({ "time.hide": hide }),
+    address(file) {
+      const query = timeQuery();
+      query.set("runs", chosen.join());
+      return source.address(file, query);
+    },
+  });
+
+  function change(values) {
+    rememberView(values);
+    refresh();
+  }
+
+  function choose(ids) {
+    chosen = [...new Set(ids)].sort((a, b) => a - b);
+    tick();
+    change({ runs: chosen.join() });
+  }
+
+  for (const preset of presets)
+    preset.addEventListener("click", () => choose(preset.dataset.runs.split(",")));
+  for (const box of boxes)
+    box.addEventListener("change", () =>
+      choose(box.checked ? [...chosen, box.value] : chosen.filter((id) => id !== box.value)),
+    );
+  document.getElementById("add-foreign")?.addEventListener("click", () => pickForeignRuns(chosen, choose));
+  tick();
+  refresh();
+}
