@@ -325,6 +325,7 @@ def test_a_study_is_annotated_shared_and_read_offline(page, open_study, browser,
     page.get_by_label("New note").fill(f"Run **cold**. {MARKUP}")
     page.get_by_role("button", name="Add the note").click()
     expect(page.locator(".prose strong")).to_have_text("cold")
+    settle(page)
 
     page.get_by_role("button", name="from another experiment").click()
     page.get_by_label("Experiment", exact=True).select_option("elsewhere")
@@ -334,6 +335,8 @@ def test_a_study_is_annotated_shared_and_read_offline(page, open_study, browser,
     choose(page, Measure="latency_avg_ms")
     page.get_by_label("Name of this view").fill("Latency")
     page.get_by_role("button", name="Save the view").click()
+    expect(page.locator("#views a")).to_have_text("Latency")
+    page.goto("/experiments/report/")
     page.locator("#views").get_by_role("link", name="Latency").click()
     expect(page.locator("#figure h2")).to_have_text("Avg latency by variant")
 

@@ -86,6 +86,10 @@ class Drawing:
             self._boxes[mark] = box(mark.intervals if has_intervals else mark.values)  # type: ignore[arg-type]
         return self._boxes[mark]
 
+    def is_load(self, key: str) -> bool:
+        """A mean is taken over loads, and not over alternatives of which one would choose the best."""
+        return key in (CONCURRENCY, WORKLOAD, MEASURE) or (key != VARIANT and bool(self.spread.numbers(key)))
+
     @cached_property
     def mean_over(self) -> str | None:
         """The dimension over which each panel gets a geometric mean."""
@@ -93,7 +97,7 @@ class Drawing:
         if not self.averaged or self.chart == "boxes":
             return None
         tasks = [key for key in (x, series) if key in (MEASURE, WORKLOAD) and key not in self.base]
-        if not tasks and self.base and x not in self.base and x != VARIANT and self.chart != "lines":
+        if not tasks and self.base and x and x not in self.base and self.is_load(x):
             tasks = [x]
         over = next((key for key in tasks if key and len(self.spread.values(key)) > 1), None)
         return None if over == x and self.chart == "lines" else over

@@ -74,6 +74,8 @@ def overall_means(drawing: Drawing) -> list[Table]:
     over = [key for key in drawing.layout.placed if key != by]
     if by == drawing.layout.x and drawing.numbers:  # scaling, where each series is its own story
         return []
+    if not all(drawing.is_load(key) or len(drawing.spread.values(key)) == 1 for key in over):
+        return []
     if drawing.mean_over and len(drawing.by_panel) == 1:  # the chart has them
         return []
     parts = drawing.spread.values(WORKLOAD) if WORKLOAD in drawing.layout.facets else []
