@@ -38,7 +38,7 @@ class OfExperiment(StrictInput, serializers.ModelSerializer):
     experiment = ExperimentField("slug", queryset=Experiment.objects.all())
 
     def validate_experiment(self, experiment: Experiment) -> Experiment:
-        model = self.Meta.model
+        model: Any = self.Meta.model
         others = model.objects.filter(experiment=experiment).exclude(pk=getattr(self.instance, "pk", None))
         if (others.filter(revoked_at=None) if model is ShareLink else others).count() >= MOST_ENTRIES:
             plural = model._meta.verbose_name_plural

@@ -30,7 +30,7 @@ def _percentiles(run: Run) -> frozenset[str]:
 
 def unlike_setups(groups: Iterable[Sequence[Run]], expected: Sequence[str] = ()) -> list[str]:
     """Each group is read side by side. `expected` names the options that are meant to differ."""
-    stated = defaultdict(set)
+    stated: dict[str, set[str]] = defaultdict(set)
     for runs in groups:
         for name in set(differing_options(runs)) - set(expected):
             stated[name] |= {setup[name] for setup in map(setup_of, runs) if name in setup}

@@ -129,7 +129,7 @@ def _facts(runs: Sequence[Run], configurations: Mapping[int, Mapping[str, str]])
         }
         stated |= dict.fromkeys(("set-up", name, str(value)) for name, value in own.items() if value)
         stated |= {("version", f"{run.tool} version", run.tool_version): None} if run.tool_version else {}
-        stated |= dict.fromkeys(("option", *pair) for pair in run.options.items())
+        stated |= dict.fromkeys(("option", name, value) for name, value in run.options.items())
         stated |= dict.fromkeys(
             ("label", name, value)
             for name, value in run.labels.items()

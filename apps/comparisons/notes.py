@@ -1,6 +1,6 @@
 """Notes in Markdown. HTML in them stays text, and they load nothing from elsewhere."""
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from apps.comparisons.models import Note
@@ -24,4 +24,4 @@ def as_html(text: str) -> SafeString:
             token.tag = f"h{min(int(token.tag[1]) + TOP_HEADING - 1, 6)}"
         if style := token.attrs.pop("style", None):  # the page's policy allows no inline style
             token.attrs["class"] = ALIGNMENTS.get(str(style), "")
-    return mark_safe(markdown.renderer.render(tokens, markdown.options, {}))
+    return SafeString(markdown.renderer.render(tokens, markdown.options, {}))

@@ -9,7 +9,7 @@ from apps.accounts.tokens import digest_of
 from apps.comparisons.models import ShareLink
 from apps.runs.models import Experiment
 
-SECRET_PATTERN = r"[A-Za-z0-9_-]{43}"
+SECRET_PATTERN = r"[A-Za-z0-9_-]{1,100}"
 
 
 def issue_link(experiment: Experiment, name: str = "", created_by: str = "") -> tuple[ShareLink, str]:

@@ -7,17 +7,21 @@ from django.test import Client
 
 from apps.accounts.models import Role, Token, User
 from apps.accounts.tokens import issue_token, revoke_token
-from tests.support.routes import routes
+from apps.comparisons.sharing import issue_link
+from apps.runs.models import Experiment
+from tests.support.routes import ABSENT, routes
 
 ANYONE = None
 # The least role that may read, and that may do anything else.
 ACCESS = {
-    (ANYONE, ANYONE): "setup sign-in sign-out",
+    (ANYONE, ANYONE): "setup sign-in sign-out shared shared-figure shared-export",
     ("viewer", "viewer"): """
+        api:figure api:differences api:export
         password tokens downtime opsview-servers fleet host source experiments run raw-file live-run
         experiment alerts status reference metrics api:token-list api:token-detail api:schema api:boxes
         api:overlay api:verdict api:alert-list api:alert-detail""",
     ("viewer", "uploader"): """
+        api:note-list api:note-detail api:view-list api:view-detail
         api:host-samples-metrics api:host-samples-samples api:host-samples-series api:upload-list
         api:upload-detail api:run-list api:run-detail api:run-configuration api:run-reviews api:run-series
         api:experiment-list api:experiment-detail api:live-run-list api:live-run-detail api:live-run-output
@@ -29,7 +33,10 @@ ACCESS = {
         api:source-variables api:host-list api:host-detail api:rule-list api:rule-detail api:channel-list
         api:channel-detail api:channel-test""",
     ("uploader", "uploader"): "upload",
-    ("operator", "operator"): "audit api:auditentry-list api:auditentry-detail",
+    (
+        "operator",
+        "operator",
+    ): "audit api:auditentry-list api:auditentry-detail api:share-list api:share-detail",
     ("admin", "admin"): "users api:user-list api:user-detail",
 }
 LEAST_ROLES = {name: roles for roles, names in ACCESS.items() for name in names.split()}
@@ -99,6 +106,14 @@ def test_no_token_a_revoked_one_and_an_expired_one_reach_only_the_sign_in():
     revoke_token(revoked)
     Token.objects.filter(pk=expired.pk).update(expires_at="2020-01-01T00:00Z")
     for client in (Client(), bearing(revoked_secret), bearing(expired_secret)):
+        assert admitted(client) == allowed_for(None)
+
+
+def test_a_share_link_opens_no_door_but_its_own():
+    secret = issue_link(Experiment.objects.create(slug=ABSENT))[1]
+    guest = Client()
+    assert guest.get(f"/shared/{secret}/").status_code == 200
+    for client in (guest, bearing(secret)):
         assert admitted(client) == allowed_for(None)
 
 

@@ -20,7 +20,7 @@ from apps.comparisons.study import Study
 from apps.comparisons.tables import Table, Value, numbers, texts
 from apps.comparisons.verdicts.export import verdict_export
 
-FILE_PATTERN = r"[a-z]{1,20}\.[a-z]{2,4}"
+FILE_PATTERN = r"[a-z0-9.]{1,30}"
 RECORDS: dict[str, Callable[[Study], Table]] = {
     "runs": records.runs_table,
     "findings": records.findings_table,

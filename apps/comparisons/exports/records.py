@@ -41,7 +41,7 @@ def runs_table(study: Study) -> Table:
     rows = (
         [
             *(run.pk, run.name, run.variant, run.workload, run.tool, run.batch),
-            *(run.started_at and run.started_at.isoformat(), state_of(run), run.throughput_unit),
+            *(run.started_at.isoformat() if run.started_at else None, state_of(run), run.throughput_unit),
             *(run.concurrency, run.duration_s, run.steady_throughput, (run.steady or {}).get("warmup_s")),
             *map((run.stability or {}).get, STABILITY),
             *(

@@ -133,4 +133,5 @@ def _over(curve: Curve, edges: Column, is_rate: bool) -> Column:
         for part in (np.where(known, curve.values, 0) * seconds, seconds)
     )
     work, observed_s = (np.diff(np.interp(edges, curve.edges, total)) for total in totals)
-    return np.divide(work, observed_s, out=np.full(len(work), np.nan), where=observed_s > 0)
+    rates: Column = np.divide(work, observed_s, out=np.full(len(work), np.nan), where=observed_s > 0)
+    return rates

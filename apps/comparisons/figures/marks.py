@@ -124,7 +124,7 @@ def legend(marks: Sequence[Mark], spread: Spread, layout: Layout) -> list[Key]:
     values = spread.values(layout.series) if layout.series else []
     ranks = {value: at for at, value in enumerate(values)}
     used: Counter[int] = Counter()
-    keys = []
+    keys: list[Key] = []
     for name, mark in sorted(
         firsts.items(), key=lambda pair: ranks.get(pair[1].at.get(layout.series or "", ""), 0)
     ):
