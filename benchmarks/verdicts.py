@@ -26,20 +26,20 @@ FIXED_THRESHOLD = 0.05
 CASES: list[tuple[str, Scenario, int]] = [
     *((f"{noise:.0%} noise", Scenario(noise), 10_000) for noise in (0.01, 0.02, 0.05, 0.1)),
     *(
-        (f"{noise:.0%} noise, one cell 3x", Scenario(noise, noisier=3), 100_000)
+        (f"{noise:.0%} noise, one cell 3x", Scenario(noise, noisier=3), 50_000)
         for noise in (0.01, 0.02, 0.05, 0.1)
     ),
-    ("48 cells", Scenario(0.05, cells=48), 10_000),
-    ("48 cells, one 3x", Scenario(0.05, cells=48, noisier=3), 40_000),
+    ("48 cells", Scenario(0.05, cells=48), 4_000),
+    ("48 cells, one 3x", Scenario(0.05, cells=48, noisier=3), 10_000),
     ("all measures", Scenario(0.05, all_measures=True), 10_000),
-    ("all measures, one cell 3x", Scenario(0.05, noisier=3, all_measures=True), 100_000),
-    ("one run, 5 nights", Scenario(0.05, repeats=1, nights=5), 10_000),
-    ("one run, 20 nights", Scenario(0.05, repeats=1, nights=20), 10_000),
-    ("one run, 20 nights, one cell 3x", Scenario(0.05, repeats=1, nights=20, noisier=3), 10_000),
-    *((f"5% offset, {nights} nights", Scenario(nights=nights, offset=0.05), 10_000) for nights in (2, 5, 20)),
+    ("all measures, one cell 3x", Scenario(0.05, noisier=3, all_measures=True), 50_000),
+    ("one run, 5 nights", Scenario(0.05, repeats=1, nights=5), 5_000),
+    ("one run, 20 nights", Scenario(0.05, repeats=1, nights=20), 5_000),
+    ("one run, 20 nights, one cell 3x", Scenario(0.05, repeats=1, nights=20, noisier=3), 5_000),
+    *((f"5% offset, {nights} nights", Scenario(nights=nights, offset=0.05), 5_000) for nights in (2, 5, 20)),
     ("one run a side, 10% noise", Scenario(0.1, repeats=1), 10_000),
     ("loss of 10%", Scenario(loss=0.1), 100_000),
-    ("loss of 10%, all measures", Scenario(loss=0.1, all_measures=True), 50_000),
+    ("loss of 10%, all measures", Scenario(loss=0.1, all_measures=True), 20_000),
     ("loss of 10%, 5 repeats", Scenario(loss=0.1, repeats=5), 10_000),
     ("loss of 10%, another cell 10x", Scenario(loss=0.1, noisier=10), 10_000),
     ("loss of 10%, 48 cells", Scenario(loss=0.1, cells=48), 4_000),

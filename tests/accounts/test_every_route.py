@@ -19,19 +19,21 @@ ACCESS = {
         api:figure api:differences api:export
         password tokens downtime opsview-servers fleet host source experiments run raw-file live-run
         experiment alerts status reference metrics api:token-list api:token-detail api:schema api:boxes
-        api:overlay api:verdict api:alert-list api:alert-detail""",
+        api:overlay api:verdict api:alert-list api:alert-detail
+        history api:history api:gate""",
     ("viewer", "uploader"): """
         api:note-list api:note-detail api:view-list api:view-detail
         api:host-samples-metrics api:host-samples-samples api:host-samples-series api:upload-list
         api:upload-detail api:run-list api:run-detail api:run-configuration api:run-reviews api:run-series
         api:experiment-list api:experiment-detail api:live-run-list api:live-run-detail api:live-run-output
-        api:live-run-series""",
+        api:live-run-series api:changepoint-list api:changepoint-detail""",
     ("viewer", "operator"): """
         api:downtime-list api:downtime-cancel api:downtime-detail api:recurrence-list api:recurrence-detail
         api:opsview-server-list api:opsview-server-detail api:opsview-server-import-hosts
         api:opsview-server-sync api:source-list api:source-test api:source-detail api:source-poll
         api:source-variables api:host-list api:host-detail api:rule-list api:rule-detail api:channel-list
         api:channel-detail api:channel-test""",
+    ("viewer", "admin"): "api:expiryrule-list api:expiryrule-detail",
     ("uploader", "uploader"): "upload",
     (
         "operator",
