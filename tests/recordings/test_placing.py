@@ -4,10 +4,12 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from apps.analysis.causes.model import Cause, Chart, Explanation
 from apps.recordings import report
-from tests.recordings.reading import LOG, STARTED_AT, inspected, read_files, sample
+from benchhub.cli.files import inspect
+from tests.recordings.reading import LOG, STARTED_AT, inspected, read_files, sample, written
 from tests.support.logs import rates, sysbench_log
 
 VMSTAT = sample("vmstat")
@@ -146,3 +148,14 @@ def test_telemetry_without_a_run_is_named_as_such(tmp_path):
     (problem,) = read_files(tmp_path, {"vmstat.txt": VMSTAT})[0].problems
 
     assert "Upload it with the run's log" in problem.detail
+
+
+def test_inspect_prints_the_clock_and_the_cause(tmp_path):
+    written(tmp_path, {"run.txt": LOG, "status.txt": sample("mysqladmin")})
+
+    printed = CliRunner().invoke(inspect, [str(tmp_path)]).output
+    refused = CliRunner().invoke(inspect, [str(tmp_path), "--started-at", "2026-03-07 14:05"])
+
+    assert "Telemetry status.txt, offset -5" in printed
+    assert "lock-wait on the host, mysql" in printed
+    assert (refused.exit_code, "with an offset" in refused.output) == (2, True)

@@ -201,3 +201,42 @@ def test_a_run_older_than_the_samples_gets_the_roll_ups(api, host, given):
 
     assert run["telemetry"]["recordings"][0]["warnings"] == ["These are means over 5 min."]
     assert given[-1][0].t_s.tolist() == [300, 600, 900, 1200]
+
+
+def test_variants_are_compared_on_a_cost(api, host):
+    source = machine(host)
+    for place in range(8):
+        variant, busy_pct = ("lean", 40) if place % 2 else ("greedy", 60)
+        read_every_second(source, BUSY | {"cpu.busy_pct": busy_pct}, range(100 * place, 100 * place + 61))
+        start = moment(START_S + 100 * place)
+        api.add_run(sysbench_log(rates(1000, seed=place)), variant=variant, host="db1", started_at=start)
+
+    query = {"baseline": "lean", "contender": "greedy", "measure": "cpu_per_transaction"}
+    (cell,) = api.get("experiments/study/verdict/", **query).json()["cells"]
+
+    assert (cell["verdict"], cell["ratio"]) == ("regression", pytest.approx(1.5, rel=0.01))
+
+
+def test_a_line_keeps_its_extremes_and_breaks_where_polls_are_missing(api, host):
+    source = machine(host)
+    read_every_second(source, {"load.1m": 9}, [7])
+    read_every_second(source, {"load.1m": 1}, [*range(20), *range(30, 61)])
+    path = f"runs/{add_run(api)['id']}/telemetry/series/"
+
+    (thinned,) = api.get(path, metric=["load.1m", "absent"], points=6).json()["lines"]
+    (zoomed,) = api.get(path, metric="load.1m", start_s=19, end_s=30).json()["lines"]
+
+    assert (len(thinned["t_s"]) <= 6, max(thinned["values"])) == (True, 9)
+    assert (zoomed["t_s"], zoomed["values"]) == ([19, 29, 30], [1, None, 1])
+    assert api.get(path).status_code == 400
+
+
+@pytest.mark.parametrize("started_at", ["0001-01-02T00:00:00Z", "9999-12-31T23:59:00Z"])
+def test_an_absurd_start_or_length_costs_only_the_telemetry(api, host, started_at):
+    read_every_second(machine(host), BUSY, [0])
+    files = {"run.txt": LOG, "endless.csv": "variant,tps,duration_s\na,5,1e25\n"}
+
+    runs = api.add_runs(files, host="db1", started_at=started_at)
+    sweep()
+
+    assert [api.page(run["url"]).status_code for run in runs] == [200, 200]

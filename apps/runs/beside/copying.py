@@ -21,6 +21,7 @@ from apps.telemetry.store.writing import LATE_AFTER_S
 POLLED = "polled"  # the clock of BenchHub's workers
 # A source read every second has its sample of a run's last moment stored within this time.
 LAST_SAMPLE_WAIT_S = 3
+LONGEST_RUN_S = 31 * 86_400
 
 
 def clock_of(source: Source) -> str:
@@ -39,7 +40,7 @@ def span_ms(subject: Subject, clock: str) -> tuple[int, int]:
 
 
 def has_span(subject: Subject) -> bool:
-    return bool(subject.hosts and subject.started_at and subject.end_s)
+    return bool(subject.hosts and subject.started_at and 0 < subject.end_s <= LONGEST_RUN_S)
 
 
 def copy_span(subject: Subject, kept: Mapping[int, Recording]) -> dict[int, Recording]:
@@ -68,10 +69,10 @@ def next_look(subject: Subject) -> datetime | None:
     """When to copy again, while samples of the span are still to come. Late ones announce themselves."""
     if not has_span(subject):
         return None
-    start_s, end_s = (time_ms / 1000 for time_ms in span_ms(subject, POLLED))
+    end_s = span_ms(subject, POLLED)[1] / 1000
     now_s, run_end_s = time.time(), end_s - MARGIN_S
     later_s = [due_s for due_s in (run_end_s + 10, end_s + LATE_AFTER_S) if due_s > now_s]
-    return datetime.fromtimestamp(min(later_s[0], max(start_s, now_s) + 3600), UTC) if later_s else None
+    return datetime.fromtimestamp(min(later_s[0], now_s + 3600), UTC) if later_s else None
 
 
 def await_last_samples(subject: Subject) -> None:

@@ -8,11 +8,14 @@ from django.db.models import F
 from django.utils import timezone
 
 from apps.recordings.model import LARGEST_OFFSET_S, MARGIN_S
+from apps.runs.beside.copying import LONGEST_RUN_S
 from apps.runs.models import Run
 from apps.telemetry.models import LateSamples
 
 AT_ONCE = 900
-REACH = timedelta(days=31, seconds=LARGEST_OFFSET_S)  # from the start of a run to the last of its samples
+REACH = timedelta(
+    seconds=LONGEST_RUN_S + LARGEST_OFFSET_S
+)  # from the start of a run to the last of its samples
 
 
 def note_late_samples() -> None:
