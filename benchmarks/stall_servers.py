@@ -54,7 +54,8 @@ def _data_folder() -> Iterator[str]:
 
 @contextmanager
 def _serving(command: list[str], folder: str, first_query: list[str]) -> Iterator[int]:
-    process = subprocess.Popen(command, cwd=folder, user=USER, **QUIET)
+    # As a daemon would be, since the scheduler may share the CPUs out by session.
+    process = subprocess.Popen(command, cwd=folder, user=USER, start_new_session=True, **QUIET)
     try:
         while subprocess.run(first_query, **QUIET).returncode:
             if process.poll() is not None:

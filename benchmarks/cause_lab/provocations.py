@@ -20,6 +20,8 @@ MIB = 2**20
 # The tables of one row a page, which a small update makes dirty all over.
 WIDE_ROWS = {"sysbench": 40_000, "pgbench": 120_000}
 SLICES = 20
+BINLOG_BYTES = 1024 * MIB
+FOUR_MEGABYTES = "INSERT INTO sbtest.sink SELECT REPEAT('x', 62500) FROM sbtest.seq_1_to_64"
 
 
 @dataclass(frozen=True)
@@ -110,17 +112,29 @@ def filled_binlog(stage: Stage) -> Span:
     """Rows that go only to the binlog fill it. With sync_binlog=0, it is first synced when it rotates."""
     with _session(stage.server) as session:
 
-        def binlog() -> str:
+        def binlog() -> tuple[str, int]:
             session.execute("SHOW MASTER STATUS")
-            return str(session.fetchall()[0][0])
+            return session.fetchall()[0][:2]
 
-        first = binlog()
+        first, position = binlog()
         session.execute("PURGE BINARY LOGS TO %s", [first])
-        while True:
-            span = _timed(lambda: session.execute(f"INSERT INTO sbtest.sink VALUES (REPEAT('x', {MIB}))"))
-            if binlog() != first:
-                return span
-            time.sleep(0.002)
+        while position < BINLOG_BYTES - 16 * MIB:
+            session.execute(FOUR_MEGABYTES)
+            time.sleep(0.02)
+            position = binlog()[1]
+        _dirty_again(Path(stage.server.folder, first), position)
+        # The benchmark's own commit may be the one that rotates it.
+        began_at = time.time()
+        while binlog()[0] == first:
+            session.execute(FOUR_MEGABYTES)
+        return began_at, time.time()
+
+
+def _dirty_again(path: Path, length: int) -> None:
+    """Rewrites the same bytes, since any program's `sync` would have left the rotation nothing to do."""
+    with path.open("r+b", buffering=0) as file:
+        for offset in range(0, length - MIB, MIB):
+            os.pwrite(file.fileno(), os.pread(file.fileno(), MIB, offset), offset)
 
 
 def add_wide_table(server: Server) -> None:

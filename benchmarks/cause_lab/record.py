@@ -1,11 +1,12 @@
 """Records benchmarks with provoked stalls, and their telemetry, for `benchmarks.cause_lab.score`.
 
-usage: python -m benchmarks.cause_lab.record FOLDER [SCENE...] [--seed N] [--repeats N]
+usage: python -m benchmarks.cause_lab.record FOLDER [SCENE...] [--seed N] [--repeats N] [--duration S]
 
 All scenes take about 20 minutes, 3 GB of memory and 4 GB in the temporary folder, which must be on a disk.
 """
 
 import argparse
+import math
 import random
 import re
 import signal
@@ -24,12 +25,14 @@ from benchmarks.cause_lab.watcher import Watcher
 LEAD_IN_S = 5
 CALM_S = (6, 9)
 LENGTH_S = (2.5, 4.5)
+LONGEST_TURN_S = 45
 PROGRESS = re.compile(r"(?:\[ |progress: )([\d.]+) ?s")
 
 
-def record(folder: Path, name: str, repeats: int, draw: random.Random) -> None:
+def record(folder: Path, name: str, repeats: int, draw: random.Random, duration_s: int | None) -> None:
+    """Without a duration, the benchmark is cut off after the last provocation, and prints no summary."""
     scene = SCENES[name]
-    ways = list(scene.ways) * repeats
+    ways = list(scene.ways) * (repeats + scene.spare_repeats)
     draw.shuffle(ways)
     with ExitStack() as stack:
         servers = scene.start(stack)
@@ -39,16 +42,25 @@ def record(folder: Path, name: str, repeats: int, draw: random.Random) -> None:
             watcher.start()
             stack.callback(watcher.finish)
         command = [*servers[0].benchmark, *scene.benchmark_options]
-        benchmark = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        if duration_s:
+            command.append(f"--time={duration_s}")
+        ends_at = time.time() + (duration_s or math.inf)
+        benchmark = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, start_new_session=True
+        )
         reader = stack.enter_context(ThreadPoolExecutor(1))
         stack.callback(benchmark.terminate)
         stamped = reader.submit(lambda: [(time.time(), line) for line in benchmark.stdout or ()])
         time.sleep(LEAD_IN_S)
         spans = []
         for way in ways:
+            if time.time() > ends_at - LONGEST_TURN_S:
+                break
             time.sleep(draw.uniform(*CALM_S))
             spans.append(way.provoke(Stage(servers[way.server], benchmark.pid, draw.uniform(*LENGTH_S))))
         time.sleep(max(CALM_S))
+        if duration_s:
+            benchmark.wait()
     lines = stamped.result()
     # The line that came soonest after its time gives the moment when the run began.
     began_at = min(at - float(found[1]) for at, line in lines if (found := PROGRESS.match(line)))
@@ -61,7 +73,7 @@ def record(folder: Path, name: str, repeats: int, draw: random.Random) -> None:
             instances[way.server] if way.blames_instance else "",
             way.also,
         )
-        for way, (start_at, end_at) in zip(ways, spans, strict=True)
+        for way, (start_at, end_at) in zip(ways, spans, strict=False)
     ]
     output = "".join(line for _, line in lines)
     save(folder, name, output, [watcher.readings(began_at) for watcher in watchers], provoked)
@@ -73,6 +85,7 @@ def main() -> None:
     parser.add_argument("scenes", nargs="*", help=", ".join(SCENES))
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--duration", type=int, help="let the benchmark end by itself after this long")
     arguments = parser.parse_args()
     if unknown := set(arguments.scenes) - SCENES.keys():
         parser.error(f"No such scene: {', '.join(sorted(unknown))}.")
@@ -80,7 +93,8 @@ def main() -> None:
     # So that the servers are stopped, and none stays paused.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     for name in arguments.scenes or SCENES:
-        record(arguments.folder, name, arguments.repeats, random.Random(f"{arguments.seed} {name}"))
+        draw = random.Random(f"{arguments.seed} {name}")
+        record(arguments.folder, name, arguments.repeats, draw, arguments.duration)
         print(name, flush=True)
 
 

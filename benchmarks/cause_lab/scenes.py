@@ -13,12 +13,20 @@ from benchmarks.stall_servers import QUIET, Server, free_port, mariadb, postgres
 # The lab ends the benchmark when it is done. This only bounds one that was left behind.
 LONGEST_S = 900
 BINLOG = (
-    "--log-bin=binlog", "--sync-binlog=0", "--binlog-format=ROW", "--max-binlog-size=1G",
-    "--binlog-cache-size=4M", "--binlog-stmt-cache-size=4M",
+    "--log-bin=binlog", "--sync-binlog=0", "--binlog-format=ROW", f"--max-binlog-size={harm.BINLOG_BYTES}",
+    "--binlog-cache-size=8M", "--binlog-stmt-cache-size=8M", "--binlog-checksum=NONE",
 )  # fmt: skip
 TINY_REDO = ("--innodb-log-file-size=32M", "--innodb-buffer-pool-size=1G", "--innodb-adaptive-flushing=0")
 LARGE_BUFFERS = ("--shared_buffers=1500MB", "--max_wal_size=4GB", "--checkpoint_flush_after=0")
 PACED = ("--rate=200",)
+# Light enough to keep its pace while the binlog is being filled.
+ONE_UPDATE = (
+    "--rate=300",
+    "--point-selects=0",
+    "--range-selects=off",
+    "--index-updates=0",
+    "--delete-inserts=0",
+)
 DISK = ("io-saturation",)
 
 
@@ -38,6 +46,8 @@ class Scene:
     start: Callable[[ExitStack], list[Server]]
     ways: tuple[Way, ...]
     benchmark_options: tuple[str, ...] = ()
+    # A fast disk writes a binlog out in about a second, which is not always a stall.
+    spare_repeats: int = 0
 
 
 def _mariadb(stack: ExitStack, *options: str) -> Server:
@@ -60,7 +70,7 @@ def _four_instances(stack: ExitStack) -> list[Server]:
     servers = [_mariadb(stack, *BINLOG), _mariadb(stack, *BINLOG), _with_binlog(stack)]
     servers.append(_mariadb(stack, *BINLOG, "--max-binlog-size=200K"))
     for server in servers[1:]:
-        load = stack.enter_context(subprocess.Popen([*server.benchmark, "--rate=20"], **QUIET))
+        load = stack.enter_context(subprocess.Popen([*server.benchmark, "--rate=10"], **QUIET))
         stack.callback(load.terminate)
     return servers
 
@@ -88,7 +98,6 @@ IO_HOG = Way(harm.io_hog, "io-saturation", blames_instance=False)
 PAUSED_CLIENT = Way(harm.paused_client, NO_CAUSE, blames_instance=False)
 ROTATION = ("binlog-rotation", *DISK)
 
-# A fast disk writes a binlog out in about a second, which is not always a stall. So that is tried twice.
 SCENES = {
     "mariadb-mixed": Scene(
         lambda stack: [_mariadb(stack)],
@@ -97,8 +106,9 @@ SCENES = {
     ),
     "mariadb-binlog": Scene(
         lambda stack: [_with_binlog(stack)],
-        (Way(harm.filled_binlog, "dirty-page-writeback", ROTATION),) * 2,
-        ("--threads=1",),
+        (Way(harm.filled_binlog, "dirty-page-writeback", ROTATION),),
+        ONE_UPDATE,
+        spare_repeats=2,
     ),
     "mariadb-redo": Scene(
         lambda stack: _with_wide_table(_mariadb(stack, *TINY_REDO)),
@@ -119,8 +129,9 @@ SCENES = {
     ),
     "four-instances": Scene(
         _four_instances,
-        (Way(harm.filled_binlog, "dirty-page-writeback", ROTATION, server=2),) * 2 + (ROW_LOCKS,),
-        ("--threads=2",),
+        (Way(harm.filled_binlog, "dirty-page-writeback", ROTATION, server=2), ROW_LOCKS),
+        ONE_UPDATE,
+        spare_repeats=2,
     ),
     # The second node cannot apply writes to a locked table, and so holds the first back.
     "galera": Scene(_cluster, (Way(harm.table_lock, "flow-control", ("lock-wait",), server=1),), PACED),

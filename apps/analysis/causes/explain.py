@@ -7,18 +7,19 @@ import numpy as np
 
 from apps.analysis.causes.blind_spots import EVERYTHING, would_help
 from apps.analysis.causes.case import Case
+from apps.analysis.causes.lead import Lead
 from apps.analysis.causes.model import Cause, Explanation, Readings
 from apps.analysis.causes.movements import movements
 from apps.analysis.causes.ranking import rank
 from apps.analysis.causes.registry import SUSPECTS
-from apps.analysis.causes.repeats import Lead, Tally
+from apps.analysis.causes.repeats import Tally
 from apps.analysis.causes.source import Source
 from apps.analysis.causes.windows import Timeline
 from apps.analysis.intervals import Intervals
 from apps.analysis.model import Finding, Trace
 
 # Raise it with any change that alters a result, so that stored runs are explained again.
-CAUSES_VERSION = 2
+CAUSES_VERSION = 3
 EXPLAINED_KINDS = ("stall", "dip", "shift")
 # A server whose work tracks the throughput this much worse than another's is not the one measured.
 TRACKING_GAP = 0.25

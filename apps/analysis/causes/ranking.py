@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from apps.analysis.causes.lead import Lead, roots_of
 from apps.analysis.causes.model import Cause, Confidence
-from apps.analysis.causes.repeats import Lead
 from apps.analysis.causes.suspect import Grade
 
 CONFIDENCE: dict[Grade, Confidence] = {Grade.WEAK: "low", Grade.FAIR: "medium", Grade.STRONG: "high"}
@@ -15,30 +15,24 @@ def rank(leads: Sequence[Lead]) -> list[tuple[Lead, Cause]]:
     for lead in sorted(leads, key=lambda lead: -lead.sign.grade):
         best.setdefault(lead.key, lead)
     leads = list(best.values())
-    roots = [lead for lead in leads if not any(_brings(other, lead) for other in leads)]
+    roots = roots_of(leads)
     if not roots:
         return []
-    # A root is as good a candidate as the clearest thing that it accounts for.
-    roots.sort(
-        key=lambda root: -max(lead.sign.grade for lead in leads if lead is root or _brings(root, lead))
-    )
+    roots.sort(key=lambda root: _weight(root, leads), reverse=True)
     first = roots[0]
     rivalled = any(other.sign.grade == Grade.STRONG for other in roots[1:])
     ranked = [(first, _cause(first, Grade.FAIR if rivalled else Grade.STRONG))]
     for lead in leads:
         if lead is not first:
-            origin = next((other for other in leads if _brings(other, lead)), None)
+            origin = next((other for other in leads if other.brings(lead)), None)
             ranked.append((lead, _cause(lead, Grade.FAIR, origin)))
     return ranked
 
 
-def _brings(lead: Lead, other: Lead) -> bool:
-    """A weak sign does not explain a better one away."""
-    return (
-        other.suspect.name in lead.suspect.brings
-        and lead.sign.host == other.sign.host
-        and lead.sign.grade >= min(other.sign.grade, Grade.FAIR)
-    )
+def _weight(root: Lead, leads: Sequence[Lead]) -> tuple[Grade, bool]:
+    """It is as good a candidate as the clearest thing that it accounts for."""
+    grade = max(lead.sign.grade for lead in leads if lead is root or root.brings(lead))
+    return grade, root.sign.stands_alone
 
 
 def _cause(lead: Lead, at_most: Grade, origin: Lead | None = None) -> Cause:

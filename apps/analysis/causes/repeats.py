@@ -3,26 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from apps.analysis.causes.suspect import Grade, Sign, Suspect
+from apps.analysis.causes.lead import Lead, roots_of
+from apps.analysis.causes.suspect import Grade
 from apps.analysis.quantities import counted
 
 # A signature seen in more of the steady windows than this needs repeats to count at all.
 COMMON = 0.2
+# One seen this often with no harm done needs them for high confidence.
+NOW_AND_THEN = 0.04
 FEWEST_REPEATS = 3
+MOST = 0.6
 CHANCE = 0.002
-
-
-@dataclass(frozen=True)
-class Lead:
-    suspect: Suspect
-    sign: Sign
-    repeats: str = ""
-
-    @property
-    def key(self) -> tuple[str, str, str]:
-        return self.suspect.name, self.sign.host, self.sign.instance
 
 
 class Tally:
@@ -32,24 +25,30 @@ class Tally:
         self._kind = kind
         self._findings, self._controls = len(found), len(controls)
         self._seen, self._seen_steady = _counts(found), _counts(controls)
+        self._unexplained = _counts(map(roots_of, found))
 
     def weighed(self, lead: Lead) -> Lead | None:
         sign = lead.sign
-        # Set against what is at least as clear. Any sign of a cause counts as its repeat.
-        seen, steady = self._seen[lead.key, Grade.WEAK], self._seen_steady[lead.key, sign.grade]
-        by_chance = (self._seen_steady[lead.key, Grade.WEAK] + 1) / (self._controls + 2)
-        repeated = seen >= max(FEWEST_REPEATS, 0.6 * self._findings)
-        repeated = repeated and sign.gains_by_repeats and _at_least(seen, self._findings, by_chance) < CHANCE
-        common = steady > max(1, COMMON * self._controls)
+        repeated = sign.gains_by_repeats and self._is_repeated(lead)
+        common = self._seen_steady[lead.key, sign.grade] > max(1, COMMON * self._controls)
         grade = min(sign.grade + repeated - (2 if common and not repeated else 0), Grade.STRONG)
+        if not repeated and self._seen_steady[lead.key, Grade.FAIR] > max(1, NOW_AND_THEN * self._controls):
+            grade = min(grade, Grade.FAIR)
         if grade < Grade.WEAK:
             return None
-        repeats = ""
-        if seen > 1 or common:
+        repeats, seen = "", self._seen[lead.key, Grade.WEAK]
+        if seen > 1 or grade < sign.grade:
             steady = self._seen_steady[lead.key, Grade.WEAK]
             control = f", and in {steady} of {self._controls} steady periods" if self._controls else ""
             repeats = f"This was seen during {seen:,} of {counted(self._findings, self._kind)}{control}."
         return Lead(lead.suspect, replace(sign, grade=Grade(grade)), repeats)
+
+    def _is_repeated(self, lead: Lead) -> bool:
+        """In most findings, beyond chance, and not as the effect of something else."""
+        seen = self._unexplained[lead.key, Grade.WEAK]
+        by_chance = (self._seen_steady[lead.key, Grade.WEAK] + 1) / (self._controls + 2)
+        in_most = seen >= max(FEWEST_REPEATS, MOST * self._findings)
+        return in_most and _at_least(seen, self._findings, by_chance) < CHANCE
 
 
 def _counts(cases: Iterable[list[Lead]]) -> Counter[tuple[tuple[str, str, str], Grade]]:

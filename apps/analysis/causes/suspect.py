@@ -26,6 +26,8 @@ class Sign:
     advice: tuple[str, ...]
     # False for what may be a mere effect of the stall, which would repeat with it.
     gains_by_repeats: bool = True
+    # True where it is plainly no effect of another cause, even of one that usually brings it.
+    stands_alone: bool = False
 
 
 @dataclass(frozen=True)

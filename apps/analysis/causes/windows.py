@@ -64,9 +64,12 @@ class Timeline:
     def controls(self, length_s: float, depth: float) -> list[Window]:
         """Steady windows that pose as findings. A signature that they show too proves nothing."""
         first_s, last_s = self._intervals.start_s, self._intervals.end_s
-        starts_s = np.arange(first_s, last_s, max(length_s, (last_s - first_s) / 10_000))
-        starts_s = starts_s[self.steady(starts_s, starts_s + length_s)]
-        chosen = starts_s[:: max(1, -(-len(starts_s) // CONTROLS))].tolist()
+        starts_s = np.arange(first_s, last_s, max(self._intervals.interval_s, (last_s - first_s) / 10_000))
+        apart: list[float] = []
+        for start_s in starts_s[self.steady(starts_s, starts_s + length_s)].tolist():
+            if not apart or start_s >= apart[-1] + length_s:
+                apart.append(start_s)
+        chosen = [apart[at] for at in np.linspace(0, len(apart) - 1, min(len(apart), CONTROLS), dtype=int)]
         return [Window(start_s, start_s + length_s, self._level_at(start_s), depth) for start_s in chosen]
 
     def _core(self, finding: Finding) -> Span:

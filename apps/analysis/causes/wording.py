@@ -10,7 +10,7 @@ MIB = 2**20
 
 def size(count: float) -> str:
     for power, unit in ((4, "TiB"), (3, "GiB"), (2, "MiB"), (1, "KiB")):
-        if count >= 1024**power:
+        if count >= 1000 * 1024 ** (power - 1):
             return f"{amount(count / 1024**power)} {unit}"
     return f"{count:.0f} bytes"
 

@@ -42,18 +42,19 @@ def _innodb(database: Witness) -> Sign | None:
     age, flushed = map(database.change, INNODB_CHARTS[:2])
     waits = database.change("mysql.checkpoint.sync_waits_per_s")
     # MySQL states only the log's capacity, and forces flushing well before that is used up.
-    full_pct = 75 if database.change("mysql.redo.capacity_bytes") else 87
+    full_pct = 75 if database.change("mysql.redo.capacity_bytes") else 95
     ages = database.around(INNODB_CHARTS[0])
     full = bool(len(ages) and ages.max() >= full_pct)
     burst = bool(flushed and flushed.rose(3, to=max(200, 1.5 * flushed.high)))
     waited = bool(waits and waits.rose(3, to=0.1))
     dirty = database.around(INNODB_CHARTS[2], 1)
     emptied = len(dirty) > 1 and dirty[-1] < 0.7 * dirty.max()
-    if waited or (full and burst):
+    # A server that something else has stopped catches up on its flushing, and its log empties.
+    if waited or (full and burst and (not age or age.during >= 0.8 * full_pct)):
         grade = Grade.STRONG
-    elif age and age.least > max(age.high, full_pct + 10):
+    elif age and age.least > max(age.high, full_pct + 3):
         grade = Grade.FAIR
-    elif burst and emptied and not len(ages):
+    elif burst and emptied and not len(ages) and not database.stopped:
         grade = Grade.WEAK
     else:
         return None
@@ -93,7 +94,9 @@ def _postgres(case: Case, database: Witness, host: Witness) -> Sign | None:
         if not (_wrote_much(database, host) or (flush and (flush.share_of_writes or 1) >= 0.3)):
             grade = Grade.WEAK
         else:
-            grade = Grade.STRONG if disks.strain(host) or (burst and long_sync) else Grade.FAIR
+            strain = disks.strain(host)
+            whole = (burst and long_sync) or (strain and strain.grade > Grade.WEAK)
+            grade = Grade.STRONG if whole else Grade.FAIR
     elif images and images.rose(4, to=100) and running and running.during > 0:
         grade = Grade.FAIR
         evidence.append(

@@ -49,7 +49,11 @@ def _crowded(host: Witness) -> Sign | None:
     if pressure and waited:
         evidence.append(f"Tasks waited for a CPU {against(pressure, pct, 'of the time')}.")
         charts.append(pressure.chart)
-    if running and queued and running.rose(1.6, to=2 * cpus) and (waited or filled or running.samples > 1):
+    # One count of runnable tasks is a glimpse, and they vary a lot.
+    crowd = (
+        running and running.rose(1.6, to=max(2 * cpus, running.high + 1)) and running.least > running.usual
+    )
+    if running and crowd and queued and (waited or filled or running.samples > 1):
         grade = Grade.STRONG
     elif queued + waited + filled >= 2:
         grade = Grade.FAIR

@@ -52,8 +52,8 @@ def _seen_waiting(case: Case, database: Witness) -> Sign | None:
     held = bool(oldest and oldest.most >= max(1, 3 * oldest.high))
     lasted = waiters.samples > 1 or case.standstill
     # A queue that still moves may be one behind a slow disk.
-    alone = case.standstill or disks.is_watched(case.hosts[database.host])
-    whole = lasted and alone and (share or 0) >= 0.7 and (held or waiters.rose(2, to=1))
+    trusted = case.standstill or disks.is_watched(case.hosts[database.host])
+    whole = lasted and trusted and (share or 0) >= 0.7 and (held or waiters.rose(2, to=waiters.high + 1))
     grade = Grade.STRONG if whole else Grade.FAIR
     if not lasted and waiters.high > 0:
         grade = Grade.WEAK
@@ -64,7 +64,10 @@ def _seen_waiting(case: Case, database: Witness) -> Sign | None:
         evidence.append(f"The oldest transaction had been open for {duration(oldest.most)}.")
     charts = (waiters.chart, *([busy.chart] if busy else []))
     advice = PG_ADVICE if is_postgres else MYSQL_ADVICE
-    return Sign(grade, database.host, database.instance, tuple(evidence), charts, advice, alone)
+    # Only MySQL does not show whether the holder of a hot row is stuck in its commit.
+    hot_row = waiters.chart.metric == "mysql.locks.row_waiters" and waiters.high > 0
+    alone = whole and case.standstill and not hot_row
+    return Sign(grade, database.host, database.instance, tuple(evidence), charts, advice, trusted, alone)
 
 
 def _counted_afterwards(case: Case, database: Witness) -> Sign | None:

@@ -10,6 +10,8 @@ from apps.analysis.causes.wording import MIB, against, size
 CHARTS = ("mem.Dirty", "mem.Writeback", "disk.written_bytes_per_s")
 # Without the disks' own figures, a smaller flush may well have been over in a blink.
 LARGE_FLUSH = 256 * MIB
+# Such a flush can pass between two samples. In a longer stall, Dirty may drain just because nobody writes.
+BRIEF_S = 2.5
 BINLOG_ADVICE = (
     "Lower max_binlog_size, or set sync_binlog to 1000 or less, so that a rotation has less to sync."
 )
@@ -33,13 +35,14 @@ def _flushed(case: Case, host: Witness) -> Sign | None:
     if writeback and under_way:
         evidence.append(f"Writeback reached {size(writeback.most)} (usually {size(writeback.usual)}).")
     large = flush.bytes >= LARGE_FLUSH
+    brief = case.window.length_s <= BRIEF_S
     if strain := disks.strain(host):
         evidence.append(strain.evidence)
-        grade = Grade.STRONG if strain.grade > Grade.WEAK or large else Grade.WEAK
+        grade = Grade.STRONG if strain.grade > Grade.WEAK or (large and brief) else Grade.WEAK
     elif disks.is_watched(host) or not (large or under_way):
         return None
     else:
-        grade = Grade.FAIR if large else Grade.WEAK
+        grade = Grade.FAIR if large and (under_way or brief) else Grade.WEAK
     instance, charts, advice = "", host.charts(*CHARTS), _advice(host)
     if owner := _binlog_owner(case, host, flush):
         database, closed_bytes = owner
@@ -47,7 +50,7 @@ def _flushed(case: Case, host: Witness) -> Sign | None:
         charts += database.charts("mysql.binlog.position_bytes")
         whose = f"The binlog of {instance}" if instance else "The binlog"
         evidence.insert(1, f"{whose} rotated at that moment, at {size(closed_bytes)}, which syncs the file.")
-    return Sign(grade, host.host, instance, tuple(evidence), charts, advice)
+    return Sign(grade, host.host, instance, tuple(evidence), charts, advice, under_way or brief)
 
 
 def _binlog_owner(case: Case, host: Witness, flush: flushes.Flush) -> tuple[Witness, float] | None:

@@ -1,0 +1,31 @@
+"""A sign of one cause in one window, and how such signs bear on each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from apps.analysis.causes.suspect import Grade, Sign, Suspect
+
+
+@dataclass(frozen=True)
+class Lead:
+    suspect: Suspect
+    sign: Sign
+    repeats: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.suspect.name, self.sign.host, self.sign.instance
+
+    def brings(self, other: Self) -> bool:
+        """Whether the other may be its effect. A weak sign does not explain a better one away."""
+        return (
+            other.suspect.name in self.suspect.brings
+            and not other.sign.stands_alone
+            and self.sign.host == other.sign.host
+            and self.sign.grade >= min(other.sign.grade, Grade.FAIR)
+        )
+
+
+def roots_of(leads: Sequence[Lead]) -> list[Lead]:
+    return [lead for lead in leads if not any(other.brings(lead) for other in leads)]
