@@ -55,6 +55,8 @@ class Movement:
     during: float
     # True for a measure of work done, such as commits, that merely fell with the throughput.
     follows_throughput: bool
+    # True when it moved in the seconds before the finding, and not in it. `during` is then of those seconds.
+    before: bool = False
 
 
 @dataclass(frozen=True)

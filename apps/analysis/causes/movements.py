@@ -1,6 +1,7 @@
 """The metrics that moved most in a window, whatever their names."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from apps.analysis.causes.case import Case
 from apps.analysis.causes.contrast import Contrast
 from apps.analysis.causes.model import Movement
 
+LEAD_S = 3
 MOST, MOST_FOLLOWERS = 10, 4
 # In widths of the steady range, and as a share of the larger value.
 LEAST_DISTANCE, LEAST_SHARE = 1.5, 0.2
@@ -18,11 +20,30 @@ WORK_DONE = re.compile(r"(mysql|pg|net|disk|cpu|vm|procs|pressure)\..*(_per_s|_p
 
 
 def movements(case: Case) -> tuple[Movement, ...]:
-    scored = [pair for contrast in case.contrasts for pair in _moved(contrast)]
-    ordered = list(dict.fromkeys(movement for _, movement in sorted(scored, key=lambda pair: -pair[0])))
+    scored = []
+    for contrast in case.contrasts:
+        within = _moved(contrast)
+        scored += within + _moved_before(contrast, {movement.metric for _, movement in within})
+    # A host's total and its only disk tell the same thing.
+    distinct: dict[object, Movement] = {}
+    for _, one in sorted(scored, key=lambda pair: -pair[0]):
+        distinct.setdefault((one.host, one.instance, one.metric.partition(":")[0], one.during), one)
+    ordered = distinct.values()
     own = [movement for movement in ordered if not movement.follows_throughput]
     followers = [movement for movement in ordered if movement.follows_throughput]
     return (*own[:MOST], *followers[:MOST_FOLLOWERS])
+
+
+def _moved_before(contrast: Contrast, listed: set[str]) -> list[tuple[float, Movement]]:
+    window = contrast.window
+    if window.lasting:
+        return []
+    lead = replace(window, start_s=window.start_s - LEAD_S, end_s=window.start_s)
+    return [
+        (distance, replace(movement, before=True))
+        for distance, movement in _moved(Contrast(contrast.source, lead))
+        if movement.metric not in listed and not movement.follows_throughput
+    ]
 
 
 def _moved(contrast: Contrast) -> list[tuple[float, Movement]]:
@@ -30,8 +51,8 @@ def _moved(contrast: Contrast) -> list[tuple[float, Movement]]:
     usual, low, high, during = contrast.figures[:4]
     with np.errstate(all="ignore"):
         change, larger = np.abs(during - usual), np.maximum(np.abs(during), np.abs(usual))
-        # The floor keeps a metric that never varied from being infinitely far.
-        distance = change / (high - low + 0.02 * larger)
+        # Without the floor, a twitch of a metric that is usually 0 would be infinitely far.
+        distance = change / (high - low + 0.05 * source.scales)
         moved = (distance >= LEAST_DISTANCE) & (change >= LEAST_SHARE * larger)
     found = []
     for row in np.flatnonzero(moved).tolist():

@@ -1,17 +1,20 @@
 """One source's readings, with what is worked out once for the whole run."""
 
 import re
+from functools import cached_property
 
 import numpy as np
 
 from apps.analysis.causes.model import Readings
 from apps.analysis.causes.windows import Timeline
 from apps.analysis.intervals import Intervals
+from apps.formats.model import Column
 
 # A rate covers the time since the sample before. Anything else is as of its moment.
 RATE = re.compile(
     r"(.*_per_s|(cpu|pressure)\.\w+_pct|disk\.(busy_pct|queue_length|\w+_latency_ms)|.*\.paused_pct)(:.*)?"
 )
+ABSURD = 1e30
 WORK = ("mysql.commits_per_s", "mysql.queries_per_s", "pg.commits_per_s")
 
 
@@ -42,13 +45,18 @@ class Source:
                 return
         self.t_s, self.columns = self.t_s[answered], [column[answered] for column in self.columns]
 
+    @cached_property
+    def scales(self) -> Column:
+        """The largest value of each metric in the whole run."""
+        return np.array([np.abs(column).max(initial=0, where=np.isfinite(column)) for column in self.columns])
+
     def tracking(self, intervals: Intervals) -> float | None:
         """The correlation of the server's work with the benchmark's throughput."""
         work, observed_s = np.subtract(intervals.until(self.t_s), intervals.until(self.since_s))
         correlations = []
         for name in self.rows.keys() & WORK:
             own = self.columns[self.rows[name]]
-            known = np.isfinite(own) & (observed_s > 0)
+            known = (np.abs(own) < ABSURD) & (observed_s > 0)
             own, throughput = own[known], work[known] / observed_s[known]
             if len(own) > 3 and own.std() > 0 and throughput.std() > 0:
                 correlations.append(float(np.corrcoef(own, throughput)[0, 1]))

@@ -40,6 +40,12 @@ def test_metrics_of_any_name_are_listed_and_the_commits_come_last():
     assert (explanation.moved[0].usual, explanation.moved[0].during) == pytest.approx((5, 900), rel=0.02)
 
 
+def test_what_moved_just_before_is_listed_as_such():
+    (explanation,) = explained([source({"cron.jobs": metric(0, 3, ((197, 199),))})])
+
+    assert [(one.metric, one.during, one.before) for one in explanation.moved] == [("cron.jobs", 3, True)]
+
+
 def test_a_dip_is_explained():
     assert named(explained([crowded(((200, 206),))], to=0.7)[0]) == [("cpu-contention", "high")]
 

@@ -17,15 +17,19 @@ STEAL_ADVICE = ("Use dedicated CPUs, or see whether a burstable instance has run
 def examine(case: Case) -> Iterator[Sign]:
     for host in case.hosts.values():
         # Sharing the CPUs slows work down, but does not stop it.
-        if sign := _stolen(host) or (None if case.standstill else _crowded(host)):
+        if sign := _stolen(case, host) or (None if case.standstill else _crowded(host)):
             yield sign
 
 
-def _stolen(host: Witness) -> Sign | None:
+def _stolen(case: Case, host: Witness) -> Sign | None:
     steal = host.change("cpu.steal_pct")
     if not steal or not steal.rose(3, to=steal.high + 10):
         return None
-    grade = Grade.STRONG if steal.level >= 30 else Grade.FAIR
+    # What was taken must account for a good part of what was lost.
+    taken = (steal.level - steal.usual) / 100
+    if case.standstill and taken < 0.5:
+        return None
+    grade = Grade.STRONG if taken >= 0.5 * case.window.depth else Grade.FAIR
     evidence = f"The hypervisor took {against(steal, pct, 'of CPU time')}."
     return Sign(grade, host.host, "", (evidence,), (steal.chart,), STEAL_ADVICE)
 
