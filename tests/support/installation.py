@@ -15,6 +15,9 @@ BENCHHUB = str(Path(sys.executable).with_name("benchhub"))
 
 
 class Installation:
+    program = BENCHHUB
+    options = {}  # for Popen
+
     def __init__(self, folder, **variables):
         self.folder = folder
         self.port = free_port()
@@ -30,12 +33,13 @@ class Installation:
 
     def command(self, *arguments, **variables):
         return subprocess.run(
-            [BENCHHUB, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             env=self.environment | variables,
             cwd=self.folder,
             capture_output=True,
             text=True,
             timeout=PATIENCE_S,
+            **self.options,
         )
 
     def python(self, script):
@@ -47,7 +51,13 @@ class Installation:
 
     def process(self, *arguments):
         """A context in which that command runs, writing to `log`."""
-        return running([BENCHHUB, *map(str, arguments)], self.log, env=self.environment, cwd=self.folder)
+        return running(
+            [self.program, *map(str, arguments)],
+            self.log,
+            env=self.environment,
+            cwd=self.folder,
+            **self.options,
+        )
 
     @contextmanager
     def serving(self, *options, command="serve"):
