@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.exceptions import DisallowedHost, SuspiciousOperation
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -16,6 +16,10 @@ from apps.accounts.encryption import KeyLost
 
 
 def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, RequestDataTooBig):
+        return Response(
+            {"detail": "The request is over the limit of 2.5 MB, which holds for all but uploads."}, 413
+        )
     if isinstance(error, SuspiciousOperation | KeyLost):
         error = ParseError(str(error))
     elif isinstance(error, Http404):

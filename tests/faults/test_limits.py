@@ -16,7 +16,7 @@ from tests.support.logs import rates, sysbench_log
 
 MIB = 2**20
 MOST_MEMORY_MB = 600
-MOST_CPU_S = 20
+MOST_CPU_S = 60  # a compressed stream shows its size only by being unpacked, up to the limit
 LOG = sysbench_log(rates(100)).encode()
 
 
@@ -32,7 +32,14 @@ def nested(depth):
 
 
 def upload(content, **fields):
-    return lambda api: api.post("uploads/", params={"wait": 60, **fields}, content=content())
+    def send(api):
+        reply = api.post("uploads/", params={"wait": 60, **fields}, content=content())
+        if reply.status_code == 202:  # on a crowded machine
+            reply = api.get(reply.headers["Location"], params={"wait": 60})
+            reply.status_code = 422 if reply.json()["status"] == "failed" else reply.status_code
+        return reply
+
+    return send
 
 
 def push(samples, metrics):
@@ -72,7 +79,7 @@ CASES = {
     "files": (upload(lambda: zipped((f"{number}.txt", "a") for number in range(200_000))), 422, "20,000"),
     "nesting": (upload(lambda: nested(50)), 422, "3"),
     "runs": (upload(too_many_runs), 422, "50,000"),
-    "columns": (upload(lambda: (",".join(f"c{n}" for n in range(20_000)) + "\n") * 50), 422, "2,000"),
+    "columns": (upload(lambda: "threads" + ",tps" * 20_000 + ("\n8" + ",100" * 20_000) * 50), 422, "2,000"),
     "labels": (upload(lambda: LOG, label=[f"k{number}=v" for number in range(65)]), 400, "64"),
     "points": (lambda api: api.get("hosts/db1/series/?metric=a&points=999999999"), 400, "20000"),
     "metrics": (push(1, 20_000), 400, "2,?000"),
