@@ -6,9 +6,8 @@ import time
 
 import pytest
 import schemathesis
-from django.core import signals
 from django.core.handlers.wsgi import WSGIHandler
-from django.db import close_old_connections, transaction
+from django.db import connection, transaction
 from drf_spectacular.generators import SchemaGenerator
 from hypothesis import HealthCheck, seed, settings
 from schemathesis.checks import not_a_server_error
@@ -58,9 +57,8 @@ def furnished(api, monkeypatch):
         "live-runs/": {"key": "0" * 32, "sent_s": time.time(), "command_line": "a"},
     }.items():
         assert api.post(path, body).status_code == 201, path
-    # As Django's test client does: the test's transaction must outlive each request.
-    for signal in (signals.request_started, signals.request_finished):
-        signal.disconnect(close_old_connections)
+    # The test's transaction must outlive each request.
+    monkeypatch.setattr(connection, "close_if_unusable_or_obsolete", lambda: None)
 
 
 def with_things_that_exist(case, api):
