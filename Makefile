@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run install test faults fuzz installs lint dev lock
+.PHONY: run install test bench faults fuzz installs lint dev lock
 
 # Options for the server go in ARGS: make run ARGS="--port 8001"
 run: install
@@ -17,6 +17,10 @@ test: dev node_modules/.package-lock.json
 	@tests/install-programs.sh
 	$(PYTEST) $(ARGS)
 	TEST_DATABASE=postgresql $(PYTEST) $(ARGS)
+
+bench: dev
+	@tests/install-programs.sh benchmarks/programs.txt
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 fuzz: dev
 	$(PIP) --constraint requirements-dev.txt "schemathesis>=4,<5" "atheris>=3,<4"

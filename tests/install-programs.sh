@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# As root on Debian, installs what tests/programs.txt lists and the machine lacks. Elsewhere, says how.
+# As root on Debian, installs what the machine lacks of tests/programs.txt and any further lists. Elsewhere, says how.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:$(printf '%s:' /usr/lib/postgresql/*/bin)
 
 missing=()
 while read -r program package; do
-    [[ $program == \#* ]] || command -v "$program" >/dev/null || missing+=("$package")
-done <"$(dirname "$0")/programs.txt"
+    [[ $program == \#* ]] || type -P "$program" >/dev/null || missing+=("$package")
+done < <(cat "$(dirname "$0")/programs.txt" "$@")
 [ ${#missing[@]} -gt 0 ] || exit 0
 
 if [ "$(id -u)" != 0 ] || ! grep -qsx 'ID=debian' /etc/os-release; then

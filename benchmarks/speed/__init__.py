@@ -1,0 +1,1 @@
+"""BenchHub beside its peers: make bench. docs/performance.md has the figures."""

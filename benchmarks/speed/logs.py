@@ -1,0 +1,53 @@
+"""Reading long logs, beside gawk."""
+
+import json
+import sys
+from pathlib import Path
+
+from apps.formats.documents import Document
+from apps.formats.logs import read_logs
+from benchmarks.speed import made_up
+from benchmarks.speed.timing import Bench, medians, peak_mb, report, report_limit
+
+BENCHHUB = Path(sys.executable).with_name("benchhub")
+CUT_TWO_COLUMNS = "/thds:/ {print $2, $7}"
+COUNT_BY_SECOND = "{count[$5]++} END {for (second in count) print second, count[second]}"
+
+
+def sysbench(bench: Bench) -> None:
+    intervals, log = 1_000_000 * bench.scale, bench.folder / "sysbench.txt"
+    made_up.write_sysbench_log(log, made_up.rates(intervals, seed=0))
+    output, peaks_mb = bench.folder / "output.json", []
+
+    def parse() -> None:
+        (run,) = read_logs([Document(log.name, log)]).runs
+        assert run.intervals == intervals
+
+    parse_s, inspect_s, gawk_s = medians(
+        bench.rounds,
+        parse,
+        lambda: peaks_mb.append(peak_mb(BENCHHUB, "inspect", "--json", log, output=output)),
+        lambda: peak_mb("gawk", CUT_TWO_COLUMNS, log),
+    )
+    assert json.loads(output.read_bytes())["runs"][0]["intervals"] == intervals
+    size = f"{intervals:,} sysbench intervals ({log.stat().st_size / 1e6:.0f} MB)"
+    report(f"Parse {size}", parse_s, gawk_s, 1.0, "s")
+    report("inspect --json on them", inspect_s, gawk_s, 2.5, "s", f"{max(peaks_mb):.0f} MB")
+    log.unlink()
+
+
+def transactions(bench: Bench) -> None:
+    """As a whole process, with unpacking, masking and analysis, as a worker imports it."""
+    lines, log = 10_000_000 * bench.scale, bench.folder / "pgbench_log.1234"
+    made_up.write_transaction_log(log, lines)
+    output, peaks_mb = bench.folder / "output.json", []
+    ours_s, gawk_s = medians(
+        bench.rounds,
+        lambda: peaks_mb.append(peak_mb(BENCHHUB, "inspect", "--json", "--series", log, output=output)),
+        lambda: peak_mb("gawk", COUNT_BY_SECOND, log),
+    )
+    series = json.loads(output.read_bytes())["runs"][0]["series"]
+    assert len(series["latency_p99_ms"]) == lines // 10_000
+    report(f"Read {lines:,} pgbench transactions", ours_s, gawk_s, 1.0, "s")
+    report_limit("Its memory", max(peaks_mb), 500 * bench.scale, "MB")
+    log.unlink()
