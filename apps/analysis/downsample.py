@@ -26,13 +26,36 @@ def _extremes(t_s: Column, throughput: Column, points: int) -> Index:
     if points < 1:
         return np.empty(0, dtype=np.intp)
     edges_s = np.linspace(t_s[0], t_s[-1], max(points // 2, 1), endpoint=False)
-    firsts = np.unique(np.searchsorted(t_s, edges_s))
-    lowest = _first_minimum(throughput, firsts)
-    return lowest if points == 1 else np.union1d(lowest, _first_minimum(-throughput, firsts))
+    firsts = np.searchsorted(t_s, edges_s)
+    firsts = firsts[np.diff(firsts, prepend=-1) > 0]
+    lowest, highest = places_of_extremes(throughput, throughput, firsts)
+    if points == 1:
+        return lowest
+    rows = np.column_stack([np.minimum(lowest, highest), np.maximum(lowest, highest)]).ravel()
+    return rows[np.diff(rows, prepend=-1) > 0]
 
 
-def _first_minimum(values: Column, firsts: Index) -> Index:
+def places_of_extremes(low: Column, high: Column, firsts: Index) -> tuple[Index, Index]:
+    """In each bucket, the first lowest of `low` and the first highest of `high`. NaN loses to any value."""
+    sizes = np.diff(firsts, append=len(low))
+    width = int(sizes.max())
+    if sizes.min() < width - 1 or np.isnan(low.min() + high.min()):
+        return _first_minimum(low, firsts, sizes), _first_minimum(-high, firsts, sizes)
+    # Evenly spaced rows make a table, whose rows are searched several times faster.
+    lows = _as_table(low, firsts, sizes, width)
+    highs = lows if high is low else _as_table(high, firsts, sizes, width)
+    return firsts + lows.argmin(axis=1), firsts + highs.argmax(axis=1)
+
+
+def _as_table(values: Column, firsts: Index, sizes: Index, width: int) -> Column:
+    """A bucket that is one short repeats its first value."""
+    table: Column = sliding_window_view(values, width)[np.minimum(firsts, len(values) - width)]
+    table[-1, : sizes[-1]] = values[firsts[-1] :]
+    table[sizes < width, -1] = table[sizes < width, 0]
+    return table
+
+
+def _first_minimum(values: Column, firsts: Index, sizes: Index) -> Index:
     values = np.where(np.isnan(values), np.inf, values)
-    minima = np.repeat(np.minimum.reduceat(values, firsts), np.diff(firsts, append=len(values)))
-    rows = np.flatnonzero(values == minima)
+    rows = np.flatnonzero(values == np.repeat(np.minimum.reduceat(values, firsts), sizes))
     return rows[np.searchsorted(rows, firsts)]

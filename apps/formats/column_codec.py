@@ -1,87 +1,129 @@
 """Packs columns of numbers into a small, versioned, lossless blob.
 
-Layout: a version byte, the length of a JSON header (4 bytes, little-endian), the header, then one zstd
-frame a column. Tools print few decimals, so most columns are stored as scaled integers.
+Layout: a version byte; the number of columns and the length of the header, as 4 bytes each; the header, in
+zstd, with each field of Entry for all columns and then their names; and a zstd frame for each column that is
+not a straight line. Tools print few decimals, so most columns are stored as integers.
 """
 
-import json
+import struct
 from collections.abc import Collection
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import orjson
 import zstandard
 from numpy.typing import NDArray
 
 from apps.formats.model import Column, Series
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+OPENING = struct.Struct("<BII")
 MOST_DECIMALS = 6
+AS_FLOATS = -1
 LARGEST_EXACT_INTEGER = 2**53
+TRIAL_ROWS = 2048
+
+Integers = NDArray[np.int64]
+
+
+class Entry(NamedTuple):
+    """`base + unit * word` is a value times `10 ** decimals`; with `steps`, its rise, starting from `first`."""
+
+    rows: int
+    decimals: int = AS_FLOATS
+    steps: int = 0
+    first: int = 0
+    base: int = 0
+    unit: int = 1
+    width: int = 8  # bytes of a word
+    gap_bytes: int = 0  # a bit for each row, set where it is absent
+    frame_bytes: int = 0
 
 
 def encode(series: Series) -> bytes:
+    compress = zstandard.ZstdCompressor(level=3).compress
     entries, frames = [], []
-    for name, column in series.items():
-        entry, raw = _encode_column(np.asarray(column, dtype="<f8"))
-        frames.append(zstandard.compress(raw))
-        entries.append({"name": name, "bytes": len(frames[-1]), **entry})
-    header = json.dumps(entries, separators=(",", ":")).encode()
-    return b"".join([bytes([FORMAT_VERSION]), len(header).to_bytes(4, "little"), header, *frames])
+    for column in series.values():
+        entry, parts = _encode_column(np.asarray(column, dtype="<f8"))
+        frames.append(_frame(parts) if any(parts) else b"")
+        entries.append(entry._replace(frame_bytes=len(frames[-1])))
+    fields = np.array(entries, "<i8").T.ravel().view("<u8")
+    header = compress(b"".join(_to_planes(fields, 8)) + orjson.dumps(list(series)))
+    return b"".join([OPENING.pack(FORMAT_VERSION, len(entries), len(header)), header, *frames])
 
 
 def decode(blob: bytes | memoryview, names: Collection[str] | None = None) -> dict[str, Column]:
     """Unpack every column, or those of `names` that are there."""
     view = memoryview(blob).cast("B")
-    entries, offset = _header(view)
+    stored, fields, start = _header(view)
+    ends, decompress = start + fields[-1].cumsum(), zstandard.ZstdDecompressor().decompress
     series = {}
-    for entry in entries:
-        if names is None or entry["name"] in names:
-            raw = zstandard.decompress(view[offset : offset + entry["bytes"]])
-            series[entry["name"]] = _decode_column(entry, raw)
-        offset += entry["bytes"]
+    for place, name in enumerate(stored):
+        if names is None or name in names:
+            entry, end = Entry(*fields[:, place].tolist()), ends[place]
+            raw = decompress(view[end - entry.frame_bytes : end]) if entry.frame_bytes else b""
+            series[name] = _decode_column(entry, raw)
     return series
 
 
 def column_names(blob: bytes | memoryview) -> list[str]:
-    return [entry["name"] for entry in _header(memoryview(blob).cast("B"))[0]]
+    return _header(memoryview(blob).cast("B"))[0]
 
 
-def _header(view: memoryview) -> tuple[list[dict[str, Any]], int]:
-    """Its entries, and where the first frame begins."""
-    if view[0] != FORMAT_VERSION:
-        raise ValueError(f"Series format {view[0]} was written by a newer BenchHub.")
-    offset = 5 + int.from_bytes(view[1:5], "little")
-    return json.loads(bytes(view[5:offset])), offset
+def _header(view: memoryview) -> tuple[list[str], Integers, int]:
+    """The names, the entries field by field, and where the first frame begins."""
+    version, count, length = OPENING.unpack_from(view)
+    if version != FORMAT_VERSION:
+        raise ValueError(f"Series format {version} is unknown. Was it written by a newer BenchHub?")
+    header = memoryview(zstandard.decompress(view[OPENING.size : OPENING.size + length]))
+    words = count * len(Entry._fields)
+    fields = _from_planes(header[: 8 * words], 8, words).view("<i8").reshape(len(Entry._fields), count)
+    return orjson.loads(header[8 * words :]), fields, OPENING.size + length
 
 
-def _encode_column(column: Column) -> tuple[dict[str, Any], bytes]:
+def _encode_column(column: Column) -> tuple[Entry, list[bytes]]:
     absent = np.isnan(column)
-    scaled = _as_scaled_integers(column[~absent])
+    has_gaps = bool(absent.any())
+    scaled = _as_scaled_integers(column[~absent] if has_gaps else column)
     if scaled is None:
-        return {"rows": len(column)}, _to_planes(column.view("<u8"), 8)
+        return Entry(len(column)), _to_planes(np.ascontiguousarray(column).view("<u8"), 8)
     decimals, integers = scaled
-    steps = np.diff(integers, prepend=0)
-    words = ((steps << 1) ^ (steps >> 63)).view("<u8")  # zigzag: small steps of either sign stay small
-    width = (int(words.max(initial=1)).bit_length() + 7) // 8
-    gaps = np.packbits(absent).tobytes() if absent.any() else b""
-    entry = {"rows": len(column), "decimals": decimals, "width": width, "gaps": len(gaps)}
-    return entry, gaps + _to_planes(words, width)
+    gaps = np.packbits(absent).tobytes() if has_gaps else b""
+    as_steps = len(integers) > 1 and _is_smooth(integers)
+    base, unit, words = _as_words(np.diff(integers) if as_steps else integers)
+    width = (int(words.max(initial=0)).bit_length() + 7) // 8
+    first = int(integers[0]) if as_steps else 0
+    entry = Entry(len(column), decimals, int(as_steps), first, base, unit, width, len(gaps))
+    return entry, [gaps, *_to_planes(words, width)]
 
 
-def _decode_column(entry: dict[str, Any], raw: bytes) -> Column:
-    if "decimals" not in entry:
-        return _from_planes(raw, 8).view("<f8")
-    words = _from_planes(raw[entry["gaps"] :], entry["width"]).view("<i8")
-    values: Column = np.cumsum((words >> 1) ^ -(words & 1)) / 10.0 ** entry["decimals"]
-    if not entry["gaps"]:
+def _decode_column(entry: Entry, raw: bytes) -> Column:
+    if entry.decimals == AS_FLOATS:
+        return _from_planes(memoryview(raw), 8, entry.rows).view("<f8")
+    gaps = np.frombuffer(raw, np.uint8, entry.gap_bytes)
+    known = ~np.unpackbits(gaps, count=entry.rows).view(bool) if entry.gap_bytes else None
+    count = entry.rows if known is None else int(np.count_nonzero(known))
+    if entry.width == 0:
+        integers = np.arange(count) if entry.steps else np.ones(count, np.int64)
+        integers *= entry.base
+        integers += entry.first
+    else:
+        words = _from_planes(memoryview(raw)[entry.gap_bytes :], entry.width, count - entry.steps)
+        integers = np.empty(count, np.int64)
+        rest = np.multiply(words, entry.unit, out=integers[entry.steps :], dtype=np.int64, casting="unsafe")
+        rest += entry.base
+        if entry.steps:
+            integers[0] = entry.first
+            integers.cumsum(out=integers)
+    values: Column = integers / 10.0**entry.decimals if entry.decimals else integers.astype(float)
+    if known is None:
         return values
-    absent = np.unpackbits(np.frombuffer(raw, np.uint8, entry["gaps"]), count=entry["rows"]).astype(bool)
-    column = np.full(entry["rows"], np.nan)
-    column[~absent] = values
+    column = np.full(entry.rows, np.nan)
+    column[known] = values
     return column
 
 
-def _as_scaled_integers(values: Column) -> tuple[int, NDArray[np.int64]] | None:
+def _as_scaled_integers(values: Column) -> tuple[int, Integers] | None:
     largest = float(np.abs(values).max(initial=0))
     for decimals in range(MOST_DECIMALS + 1):
         scale = 10.0**decimals
@@ -93,13 +135,46 @@ def _as_scaled_integers(values: Column) -> tuple[int, NDArray[np.int64]] | None:
     return None
 
 
-def _to_planes(words: NDArray[np.uint64], width: int) -> bytes:
+def _as_words(integers: Integers) -> tuple[int, int, NDArray[np.uint64]]:
+    """Sizes move by whole pages, and rates at long intervals by whole fractions."""
+    base = int(integers.min()) if len(integers) else 0
+    above = integers - base
+    unit = 1 if np.gcd.reduce(above[:64]) == 1 else int(np.gcd.reduce(above)) or 1
+    return base, unit, (above if unit == 1 else above // unit).view("<u8")
+
+
+def _is_smooth(integers: Integers) -> bool:
+    """Whether its steps pack smaller than its values, as those of levels do and those of noise do not."""
+    middle = integers[max(len(integers) - TRIAL_ROWS, 0) // 2 :][:TRIAL_ROWS]
+    if middle.min() == middle.max():
+        return False
+    as_values, as_steps = (_as_words(trial)[2] for trial in (middle, np.diff(middle)))
+    width = (int(max(as_values.max(), as_steps.max())).bit_length() + 7) // 8
+    return len(_frame(_to_planes(as_steps, width))) < len(_frame(_to_planes(as_values, width)))
+
+
+def _frame(parts: list[bytes]) -> bytes:
+    """A block for each part, so that each is coded by its own frequencies."""
+    packer = zstandard.ZstdCompressor(level=3).compressobj(size=sum(map(len, parts)))
+    pieces = []
+    for part in parts[:-1]:
+        pieces += [
+            packer.compress(part),
+            packer.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK) if len(part) > 256 else b"",
+        ]
+    return b"".join([*pieces, packer.compress(parts[-1]), packer.flush()])
+
+
+def _to_planes(words: NDArray[np.uint64], width: int) -> list[bytes]:
     """All the lowest bytes, then all the next: like bytes side by side compress better."""
-    return np.ascontiguousarray(words).view(np.uint8).reshape(-1, 8)[:, :width].T.tobytes()
+    by_word = np.ascontiguousarray(words).view(np.uint8).reshape(-1, 8)
+    return [by_word[:, place].tobytes() for place in range(width)]
 
 
-def _from_planes(raw: bytes, width: int) -> NDArray[np.uint64]:
-    planes = np.frombuffer(raw, np.uint8).reshape(width, len(raw) // width)
-    words = np.zeros((planes.shape[1], 8), np.uint8)
-    words[:, :width] = planes.T
-    return words.view("<u8").ravel()
+def _from_planes(raw: memoryview, width: int, count: int) -> NDArray[np.unsignedinteger]:
+    planes = np.frombuffer(raw, np.uint8).reshape(width, count)
+    words = planes[-1].astype("<u4" if width <= 4 else "<u8")
+    for plane in planes[-2::-1] if width > 1 else ():
+        words <<= 8
+        words |= plane
+    return words

@@ -84,9 +84,10 @@ def _watch(bench: Bench, api: Any, live: list[str], alone_s: float, parents: lis
         f"{len(parents)} worker(s), {len(live):,} live sources: polls missed", 100 * missed / due, 1, "%"
     )
     count = re.findall(r"^benchhub_pollers (\d+)", api.get(api.base_url.join("/metrics")).text, re.M)[0]
+    memory_mb = pollers[0].memory_info().rss / 2**20
     click.echo(
         f"  {count} polling, {doubled} polls doubled; of a core, polls {', '.join(shares[: len(parents)])}, "
-        f"imports {', '.join(shares[len(parents) :])}; a poller has {pollers[0].memory_info().rss / 2**20:.0f} MB"
+        f"imports {', '.join(shares[len(parents) :])}; a poller has {memory_mb:.0f} MB"
     )
     click.echo(f"  An upload takes {statistics.median(imports_s):.2f} s, and {alone_s:.2f} s with no sources")
 

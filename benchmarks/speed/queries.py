@@ -29,7 +29,7 @@ def overlay(bench: Bench) -> None:
     with site.serving(command="web"), kept_connection(site) as api, victoria_metrics(bench.folder) as peer:
         t_s = start_s + np.arange(1.0, seconds + 1)
         peer.add(({"__name__": "tps", "run": str(number)}, t_s, rate) for number, rate in enumerate(rates))
-        query = {"runs": list(range(1, RUNS + 1)), "points": 2 * PAIRS}
+        query = {"runs": ",".join(map(str, range(1, RUNS + 1))), "points": 2 * PAIRS}
         jobs = (
             lambda: api.get("overlay/", params=query),
             lambda: peer.extremes("tps", start_s, t_s[-1], PAIRS),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from apps.analysis.downsample import downsample
+from apps.analysis.downsample import downsample, places_of_extremes
 from tests.analysis.traces import lowered, noisy
 
 
@@ -48,3 +48,15 @@ def test_a_range_gives_the_intervals_that_touch_it(start_s, end_s, expected):
 def test_absent_values_do_not_displace_the_extremes():
     rate = np.array([np.nan, 5, 1, 9, np.nan, np.nan, np.nan, np.nan])
     assert downsample(series(rate), 4)["t_s"].tolist() == [3, 4, 5]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_each_bucket_gives_its_first_lowest_and_highest_whether_even_or_not(seed):
+    chance = np.random.default_rng(seed)
+    least = chance.integers(1, 5)
+    sizes = chance.integers(least, least + (2 if seed % 2 else 9), chance.integers(1, 12))
+    firsts, low = sizes.cumsum() - sizes, chance.integers(0, 6, sizes.sum()).astype(float)
+    high = low + chance.integers(0, 6, len(low))
+    lowest, highest = places_of_extremes(low, high, firsts)
+    assert list(lowest - firsts) == [part.argmin() for part in np.split(low, firsts[1:])]
+    assert list(highest - firsts) == [part.argmax() for part in np.split(high, firsts[1:])]

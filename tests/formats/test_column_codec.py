@@ -26,4 +26,24 @@ def test_only_the_wanted_columns_are_unpacked():
 
 def test_a_newer_format_is_refused():
     with pytest.raises(ValueError, match="newer BenchHub"):
-        decode(b"\x02" + encode({"a": np.zeros(3)})[1:])
+        decode(b"\x63" + encode({"a": np.zeros(3)})[1:])
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    first=st.integers(-(2**52), 2**52),
+    unit=st.sampled_from([1, 4096, 10**9]),
+    spread=st.sampled_from([0, 1, 300, 10**5]),
+    slope=st.integers(-3, 3),
+    rows=st.sampled_from([2, 3, 70, 3000]),
+    absent=st.sampled_from([0, 0.2, 1]),
+)
+def test_levels_lines_and_constants_come_back_exactly(first, unit, spread, slope, rows, absent):
+    chance = np.random.default_rng(rows)
+    values = (first + unit * (slope + chance.integers(-spread, spread + 1, rows)).cumsum()).astype(float)
+    values[chance.random(rows) < absent] = np.nan
+    np.testing.assert_array_equal(decode(encode({"other": np.ones(rows), "x": values}))["x"], values)
+
+
+def test_a_constant_and_a_straight_line_take_no_room():
+    assert len(encode({"t_s": np.arange(1.0, 86_401), "threads": np.full(86_400, 64.0)})) < 120

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.analysis.downsample import places_of_extremes
 from apps.formats.model import Column
 from apps.telemetry.store.traces import Trace
 
@@ -73,14 +74,8 @@ def _bucketed(whole: Trace, edges_s: Column, means: bool) -> Line:
     if means:
         mean = np.add.reduceat(trace.mean * trace.count, firsts) / np.add.reduceat(trace.count, firsts)
         return edges_s[buckets] + width_s / 2, mean, edges_s[empty] + width_s / 2
-    lowest, highest = _first_minimum(trace.low, firsts), _first_minimum(-trace.high, firsts)
+    lowest, highest = places_of_extremes(trace.low, trace.high, firsts)
     pairs = np.column_stack([trace.low[lowest], trace.high[highest]])
     pairs = np.where((lowest <= highest)[:, None], pairs, pairs[:, ::-1])
     t_s = edges_s[buckets][:, None] + [width_s / 4, 3 * width_s / 4]
     return t_s.ravel(), pairs.ravel(), edges_s[empty] + width_s / 4
-
-
-def _first_minimum(values: Column, firsts: Index) -> Index:
-    minima = np.repeat(np.minimum.reduceat(values, firsts), np.diff(firsts, append=len(values)))
-    rows = np.flatnonzero(values == minima)
-    return rows[np.searchsorted(rows, firsts)]
