@@ -79,7 +79,7 @@ def _carry_out(
     plan, signals = steps[0].plan, Signals(to_descendants=True)
     hosts = sorted({host for step in waiting for host in step.hosts})
     owed = next((step for step in steps if step.key == journal.progress.prepared), None)
-    for line in filter(None, [interval_hint(steps[0].command), estimate(waiting)]):
+    for line in filter(None, [interval_hint(steps[0].command), estimate(waiting)] if waiting else []):
         warn(line)
     try:
         with connected() as api, ExitStack() as stack:
@@ -107,7 +107,7 @@ def _conclude(runner: "Runner", steps: Sequence["Step"], journal: "Journal", fai
     from apps.analysis.quantities import counted
     from apps.client.api import ApiError
     from apps.client.running.leftovers import send_leftovers
-    from apps.client.sweeping.conclusion import conclusion
+    from apps.client.sweeping.conclusion import conclusion, exclude_superseded
     from apps.client.terminal import printable
 
     later = "The same command sends what is waiting and gives the verdict, without running anything twice."
@@ -115,6 +115,7 @@ def _conclude(runner: "Runner", steps: Sequence["Step"], journal: "Journal", fai
     if any(announced.get("batch") == journal.progress.batch for announced in left):
         raise Failure(f"Not every run has reached the server. {later}")
     try:
+        exclude_superseded(runner.api, journal.progress)
         for line in conclusion(runner.api, steps, journal.progress.batch):
             click.echo(printable(line))
     except ApiError as error:

@@ -189,6 +189,18 @@ def test_a_sweep_puts_variables_back_however_it_ends_and_resumes_to_a_verdict(cl
     assert PASSWORD not in out + err + json.dumps([first, second])
 
 
+def test_a_failed_run_stops_no_other_and_is_replaced_by_the_next_sweep(client, site_api, tmp_path):
+    command = "sh -c 'echo 1,{rate}; test {rate} = 20 -o -e mended'"
+    plan = f'experiment = "mended"\nrepeats = 1\ncommand = "{command}"\nmatrix.rate = [10, 20]'
+    (tmp_path / "plan.toml").write_text(plan)
+    for exit_code in (1, 0):
+        with client("sweep", "plan.toml") as sweep:
+            assert sweep.wait(PATIENCE_S) == exit_code, sweep.stderr.read()
+        (tmp_path / "mended").touch()
+    made = [(run["variant"], run["complete"], bool(run["excluded"])) for run in runs_of(site_api, "mended")]
+    assert made == [("rate=10", False, True), ("rate=20", True, False), ("rate=10", True, False)]
+
+
 def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE

@@ -1,11 +1,22 @@
 """The verdicts with which a sweep ends."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from urllib.parse import urlencode
 
 from apps.client.api import Api
 from apps.client.downtime import Refused, insist
+from apps.client.sweeping.journal import Progress
 from apps.client.sweeping.steps import Step
+
+SUPERSEDED = "The sweep made this run again."
+
+
+def exclude_superseded(api: Api, progress: Progress) -> None:
+    for key in progress.attempts.keys() & progress.done:
+        for run_id in progress.attempts[key]:
+            with suppress(Refused):  # it may have been deleted
+                insist(api, "PATCH", f"runs/{run_id}/", json={"excluded": SUPERSEDED})
 
 
 def conclusion(api: Api, steps: Sequence[Step], batch: str) -> Iterator[str]:
@@ -26,5 +37,5 @@ def conclusion(api: Api, steps: Sequence[Step], batch: str) -> Iterator[str]:
             yield page
         else:
             yield f"Verdict on {contender}: {answer['verdict']}. {answer['sentence']}"
-            yield from answer.get("problems", [])
+            yield from (problem for problem in answer["problems"] if problem not in answer["sentence"])
             yield f"{page}?{urlencode(sides)}"

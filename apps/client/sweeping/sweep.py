@@ -4,13 +4,12 @@ import shutil
 import time
 from collections import deque
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
 from apps.analysis import quantities as say
 from apps.client.api import Api, ApiError
-from apps.client.downtime import Refused, ask
+from apps.client.downtime import Refused
 from apps.client.running.benchmark import Outcome, Runner
 from apps.client.running.capture import capture
 from apps.client.running.delivery import TIMEOUT
@@ -25,7 +24,6 @@ from apps.formats.masking import mask
 
 SHOWN_LINES = 10
 MOST_FAILURES_IN_A_ROW = 3
-SUPERSEDED = "The sweep made this run again."
 
 
 class StepFailed(Exception):
@@ -142,7 +140,6 @@ class Sweep:
         is_good = is_good and not any(run["error"] for run in outcome.runs)
         if is_good:
             progress.done.append(step.key)
-            self._set_aside(progress.attempts.pop(step.key, []))
         else:
             progress.attempts.setdefault(step.key, []).extend(run["id"] for run in outcome.runs)
         self.journal.save()
@@ -152,11 +149,6 @@ class Sweep:
             self._show(last)
         self.display.finish_step(_result(outcome, is_good))
         return is_good
-
-    def _set_aside(self, run_ids: Sequence[int]) -> None:
-        for run_id in run_ids:
-            with suppress(ApiError):  # it may have been deleted, and a verdict leaves it out in any case
-                ask(self.runner.api, "PATCH", f"runs/{run_id}/", json={"excluded": SUPERSEDED})
 
     def _show(self, lines: Sequence[bytes]) -> None:
         for line in filter(bytes.strip, lines):
