@@ -124,8 +124,8 @@ class TokenViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         if not actor.has(role):
             raise PermissionDenied(actor.refusal(role))
         # A token that expires cannot make one that outlives it.
-        ends = [form.validated_data.pop("expires_at", None), actor.token and actor.token.expires_at]
-        expires_at = min(filter(None, ends), default=None)
+        ends = [form.validated_data.pop("expires_at", None), actor.token.expires_at if actor.token else None]
+        expires_at = min((end for end in ends if end), default=None)
         token, secret = issue_token(owner=actor.user, expires_at=expires_at, **form.validated_data)
         record(actor, "token.created", token.name, id=token.pk, role=role)
         return Response({**TokenSerializer(token).data, "token": secret}, status=201)

@@ -1,6 +1,7 @@
 """Fewer rows for a chart, without losing the extremes."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from apps.analysis.stretches import Index
 from apps.formats.model import Column, Series

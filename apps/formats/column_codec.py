@@ -27,7 +27,7 @@ Integers = NDArray[np.int64]
 
 
 class Entry(NamedTuple):
-    """`base + unit * word` is a value times `10 ** decimals`; with `steps`, its rise, starting from `first`."""
+    """`base + unit * word` is a value times `10 ** decimals`; with `steps`, its rise, from `first` on."""
 
     rows: int
     decimals: int = AS_FLOATS
@@ -173,7 +173,7 @@ def _to_planes(words: NDArray[np.uint64], width: int) -> list[bytes]:
 
 def _from_planes(raw: memoryview, width: int, count: int) -> NDArray[np.unsignedinteger]:
     planes = np.frombuffer(raw, np.uint8).reshape(width, count)
-    words = planes[-1].astype("<u4" if width <= 4 else "<u8")
+    words: NDArray[np.unsignedinteger] = planes[-1].astype("<u4" if width <= 4 else "<u8")
     for plane in planes[-2::-1] if width > 1 else ():
         words <<= 8
         words |= plane

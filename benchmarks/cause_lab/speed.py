@@ -28,7 +28,7 @@ def main(folder: Path) -> None:
     offsets_s = np.arange(0, DAY_S, length_s)
 
     def times(t_s: Column) -> Column:
-        return np.add.outer(offsets_s, t_s).ravel()
+        return np.ravel(np.add.outer(offsets_s, t_s))
 
     def repeated(source: Readings) -> Readings:
         kept = (source.t_s > 0) & (source.t_s <= length_s)

@@ -34,7 +34,8 @@ def _fetch(api: Any, path: str) -> None:
 
 
 def _serving(stack: ExitStack, bench: Bench, runs: int) -> Any:
-    site, log, files = new_installation(bench), bench.folder / "run.txt", []
+    site, log = new_installation(bench), bench.folder / "run.txt"
+    files: list[Any] = []
     for variant in "ab":
         for threads in CONCURRENCIES:
             for repeat in range(REPEATS):

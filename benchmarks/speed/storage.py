@@ -3,6 +3,7 @@
 import sqlite3
 import subprocess
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -82,7 +83,7 @@ def _telemetry(bench: Bench, polls: list[list[Sample]]) -> None:
     _compare(bench, "Telemetry, roll-ups included", sum(len(blob) for _, blob in chunks), stored)
 
 
-def _compare(bench: Bench, title: str, our_bytes: int, series: list[Labelled]) -> None:
+def _compare(bench: Bench, title: str, our_bytes: int, series: Sequence[Labelled]) -> None:
     with victoria_metrics(bench.folder) as peer:
         count = peer.add(series)
         report(title, our_bytes / count, peer.data_bytes() / count, 1.0, "bytes a value", f"{count:,} values")

@@ -43,7 +43,12 @@ class Victoria:
     def extremes(self, selector: str, start_s: float, end_s: float, buckets: int) -> Any:
         step_s = (end_s - start_s) / buckets
         both = f'aggr_over_time(("min_over_time", "max_over_time"), {selector}[{round(step_s * 1000)}ms])'
-        query = {"query": both, "start": start_s + step_s, "end": end_s, "step": step_s}
+        query: dict[str, str | float] = {
+            "query": both,
+            "start": start_s + step_s,
+            "end": end_s,
+            "step": step_s,
+        }
         return self.http.get("/api/v1/query_range", params=query).raise_for_status()
 
     def data_bytes(self) -> float:
