@@ -13,10 +13,8 @@ router.register("runs", RunViewSet)
 router.register("experiments", ExperimentViewSet)
 api = [
     *router.urls,
-    path("runs/<int:run_id>/telemetry/", RunTelemetryView.as_view(), name="run-telemetry"),
-    path(
-        "runs/<int:run_id>/telemetry/series/", RunTelemetrySeriesView.as_view(), name="run-telemetry-series"
-    ),
+    path("runs/<int:pk>/telemetry/", RunTelemetryView.as_view(), name="run-telemetry"),
+    path("runs/<int:pk>/telemetry/series/", RunTelemetrySeriesView.as_view(), name="run-telemetry-series"),
 ]
 
 pages = [

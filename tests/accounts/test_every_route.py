@@ -26,7 +26,8 @@ ACCESS = {
         api:host-samples-metrics api:host-samples-samples api:host-samples-series api:upload-list
         api:upload-detail api:run-list api:run-detail api:run-configuration api:run-reviews api:run-series
         api:experiment-list api:experiment-detail api:live-run-list api:live-run-detail api:live-run-output
-        api:live-run-series api:changepoint-list api:changepoint-detail""",
+        api:live-run-series api:changepoint-list api:changepoint-detail
+        api:run-telemetry api:run-telemetry-series""",
     ("viewer", "operator"): """
         api:downtime-list api:downtime-cancel api:downtime-detail api:recurrence-list api:recurrence-detail
         api:opsview-server-list api:opsview-server-detail api:opsview-server-import-hosts

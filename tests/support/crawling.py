@@ -9,9 +9,12 @@ from tests.support.furnishing import HOST, METRIC
 QUERIES = {
     "hosts/{name}/series/": f"?metric={METRIC}&start=1700000000&end=4000000000",
     "overlay/": "?runs=1&runs=2",
+    "runs/{id}/telemetry/series/": f"?metric={METRIC}",
+    "experiments/{slug}/verdict/": "?baseline=before&contender=after",
 }
 # These change with the time of asking.
 PASSING = {"health", "last_used_at", "now", "now_s"}
+EXPORTS = ("report.html", "summary.md", "runs.csv", "files.xml", "differences.json", "verdict.csv")
 MOST_PAGES = 300
 
 
@@ -21,6 +24,8 @@ def api_paths(api):
         if not mark:
             return [template]
         key, _, rest = rest.partition("}")
+        if collection.endswith("/export/"):
+            return [collection + name for name in EXPORTS]
         listed = api.get(collection).raise_for_status().json()["results"]
         return [path for one in listed for path in filled(f"{collection}{one[key]}{rest}")]
 

@@ -22,6 +22,8 @@ def furnish(installation, api):
     _add_hosts(post, started_s)
     _add_downtime_and_alerts(post)
     _add_runs(api, post, started_s)
+    _annotate(api, post)
+    _add_history(api, post)
     _run_live(installation, api)
     eventually(lambda: _all_have_failed(api), "every credential to have been used")
 
@@ -86,6 +88,27 @@ def _add_runs(api, post, started_s):
     pgbench = echoed + (REAL_PGBENCH / "blocking_2.txt").read_text()
     api.post("uploads/", params={"experiment": "other", "wait": 60}, content=pgbench).raise_for_status()
     assert api.post("uploads/", content=f"password={PLANTED['config']} and no run").status_code == 422
+
+
+def _annotate(api, post):
+    post("notes/", experiment=EXPERIMENT, text="The **second** pool is larger.")
+    post("views/", experiment=EXPERIMENT, name="Bars", query="chart=bars")
+    post("shares/", experiment=EXPERIMENT, name="Vendor")
+
+
+def _add_history(api, post):
+    rows = [
+        f"main,8,c{night},2026-01-{night:02}T01:00Z,{1000 - 300 * (night > 8) + night % 3}"
+        for night in range(1, 15)
+    ]
+    table = "\n".join(["variant,threads,commit,started_at,tps", *rows])
+    api.post(
+        "uploads/", params={"experiment": "nightly"}, files={"file": ("nights.csv", table)}
+    ).raise_for_status()
+    (change,) = eventually(lambda: api.get("change-points/").json()["results"], "the change point")
+    review = {"state": "confirmed", "reason": "A new index."}
+    api.patch(f"change-points/{change['id']}/", json=review).raise_for_status()
+    post("expiry-rules/", experiment="nightly", match="pr=*", keep_days=30)
 
 
 def _run_live(installation, api):

@@ -15,7 +15,7 @@ from tests.support.programs import ROOT
 
 FOLDER = ROOT / "tests/fixtures/installations"
 # What users gave. What is worked out from it may be corrected, and is compared between databases instead.
-STORED = r"(?:[\w-]+/(?:[^/]+/)?|runs/\d+/(?:series|configuration)/|hosts/[^/]+/series/\?.*)"
+STORED = r"[\w-]+/(?:[^/]+/)?|runs/\d+/configuration/|.*/series/.*"
 
 
 def main():

@@ -38,9 +38,9 @@ class RunTelemetryView(APIView):
     read_role = Role.VIEWER
 
     @extend_schema(responses={200: schema_of(Catalogue)})
-    def get(self, request: Request, run_id: int) -> Response:
+    def get(self, request: Request, pk: int) -> Response:
         """The metrics that are kept with the run, and the polls that went unanswered."""
-        return Response(asdict(catalogue_of(get_object_or_404(Run, pk=run_id))))
+        return Response(asdict(catalogue_of(get_object_or_404(Run, pk=pk))))
 
 
 class RunTelemetrySeriesView(APIView):
@@ -50,8 +50,8 @@ class RunTelemetrySeriesView(APIView):
         parameters=[TelemetryQuerySerializer],
         responses={200: {"type": "object", "properties": {"lines": {"type": "array", "items": LINE}}}},
     )
-    def get(self, request: Request, run_id: int) -> Response:
+    def get(self, request: Request, pk: int) -> Response:
         """A line for each metric of each host and instance, in seconds of the run. Null is a gap."""
-        run = get_object_or_404(Run, pk=run_id)
+        run = get_object_or_404(Run, pk=pk)
         query = validated(TelemetryQuerySerializer, request.query_params)
         return Response({"lines": lines_of(run, query["metric"], query)})
