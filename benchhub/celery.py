@@ -30,7 +30,7 @@ def broker_settings() -> dict[str, Any]:
             "folder": str(settings.BENCHHUB_HOME / "queue"),
             "polling_interval": 0.05,
         },
-        # Without an event loop, Celery acknowledges only between 2 s waits, so a limit would add that delay.
+        # Without an event loop, Celery acknowledges only between its waits, so a limit would add that delay.
         "worker_prefetch_multiplier": 0,
     }
 
@@ -50,6 +50,7 @@ app.conf.update(
         "apps.runs.beside.*": {"queue": "outbound"},
         "apps.telemetry.*": {"queue": "polls"},
     },
+    worker_timer_precision=0.3,  # s: a worker that stops waits for its timer
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,

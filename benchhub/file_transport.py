@@ -15,6 +15,8 @@ from kombu.utils.json import dumps, loads
 
 logger = logging.getLogger(__name__)
 
+LONGEST_WAIT_S = 0.3
+
 
 class Channel(filesystem.Channel):
     # Bindings stay in memory: the original's control files have the same race.
@@ -56,3 +58,7 @@ class Channel(filesystem.Channel):
 
 class Transport(filesystem.Transport):
     Channel = Channel
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        """Celery notices that it should stop only between two of these waits."""
+        super().drain_events(connection, min(timeout or LONGEST_WAIT_S, LONGEST_WAIT_S))

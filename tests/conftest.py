@@ -23,6 +23,8 @@ def pytest_make_parametrize_id(val, argname):
 
 
 def touches_database(item):
+    if item.get_closest_marker("any_database"):
+        return False
     return bool({"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"))
 
 

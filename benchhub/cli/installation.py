@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchhub.cli.failure import Failure
+from benchhub.processes.starting import paused_collector
 
 
 @contextmanager
@@ -25,7 +26,7 @@ def started_django() -> Iterator[None]:
 
 
 def open_installation() -> None:
-    with started_django():
+    with paused_collector(), started_django():
         import benchhub.celery  # noqa: F401  (binds the apps' tasks to our broker)
         from apps.accounts.rotation import check_secret_key
         from benchhub.schema import ensure_schema

@@ -2,11 +2,16 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 import click
 
 from benchhub.cli.installation import open_installation
 from benchhub.processes.queues import QUEUES
+
+if TYPE_CHECKING:
+    from benchhub.processes.supervisor import Child
 
 
 def listening_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -37,7 +42,7 @@ def prepare_to_listen(host: str, port: int, demo: bool) -> int:
     url = browser_url(host, listener.getsockname()[1])
     if settings.SECURE_SSL_REDIRECT:
         url = settings.BENCHHUB_URL or url  # the proxy is the only way in
-    os.environ.setdefault("BENCHHUB_URL", url)  # for the links in the workers' notifications
+    settings.BENCHHUB_URL = settings.BENCHHUB_URL or url  # for the links in the workers' notifications
     click.echo(f"BenchHub is at {url}/")
     if path := issue_setup_path():
         click.echo(f"Create the admin account with this one-time link: {url}{path}")
@@ -57,27 +62,27 @@ def _load_examples() -> None:
 @listening_options
 def serve(host: str, port: int, demo: bool) -> None:
     """Migrate, then run the web server, the workers and beat until Ctrl-C."""
-    from benchhub.processes.supervisor import Child, supervise
-
     descriptor = prepare_to_listen(host, port, demo)
-    supervise(
-        [
-            Child("web", ("web", "--socket", str(descriptor)), inherits=(descriptor,)),
-            *(Child(f"{queue} worker", ("worker", "--queue", queue)) for queue in QUEUES),
-            Child("beat", ("beat",)),
-        ]
-    )
+    from benchhub.processes.background import run_beat
+    from benchhub.processes.supervisor import Child, supervise
+    from benchhub.processes.web import WebServer
+
+    web_server = WebServer(descriptor)
+    supervise([Child("web", web_server.run), *_workers(QUEUES["imports"].size), Child("beat", run_beat)])
+
+
+def _workers(processes: int) -> list["Child"]:
+    from benchhub.processes.background import run_worker
+    from benchhub.processes.supervisor import Child
+
+    return [Child(f"{queue} worker", partial(run_worker, queue, processes)) for queue in QUEUES]
 
 
 @click.command()
 @listening_options
-@click.option("--socket", "descriptor", type=int, hidden=True)
-def web(host: str, port: int, demo: bool, descriptor: int | None) -> None:
+def web(host: str, port: int, demo: bool) -> None:
     """Migrate, then run the web server alone."""
-    if descriptor is None:
-        descriptor = prepare_to_listen(host, port, demo)
-    else:
-        open_installation()
+    descriptor = prepare_to_listen(host, port, demo)
     from benchhub.processes.web import WebServer
 
     WebServer(descriptor).run()
@@ -96,10 +101,9 @@ def worker(queue: str | None, processes: int) -> None:
     """Run the Celery workers alone: one for each queue."""
     open_installation()
     if queue is None:
-        from benchhub.processes.supervisor import Child, supervise
+        from benchhub.processes.supervisor import supervise
 
-        options = ("--processes", str(processes))
-        supervise([Child(f"{name} worker", ("worker", "--queue", name, *options)) for name in QUEUES])
+        supervise(_workers(processes))
     else:
         from benchhub.processes.background import run_worker
 

@@ -30,6 +30,7 @@ def run_worker(queue: str, processes: int) -> None:
     # As root, Celery advises a --uid option that this command does not have.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     worker = app.Worker(
+        hostname=f"{queue}-worker",
         pool=kind.pool,
         concurrency=processes if kind.pool == "prefork" else kind.size,
         queues=[queue, _prepare_to_poll()] if queue == "polls" else [queue],

@@ -1,15 +1,18 @@
 """Keeps the children of `benchhub serve` running, and leaves none behind."""
 
 import ctypes
+import gc
 import logging
 import os
 import signal
-import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing.context import ForkProcess
+
+from setproctitle import setproctitle
 
 logger = logging.getLogger(__name__)
 
@@ -17,14 +20,16 @@ GRACE_S = 8  # under the 10 s that Docker allows before it kills
 LONGEST_BACKOFF_S = 15
 HEALTHY_AFTER_S = 30
 PR_SET_PDEATHSIG = 1  # linux/prctl.h
+ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass
 class Child:
+    """Forked, so that the children share the time and the memory that the imports took."""
+
     name: str
-    arguments: tuple[str, ...]
-    inherits: tuple[int, ...] = ()
-    process: subprocess.Popen[bytes] | None = None
+    work: Callable[[], None]
+    process: ForkProcess | None = None
     start_at: float = 0.0
     backoff_s: float = 0.0
 
@@ -33,8 +38,8 @@ class Child:
         if self.process is None:
             if now >= self.start_at:
                 self.start_at = now
-                self.process = self._spawn()
-        elif (code := self.process.poll()) is not None:
+                self._start()
+        elif (code := self.process.exitcode) is not None:
             self.kill()
             crashed_early = now - self.start_at < HEALTHY_AFTER_S
             self.backoff_s = min(2 * self.backoff_s + 0.5, LONGEST_BACKOFF_S) if crashed_early else 0.0
@@ -43,34 +48,43 @@ class Child:
 
     def kill(self) -> None:
         """End the child and whatever it forked."""
-        if self.process is not None:
+        if self.process is not None and self.process.pid:
+            self.process.kill()
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
+            self.process.join()
+            self.process.close()
             self.process = None
 
-    def _spawn(self) -> subprocess.Popen[bytes]:
-        # -P keeps a folder named `apps` in the working directory from shadowing ours.
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", "benchhub", *self.arguments],
-            stdin=subprocess.DEVNULL,
-            pass_fds=self.inherits,
-            start_new_session=True,  # Ctrl-C reaches the supervisor alone
-            preexec_fn=_end_with_parent,
-        )
+    def _start(self) -> None:
+        # Held back until the child has handlers of its own.
+        signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)
+        try:
+            process = ForkProcess(target=self._live)
+            process.start()
+            self.process = process
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)
 
-
-def _end_with_parent() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+    def _live(self) -> None:
+        os.setsid()  # Ctrl-C reaches the supervisor alone
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+        for number in ENDINGS:
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)
+        setproctitle(f"benchhub {self.name}")
+        self.work()
 
 
 def supervise(children: Sequence[Child]) -> None:
+    """The caller has no threads, and no open connection to the database."""
     received: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in ENDINGS:
         if number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN:
             continue  # under nohup
         signal.signal(number, lambda number, _: received.append(number))
+    gc.freeze()  # a collection in a child would copy every shared page
     try:
         while not received:
             for child in children:
@@ -81,7 +95,7 @@ def supervise(children: Sequence[Child]) -> None:
         for process in running:
             process.terminate()
         deadline = time.monotonic() + GRACE_S
-        while time.monotonic() < deadline and any(process.poll() is None for process in running):
+        while time.monotonic() < deadline and any(process.is_alive() for process in running):
             time.sleep(0.05)
         for child in children:
             child.kill()

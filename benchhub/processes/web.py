@@ -7,15 +7,20 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 
+from benchhub.processes.starting import paused_collector
+
 
 class WebServer(BaseApplication):  # type: ignore[misc]
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
+        with paused_collector():
+            reverse("experiments")  # imports every view before any fork, so that no first request is slow
         super().__init__()
 
     def load_config(self) -> None:
         options: dict[str, Any] = {
             "bind": f"fd://{self.descriptor}",
+            "proc_name": "benchhub web",
             "worker_class": "gthread",
             "workers": settings.BENCHHUB_WEB_PROCESSES,
             "threads": settings.BENCHHUB_WEB_THREADS,
@@ -30,5 +35,4 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> WSGIHandler:
-        reverse("experiments")  # imports every view before the fork, so that no first request is slow
         return WSGIHandler()

@@ -48,7 +48,7 @@ CLOSED_UNDER_PUBLIC_READ = ("api:token-", "api:opsview-server-", *NEED_A_USER)
 DOWNTIME = ("api:downtime-", "api:recurrence-")
 CALLS = [(route, method) for route in routes() for method in route.methods]
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
 
 
 def admitted(client, user=None):

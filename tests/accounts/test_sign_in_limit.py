@@ -43,6 +43,7 @@ def test_signing_in_clears_the_count():
     assert guess(10) == {200}
 
 
+@pytest.mark.any_database
 def test_one_address_cannot_try_many_names_nor_many_addresses_one_name():
     for number in range(50):
         guess(1, username=f"user{number}", address=f"2001:db8::{number}")

@@ -55,6 +55,7 @@ def test_a_value_that_mysql_would_bend_stops_the_sweep(mariadb, mariadb_url, pat
 
 
 def test_what_cannot_be_put_back_is_told_and_remembered(mariadb, mariadb_url, path):
+    mariadb.sql("SET GLOBAL sync_binlog = 0")
     variables = ready(mariadb_url, path, "sync_binlog")
     variables.apply(values(sync_binlog="9"))
     mariadb.sql("REVOKE SUPER ON *.* FROM sweeper")

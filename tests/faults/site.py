@@ -50,7 +50,7 @@ class Site:
         found = []
         for child in self.serve.children():
             with suppress(psutil.Error):
-                if set(words) <= set(child.cmdline()):
+                if all(word in " ".join(child.cmdline()) for word in words):
                     found += [child, *child.children(recursive=True)]
         return found
 

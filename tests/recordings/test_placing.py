@@ -156,6 +156,6 @@ def test_inspect_prints_the_clock_and_the_cause(tmp_path):
     printed = CliRunner().invoke(inspect, [str(tmp_path)]).output
     refused = CliRunner().invoke(inspect, [str(tmp_path), "--started-at", "2026-03-07 14:05"])
 
-    assert "Telemetry status.txt, offset -5" in printed
+    assert f"Telemetry {tmp_path.name}/status.txt, offset -5" in printed
     assert "lock-wait on the host, mysql" in printed
     assert (refused.exit_code, "with an offset" in refused.output) == (2, True)

@@ -87,26 +87,21 @@ def test_experiments_are_searched_and_paged(api):
     assert "No experiment matches" in api.page("/", q="nothing\0").text
 
 
-@pytest.mark.parametrize(
-    "path",
-    [
-        "/",
-        "/experiments/study/",
-        "/api/v1/runs/",
-        "/api/v1/experiments/",
-        "/api/v1/uploads/",
-        "/api/v1/experiments/study/boxes/",
-    ],
-)
-def test_the_number_of_queries_does_not_grow_with_the_runs(api, path):
+def test_the_number_of_queries_does_not_grow_with_the_runs(api):
+    routes = ("runs/", "experiments/", "uploads/", "experiments/study/boxes/")
+
+    def queries_of(path):
+        with CaptureQueriesContext(connection) as queries:
+            assert api.page(path).status_code == 200
+        return len(queries)
+
     def queries_after_adding(numbers):
         for number in numbers:
             log = sysbench_log(rates(100, seed=number), threads=number % 4 + 1)
             for experiment in ("study", f"other-{number}"):
                 api.add_run(log, variant=f"v{number % 3}", experiment=experiment)
-        with CaptureQueriesContext(connection) as queries:
-            assert api.page(path).status_code == 200
-        return len(queries)
+        paths = ("/", "/experiments/study/", *(f"/api/v1/{route}" for route in routes))
+        return {path: queries_of(path) for path in paths}
 
     assert queries_after_adding(range(2)) == queries_after_adding(range(2, 10))
 

@@ -67,8 +67,9 @@ class Installation:
             yield process
 
     def is_healthy(self):
+        """Without loading certificates, which would take the CPU from the server that is starting."""
         try:
-            return httpx.get(f"{self.url}/healthz").is_success
+            return httpx.get(f"{self.url}/healthz", verify=False).is_success
         except httpx.TransportError:
             return False
 

@@ -44,10 +44,11 @@ def accepts_connections(port):
 
 def eventually(condition, what="the condition"):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + PATIENCE_S
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"Gave up waiting for {what}"
-        time.sleep(0.05)
+        waited_s = time.monotonic() - began
+        assert waited_s < PATIENCE_S, f"Gave up waiting for {what}"
+        time.sleep(min(0.03 + waited_s / 5, 0.4))  # asking takes CPU time from what is waited for
     return value
 
 

@@ -32,7 +32,9 @@ class Prometheus(Monitored):
 
     def is_ready(self):
         with suppress(httpx.TransportError):
-            return httpx.get(f"http://127.0.0.1:{self.port}/prefix/-/ready", trust_env=False).is_success
+            return httpx.get(
+                f"http://127.0.0.1:{self.port}/prefix/-/ready", trust_env=False, verify=False
+            ).is_success
         return False
 
 
