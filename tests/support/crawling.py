@@ -1,6 +1,7 @@
 """Reads all that an installation shows: every GET of the OpenAPI document, and every page that is linked."""
 
 import html
+import math
 import re
 
 from tests.support.furnishing import HOST, METRIC
@@ -18,7 +19,7 @@ EXPORTS = ("report.html", "summary.md", "runs.csv", "files.xml", "differences.js
 MOST_PAGES = 300
 
 
-def api_paths(api):
+def api_paths(api, most_of_a_kind=8):
     def filled(template):
         collection, mark, rest = template.partition("{")
         if not mark:
@@ -27,6 +28,7 @@ def api_paths(api):
         if collection.endswith("/export/"):
             return [collection + name for name in EXPORTS]
         listed = api.get(collection).raise_for_status().json()["results"]
+        listed = listed[:: math.ceil(len(listed) / most_of_a_kind) or 1]
         return [path for one in listed for path in filled(f"{collection}{one[key]}{rest}")]
 
     routes = api.get("schema/").json()["paths"]

@@ -27,7 +27,7 @@ def main():
             furnish(installation, installation.api(token))
         with installation.serving(command="web"):
             api = installation.api(token)
-            replies = api_replies(api, [path for path in api_paths(api) if re.fullmatch(STORED, path)])
+            replies = api_replies(api, [path for path in api_paths(api, 1000) if re.fullmatch(STORED, path)])
             installation.command("backup", backup, "--with-key").check_returncode()
     expected = json.dumps({"token": token, "replies": replies}).encode()
     backup.with_suffix(".json.zst").write_bytes(zstandard.compress(expected, 19))
