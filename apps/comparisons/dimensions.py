@@ -73,6 +73,13 @@ def positions(key: str, values: Iterable[str]) -> dict[str, float] | None:
     return None
 
 
+def size_of(value: str) -> float:
+    """In bytes, if it is written like `512M`; otherwise 0."""
+    match = _QUANTITY.fullmatch(value)
+    power = _SIZE_POWERS.get(match[2].lower()) if match else None
+    return float(match[1]) * 1024**power if match and power is not None else 0.0
+
+
 def version_key(name: str) -> tuple[str, str]:
     """Natural order, with `17beta1` and `8.0.1-rc2` before their releases."""
     early = re.sub(r"(?<=\d)[._-]?(?=(?:alpha|beta|rc|pre)(?![a-z]))", "\0", name, flags=re.I)

@@ -221,3 +221,10 @@ def test_its_queries_do_not_grow_with_the_runs(results, verdict, django_assert_m
     Run.objects.update(batch="job")
     with django_assert_max_num_queries(6):
         verdict()
+
+
+def test_cells_of_a_size_are_in_its_order(results, verdict):
+    for variant in ("main", "new"):
+        for size in ("2G", "512M", "16G"):
+            results.add(variant, labels={"pool": size})
+    assert [cell["setup"] for cell in verdict("main", "new")["cells"]] == ["pool=512M", "pool=2G", "pool=16G"]

@@ -56,6 +56,10 @@ def verdict_context(experiment: Experiment, runs: Sequence[Run], query: QueryDic
             "threshold": f"{100 * found.threshold:g}%",
             "swap": _address(query, _swapped(found, query)),
             "loads": loads,
+            "leans": any(
+                cell.verdict == "inconclusive" and not cell.ci_low <= 1 <= cell.ci_high
+                for cell in found.cells
+            ),
             "grid": _grid(found.cells, loads),
             "rows": [_shown(cell) for cell in (*found.failures, *found.cells)],
         }

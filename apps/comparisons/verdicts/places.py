@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from apps.comparisons.cells import setup_of as options_of
+from apps.comparisons.dimensions import size_of
 from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.steps import grouped, step_of
 from apps.formats.ordering import natural_key
@@ -40,7 +41,7 @@ class Place(NamedTuple):
             natural_key(self.workload),
             self.tool,
             self.unit,
-            natural_key(self.setup),
+            [(name, size_of(value), natural_key(value)) for name, value in self.traits],
             self.concurrency or 0,
         )
 

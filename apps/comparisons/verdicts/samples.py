@@ -168,7 +168,9 @@ def _windowed(entries: Sequence[Entry], question: Question, judged: Judged) -> d
         values |= shared
         for note in notes:
             places[note].append(str(entry.pairing.place))
-    judged.notes += [f"At {'; '.join(where)}: {note}" for note, where in places.items()]
+    judged.notes += [
+        f"At {'; '.join(where)}: {note}" if len(entries) > 1 else note for note, where in places.items()
+    ]
     return values
 
 
