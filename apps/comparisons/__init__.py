@@ -1,1 +1,1 @@
-"""Overlays and box plots across the runs of an experiment."""
+"""Figures, verdicts and exports across the runs of an experiment."""

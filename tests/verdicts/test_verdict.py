@@ -227,4 +227,5 @@ def test_cells_of_a_size_are_in_its_order(results, verdict):
     for variant in ("main", "new"):
         for size in ("2G", "512M", "16G"):
             results.add(variant, labels={"pool": size})
-    assert [cell["setup"] for cell in verdict("main", "new")["cells"]] == ["pool=512M", "pool=2G", "pool=16G"]
+    cells = verdict("main", "new", measure="throughput")["cells"]
+    assert [cell["setup"] for cell in cells] == ["pool=512M", "pool=2G", "pool=16G"]
