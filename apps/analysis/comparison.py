@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from apps.analysis.intervals import Intervals
 from apps.analysis.model import Steady, Trace
 from apps.analysis.reversals import Reversal, find_reversals
 from apps.analysis.stability import Variation
-from apps.formats.model import Column
+from apps.formats.model import Column, Series
 
 # Shares of the usual steady window: a run that ends before SHORT of it does not shorten the others,
 # and a shared window under SENSIBLE of it says too little.
@@ -19,12 +20,29 @@ SENSIBLE = 0.25
 MAX_REVERSAL_NOTES = 3
 
 
+class StoredRun(Protocol):
+    @property
+    def pk(self) -> int: ...
+    @property
+    def series_start_s(self) -> float: ...
+    @property
+    def throughput(self) -> float | None: ...
+    @property
+    def steady(self) -> Mapping[str, Any] | None: ...
+
+
 @dataclass(frozen=True)
 class ComparedRun:
     id: int
     variant: str
     trace: Trace
     steady: Steady | None
+
+    @classmethod
+    def stored(cls, run: StoredRun, variant: str, series: Series | None) -> Self:
+        t_s, throughput = ((series or {}).get(name, np.empty(0)) for name in ("t_s", "throughput"))
+        trace = Trace(t_s, throughput, run.series_start_s, overall=run.throughput)
+        return cls(run.pk, variant, trace, Steady(**run.steady) if run.steady else None)
 
 
 @dataclass(frozen=True, eq=False)

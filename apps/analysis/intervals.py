@@ -58,7 +58,9 @@ class Intervals:
     @cached_property
     def interval_s(self) -> float:
         """The usual reporting interval."""
-        return float(f"{np.median(self.lengths_s):.6g}")
+        lengths_s = self.lengths_s
+        is_even = len(lengths_s) and (lengths_s == lengths_s[0]).all()  # far quicker to tell than a median
+        return float(f"{lengths_s[0] if is_even else np.median(lengths_s):.6g}")
 
     @cached_property
     def work_before(self) -> Column:

@@ -9,11 +9,9 @@ import numpy as np
 from apps.analysis import quantities as say
 from apps.analysis.boxes import Box, box
 from apps.analysis.comparison import ComparedRun, Comparison, compare
-from apps.analysis.model import Steady
 from apps.comparisons.cells import Cell, LeftOut, Setting, differing_options, is_rate_limited, sort_into_cells
 from apps.comparisons.measures import THROUGHPUT, measure_of, title_of
 from apps.formats.model import Column, Series
-from apps.runs.findings import trace_of
 from apps.runs.models import Run
 from apps.runs.storage.series import load_series
 
@@ -98,13 +96,7 @@ def _group(
 ) -> Group:
     runs = [run for cell in cells for run in cell.runs]
     shared = compare(
-        [
-            ComparedRun(
-                run.pk, _name(cell), trace_of(run, series.get(run.pk)), run.steady and Steady(**run.steady)
-            )
-            for cell in cells
-            for run in cell.runs
-        ]
+        [ComparedRun.stored(run, _name(cell), series.get(run.pk)) for cell in cells for run in cell.runs]
     )
     values = {run.pk: figure.value for run in runs if (figure := measure_of(run, measure))}
     pools: Mapping[int, Column]

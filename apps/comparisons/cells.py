@@ -40,12 +40,17 @@ class LeftOut:
     reason: str
 
 
+# Decoding JSON is most of the time that loading a run takes.
+UNUSED = (
+    *("findings", "histogram", "statements", "reviews", "notes", "summary", "clock_offsets", "as_read"),
+    *("paths", "clients", "rhythms", "telemetry", "digest", "identity", "telemetry_due_at"),
+)
+
+
 def runs_of(
     experiment: Experiment, workload: str | None = None, labels: Mapping[str, str] | None = None
 ) -> list[Run]:
-    runs = experiment.runs.defer(
-        "findings", "histogram", "statements", "reviews", "notes", "summary"
-    ).order_by("id")
+    runs = experiment.runs.defer(*UNUSED).order_by("id")
     if workload:
         runs = runs.filter(workload=workload)
     return [run for run in runs if (labels or {}).items() <= run.labels.items()]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchhub.cli.failure import Failure
-from benchhub.processes.starting import paused_collector
+from benchhub.processes.garbage import paused_collector
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 
-from benchhub.processes.starting import paused_collector
+from benchhub.processes.garbage import paused_collector
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]

@@ -17,6 +17,7 @@ TAIL_CHANCE = 0.0004
 STALL_CHANCE = 0.0002
 DETECTION = float(ndtri(0.8))
 USUAL_REPEATS = 3
+BEARABLE_REPEATS = 12
 # Keeps an interval finite: a factor of a million.
 WIDEST = math.log(1e6)
 
@@ -85,7 +86,8 @@ def _cell(
     reach = max(margin, sign * math.log1p(sign * threshold)) + DETECTION * unsure.error
     more_repeats = aim = None
     if verdict == "inconclusive":
-        aim = aimed_loss or min(max(threshold, abs(ratio - 1), 0.01), 0.9)
+        practical = abs(math.expm1(sign * _within_reach(cell, unsure, steady_factor)))
+        aim = aimed_loss or min(max(threshold, abs(ratio - 1), practical, 0.01), 0.9)
         more_repeats = _more_repeats(cell, unsure, abs(math.log1p(sign * aim)), steady_factor)
     return Judgement(
         verdict=verdict,
@@ -102,10 +104,20 @@ def _cell(
     )
 
 
+def _repeats_made(cell: Contrast) -> int:
+    return math.floor(2 / cell.run_weight + 1e-9) if cell.paired else 0
+
+
+def _within_reach(cell: Contrast, unsure: Uncertainty, steady_factor: float) -> float:
+    """The loss that a bearable number of repeats would detect. Advice to make hundreds helps nobody."""
+    repeats = max(BEARABLE_REPEATS, 2 * _repeats_made(cell))
+    return min((unsure.run_noise or 0.0) * (steady_factor + DETECTION) * math.sqrt(2 / repeats), WIDEST)
+
+
 def _more_repeats(cell: Contrast, unsure: Uncertainty, aim: float, steady_factor: float) -> int:
-    made = math.floor(2 / cell.run_weight + 1e-9) if cell.paired else 0
+    made = _repeats_made(cell)
     if unsure.run_noise is None:
         return max(USUAL_REPEATS - made, 1)
     needed = 2 * (unsure.run_noise * (steady_factor + DETECTION) / aim) ** 2
     # The one run more pays for estimating the noise.
-    return max(math.ceil(needed) + 1 - made, USUAL_REPEATS - made, 1)
+    return max(math.ceil(needed - 1e-9) + 1 - made, USUAL_REPEATS - made, 1)

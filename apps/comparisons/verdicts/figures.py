@@ -5,10 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from apps.analysis.comparison import ComparedRun, compare
-from apps.analysis.model import Steady, Trace
 from apps.analysis.verdicts.model import Tally
 from apps.comparisons.cells import is_rate_limited
 from apps.comparisons.measures import THROUGHPUT, measures_of
@@ -76,13 +73,8 @@ def over_shared_window(
     sides: Sequence[Sequence[Result]], names: Sequence[str], series: dict[int, Series]
 ) -> tuple[dict[int, float], tuple[str, ...]]:
     """Each run's throughput as the boxes have it, and what there is to say about the window."""
-
-    def compared(run: Result, name: str) -> ComparedRun:
-        columns = series.get(run.pk) or {"t_s": np.empty(0), THROUGHPUT: np.empty(0)}
-        trace = Trace(columns["t_s"], columns[THROUGHPUT], run.series_start_s, overall=run.throughput)
-        return ComparedRun(run.pk, name, trace, run.steady and Steady(**run.steady))
-
-    shared = compare([compared(run, name) for side, name in zip(sides, names, strict=True) for run in side])
+    named = [(run, name) for side, name in zip(sides, names, strict=True) for run in side]
+    shared = compare([ComparedRun.stored(run, name, series.get(run.pk)) for run, name in named])
     return dict(shared.values), shared.notes
 
 

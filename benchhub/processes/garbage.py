@@ -1,8 +1,11 @@
-"""A quicker start."""
+"""Less time in Python's garbage collector."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# The default of 700 has a page of 1,000 runs collect hundreds of times.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @contextmanager
@@ -12,4 +15,5 @@ def paused_collector() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
