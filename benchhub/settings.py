@@ -1,13 +1,9 @@
 """Django's settings. What users may set is listed in docs/running.md."""
 
 import socket
-from pathlib import Path
 
 from benchhub import environment, secret_key
-
-PACKAGE = Path(__file__).resolve().parent
-# A wheel carries static/ and templates/ inside the package; a checkout has them beside it.
-ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+from benchhub.assets import ASSETS, checksum
 
 BENCHHUB_HOME = environment.home_folder()
 BENCHHUB_REDIS_URL = environment.redis_url()
@@ -92,11 +88,12 @@ TEMPLATES = [
     }
 ]
 
-STATIC_URL = "/static/"
+# Browsers keep the files without asking again, and an upgrade shows at once, since it changes their address.
+STATIC_URL = f"/static/{checksum(ASSETS / 'static')}/"
+WHITENOISE_MAX_AGE = 365 * 24 * 3600
 STATICFILES_DIRS = [ASSETS / "static"]
-# Served from where they lie, so there is no collectstatic step; revalidated, so an upgrade shows at once.
+# Served from where they lie, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
-WHITENOISE_MAX_AGE = 0
 
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [

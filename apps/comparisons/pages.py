@@ -26,7 +26,7 @@ from apps.comparisons.verdicts.page import verdict_context
 from apps.runs.editing import may_delete_experiment
 from apps.runs.models import Experiment
 
-RUNS_PER_PAGE = 100
+RUNS_PER_PAGE = 50
 MOST_FILTER_VALUES = 200
 
 
@@ -106,6 +106,6 @@ def _filter_choices(study: Study) -> dict[str, Any]:
         "offered": [
             {"key": key, "title": dimension_title(key), "values": values}
             for key, values in study.values.items()
-            if key != "run" and len(values) <= MOST_FILTER_VALUES
+            if len(values) <= MOST_FILTER_VALUES
         ],
     }

@@ -90,11 +90,18 @@ def sort_runs(runs: Sequence[Run], columns: Sequence[TableColumn], sort: str) ->
     return known + [run for run in ordered if column.value(run) is None]
 
 
+def _units(column: TableColumn, runs: Sequence[Run]) -> set[str | None]:
+    stated = set(map(column.unit, runs))
+    if len(stated) == 1:
+        return stated
+    return {column.unit(run) for run in runs if column.value(run) is not None}
+
+
 def table_context(
     runs: Sequence[Run], shown: Sequence[Run], columns: Sequence[TableColumn]
 ) -> dict[str, Any]:
     """A unit goes into the heading when all runs share it, and beside each figure otherwise."""
-    units = [{column.unit(run) for run in runs if column.value(run) is not None} for column in columns]
+    units = [_units(column, runs) for column in columns]
     return {
         "headings": [
             {"column": column, "unit": next(iter(used)) if len(used) == 1 else None}

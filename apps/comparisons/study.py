@@ -52,8 +52,8 @@ class Study:
 
     @cached_property
     def values(self) -> dict[str, list[str]]:
-        """Of each dimension in which the experiment's runs differ."""
-        keys = dict.fromkeys(key for place in self.places.values() for key in place)
+        """Of each dimension in which the experiment's runs differ, but for the run itself."""
+        keys = dict.fromkeys(key for place in self.places.values() for key in place if key != "run")
         found = {key: {place.get(key, NOT_STATED) for place in self.places.values()} for key in keys}
         return {key: ordered(key, values) for key, values in found.items() if len(values) > 1}
 

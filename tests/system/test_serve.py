@@ -1,5 +1,6 @@
 """`benchhub serve` as a process."""
 
+import re
 import signal
 import socket
 
@@ -31,7 +32,10 @@ def test_a_first_start_greets_loads_examples_and_leaves_nothing_behind_on_ctrl_c
             lambda: all(one["run_count"] for one in api.get("experiments/").json()["results"]), "the examples"
         )
         assert len(api.get("experiments/").json()["results"]) == 2
-        assert httpx.get(f"{installation.url}/static/vendor/chart.js/chart.umd.min.js").is_success
+        static = re.search(r"/static/\w+", httpx.get(installation.setup_link()).text)[0]
+        library = httpx.get(f"{installation.url}{static}/vendor/chart.js/chart.umd.min.js")
+        assert library.is_success
+        assert "max-age=31536000" in library.headers["Cache-Control"]
 
         family = psutil.Process(serve.pid).children(recursive=True)
         serve.send_signal(signal.SIGINT)

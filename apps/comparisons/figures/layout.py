@@ -46,6 +46,7 @@ class Spread:
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.samples = samples
+        self._columns: dict[str, list[str]] = {}
         self._values: dict[str, list[str]] = {}
 
     @cached_property
@@ -54,9 +55,17 @@ class Spread:
         others = {key for place in places.values() for key in place} - set(BUILT_IN)
         return [*BUILT_IN, MEASURE, *sorted(others, key=lambda key: (key.startswith("option."), key))]
 
+    def _column(self, key: str) -> list[str]:
+        if key not in self._columns:
+            self._columns[key] = [sample.at(key) for sample in self.samples]
+        return self._columns[key]
+
+    def _varies(self, key: str) -> bool:
+        return len(set(self._column(key))) > 1
+
     def values(self, key: str) -> list[str]:
         if key not in self._values:
-            found = dict.fromkeys(sample.at(key) for sample in self.samples)
+            found = dict.fromkeys(self._column(key))
             self._values[key] = list(found) if key == MEASURE else ordered(key, found)
         return self._values[key]
 
@@ -65,12 +74,11 @@ class Spread:
         return None if key == MEASURE or NOT_STATED in values else positions(key, values)
 
     def combinations(self, keys: Sequence[str]) -> Counter[tuple[str, ...]]:
-        return Counter(tuple(map(sample.at, keys)) for sample in self.samples)
+        return Counter(zip(*map(self._column, keys), strict=True) if keys else [()] * len(self.samples))
 
     def splits(self, key: str, given: Sequence[str]) -> bool:
         """Whether it tells apart samples that the given dimensions do not."""
-        varies = len(self.values(key)) > 1
-        return varies and len(self.combinations([*given, key])) > len(self.combinations(given))
+        return self._varies(key) and len(self.combinations([*given, key])) > len(self.combinations(given))
 
     @cached_property
     def labels(self) -> list[str]:
@@ -86,7 +94,7 @@ class Spread:
         return sorted(telling, key=lambda key: -len(self.values(key)))
 
     def choices(self, chosen: Sequence[str]) -> list[Choice]:
-        offered = [key for key in self.keys if key in chosen or len(self.values(key)) > 1]
+        offered = [key for key in self.keys if key in chosen or self._varies(key)]
         return [Choice(key, dimension_title(key)) for key in offered]
 
 
