@@ -59,6 +59,6 @@ class Channel(filesystem.Channel):
 class Transport(filesystem.Transport):
     Channel = Channel
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         """Celery notices that it should stop only between two of these waits."""
         super().drain_events(connection, min(timeout or LONGEST_WAIT_S, LONGEST_WAIT_S))
