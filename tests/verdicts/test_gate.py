@@ -100,6 +100,19 @@ def test_one_crash_among_repeats_stands_until_the_job_is_run_again(results, gate
     assert gate()["exit_code"] == 0
 
 
+@pytest.mark.parametrize("query", [{}, {"baseline": None, "min_throughput": 1}])
+def test_the_runs_of_another_label_do_not_make_up_for_cut_off_logs(results, gate, query):
+    for nodes, repeats in (("2", 3), ("4", 1)):
+        results.add("main", labels={"nodes": nodes})
+        results.add("pr", repeats=repeats, labels={"nodes": nodes})
+    results.add("pr", repeats=2, complete=False, labels={"nodes": "4"})
+    reply = gate(**query)
+    assert reply["exit_code"] == 2
+    assert "(nodes=4, 8 threads) is incomplete" in reply["checks"][0]["detail"]
+    results.add("pr", repeats=2, labels={"nodes": "4"})
+    assert gate(**query)["exit_code"] == 0
+
+
 def test_it_never_passes_with_nothing_to_judge(api, results, gate):
     results.add("main", workload="reads")
     assert gate()["exit_code"] == 2

@@ -178,6 +178,27 @@ def test_a_label_with_one_run_a_value_makes_cells_unless_it_only_counts(results,
     assert len(verdicts(verdict())) == cells
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "problems"), [((2, 4), (4,), 1), ((2,), (2, 4), 0), ((2, 4), (4, 8), 1)]
+)
+def test_a_sweep_that_the_other_side_has_one_value_of_is_not_pooled(
+    results, verdict, before, after, problems
+):
+    for variant, sizes in (("main", before), ("new", after)):
+        for nodes in sizes:
+            results.add(variant, 500 * nodes, labels={"nodes": str(nodes)})
+    reply = verdict(measure="throughput")
+    assert [cell["ratio"] for cell in reply["cells"]] == [pytest.approx(1, abs=0.02)]
+    assert reply["problems"] == ["The contender has no usable run at nodes=2, 8 threads."] * problems
+
+
+def test_sides_may_share_some_of_their_runs(results, verdict):
+    results.add("new", batch="first", labels={"os": "linux"})
+    results.add("main", batch="second", labels={"os": "bsd"})
+    results.add("main", batch="third", labels={"os": "linux"})
+    assert verdict(contender="os=linux")["baseline"]["batches"] == ["second"]
+
+
 def test_it_says_when_the_sides_are_not_set_up_alike(results, verdict):
     results.add("main", options={"hardware": "8 x Xeon"})
     results.add("new", 2000, options={"hardware": "64 x Epyc"})

@@ -12,7 +12,6 @@ from apps.comparisons.verdicts import faults
 from apps.comparisons.verdicts.figures import STALL_TIME, Gauge
 from apps.comparisons.verdicts.model import Answer, CellVerdict, Question, Side, Unanswerable
 from apps.comparisons.verdicts.pairing import Pairing, pair
-from apps.comparisons.verdicts.places import place_of
 from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.samples import judge_pairings
 from apps.comparisons.verdicts.sentence import sentence
@@ -33,7 +32,7 @@ def answer(experiment: Experiment, runs: Sequence[Result], question: Question) -
     pairings = [pairing for pairing in every if pairing.contender and pairing.candidates]
     judged = judge_pairings(pairings, question)
 
-    expected = {place_of(pairing.contender[0]): len(pairing.baseline) for pairing in pairings}
+    expected = {pairing.place: len(pairing.baseline) for pairing in pairings}
     problems = [*faults.crashes(sides.contender, reasons, expected), *faults.missing_cells(sides, every)]
     problems += judged.problems
     if not judged.cells:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from apps.comparisons.verdicts.pairing import Pairing
-from apps.comparisons.verdicts.places import HARDWARE, Place, place_of
+from apps.comparisons.verdicts.places import HARDWARE, Place, picked, place_of
 from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.sides import Sides
 from apps.comparisons.verdicts.steps import grouped, step_of
@@ -32,12 +32,21 @@ def unusable(runs: Sequence[Result]) -> dict[int, str]:
     return reasons
 
 
-def crashes(
-    contender: Sequence[Result], reasons: Mapping[int, str], expected: Mapping[Place, int]
-) -> list[str]:
-    """A failure stands until a later batch has run the cell. Repeats can make up for a cut-off log."""
+def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapping[Place, int]) -> list[str]:
+    """A failure stands until a later batch has run the cell. Repeats can make up for a cut-off log.
+
+    `cells` has the number of complete runs that each cell should have.
+    """
+    # Only labels tell a broken run's cell, since it may not have come to state its options.
+    labels = {name for run in contender for name in run.labels} - {HARDWARE}
+    axes = {cell._replace(traits=()): [name for name, _ in cell.traits if name in labels] for cell in cells}
+
+    def cell_of(place: Place, values: Mapping[str, str]) -> Place:
+        return place._replace(traits=picked(values, axes.get(place._replace(traits=()), ())))
+
+    expected = {cell_of(cell, dict(cell.traits)): count for cell, count in cells.items()}
     problems = []
-    for place, runs in grouped(contender, place_of).items():
+    for place, runs in grouped(contender, lambda run: cell_of(place_of(run), run.labels)).items():
         complete = sum(run.pk not in reasons for run in runs)
         for at, run in enumerate(runs):
             if run.pk not in reasons or run.excluded is not None:

@@ -12,6 +12,7 @@ from apps.comparisons.verdicts import faults
 from apps.comparisons.verdicts.answer import answer, describe_side
 from apps.comparisons.verdicts.limits import Check, check_limits
 from apps.comparisons.verdicts.model import Answer, CellVerdict, Question, Side, Unanswerable
+from apps.comparisons.verdicts.places import places_within
 from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.sides import choose_contender
 from apps.runs.importing.fields import experiment_slug
@@ -68,7 +69,11 @@ def gate(
         return unjudged(experiment.slug, str(error))
     reasons = faults.unusable(contender)
     usable = [run for run in contender if run.pk not in reasons]
-    problems = found.problems if found else faults.crashes(contender, reasons, {})
+    if found:
+        problems = found.problems
+    else:
+        expected = dict.fromkeys(places_within(contender), faults.ENOUGH_REPEATS)
+        problems = faults.crashes(contender, reasons, expected)
     if not (usable or problems):
         problems = ["The contender has no usable run."]
     soft = [*(_verdict_checks(found, question, modes) if found else ()), *check_limits(usable, modes)]

@@ -13,6 +13,7 @@ from apps.comparisons.verdicts.places import (
     Place,
     differing,
     is_axis,
+    partly_shared_labels,
     picked,
     place_of,
     setup_with,
@@ -158,6 +159,7 @@ def _by_setup(whole: Pairing) -> list[Pairing]:
     labels = shared_labels(whole.candidates, whole.contender)
     axes = [name for name in labels if is_axis(name, whole.contender)]
     whole.pooled_labels = [name for name in labels if name not in axes]
+    axes += partly_shared_labels(whole.candidates, whole.contender)
     setups = {run.pk: setup_with(axes, run) for run in whole.everyone}
     names = differing([setups[run.pk] for run in (*whole.contender, *whole.candidates)])
     if not names:

@@ -81,15 +81,27 @@ def differing(setups: Collection[Mapping[str, str]]) -> list[str]:
     return sorted(name for name, values in stated.items() if values > 1)
 
 
+def _values_in_common(baseline: Sequence[Result], contender: Sequence[Result]) -> Counter[str]:
+    """How many, for each label that says what was run."""
+    ours, theirs = ({pair for run in side for pair in run.labels.items()} for side in (baseline, contender))
+    return Counter(name for name, _ in ours & theirs if name != HARDWARE and not BOOKKEEPING.fullmatch(name))
+
+
 def shared_labels(baseline: Sequence[Result], contender: Sequence[Result]) -> list[str]:
     """Labels such as `nodes`, of which both sides have the same several values."""
-    ours, theirs = ({pair for run in side for pair in run.labels.items()} for side in (baseline, contender))
-    shared = Counter(name for name, _ in ours & theirs)
-    return sorted(
-        name
-        for name, values in shared.items()
-        if values > 1 and name != HARDWARE and not BOOKKEEPING.fullmatch(name)
-    )
+    return sorted(name for name, values in _values_in_common(baseline, contender).items() if values > 1)
+
+
+def swept_labels(runs: Sequence[Result]) -> set[str]:
+    """Those with several values within one step."""
+    steps = grouped(runs, step_of).values()
+    return {name for step in steps for name in shared_labels(step, step) if is_axis(name, step)}
+
+
+def partly_shared_labels(baseline: Sequence[Result], contender: Sequence[Result]) -> list[str]:
+    """Those that a side sweeps, while the other has run just one of those values."""
+    once = {name for name, values in _values_in_common(baseline, contender).items() if values == 1}
+    return sorted(once & (swept_labels(baseline) | swept_labels(contender))) if once else []
 
 
 def is_axis(name: str, runs: Sequence[Result]) -> bool:
@@ -104,11 +116,10 @@ def picked(setup: Mapping[str, str], names: Sequence[str]) -> tuple[tuple[str, s
 
 
 def places_within(runs: Sequence[Result]) -> dict[Place, list[Result]]:
-    """The cells of one side. A label makes cells if it has several values within one step."""
+    """The cells of one side."""
     cells: dict[Place, list[Result]] = {}
     for place, alike in grouped(runs, place_of).items():
-        steps = grouped(alike, step_of).values()
-        axes = list({name for step in steps for name in shared_labels(step, step) if is_axis(name, step)})
+        axes = list(swept_labels(alike))
         setups = {run.pk: setup_with(axes, run) for run in alike}
         names = differing(setups.values())
         for run in alike:

@@ -7,10 +7,7 @@ from typing import Any
 
 from apps.comparisons.verdicts.model import Question, Unanswerable
 from apps.comparisons.verdicts.results import COMMIT, Result, results_of
-from apps.comparisons.verdicts.steps import (
-    SHORTEST_PREFIX,
-    grouped,
-)
+from apps.comparisons.verdicts.steps import SHORTEST_PREFIX, grouped
 from apps.formats.labels import parse_labels
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
@@ -85,7 +82,8 @@ def choose_sides(runs: Sequence[Result], question: Question) -> Sides:
         return Sides(contender, _of_commit(line, commit, "baseline"), line, True)
     if len(line) < len(covered):
         # The contender is a step of the baseline's own line, so it is held against what came before.
-        batches, step = {run.batch for run in contender} - {None}, contender[0].step
+        batches = {run.batch for run in contender} - {None}
+        step = next(run.step for run in covered if run.pk in chosen)
         first = next(run for run in covered if run.step == step)
         earlier = {run.step for run in covered[: covered.index(first)]}
         line = [run for run in line if run.step in earlier or (run.batch in batches and run.step != step)]
