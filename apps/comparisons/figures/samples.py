@@ -39,10 +39,6 @@ class Samples:
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def measures(self) -> list[str]:
-        return list(dict.fromkeys(sample.measure for sample in self.found))
-
 
 class Offer:
     """The measures that the runs have, alone and as families such as the time of each query."""

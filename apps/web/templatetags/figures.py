@@ -19,7 +19,6 @@ def _or_dash(name: str, write: Callable[[float], str]) -> None:
 _or_dash("number", say.number)
 _or_dash("exact", lambda value: f"{value:,.10g}")
 _or_dash("percent", lambda share: say.percent(share) if share else "0%")
-_or_dash("change", lambda share: f"{share:+.1%}".replace("-", "\N{MINUS SIGN}"))
 _or_dash("seconds", say.duration)
 _or_dash("moment", say.moment)
 
