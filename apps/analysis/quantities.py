@@ -3,7 +3,8 @@
 
 def number(value: float, digits: int = 3) -> str:
     """Whole from 100 up, and otherwise to a few significant digits."""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.{digits}g}"
+    rounded = f"{value:.{digits}g}"
+    return f"{value:,.0f}" if abs(float(rounded)) >= 100 else rounded
 
 
 def rate(value: float, unit: str | None) -> str:
