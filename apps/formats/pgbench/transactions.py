@@ -71,6 +71,7 @@ def timeline(logs: Sequence[Log]) -> Timeline | None:
     last_second = max(round(length_us / _US) - 1, 0)
     if last_second >= _MAX_SECONDS:
         return None
+    has_both_extras = any(len(extras) == 2 for log in logs for _, _, extras in log.chunks)
     keys, tallies = _count(logs, start_us, last_second)
     keys.sort()
     busy, firsts = _groups(keys)
@@ -91,7 +92,7 @@ def timeline(logs: Sequence[Log]) -> Timeline | None:
         if name in totals:
             series[name] = (totals[name] / share).round()
             measures[name] = Measure(float(series[name].sum()), "count", lower_is_better=True)
-    undecided = _name_extra_columns(totals, counts, series)
+    undecided = _name_extra_columns(totals, counts, share, has_both_extras, series)
     latency_ms = _overall_ms(keys)
     grid.warn_of_unexplained_gap(float(np.diff(busy).max(initial=0)), latency_ms.get("max", 0) / 1000, notes)
     if share < 1:  # a sample misses the extremes
@@ -122,16 +123,16 @@ def _count(logs: Sequence[Log], start_us: int, last_second: int) -> tuple[Indexe
         while log.chunks:
             ends_us, latencies_us, extras = log.chunks.pop()
             seconds = np.minimum((ends_us - start_us) // _US, last_second)
+            if len(extras):  # retries come last, and failed transactions have them too
+                tallies.append(("last_column", *_sums(seconds, extras[-1])))
             if latencies_us.min() < 0:
                 for name, code in (("failed", FAILED), ("skipped", SKIPPED)):
                     if len(chosen := seconds[latencies_us == code]):
                         tallies.append((name, *_sums(chosen, np.ones(len(chosen)))))
                 good = latencies_us >= 0
                 seconds, latencies_us, extras = seconds[good], latencies_us[good], extras[:, good]
-            if len(seconds):
-                tallies += [
-                    (f"column_{7 + index}", *_sums(seconds, cells)) for index, cells in enumerate(extras)
-                ]
+            if len(seconds) and len(extras):
+                tallies.append(("column_7", *_sums(seconds, extras[0])))
             keys[filled : filled + len(seconds)] = seconds << LATENCY_BITS | latencies_us
             filled += len(seconds)
     return keys[:filled], tallies
@@ -202,15 +203,16 @@ def _sampled_share(logs: Sequence[Log], notes: Notes) -> float:
 
 
 def _name_extra_columns(
-    totals: dict[str, Column], counts: Column, series: dict[str, Column]
+    totals: dict[str, Column], counts: Column, share: float, has_both: bool, series: dict[str, Column]
 ) -> dict[str, Column]:
     """Adds lag and retries where it is clear which is which; otherwise returns both readings."""
     if "column_7" not in totals:
         return {}
     lag_ms = grid.per_item_ms(totals["column_7"], counts)
-    if "column_8" in totals:
-        series["retries"] = totals["column_8"]
+    retries = (totals["last_column"] / share).round()
+    if has_both:
+        series["retries"] = retries
     elif "skipped" not in totals:  # only a rate limit skips transactions
-        return {"lag_ms": lag_ms, "retries": totals["column_7"]}
+        return {"lag_ms": lag_ms, "retries": retries}
     series["lag_ms"] = lag_ms
     return {}

@@ -66,6 +66,16 @@ def test_only_the_summary_settles_a_seventh_column(name, meaning):
     assert meaning in joined.series
 
 
+def test_the_retries_of_failed_transactions_count_as_in_the_summary():
+    (run,) = read_files(folder("pgbench/15-failures-log")).runs
+    assert run.series["retries"].sum() == run.measures["retries"].value == 84
+
+
+def test_a_sampled_log_scales_up_its_retries_but_not_its_lag():
+    run = run_of("".join(row(0, 10 * number, 900, number / 10, 50, 1) for number in range(10)))
+    assert (column(run, "retries"), column(run, "lag_ms")) == ([100], [0.05])
+
+
 def test_a_sampled_log_is_scaled_up_with_a_warning():
     (run,) = read_files(logs_of("15-sampled-log")).runs
     assert run.throughput == pytest.approx(970, rel=0.05)
