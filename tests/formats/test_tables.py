@@ -336,3 +336,18 @@ def test_a_cumulative_rate_is_not_taken_for_the_intervals():
     (run,) = runs_of("time,cum_tps,int_tps\n1,10,10\n2,15,20\n3,10,0\n")
     assert run.series["throughput"].tolist() == [10, 20, 0]
     assert not read_files({"t.csv": "time,cum_tps\n1,10\n2,15\n3,10\n"}).runs
+
+
+@pytest.mark.parametrize(
+    ("header", "statistic"),
+    [
+        ("latency_95_ms", "p95"),
+        ("lat 99.9 (ms)", "p99.9"),
+        ("latency_999_ms", "p99.9"),
+        ("avg_latency_50_ms", "avg"),
+        ("latency_16_ms", "avg"),
+    ],
+)
+def test_a_usual_percentile_beside_latency_needs_no_p(header, statistic):
+    (run,) = runs_of(f"threads,tps,{header}\n8,1200.5,4.5\n")
+    assert run.latency_ms == {statistic: 4.5}

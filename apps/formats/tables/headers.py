@@ -48,6 +48,8 @@ _QUERY = re.compile(r"q(?:uery)?_?\d+[a-z]?(?:_\d+)?")
 _PERCENTILE = re.compile(
     r"(?:^|_)(?:(?:p|pct|percentile)_?(\d{1,4}(?:_\d{1,2})?)(?:th)?|(\d\d(?:_\d{1,2})?)_?(?:th|p|pct|percentile))(?:_|$)"
 )
+# In `latency_95` the number is a percentile. In `latency_16` it is more likely a count of threads.
+_BARE_PERCENTILE = re.compile(r"(?:^|_)(50|75|9[058]|99(?:_?9{1,2})?)(?:_|$)")
 _STATISTICS = {"avg": "avg", "average": "avg", "mean": "avg", "median": "p50", "min": "min", "minimum": "min"}
 _STATISTICS |= {"max": "max", "maximum": "max"} | dict.fromkeys(("stddev", "stdev", "std", "sd"), "stddev")
 # Words that make a setting of what would be a result: `target_tps`, `warmup_s`.
@@ -127,12 +129,14 @@ def _split_unit(text: str) -> tuple[str, str | None]:
 
 
 def _statistic(stem: str) -> str | None:
-    if match := _PERCENTILE.search(stem):
+    named = next((_STATISTICS[word] for word in stem.split("_") if word in _STATISTICS), None)
+    bare = _BARE_PERCENTILE.search(stem) if _LATENCY.search(stem) and not named else None
+    if match := _PERCENTILE.search(stem) or bare:
         digits = (match[1] or match[2]).replace("_", ".")
         if digits.isdigit() and len(digits) > 2 and digits != "100":
             digits = f"{digits[:2]}.{digits[2:]}"  # p999
         return f"p{float(digits):g}"
-    return next((_STATISTICS[word] for word in stem.split("_") if word in _STATISTICS), None)
+    return named
 
 
 def _as_measure(header: Header) -> Header:
