@@ -1,5 +1,7 @@
 """From a run's intervals and the user's adjustments to everything that is said about it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from apps.analysis import sentence
@@ -11,9 +13,10 @@ from apps.analysis.rhythm import find_rhythms
 from apps.analysis.settling import find_head_start, find_unrest
 from apps.analysis.stability import measure_stability
 from apps.analysis.thresholds import MIN_INTERVALS, THRESHOLDS
+from apps.formats.tables.units import period_s
 
 # Raise it with any change that alters a result, so that stored runs are analysed again.
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 
 UNADJUSTED = Adjustments()
 EMPTY_CUT = "The chosen cut leaves no intervals, so it is ignored."
@@ -43,6 +46,8 @@ def analyse(trace: Trace, adjustments: Adjustments = UNADJUSTED) -> Analysis:
     throughput = intervals.mean(start_s, end_s) or 0.0
     steady = Steady(start_s, end_s, throughput, start_s - intervals.start_s, unrest is None, moved)
 
+    if (per_s := period_s(trace.unit)) != 1:
+        findings = [replace(finding, lost_work=finding.lost_work / per_s) for finding in findings]
     findings.sort(key=lambda finding: (finding.start_s, -finding.end_s))
     findings, rhythms = find_rhythms(findings, trace, intervals.interval_s)
     stalls = [finding for finding in findings if finding.kind == "stall" and not finding.dismissed]

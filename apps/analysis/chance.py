@@ -9,6 +9,7 @@ import numpy as np
 from apps.analysis.intervals import Intervals
 from apps.analysis.stretches import Mask
 from apps.formats.model import Column
+from apps.formats.tables.units import period_s
 
 # Beyond this many events, counting noise (a fifth of the level) no longer imitates a stall.
 ENOUGH_EVENTS = 25
@@ -17,7 +18,7 @@ _TINY = 1e-12
 
 @dataclass(frozen=True)
 class Chance:
-    # The work that arrives at once: one transaction, or one batch of rows.
+    # The work that arrives at once, as rate times seconds: one transaction, or one batch of rows.
     event_size: float
     # The log-likelihood ratio that a fall must reach; it grows with the number of places to look.
     evidence: float
@@ -26,7 +27,7 @@ class Chance:
     def of(cls, intervals: Intervals, unit: str | None, false_alarm: float) -> Self:
         work = intervals.rate * intervals.lengths_s
         counted = "B/s" not in (unit or "")
-        smallest = 1.0 if counted else float(work.max()) * _TINY
+        smallest = period_s(unit) if counted else float(work.max()) * _TINY
         return cls(max(smallest, _batch_size(work)), math.log(len(intervals) / false_alarm))
 
     def count_evidence(self, work: Column, expected: Column) -> Column:

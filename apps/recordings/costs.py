@@ -10,6 +10,7 @@ from apps.analysis.causes.model import Readings, Span
 from apps.analysis.intervals import Intervals
 from apps.collectors.registry import HISTORY_KINDS
 from apps.formats.model import Column, Measure
+from apps.formats.tables.units import period_s
 from apps.recordings.placing import Placed
 from apps.recordings.spacing import covered_spans
 from apps.recordings.subject import Subject
@@ -78,6 +79,7 @@ def _costs(subject: Subject, window: Span | None, readings: Sequence[Readings]) 
         # A host need not have a database, but each has its CPUs and disks.
         is_whole = name == LOG or len({host for host, _ in parts}) >= len(set(subject.hosts))
         if parts and is_whole and np.isfinite(total := sum(part for _, part in parts)) and total >= 0:
+            total *= period_s(subject.trace.unit)  # work is rate times seconds, also for a rate per minute
             found[name] = Measure(float(f"{total:.{DIGITS}g}"), cost.unit, lower_is_better=True)
     return found
 

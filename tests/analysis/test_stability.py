@@ -58,3 +58,11 @@ def test_a_run_that_counts_no_work_cannot_be_judged():
     analysis = analyse(trace(np.zeros(60)))
     assert not analysis.judged
     assert "zero throughput" in analysis.sentence
+
+
+@pytest.mark.parametrize(("unit", "period_s"), [("NOPM", 60), ("rows/h", 3600)])
+def test_a_rate_per_minute_or_hour_loses_the_same_work_and_hides_the_same_stalls(unit, period_s):
+    rate = lowered(noisy(level=4), (100, 130))
+    per_second, other = analyse(trace(rate)), analyse(trace(rate * period_s, unit=unit))
+    assert [finding.lost_work for finding in other.findings] == [pytest.approx(120, rel=0.05)]
+    assert other.stability.shortest_visible_stall_s == per_second.stability.shortest_visible_stall_s > 1

@@ -6,7 +6,7 @@ import pytest
 
 from apps.formats.documents import Unreadable
 from apps.formats.merging import merge_runs
-from apps.formats.model import ParsedRun
+from apps.formats.model import Measure, ParsedRun
 from tests.formats.uploads import read_files, sysbench_log
 
 START = datetime(2024, 5, 1, tzinfo=UTC)
@@ -117,3 +117,8 @@ def test_percentiles_come_from_the_summed_histograms():
 def test_unlike_clients_are_refused(other, cause):
     with pytest.raises(Unreadable, match=cause):
         merge_runs([client("a", [1], [1]), client("b", [1], [1], **other)])
+
+
+def test_the_iops_of_fileio_clients_add_up():
+    clients = [client(name, [1], [5], measures={"iops": Measure(320, "IOPS")}) for name in "ab"]
+    assert merge_runs(clients).measures == {"iops": Measure(640, "IOPS")}

@@ -159,3 +159,12 @@ def test_inspect_prints_the_clock_and_the_cause(tmp_path):
     assert f"Telemetry {tmp_path.name}/status.txt, offset -5" in printed
     assert "lock-wait on the host, mysql" in printed
     assert (refused.exit_code, "with an offset" in refused.output) == (2, True)
+
+
+@pytest.mark.parametrize(("unit", "rate"), [("tps", 100), ("tpm", 6000)])
+def test_a_cost_is_per_transaction_whatever_the_period_of_the_rate(tmp_path, unit, rate):
+    written_bytes = table([5000] * 30, "disk.written_bytes_per_s").replace("time", "t_s")
+
+    (run,) = inspected(tmp_path, {"run.csv": table([rate] * 30, unit), "metrics.csv": written_bytes})
+
+    assert run["measures"]["disk_written_per_transaction"]["value"] == 50

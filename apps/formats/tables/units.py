@@ -8,6 +8,7 @@ RATE_WORDS = {
     word.lower(): word for word in ("tps", "qps", "eps", "iops", "tpm", "tpmC", "NOPM", "qpm", "QphH")
 }
 RATE_WORDS |= {"ops": "ops/s", "rps": "requests/s", "ips": "rows/s"}
+_PERIODS = dict.fromkeys(("tpm", "tpmC", "NOPM", "qpm"), "min") | {"QphH": "h"}
 
 _SPELLINGS = {
     "ns": "ns nsec nanos nanoseconds",
@@ -49,7 +50,13 @@ def unit_named(text: str) -> str | None:
 
 
 def is_rate(unit: str) -> bool:
-    return unit in RATE_WORDS.values() or unit.endswith(("/s", "/min", "/h"))
+    return unit.lower() in RATE_WORDS or unit.endswith(("/s", "/min", "/h"))
+
+
+def period_s(rate_unit: str | None) -> float:
+    """The time in which a rate counts its work: 60 s for tpm."""
+    unit = rate_unit or ""
+    return SECONDS_IN.get(_PERIODS.get(unit) or unit.partition("/")[2], 1.0)
 
 
 def converted(value: float, unit: str, target: str) -> float | None:
