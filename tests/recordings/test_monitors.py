@@ -117,6 +117,15 @@ def test_a_second_that_uptime_skips_halves_no_rate(read):
     assert rates[1:] == pytest.approx(1000, rel=0.07)
 
 
+def test_differences_are_recognised_though_an_early_answer_came_late(read):
+    steps_s = [1, 1, 7, 1, 1, 1, 1, 1]
+
+    recording = read(status([500, *steps_s], [90_000, *(100 * step_s for step_s in steps_s)]))
+
+    assert recording.metrics["mysql.queries_per_s"][1:] == pytest.approx(100)
+    assert recording.unanswered == ((3, 9),)
+
+
 def test_a_silent_server_is_an_unanswered_poll_and_a_restart_gives_no_rate(read):
     recording = read(status([10, 11, 12, 13, 19, 20, 21, 1, 2, 3], [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]))
 

@@ -76,14 +76,21 @@ def _absolute(dumps: Iterable[Dump]) -> Iterator[Dump]:
     """With -r, every dump but the first holds differences, of gauges too. Its Uptime then does not rise."""
     ahead = iter(dumps)
     first = [dump for _, dump in zip(range(6), ahead, strict=False)]
-    later_s = [values["uptime"] for _, values in first[1:]]
-    is_relative = len(later_s) > 1 and max(later_s) - min(later_s) < len(later_s) - 1 and later_s[-1] <= 3600
+    is_relative = _are_steps([values["uptime"] for _, values in first[1:]])
     totals: dict[str, float] = {}
     for source in (first, ahead):
         for stamp, values in source:
             if is_relative:
                 totals |= {name: totals.get(name, 0) + value for name, value in values.items()}
             yield stamp, dict(totals) if is_relative else values
+
+
+def _are_steps(uptimes_s: list[float]) -> bool:
+    """They stay alike, or mostly do not rise: an answer that came late makes one of them long."""
+    if len(uptimes_s) < 2 or uptimes_s[-1] > 3600:
+        return False
+    rises = [later > earlier for earlier, later in pairwise(uptimes_s)]
+    return max(uptimes_s) - min(uptimes_s) < len(rises) or sum(rises) < len(rises) / 2
 
 
 def _times(samples: Samples, uptime_s: Column) -> tuple[Column, TimeBase]:
