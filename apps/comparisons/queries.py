@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from apps.comparisons.figures.view import CHARTS, SHOWS
 from apps.comparisons.overlay import MOST_RUNS
-from apps.formats.labels import parse_labels
+from apps.comparisons.verdicts.queries import FilterSerializer
 from apps.runs.api.run_inputs import RangeSerializer
 from apps.web.fields import FiniteField, validated
 
@@ -36,20 +36,7 @@ def _pairs(texts: Sequence[str]) -> list[tuple[str, str]]:
     return [text.partition("=")[::2] for text in texts]
 
 
-class RunsQuerySerializer(serializers.Serializer):
-    workload = serializers.CharField(required=False)
-    label = serializers.ListField(  # type: ignore[assignment]
-        child=serializers.CharField(allow_blank=True), required=False, help_text="`key=value`; repeatable."
-    )
-
-    def validate_label(self, pairs: list[str]) -> dict[str, str]:
-        try:
-            return parse_labels(filter(None, pairs))
-        except ValueError as error:
-            raise serializers.ValidationError(str(error)) from error
-
-
-class BoxesQuerySerializer(RunsQuerySerializer):
+class BoxesQuerySerializer(FilterSerializer):
     over = serializers.ChoiceField(
         ["runs", "intervals"], default="runs", help_text="One value a run, or the steady intervals pooled."
     )
@@ -78,7 +65,7 @@ class OverlayQuerySerializer(RangeSerializer):
         return _run_ids(text)
 
 
-class SidesQuerySerializer(RunsQuerySerializer):
+class SidesQuerySerializer(FilterSerializer):
     filter = _several(
         MOST_FILTERS, "`dimension=value`; repeatable. Values of one dimension are alternatives."
     )

@@ -11,9 +11,10 @@ from django.db.models import F, QuerySet
 
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.recent import WOBBLE
+from apps.comparisons.grouping import grouped
 from apps.comparisons.measures import THROUGHPUT
 from apps.comparisons.verdicts.results import Result
-from apps.comparisons.verdicts.steps import grouped, step_of
+from apps.comparisons.verdicts.steps import step_of
 from apps.history.models import ChangePoint, Scan
 from apps.history.series import Change, lines_of, series_of
 from apps.runs.experiments import lock_experiments

@@ -6,12 +6,13 @@ from itertools import pairwise
 from statistics import geometric_mean
 
 from apps.analysis.verdicts.change_points import find_changes
+from apps.comparisons.grouping import grouped
 from apps.comparisons.measures import title_of
 from apps.comparisons.verdicts.faults import unusable
 from apps.comparisons.verdicts.figures import STALL_TIME, Gauge, usual_measures
 from apps.comparisons.verdicts.places import Place, places_within
 from apps.comparisons.verdicts.results import Result, load_results
-from apps.comparisons.verdicts.steps import grouped, line_of, step_of
+from apps.comparisons.verdicts.steps import line_of, step_of
 from apps.history.matching import Match
 from apps.runs.models import Experiment
 

@@ -9,7 +9,6 @@ from apps.comparisons.cells import LeftOut
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import dimension_title
 from apps.comparisons.figures.marks import (
-    grouped,
     legend,
     panel_title,
     pool,
@@ -20,6 +19,7 @@ from apps.comparisons.figures.model import Axis, Figure, NothingToDrawError, Pan
 from apps.comparisons.figures.results import arrange
 from apps.comparisons.figures.samples import Sample, Samples, usable_runs
 from apps.comparisons.figures.view import View
+from apps.comparisons.grouping import grouped
 from apps.comparisons.measures import THROUGHPUT
 from apps.comparisons.study import Study
 from apps.comparisons.tables import Heading, Table, Value, numbers, texts

@@ -8,9 +8,10 @@ from typing import Literal
 from apps.analysis.boxes import Box, box
 from apps.comparisons.dimensions import CONCURRENCY, MEASURE, VARIANT, WORKLOAD, dimension_title, named
 from apps.comparisons.figures.layout import Layout, Spread
-from apps.comparisons.figures.marks import Mark, Scale, grouped, panel_title
+from apps.comparisons.figures.marks import Mark, Scale, panel_title
 from apps.comparisons.figures.model import Axis, Guide, Panel, Point, Trace
 from apps.comparisons.figures.relative import geometric_means, heats
+from apps.comparisons.grouping import grouped
 
 GEOMETRIC_MEAN = "geometric mean"
 IDEAL = "ideal"

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from apps.comparisons.cells import LeftOut, differing_options, setup_of
 from apps.comparisons.dimensions import CONCURRENCY, NONE, TOOL, VARIANT, WORKLOAD, named, place_of
 from apps.comparisons.figures.layout import Spread
-from apps.comparisons.figures.marks import PALETTE_SIZE, grouped
+from apps.comparisons.figures.marks import PALETTE_SIZE
 from apps.comparisons.figures.model import Figure, Key, NothingToDrawError
 from apps.comparisons.figures.samples import Sample
 from apps.comparisons.figures.view import View
+from apps.comparisons.grouping import grouped
 from apps.comparisons.overlay import MOST_RUNS, default_run_ids
 from apps.comparisons.study import Study
 from apps.formats.model import Measure

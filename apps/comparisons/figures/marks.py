@@ -1,10 +1,10 @@
 """Pools samples into marks: one point, bar, box or cell each."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,13 @@ from apps.comparisons.dimensions import CONCURRENCY, MEASURE, TOOL, VARIANT, WOR
 from apps.comparisons.figures.layout import Layout, Spread
 from apps.comparisons.figures.model import Key
 from apps.comparisons.figures.samples import Sample
+from apps.comparisons.grouping import grouped
 from apps.formats.model import Column
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
 
 PALETTE_SIZE = 8  # as in static/common/theme.css
 ALL_RUNS = "all runs"
-
-Item = TypeVar("Item")
-Group = TypeVar("Group", bound=Hashable)
 
 
 class Scale(NamedTuple):
@@ -54,13 +52,6 @@ class Mark:
     @property
     def panel(self) -> tuple[Scale, tuple[str, ...]]:
         return self.scale, self.facet
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Group]) -> dict[Group, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def pool(spread: Spread, layout: Layout) -> list[Mark]:

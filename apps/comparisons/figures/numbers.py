@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from apps.comparisons.boxes import Summary
 from apps.comparisons.dimensions import WORKLOAD, dimension_title
 from apps.comparisons.figures.drawing import GEOMETRIC_MEAN, SHOWN, Drawing
-from apps.comparisons.figures.marks import Mark, grouped, panel_title
+from apps.comparisons.figures.marks import Mark, panel_title
 from apps.comparisons.figures.relative import base_title, geometric_means
+from apps.comparisons.grouping import grouped
 from apps.comparisons.tables import Heading, Table, Value, numbers, texts
 
 MOST_MATRIX_COLUMNS = 40

@@ -10,9 +10,10 @@ import numpy as np
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import MEASURE, VARIANT, dimension_title, named
 from apps.comparisons.figures.layout import Layout, Spread
-from apps.comparisons.figures.marks import Mark, grouped
+from apps.comparisons.figures.marks import Mark
 from apps.comparisons.figures.model import NothingToDrawError
 from apps.comparisons.figures.view import View
+from apps.comparisons.grouping import grouped
 
 
 def base_of(

@@ -12,7 +12,6 @@ from apps.comparisons.figures.layout import Layout, Spread, lay_out
 from apps.comparisons.figures.marks import (
     ALL_RUNS,
     Mark,
-    grouped,
     legend,
     pool,
     pooled_dimensions,
@@ -22,6 +21,7 @@ from apps.comparisons.figures.model import Choice, Figure, Guide, Key, NothingTo
 from apps.comparisons.figures.relative import base_of, base_title, relative
 from apps.comparisons.figures.samples import LATENCIES, STATEMENTS, Offer, Samples, gather
 from apps.comparisons.figures.view import View
+from apps.comparisons.grouping import grouped
 from apps.comparisons.measures import THROUGHPUT
 from apps.comparisons.sides import sides_of
 from apps.comparisons.study import Study

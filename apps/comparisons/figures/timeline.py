@@ -9,7 +9,6 @@ from apps.comparisons.cells import LeftOut
 from apps.comparisons.comparability import listed, unlike_runs, unlike_setups
 from apps.comparisons.figures.curves import RATIO_STRETCHES, Curve, band, ratio, thinned
 from apps.comparisons.figures.lines import Line, chosen_runs, lines_of
-from apps.comparisons.figures.marks import grouped
 from apps.comparisons.figures.model import (
     Axis,
     Choice,
@@ -22,6 +21,7 @@ from apps.comparisons.figures.model import (
     capitalised,
 )
 from apps.comparisons.figures.view import View
+from apps.comparisons.grouping import grouped
 from apps.comparisons.measures import THROUGHPUT, title_of
 from apps.comparisons.sides import sides_of
 from apps.comparisons.study import Study

@@ -6,7 +6,6 @@ from statistics import median
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import MEASURE, dimension_title
 from apps.comparisons.figures.marks import (
-    grouped,
     legend,
     panel_title,
     pool,
@@ -17,6 +16,7 @@ from apps.comparisons.figures.model import Axis, Figure, Guide, NothingToDrawErr
 from apps.comparisons.figures.results import arrange
 from apps.comparisons.figures.samples import Offer, gather
 from apps.comparisons.figures.view import View
+from apps.comparisons.grouping import grouped
 from apps.comparisons.measures import THROUGHPUT, tail_latency, title_of
 from apps.comparisons.study import Study
 from apps.comparisons.tables import Heading, Table, Value, numbers, texts

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+from apps.comparisons.grouping import grouped
 from apps.comparisons.verdicts.pairing import Pairing
 from apps.comparisons.verdicts.places import HARDWARE, Place, picked, place_of
 from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.sides import Sides
-from apps.comparisons.verdicts.steps import grouped, step_of
+from apps.comparisons.verdicts.steps import step_of
 
 ENOUGH_REPEATS = 3
 # A cell that the baseline has not run for this many steps has been retired.

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from apps.analysis.verdicts.noise import logs, mean
 from apps.analysis.verdicts.recent import REMEMBERED, baseline_start, cuts_in
+from apps.comparisons.grouping import grouped
 from apps.comparisons.verdicts.figures import Gauge, usual_measures
 from apps.comparisons.verdicts.places import (
     Place,
@@ -22,7 +23,7 @@ from apps.comparisons.verdicts.places import (
 )
 from apps.comparisons.verdicts.results import Result
 from apps.comparisons.verdicts.sides import Sides
-from apps.comparisons.verdicts.steps import grouped, line_of, step_of
+from apps.comparisons.verdicts.steps import line_of, step_of
 
 # Runs on fewer days than this are one study, and no history.
 FEWEST_DAYS = 4

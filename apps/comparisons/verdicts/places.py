@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from apps.comparisons.cells import setup_of as options_of
 from apps.comparisons.dimensions import size_of
+from apps.comparisons.grouping import grouped
 from apps.comparisons.verdicts.results import Result
-from apps.comparisons.verdicts.steps import grouped, step_of
+from apps.comparisons.verdicts.steps import step_of
 from apps.formats.ordering import natural_key
 
 # Labels that say which run it was, and not what was run.

@@ -8,13 +8,13 @@ from apps.analysis.verdicts.counts import judge_failures
 from apps.analysis.verdicts.judge import Tallies, judge
 from apps.analysis.verdicts.model import Judgement, Sample, Tally
 from apps.comparisons.cells import LeftOut
+from apps.comparisons.grouping import grouped
 from apps.comparisons.measures import THROUGHPUT, title_of
 from apps.comparisons.verdicts import figures
 from apps.comparisons.verdicts.figures import FAILED, STALL_TIME, Gauge
 from apps.comparisons.verdicts.model import CellVerdict, Question
 from apps.comparisons.verdicts.pairing import Pairing
 from apps.comparisons.verdicts.results import Result
-from apps.comparisons.verdicts.steps import grouped
 from apps.runs.storage.series import load_series
 
 # Beyond these, reading the series would take too long, and each run keeps its own steady window.

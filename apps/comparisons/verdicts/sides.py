@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from apps.comparisons.grouping import grouped
 from apps.comparisons.verdicts.model import Question, Unanswerable
 from apps.comparisons.verdicts.results import COMMIT, Result, results_of
-from apps.comparisons.verdicts.steps import SHORTEST_PREFIX, grouped
+from apps.comparisons.verdicts.steps import SHORTEST_PREFIX
 from apps.formats.labels import parse_labels
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run

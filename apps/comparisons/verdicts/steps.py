@@ -1,15 +1,11 @@
 """Runs over time: the lines that they belong to, and the steps of those lines."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
 
 from apps.comparisons.verdicts.results import Result
 
 SHORT_COMMIT = 10
 SHORTEST_PREFIX = 7
-Key = TypeVar("Key", bound=Hashable)
 
 
 def step_of(run: Result) -> str:
@@ -29,14 +25,6 @@ def line_of(run: Result) -> str:
 def line_title(line: str) -> str:
     found = re.fullmatch("variant=(.*),branch=(.*)", line)
     return line if not found else found[1] if found[1] == found[2] else f"{found[1]} on {found[2]}"
-
-
-def grouped(runs: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
-    """In the order of each group's first run."""
-    groups = defaultdict(list)
-    for run in runs:
-        groups[key(run)].append(run)
-    return dict(groups)
 
 
 def shortened(step: str) -> str:
