@@ -2,7 +2,7 @@
 import { numbersTable } from "../charts/numbers.js";
 import { axis, plot, themed } from "../charts/style.js";
 import { element } from "../common/dom.js";
-import { number } from "../common/format.js";
+import { number, percent } from "../common/format.js";
 
 const shortened = (step) => (/^[0-9a-f]{32,}$/.test(step) ? step.slice(0, 10) : step);
 const day = (time) => new Date(time).toISOString().slice(0, 10);
@@ -17,7 +17,6 @@ function levels(points, xOf) {
 
 function marker(change, x, isDismissed) {
   const colour = themed(isDismissed ? "edge" : change.worse ? "stall" : "good");
-  const percent = `${change.ratio > 1 ? "+" : "−"}${number(Math.abs(change.ratio - 1) * 100)}`;
   return {
     type: "line",
     scaleID: "x",
@@ -27,7 +26,7 @@ function marker(change, x, isDismissed) {
     borderDash: isDismissed ? [3, 3] : [],
     label: {
       display: true,
-      content: `${percent.replace(/(\.\d)\d+$/, "$1")}%`,
+      content: `${change.ratio > 1 ? "+" : "−"}${percent(Math.abs(change.ratio - 1))}`,
       position: "end",
       color: colour,
       backgroundColor: themed("page"),
