@@ -1,6 +1,7 @@
 // Lines of one unit over time. Its legend holds the values: at the cursor, or else the present ones.
 import { numbersTable } from "../charts/numbers.js";
 import { axis, legendButtons, plot, themed } from "../charts/style.js";
+import { zoomByKeys, zoomOptions } from "../charts/time-chart.js";
 import { element } from "../common/dom.js";
 import { compact } from "../common/format.js";
 import { valueAt } from "./cursor.js";
@@ -36,8 +37,6 @@ function shade({ start_s, end_s, colourName, label }) {
 }
 
 function options(range) {
-  const drag = { enabled: true, threshold: 6, backgroundColor: "rgba(128, 140, 160, 0.25)" };
-  const onZoomComplete = ({ chart }) => range.fix(chart.scales.x.min, chart.scales.x.max);
   const font = { size: 11 };
   return {
     parsing: false,
@@ -58,15 +57,7 @@ function options(range) {
     },
     plugins: {
       tooltip: { enabled: false },
-      zoom: {
-        zoom: {
-          mode: "x",
-          drag,
-          wheel: { enabled: true, modifierKey: "ctrl" },
-          pinch: { enabled: true },
-          onZoomComplete,
-        },
-      },
+      zoom: zoomOptions(range),
     },
   };
 }
@@ -85,10 +76,7 @@ export class MetricChart {
       frame,
       this.numbers.node,
     );
-    canvas.tabIndex = 0;
-    canvas.addEventListener("keydown", (event) => {
-      if (!event.ctrlKey && !event.metaKey && !event.altKey && range.press(event.key)) event.preventDefault();
-    });
+    zoomByKeys(canvas, range);
     this.canvas = canvas;
     this.followCursor = () => {
       this.showValues();

@@ -44,7 +44,7 @@ export class Range {
     this.changed();
   }
 
-  fix(from, to) {
+  set(from, to) {
     const widthS = Math.max(to - from, NARROWEST_S);
     const endS = Math.min(from + widthS, this.nowS);
     this.fixed = [Math.max(0, Math.floor(endS - widthS)), Math.max(NARROWEST_S, Math.ceil(endS))];
@@ -56,7 +56,7 @@ export class Range {
     const [from, to] = this.bounds;
     const quarterS = (to - from) / 4;
     if (key === "0" || key === "Escape") this.follow(this.last);
-    else if (key in MOVES) this.fix(from + MOVES[key][0] * quarterS, to + MOVES[key][1] * quarterS);
+    else if (key in MOVES) this.set(from + MOVES[key][0] * quarterS, to + MOVES[key][1] * quarterS);
     else return false;
     return true;
   }
@@ -86,7 +86,7 @@ export class Range {
       event.preventDefault();
       menu.open = false;
       const times = inputs.map((input) => input.valueAsNumber / 1000);
-      this.fix(Math.min(...times), Math.min(Math.max(...times), this.nowS));
+      this.set(Math.min(...times), Math.min(Math.max(...times), this.nowS));
     });
   }
 }
