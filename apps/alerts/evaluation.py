@@ -19,6 +19,7 @@ NO_LONGER_APPLIES = Fine("The rule no longer applies to it.")
 
 
 def evaluate_all() -> None:
+    _clear_orphans()
     for rule in Rule.objects.select_related("host").order_by("id"):
         try:
             evaluate(rule)
@@ -47,6 +48,13 @@ def evaluate(rule: Rule) -> None:
 def clear_all(rule: Rule) -> None:
     Rule.objects.filter(pk=rule.pk).update(evaluated_at=timezone.now())
     _apply(rule, {}, timezone.now())
+
+
+@transaction.atomic
+def _clear_orphans() -> None:
+    """Deleting a host deletes the rules that name it, which leaves nothing to clear their alerts."""
+    for alert in Alert.objects.select_for_update().filter(rule=None, cleared_at=None):
+        _clear(alert, NO_LONGER_APPLIES, timezone.now())
 
 
 def _apply(rule: Rule, observed: Mapping[str, Firing | Fine | None], now: datetime) -> None:

@@ -102,6 +102,14 @@ def test_ending_a_rule_clears_its_alerts(api, hook, firing, rule, end):
     assert (firing(), hook.titles()[1:]) == ([], ["[cleared] Rule: db1"])
 
 
+def test_deleting_a_host_clears_the_alerts_of_the_rules_that_go_with_it(api, hook, firing, rule):
+    set_load(20)
+    api.patch(rule, {"host": "db1"})
+    assert firing() == ["db1"]
+    assert api.delete("hosts/db1/").status_code == 204
+    assert (firing(), hook.titles()[1:]) == ([], ["[cleared] Rule: db1"])
+
+
 def test_a_broken_rule_is_shown_and_the_others_go_on(api, add_rule, monkeypatch):
     add_rule("unreachable")
     monkeypatch.setitem(CONDITIONS, "metric", CONDITIONS["metric"].__class__(lambda *_: 1 / 0, str))
