@@ -1,16 +1,25 @@
 """The connection to a BenchHub server."""
 
 import os
+import time
+from collections.abc import Mapping
 from typing import Any, Self
 
 import httpx
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 TIMEOUT = httpx.Timeout(90, connect=10)  # longer than the server ever holds a reply
+ASK_TIMEOUT_S = 20
+RETRY_PAUSES_S = (1, 2, 4)  # enough for a restart of the server
+CLIENT_ERRORS = tuple(status for status in range(400, 500) if status not in (408, 429))
 
 
 class ApiError(Exception):
     pass
+
+
+class Refused(ApiError):
+    """The server has answered, and would answer the same again."""
 
 
 class Api:
@@ -49,3 +58,27 @@ class Api:
         if not response.is_success and response.status_code not in accept:
             raise ApiError(reply.get("detail") or f"The server answered {response.status_code}.")
         return reply
+
+
+def ask(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
+    """Raises Refused if trying again cannot help, and otherwise ApiError."""
+    reply = api.call(method, path, accept=CLIENT_ERRORS, **{"timeout": ASK_TIMEOUT_S, **request})
+    if "detail" in reply:
+        raise Refused(reply["detail"])
+    return reply
+
+
+def insist(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
+    """Only for requests that are safe to repeat."""
+    for pause_s in RETRY_PAUSES_S:
+        try:
+            return ask(api, method, path, **request)
+        except Refused:
+            raise
+        except ApiError:
+            time.sleep(pause_s)
+    return ask(api, method, path, **request)
+
+
+def given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, ())}

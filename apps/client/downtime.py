@@ -5,41 +5,11 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from apps.client.api import Api, ApiError
+from apps.client.api import Api, ApiError, Refused, ask, given, insist
 
 Window = dict[str, Any]
 
-REQUEST_TIMEOUT_S = 20
-RETRY_PAUSES_S = (1, 2, 4)  # enough for a restart of the server
 LOOK_EVERY_S = 0.3
-CLIENT_ERRORS = tuple(status for status in range(400, 500) if status not in (408, 429))
-
-
-class Refused(ApiError):
-    """The server has answered, and would answer the same again."""
-
-
-def ask(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
-    reply = api.call(method, path, accept=CLIENT_ERRORS, timeout=REQUEST_TIMEOUT_S, **request)
-    if "detail" in reply:
-        raise Refused(reply["detail"])
-    return reply
-
-
-def insist(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
-    """Only for requests that are safe to repeat."""
-    for pause_s in RETRY_PAUSES_S:
-        try:
-            return ask(api, method, path, **request)
-        except Refused:
-            raise
-        except ApiError:
-            time.sleep(pause_s)
-    return ask(api, method, path, **request)
-
-
-def given(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value not in (None, ())}
 
 
 def create_window(api: Api, fields: Mapping[str, Any], idempotency_key: str | None = None) -> Window:

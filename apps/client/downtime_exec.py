@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from apps.client import downtime
-from apps.client.api import Api, ApiError
+from apps.client.api import Api, ApiError, Refused, ask
 from apps.client.signals import CANNOT_EXECUTE, Interrupted, Signals, Warn, missing_program, shell_code
 
 RENEWALS_A_LEASE = 3  # so that one may fail outright
@@ -46,8 +46,8 @@ class Lease:
     def _renew(self) -> None:
         try:
             self.window = downtime.extend_window(self._api, self.window["id"], {"keep_for": self._length})
-        except downtime.Refused:
-            self.window = downtime.ask(self._api, "GET", f"downtimes/{self.window['id']}/")
+        except Refused:
+            self.window = ask(self._api, "GET", f"downtimes/{self.window['id']}/")
             if self.window["state"] in ("ended", "failed"):
                 self._warn(f"Window {self.window['id']} ran out before it could be renewed. Making another.")
                 self._take()

@@ -1,13 +1,13 @@
 """Commands that put hosts into downtime."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from benchhub.cli.client import connected, warn
 from benchhub.cli.failure import Failure
 
 if TYPE_CHECKING:
@@ -30,17 +30,6 @@ timeout_option = click.option(
 )
 
 
-@contextmanager
-def connected() -> Iterator["Api"]:
-    from apps.client.api import Api, ApiError
-    from apps.client.terminal import printable
-
-    try:
-        yield Api.from_environment()
-    except ApiError as error:
-        raise Failure(printable(error)) from error
-
-
 def show(windows: list[dict[str, Any]], as_json: bool, single: bool = False) -> None:
     import json
 
@@ -56,12 +45,13 @@ def show(windows: list[dict[str, Any]], as_json: bool, single: bool = False) -> 
 
 def show_change(change: Callable[["Api"], dict[str, Any]], wait: bool, timeout: int, as_json: bool) -> None:
     from apps.client import downtime as client
+    from apps.client.terminal import printable
 
     with connected() as api:
         window = client.wait_until_settled(api, change(api), timeout if wait else 0)
         show([window], as_json, single=True)
         if wait and not client.is_confirmed(window):
-            raise client.Refused(client.standing(window))
+            raise Failure(printable(client.standing(window)))
 
 
 @click.group()
@@ -134,6 +124,7 @@ def cancel(
 ) -> None:
     """Cancel one window, or this token's windows on some hosts."""
     from apps.client import downtime as client
+    from apps.client.terminal import printable
 
     if bool(window_id) == bool(hosts) or (repeats and hosts):
         raise click.UsageError("Give either an ID or --host. --repeats goes with an ID.")
@@ -149,7 +140,7 @@ def cancel(
         windows = [client.wait_until_settled(api, window, timeout if wait else 0) for window in windows]
         show(windows, as_json)
         if wait and (late := [window for window in windows if window["state"] == "cancelling"]):
-            raise client.Refused(client.standing(late[0]))
+            raise Failure(printable(client.standing(late[0])))
 
 
 @downtime.command("exec", context_settings={"allow_interspersed_args": False})
@@ -166,11 +157,6 @@ def exec_(command: tuple[str, ...], lease: str, timeout: int, **fields: Any) -> 
 
     # Not its arguments, which may hold a password.
     fields["comment"] = fields["comment"] or f"Running {printable(Path(command[0]).name)}"
-
-    def warn(text: str) -> None:
-        with suppress(OSError):  # the terminal may be gone, and the command still running
-            click.echo(f"benchhub: {printable(text)}", err=True)
-
     with connected() as api:
         sys.exit(run_in_downtime(api, command, fields, lease, timeout, warn))
 

@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from benchhub.cli.downtime import connected
+from benchhub.cli.client import connected, warn
 from benchhub.cli.failure import Failure
 
 if TYPE_CHECKING:
@@ -17,14 +17,6 @@ if TYPE_CHECKING:
 
 DOWNTIME_LEASE = "5m"
 OPSVIEW_TIMEOUT_S = 120
-
-
-def warn(text: str) -> None:
-    """Standard output is the command's alone."""
-    from apps.client.terminal import printable
-
-    with suppress(OSError):  # the terminal may be gone, and the command still running
-        click.echo(f"benchhub: {printable(text)}", err=True)
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from benchhub.cli.downtime import connected
+from benchhub.cli.client import connected, warn
 from benchhub.cli.failure import Failure
-from benchhub.cli.running import downtime_if, warn
+from benchhub.cli.running import downtime_if
 
 if TYPE_CHECKING:
     from apps.client.running.benchmark import Runner

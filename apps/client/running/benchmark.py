@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apps.client.api import Api
-from apps.client.downtime import Refused, given
+from apps.client.api import Api, Refused, given
 from apps.client.running import facts
 from apps.client.running.capture import TakeLines, capture
 from apps.client.running.courier import Courier

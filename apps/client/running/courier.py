@@ -5,8 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Self
 
-from apps.client.api import ApiError
-from apps.client.downtime import Refused
+from apps.client.api import ApiError, Refused
 from apps.client.running.delivery import Delivery
 from apps.client.signals import Warn
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import httpx
 
-from apps.client.api import Api
-from apps.client.downtime import CLIENT_ERRORS, Refused
+from apps.client.api import Api, Refused, ask
 from apps.client.running.spool import Spool
 
 TIMEOUT = httpx.Timeout(20, connect=5)
@@ -37,9 +36,7 @@ class Delivery:
             self.is_behind = True
         elif self.is_delivered:
             path = f"live-runs/{self.reply['id']}/"
-            self.reply = _checked(
-                self._api.call("GET", path, CLIENT_ERRORS, params={"wait": HOLD_S}, timeout=TIMEOUT)
-            )
+            self.reply = ask(self._api, "GET", path, params={"wait": HOLD_S}, timeout=TIMEOUT)
         else:
             self._report(self.reply)
 
@@ -75,13 +72,7 @@ class Delivery:
         facts, now_s = self.spool.description, self.spool.now_s()
         is_over = "ending" in facts and now_s - facts.get("ended_s", 0) > OVER_AFTER_S
         body = body | {"key": facts["key"], "sent_s": now_s, "is_over": is_over}
-        return _checked(self._api.call("POST", path, CLIENT_ERRORS, json=body, timeout=TIMEOUT))
-
-
-def _checked(reply: Reply) -> Reply:
-    if "detail" in reply:
-        raise Refused(reply["detail"])
-    return reply
+        return ask(self._api, "POST", path, json=body, timeout=TIMEOUT)
 
 
 def _pair(line: bytes, fallback_s: float) -> tuple[float, str]:

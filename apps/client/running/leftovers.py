@@ -4,8 +4,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from apps.client.api import Api, ApiError
-from apps.client.downtime import Refused
+from apps.client.api import Api, ApiError, Refused
 from apps.client.running.benchmark import ANALYSED_WITHIN_S
 from apps.client.running.delivery import Delivery
 from apps.client.running.spool import OUTPUT, Spool, spool_folder

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from apps.client.api import Api
-from apps.client.downtime import Refused, insist
+from apps.client.api import Api, Refused, insist
 from apps.client.sweeping.journal import Progress
 from apps.client.sweeping.steps import Step
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from apps.analysis import quantities as say
-from apps.client.api import Api, ApiError
-from apps.client.downtime import Refused
+from apps.client.api import Api, ApiError, Refused
 from apps.client.running.benchmark import Outcome, Runner
 from apps.client.running.capture import capture
 from apps.client.running.delivery import TIMEOUT
