@@ -1,6 +1,3 @@
-from typing import Any
-
-from django.db.models import ProtectedError
 from rest_framework import serializers, viewsets
 from rest_framework.validators import UniqueValidator
 
@@ -38,9 +35,3 @@ class HostViewSet(Audited, viewsets.ModelViewSet):
     http_method_names = ["get", "head", "post", "patch", "delete"]
     read_role = Role.VIEWER
     write_role = Role.OPERATOR
-
-    def perform_destroy(self, instance: Any) -> None:
-        try:
-            super().perform_destroy(instance)
-        except ProtectedError as error:
-            raise serializers.ValidationError(error.args[0]) from error

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Sum
@@ -44,14 +44,15 @@ class Query:
 def host_series(host: Host, query: Query) -> Aligned:
     """A metric that several instances have is their sum. Raises BadQuery where that means nothing."""
     streams = _streams_of(host)
-    if query.instance is not None and all(stream.source.instance != query.instance for stream in streams):
-        raise BadQuery("instance", f"This host has no such instance. It has: {_named(instances_of(host))}.")
+    instances = {stream.source.instance for stream in streams}
+    if query.instance is not None and query.instance not in instances:
+        raise BadQuery("instance", f"This host has no such instance. It has: {_named(instances)}.")
     holders = {metric: _holders(streams, metric, query.instance) for metric in query.metrics}
     wanted: dict[int, list[str]] = defaultdict(list)
     for metric, by_instance in holders.items():
         if len(by_instance) > 1 and not about(metric).additive:
             raise BadQuery(
-                "instance", f"A sum of {metric} means nothing. Pick one of: {_named(list(by_instance))}."
+                "instance", f"A sum of {metric} means nothing. Pick one of: {_named(by_instance)}."
             )
         for stream in (stream for group in by_instance.values() for stream in group):
             wanted[stream.pk].append(metric)
@@ -71,14 +72,6 @@ def recent_samples(
     return [(t, value if value == value else None) for t, value in pairs]
 
 
-def instances_of(host: Host, metric: str | None = None) -> list[str | None]:
-    """Its databases; or those that have the metric, where None stands for the machine itself."""
-    streams = _streams_of(host)
-    if metric is None:
-        return list(dict.fromkeys(stream.source.instance for stream in streams if stream.source.instance))
-    return list(_holders(streams, metric, None))
-
-
 def _streams_of(host: Host) -> list[Stream]:
     streams = Stream.objects.filter(source__host=host).select_related("source").defer("source__memory")
     return list(streams.order_by("source__interval_s", "id"))
@@ -93,7 +86,7 @@ def _holders(streams: Sequence[Stream], metric: str, instance: str | None) -> By
     return {name: group for name, group in found.items() if name is not None or len(found) == 1}
 
 
-def _named(instances: Sequence[str | None]) -> str:
+def _named(instances: Iterable[str | None]) -> str:
     return ", ".join(sorted(filter(None, instances))) or "none"
 
 

@@ -13,7 +13,7 @@ from apps.recordings.model import MOST_VALUES
 from apps.telemetry.models import Chunk, RecentSample, Stream, UnansweredPoll, VariableSet
 from apps.telemetry.store.periods import PERIOD_MS, RAW, ROLLUP_STEPS_S, period_of
 from apps.telemetry.store.rollups import column_names, roll_up
-from apps.telemetry.store.tables import INTERVAL_S, TIME_MS, Table, column_of, from_samples, joined, rows_of
+from apps.telemetry.store.tables import INTERVAL_S, TIME_MS, Table, between, column_of, from_samples, joined
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def read_samples(stream: Stream, start_ms: int, end_ms: int) -> SourceSpan:
     for period_ms in sorted(periods):  # one at a time, since a week of samples would fill the memory
         blobs = chunks.filter(period_ms=period_ms).values_list("columns", flat=True)
         table = joined([*map(column_codec.decode, blobs), fresh])
-        table = _between(table, max(start_ms, period_ms), min(end_ms, period_ms + PERIOD_MS[RAW] - 1))
+        table = between(table, max(start_ms, period_ms), min(end_ms, period_ms + PERIOD_MS[RAW] - 1))
         if len(table[TIME_MS]):
             parts.append(_means(roll_up(table, step_s), step_s) if step_s else table)
     return _span(joined(parts), step_s)
@@ -51,7 +51,7 @@ def read_rollups(stream: Stream, start_ms: int, end_ms: int) -> SourceSpan:
     chunks = Chunk.objects.filter(stream=stream, step_s=step_s, last_ms__gte=start_ms, first_ms__lte=end_ms)
     names = {TIME_MS, INTERVAL_S, *(column_names(name)[1] for name in stream.names)}
     table = joined(column_codec.decode(blob, names) for blob in chunks.values_list("columns", flat=True))
-    return _span(_means(_between(table, start_ms, end_ms), step_s), step_s)
+    return _span(_means(between(table, start_ms, end_ms), step_s), step_s)
 
 
 def unanswered_polls(source_id: int, start_ms: int, end_ms: int) -> list[tuple[float, float]]:
@@ -69,10 +69,6 @@ def _step_s(length_ms: int, most_rows: int) -> int:
     period_s = PERIOD_MS[RAW] // 1000
     least_s = min(math.ceil(length_ms / 1000 / most_rows), period_s)
     return next(step_s for step_s in range(least_s, period_s + 1) if period_s % step_s == 0)
-
-
-def _between(table: Table, start_ms: int, end_ms: int) -> Table:
-    return rows_of(table, (table[TIME_MS] >= start_ms) & (table[TIME_MS] <= end_ms))
 
 
 def _means(rolled: Table, step_s: int) -> Table:

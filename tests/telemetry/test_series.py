@@ -3,7 +3,7 @@ import time
 import pytest
 
 from apps.telemetry import series as series_module
-from apps.telemetry.series import instances_of, recent_samples
+from apps.telemetry.series import recent_samples
 from apps.telemetry.store.writing import Reading, add_readings
 from tests.telemetry.samples import PAST_S, compact, database, machine, series, store, values
 
@@ -159,7 +159,6 @@ def test_recent_samples_are_plain_pairs_by_instance(host):
     start_s = round(time.time()) - 40
     store(database(host, "a"), QUERIES, [1, None, 3], start_s)
     store(database(host, "b"), QUERIES, [5], start_s)
-    assert instances_of(host, QUERIES) == ["a", "b"]
     assert recent_samples(host, QUERIES, 3600, "a") == [(start_s, 1), (start_s + 10, None), (start_s + 20, 3)]
 
 

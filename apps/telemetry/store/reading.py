@@ -9,7 +9,7 @@ from apps.formats import column_codec
 from apps.telemetry.models import Chunk, RecentSample
 from apps.telemetry.store.periods import RAW, ROLLUP_STEPS_S
 from apps.telemetry.store.rollups import column_names
-from apps.telemetry.store.tables import INTERVAL_S, TIME_MS, Table, column_of, from_samples, joined, rows_of
+from apps.telemetry.store.tables import INTERVAL_S, TIME_MS, Table, between, column_of, from_samples, joined
 from apps.telemetry.store.traces import Trace, interleaved, of_samples
 
 FEW_SAMPLES = 2000  # no slower to read than their roll-ups
@@ -39,8 +39,8 @@ def read_traces(
 
     touching = chunks.filter(wanted, last_ms__gte=start_ms, first_ms__lte=end_ms)
     raw, rolled = _decoded(touching, metrics)
-    samples = _between(joined([*raw, from_samples(rows, metrics)]), start_ms, end_ms)
-    steps = _between(joined(rolled), start_ms, rolled_end_ms)
+    samples = between(joined([*raw, from_samples(rows, metrics)]), start_ms, end_ms)
+    steps = between(joined(rolled), start_ms, rolled_end_ms)
     t_s = samples[TIME_MS] / 1000
     return {
         metric: interleaved(
@@ -61,10 +61,6 @@ def _decoded(chunks: QuerySet[Chunk], metrics: Collection[str]) -> tuple[Sequenc
     for _, _, step_s, columns in sorted(chunks.values_list("period_ms", "id", "step_s", "columns")):
         (raw if step_s == RAW else rolled).append(column_codec.decode(columns, names))
     return raw, rolled
-
-
-def _between(table: Table, start_ms: int, end_ms: int) -> Table:
-    return rows_of(table, (table[TIME_MS] >= start_ms) & (table[TIME_MS] <= end_ms))
 
 
 def _of_rollups(steps: Table, metric: str, step_s: int) -> Trace:

@@ -54,3 +54,7 @@ def column_of(table: Table, name: str) -> Column:
 
 def rows_of(table: Table, chosen: NDArray[np.bool_]) -> Table:
     return table if chosen.all() else {name: column[chosen] for name, column in table.items()}
+
+
+def between(table: Table, start_ms: int, end_ms: int) -> Table:
+    return rows_of(table, (table[TIME_MS] >= start_ms) & (table[TIME_MS] <= end_ms))
