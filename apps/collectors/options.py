@@ -11,7 +11,8 @@ DATABASE = (
     Option("socket", "The path of a Unix socket, used in place of the host."),
     Option(
         "tls",
-        "Default: verify-full with tls_ca, otherwise prefer. Only the verify modes check who answers.",
+        "Default: verify-full with tls_ca, require with tls_cert, otherwise prefer. "
+        "Only the verify modes check who answers.",
         choices=("disable", "prefer", "require", "verify-ca", "verify-full"),
     ),
     TLS_CA,
