@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,8 +17,9 @@ from benchmarks.record_stalls import freeze, lock
 from benchmarks.stall_servers import QUIET, Server
 
 MIB = 2**20
+PAGE_BYTES = 4096
 # The tables of one row a page, which a small update makes dirty all over.
-WIDE_ROWS = {"sysbench": 40_000, "pgbench": 120_000}
+WIDE_ROWS = {"sysbench": 20_000, "pgbench": 300_000}
 SLICES = 20
 BINLOG_BYTES = 1024 * MIB
 FOUR_MEGABYTES = "INSERT INTO sbtest.sink SELECT REPEAT('x', 62500) FROM sbtest.seq_1_to_64"
@@ -92,9 +93,11 @@ def io_hog(stage: Stage) -> Span:
 def flushed_file(stage: Stage) -> Span:
     """Another program fills the page cache at its leisure, and then syncs."""
     with tempfile.TemporaryFile(dir=Path(stage.server.folder).parent) as file:
-        for _ in range(int(150 + 15 * stage.length_s)):
+        for _ in range(int(110 + 10 * stage.length_s)):
             file.write(bytes(8 * MIB))
+            os.fsync(file.fileno())
             time.sleep(0.02)
+        _dirty_scattered(file.fileno(), file.tell())
         return _timed(lambda: os.fsync(file.fileno()))
 
 
@@ -109,8 +112,8 @@ def add_sink(server: Server) -> None:
 
 
 def filled_binlog(stage: Stage) -> Span:
-    """Rows that go only to the binlog fill it. With sync_binlog=0, it is first synced when it rotates."""
-    with _session(stage.server) as session:
+    """Rows that go only to the binlog fill it. With sync_binlog=0, commits wait while its rotation syncs it."""
+    with _session(stage.server) as session, ExitStack() as stack:
 
         def binlog() -> tuple[str, int]:
             session.execute("SHOW MASTER STATUS")
@@ -118,11 +121,13 @@ def filled_binlog(stage: Stage) -> Span:
 
         first, position = binlog()
         session.execute("PURGE BINARY LOGS TO %s", [first])
+        descriptor = stack.enter_context(Path(stage.server.folder, first).open("r+b")).fileno()
         while position < BINLOG_BYTES - 16 * MIB:
             session.execute(FOUR_MEGABYTES)
+            os.fsync(descriptor)
             time.sleep(0.02)
             position = binlog()[1]
-        _dirty_again(Path(stage.server.folder, first), position)
+        _dirty_scattered(descriptor, position)
         # The benchmark's own commit may be the one that rotates it.
         began_at = time.time()
         while binlog()[0] == first:
@@ -130,11 +135,12 @@ def filled_binlog(stage: Stage) -> Span:
         return began_at, time.time()
 
 
-def _dirty_again(path: Path, length: int) -> None:
-    """Rewrites the same bytes, since any program's `sync` would have left the rotation nothing to do."""
-    with path.open("r+b", buffering=0) as file:
-        for offset in range(0, length - MIB, MIB):
-            os.pwrite(file.fileno(), os.pread(file.fileno(), MIB, offset), offset)
+def _dirty_scattered(descriptor: int, length: int) -> None:
+    """Rewrites every other page as it is. A fast disk would write a gigabyte of adjacent ones in a blink."""
+    for start in range(0, length - MIB, MIB):
+        for offset in range(start, start + MIB, 2 * PAGE_BYTES):
+            os.pwrite(descriptor, os.pread(descriptor, PAGE_BYTES, offset), offset)
+        time.sleep(0.002)
 
 
 def add_wide_table(server: Server) -> None:
@@ -153,10 +159,12 @@ def add_wide_table(server: Server) -> None:
 
 
 def _dirty_wide_table(server: Server) -> None:
-    """In slices, so that this is no stall itself."""
+    """Every other page, which is slowest to write, and in slices, so that this is no stall itself."""
     table, step = "wide" if server.tool == "pgbench" else "sbtest.wide", WIDE_ROWS[server.tool] // SLICES
     for first in range(0, WIDE_ROWS[server.tool], step):
-        sql(server, f"UPDATE {table} SET n = n + 1 WHERE id > {first} AND id <= {first + step}")
+        sql(
+            server, f"UPDATE {table} SET n = n + 1 WHERE id > {first} AND id <= {first + step} AND id % 2 = 0"
+        )
         time.sleep(0.1)
 
 

@@ -2,7 +2,7 @@
 
 usage: python -m benchmarks.cause_lab.record FOLDER [SCENE...] [--seed N] [--repeats N] [--duration S]
 
-All scenes take about 20 minutes, 3 GB of memory and 4 GB in the temporary folder, which must be on a disk.
+All scenes take about 25 minutes, 5 GB of memory and 8 GB in the temporary folder, which must be on a disk.
 """
 
 import argparse

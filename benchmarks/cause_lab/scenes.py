@@ -16,8 +16,11 @@ BINLOG = (
     "--log-bin=binlog", "--sync-binlog=0", "--binlog-format=ROW", f"--max-binlog-size={harm.BINLOG_BYTES}",
     "--binlog-cache-size=8M", "--binlog-stmt-cache-size=8M", "--binlog-checksum=NONE",
 )  # fmt: skip
-TINY_REDO = ("--innodb-log-file-size=32M", "--innodb-buffer-pool-size=1G", "--innodb-adaptive-flushing=0")
-LARGE_BUFFERS = ("--shared_buffers=1500MB", "--max_wal_size=4GB", "--checkpoint_flush_after=0")
+TINY_REDO = (
+    "--innodb-log-file-size=32M", "--innodb-buffer-pool-size=1G", "--innodb-adaptive-flushing=0",
+    "--innodb-flush-method=O_DSYNC", "--innodb-use-native-aio=0", "--innodb-write-io-threads=2",
+)  # fmt: skip
+LARGE_BUFFERS = ("--shared_buffers=3GB", "--max_wal_size=4GB", "--checkpoint_flush_after=0")
 PACED = ("--rate=200",)
 # Light enough to keep its pace while the binlog is being filled.
 ONE_UPDATE = (
@@ -125,7 +128,7 @@ SCENES = {
             Way(harm.forced_checkpoint, "checkpoint", ("dirty-page-writeback", *DISK)),
             Way(harm.flushed_file, "dirty-page-writeback", DISK, blames_instance=False),
         ),
-        ("--rate=600",),
+        ("--client=1",),
     ),
     "four-instances": Scene(
         _four_instances,
