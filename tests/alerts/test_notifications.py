@@ -41,6 +41,15 @@ def test_an_alert_is_held_during_downtime_and_sent_if_it_outlasts_it(api, hook, 
     assert hook.titles()[1:] == ["[firing] Rule: db1"]
 
 
+def test_an_alert_stays_held_when_its_host_is_renamed(api, hook, firing):
+    set_load(20)
+    start_downtime(api)
+    assert firing()
+    assert api.patch("hosts/db1/", {"name": "primary"}).status_code == 200
+    assert firing()
+    assert hook.received == []
+
+
 def test_what_begins_and_ends_within_downtime_is_never_sent(api, hook, firing):
     set_load(20)
     window = start_downtime(api)
