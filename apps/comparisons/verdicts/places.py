@@ -16,7 +16,7 @@ from apps.formats.ordering import natural_key
 BOOKKEEPING = re.compile(
     r"(ci[_-]|git[_-])?(rep(eat|etition|licate)?|run|round|trial|iter(ation)?|attempt|try|seed|sample|commit|sha"
     r"|rev(ision)?|branch|ref|pr|mr|build|job|pipeline|batch|date|day|night|time(stamp)?|started_at|status"
-    r"|notes?|comments?|url|file|path|id)([_-]?(id|no|number))?",
+    r"|runner|notes?|comments?|url|file|path|id)([_-]?(id|no|number))?",
     re.IGNORECASE,
 )
 HARDWARE = "hardware"
