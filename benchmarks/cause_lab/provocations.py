@@ -19,7 +19,7 @@ from benchmarks.stall_servers import QUIET, Server
 MIB = 2**20
 PAGE_BYTES = 4096
 # The tables of one row a page, which a small update makes dirty all over.
-WIDE_ROWS = {"sysbench": 20_000, "pgbench": 300_000}
+WIDE_ROWS = {"sysbench": 50_000, "pgbench": 300_000}
 SLICES = 20
 BINLOG_BYTES = 1024 * MIB
 FOUR_MEGABYTES = "INSERT INTO sbtest.sink SELECT REPEAT('x', 62500) FROM sbtest.seq_1_to_64"
