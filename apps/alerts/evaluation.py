@@ -62,9 +62,6 @@ def _apply(rule: Rule, observed: Mapping[str, Firing | Fine | None], now: dateti
     for key, alert in firing.items():
         if isinstance(outcome := observed.get(key, NO_LONGER_APPLIES), Fine):
             _clear(alert, outcome, now)
-        elif outcome and list(outcome.hosts) != alert.hosts:  # renamed, and downtime goes by the new name
-            alert.hosts, alert.path = list(outcome.hosts), outcome.path
-            alert.save(update_fields=["hosts", "path"])
     new = {
         key: outcome for key, outcome in observed.items() if isinstance(outcome, Firing) and key not in firing
     }
