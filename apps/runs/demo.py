@@ -1,4 +1,4 @@
-"""The example experiments of `--demo`. benchmarks/record_examples.sh records them."""
+"""The example experiments of `--demo`. docs/running.md says how they were recorded."""
 
 from pathlib import Path
 
@@ -19,6 +19,11 @@ EXAMPLES = {
         "pgbench on PostgreSQL 15. After 12 s, another session runs CREATE INDEX, which blocks writes, "
         f"or CREATE INDEX CONCURRENTLY, which only slows them. {RECORDED}",
     ),
+    "binlog-rotation": (
+        "Example: a stall whenever the binlog rotates",
+        "sysbench at a fixed rate on MariaDB 10.11 with sync_binlog=0, and the telemetry of host and server. "
+        "Another session fills the 1 GB binlog, whose pages are kept dirty. Open the run to see the cause.",
+    ),
 }
 
 
@@ -31,7 +36,7 @@ def queue_examples_once() -> None:
         Experiment.objects.create(slug=slug, title=title, description=description)
         upload = Upload.objects.create(fields={"experiment": slug}, uploaded_by="examples")
         writer = IncomingWriter(upload)
-        for path in sorted((FOLDER / slug).glob("*.txt")):
+        for path in sorted((FOLDER / slug).iterdir()):
             writer.begin_file(path.name)
             writer.write(path.read_bytes())
         writer.close()

@@ -112,7 +112,7 @@ def add_sink(server: Server) -> None:
 
 
 def filled_binlog(stage: Stage) -> Span:
-    """Rows that go only to the binlog fill it. With sync_binlog=0, commits wait while its rotation syncs it."""
+    """Rows that go only to the binlog fill it. With sync_binlog=0, it is its rotation that syncs it."""
     with _session(stage.server) as session, ExitStack() as stack:
 
         def binlog() -> tuple[str, int]:

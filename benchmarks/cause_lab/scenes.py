@@ -23,13 +23,9 @@ TINY_REDO = (
 LARGE_BUFFERS = ("--shared_buffers=3GB", "--max_wal_size=4GB", "--checkpoint_flush_after=0")
 PACED = ("--rate=200",)
 # Light enough to keep its pace while the binlog is being filled.
-ONE_UPDATE = (
-    "--rate=300",
-    "--point-selects=0",
-    "--range-selects=off",
-    "--index-updates=0",
-    "--delete-inserts=0",
-)
+ONE_UPDATE = ("--point-selects=0", "--range-selects=off", "--index-updates=0", "--delete-inserts=0")
+# Several would share each slow sync, and so hardly notice that a neighbour loads the disk.
+ONE_THREAD = ("--threads=1",)
 DISK = ("io-saturation",)
 
 
@@ -110,7 +106,7 @@ SCENES = {
     "mariadb-binlog": Scene(
         lambda stack: [_with_binlog(stack)],
         (Way(harm.filled_binlog, "dirty-page-writeback", ROTATION),),
-        ONE_UPDATE,
+        (*ONE_UPDATE, "--rate=300"),
         spare_repeats=2,
     ),
     "mariadb-redo": Scene(
@@ -133,7 +129,7 @@ SCENES = {
     "four-instances": Scene(
         _four_instances,
         (Way(harm.filled_binlog, "dirty-page-writeback", ROTATION, server=2), ROW_LOCKS),
-        ONE_UPDATE,
+        (*ONE_UPDATE, *ONE_THREAD),
         spare_repeats=2,
     ),
     # The second node cannot apply writes to a locked table, and so holds the first back.
