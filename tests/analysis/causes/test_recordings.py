@@ -32,11 +32,9 @@ def test_a_stall_that_leaves_no_trace_gets_no_cause(stalls):
     assert {one.named for one in stalls if one.truth.cause == NO_CAUSE} == {NO_CAUSE}
 
 
-def test_of_four_instances_the_one_whose_binlog_rotated_is_blamed(stalls):
-    flushes = [
-        one for one in stalls if (one.recording, one.named) == ("four-instances", "dirty-page-writeback")
-    ]
-    assert {one.first.instance for one in flushes} == {"db3"}
+def test_of_four_instances_the_one_at_fault_is_blamed(stalls):
+    found = {(one.named, one.first.instance) for one in stalls if one.recording == "four-instances"}
+    assert found == {("dirty-page-writeback", "db3"), ("lock-wait", "db1")}
 
 
 @pytest.mark.parametrize("view", VIEWS)
