@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache, partial
 
 from apps.formats.scanning.lines import INVISIBLE
 
@@ -71,8 +72,9 @@ def _hide_mysql_option(match: re.Match[str]) -> str:
 
 def _rule(
     triggers: str, pattern: str, hide: Callable[[re.Match[str]], str] = _hide
-) -> tuple[list[str], re.Pattern[str], Callable[[re.Match[str]], str]]:
-    return triggers.split(), re.compile(pattern, re.I | re.M), hide
+) -> tuple[list[str], Callable[[], re.Pattern[str]], Callable[[re.Match[str]], str]]:
+    """Compiled on first use: most files need no rule, and compiling them all delays every command."""
+    return triggers.split(), cache(partial(re.compile, pattern, re.I | re.M)), hide
 
 
 _OPTIONS = r"(?:[^\s|;&]{1,200}+ +){0,30}?"
@@ -158,5 +160,5 @@ def _apply_rules(text: str) -> str:
     lowered = text.lower()
     for triggers, pattern, hide in _RULES:
         if any(trigger in lowered for trigger in triggers):
-            text = pattern.sub(hide, text)
+            text = pattern().sub(hide, text)
     return text

@@ -38,10 +38,8 @@ def write_sysbench_log(path: Path, rate: Column, threads: int = THREADS) -> None
 
 def write_transaction_log(path: Path, lines: int) -> None:
     """`pgbench -l` at 10,000 transactions a second."""
-    import polars as pl
-
     chance = np.random.default_rng(0)
-    with path.open("wb") as log:
+    with path.open("w") as log:
         for first in range(0, lines, AT_ONCE):
             number = np.arange(first, first + AT_ONCE)
             ended_us = 100 * number + chance.integers(0, 100, AT_ONCE)
@@ -53,4 +51,5 @@ def write_transaction_log(path: Path, lines: int) -> None:
                 "epoch_s": START_S + ended_us // 10**6,
                 "microseconds": ended_us % 10**6,
             }
-            pl.DataFrame(columns).write_csv(log, include_header=False, separator=" ")
+            cells = np.column_stack(list(columns.values())).ravel().tolist()
+            log.write("%d %d %d %d %d %d\n" * AT_ONCE % tuple(cells))

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from apps.formats.documents import Document
 from apps.formats.scanning import scan
-from apps.formats.scanning.lines import BLOCK_BYTES, Cleaner, Line, blocks, pattern
+from apps.formats.scanning.ahead import worked_ahead
+from apps.formats.scanning.digits import MOST_DIGITS, Digits
+from apps.formats.scanning.lines import Cleaner, Line, blocks, pattern
 from apps.formats.scanning.notes import Notes
 
 Rows = NDArray[np.int64]  # indexed by column, then by row
@@ -33,6 +35,8 @@ _BOUNDS = {
     "transactions": {0: (0, 1_000_000), 2: (FAILED, 2**LATENCY_BITS - 1), 4: _EPOCH_S, 5: (0, 999_999)},
     "aggregates": {0: _EPOCH_S, 1: (0, 10**12)},
 }
+# Several are worked on at once, each with a few arrays larger than itself.
+BLOCK_BYTES = 1 << 20
 _HEAD_BYTES, _HEAD_LINES = 8192, 50
 
 
@@ -55,14 +59,17 @@ def form_of(document: Document) -> Form | None:
 def read_rows(document: Document, form: Form, notes: Notes) -> Iterator[Rows]:
     cleaner = Cleaner()
     in_bulk = document.location.stat().st_size >= scan.BULK_FROM_BYTES
-    for block in blocks(document.location, 2 * BLOCK_BYTES):
+
+    def attempt(block: bytes) -> tuple[Rows | None, bytes]:
         whole = block.rfind(b"\n") + 1
-        rows = _in_bulk(block[:whole], form) if in_bulk and whole else None
+        rows = _in_bulk(block[:whole], form) if in_bulk else None
+        return rows, block if rows is None else block[whole:]
+
+    for rows, rest in worked_ahead(attempt, blocks(document.location, BLOCK_BYTES)):
         if rows is not None:
             cleaner.count += rows.shape[1]
             yield rows
-            block = block[whole:]
-        if careful := [row for line in cleaner.lines(block) if (row := _row(line, form, notes))]:
+        if careful := [row for line in cleaner.lines(rest) if (row := _row(line, form, notes))]:
             yield np.array(careful, np.int64).T
 
 
@@ -108,24 +115,27 @@ def _ends_plausibly(cells: list[int], form: Form) -> bool:
 
 def _in_bulk(block: bytes, form: Form) -> Rows | None:
     """None unless every line is a possible row; the careful path then says which is not."""
-    import polars as pl  # slow to import, and small files never come here
-
-    foreign = block.translate(None, b"0123456789 \n")
-    if foreign:
-        if form.kind != "transactions" or not re.fullmatch(f"(?:{_WORD})++".encode(), foreign):
+    codes = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero(codes <= ord(" "))
+    count = len(ends) // form.width
+    if not count or codes.take(ends).tobytes() != (b" " * (form.width - 1) + b"\n") * count:
+        return None
+    starts = np.concatenate([[0], ends[:-1] + 1])
+    lengths = ends - starts
+    if lengths.min() < 1 or lengths.max() > MOST_DIGITS:
+        return None
+    cells = Digits(block).read(starts, lengths)
+    if foreign := np.count_nonzero(codes - np.uint8(ord("0")) > 9) - len(ends):
+        worded = np.flatnonzero(codes[starts] > ord("9"))
+        words = [
+            block[start:end].decode("latin-1")
+            for start, end in zip(starts[worded], ends[worded], strict=True)
+        ]
+        are_latencies = form.kind == "transactions" and (worded % form.width == 2).all()
+        if not (are_latencies and sum(map(len, words)) == foreign and _WORDS.keys() >= set(words)):
             return None
-        for word, code in _WORDS.items():
-            block = block.replace(f" {word} ".encode(), f" {code} ".encode())
-    schema = {str(column): pl.Int64 for column in range(form.width)}
-    try:
-        frame = pl.read_csv(block, has_header=False, separator=" ", schema=schema, quote_char=None)
-    except pl.exceptions.PolarsError:
-        return None
-    if frame.height != block.count(b"\n") or any(column.has_nulls() for column in frame):
-        return None
-    rows: Rows = frame.to_numpy(order="fortran").T
-    bounds = dict.fromkeys(range(form.width), (0, LARGEST_CELL)) | _BOUNDS[form.kind]
-    within = all(
-        low <= rows[column].min() and rows[column].max() <= high for column, (low, high) in bounds.items()
-    )
+        cells[worded] = [_WORDS[word] for word in words]
+    rows = np.ascontiguousarray(cells.reshape(-1, form.width).T)
+    bounds = _BOUNDS[form.kind].items()
+    within = all(low <= rows[column].min() and rows[column].max() <= high for column, (low, high) in bounds)
     return rows if within else None

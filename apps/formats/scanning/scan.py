@@ -5,23 +5,26 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from apps.formats.scanning.lines import BLOCK_BYTES, Cleaner, blocks
-from apps.formats.scanning.stretches import Repetition, Stretch, repetitions
+from apps.formats.scanning.stretches import Block, Repetition, Stretch
 from apps.formats.scanning.tool import Parser, Tool
 
-# Below this size, importing Polars costs more than it saves.
-BULK_FROM_BYTES = 1_000_000
+# Below this size, the bulk path saves next to nothing.
+BULK_FROM_BYTES = 100_000
 MAX_SOURCES = 1000
 
 
 def scan(location: Path, tools: Sequence[Tool]) -> list[tuple[Tool, Parser]]:
     scanner = _Scanner(tools)
     in_bulk = location.stat().st_size >= BULK_FROM_BYTES
-    for block in blocks(location, BLOCK_BYTES):
+    for data in blocks(location, BLOCK_BYTES):
         position = 0
-        for repetition in repetitions(block) if in_bulk else ():
-            scanner.feed(block[position : repetition.start])
-            position = repetition.end if scanner.feed_bulk(block, repetition) else repetition.start
-        scanner.feed(block[position:])
+        if in_bulk and b"\0" not in data:
+            block = Block(data)
+            for repetition in block.repetitions():
+                start, end = block.starts[[repetition.first, repetition.stop]]
+                scanner.feed(data[position:start])
+                position = end if scanner.feed_bulk(block, repetition) else start
+        scanner.feed(data[position:])
     return [pair for parsers in scanner.by_source.values() for pair in parsers]
 
 
@@ -43,20 +46,18 @@ class _Scanner:
             for _, parser in self._parsers(line.source):
                 parser.feed(line)
 
-    def feed_bulk(self, block: bytes, repetition: Repetition) -> bool:
-        data, period = block[repetition.start : repetition.end], repetition.period
-        if period == 1:
-            parts = [data]
-        else:
-            lines = data.split(b"\n")[:-1]
-            parts = [b"\n".join(lines[offset::period]) + b"\n" for offset in range(period)]
-        stretches = [Stretch(part, self._cleaner.clean(part[: part.index(b"\n")], 0)) for part in parts]
+    def feed_bulk(self, block: Block, repetition: Repetition) -> bool:
+        first, stop, period = repetition.first, repetition.stop, repetition.period
+        stretches = [
+            Stretch(block, slice(line, stop, period), self._cleaner.clean(block.line(line), 0))
+            for line in range(first, first + period)
+        ]
         # Sources may differ only in a digit, which a shape does not show.
         if any(stretch.sample.source or stretch.sample.wrapped for stretch in stretches):
             return False
         taken = any(parser.feed_bulk(stretches) for _, parser in self._parsers(""))
         if taken:
-            self._cleaner.count += repetition.repeats * period
+            self._cleaner.count += stop - first
         return taken
 
     def _parsers(self, source: str) -> list[tuple[Tool, Parser]]:

@@ -1,19 +1,18 @@
 """The bulk path gives exactly what the careful one does."""
 
 import random
-import subprocess
-import sys
 from unittest import mock
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.formats.pgbench import logrows
 from apps.formats.scanning import lines, scan, stretches
+from apps.formats.scanning.digits import MOST_DIGITS, Digits
 from apps.formats.scanning.lines import Cleaner
 from tests.formats.logs.reading import (
-    FIXTURES,
     SYSBENCH_HEADER,
     progress_line,
     results,
@@ -23,6 +22,7 @@ from tests.formats.logs.reading import (
 
 DIALECTS = {
     "1.0": sysbench_line,
+    "commas": lambda t, x: sysbench_line(t, x).replace(".", ","),
     "rate": lambda t, x: sysbench_line(t, x) + f"[ {t}s ] queue length: {x:.0f}, concurrency: 4\n",
     "0.5": lambda t, x: (
         f"[{t:4}s] threads: 4, tps: {x:.2f}, reads: {x * 3:.2f}, writes: 0.00, "
@@ -40,7 +40,26 @@ DIALECTS = {
     "aggregates": lambda t, x: f"{1_700_000_000 + t} {x:.0f} {x * 50:.0f} {x * 2600:.0f} 10 90\n",
 }
 PREFIXES = ["", "", "> ", "2024-05-01T12:00:00.123Z ", "db-1 | ", "10.0.0.7 é.x: "]
-PATCHES = ["", "0", "7", "99999999999999999", ".", ",", "-", " ", "\n", "x", "\nnoise\n", "\x1b[0m", "\0"]
+PATCHES = [
+    "\u200b",
+    "^[[0m",
+    "\t",
+    "failed",
+    "12345678",
+    "",
+    "0",
+    "7",
+    "99999999999999999",
+    ".",
+    ",",
+    "-",
+    " ",
+    "\n",
+    "x",
+    "\nnoise\n",
+    "\x1b[0m",
+    "\0",
+]
 
 
 def log(dialect, count, seed=0):
@@ -48,7 +67,7 @@ def log(dialect, count, seed=0):
     rates = [
         generator.choice([0, generator.uniform(1, 9000), generator.uniform(1, 9000)]) for _ in range(count)
     ]
-    header = SYSBENCH_HEADER if dialect in ("1.0", "rate", "0.5", "csv", "fileio") else ""
+    header = SYSBENCH_HEADER if dialect in ("1.0", "commas", "rate", "0.5", "csv", "fileio") else ""
     return header + "".join(DIALECTS[dialect](t_s, rate) for t_s, rate in enumerate(rates, 1))
 
 
@@ -96,10 +115,9 @@ def test_the_bulk_path_takes_nearly_all_regular_lines(dialect):
     assert clean.call_count < 150
 
 
-def test_small_files_are_read_without_importing_polars():
-    program = (
-        "import sys, pathlib; from apps.formats.logs import Document, read_logs;"
-        "assert read_logs([Document('a', pathlib.Path(sys.argv[1]))]).runs; print('polars' in sys.modules)"
-    )
-    command = [sys.executable, "-c", program, FIXTURES / "sysbench/1.0-oltp.txt"]
-    assert subprocess.check_output(command, cwd=FIXTURES.parents[1], text=True) == "False\n"
+def test_runs_of_every_length_are_read_exactly():
+    generator = random.Random(0)
+    texts = ["".join(generator.choices("0123456789", k=1 + at % MOST_DIGITS)) for at in range(2000)]
+    lengths = np.array([len(text) for text in texts])
+    starts = np.cumsum(lengths + 1) - lengths - 1
+    assert Digits(" ".join(texts).encode()).read(starts, lengths).tolist() == list(map(int, texts))

@@ -1,0 +1,25 @@
+"""Work on the next blocks while the present one is used. NumPy lets other threads run meanwhile."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+THREADS = 2
+
+
+def worked_ahead(work: Callable[[bytes], Result], blocks: Iterable[bytes]) -> Iterator[Result]:
+    """The results in order. Only a few blocks are held at once, and a lone one starts no thread."""
+    remaining = iter(blocks)
+    yield from map(work, islice(remaining, 1))
+    with ThreadPoolExecutor(THREADS) as pool:
+        pending: deque[Future[Result]] = deque()
+        for block in remaining:
+            pending.append(pool.submit(work, block))
+            if len(pending) > THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
