@@ -19,7 +19,7 @@ from apps.comparisons.figures.model import Figure
 from apps.comparisons.figures.view import View
 from apps.comparisons.headline import headline
 from apps.comparisons.measures import THROUGHPUT, available_measures
-from apps.comparisons.overlay import overlay
+from apps.comparisons.overlay import OVERLAID_FIELDS, overlay
 from apps.comparisons.queries import (
     BoxesQuerySerializer,
     OverlayQuerySerializer,
@@ -87,7 +87,7 @@ class OverlayView(APIView):
     def get(self, request: Request) -> Response:
         """The throughput and stalls of several runs, of any experiments."""
         query = validated(OverlayQuerySerializer, request.query_params)
-        runs = Run.objects.select_related("experiment").in_bulk(query["runs"])
+        runs = Run.objects.select_related("experiment").only(*OVERLAID_FIELDS).in_bulk(query["runs"])
         if missing := [run_id for run_id in query["runs"] if run_id not in runs]:
             raise NotFound(f"There is no run {missing[0]}.")
         return Response({"runs": overlay([runs[run_id] for run_id in query["runs"]], query)})

@@ -9,11 +9,16 @@ from typing import Any
 from apps.comparisons.dimensions import CONCURRENCY, WORKLOAD
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
-from apps.runs.storage.series import columns_in_range, load_series
+from apps.runs.storage.series import throughputs_in_range
 
 MOST_RUNS = 200
 PRESET_RUNS = 50
 READABLE_RUNS = 8
+# All that `overlay` reads of a run.
+OVERLAID_FIELDS = (
+    *("name", "variant", "tool", "concurrency", "experiment__colours", "throughput_unit"),
+    *("series_start_s", "series_end_s", "findings"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Preset:
 
 
 def overlay(runs: Sequence[Run], query: Mapping[str, Any]) -> list[dict[str, Any]]:
-    series = load_series([run.pk for run in runs], ["t_s", "throughput"])
+    series = throughputs_in_range([run.pk for run in runs], query)
     names = Counter(str(run) for run in runs)
     return [
         {
@@ -43,7 +48,7 @@ def overlay(runs: Sequence[Run], query: Mapping[str, Any]) -> list[dict[str, Any
                 for finding in run.findings
                 if finding["kind"] == "stall" and not finding["dismissed"]
             ],
-            "series": columns_in_range(series.get(run.pk), query),
+            "series": series[run.pk],
         }
         for run in runs
     ]

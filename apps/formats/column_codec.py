@@ -22,6 +22,7 @@ MOST_DECIMALS = 6
 AS_FLOATS = -1
 LARGEST_EXACT_INTEGER = 2**53
 TRIAL_ROWS = 2048
+MAIN_COLUMNS = ("t_s", "throughput")
 
 Integers = NDArray[np.int64]
 
@@ -38,6 +39,18 @@ class Entry(NamedTuple):
     width: int = 8  # bytes of a word
     gap_bytes: int = 0  # a bit for each row, set where it is absent
     frame_bytes: int = 0
+
+
+class RunBlobs(NamedTuple):
+    """MAIN_COLUMNS are kept apart from the others, which most pages do not read."""
+
+    main: bytes
+    rest: bytes
+
+
+def encode_run(series: Series) -> RunBlobs:
+    main = {name: column for name, column in series.items() if name in MAIN_COLUMNS}
+    return RunBlobs(encode(main), encode({name: series[name] for name in series if name not in main}))
 
 
 def encode(series: Series) -> bytes:
@@ -103,24 +116,37 @@ def _decode_column(entry: Entry, raw: bytes) -> Column:
     gaps = np.frombuffer(raw, np.uint8, entry.gap_bytes)
     known = ~np.unpackbits(gaps, count=entry.rows).view(bool) if entry.gap_bytes else None
     count = entry.rows if known is None else int(np.count_nonzero(known))
-    if entry.width == 0:
-        integers = np.arange(count) if entry.steps else np.ones(count, np.int64)
-        integers *= entry.base
-        integers += entry.first
-    else:
-        words = _from_planes(memoryview(raw)[entry.gap_bytes :], entry.width, count - entry.steps)
-        integers = np.empty(count, np.int64)
-        rest = np.multiply(words, entry.unit, out=integers[entry.steps :], dtype=np.int64, casting="unsafe")
-        rest += entry.base
-        if entry.steps:
-            integers[0] = entry.first
-            integers.cumsum(out=integers)
-    values: Column = integers / 10.0**entry.decimals if entry.decimals else integers.astype(float)
+    values = _scaled_values(entry, memoryview(raw)[entry.gap_bytes :], count)
+    if entry.decimals:
+        values /= 10.0**entry.decimals
     if known is None:
         return values
     column = np.full(entry.rows, np.nan)
     column[known] = values
     return column
+
+
+def _scaled_values(entry: Entry, planes: memoryview, count: int) -> Column:
+    """Whole numbers. Floats are quicker to work in, and exact while every difference is small enough."""
+    is_exact = abs(entry.first) + count * (abs(entry.base) + (entry.unit << 8 * entry.width)) < 2**53
+    kind = np.float64 if is_exact else np.int64
+    if entry.width == 0:
+        values = np.arange(count, dtype=kind) if entry.steps else np.ones(count, kind)
+        if entry.base != 1:
+            values *= entry.base
+        values += entry.first
+    else:
+        values = np.empty(count, np.int64 if entry.steps else kind)
+        rest = values[entry.steps :]
+        rest[:] = _from_planes(planes, entry.width, count - entry.steps)
+        if entry.unit != 1:
+            rest *= entry.unit
+        if entry.base:
+            rest += entry.base
+        if entry.steps:
+            values[0] = entry.first
+            values.cumsum(out=values)
+    return values.astype(np.float64, copy=False)
 
 
 def _as_scaled_integers(values: Column) -> tuple[int, Integers] | None:
@@ -173,7 +199,9 @@ def _to_planes(words: NDArray[np.uint64], width: int) -> list[bytes]:
 
 def _from_planes(raw: memoryview, width: int, count: int) -> NDArray[np.unsignedinteger]:
     planes = np.frombuffer(raw, np.uint8).reshape(width, count)
-    words: NDArray[np.unsignedinteger] = planes[-1].astype("<u4" if width <= 4 else "<u8")
+    words: NDArray[np.unsignedinteger] = planes[-1].astype(
+        "<u2" if width <= 2 else "<u4" if width <= 4 else "<u8"
+    )
     for plane in planes[-2::-1] if width > 1 else ():
         words <<= 8
         words |= plane

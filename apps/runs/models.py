@@ -1,3 +1,7 @@
+import json
+from typing import Any
+
+import orjson
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
@@ -12,6 +16,13 @@ validate_slug = RegexValidator(
     rf"\A{SLUG_PATTERN}\Z",
     "Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit.",
 )
+
+
+class QuickDecoder(json.JSONDecoder):
+    """A day's run can have hundreds of findings, and a page shows many runs."""
+
+    def decode(self, s: str, *_: object) -> Any:
+        return orjson.loads(s)
 
 
 class Experiment(models.Model):
@@ -165,7 +176,7 @@ class Run(models.Model):
     steady_throughput = models.FloatField(null=True)
     steady = models.JSONField(null=True)
     stability = models.JSONField(null=True)
-    findings = models.JSONField(default=list)
+    findings = models.JSONField(default=list, decoder=QuickDecoder)
     rhythms = models.JSONField(default=list)
     notes = models.JSONField(default=list)
 
@@ -206,7 +217,9 @@ class StoredSeries(models.Model):
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="series")
     # Null for the run's own series; otherwise an index into Run.clients.
     client = models.PositiveIntegerField(null=True)
-    data = models.BinaryField()
+    # See apps.formats.column_codec.RunBlobs.
+    main = models.BinaryField()
+    rest = models.BinaryField()
 
 
 class KeptRecording(models.Model):

@@ -60,7 +60,12 @@ def _runs(bench: Bench, title: str, logs: list[Path]) -> None:
         for name, column in series.items()
         if name != "t_s"
     ]
-    _compare(bench, f"Series of {title}", sum(len(column_codec.encode(series)) for series in runs), columns)
+    _compare(
+        bench,
+        f"Series of {title}",
+        sum(len(blob) for series in runs for blob in column_codec.encode_run(series)),
+        columns,
+    )
 
 
 def _telemetry(bench: Bench, polls: list[list[Sample]]) -> None:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from apps.analysis.downsample import downsample
+from apps.analysis.downsample import kept_rows
 from apps.formats.model import Column
 
 # A ratio of single noisy intervals is mostly noise, so a long one is taken over this many stretches.
@@ -79,11 +79,7 @@ def _median_and_range(stack: Column) -> tuple[Column, Column, Column]:
 
 def thinned(curve: Curve, points: int) -> dict[str, Column]:
     """At most `points` rows, with the extremes of the line and of its band."""
-    if len(curve.ends) <= points:
-        rows = np.arange(len(curve.ends))
-    else:
-        numbered = {"t_s": curve.ends, "throughput": curve.values, "row": np.arange(len(curve.ends))}
-        rows = downsample(numbered, points)["row"]  # type: ignore[arg-type,assignment]
+    rows = np.arange(len(curve.ends))[kept_rows(curve.ends, curve.values, points)]
     columns = {"x": curve.ends[rows], "y": curve.values[rows]}
     if curve.low is not None and curve.high is not None and len(rows):
         firsts = np.concatenate([[0], rows[:-1] + 1])

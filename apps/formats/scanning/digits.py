@@ -33,7 +33,8 @@ class Digits:
         # Read as a digit, the mark adds its low four bits, and moves the whole part up by a place.
         values = self.read(starts, lengths) - (ord(mark) & 0x0F) * scale
         values -= values // (10 * scale) * (9 * scale)
-        return values / scale
+        numbers: Column = values / scale
+        return numbers
 
     def _read_word(self, starts: Integers, lengths: Integers) -> Integers:
         words = self._words[starts]

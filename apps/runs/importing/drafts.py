@@ -11,6 +11,7 @@ from typing import Any, cast
 from apps.analysis.model import Adjustments, Trace
 from apps.analysis.report import parsed_fields
 from apps.formats import PARSER_VERSION
+from apps.formats.column_codec import RunBlobs
 from apps.formats.model import ParsedRun
 from apps.recordings.belonging import Belonging
 from apps.recordings.subject import Subject
@@ -28,7 +29,7 @@ PLACEMENT = ("variant", "workload", "concurrency", "labels", "hosts", "batch", "
 class Draft:
     parsed: ParsedRun
     values: dict[str, Any]  # of Run's columns
-    series: dict[int | None, bytes]
+    series: dict[int | None, RunBlobs]
     copies: list[tuple[int, Packed]]  # of stored telemetry, by source
     telemetry_paths: list[str]
 

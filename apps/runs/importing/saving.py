@@ -60,7 +60,7 @@ def _merge_labels(as_read: dict[str, Any], current: dict[str, Any], fresh: dict[
 
 def _attach(run: Run, draft: Draft, files: Mapping[str, KeptFile]) -> None:
     StoredSeries.objects.bulk_create(
-        StoredSeries(run=run, client=client, data=data) for client, data in draft.series.items()
+        StoredSeries(run=run, client=client, **blobs._asdict()) for client, blobs in draft.series.items()
     )
     paths = {*draft.parsed.paths, *draft.parsed.configuration_paths, *draft.telemetry_paths}
     link = Run.files.through

@@ -3,6 +3,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import apps.runs.models
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -162,7 +164,7 @@ class Migration(migrations.Migration):
                 ("steady_throughput", models.FloatField(null=True)),
                 ("steady", models.JSONField(null=True)),
                 ("stability", models.JSONField(null=True)),
-                ("findings", models.JSONField(default=list)),
+                ("findings", models.JSONField(decoder=apps.runs.models.QuickDecoder, default=list)),
                 ("rhythms", models.JSONField(default=list)),
                 ("notes", models.JSONField(default=list)),
                 ("causes_version", models.PositiveSmallIntegerField(db_index=True, default=0)),
@@ -219,7 +221,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("client", models.PositiveIntegerField(null=True)),
-                ("data", models.BinaryField()),
+                ("main", models.BinaryField()),
+                ("rest", models.BinaryField()),
                 (
                     "run",
                     models.ForeignKey(

@@ -1,23 +1,24 @@
 """A run's intervals."""
 
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from apps.analysis.downsample import downsample
-from apps.formats.column_codec import column_names, decode, encode
+from apps.analysis.downsample import kept_rows
+from apps.formats.column_codec import MAIN_COLUMNS, RunBlobs, column_names, decode, encode_run
 from apps.formats.model import Column, ParsedRun, Series
 from apps.runs.models import StoredSeries
 
 
-def pack_series(run: ParsedRun) -> dict[int | None, bytes]:
+def pack_series(run: ParsedRun) -> dict[int | None, RunBlobs]:
     """The blobs to store, keyed as StoredSeries.client is."""
-    packed: dict[int | None, bytes] = {
-        number: encode(client.series) for number, client in enumerate(run.clients)
+    packed: dict[int | None, RunBlobs] = {
+        number: encode_run(client.series) for number, client in enumerate(run.clients)
     }
     if run.series is not None:
-        packed[None] = encode(run.series)
+        packed[None] = encode_run(run.series)
     return packed
 
 
@@ -25,30 +26,44 @@ def load_series(
     run_ids: Iterable[int], names: Collection[str] | None = None, client: int | None = None
 ) -> dict[int, Series]:
     """One query. A run without intervals is left out."""
-    rows = StoredSeries.objects.filter(run__in=list(run_ids), client=client).values_list("run", "data")
-    return {run_id: decode(data, names) for run_id, data in rows}
+    fields = ["main"] if names is not None and set(names) <= set(MAIN_COLUMNS) else ["main", "rest"]
+    rows = StoredSeries.objects.filter(run__in=list(run_ids), client=client).values_list("run", *fields)
+    return {run_id: _decoded(blobs, names) for run_id, *blobs in rows}
+
+
+def throughputs_in_range(run_ids: Collection[int], query: Mapping[str, Any]) -> dict[int, dict[str, Column]]:
+    """Each run is reduced as soon as it is unpacked, so that few are held whole."""
+    blobs = dict(StoredSeries.objects.filter(run__in=run_ids, client=None).values_list("run", "main"))
+
+    def reduced(run_id: int) -> dict[str, Column]:
+        return columns_in_range(decode(blobs[run_id]) if run_id in blobs else None, query)
+
+    return {run_id: reduced(run_id) for run_id in run_ids}
 
 
 def load_with_names(
     run_ids: Iterable[int], names: Collection[str]
 ) -> tuple[dict[int, Series], dict[int, list[str]]]:
     """As `load_series`, and the names of all the columns that each run has."""
-    rows = StoredSeries.objects.filter(run__in=list(run_ids), client=None).values_list("run", "data")
-    return {id_: decode(data, names) for id_, data in rows}, {id_: column_names(data) for id_, data in rows}
+    rows = StoredSeries.objects.filter(run__in=list(run_ids), client=None).values_list("run", "main", "rest")
+    series: dict[int, Series] = {run_id: _decoded(blobs, names) for run_id, *blobs in rows}
+    return series, {run_id: column_names(main) + column_names(rest) for run_id, main, rest in rows}
 
 
 def names_of_columns(run_ids: Iterable[int]) -> list[str]:
     """Those that any of the runs has."""
-    blobs = StoredSeries.objects.filter(run__in=list(run_ids), client=None).order_by("run")
-    found = (column_names(data) for data in blobs.values_list("data", flat=True).iterator(20))
-    return list(dict.fromkeys(name for names in found for name in names))
+    rows = StoredSeries.objects.filter(run__in=list(run_ids), client=None).order_by("run")
+    blobs = chain.from_iterable(rows.values_list("main", "rest").iterator(20))
+    return list(dict.fromkeys(name for blob in blobs for name in column_names(blob)))
+
+
+def _decoded(blobs: Iterable[bytes | memoryview], names: Collection[str] | None) -> Series:
+    return {name: column for blob in blobs for name, column in decode(blob, names).items()}
 
 
 def columns_in_range(series: Series | None, query: Mapping[str, Any]) -> dict[str, Column]:
     if series is None:
         return {"t_s": np.empty(0), "throughput": np.empty(0)}
-    # `downsample` keeps the extremes of whichever column is called throughput.
-    guide = {"t_s": series["t_s"], "throughput": series[query.get("extremes_of", "throughput")]}
-    kept_s = downsample(guide, query.get("points"), query.get("start_s"), query.get("end_s"))["t_s"]
-    rows = np.searchsorted(series["t_s"], kept_s)
+    guide = series[query.get("extremes_of", "throughput")]
+    rows = kept_rows(series["t_s"], guide, query.get("points"), query.get("start_s"), query.get("end_s"))
     return {name: column[rows] for name, column in series.items()}
