@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from apps.analysis.chance import binomial_evidence
 from apps.analysis.stretches import Index, Mask
 from apps.formats.model import Column
 
@@ -106,9 +107,4 @@ def _evidence(places: Column, period: float, resolution: float) -> float:
     # Beats that keep better time than they must are the stronger evidence.
     window = 2 * float(errors[kept].max()) + resolution
     # The period was taken from one of the beats, which therefore proves nothing.
-    trials = len(errors) - 1
-    luck, share = 1 - math.exp(-density * window), (int(kept.sum()) - 1) / trials
-    if share <= luck:
-        return 0.0
-    missed = (1 - share) * math.log((1 - share) / (1 - luck)) if share < 1 else 0.0
-    return trials * (share * math.log(share / luck) + missed)
+    return binomial_evidence(int(kept.sum()) - 1, len(errors) - 1, 1 - math.exp(-density * window))

@@ -57,3 +57,12 @@ def _batch_size(work: Column) -> float:
     # Random arrivals change from one interval to the next; a constant rate with stalls in it does not.
     restless = np.mean(np.diff(whole) != 0) > 0.5
     return smallest if restless and whole.mean() < ENOUGH_EVENTS else 0.0
+
+
+def binomial_evidence(hits: int, trials: int, luck: float) -> float:
+    """The log-likelihood ratio of so many hits against a rate of `luck`; 0 if they are no more than luck."""
+    share = hits / trials
+    if share <= luck:
+        return 0.0
+    missed = (1 - share) * math.log((1 - share) / (1 - luck)) if share < 1 else 0.0
+    return trials * (share * math.log(share / luck) + missed)

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from apps.formats.tables.clock import DAY_S
 from apps.recordings.fitting import fitted_shift
 from apps.recordings.model import LARGEST_OFFSET_S, Clock, Recording
 from apps.recordings.subject import Subject
 
-DAY_S = 86_400
 # Zones are whole or half hours from UTC. The nearest comes first, and wins a tie.
 ZONES_S = np.array(sorted(range(-14 * 3600, 12 * 3600 + 1, 1800), key=abs), dtype=float)
 WALL_CLOCKS = ("epoch", "local", "day")

@@ -10,7 +10,7 @@ from apps.formats.logs import read_logs
 from apps.formats.options import ReadOptions
 from apps.formats.paths import name_of
 from apps.formats.reading import Reading, read
-from apps.formats.scanning.lines import BLOCK_BYTES, blocks
+from apps.formats.scanning.lines import BLOCK_BYTES, INVISIBLE, blocks
 from apps.formats.tables.headers import Role, describe
 from apps.recordings.belonging import Belonging, assign
 from apps.recordings.model import Recording
@@ -22,7 +22,6 @@ MONITORS = (vmstat, iostat, meminfo, mysqladmin)
 HEAD_CHARS = 200_000
 LOG_WORDS = (b"sysbench", b"pgbench", b"tps", b"thds", b"ips\t", b"ips ", b"rows/sec", b"queries performed")
 TABLE_NAME = re.compile(r"metrics|telemetry", re.I)
-ANSI = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 Reader = Callable[[Iterator[str]], list[Recording]]
 
@@ -64,7 +63,7 @@ def _may_hold_log(document: Document) -> bool:
 
 def _head(document: Document) -> str:
     with document.location.open(encoding="utf-8", errors="replace") as text:
-        return ANSI.sub("", text.read(HEAD_CHARS))
+        return INVISIBLE.sub("", text.read(HEAD_CHARS))
 
 
 def _reader_of(document: Document, table_reader: Reader) -> Reader | None:
@@ -92,7 +91,7 @@ def _reader_of(document: Document, table_reader: Reader) -> Reader | None:
 def _try(reader: Reader, document: Document, found: dict[str, list[Recording]]) -> list[FileProblem]:
     try:
         with document.location.open(encoding="utf-8", errors="replace") as text:
-            recordings = reader(ANSI.sub("", line) if "\x1b" in line else line for line in text)
+            recordings = reader(INVISIBLE.sub("", line) if "\x1b" in line else line for line in text)
         if any(len(one.t_s) < 2 for one in recordings):
             raise Unreadable("is telemetry, but has fewer than two samples with times that differ")
     except Unreadable as error:

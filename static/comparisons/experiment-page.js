@@ -35,5 +35,12 @@ for (const select of document.querySelectorAll("#differences select")) {
   });
 }
 
+// Another side has other commits and batches.
+for (const select of document.querySelectorAll("#verdict select")) {
+  select.addEventListener("change", () => {
+    for (const pin of select.form.querySelectorAll("[data-pin]")) pin.remove();
+  });
+}
+
 for (const link of document.querySelectorAll("[data-opens]"))
   link.addEventListener("click", () => document.getElementById(link.dataset.opens).setAttribute("open", ""));

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from apps.analysis.causes.lead import Lead, roots_of
 from apps.analysis.causes.suspect import Grade
+from apps.analysis.chance import binomial_evidence
 from apps.analysis.quantities import counted
 
 # A signature seen in more of the steady windows than this needs repeats to count at all.
@@ -62,8 +63,4 @@ def _counts(cases: Iterable[list[Lead]]) -> Counter[tuple[tuple[str, str, str], 
 
 def _at_least(count: int, trials: int, chance: float) -> float:
     """Chernoff's bound on the binomial tail, which is exact when every trial is a hit."""
-    share = count / trials
-    if share <= chance:
-        return 1
-    misses = (1 - share) * math.log((1 - share) / (1 - chance)) if share < 1 else 0
-    return math.exp(-trials * (share * math.log(share / chance) + misses))
+    return math.exp(-binomial_evidence(count, trials, chance))

@@ -85,7 +85,9 @@ class GateView(APIView):
 
 def _page_of(experiment: Experiment, found: Gate, query: Mapping[str, Any]) -> str:
     """Names the commit, so that the link still shows this build after the next."""
-    view = {name: query[name] for name in (*PARAMETERS, "workload") if name in query}
+    view = {
+        name: query[field] for name, field in {**PARAMETERS, "workload": "workload"}.items() if field in query
+    }
     if found.contender and found.contender.commits:
         view["contender_commit"] = found.contender.commits[0]
     view["label"] = [f"{key}={value}" for key, value in query.get("label", {}).items()]

@@ -15,13 +15,18 @@ from apps.comparisons.verdicts.sides import usual_sides
 from apps.formats.ordering import natural_key
 from apps.runs.models import Experiment, Run
 
-PARAMETERS = ("baseline", "contender", "baseline_commit", "contender_commit", "batch", "threshold")
+# They choose among the runs of the sides.
+PINS = ("baseline_commit", "contender_commit", "batch")
+# The page's name for each parameter of a verdict. There `measure` is the chart's.
+PARAMETERS = {name: name for name in ("baseline", "contender", *PINS, "threshold")} | {"judge": "measure"}
 STEPS_OF_A_HISTORY = 2
 
 
 def verdict_of(experiment: Experiment, runs: Sequence[Result], query: QueryDict) -> tuple[Answer | None, str]:
     """The answer to a page's address, or why there is none. With only one variant, neither."""
-    form = VerdictQuerySerializer(data={name: query[name] for name in PARAMETERS if query.get(name)})
+    form = VerdictQuerySerializer(
+        data={field: query[name] for name, field in PARAMETERS.items() if query.get(name)}
+    )
     if not form.is_valid():
         return None, f"The address has a wrong value for {' and '.join(form.errors)}."
     asked = form.validated_data
@@ -39,7 +44,8 @@ def verdict_context(experiment: Experiment, runs: Sequence[Run], query: QueryDic
     """To be merged into the page's context. `verdict.answer` is None where there is no verdict."""
     results = results_of(runs)
     found, refusal = verdict_of(experiment, results, query)
-    others = [(name, value) for name, values in query.lists() for value in values if name not in PARAMETERS]
+    in_form = ("baseline", "contender", "threshold")
+    others = [(name, value) for name, values in query.lists() for value in values if name not in in_form]
     shown: dict[str, Any] = {
         "answer": found,
         "refusal": refusal,
@@ -53,6 +59,7 @@ def verdict_context(experiment: Experiment, runs: Sequence[Run], query: QueryDic
         shown |= {
             "names": sorted(names, key=natural_key),
             "kept": others,
+            "pins": PINS,
             "threshold": f"{100 * found.threshold:g}%",
             "swap": _address(query, _swapped(found, query)),
             "loads": loads,

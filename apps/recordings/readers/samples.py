@@ -10,13 +10,13 @@ import numpy as np
 
 from apps.formats.documents import Unreadable
 from apps.formats.model import Column
+from apps.formats.tables.clock import DAY_S
 from apps.recordings.model import Recording, TimeBase
 from apps.recordings.readers.stamps import Stamp
 
 MOST_METRICS = 2_000
 MOST_CELLS = 20_000_000
 LARGEST = 1e30  # past it a figure is a mistake, and sums of it could overflow
-DAY_S = 86_400
 EVENED_OVER = 15  # samples
 
 
