@@ -22,7 +22,7 @@ PARTS = {
 @click.option("--scale", default=1, show_default=True, help="Times the usual size.")
 @click.option("--rounds", default=5, show_default=True)
 @click.option(
-    "--record", "recording_s", default=600, show_default=True, help="Seconds of real load, for storage."
+    "--record", "recording_s", default=180, show_default=True, help="Seconds of real load, for storage."
 )
 @click.option(
     "--log", "logs", multiple=True, type=click.Path(exists=True, path_type=Path), help="More real runs."

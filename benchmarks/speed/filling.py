@@ -1,6 +1,8 @@
 """Fills the installation that the environment names, far faster than its API could."""
 
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -18,20 +20,16 @@ def main() -> None:
 @click.argument("interval_s", type=float)
 def samples(recording: Path, interval_s: float) -> None:
     """A source on host db1 from a file of columns, through the store's own writing and compaction."""
-    from apps.hosts.models import Host
-    from apps.telemetry.addresses import Address
-    from apps.telemetry.sources import add_source
     from apps.telemetry.store.compaction import compact_due
     from apps.telemetry.store.periods import PERIOD_MS, RAW
     from apps.telemetry.store.writing import Reading, add_readings
 
-    source = add_source(Host.objects.get_or_create(name="db1")[0], Address("proc://"), interval_s=interval_s)
-    columns = dict(np.load(recording))
+    source_id, columns = _new_source(interval_s), dict(np.load(recording))
     t_s, table = columns.pop("t_s"), np.column_stack(list(columns.values()))
     for rows in np.array_split(np.arange(len(t_s)), len(t_s) // 1440 + 1):
         readings = (
             Reading(
-                source.pk, moment, interval_s, {n: v for n, v in zip(columns, row, strict=True) if v == v}
+                source_id, moment, interval_s, {n: v for n, v in zip(columns, row, strict=True) if v == v}
             )
             for moment, row in zip(t_s[rows].tolist(), table[rows].tolist(), strict=True)
         )
@@ -41,27 +39,64 @@ def samples(recording: Path, interval_s: float) -> None:
 
 
 @main.command()
+@click.argument("recording", type=Path)
+@click.argument("interval_s", type=float)
+def history(recording: Path, interval_s: float) -> None:
+    """As `samples`, for months of them: writes at once the chunks that compaction ends up with."""
+    from apps.telemetry.models import Stream
+    from apps.telemetry.store.compaction import chunk_of
+    from apps.telemetry.store.periods import PERIOD_MS, RAW
+    from apps.telemetry.store.rollups import roll_up
+    from apps.telemetry.store.tables import INTERVAL_S, TIME_MS
+    from apps.telemetry.store.writing import Reading, add_readings
+
+    source_id, columns = _new_source(interval_s), dict(np.load(recording))
+    t_s = columns.pop("t_s")
+    latest = {name: float(column[-1]) for name, column in columns.items()}
+    add_readings([Reading(source_id, float(t_s[-1]), interval_s, latest)])
+    stream = Stream.objects.get(source=source_id, slow=False)
+    columns |= {TIME_MS: np.rint(t_s * 1000), INTERVAL_S: np.full(len(t_s), interval_s)}
+    for step_s, period_ms in PERIOD_MS.items():
+        _, firsts = np.unique(columns[TIME_MS] // period_ms, return_index=True)
+        for first, stop in pairwise([*firsts, len(t_s)]):
+            table = {name: column[first:stop].astype(float) for name, column in columns.items()}
+            is_raw = step_s == RAW
+            chunk_of(stream.pk, step_s, table if is_raw else roll_up(table, step_s), rolled_up=is_raw).save()
+
+
+def _new_source(interval_s: float) -> int:
+    from apps.hosts.models import Host
+    from apps.telemetry.addresses import Address
+    from apps.telemetry.sources import add_source
+
+    return add_source(Host.objects.get_or_create(name="db1")[0], Address("proc://"), interval_s=interval_s).pk
+
+
+@main.command()
 @click.argument("count", type=int)
 def copies(count: int) -> None:
-    """More experiments like the first, each with its own upload, runs and series."""
-    from django.db import transaction
+    """More experiments like the only one, each with its own upload, runs and series."""
+    from django.db import connection
 
     from apps.runs.models import Experiment, Run, StoredSeries, Upload
 
-    experiment, upload = Experiment.objects.get(), Upload.objects.earliest("id")
-    runs, series = list(Run.objects.order_by("id")), list(StoredSeries.objects.order_by("run"))
-    for number in range(count):
-        with transaction.atomic():
-            for row in (experiment, upload, *runs, *series):
-                row.pk = None
-            experiment.slug = f"copy-{number}"
-            experiment.save()
-            upload.save()
-            for place, run in enumerate(runs):
-                run.experiment, run.upload, run.identity = experiment, upload, f"{number}-{place}"
-            for one, run in zip(series, Run.objects.bulk_create(runs), strict=True):
-                one.run = run
-            StoredSeries.objects.bulk_create(series)
+    runs = Run.objects.count()
+    run_id = f"+ {runs} * copy"
+    changes: dict[Any, dict[str, str]] = {
+        Experiment: {"id": "+ copy", "slug": "|| '-' || copy"},
+        Upload: {"id": "+ copy"},
+        Run: {"id": run_id, "experiment_id": "+ copy", "upload_id": "+ copy", "identity": "|| copy"},
+        StoredSeries: {"id": run_id, "run_id": run_id},
+    }
+    numbers = (
+        "WITH RECURSIVE numbers(copy) AS (SELECT 1 UNION ALL SELECT copy + 1 FROM numbers WHERE copy < %s)"
+    )
+    for model, changed in changes.items():
+        table, names = model._meta.db_table, [field.column for field in model._meta.concrete_fields]
+        columns = ", ".join(f'"{name}"' for name in names)
+        values = ", ".join(f'"{name}" {changed.get(name, "")}' for name in names)
+        copying = f"{numbers} INSERT INTO {table} ({columns}) SELECT {values} FROM numbers CROSS JOIN {table}"
+        connection.cursor().execute(copying, [count])
 
 
 if __name__ == "__main__":

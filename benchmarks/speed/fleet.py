@@ -10,6 +10,7 @@ from typing import Any
 import click
 import numpy as np
 import psutil
+import psycopg
 
 from benchmarks.speed import made_up
 from benchmarks.speed.sites import kept_connection, new_installation
@@ -19,8 +20,15 @@ from tests.support.servers import postgres_server, redis_server
 
 INTERVAL_S = 10
 SETTLING_S = 90
-# Long enough for the sizes to be polled, and for every stream to be compacted.
+# Long enough for the sizes to be polled.
 WATCHED_S = 300
+# Makes every source due for compaction and roll-ups at once, as the end of a period does every four hours.
+ENDED_PERIOD = """
+    INSERT INTO telemetry_recentsample (stream_id, t_ms, interval_s, metrics)
+    SELECT stream_id, t_ms - 5 * 3600000 - back * 200000, interval_s, metrics
+    FROM telemetry_recentsample, generate_series(0, 9) AS back
+"""
+ROLLED_UP = "SELECT count(DISTINCT stream_id) FROM telemetry_chunk WHERE rolled_up"
 METRIC = "mysql.threads_connected"
 
 
@@ -45,6 +53,15 @@ def fleet(bench: Bench) -> None:
         live = [f"db{number}" for number in range(sources) if number % 10]
         _watch(bench, api, live, alone_s, [serve])
 
+        with psycopg.connect(database, autocommit=True) as connection:
+            connection.execute(ENDED_PERIOD)
+            click.echo("At the end of a period:")
+            _watch(bench, api, live, alone_s, [serve], settling_s=0)
+            click.echo(f"  {connection.execute(ROLLED_UP).fetchall()[0][0]:,} streams rolled up meanwhile")
+            connection.execute(
+                "DELETE FROM telemetry_recentsample WHERE t_ms < %s", [1000 * (time.time() - 3600)]
+            )
+
         site.environment["BENCHHUB_WORKER_NAME"] = "second"
         _watch(bench, api, live, alone_s, [serve, stack.enter_context(site.process("worker"))])
 
@@ -56,12 +73,20 @@ def _import(bench: Bench, api: Any) -> float:
     return time.perf_counter() - began
 
 
-def _watch(bench: Bench, api: Any, live: list[str], alone_s: float, parents: list[Any]) -> None:
-    time.sleep(SETTLING_S)
+def _watch(
+    bench: Bench,
+    api: Any,
+    live: list[str],
+    alone_s: float,
+    parents: list[Any],
+    settling_s: float = SETTLING_S,
+) -> None:
+    time.sleep(settling_s)
     families = [psutil.Process(parent.pid).children(recursive=True) for parent in parents]
     pollers = [next(one for one in family if "polls" in one.cmdline()) for family in families]
     importers = [[one for one in family if "imports" in one.cmdline()] for family in families]
-    groups = [*([poller] for poller in pollers), *importers]
+    store = [one for one in psutil.Process().children(recursive=True) if one.name() == "postgres"]
+    groups = [*([poller] for poller in pollers), *importers, store]
     before_s, runs, imports_s, start_s = list(map(_cpu_s, groups)), _run_count(api), [], time.time()
     while time.time() < start_s + WATCHED_S:
         imports_s.append(_import(bench, api))
@@ -87,13 +112,15 @@ def _watch(bench: Bench, api: Any, live: list[str], alone_s: float, parents: lis
     memory_mb = pollers[0].memory_info().rss / 2**20
     click.echo(
         f"  {count} polling, {doubled} polls doubled; of a core, polls {', '.join(shares[: len(parents)])}, "
-        f"imports {', '.join(shares[len(parents) :])}; a poller has {memory_mb:.0f} MB"
+        f"imports {', '.join(shares[len(parents) : -1])}, PostgreSQL {shares[-1]}; "
+        f"a poller has {memory_mb:.0f} MB"
     )
     click.echo(f"  An upload takes {statistics.median(imports_s):.2f} s, and {alone_s:.2f} s with no sources")
 
 
 def _cpu_s(processes: list[Any]) -> float:
-    return float(sum(sum(process.cpu_times()[:2]) for process in processes))
+    """With that of their children that have ended."""
+    return float(sum(sum(process.cpu_times()[:4]) for process in processes if process.is_running()))
 
 
 def _run_count(api: Any) -> int:

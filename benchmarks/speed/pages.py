@@ -5,9 +5,11 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+import click
+
 from benchmarks.speed import made_up
 from benchmarks.speed.sites import fill, kept_connection, new_installation
-from benchmarks.speed.timing import Bench, in_turns, report, report_limit
+from benchmarks.speed.timing import Bench, in_turns, largest_peak, report, report_limit
 
 CONCURRENCIES, REPEATS = (1, 4, 16, 64), 5
 RUNS_AN_EXPERIMENT = 2 * len(CONCURRENCIES) * REPEATS
@@ -21,19 +23,20 @@ PAGES = {
 def pages(bench: Bench) -> None:
     sizes = (100_000 * bench.scale, 1000)
     with ExitStack() as stack:
-        clients = [_serving(stack, bench, runs) for runs in sizes]
+        servers, clients = zip(*(_serving(stack, bench, runs) for runs in sizes), strict=True)
         for title, path in PAGES.items():
             large, small = in_turns(20 * bench.rounds, *(partial(_fetch, api, path) for api in clients))
             ours_ms, peer_ms = (1000 * statistics.median(seconds) for seconds in (large, small))
             report(f"{title} with {sizes[0]:,} runs and with {sizes[1]:,}", ours_ms, peer_ms, 1.5, "ms")
             report_limit("Its 95th percentile", 1000 * statistics.quantiles(large, n=20)[-1], 200, "ms")
+        click.echo(f"  A web process has {' and '.join(largest_peak(web.pid) for web in servers)}")
 
 
 def _fetch(api: Any, path: str) -> None:
     api.get(api.base_url.join(path)).raise_for_status()
 
 
-def _serving(stack: ExitStack, bench: Bench, runs: int) -> Any:
+def _serving(stack: ExitStack, bench: Bench, runs: int) -> tuple[Any, Any]:
     site, log = new_installation(bench), bench.folder / "run.txt"
     files: list[Any] = []
     for variant in "ab":
@@ -47,5 +50,4 @@ def _serving(stack: ExitStack, bench: Bench, runs: int) -> Any:
             len(site.api().post("uploads/", params=fields, files=files).json()["runs"]) == RUNS_AN_EXPERIMENT
         )
     fill(site, "copies", runs // RUNS_AN_EXPERIMENT - 1)
-    stack.enter_context(site.serving(command="web"))
-    return stack.enter_context(kept_connection(site))
+    return stack.enter_context(site.serving(command="web")), stack.enter_context(kept_connection(site))

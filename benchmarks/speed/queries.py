@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.speed import made_up
 from benchmarks.speed.sites import fill, kept_connection, new_installation
-from benchmarks.speed.timing import Bench, medians, report
+from benchmarks.speed.timing import Bench, largest_peak, medians, report
 from benchmarks.speed.victoria import victoria_metrics
 
 DAY_S = 86_400
@@ -26,7 +26,11 @@ def overlay(bench: Bench) -> None:
             made_up.write_sysbench_log(log, rate)
             reply = api.post("uploads/", params={"variant": number, "wait": 60}, content=log.read_bytes())
             assert reply.status_code == 201, reply.text
-    with site.serving(command="web"), kept_connection(site) as api, victoria_metrics(bench.folder) as peer:
+    with (
+        site.serving(command="web") as web,
+        kept_connection(site) as api,
+        victoria_metrics(bench.folder) as peer,
+    ):
         t_s = start_s + np.arange(1.0, seconds + 1)
         peer.add(({"__name__": "tps", "run": str(number)}, t_s, rate) for number, rate in enumerate(rates))
         query = {"runs": ",".join(map(str, range(1, RUNS + 1))), "points": 2 * PAIRS}
@@ -39,7 +43,10 @@ def overlay(bench: Bench) -> None:
         assert {len(run["series"]["throughput"]) for run in ours} == {2 * PAIRS}
         assert [len(line["values"]) >= PAIRS for line in theirs] == [True] * 2 * RUNS
         ours_s, peer_s = medians(10 * bench.rounds, *jobs)
-    report(f"Overlay of {RUNS} runs of {seconds:,} intervals", 1000 * ours_s, 1000 * peer_s, 1.0, "ms")
+        memory = largest_peak(web.pid)
+    report(
+        f"Overlay of {RUNS} runs of {seconds:,} intervals", 1000 * ours_s, 1000 * peer_s, 1.0, "ms", memory
+    )
 
 
 def telemetry(bench: Bench) -> None:
@@ -53,8 +60,12 @@ def telemetry(bench: Bench) -> None:
     }
     unread = {f"other{n}": chance.integers(0, 100, count, np.int8) for n in range(METRICS - len(read))}
     np.savez(bench.folder / "samples.npz", t_s=t_s, **read, **unread)  # type: ignore[arg-type]
-    fill(site, "samples", bench.folder / "samples.npz", POLL_S)
-    with site.serving(command="web"), kept_connection(site) as api, victoria_metrics(bench.folder) as peer:
+    fill(site, "history", bench.folder / "samples.npz", POLL_S)
+    with (
+        site.serving(command="web") as web,
+        kept_connection(site) as api,
+        victoria_metrics(bench.folder) as peer,
+    ):
         peer.add(({"__name__": "read", "name": name}, t_s, values) for name, values in read.items())
         start_s = end_s - days * DAY_S
         query = {"metric": list(read), "start": start_s, "end": end_s, "points": 1000}
@@ -65,4 +76,5 @@ def telemetry(bench: Bench) -> None:
         ours, theirs = jobs[0]().json(), jobs[1]().json()["data"]["result"]
         assert (len(ours["t"]), len(ours["series"]), len(theirs)) == (1000, 10, 20)
         ours_s, peer_s = medians(10 * bench.rounds, *jobs)
-    report(f"{days} days of 10 metrics as 1,000 points", 1000 * ours_s, 1000 * peer_s, 1.0, "ms")
+        memory = largest_peak(web.pid)
+    report(f"{days} days of 10 metrics as 1,000 points", 1000 * ours_s, 1000 * peer_s, 1.0, "ms", memory)

@@ -1,6 +1,7 @@
 """Times two ways of doing one job in turns, so that both meet the same machine."""
 
 import os
+import re
 import statistics
 import subprocess
 import time
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
+import psutil
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,23 @@ def peak_mb(*command: str | Path, output: Path = Path(os.devnull)) -> float:
     return int(done.stderr.split()[-1]) / 1024
 
 
+def largest_peak(parent: int) -> str:
+    """The most memory that any of a server's processes has held."""
+    texts = (Path(f"/proc/{child.pid}/status").read_text() for child in psutil.Process(parent).children())
+    peaks_kb = [int(kb) for text in texts for kb in re.findall(r"VmHWM:\s*(\d+)", text)]
+    return f"{max(peaks_kb) / 1024:.0f} MB"
+
+
 def report(work: str, ours: float, peer: float, most: float, unit: str, remark: str = "") -> None:
     ratio = ours / peer
     outcome = "met" if ratio <= most else "MISSED"
-    figures = f"{ours:,.3g} against {peer:,.3g} {unit}"
+    figures = f"{_figure(ours)} against {_figure(peer)} {unit}"
     click.echo(f"{work}: {figures}; ratio {ratio:.2f}, target {most:g}, {outcome}{remark and '; '}{remark}")
 
 
 def report_limit(work: str, value: float, most: float, unit: str) -> None:
-    click.echo(f"{work}: {value:,.3g} {unit}; limit {most:g}, {'met' if value <= most else 'MISSED'}")
+    click.echo(f"{work}: {_figure(value)} {unit}; limit {most:g}, {'met' if value <= most else 'MISSED'}")
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -75,11 +75,11 @@ def _plan(change: Change, stream_id: int, period_ms: int, samples: Table, is_ove
         samples = joined([*_take(change, list(chunks)), samples])
     if not len(samples[TIME_MS]):
         return  # another compaction was here first
-    change.new_chunks.append(_chunk(stream_id, RAW, samples, rolled_up=is_over))
+    change.new_chunks.append(chunk_of(stream_id, RAW, samples, rolled_up=is_over))
     for step_s in ROLLUP_STEPS_S if is_over else ():
         held = Chunk.objects.filter(stream=stream_id, step_s=step_s, period_ms=period_of(period_ms, step_s))
         rolled = joined([roll_up(samples, step_s), *_take(change, list(held))])
-        change.new_chunks.append(_chunk(stream_id, step_s, rolled))
+        change.new_chunks.append(chunk_of(stream_id, step_s, rolled))
 
 
 def _take(change: Change, chunks: Sequence[Chunk]) -> list[Table]:
@@ -87,7 +87,7 @@ def _take(change: Change, chunks: Sequence[Chunk]) -> list[Table]:
     return [column_codec.decode(chunk.columns) for chunk in chunks]
 
 
-def _chunk(stream_id: int, step_s: int, table: Table, rolled_up: bool = False) -> Chunk:
+def chunk_of(stream_id: int, step_s: int, table: Table, rolled_up: bool = False) -> Chunk:
     first_ms, last_ms = int(table[TIME_MS][0]), int(table[TIME_MS][-1])
     return Chunk(
         stream_id=stream_id,
