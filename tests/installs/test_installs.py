@@ -12,7 +12,7 @@ import pytest
 from tests.browser.charts import drawn, values
 from tests.browser.conftest import admin_session, browser, page  # noqa: F401
 from tests.support.installation import Installation
-from tests.support.logs import REAL_SYSBENCH
+from tests.support.logs import rates, sysbench_log
 from tests.support.programs import ROOT, server_folder, unprivileged
 
 PYTHONS = os.environ.get("PYTHONS", "python3.11 python3.13").split()
@@ -50,7 +50,10 @@ def site(request):
 
 
 def test_an_upload_is_charted_and_judged(site, page):  # noqa: F811
-    shutil.copytree(REAL_SYSBENCH, site.folder / "results")
+    for variant, level in {"once-a-second": 1000, "every-commit": 700}.items():
+        (folder := site.folder / "results" / variant).mkdir(parents=True)
+        for repeat in range(3):
+            (folder / f"run{repeat}.txt").write_text(sysbench_log(rates(level, seed=repeat)))
     token = site.token("uploader")
     assert site.command("upload", "results", "--experiment", "flush", BENCHHUB_TOKEN=token).returncode == 0
     sides = ("--baseline", "once-a-second", "--contender", "every-commit")
