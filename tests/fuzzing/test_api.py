@@ -1,8 +1,10 @@
 """Schemathesis against the OpenAPI document, in this process. No generated address is ever called."""
 
 import os
+import re
 import socket
 import time
+import zlib
 
 import pytest
 import schemathesis
@@ -21,6 +23,7 @@ from tests.support.logs import rates, sysbench_log
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "60"))
 SECRET = "bh_fuzzing"
 NAMES = {"slug": "study", "name": "db1"}
+EXPORTS = ("report.html", "summary.md", "runs.csv", "intervals.csv", "verdict.json", "numbers.xml")
 
 schema = schemathesis.openapi.from_dict(SchemaGenerator().get_schema(public=True))
 schema.app = WSGIHandler()
@@ -63,7 +66,10 @@ def furnished(api, monkeypatch):
 
 def with_things_that_exist(case, api):
     found = {}
-    for name in case.path_parameters or {}:
+    for name in re.findall(r"{(\w+)}", case.path):
+        if name == "file":
+            found[name] = EXPORTS[zlib.crc32(repr(case.query).encode()) % len(EXPORTS)]
+            continue
         collection = case.path.removeprefix("/api/v1/").partition(f"{{{name}}}")[0].format(**found)
         listed = api.get(collection).json().get("results") or [{}]
         found[name] = NAMES.get(name) or listed[-1].get(name, case.path_parameters[name])

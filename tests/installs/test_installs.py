@@ -55,7 +55,8 @@ def test_an_upload_is_charted_and_judged(site, page):  # noqa: F811
         for repeat in range(3):
             (folder / f"run{repeat}.txt").write_text(sysbench_log(rates(level, seed=repeat)))
     token = site.token("uploader")
-    assert site.command("upload", "results", "--experiment", "flush", BENCHHUB_TOKEN=token).returncode == 0
+    placing = ("--experiment", "flush", "--pattern", "{variant}/*")
+    assert site.command("upload", "results", *placing, BENCHHUB_TOKEN=token).returncode == 0
     sides = ("--baseline", "once-a-second", "--contender", "every-commit")
     assert site.command("gate", "--experiment", "flush", *sides, BENCHHUB_TOKEN=token).returncode == 1
 
