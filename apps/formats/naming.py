@@ -10,7 +10,7 @@ _GENERIC_SHEET = re.compile(
     rf"(?:sheet|tabelle|feuil(?:le)?|hoja|foglio|blad|planilha|лист) ?1?|{_GENERIC}", re.I
 )
 _WORKBOOK = re.compile(r"\.xls[xm]$", re.I)
-_REPEAT = re.compile(r"[_. -](?:run|rep|repeat|try|trial|iter)[_-]?(\d{1,4})$", re.I)
+_REPEAT = re.compile(r"(?:^|[_. -])(?:run|rep|repeat|try|trial|iter)[_-]?(\d{1,4})$", re.I)
 _PROCESS_ID = re.compile(r"(?<=pgbench_log)(?:\.\d+){1,2}$")
 _WORKERS = r"(?:threads?|thds|thr|clients?|conns?|connections|users)"
 
@@ -43,11 +43,13 @@ def is_sheet(path: str) -> bool:
     return bool(_WORKBOOK.search(folder_of(path)))
 
 
-def variant_in_stem(stem: str, concurrency: int | None) -> tuple[str, str | None]:
+def variant_in_stem(stem: str, concurrency: int | None, folder: str = "") -> tuple[str, str | None]:
     """The stem without its concurrency and its repeat number, and that number."""
     copy = COPY_MARK.search(stem)
     name = _PROCESS_ID.sub("", COPY_MARK.sub("", stem))
     repeat = _REPEAT.search(name)
+    if repeat and not repeat.start() and not folder_names(folder, in_full=False):
+        repeat = None  # `run1` is all that names this variant
     if repeat:
         name = name[: repeat.start()]
     if concurrency is not None:

@@ -56,7 +56,7 @@ def _place_file(runs: list[ParsedRun], options: ReadOptions) -> list[Placed]:
     # In a file that sweeps 8, 16 and 32 threads, a 16 in the name means something else.
     levels = {run.concurrency for run in runs} - {None}
     stem, repeat = variant_in_stem(
-        split_path(runs[0].paths[0])[1], levels.pop() if len(levels) == 1 else None
+        split_path(runs[0].paths[0])[1], levels.pop() if len(levels) == 1 else None, folder
     )
     if options.pattern:
         stem = ""  # the pattern has accounted for the file's name

@@ -26,6 +26,8 @@ def variants(files, **options):
         ("ndb_64_nodes.txt", "ndb_64_nodes"),
         ("galera-64threads-ssd.log", "galera-ssd"),
         ("galera_c64_run2.log", "galera"),
+        ("galera/run2.log", "galera"),
+        ("results/run2.log", "run2"),
         ("mysql-8.0.64.txt", "mysql-8.0.64"),
         ("arm64.txt", "arm64"),
         ("galera/64.txt", "galera"),

@@ -22,8 +22,9 @@ def scan(location: Path, tools: Sequence[Tool]) -> list[tuple[Tool, Parser]]:
             block = Block(data)
             for repetition in block.repetitions():
                 start, end = block.starts[[repetition.first, repetition.stop]]
-                scanner.feed(data[position:start])
-                position = end if scanner.feed_bulk(block, repetition) else start
+                if start >= position:
+                    scanner.feed(data[position:start])
+                    position = end if scanner.feed_bulk(block, repetition) else start
         scanner.feed(data[position:])
     return [pair for parsers in scanner.by_source.values() for pair in parsers]
 

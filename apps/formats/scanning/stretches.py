@@ -52,7 +52,8 @@ class Block:
     def repetitions(self) -> Iterator[Repetition]:
         """Each leaves out the first two units and the last, so that the careful path sees both ends.
 
-        A unit is one line, or two where two shapes alternate, as sysbench's do under `--rate`.
+        A unit is one line, or two where two shapes alternate, as sysbench's do under `--rate`. Such a
+        stretch is given twice, since either line may be the first of the pair.
         """
         numbering: dict[bytes, int] = defaultdict(itertools.count().__next__)
         of_layout = [numbering[_BLANKS.sub(b"\0", one)] if _is_plain(one) else -1 for one in self.layouts]
@@ -61,9 +62,9 @@ class Block:
         edges = np.flatnonzero(np.diff(recurs, prepend=False, append=False)).reshape(-1, 2)
         for first, last in edges[edges[:, 1] - edges[:, 0] >= MIN_REPEATS].tolist():
             period = 1 if shapes[first] == shapes[first + 1] else 2
-            units = (last + 2 - first) // period
-            if units >= MIN_REPEATS:
-                yield Repetition(first + 2 * period, first + (units - 1) * period, period)
+            for start in range(first, first + period):
+                if (units := (last + 2 - start) // period) >= MIN_REPEATS:
+                    yield Repetition(start + 2 * period, start + (units - 1) * period, period)
 
 
 @dataclass(frozen=True)

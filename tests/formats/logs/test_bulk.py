@@ -111,8 +111,8 @@ def test_both_paths_agree_where_only_digits_are_odd(old, new):
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_the_bulk_path_takes_nearly_all_regular_lines(dialect):
     with mock.patch.object(Cleaner, "clean", autospec=True, side_effect=Cleaner.clean) as clean:
-        read(log(dialect, 2000), in_bulk=True)
-    assert clean.call_count < 150
+        read(log(dialect, 2000), in_bulk=True, block_bytes=40_000)
+    assert clean.call_count < 200
 
 
 def test_runs_of_every_length_are_read_exactly():
