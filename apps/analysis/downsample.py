@@ -36,12 +36,17 @@ def _extremes(t_s: Column, throughput: Column, points: int) -> Index:
     firsts = -(-np.arange(len(edges_s)) * (len(t_s) - 1) // len(edges_s))
     wrong = np.flatnonzero((t_s[firsts] < edges_s) | (t_s[firsts - 1] >= edges_s))
     firsts[wrong] = np.searchsorted(t_s, edges_s[wrong])
-    firsts = firsts[np.diff(firsts, prepend=-1) > 0]
+    firsts = _without_repeats(firsts)
     lowest, highest = places_of_extremes(throughput, throughput, firsts)
     if points == 1:
         return lowest
     rows = np.column_stack([np.minimum(lowest, highest), np.maximum(lowest, highest)]).ravel()
-    return rows[np.diff(rows, prepend=-1) > 0]
+    return _without_repeats(rows)
+
+
+def _without_repeats(rows: Index) -> Index:
+    repeats = rows[1:] == rows[:-1]
+    return np.delete(rows, np.flatnonzero(repeats)) if repeats.any() else rows
 
 
 def places_of_extremes(low: Column, high: Column, firsts: Index) -> tuple[Index, Index]:
@@ -62,7 +67,7 @@ def _as_table(values: Column, firsts: Index, sizes: Index, width: int) -> Column
     """A bucket that is one short repeats its first value."""
     table: Column = sliding_window_view(values, width)[np.minimum(firsts, len(values) - width)]
     table[-1, : sizes[-1]] = values[firsts[-1] :]
-    table[sizes < width, -1] = table[sizes < width, 0]
+    np.copyto(table[:, -1], values[firsts], where=sizes < width)
     return table
 
 

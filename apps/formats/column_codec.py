@@ -130,11 +130,10 @@ def _scaled_values(entry: Entry, planes: memoryview, count: int) -> Column:
     """Whole numbers. Floats are quicker to work in, and exact while every difference is small enough."""
     is_exact = abs(entry.first) + count * (abs(entry.base) + (entry.unit << 8 * entry.width)) < 2**53
     kind = np.float64 if is_exact else np.int64
-    if entry.width == 0:
-        values = np.arange(count, dtype=kind) if entry.steps else np.ones(count, kind)
-        if entry.base != 1:
-            values *= entry.base
-        values += entry.first
+    if entry.width == 0 and entry.steps and entry.base and is_exact:
+        values = np.arange(entry.first, entry.first + count * entry.base, entry.base, kind)
+    elif entry.width == 0:
+        values = (np.arange(count) if entry.steps else np.ones(count, np.int64)) * entry.base + entry.first
     else:
         values = np.empty(count, np.int64 if entry.steps else kind)
         rest = values[entry.steps :]
