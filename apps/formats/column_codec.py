@@ -131,7 +131,7 @@ def _scaled_values(entry: Entry, planes: memoryview, count: int) -> Column:
     is_exact = abs(entry.first) + count * (abs(entry.base) + (entry.unit << 8 * entry.width)) < 2**53
     kind = np.float64 if is_exact else np.int64
     if entry.width == 0 and entry.steps and entry.base and is_exact:
-        values = np.arange(entry.first, entry.first + count * entry.base, entry.base, kind)
+        values = np.arange(entry.first, entry.first + count * entry.base, entry.base, dtype=kind)
     elif entry.width == 0:
         values = (np.arange(count) if entry.steps else np.ones(count, np.int64)) * entry.base + entry.first
     else:
