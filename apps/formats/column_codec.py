@@ -7,7 +7,7 @@ not a straight line. Tools print few decimals, so most columns are stored as int
 
 import struct
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -129,7 +129,8 @@ def _decode_column(entry: Entry, raw: bytes) -> Column:
 def _scaled_values(entry: Entry, planes: memoryview, count: int) -> Column:
     """Whole numbers. Floats are quicker to work in, and exact while every difference is small enough."""
     is_exact = abs(entry.first) + count * (abs(entry.base) + (entry.unit << 8 * entry.width)) < 2**53
-    kind = np.float64 if is_exact else np.int64
+    kind: Any = np.float64 if is_exact else np.int64
+    values: NDArray[Any]
     if entry.width == 0 and entry.steps and entry.base and is_exact:
         values = np.arange(entry.first, entry.first + count * entry.base, entry.base, dtype=kind)
     elif entry.width == 0:
