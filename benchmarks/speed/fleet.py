@@ -18,6 +18,7 @@ from benchmarks.speed.timing import Bench, report_limit
 from tests.support.monitored_databases import mariadb_server
 from tests.support.servers import postgres_server, redis_server
 
+SOURCES = 1000
 INTERVAL_S = 10
 SETTLING_S = 90
 # Long enough for the sizes to be polled.
@@ -33,7 +34,7 @@ METRIC = "mysql.threads_connected"
 
 
 def fleet(bench: Bench) -> None:
-    sources = 1000 * bench.scale
+    sources = SOURCES * bench.scale
     with ExitStack() as stack:
         mariadb = stack.enter_context(mariadb_server(f"--max-connections={2 * sources}", "--skip-ssl"))
         silent = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=1))
@@ -83,8 +84,8 @@ def _watch(
 ) -> None:
     time.sleep(settling_s)
     families = [psutil.Process(parent.pid).children(recursive=True) for parent in parents]
-    pollers = [next(one for one in family if "polls" in one.cmdline()) for family in families]
-    importers = [[one for one in family if "imports" in one.cmdline()] for family in families]
+    pollers = [next(one for one in family if _serves(one, "polls")) for family in families]
+    importers = [[one for one in family if _serves(one, "imports")] for family in families]
     store = [one for one in psutil.Process().children(recursive=True) if one.name() == "postgres"]
     groups = [*([poller] for poller in pollers), *importers, store]
     before_s, runs, imports_s, start_s = list(map(_cpu_s, groups)), _run_count(api), [], time.time()
@@ -116,6 +117,10 @@ def _watch(
         f"a poller has {memory_mb:.0f} MB"
     )
     click.echo(f"  An upload takes {statistics.median(imports_s):.2f} s, and {alone_s:.2f} s with no sources")
+
+
+def _serves(process: Any, queue: str) -> bool:
+    return queue in " ".join(process.cmdline())
 
 
 def _cpu_s(processes: list[Any]) -> float:
