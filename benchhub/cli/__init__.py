@@ -6,14 +6,12 @@ import sys
 import click
 
 from benchhub.cli import accounts, agent, backups, downtime, files, gate, running, server, sweep
-from benchhub.processes.memory import reuse_freed_memory
 
 
 @click.group()
 @click.version_option(package_name="benchhub")
 def main() -> None:
     """Compare database benchmark results and find their stalls."""
-    reuse_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show is no reason to fail
 

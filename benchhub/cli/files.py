@@ -58,7 +58,9 @@ def inspect(
     from apps.client.inspection import as_json_bytes, inspect_paths, parse_start
     from apps.formats.labels import parse_labels
     from apps.formats.options import ReadOptions
+    from benchhub.processes.memory import reuse_freed_memory
 
+    reuse_freed_memory()
     try:
         options = ReadOptions(labels=parse_labels(label), started_at=parse_start(started_at), **fields)
         inspection = inspect_paths(paths, options, sensitivity, offset_s)

@@ -15,6 +15,7 @@ from django.db import Error, connection
 from apps.status.tasks import pulse
 from benchhub.celery import app
 from benchhub.processes.liveness import SIGN_EVERY_S, show_life
+from benchhub.processes.memory import reuse_freed_memory
 from benchhub.processes.queues import QUEUES
 
 
@@ -25,6 +26,8 @@ def run_worker(queue: str, processes: int) -> None:
         sender.timer.call_repeatedly(SIGN_EVERY_S, show_life, (f"{queue}-worker",))
 
     kind = QUEUES[queue]
+    if queue == "imports":
+        reuse_freed_memory()
     app.conf.imports = (*kind.task_modules, "apps.status.tasks")
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every view
     # As root, Celery advises a --uid option that this command does not have.

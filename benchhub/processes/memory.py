@@ -10,7 +10,10 @@ KEPT_BYTES = 64 * 2**20
 
 
 def reuse_freed_memory() -> None:
-    """Otherwise each large temporary array is paged in afresh, a fifth of the time that a long log takes."""
+    """Otherwise each large temporary array is paged in afresh, a fifth of the time that a long log takes.
+
+    Each thread may keep its own share, so this is not for a process with hundreds.
+    """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(M_MMAP_THRESHOLD, REUSED_BYTES)

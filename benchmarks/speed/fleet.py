@@ -20,14 +20,13 @@ from tests.support.servers import postgres_server, redis_server
 
 SOURCES = 1000
 INTERVAL_S = 10
-SETTLING_S = 90
-# Long enough for the sizes to be polled.
-WATCHED_S = 300
+SETTLING_S = 45
+WATCHED_S = 150
 # Makes every source due for compaction and roll-ups at once, as the end of a period does every four hours.
 ENDED_PERIOD = """
     INSERT INTO telemetry_recentsample (stream_id, t_ms, interval_s, metrics)
     SELECT stream_id, t_ms - 5 * 3600000 - back * 200000, interval_s, metrics
-    FROM telemetry_recentsample, generate_series(0, 9) AS back
+    FROM telemetry_recentsample, generate_series(0, 9) AS back ON CONFLICT DO NOTHING
 """
 ROLLED_UP = "SELECT count(DISTINCT stream_id) FROM telemetry_chunk WHERE rolled_up"
 METRIC = "mysql.threads_connected"

@@ -26,6 +26,9 @@ STATUS = f"""
     SELECT UNIX_TIMESTAMP(NOW(6))"""
 # The column that marks a live metric is STATUS on some servers and ENABLED on others.
 INNODB_METRICS = "SELECT name, count, {} FROM information_schema.innodb_metrics WHERE name IN ({})"
+# Filtering on the server makes a temporary table there with every poll, so it is for when the list is long.
+MOST_LISTED_SESSIONS = 100
+WAITING_SESSIONS = "SELECT state FROM information_schema.processlist WHERE state LIKE 'Waiting for %'"
 METADATA_WAIT = re.compile(r"Waiting for (.* lock|table flush)")
 
 
@@ -49,7 +52,7 @@ class MysqlReader:
             reading.clock_s, reading.warnings = float(clock_s), warnings
             if sees_everyone:  # without PROCESS, the list of sessions is cut short with no error
                 with self._optional(warnings, "Metadata lock waits and the checkpoint age", "PROCESS"):
-                    reading.gauges["mysql.locks.metadata_waiters"] = self._metadata_waiters()
+                    reading.gauges["mysql.locks.metadata_waiters"] = self._metadata_waiters(values)
                     self._add_checkpoint_of_old_server(reading)
             with self._optional(warnings, "Binlog rotations", "REPLICATION CLIENT"):
                 self._add_binlog(reading)
@@ -102,9 +105,11 @@ class MysqlReader:
         # A metric that is switched off says 0.
         return {name: count for name, count, is_enabled in rows if is_enabled}
 
-    def _metadata_waiters(self) -> int:
-        # Reading information_schema.processlist would make a temporary table on disk with every poll.
-        states = (row[6] or "" for row in self._session.rows("SHOW PROCESSLIST"))
+    def _metadata_waiters(self, values: dict[str, int]) -> int:
+        if values.get("threads_connected", 0) > MOST_LISTED_SESSIONS:
+            states = [state for (state,) in self._session.rows(WAITING_SESSIONS)]
+        else:
+            states = [row[6] or "" for row in self._session.rows("SHOW PROCESSLIST")]
         return sum(bool(METADATA_WAIT.fullmatch(state)) for state in states)
 
     def _add_checkpoint_of_old_server(self, reading: Reading) -> None:
