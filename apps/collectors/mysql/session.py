@@ -6,6 +6,7 @@ import struct
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 import pymysql
@@ -38,6 +39,19 @@ class Rejected(Exception):
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+class _Connection(pymysql.Connection):
+    def _create_ssl_ctx(self, given: object) -> ssl.SSLContext:
+        """PyMySQL's own loads the system's certificates, 1 MB for each connection, and checks none."""
+        return given if isinstance(given, ssl.SSLContext) else _unverified_context()
+
+
+@cache
+def _unverified_context() -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
 
 
 class Session:
@@ -96,7 +110,7 @@ class Session:
 
     def _connect(self, deadline: Deadline) -> None:
         target = self._target
-        connection = self._connection = pymysql.Connection(
+        connection = self._connection = _Connection(
             host=target.host,
             user=target.user,
             password=target.password.encode(),  # as text it would be sent in Latin-1
