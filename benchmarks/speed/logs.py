@@ -6,6 +6,7 @@ from pathlib import Path
 
 from apps.formats.documents import Document
 from apps.formats.logs import read_logs
+from benchhub.processes.memory import reuse_freed_memory
 from benchmarks.speed import made_up
 from benchmarks.speed.timing import Bench, medians, peak_mb, report, report_limit
 
@@ -18,6 +19,8 @@ def sysbench(bench: Bench) -> None:
     intervals, log = 1_000_000 * bench.scale, bench.folder / "sysbench.txt"
     made_up.write_sysbench_log(log, made_up.rates(intervals, seed=0))
     output, peaks_mb = bench.folder / "output.json", []
+
+    reuse_freed_memory()  # as in the processes that parse
 
     def parse() -> None:
         (run,) = read_logs([Document(log.name, log)]).runs
