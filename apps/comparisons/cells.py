@@ -43,6 +43,7 @@ class LeftOut:
 # Decoding JSON is most of the time that loading a run takes.
 UNUSED = (
     *("findings", "histogram", "statements", "reviews", "notes", "summary", "clock_offsets", "as_read"),
+    "stall_spans",
     *("paths", "clients", "rhythms", "telemetry", "digest", "identity", "telemetry_due_at"),
 )
 

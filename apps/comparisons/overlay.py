@@ -17,7 +17,7 @@ READABLE_RUNS = 8
 # All that `overlay` reads of a run.
 OVERLAID_FIELDS = (
     *("name", "variant", "tool", "concurrency", "experiment__colours", "throughput_unit"),
-    *("series_start_s", "series_end_s", "findings"),
+    *("series_start_s", "series_end_s", "stall_spans"),
 )
 
 
@@ -43,11 +43,7 @@ def overlay(runs: Sequence[Run], query: Mapping[str, Any]) -> list[dict[str, Any
             "unit": run.throughput_unit,
             "series_start_s": run.series_start_s,
             "series_end_s": run.series_end_s,
-            "stalls": [
-                {"start_s": finding["start_s"], "end_s": finding["end_s"]}
-                for finding in run.findings
-                if finding["kind"] == "stall" and not finding["dismissed"]
-            ],
+            "stalls": [{"start_s": start_s, "end_s": end_s} for start_s, end_s in run.stall_spans],
             "series": series[run.pk],
         }
         for run in runs

@@ -30,8 +30,11 @@ def analysed(
 ) -> dict[str, Any]:
     """The values of a run's analysis columns."""
     analysis = analyse(subject.trace, adjustments)
-    stalled = any(finding.kind == "stall" and not finding.dismissed for finding in analysis.findings)
-    return {**explained_fields(subject, analysis, recordings, measures), "stalled": stalled}
+    spans = [
+        [one.start_s, one.end_s] for one in analysis.findings if one.kind == "stall" and not one.dismissed
+    ]
+    fields = explained_fields(subject, analysis, recordings, measures)
+    return {**fields, "stalled": bool(spans), "stall_spans": spans}
 
 
 def trace_of(run: Run, series: Series | None) -> Trace:

@@ -1,7 +1,3 @@
-import json
-from typing import Any
-
-import orjson
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
@@ -16,13 +12,6 @@ validate_slug = RegexValidator(
     rf"\A{SLUG_PATTERN}\Z",
     "Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit.",
 )
-
-
-class QuickDecoder(json.JSONDecoder):
-    """A day's run can have hundreds of findings, and a page shows many runs."""
-
-    def decode(self, s: str, *_: object) -> Any:
-        return orjson.loads(s)
 
 
 class Experiment(models.Model):
@@ -173,10 +162,12 @@ class Run(models.Model):
     summary = models.TextField()
     judged = models.BooleanField()
     stalled = models.BooleanField(default=False)
+    # The start and end of each stall, which an overlay reads far sooner than the findings.
+    stall_spans = models.JSONField(default=list)
     steady_throughput = models.FloatField(null=True)
     steady = models.JSONField(null=True)
     stability = models.JSONField(null=True)
-    findings = models.JSONField(default=list, decoder=QuickDecoder)
+    findings = models.JSONField(default=list)
     rhythms = models.JSONField(default=list)
     notes = models.JSONField(default=list)
 

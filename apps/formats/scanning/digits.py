@@ -14,8 +14,7 @@ _WORD = 8
 
 class Digits:
     def __init__(self, text: bytes) -> None:
-        # The eight bytes from every offset on, as one integer.
-        self._words = np.ndarray(len(text), "<u8", text + bytes(_WORD), strides=1)
+        self._text = text
 
     def read(self, starts: Integers, lengths: Integers) -> Integers:
         """The value of each run, which has from one to MOST_DIGITS digits."""
@@ -37,7 +36,10 @@ class Digits:
         return numbers
 
     def _read_word(self, starts: Integers, lengths: Integers) -> Integers:
-        words = self._words[starts]
+        if starts.max() + _WORD > len(self._text):
+            self._text += bytes(_WORD)
+        # The eight bytes from every offset on, as one integer.
+        words = np.ndarray(len(self._text) - _WORD + 1, "<u8", self._text, strides=1)[starts]
         # The shift drops what follows the run, and puts zeros before it.
         words <<= (8 * (_WORD - lengths)).view(np.uint64)
         words &= 0x0F0F_0F0F_0F0F_0F0F

@@ -73,14 +73,17 @@ def to_float(text: str) -> float:
 def blocks(location: Path, size: int) -> Iterator[bytes]:
     """Whole lines, about `size` bytes at a time. Only the last block can lack its line end."""
     with location.open("rb") as file:
-        while block := file.read(size):
-            if not block.endswith(b"\n"):
-                rest = file.readline(MAX_LINE_BYTES + 1)
-                block += rest
-                if len(rest) > MAX_LINE_BYTES and not rest.endswith(b"\n"):
-                    while rest and not rest.endswith(b"\n"):
-                        rest = file.readline(BLOCK_BYTES)
-                    block += b"\n"
+        while file.peek(1):
+            # Looking for the line's end first spares a copy of the block.
+            start = file.tell()
+            file.seek(start + size - 1)
+            rest = file.readline(MAX_LINE_BYTES + 2)
+            file.seek(start)
+            block = file.read(size - 1 + len(rest))
+            if len(rest) > MAX_LINE_BYTES + 1 and not rest.endswith(b"\n"):
+                while rest and not rest.endswith(b"\n"):
+                    rest = file.readline(BLOCK_BYTES)
+                block += b"\n"
             yield block
 
 

@@ -49,6 +49,7 @@ class RunSerializer(serializers.ModelSerializer):
             "revision",
             "reviews",
             "stalled",
+            "stall_spans",
             "telemetry_due_at",
         )
 

@@ -32,7 +32,7 @@ from apps.runs.storage.kept import keep
 logger = logging.getLogger(__name__)
 
 MOST_ATTEMPTS = 3
-BOOKKEEPING = ("as_read", "digest", "identity", "position", "stalled", "telemetry_due_at")
+BOOKKEEPING = ("as_read", "digest", "identity", "position", "stalled", "stall_spans", "telemetry_due_at")
 
 
 @dataclass(frozen=True)

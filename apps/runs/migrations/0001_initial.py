@@ -3,8 +3,6 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-import apps.runs.models
-
 
 class Migration(migrations.Migration):
     initial = True
@@ -161,10 +159,11 @@ class Migration(migrations.Migration):
                 ("summary", models.TextField()),
                 ("judged", models.BooleanField()),
                 ("stalled", models.BooleanField(default=False)),
+                ("stall_spans", models.JSONField(default=list)),
                 ("steady_throughput", models.FloatField(null=True)),
                 ("steady", models.JSONField(null=True)),
                 ("stability", models.JSONField(null=True)),
-                ("findings", models.JSONField(decoder=apps.runs.models.QuickDecoder, default=list)),
+                ("findings", models.JSONField(default=list)),
                 ("rhythms", models.JSONField(default=list)),
                 ("notes", models.JSONField(default=list)),
                 ("causes_version", models.PositiveSmallIntegerField(db_index=True, default=0)),
