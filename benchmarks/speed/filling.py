@@ -73,6 +73,22 @@ def _new_source(interval_s: float) -> int:
 
 
 @main.command()
+@click.argument("listing", type=Path)
+@click.argument("interval_s", type=float)
+def sources(listing: Path, interval_s: float) -> None:
+    """Hosts db0, db1 and so on, with a source for each line's URL. All appear at once."""
+    from django.db import transaction
+
+    from apps.hosts.models import Host
+    from apps.telemetry.addresses import Address
+    from apps.telemetry.sources import add_source
+
+    with transaction.atomic():
+        for number, url in enumerate(listing.read_text().splitlines()):
+            add_source(Host.objects.create(name=f"db{number}"), Address(url), interval_s=interval_s)
+
+
+@main.command()
 @click.argument("count", type=int)
 def copies(count: int) -> None:
     """More experiments like the only one, each with its own upload, runs and series."""
