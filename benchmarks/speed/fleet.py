@@ -62,7 +62,9 @@ def fleet(bench: Bench) -> None:
 
         if bench.scale > 1:
             # Two cores cannot do that many polls. At the usual rate they can, which shows the cost of one.
-            connection.execute(SLOWED_DOWN, {"by": bench.scale})
+            with connection.transaction():
+                connection.execute("LOCK telemetry_source IN EXCLUSIVE MODE")  # row by row, it would deadlock
+                connection.execute(SLOWED_DOWN, {"by": bench.scale})
             time.sleep(SETTLING_S + INTERVAL_S * bench.scale)
             slowed_down = observer.watch(INTERVAL_S * bench.scale)
             observer.report(on_schedule)

@@ -65,7 +65,7 @@ def read_rows(document: Document, form: Form, notes: Notes) -> Iterator[Rows]:
         rows = _in_bulk(block[:whole], form) if in_bulk else None
         return rows, block if rows is None else block[whole:]
 
-    for rows, rest in worked_ahead(attempt, blocks(document.location, BLOCK_BYTES)):
+    for rows, rest in worked_ahead(attempt, blocks(document.location, BLOCK_BYTES), threads=2):
         if rows is not None:
             cleaner.count += rows.shape[1]
             yield rows

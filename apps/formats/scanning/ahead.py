@@ -8,18 +8,16 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-THREADS = 2
 
-
-def worked_ahead(work: Callable[[bytes], Result], blocks: Iterable[bytes]) -> Iterator[Result]:
+def worked_ahead(work: Callable[[bytes], Result], blocks: Iterable[bytes], threads: int) -> Iterator[Result]:
     """The results in order. Only a few blocks are held at once, and a lone one starts no thread."""
     remaining = iter(blocks)
     yield from map(work, islice(remaining, 1))
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Result]] = deque()
         for block in remaining:
             pending.append(pool.submit(work, block))
-            if len(pending) > THREADS:
+            if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MAX_LINE_BYTES = 10_000
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 22
 
 # A number as C prints it, in a locale with either decimal mark.
 NUMBER = r"\d{1,24}+(?:[.,]\d{1,24}+)?+"

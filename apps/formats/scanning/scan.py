@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from apps.formats.scanning.ahead import worked_ahead
 from apps.formats.scanning.lines import BLOCK_BYTES, Cleaner, blocks
 from apps.formats.scanning.stretches import Block, Repetition, Stretch
 from apps.formats.scanning.tool import Parser, Tool
@@ -15,16 +16,20 @@ MAX_SOURCES = 1000
 
 def scan(location: Path, tools: Sequence[Tool]) -> list[tuple[Tool, Parser]]:
     scanner = _Scanner(tools)
-    in_bulk = location.stat().st_size >= BULK_FROM_BYTES
-    for data in blocks(location, BLOCK_BYTES):
-        position = 0
-        if in_bulk and b"\0" not in data:
-            block = Block(data)
+    bytes_left = location.stat().st_size
+    in_bulk = bytes_left >= BULK_FROM_BYTES
+
+    def prepared(data: bytes) -> tuple[bytes, Block | None]:
+        return data, Block(data) if in_bulk and b"\0" not in data else None
+
+    for data, block in worked_ahead(prepared, blocks(location, BLOCK_BYTES), threads=1):
+        position, bytes_left = 0, bytes_left - len(data)
+        if block:
             for repetition in block.repetitions():
                 start, end = block.starts[[repetition.first, repetition.stop]]
                 if start >= position:
                     scanner.feed(data[position:start])
-                    position = end if scanner.feed_bulk(block, repetition) else start
+                    position = end if scanner.feed_bulk(block, repetition, bytes_left) else start
         scanner.feed(data[position:])
     return [pair for parsers in scanner.by_source.values() for pair in parsers]
 
@@ -47,10 +52,10 @@ class _Scanner:
             for _, parser in self._parsers(line.source):
                 parser.feed(line)
 
-    def feed_bulk(self, block: Block, repetition: Repetition) -> bool:
+    def feed_bulk(self, block: Block, repetition: Repetition, bytes_left: int) -> bool:
         first, stop, period = repetition.first, repetition.stop, repetition.period
         stretches = [
-            Stretch(block, slice(line, stop, period), self._cleaner.clean(block.line(line), 0))
+            Stretch(block, slice(line, stop, period), self._cleaner.clean(block.line(line), 0), bytes_left)
             for line in range(first, first + period)
         ]
         # Sources may differ only in a digit, which a shape does not show.

@@ -6,7 +6,6 @@ one of them says how to read them all, whatever the tool, dialect or prefix. The
 few, say where each number stands.
 """
 
-import io
 import itertools
 import re
 from collections import defaultdict
@@ -16,7 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.formats.model import Column
-from apps.formats.scanning.digits import EXACT_DIGITS, Digits
+from apps.formats.scanning.digits import EXACT_DIGITS, WORD, Integers, values_of
+from apps.formats.scanning.layouts import alike, as_rows, line_starts, sort_by_layout
 from apps.formats.scanning.lines import INVISIBLE, MAX_LINE_BYTES, Line
 
 MIN_REPEATS = 200
@@ -39,12 +39,8 @@ class Block:
     """Whole lines without NULs, sorted by layout."""
 
     def __init__(self, data: bytes) -> None:
-        self.data, self.digits = data, Digits(data)
-        numbering: dict[bytes, int] = defaultdict(itertools.count().__next__)
-        self.layout_of_line = np.fromiter(map(numbering.__getitem__, io.BytesIO(_blanked(data))), np.int64)
-        self.layouts = list(numbering)
-        lengths = np.fromiter(map(len, self.layouts), np.int64)[self.layout_of_line]
-        self.starts = np.concatenate([[0], lengths.cumsum()])
+        self.data, self.starts = data, line_starts(data)
+        self.layouts, self.layout_of_line = sort_by_layout(data, self.starts)
 
     def line(self, number: int) -> bytes:
         return self.data[self.starts[number] : self.starts[number + 1] - 1]
@@ -74,44 +70,71 @@ class Stretch:
     block: Block
     lines: slice
     sample: Line
+    bytes_after_block: int
+
+    @property
+    def most_to_follow(self) -> int:
+        """About how many more lines the file has room for."""
+        return self.bytes_after_block * len(self.block.layout_of_line) // len(self.block.data)
 
     def read(self, spans: Mapping[str, tuple[int, int]]) -> dict[str, Column] | None:
         """The numbers that stand where `spans` are in the sample's text, or None if in doubt."""
         text = self.sample.text
-        if INVISIBLE.search(self.sample.raw):
+        numbers = [_DECIMAL.match(text, start, end) for start, end in spans.values()]
+        if INVISIBLE.search(self.sample.raw) or any(
+            not number or number.end() != end or _DIGITS.match(text, end)
+            for number, (_, end) in zip(numbers, spans.values(), strict=True)
+        ):
             return None
-        layout_of_line, line_starts = self.block.layout_of_line[self.lines], self.block.starts[self.lines]
-        used = np.flatnonzero(np.bincount(layout_of_line))
-        runs = [[run.span() for run in _BLANKS.finditer(self.block.layouts[layout])] for layout in used]
-        firsts, ends = np.array(runs).T  # by run of digits, then by layout
-        if (ends - firsts).max() > EXACT_DIGITS:
+        marks = [number["mark"] for number in numbers if number]
+        # Prefixes hold numbers too, so count the runs of digits from the end of the line.
+        first_runs = np.array([-len(_DIGITS.findall(text, start)) for start, _ in spans.values()])
+        has_mark = np.array(list(map(bool, marks)))
+        layout_of_line, starts = self.block.layout_of_line[self.lines], self.block.starts[self.lines]
+        groups = alike(layout_of_line)
+        layouts = [self.block.layouts[layout_of_line[lines[0]]] for lines in groups]
+        # By run of digits, then by layout.
+        firsts, ends = np.array([[run.span() for run in _BLANKS.finditer(layout)] for layout in layouts]).T
+        decimals = (ends - firsts)[first_runs + has_mark] * has_mark[:, None]
+        firsts, ends = firsts[first_runs], ends[first_runs + has_mark]
+        if (ends - firsts - has_mark[:, None]).max() > EXACT_DIGITS or (decimals != decimals[:, :1]).any():
             return None
-        places = np.searchsorted(used, np.arange(used[-1] + 1))[layout_of_line]
-        columns = {}
-        for name, (start, end) in spans.items():
-            number = _DECIMAL.match(text, start, end)
-            if not number or number.end() != end or _DIGITS.match(text, end):
-                return None
-            # Prefixes hold numbers too, so count from the end of the line.
-            first = len(firsts) - len(_DIGITS.findall(text, start))
-            last = first + bool(number["mark"])
-            lengths, decimals = ends[last] - firsts[first], ends[last] - firsts[last]
-            where = line_starts + firsts[first].take(places), lengths.take(places)
-            if not number["mark"]:
-                columns[name] = self.block.digits.read(*where).astype(np.float64)
-            elif lengths.max() <= EXACT_DIGITS + 1 and decimals.min() == decimals.max():
-                columns[name] = self.block.digits.read_decimals(*where, int(decimals[0]), number["mark"])
-            else:
-                return None
-        return columns
+        pieces = [
+            _integers(self.block.data, starts[lines], firsts[:, layout], ends[:, layout])
+            for layout, lines in enumerate(groups)
+        ]
+        places = np.empty(len(starts), np.intp)
+        places[np.concatenate(groups)] = np.arange(len(starts))
+        return {
+            name: _as_decimals(values, int(count), mark).take(places)
+            for name, values, count, mark in zip(spans, np.hstack(pieces), decimals[:, 0], marks, strict=True)
+        }
 
 
-def _blanked(data: bytes) -> bytes:
-    codes = np.frombuffer(data, np.uint8)
-    blanked = codes - np.uint8(ord("0"))
-    np.greater(blanked, 9, out=blanked.view(np.bool_))
-    blanked *= codes
-    return blanked.tobytes()
+def _integers(data: bytes, starts: Integers, firsts: Integers, ends: Integers) -> Integers:
+    """For each span of up to two words, what it says in the lines that begin at `starts`."""
+    length = int(firsts.max()) + 2 * WORD
+    if starts[-1] + length > len(data):
+        data += bytes(2 * WORD)
+    rows = as_rows(np.frombuffer(data, np.uint8), starts, length)
+    # The eight bytes from every offset on, in every line.
+    words = np.ndarray((length - WORD + 1, len(starts)), "<u8", rows, strides=(1, length))
+    tails = np.maximum(firsts, ends - WORD)
+    values = values_of(np.ascontiguousarray(words[tails]), (ends - tails)[:, None])
+    if len(long := np.flatnonzero(tails > firsts)):
+        heads = np.ascontiguousarray(words[firsts[long]])
+        values[long] += values_of(heads, (tails - firsts)[long, None]) * 10**WORD
+    return values
+
+
+def _as_decimals(values: Integers, decimals: int, mark: str | None) -> Column:
+    """Of at most EXACT_DIGITS digits, so that one division gives the float that the text names."""
+    scale = 10**decimals
+    if mark:
+        # Read as a digit, the mark adds its low four bits, and moves the whole part up by a place.
+        values -= (ord(mark) & 0x0F) * scale
+        values -= values // (10 * scale) * (9 * scale)
+    return values / scale
 
 
 def _is_plain(layout: bytes) -> bool:
