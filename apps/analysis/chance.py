@@ -49,7 +49,7 @@ class Chance:
 
 def _batch_size(work: Column) -> float:
     """The size of a batch, where each interval holds a small and varying number of them; else 0."""
-    smallest = float(work[work > 0].min())
+    smallest = float(work.min(where=work > 0, initial=np.inf))
     batches = work[:: len(work) // 10_000 + 1] / smallest
     whole = np.round(batches)
     if np.mean(np.abs(batches - whole) < 0.1) < 0.9 or len(np.unique(whole)) < 3:

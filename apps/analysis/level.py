@@ -1,6 +1,7 @@
 """The level: the throughput that the run would have at each point if it were not stalled."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -48,7 +49,11 @@ def _bridged(values: Column, known: Mask) -> Column:
     """Put the values at the known positions, and straight lines between them."""
     result = np.empty(len(known))
     result[known] = values
-    result[~known] = np.interp(np.flatnonzero(~known), np.flatnonzero(known), values)
+    gaps = Stretches.where(~known)
+    beside = np.column_stack((gaps.first - 1, gaps.stop)).ravel()
+    beside = beside[(beside >= 0) & (beside < len(known))]
+    if len(gaps):
+        result[~known] = np.interp(np.flatnonzero(~known), beside, result[beside])
     return result
 
 
@@ -68,21 +73,35 @@ def _pooled(intervals: Intervals, rate: Column, chance: Chance) -> Column:
 def _collapsed(intervals: Intervals, rate: Column, chance: Chance) -> Mask:
     """Stretches of any length far below both their sides. A running median would sink into them."""
     collapsed = np.zeros(len(rate), dtype=np.bool_)
-    behind, ahead, reach = rate.copy(), rate.copy(), 1
-    while reach < len(rate):
-        # Doubling keeps the highest rate within reach of each interval, on either side.
-        behind[reach:] = np.maximum(behind[reach:], behind[:-reach])
-        ahead[:-reach] = np.maximum(ahead[:-reach], ahead[reach:])
-        reach *= 2
-        if reach < len(rate) and reach.bit_length() % 2:
-            continue
-        low = rate < STALLED * np.minimum(behind, ahead)
+    for reach, low in _low_by_reach(rate):
         basins = Stretches.where(low)
         basins = basins.bridged(basins.gaps.lengths <= reach // 64)
         basins = basins[basins.lengths > reach // 16]
         if len(basins):
             collapsed |= low & basins[_has_walls(intervals, rate, basins, chance)].mask(len(rate))
     return collapsed
+
+
+def _low_by_reach(rate: Column) -> Iterator[tuple[int, Mask]]:
+    """The intervals far below the highest rate on each side, as the sides grow fourfold."""
+
+    def below(behind: Column, ahead: Column) -> Mask:
+        limit = np.minimum(behind, ahead)
+        limit *= STALLED
+        return rate < limit
+
+    # A longer reach only adds to them, and most runs come to the last of them early.
+    finally_low = below(np.maximum.accumulate(rate), np.maximum.accumulate(rate[::-1])[::-1])
+    behind, ahead, reach, is_final = rate.copy(), rate.copy(), 1, False
+    while reach < len(rate):
+        if not is_final:
+            behind[reach:] = np.maximum(behind[reach:], behind[:-reach])
+            ahead[:-reach] = np.maximum(ahead[:-reach], ahead[reach:])
+        reach *= 2
+        if reach >= len(rate) or not reach.bit_length() % 2:
+            low = finally_low if is_final else below(behind, ahead)
+            is_final = is_final or np.array_equal(low, finally_low)
+            yield reach, low
 
 
 def _has_walls(intervals: Intervals, rate: Column, basins: Stretches, chance: Chance) -> Mask:

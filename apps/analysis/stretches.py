@@ -56,10 +56,8 @@ class Stretches:
         return type(self)(self.first[np.append(True, ~gaps)], self.stop[np.append(~gaps, True)])
 
     def mask(self, size: int) -> Mask:
-        steps = np.zeros(size + 1, dtype=np.int8)
-        steps[self.first] += 1
-        steps[self.stop] -= 1
-        return np.cumsum(steps[:-1], dtype=np.int8) > 0
+        edges = np.concatenate(([0], np.column_stack((self.first, self.stop)).ravel(), [size]))
+        return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
 
     def across(self, total: Column) -> Column:
         """Each stretch's part of a running total."""

@@ -2,13 +2,9 @@
 
 import re
 
-import numpy as np
+from apps.formats.masking import MASK, SECRET_NAME, mask
+from apps.formats.suspect_lines import suspect_lines
 
-from apps.formats.masking import MASK, SECRET_NAME, TRIGGERS, mask
-
-_TRIGGERS = [word.encode() for word in TRIGGERS]
-_TRIGGER_LETTERS = set(b"".join(_TRIGGERS))
-_LOWEST_TELLING_BYTE = min(max(word.upper()) for word in _TRIGGERS)
 _SECRET_CELL = re.compile(rf"""\s*"?(?:[\w.-]{{0,60}}|\w{{1,20}} ){SECRET_NAME}"?\s*""", re.I)
 _NUMBER_CELL = re.compile(r'\s*"?-?\d[\d.,]*"?\s*')
 _HARMLESS_CELL = re.compile(r'[\s"]*(?:on|off|null|:?-+:?)?[\s"]*', re.I)
@@ -25,12 +21,6 @@ def _cells(line: str, separator: str) -> list[str]:
         return line.split(separator)
     mark = re.escape(separator)
     return re.findall(rf'( *"(?:[^"]|"")*+" *(?={mark})|[^{mark}]*){mark}', line + separator)
-
-
-def _may_hold(text: bytes, word: bytes) -> bool:
-    """Whether the word's first two bytes stand together in the text."""
-    views = (np.frombuffer(text, "<u2", (len(text) - offset) // 2, offset) for offset in (0, 1))
-    return len(word) < 2 or any((view == int.from_bytes(word[:2], "little")).any() for view in views)
 
 
 def _hidden(cell: str) -> str:
@@ -58,7 +48,7 @@ class FileMasker:
             self._find_csv_header(block)
         pieces: list[bytes] = []
         done = self._mask_lines(block, 0, pieces) if self._secret_columns or self._value_follows else 0
-        for start in self._suspect_lines(block):
+        for start in suspect_lines(block):
             if start >= done:
                 pieces.append(block[done:start])
                 done = self._mask_lines(block, start, pieces)
@@ -69,24 +59,6 @@ class FileMasker:
         for line in block[:4096].split(b"\n")[:10]:
             if (match := _CSV_HEADER.fullmatch(line)) and line.count(match[1]) > self._csv_separators_per_row:
                 self._csv_separator, self._csv_separators_per_row = match[1].decode(), line.count(match[1])
-
-    @staticmethod
-    def _suspect_lines(block: bytes) -> list[int]:
-        codes = np.frombuffer(block, np.uint8)
-        if codes.max(initial=0) < _LOWEST_TELLING_BYTE:
-            return []
-        lowered = (codes | (codes - np.uint8(ord("A")) < 26).view(np.uint8) * np.uint8(0x20)).tobytes()
-        starts = set()
-        # Looking for one or two bytes is many times faster than for a word, and logs use few letters.
-        letters = {letter for letter in _TRIGGER_LETTERS if letter in lowered}
-        for trigger in _TRIGGERS:
-            is_possible = letters.issuperset(trigger) and _may_hold(lowered, trigger)
-            at = lowered.find(trigger) if is_possible else -1
-            while at >= 0:
-                starts.add(lowered.rfind(b"\n", 0, at) + 1)
-                end = lowered.find(b"\n", at)
-                at = lowered.find(trigger, end) if end >= 0 else -1
-        return sorted(starts)
 
     def _mask_lines(self, block: bytes, start: int, pieces: list[bytes]) -> int:
         """Mask the line at `start` and those it makes suspect; return where they end."""

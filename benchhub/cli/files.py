@@ -55,10 +55,13 @@ def inspect(
     **fields: Any,
 ) -> None:
     """Parse and analyse files or folders, with no server."""
-    from apps.client.inspection import as_json_bytes, inspect_paths, parse_start
-    from apps.formats.labels import parse_labels
-    from apps.formats.options import ReadOptions
+    from benchhub.processes.garbage import paused_collector
     from benchhub.processes.memory import reuse_freed_memory
+
+    with paused_collector():
+        from apps.client.inspection import as_json_bytes, inspect_paths, parse_start
+        from apps.formats.labels import parse_labels
+        from apps.formats.options import ReadOptions
 
     reuse_freed_memory()
     try:
