@@ -51,7 +51,7 @@ def analysis_fields(analysis: Analysis) -> dict[str, Any]:
         "steady_throughput": analysis.steady and analysis.steady.throughput,
         "steady": analysis.steady and asdict(analysis.steady),
         "stability": analysis.stability and asdict(analysis.stability),
-        "findings": [{**asdict(finding), "causes": []} for finding in analysis.findings],
+        "findings": [{**vars(finding), "causes": []} for finding in analysis.findings],
         "rhythms": [asdict(rhythm) for rhythm in analysis.rhythms],
         "notes": list(analysis.notes),
         "analysis_version": analysis.version,

@@ -1,7 +1,9 @@
 """Masks a whole file block by block, touching only the few lines that may hold a password."""
 
 import re
+from collections.abc import Iterable, Iterator
 
+from apps.formats.ahead import worked_ahead
 from apps.formats.masking import MASK, SECRET_NAME, mask
 from apps.formats.suspect_lines import suspect_lines
 
@@ -41,14 +43,22 @@ class FileMasker:
         self._width = 0
         self._value_follows = False
 
+    def masked(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        """Quicker than block by block, for a file that is all there."""
+        for block, suspects in worked_ahead(lambda block: (block, suspect_lines(block)), blocks, threads=1):
+            yield self._mask_block(block, suspects)
+
     def mask_block(self, block: bytes) -> bytes:
+        return self._mask_block(block, suspect_lines(block))
+
+    def _mask_block(self, block: bytes, suspects: list[int]) -> bytes:
         if self._is_pgpass:
             return _PGPASS_LINE.sub(rb"\1" + MASK.encode(), block)
         if self._at_start:
             self._find_csv_header(block)
         pieces: list[bytes] = []
         done = self._mask_lines(block, 0, pieces) if self._secret_columns or self._value_follows else 0
-        for start in suspect_lines(block):
+        for start in suspects:
             if start >= done:
                 pieces.append(block[done:start])
                 done = self._mask_lines(block, start, pieces)

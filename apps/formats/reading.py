@@ -14,7 +14,6 @@ from apps.formats.options import ReadOptions
 from apps.formats.placement import place, with_start
 from apps.formats.recording import as_recorded, read_script
 from apps.formats.tables.preview import TablePreview
-from apps.formats.tables.reader import read_tables
 from apps.formats.unpacking import Unpacked, unpack
 
 __all__ = ["Reading", "TablePreview", "Unpacked", "read", "unpack"]
@@ -95,6 +94,8 @@ def _read_other(document: Document, options: ReadOptions, limits: Limits, found:
     if settings is not None:
         found.configurations[document.path] = settings
         return
+    from apps.formats.tables.reader import read_tables  # slow to import, and logs do without it
+
     tables = read_tables(document.path, text, options, limits)
     if tables is None:
         raise Unreadable(f"is not recognised. {_ACCEPTED}")

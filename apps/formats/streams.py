@@ -11,7 +11,7 @@ from typing import IO, cast
 
 from apps.formats.documents import Unreadable
 
-CHUNK_BYTES = 256 * 1024
+CHUNK_BYTES = 1024 * 1024
 
 _COMPRESSIONS = {
     "gzip": re.compile(rb"\x1f\x8b\x08"),

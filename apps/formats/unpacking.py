@@ -172,7 +172,6 @@ class _Unpacker:
 
     def _add_text(self, path: str, stream: Stream) -> None:
         self._allowance.count_file()
-        masker = FileMasker(path)
         blocks = text_blocks(
             stream.peek(SNIFF_BYTES), self._allowance.keeping(stream), self._limits.line_bytes
         )
@@ -180,9 +179,9 @@ class _Unpacker:
         has_text = False
         try:
             with os.fdopen(descriptor, "wb") as output:
-                for block in blocks:
+                for block in FileMasker(path).masked(blocks):
                     has_text = has_text or bool(block.strip())
-                    output.write(masker.mask_block(block))
+                    output.write(block)
             if not has_text:
                 raise Unreadable("is empty")
         except (Unreadable, OverLimit) as error:

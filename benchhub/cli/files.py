@@ -1,5 +1,6 @@
 """Commands that take benchmark output."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -63,6 +64,7 @@ def inspect(
         from apps.formats.labels import parse_labels
         from apps.formats.options import ReadOptions
 
+    gc.freeze()  # spares the collector its walk through the modules at exit
     reuse_freed_memory()
     try:
         options = ReadOptions(labels=parse_labels(label), started_at=parse_start(started_at), **fields)

@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from apps.runs.storage import series
 from tests.support.logs import rates, sysbench_log
 
 
@@ -24,6 +25,15 @@ def test_a_large_experiment_first_overlays_its_highest_shared_concurrency(api):
     runs = api.add_runs({f"{v}_{n}.txt": sysbench_log(rates(100, seed=v), n) for v, n in cells})
     chosen = api.get("experiments/study/figure/", chart="time").json()["view"]["runs"]
     assert chosen == [str(run["id"]) for run in runs if run["concurrency"] == 16]
+
+
+def test_long_runs_are_overlaid_on_threads_with_the_same_result(api, monkeypatch):
+    runs = api.add_runs({f"{level}.txt": sysbench_log(rates(level)) for level in range(100, 700, 100)})
+    query = {"runs": ",".join(str(run["id"]) for run in runs), "points": 10}
+    one_by_one = api.get("overlay/", **query).json()
+    assert len(one_by_one["runs"]) == 6
+    monkeypatch.setattr(series, "THREADS_FROM_BYTES", 0)
+    assert api.get("overlay/", **query).json() == one_by_one
 
 
 def test_the_overlay_leaves_a_dismissed_stall_unshaded(api):

@@ -1,6 +1,7 @@
 import pytest
 
 from apps.formats.masking import mask
+from apps.formats.streams import CHUNK_BYTES
 from tests.formats.uploads import sysbench_log, unpack_files
 
 # Each is written as it should come out; the test puts a password where the stars are.
@@ -162,7 +163,14 @@ def test_password_cells_are_masked_and_their_neighbours_kept(table):
 
 
 def test_a_password_column_is_masked_past_the_first_block():
-    assert "hunter2" not in kept("variant,password,tps\n" + "a,hunter2,1\n" * 30_000)
+    assert "hunter2" not in kept("variant,password,tps\n" + f"{'a' * 99},hunter2,1\n" * (CHUNK_BYTES // 100))
+
+
+def test_a_password_is_found_in_any_block_and_any_case():
+    filler = "[ 1s ] thds: 4 tps: 1.00 `x`\n" * (CHUNK_BYTES // 25)
+    lines = ["PGPASSWORD=*** psql\n", "postgres://me:***@db\n", "mysql -uroot -p***\n"]
+    text = "".join(filler + line for line in lines)
+    assert kept(text.replace("***", "hunter2")) == text
 
 
 def test_pgpass_lines_are_masked():

@@ -11,6 +11,7 @@ import zstandard
 from apps.formats import unpacking
 from apps.formats.file_masking import FileMasker
 from apps.formats.limits import Limits
+from apps.formats.streams import CHUNK_BYTES
 from tests.formats.uploads import tarred, unpack_files, workbook, zipped
 
 TEXT = "première ligne\nsecond line\n"
@@ -61,7 +62,7 @@ def test_several_archives_keep_their_names():
             for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
         ),
         *(TEXT.replace("\n", end).encode() for end in ("\r\n", "\r", "\r\r\n", "\n\0\0\0")),
-        b"\0" * 600_000 + TEXT.encode(),
+        b"\0" * 2 * CHUNK_BYTES + TEXT.encode(),
     ],
     ids=range(11),
 )
@@ -115,6 +116,12 @@ def test_documents_unpack_to_themselves():
     texts, _ = unpack_files(files)
     assert texts["a.zip/in.zip/log.txt"] == "mysql -uroot -p***\n"
     assert unpack_files(texts) == (texts, [])
+
+
+def test_a_long_file_that_lacks_only_its_checksum_keeps_every_line():
+    text = noise(100) * (CHUNK_BYTES // 1000)
+    texts, problems = unpack_files({"run.txt": gzip.compress(text.encode())[:-8]})
+    assert (texts, len(problems)) == ({"run.txt": text}, 1)
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, lzma.compress, zstandard.compress])

@@ -9,9 +9,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.formats.ahead import worked_ahead
 from apps.formats.documents import Document
 from apps.formats.scanning import scan
-from apps.formats.scanning.ahead import worked_ahead
 from apps.formats.scanning.digits import MOST_DIGITS, Digits
 from apps.formats.scanning.lines import Cleaner, Line, blocks, pattern
 from apps.formats.scanning.notes import Notes

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,11 +23,24 @@ _MAX_SECONDS = 2 ** (63 - LATENCY_BITS)
 _SAMPLED_BELOW = 0.98
 
 
+class _Chunk(NamedTuple):
+    """Rows in as few bytes as will do."""
+
+    earliest_end_us: int
+    later_by_us: NDArray[np.signedinteger]
+    latencies_us: NDArray[np.signedinteger]
+    extras: NDArray[np.uint32]
+
+
+def _narrowed(values: Indexes) -> NDArray[np.signedinteger]:
+    return values.astype(np.int32 if values.max() < 2**31 else np.int64)
+
+
 class Log:
-    """One file, in as few bytes a row as will do."""
+    """One file."""
 
     def __init__(self, chunks: Iterable[Rows]) -> None:
-        self.chunks: list[tuple[Indexes, NDArray[np.signedinteger], NDArray[np.uint32]]] = []
+        self.chunks: list[_Chunk] = []
         self.start_us, self.end_us, self.rows = 2**62, 0, 0
         self._lowest = np.zeros(0, np.int64)  # of each client's transaction numbers
         self._highest = np.zeros(0, np.int64)
@@ -36,8 +50,10 @@ class Log:
             self.end_us = max(self.end_us, int(ends_us.max()))
             self.rows += len(ends_us)
             self._note_numbers(rows[0], rows[1])
-            narrow = latencies_us.astype(np.int32 if latencies_us.max() < 2**31 else np.int64)
-            self.chunks.append((ends_us, narrow, rows[6:].clip(0, 2**32 - 1).astype(np.uint32)))
+            earliest_us, extras = int(ends_us.min()), rows[6:].clip(0, 2**32 - 1).astype(np.uint32)
+            self.chunks.append(
+                _Chunk(earliest_us, _narrowed(ends_us - earliest_us), _narrowed(latencies_us), extras)
+            )
 
     @property
     def clients(self) -> set[int]:
@@ -71,7 +87,7 @@ def timeline(logs: Sequence[Log]) -> Timeline | None:
     last_second = max(round(length_us / _US) - 1, 0)
     if last_second >= _MAX_SECONDS:
         return None
-    has_both_extras = any(len(extras) == 2 for log in logs for _, _, extras in log.chunks)
+    has_both_extras = any(len(chunk.extras) == 2 for log in logs for chunk in log.chunks)
     keys, tallies = _count(logs, start_us, last_second)
     keys.sort()
     busy, firsts = _groups(keys)
@@ -121,8 +137,8 @@ def _count(logs: Sequence[Log], start_us: int, last_second: int) -> tuple[Indexe
     filled = 0
     for log in logs:
         while log.chunks:
-            ends_us, latencies_us, extras = log.chunks.pop()
-            seconds = np.minimum((ends_us - start_us) // _US, last_second)
+            earliest_us, later_by_us, latencies_us, extras = log.chunks.pop()
+            seconds = np.minimum((later_by_us + np.int64(earliest_us - start_us)) // _US, last_second)
             if len(extras):  # retries come last, and failed transactions have them too
                 tallies.append(("last_column", *_sums(seconds, extras[-1])))
             if latencies_us.min() < 0:

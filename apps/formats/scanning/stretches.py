@@ -134,7 +134,8 @@ def _as_decimals(values: Integers, decimals: int, mark: str | None) -> Column:
         # Read as a digit, the mark adds its low four bits, and moves the whole part up by a place.
         values -= (ord(mark) & 0x0F) * scale
         values -= values // (10 * scale) * (9 * scale)
-    return values / scale
+    numbers: Column = values / scale
+    return numbers
 
 
 def _is_plain(layout: bytes) -> bool:

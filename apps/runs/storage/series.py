@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 
 from apps.analysis.downsample import kept_rows
+from apps.formats.ahead import worked_ahead
 from apps.formats.column_codec import MAIN_COLUMNS, RunBlobs, column_names, decode, encode_run
 from apps.formats.model import Column, ParsedRun, Series
 from apps.runs.models import StoredSeries
+
+# For a run of fewer packed bytes, handing the interpreter between threads costs more than they save.
+THREADS_FROM_BYTES = 500_000
 
 
 def pack_series(run: ParsedRun) -> dict[int | None, RunBlobs]:
@@ -38,7 +42,9 @@ def throughputs_in_range(run_ids: Collection[int], query: Mapping[str, Any]) -> 
     def reduced(run_id: int) -> dict[str, Column]:
         return columns_in_range(decode(blobs[run_id]) if run_id in blobs else None, query)
 
-    return {run_id: reduced(run_id) for run_id in run_ids}
+    are_long = sum(map(len, blobs.values())) > THREADS_FROM_BYTES * len(run_ids)
+    series = worked_ahead(reduced, run_ids, threads=2) if are_long else map(reduced, run_ids)
+    return dict(zip(run_ids, series, strict=True))
 
 
 def load_with_names(

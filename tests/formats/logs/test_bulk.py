@@ -121,3 +121,17 @@ def test_runs_of_every_length_are_read_exactly():
     lengths = np.array([len(text) for text in texts])
     starts = np.cumsum(lengths + 1) - lengths - 1
     assert Digits(" ".join(texts).encode()).read(starts, lengths).tolist() == list(map(int, texts))
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_decimals_of_every_width_are_read_exactly(mark):
+    generator = random.Random(0)
+    rates = [generator.random() * 10 ** generator.randint(0, 11) for _ in range(500)]
+    text = SYSBENCH_HEADER + "".join(
+        f"[ {t_s}s ] reads: {rate:.3f} MiB/s writes: 0.00 MiB/s fsyncs: {rate:.3f}/s latency (ms,95%): 1.0\n"
+        for t_s, rate in enumerate(rates, 1)
+    ).replace(".", mark)
+    with mock.patch.object(Cleaner, "clean", autospec=True, side_effect=Cleaner.clean) as clean:
+        in_bulk = read(text, in_bulk=True)
+    assert clean.call_count < 100
+    assert in_bulk == read(text, in_bulk=False)

@@ -6,18 +6,26 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
+Block = TypeVar("Block")
 Result = TypeVar("Result")
 
 
-def worked_ahead(work: Callable[[bytes], Result], blocks: Iterable[bytes], threads: int) -> Iterator[Result]:
+def worked_ahead(work: Callable[[Block], Result], blocks: Iterable[Block], threads: int) -> Iterator[Result]:
     """The results in order. Only a few blocks are held at once, and a lone one starts no thread."""
     remaining = iter(blocks)
     yield from map(work, islice(remaining, 1))
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Result]] = deque()
-        for block in remaining:
+        while True:
+            try:
+                block = next(remaining, None)
+            except Exception:
+                # What came before a cut in the data is still good.
+                yield from map(Future.result, pending)
+                raise
+            if block is None:
+                break
             pending.append(pool.submit(work, block))
             if len(pending) > threads:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from map(Future.result, pending)
