@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from apps.collectors.model import PollFailed, Sample
@@ -142,6 +142,38 @@ def test_a_dead_workers_sources_are_taken_once_its_lease_lapses(host):
     Lease.objects.filter(pk=dead.id).update(until=timezone.now() - timedelta(hours=1))
     heir.claim_free()
     assert (dead.held().count(), heir.held().count()) == (0, 1)
+
+
+def test_a_slow_tick_keeps_its_lease_and_a_stuck_one_does_not(transactional_db, monkeypatch):
+    stopping = threading.Event()
+    monkeypatch.setattr(poller_module, "RENEW_EVERY_S", 0.1)
+    monkeypatch.setattr(poller_module, "TICK_S", 0.01)
+    monkeypatch.setattr(poller_module, "hurried_hosts", lambda: stopping.wait() and {})
+    poller = Poller("a")
+
+    def run():
+        poller.run(stopping)
+        connection.close()
+
+    def lapses_at():
+        return Lease.objects.values_list("until", flat=True).first()
+
+    def stays_the_same():
+        before = lapses_at()
+        time.sleep(0.3)
+        return lapses_at() == before
+
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run)
+        try:
+            first = eventually(lapses_at)
+            eventually(lambda: lapses_at() > first)
+            monkeypatch.setattr(poller_module, "STUCK_AFTER_S", 0)
+            eventually(stays_the_same)
+        finally:
+            stopping.set()
+    running.result()
+    assert not Lease.objects.exists()
 
 
 def test_a_local_source_stays_with_the_worker_that_first_took_it(host):

@@ -29,8 +29,12 @@ class Group:
         return Source.objects.filter(lease=self.id)
 
     def renew(self) -> None:
-        if not Lease.objects.filter(pk=self.id).update(until=Now() + LEASE):
+        if not self.extend():
             Lease.objects.create(id=self.id, worker=self.worker, until=Now() + LEASE)
+
+    def extend(self) -> bool:
+        """False if the lease has been ended or removed."""
+        return bool(Lease.objects.filter(pk=self.id).update(until=Now() + LEASE))
 
     def surplus(self) -> int:
         """How many more than its even share it holds, of the sources that any worker can poll."""

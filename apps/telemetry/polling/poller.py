@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 TICK_S = 1
 RENEW_EVERY_S = LEASE.total_seconds() / 4
+STUCK_AFTER_S = 300  # a worker whose tick lasts longer gives up its lease
 MOST_UNWRITTEN = 10_000  # while the database is away; beyond, the oldest are dropped
 WRITTEN_AT_ONCE = 500
 SLOW_POLLS_A_TICK = 10
@@ -33,7 +34,8 @@ class Poller:
         self._renew_at = 0.0
 
     def run(self, stopping: threading.Event) -> None:
-        was_away = False
+        was_away, ended = False, threading.Event()
+        threading.Thread(target=self._keep_lease, args=(ended,), daemon=True).start()
         try:
             while not stopping.is_set():
                 next_tick = time.monotonic() + TICK_S
@@ -47,7 +49,18 @@ class Poller:
                     connection.close()
                 stopping.wait(max(0, next_tick - time.monotonic()))
         finally:
+            ended.set()
             self.end()
+
+    def _keep_lease(self, ended: threading.Event) -> None:
+        """On an overloaded machine a tick can outlast the lease, and two workers would poll each source."""
+        while not ended.wait(RENEW_EVERY_S / 2):
+            if 2 * TICK_S < time.monotonic() - self._renew_at < STUCK_AFTER_S:
+                try:
+                    self.group.extend()
+                except Error:
+                    connection.close()  # the ticks report it
+        connection.close()
 
     def tick(self) -> None:
         if time.monotonic() >= self._renew_at:
