@@ -75,7 +75,8 @@ def _new_source(interval_s: float) -> int:
 @main.command()
 @click.argument("listing", type=Path)
 @click.argument("interval_s", type=float)
-def sources(listing: Path, interval_s: float) -> None:
+@click.argument("slow_interval_s", type=float)
+def sources(listing: Path, interval_s: float, slow_interval_s: float) -> None:
     """Hosts db0, db1 and so on, with a source for each line's URL. All appear at once."""
     from django.db import transaction
 
@@ -85,7 +86,8 @@ def sources(listing: Path, interval_s: float) -> None:
 
     with transaction.atomic():
         for number, url in enumerate(listing.read_text().splitlines()):
-            add_source(Host.objects.create(name=f"db{number}"), Address(url), interval_s=interval_s)
+            host = Host.objects.create(name=f"db{number}")
+            add_source(host, Address(url), interval_s=interval_s, slow_interval_s=slow_interval_s)
 
 
 @main.command()

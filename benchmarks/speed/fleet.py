@@ -7,6 +7,7 @@ import socket
 import statistics
 import time
 from contextlib import ExitStack
+from typing import Any
 
 import click
 import psycopg
@@ -19,7 +20,9 @@ from tests.support.servers import postgres_server, redis_server
 
 SOURCES = 1000
 INTERVAL_S = 10
+SLOW_INTERVAL_S = 300
 SETTLING_S = 45
+PATIENCE_S = 900
 # Makes every source due for compaction and roll-ups at once, as the end of a period does every four hours.
 ENDED_PERIOD = """
     INSERT INTO telemetry_recentsample (stream_id, t_ms, interval_s, metrics)
@@ -27,9 +30,10 @@ ENDED_PERIOD = """
     FROM telemetry_recentsample, generate_series(0, 9) AS back ON CONFLICT DO NOTHING
 """
 ROLLED_UP = "SELECT count(DISTINCT stream_id) FROM telemetry_chunk WHERE rolled_up"
-SLOWED_DOWN = """
+ANSWERING = "SELECT count(variables_read_at) FROM telemetry_source WHERE failing_since IS NULL"
+SPED_UP = """
     UPDATE telemetry_source
-    SET interval_s = interval_s * %(by)s, slow_interval_s = slow_interval_s * %(by)s, revision = revision + 1
+    SET interval_s = interval_s / %(by)s, slow_interval_s = slow_interval_s / %(by)s, revision = revision + 1
 """
 
 
@@ -44,46 +48,51 @@ def fleet(bench: Bench) -> None:
         site = new_installation(bench, BENCHHUB_DATABASE_URL=database, BENCHHUB_REDIS_URL=queue)
         workers = [stack.enter_context(site.serving())]
         connection = stack.enter_context(psycopg.connect(database, autocommit=True))
-
-        def add_worker(*options: str) -> None:
-            site.environment["BENCHHUB_WORKER_NAME"] = f"worker{len(workers)}"
-            workers.append(stack.enter_context(site.process("worker", *options)))
-
         urls = [server.url() if number % 10 else hanging for server in servers for number in range(SOURCES)]
         live = [f"db{number}" for number, url in enumerate(urls) if url != hanging]
         observer = Observer(bench, stack.enter_context(kept_connection(site)), workers, live)
-        click.echo(f"With no sources, an upload takes {_median_upload_s(observer):.2f} s")
+        further_workers = stack.enter_context(ExitStack())
+
+        def add_worker(*options: str) -> None:
+            site.environment["BENCHHUB_WORKER_NAME"] = f"worker{len(workers)}"
+            workers.append(further_workers.enter_context(site.process("worker", *options)))
+
+        alone_s = statistics.median(observer.upload_s() for _ in range(20))
+        click.echo(f"With no sources, an upload takes {alone_s:.2f} s")
         while len(workers) < bench.scale:
             add_worker("--queue", "polls")
+        # The usual number of polls a second comes first, since two cores can do that many.
+        interval_s = INTERVAL_S * bench.scale
         (listing := bench.folder / "urls.txt").write_text("\n".join(urls))
-        fill(site, "sources", listing, INTERVAL_S)
-        time.sleep(SETTLING_S)
-        on_schedule = observer.watch(INTERVAL_S)
+        fill(site, "sources", listing, interval_s, SLOW_INTERVAL_S * bench.scale)
+        _wait_for_answers(connection, len(live))
+        observer.report(observer.watch(interval_s))
 
-        if bench.scale > 1:
-            # Two cores cannot do that many polls. At the usual rate they can, which shows the cost of one.
+        if bench.scale == 1:
+            _end_period(connection, observer)
+            add_worker()
+        else:
             with connection.transaction():
                 connection.execute("LOCK telemetry_source IN EXCLUSIVE MODE")  # row by row, it would deadlock
-                connection.execute(SLOWED_DOWN, {"by": bench.scale})
-            time.sleep(SETTLING_S + INTERVAL_S * bench.scale)
-            slowed_down = observer.watch(INTERVAL_S * bench.scale)
-            observer.report(on_schedule)
-            observer.report(slowed_down)
-            return
-
-        observer.report(on_schedule)
-        connection.execute(ENDED_PERIOD)
-        click.echo("At the end of a period:")
-        observer.report(observer.watch(INTERVAL_S))
-        click.echo(f"  {connection.execute(ROLLED_UP).fetchall()[0][0]:,} streams rolled up meanwhile")
-        connection.execute(
-            "DELETE FROM telemetry_recentsample WHERE t_ms < %s", [1000 * (time.time() - 3600)]
-        )
-
-        add_worker()
+                connection.execute(SPED_UP, {"by": bench.scale})
         time.sleep(SETTLING_S)
-        observer.report(observer.watch(INTERVAL_S))
+        watch = observer.watch(INTERVAL_S)
+        further_workers.close()
+        observer.report(watch)
 
 
-def _median_upload_s(observer: Observer) -> float:
-    return statistics.median(observer.upload_s() for _ in range(20))
+def _wait_for_answers(connection: Any, live: int) -> None:
+    began = time.monotonic()
+    while (answering := connection.execute(ANSWERING).fetchone()[0]) < live:
+        if time.monotonic() > began + PATIENCE_S:
+            break
+        time.sleep(2)
+    click.echo(f"{answering:,} sources have been read in full after {time.monotonic() - began:.0f} s")
+
+
+def _end_period(connection: Any, observer: Observer) -> None:
+    connection.execute(ENDED_PERIOD)
+    click.echo("At the end of a period:")
+    observer.report(observer.watch(INTERVAL_S))
+    click.echo(f"  {connection.execute(ROLLED_UP).fetchone()[0]:,} streams rolled up meanwhile")
+    connection.execute("DELETE FROM telemetry_recentsample WHERE t_ms < %s", [1000 * (time.time() - 3600)])
