@@ -85,9 +85,10 @@ class Contrast:
         return t_s[known], values[known]
 
     def total(self, name: str, before_s: float, after_s: float) -> float | None:
-        """What a rate adds up to over about that span."""
+        """What a rate adds up to over about that span. Where it is unknown, nothing is added."""
         t_s, values = self.around(name, before_s, after_s)
-        return float(values[1:] @ np.diff(t_s)) if len(t_s) > 1 else None
+        covered_s = t_s - self.source.since_s[np.searchsorted(self.source.t_s, t_s)]
+        return float(values[1:] @ covered_s[1:]) if len(t_s) > 1 else None
 
     @cached_property
     def figures(self) -> Column:

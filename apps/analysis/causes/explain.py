@@ -19,7 +19,7 @@ from apps.analysis.intervals import Intervals
 from apps.analysis.model import Finding, Trace
 
 # Raise it with any change that alters a result, so that stored runs are explained again.
-CAUSES_VERSION = 3
+CAUSES_VERSION = 4
 EXPLAINED_KINDS = ("stall", "dip", "shift")
 # A server whose work tracks the throughput this much worse than another's is not the one measured.
 TRACKING_GAP = 0.25

@@ -178,3 +178,9 @@ def test_two_unrelated_causes_leave_neither_certain():
     (explanation,) = explained([calm_host(**BUSY_DISK), database])
 
     assert named(explanation) == [("lock-wait", "medium"), ("io-saturation", "medium")]
+
+
+def test_a_rate_is_not_counted_for_the_polls_that_lacked_it():
+    waited = np.where((T_S > 201) & (T_S < 205), np.nan, np.where((T_S > 205) & (T_S < 206), 40.0, 0.0))
+    (explanation,) = explained([mysql(**{"mysql.locks.row_wait_s_per_s": waited})])
+    assert "added up to 40 s" in " ".join(explanation.causes[0].evidence)
