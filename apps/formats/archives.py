@@ -14,6 +14,7 @@ from apps.formats.streams import CHUNK_BYTES, Corrupt, Stream, Truncated, file_c
 
 _LOCAL_MAGIC = b"PK\x03\x04"
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
+_TAR_PIECE_BYTES = 16_384  # tarfile drops the piece in which it meets a cut
 _ENCRYPTED, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x8, 0x800
 ZIP_ERRORS = (
     zipfile.BadZipFile,
@@ -66,7 +67,7 @@ def tar_members(stream: Stream) -> Iterator[Member]:
 def _tar_chunks(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> Iterator[bytes]:
     try:
         if file := archive.extractfile(entry):
-            yield from file_chunks(file)
+            yield from iter(lambda: file.read(_TAR_PIECE_BYTES), b"")
     except tarfile.TarError:
         raise Truncated from None
 

@@ -118,6 +118,15 @@ def test_documents_unpack_to_themselves():
     assert unpack_files(texts) == (texts, [])
 
 
+@pytest.mark.parametrize("pack", [lambda tar: tar, gzip.compress])
+def test_a_cut_tar_keeps_nearly_all_of_the_file_that_it_cuts(pack):
+    text = noise(20_000)
+    packed = pack(tarred({"run.txt": text}, "w"))
+    texts, _ = unpack_files({"study": packed[: len(packed) * 9 // 10]})
+    assert text.startswith(texts["run.txt"])
+    assert len(texts["run.txt"]) > 0.85 * len(text)
+
+
 def test_a_long_file_that_lacks_only_its_checksum_keeps_every_line():
     text = noise(100) * (CHUNK_BYTES // 1000)
     texts, problems = unpack_files({"run.txt": gzip.compress(text.encode())[:-8]})

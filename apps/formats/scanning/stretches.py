@@ -20,6 +20,8 @@ from apps.formats.scanning.layouts import alike, as_rows, line_starts, sort_by_l
 from apps.formats.scanning.lines import INVISIBLE, MAX_LINE_BYTES, Line
 
 MIN_REPEATS = 200
+# A layout takes as long as this many lines take on the careful path, which matters beyond a few.
+LINES_A_LAYOUT, FEW_LAYOUTS = 3, 100
 
 _BLANKS = re.compile(rb"\0+")
 _DIGITS = re.compile(r"[0-9]+")
@@ -92,6 +94,8 @@ class Stretch:
         has_mark = np.array(list(map(bool, marks)))
         layout_of_line, starts = self.block.layout_of_line[self.lines], self.block.starts[self.lines]
         groups = alike(layout_of_line)
+        if len(groups) > max(FEW_LAYOUTS, len(starts) // LINES_A_LAYOUT):
+            return None
         layouts = [self.block.layouts[layout_of_line[lines[0]]] for lines in groups]
         # By run of digits, then by layout.
         firsts, ends = np.array([[run.span() for run in _BLANKS.finditer(layout)] for layout in layouts]).T
