@@ -4,7 +4,6 @@ A larger scale multiplies the polled servers and the workers too, so that each h
 """
 
 import socket
-import statistics
 import time
 from contextlib import ExitStack
 from typing import Any
@@ -30,7 +29,10 @@ ENDED_PERIOD = """
     FROM telemetry_recentsample, generate_series(0, 9) AS back ON CONFLICT DO NOTHING
 """
 ROLLED_UP = "SELECT count(DISTINCT stream_id) FROM telemetry_chunk WHERE rolled_up"
-ANSWERING = "SELECT count(variables_read_at) FROM telemetry_source WHERE failing_since IS NULL"
+ANSWERING = """
+    SELECT count(*) FROM telemetry_source
+    WHERE failing_since IS NULL AND (variables_read_at IS NOT NULL OR slow_warnings != '[]')
+"""
 SPED_UP = """
     UPDATE telemetry_source
     SET interval_s = interval_s / %(by)s, slow_interval_s = slow_interval_s / %(by)s, revision = revision + 1
@@ -50,15 +52,13 @@ def fleet(bench: Bench) -> None:
         connection = stack.enter_context(psycopg.connect(database, autocommit=True))
         urls = [server.url() if number % 10 else hanging for server in servers for number in range(SOURCES)]
         live = [f"db{number}" for number, url in enumerate(urls) if url != hanging]
-        observer = Observer(bench, stack.enter_context(kept_connection(site)), workers, live)
+        observer = Observer(bench, stack.enter_context(kept_connection(site)), connection, workers, live)
         further_workers = stack.enter_context(ExitStack())
 
         def add_worker(*options: str) -> None:
             site.environment["BENCHHUB_WORKER_NAME"] = f"worker{len(workers)}"
             workers.append(further_workers.enter_context(site.process("worker", *options)))
 
-        alone_s = statistics.median(observer.upload_s() for _ in range(20))
-        click.echo(f"With no sources, an upload takes {alone_s:.2f} s")
         while len(workers) < bench.scale:
             add_worker("--queue", "polls")
         # The usual number of polls a second comes first, since two cores can do that many.
@@ -77,6 +77,8 @@ def fleet(bench: Bench) -> None:
                 connection.execute(SPED_UP, {"by": bench.scale})
         time.sleep(SETTLING_S)
         watch = observer.watch(INTERVAL_S)
+        if bench.scale == 1:
+            observer.report_burst(uploads=40)
         further_workers.close()
         observer.report(watch)
 
@@ -87,12 +89,12 @@ def _wait_for_answers(connection: Any, live: int) -> None:
         if time.monotonic() > began + PATIENCE_S:
             break
         time.sleep(2)
-    click.echo(f"{answering:,} sources have been read in full after {time.monotonic() - began:.0f} s")
+    click.echo(f"{answering:,} sources are in service after {time.monotonic() - began:.0f} s")
 
 
 def _end_period(connection: Any, observer: Observer) -> None:
     connection.execute(ENDED_PERIOD)
-    click.echo("At the end of a period:")
-    observer.report(observer.watch(INTERVAL_S))
-    click.echo(f"  {connection.execute(ROLLED_UP).fetchone()[0]:,} streams rolled up meanwhile")
+    watch = observer.watch(INTERVAL_S)
+    click.echo(f"At the end of a period, {connection.execute(ROLLED_UP).fetchone()[0]:,} streams rolled up:")
+    observer.report(watch)
     connection.execute("DELETE FROM telemetry_recentsample WHERE t_ms < %s", [1000 * (time.time() - 3600)])

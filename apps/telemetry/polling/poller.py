@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 TICK_S = 1
 RENEW_EVERY_S = LEASE.total_seconds() / 4
-STUCK_AFTER_S = 300  # a worker whose tick lasts longer gives up its lease
+STUCK_AFTER_S = 120  # a worker whose tick lasts longer gives up its lease
 MOST_UNWRITTEN = 10_000  # while the database is away; beyond, the oldest are dropped
 WRITTEN_AT_ONCE = 500
 SLOW_POLLS_A_TICK = 10
@@ -55,7 +55,9 @@ class Poller:
     def _keep_lease(self, ended: threading.Event) -> None:
         """On an overloaded machine a tick can outlast the lease, and two workers would poll each source."""
         while not ended.wait(RENEW_EVERY_S / 2):
-            if 2 * TICK_S < time.monotonic() - self._renew_at < STUCK_AFTER_S:
+            is_late = 2 * TICK_S < time.monotonic() - self._renew_at < STUCK_AFTER_S
+            # Once polls are being dropped, another worker had better take over.
+            if is_late and len(self._unwritten) < MOST_UNWRITTEN:
                 try:
                     self.group.extend()
                 except Error:
