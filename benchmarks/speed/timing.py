@@ -46,7 +46,8 @@ def peak_mb(*command: str | Path, output: Path = Path(os.devnull)) -> float:
 
 def largest_peak(parent: int) -> str:
     """The most memory that any of a server's processes has held."""
-    texts = (Path(f"/proc/{child.pid}/status").read_text() for child in psutil.Process(parent).children())
+    children = psutil.Process(parent).children(recursive=True)
+    texts = (Path(f"/proc/{child.pid}/status").read_text() for child in children)
     peaks_kb = [int(kb) for text in texts for kb in re.findall(r"VmHWM:\s*(\d+)", text)]
     return f"{max(peaks_kb) / 1024:.0f} MB"
 

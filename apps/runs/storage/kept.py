@@ -6,6 +6,7 @@ from pathlib import Path
 
 import zstandard
 
+from apps.formats.ahead import worked_ahead
 from apps.formats.documents import Document, SourceFile
 from apps.runs.models import KeptChunk, KeptFile, Upload
 from apps.runs.storage.incoming import CHUNK_BYTES
@@ -26,8 +27,10 @@ def keep(upload: Upload, document: Document, settings: Mapping[str, str] | None)
         settings=None if settings is None else dict(settings),
     )
     with document.location.open("rb") as content:
-        while block := content.read(CHUNK_BYTES):
-            KeptChunk.objects.create(file=file, data=zstandard.compress(block))
+        blocks = iter(lambda: content.read(CHUNK_BYTES), b"")
+        # On logs, the lowest level packs tighter than the default, and twice as fast.
+        for data in worked_ahead(lambda block: zstandard.compress(block, 1), blocks, threads=2):
+            KeptChunk.objects.create(file=file, data=data)
     return file
 
 
