@@ -25,8 +25,10 @@ class Variation:
 
     @classmethod
     def of(cls, rates: Column) -> Self:
-        ordered, mean = np.sort(rates), float(rates.mean())
-        p1, p5 = np.interp(np.array([0.01, 0.05]) * (len(rates) - 1), np.arange(len(rates)), ordered).tolist()
+        ranks, mean = np.array([0.01, 0.05]) * (len(rates) - 1), float(rates.mean())
+        highest = math.ceil(ranks[-1])
+        lowest = np.sort(np.partition(rates, highest)[: highest + 1])  # far quicker than sorting them all
+        p1, p5 = np.interp(ranks, np.arange(len(lowest)), lowest).tolist()
         return cls(float(rates.std(ddof=1)) / mean if mean > 0 and len(rates) > 1 else None, p1, p5)
 
 
