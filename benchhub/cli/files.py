@@ -1,7 +1,6 @@
 """Commands that take benchmark output."""
 
 import gc
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -59,9 +58,9 @@ def inspect(
     """Parse and analyse files or folders, with no server."""
     from benchhub.processes.garbage import paused_collector
     from benchhub.processes.memory import reuse_freed_memory
+    from benchhub.processes.numerics import tune_numpy
 
-    # NumPy would start a thread for each core, and they would spin while the file is read.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_numpy()
     with paused_collector():
         from apps.client.inspection import as_json_bytes, inspect_paths, parse_start
         from apps.formats.labels import parse_labels

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from benchhub.cli.failure import Failure
 from benchhub.processes.garbage import paused_collector
+from benchhub.processes.numerics import tune_numpy
 
 
 @contextmanager
@@ -15,6 +16,7 @@ def started_django() -> Iterator[None]:
     from django.db import OperationalError, connections
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "benchhub.settings"
+    tune_numpy()
     try:
         django.setup()
         yield
