@@ -75,7 +75,7 @@ def test_two_agents_do_not_share_a_spool(tmp_path):
         pytest.fail("It was let in")
 
 
-def test_a_sample_on_its_way_to_a_hanging_server_survives_a_stop(tmp_path):
+def test_a_sample_on_its_way_to_a_hanging_server_survives_a_stop(tmp_path, caplog):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         api = Api(f"http://127.0.0.1:{silent.getsockname()[1]}", "token")
         with Courier(api, "db1", 1, Spool(tmp_path, 2**20)) as courier:
@@ -85,6 +85,9 @@ def test_a_sample_on_its_way_to_a_hanging_server_survives_a_stop(tmp_path):
             courier.submit(1, sample(2))
         assert sorted(spooled_times(tmp_path)) == [1, 2]
         connection.close()
+    # The thread outlives the stop, and would otherwise write this into the next test's log.
+    eventually(lambda: "Keeping samples for later" in caplog.text)
+    assert sorted(spooled_times(tmp_path)) == [1, 2]
 
 
 def test_samples_that_can_never_be_accepted_do_not_hold_up_the_rest(tmp_path, caplog):
