@@ -9,10 +9,9 @@ from apps.formats.logs import read_logs
 from benchhub.processes.memory import reuse_freed_memory
 from benchmarks.speed import made_up
 from benchmarks.speed.sites import kept_connection, new_installation
-from benchmarks.speed.timing import Bench, largest_peak, medians, peak_mb, report, report_limit
+from benchmarks.speed.timing import Bench, medians, peak_mb, report, report_limit, watched_peaks_mb
 
 BENCHHUB = Path(sys.executable).with_name("benchhub")
-LARGEST_UPLOAD_BYTES = 512 * 2**20
 CUT_TWO_COLUMNS = "/thds:/ {print $2, $7}"
 COUNT_BY_SECOND = "{count[$5]++} END {for (second in count) print second, count[second]}"
 
@@ -55,22 +54,23 @@ def transactions(bench: Bench) -> None:
     assert len(series["latency_p99_ms"]) == lines // 10_000
     report(f"Read {lines:,} pgbench transactions", ours_s, gawk_s, 1.0, "s")
     report_limit("Its memory", max(peaks_mb), 500 * bench.scale, "MB")
-    if log.stat().st_size < LARGEST_UPLOAD_BYTES:
-        _uploaded(bench, log)
+    _uploaded(bench, log)
     log.unlink()
 
 
 def _uploaded(bench: Bench, log: Path) -> None:
     """From the request to the stored run: with encrypting the file, and keeping a compressed copy."""
-    site = new_installation(bench)
-    with site.serving() as serve, kept_connection(site) as api:
+    site = new_installation(bench, BENCHHUB_MAX_UPLOAD_MB=str(512 * bench.scale))
+    with site.serving() as serve, kept_connection(site) as api, watched_peaks_mb(serve.pid) as peaks_mb:
 
         def upload() -> None:
             with log.open("a") as file:  # so that it is no duplicate of the last
                 file.write(f"0 1 1000 0 {made_up.START_S + 1} 0\n")
             with log.open("rb") as file:
                 reply = api.post("uploads/", params={"wait": 60}, files={"file": file})
-            assert reply.status_code == 201, reply.text
+            while reply.json().get("status") in ("queued", "importing"):
+                reply = api.get(f"uploads/{reply.json()['id']}/", params={"wait": 60})
+            assert reply.json().get("status") == "imported", reply.text
 
         ours_s, gawk_s = medians(bench.rounds, upload, lambda: peak_mb("gawk", COUNT_BY_SECOND, log))
-        report("The same, uploaded and stored", ours_s, gawk_s, 1.0, "s", largest_peak(serve.pid))
+    report("The same, uploaded and stored", ours_s, gawk_s, 1.0, "s", f"{max(peaks_mb):.0f} MB")

@@ -4,13 +4,18 @@ import os
 import re
 import statistics
 import subprocess
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
 import psutil
+
+WATCH_EVERY_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,34 @@ def peak_mb(*command: str | Path, output: Path = Path(os.devnull)) -> float:
 
 
 def largest_peak(parent: int) -> str:
-    """The most memory that any of a server's processes has held."""
-    children = psutil.Process(parent).children(recursive=True)
-    texts = (Path(f"/proc/{child.pid}/status").read_text() for child in children)
-    peaks_kb = [int(kb) for text in texts for kb in re.findall(r"VmHWM:\s*(\d+)", text)]
-    return f"{max(peaks_kb) / 1024:.0f} MB"
+    """The most memory that any of a server's present processes has held."""
+    return f"{max(_peaks_mb(parent)):.0f} MB"
+
+
+@contextmanager
+def watched_peaks_mb(parent: int) -> Iterator[list[float]]:
+    """Read all along, since a worker that has grown large is replaced, and its peak goes with it."""
+    peaks_mb: list[float] = []
+    stopped = threading.Event()
+
+    def watch() -> None:
+        while not stopped.wait(WATCH_EVERY_S):
+            peaks_mb.extend(_peaks_mb(parent))
+
+    with ThreadPoolExecutor(1) as pool:
+        watching = pool.submit(watch)
+        try:
+            yield peaks_mb
+        finally:
+            stopped.set()
+        watching.result()
+
+
+def _peaks_mb(parent: int) -> Iterator[float]:
+    for child in psutil.Process(parent).children(recursive=True):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            status = Path(f"/proc/{child.pid}/status").read_text()
+            yield from (int(kb) / 1024 for kb in re.findall(r"VmHWM:\s*(\d+)", status))
 
 
 def report(work: str, ours: float, peer: float, most: float, unit: str, remark: str = "") -> None:
