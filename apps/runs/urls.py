@@ -3,6 +3,7 @@ from rest_framework.routers import SimpleRouter
 
 from apps.runs import pages as views
 from apps.runs.api.experiments import ExperimentViewSet
+from apps.runs.api.run_configuration import RunConfigurationView
 from apps.runs.api.run_telemetry import RunTelemetrySeriesView, RunTelemetryView
 from apps.runs.api.runs import RunViewSet
 from apps.runs.api.uploads import UploadViewSet
@@ -13,6 +14,7 @@ router.register("runs", RunViewSet)
 router.register("experiments", ExperimentViewSet)
 api = [
     *router.urls,
+    path("runs/<int:pk>/configuration/", RunConfigurationView.as_view(), name="run-configuration"),
     path("runs/<int:pk>/telemetry/", RunTelemetryView.as_view(), name="run-telemetry"),
     path("runs/<int:pk>/telemetry/series/", RunTelemetrySeriesView.as_view(), name="run-telemetry-series"),
 ]

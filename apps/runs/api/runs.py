@@ -71,9 +71,3 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
             raise ValidationError(f"This run has no {review['kind']} between those times.")
         editing.review_finding(run, review)
         return Response(self.get_serializer(run).data, status=201)
-
-    @extend_schema(responses={200: schema_of(dict[str, str])})
-    @action(detail=True)
-    def configuration(self, request: Request, pk: str) -> Response:
-        """The settings of the configuration files beside and above the run; the nearest wins."""
-        return Response(self.get_object().configuration())
