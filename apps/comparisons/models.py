@@ -1,6 +1,6 @@
 from django.db import models
 
-from apps.runs.models import NAME_LENGTH, Experiment
+from apps.runs.models import NAME_LENGTH, Experiment, OfShownExperiments
 
 NOTE_LENGTH = 50_000
 QUERY_LENGTH = 4000  # the web server takes no longer address
@@ -13,6 +13,8 @@ class Note(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
+    objects = OfShownExperiments()
+
     def __str__(self) -> str:
         return f"{self.experiment.slug}, note {self.pk}"
 
@@ -22,6 +24,8 @@ class SavedView(models.Model):
     name = models.CharField(max_length=NAME_LENGTH)
     query = models.TextField(max_length=QUERY_LENGTH, blank=True, help_text="The page's query string.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = OfShownExperiments()
 
     class Meta:
         verbose_name = "view"
@@ -37,6 +41,8 @@ class ShareLink(models.Model):
     created_by = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True)
+
+    objects = OfShownExperiments()
 
     class Meta:
         verbose_name = "share"

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
@@ -16,6 +17,7 @@ from apps.accounts import audit
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.comparisons.verdicts.model import Unanswerable
+from apps.history.expiry import consequences_of
 from apps.history.models import ChangePoint, ExpiryRule, Scan
 from apps.history.overview import History, HistoryQuerySerializer, change_points_of, history_of
 from apps.history.scanning import catch_up
@@ -85,7 +87,7 @@ class ChangePointViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet)
 
 
 class ExpiryRuleViewSet(audit.Audited, viewsets.ModelViewSet):
-    """Rules that delete old runs for good, whoever uploaded them. So only an admin may set one."""
+    """Rules that send old runs to the trash, whoever uploaded them. So only an admin may set one."""
 
     queryset = ExpiryRule.objects.select_related("experiment")
     serializer_class = ExpiryRuleSerializer
@@ -102,7 +104,8 @@ class ExpiryRuleViewSet(audit.Audited, viewsets.ModelViewSet):
         form = self.get_serializer(data=request.data)
         form.is_valid(raise_exception=True)
         if validated(DryRunSerializer, given)["dry_run"]:
-            return Response(self.get_serializer(ExpiryRule(**form.validated_data)).data)
+            rule = ExpiryRule(**form.validated_data)
+            return Response({**self.get_serializer(rule).data, **asdict(consequences_of(rule))})
         self.perform_create(form)
         Scan.objects.filter(
             experiment=form.validated_data["experiment"]

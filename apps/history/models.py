@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from apps.comparisons.verdicts.steps import line_title, shortened
-from apps.runs.models import Experiment
+from apps.runs.models import Experiment, OfShownExperiments
 
 
 class ChangePoint(models.Model):
@@ -32,6 +32,8 @@ class ChangePoint(models.Model):
     reviewed_by = models.TextField(null=True)
     reviewed_at = models.DateTimeField(null=True)
 
+    objects = OfShownExperiments()
+
     class Meta:
         verbose_name = "change-point"
 
@@ -51,13 +53,15 @@ class Scan(models.Model):
 
 
 class ExpiryRule(models.Model):
-    """Has runs deleted once they are old, such as those of pull requests."""
+    """Sends runs to the trash once they are old, such as those of pull requests."""
 
     experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="expiry_rules")
     match = models.TextField()
     keep_days = models.PositiveIntegerField()
     applied_at = models.DateTimeField(null=True)
     deleted_runs = models.PositiveIntegerField(default=0)
+
+    objects = OfShownExperiments()
 
     class Meta:
         verbose_name = "expiry-rule"

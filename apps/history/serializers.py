@@ -42,7 +42,7 @@ class ExpiryRuleSerializer(StrictInput, serializers.ModelSerializer):
     experiment = serializers.SlugRelatedField(slug_field="slug", queryset=Experiment.objects.all())
     match = NameField(help_text="Such as `pr=*`, `variant=pr-*` or `branch!=main`; commas join conditions.")
     keep_days = serializers.IntegerField(min_value=1, max_value=LONGEST_KEPT_DAYS)
-    due_runs = serializers.SerializerMethodField(help_text="How many runs it is about to delete.")
+    due_runs = serializers.SerializerMethodField(help_text="How many runs it is about to send to the trash.")
 
     class Meta:
         model = ExpiryRule
@@ -61,4 +61,4 @@ class ExpiryRuleSerializer(StrictInput, serializers.ModelSerializer):
 
 
 class DryRunSerializer(StrictInput):
-    dry_run = serializers.BooleanField(default=False, help_text="Only reply with `due_runs`; store no rule.")
+    dry_run = serializers.BooleanField(default=False, help_text="Only say what it would do; store no rule.")

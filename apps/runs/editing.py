@@ -12,7 +12,7 @@ from apps.accounts.actor import Actor
 from apps.accounts.models import Role
 from apps.runs.experiments import lock_experiments, refresh_totals
 from apps.runs.findings import OUT_OF_DATE, catch_up
-from apps.runs.models import Experiment, KeptFile, Run, Upload
+from apps.runs.models import Experiment, Run, Upload
 from apps.runs.storage.series import load_series
 
 ANALYSIS_INPUTS = {"experiment", "steady_start_s", "steady_end_s", "reviews"}
@@ -99,34 +99,13 @@ def may_delete(actor: Actor, upload: Upload) -> bool:
     return bool(own) and actor.has(Role.UPLOADER)
 
 
-def may_delete_experiment(actor: Actor, experiment: Experiment) -> bool:
-    uploads = Upload.objects.filter(runs__experiment=experiment).only("user", "token").distinct()
+def may_delete_all(actor: Actor, runs: QuerySet[Run]) -> bool:
+    uploads = Upload.objects.filter(pk__in=runs.values("upload")).only("user", "token")
     return actor.has(Role.ADMIN) or (
         actor.has(Role.UPLOADER) and all(may_delete(actor, one) for one in uploads)
     )
 
 
-@transaction.atomic
-def delete_runs(runs: QuerySet[Run]) -> None:
-    """Also deletes the files, and the uploads, that no other run needs."""
-    experiment_ids = set(runs.values_list("experiment", flat=True))
-    lock_experiments(experiment_ids)
-    upload_ids = set(runs.values_list("upload", flat=True))
-    file_ids = set(KeptFile.objects.filter(runs__in=runs).values_list("id", flat=True))
-    runs.only("id").delete()
-    release_files(upload_ids, file_ids)
-    refresh_totals(experiment_ids)
-
-
-def release_files(upload_ids: set[int], file_ids: set[int]) -> None:
-    KeptFile.objects.filter(pk__in=file_ids, runs=None).delete()
-    # An upload may have brought telemetry to the runs of another.
-    in_use = KeptFile.objects.filter(upload__in=upload_ids, runs__isnull=False).values("upload")
-    Upload.objects.filter(pk__in=upload_ids, runs=None).exclude(pk__in=in_use).delete()
-
-
-@transaction.atomic
-def delete_experiment(experiment: Experiment) -> None:
-    lock_experiments([experiment.pk])
-    delete_runs(experiment.runs.all())
-    experiment.delete()
+def may_delete_experiment(actor: Actor, experiment: Experiment) -> bool:
+    """Its runs in the trash count too, since they go with it for good."""
+    return may_delete_all(actor, Run.stored.filter(experiment=experiment))

@@ -1,3 +1,6 @@
+from datetime import datetime, timedelta
+from typing import Any, ClassVar
+
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
@@ -7,11 +10,32 @@ from apps.formats.ordering import natural_key
 from apps.telemetry.models import Source
 
 NAME_LENGTH = 200
+TRASH_KEPT = timedelta(days=30)
 SLUG_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 validate_slug = RegexValidator(
     rf"\A{SLUG_PATTERN}\Z",
     "Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit.",
 )
+
+
+class ShownExperiments(models.Manager["Experiment"]):
+    def get_queryset(self) -> models.QuerySet["Experiment"]:
+        return super().get_queryset().filter(trashed=False)
+
+
+class OfShownExperiments(models.Manager):
+    """For whatever belongs to an experiment, and so goes to the trash with it."""
+
+    def get_queryset(self) -> models.QuerySet[Any]:
+        return super().get_queryset().exclude(experiment__in=Experiment.stored.filter(trashed=True))
+
+
+class ShownRuns(OfShownExperiments):
+    """A large import stores its runs over many transactions. Its upload's status shows them all at once."""
+
+    def get_queryset(self) -> models.QuerySet[Any]:
+        unfinished = Upload.objects.filter(status__in=Upload.HIDING)
+        return super().get_queryset().filter(trash_entry=None).exclude(upload__in=unfinished)
 
 
 class Experiment(models.Model):
@@ -33,6 +57,12 @@ class Experiment(models.Model):
     tools = models.JSONField(default=list)
     colours = models.JSONField(default=dict, help_text="Each variant's place in the palette.")
     keywords = models.TextField(default="")
+
+    # In the trash it also has a placeholder for a slug, so that its own is free for a new experiment.
+    trashed = models.BooleanField(default=False, db_index=True)
+
+    objects: ClassVar[models.Manager["Experiment"]] = ShownExperiments()
+    stored: ClassVar[models.Manager["Experiment"]] = models.Manager()
 
     def __str__(self) -> str:
         return self.title or self.slug
@@ -56,6 +86,7 @@ class Upload(models.Model):
         FAILED = "failed"
 
     PENDING = (Status.RECEIVING, Status.QUEUED, Status.IMPORTING)
+    HIDING = (Status.QUEUED, Status.IMPORTING, Status.FAILED)
 
     status = models.CharField(max_length=16, choices=Status, default=Status.RECEIVING, db_index=True)
     fields = models.JSONField(default=dict)
@@ -103,11 +134,35 @@ class KeptChunk(models.Model):
     data = models.BinaryField()
 
 
+class TrashEntry(models.Model):
+    """What one action deleted: some runs of an experiment, or all of it."""
+
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="trash_entries")
+    slug = models.CharField(max_length=100)
+    whole_experiment = models.BooleanField(default=False)
+    description = models.TextField()
+    run_count = models.PositiveIntegerField()
+    deleted_by = models.TextField()
+    deleted_at = models.DateTimeField(auto_now_add=True)
+    # Deleted for good. Its rows go a few at a time.
+    emptied = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.description
+
+    @property
+    def expires_at(self) -> datetime:
+        return self.deleted_at + TRASH_KEPT
+
+
 class Run(models.Model):
     experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="runs")
     upload = models.ForeignKey(Upload, on_delete=models.PROTECT, related_name="runs")
     files = models.ManyToManyField(KeptFile, related_name="runs")
     created_at = models.DateTimeField(auto_now_add=True)
+    trash_entry = models.ForeignKey(TrashEntry, null=True, on_delete=models.PROTECT, related_name="+")
+    # When it was last restored or completed. Expiry counts from then.
+    renewed_at = models.DateTimeField(null=True)
 
     # What users may change. `as_read` has the imported values, which is how edits are told apart.
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
@@ -127,7 +182,7 @@ class Run(models.Model):
 
     # Of the results alone, and of the results with `as_read`; see importing/drafts.py.
     digest = models.CharField(max_length=64, db_index=True)
-    identity = models.CharField(max_length=64, unique=True)
+    identity = models.CharField(max_length=64)
 
     # From the parser; see apps.analysis.report.
     parser_version = models.PositiveSmallIntegerField()
@@ -176,6 +231,9 @@ class Run(models.Model):
     telemetry = models.JSONField(default=dict)
     # When its span is next copied from the telemetry store.
     telemetry_due_at = models.DateTimeField(null=True, db_index=True)
+
+    objects: ClassVar[models.Manager["Run"]] = ShownRuns()
+    stored: ClassVar[models.Manager["Run"]] = models.Manager()
 
     def __str__(self) -> str:
         return self.name or ", ".join(filter(None, [self.variant, self.concurrency_text]))

@@ -14,6 +14,8 @@ from apps.runs.findings import catch_up
 from apps.runs.importing import importer
 from apps.runs.models import IncomingChunk, Run, Upload
 from apps.runs.storage.incoming import discard_incoming
+from apps.runs.storage.removal import remove_upload
+from apps.runs.trash.emptying import purge
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +23,9 @@ NUDGE_AGAIN_AFTER = timedelta(seconds=15)
 KEEP_FRUITLESS_UPLOADS = timedelta(days=30)
 KEEP_UNFINISHED_REQUESTS = timedelta(days=1)
 LONGEST_IMPORT_S = 1800  # a file that hangs its worker then counts as one that killed it
-ANALYSIS_BUDGET_S = 8  # under the sweep's period
+# Together under the sweep's period.
+ANALYSIS_BUDGET_S = 6
+PURGE_BUDGET_S = 3
 
 
 @shared_task(time_limit=LONGEST_IMPORT_S)
@@ -59,10 +63,13 @@ def sweep() -> None:
     for upload_id in set(leftovers.values_list("upload", flat=True)):
         discard_incoming(upload_id)
     status = Upload.Status
-    Upload.objects.filter(
+    fruitless = Upload.objects.filter(
         Q(status__in=[status.FAILED, status.DUPLICATE], created_at__lt=now - KEEP_FRUITLESS_UPLOADS)
         | Q(status__in=[status.RECEIVING, status.PREVIEWED], created_at__lt=now - KEEP_UNFINISHED_REQUESTS)
-    ).delete()
+    )
+    for upload_id in list(fruitless.values_list("id", flat=True)):
+        remove_upload(upload_id)
+    purge(PURGE_BUDGET_S)
 
     note_late_samples()
     catch_up(Run.objects.all(), ANALYSIS_BUDGET_S)

@@ -7,11 +7,14 @@ from apps.runs.api.run_configuration import RunConfigurationView
 from apps.runs.api.run_telemetry import RunTelemetrySeriesView, RunTelemetryView
 from apps.runs.api.runs import RunViewSet
 from apps.runs.api.uploads import UploadViewSet
+from apps.runs.trash.api import TrashViewSet
+from apps.runs.trash.pages import trash
 
 router = SimpleRouter()
 router.register("uploads", UploadViewSet, basename="upload")
 router.register("runs", RunViewSet)
 router.register("experiments", ExperimentViewSet)
+router.register("trash", TrashViewSet, basename="trash")
 api = [
     *router.urls,
     path("runs/<int:pk>/configuration/", RunConfigurationView.as_view(), name="run-configuration"),
@@ -22,6 +25,7 @@ api = [
 pages = [
     path("", views.experiments, name="experiments"),
     path("upload/", views.upload, name="upload"),
+    path("trash/", trash, name="trash"),
     path("runs/<int:run_id>/", views.run, name="run"),
     path("runs/<int:run_id>/files/<int:file_id>/", views.raw_file, name="raw-file"),
 ]

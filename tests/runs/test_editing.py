@@ -46,8 +46,10 @@ def test_a_variant_keeps_its_colour_as_others_come_and_go(api):
 def test_deleting_a_files_last_run_deletes_the_file(api):
     first, second = api.add_runs({"a.txt": LOG + sysbench_log(rates(5))})
     assert api.delete(f"runs/{first['id']}/").status_code == 204
+    api.post("trash/empty/", {})
     assert KeptChunk.objects.exists()
     api.delete(f"runs/{second['id']}/")
+    api.post("trash/empty/", {})
     assert [model.objects.count() for model in (Run, StoredSeries, KeptChunk, Upload)] == [0, 0, 0, 0]
     assert api.upload({"a.txt": LOG}, experiment="study").status_code == 201
 

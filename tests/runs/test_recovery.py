@@ -79,7 +79,7 @@ def test_a_fault_in_mid_save_leaves_no_half_made_upload(api, monkeypatch):
     add_run = importer.add_run
 
     def fail_on_the_second(*arguments):
-        return add_run(*arguments) if not Run.objects.exists() else 1 / 0
+        return add_run(*arguments) if not Run.stored.exists() else 1 / 0
 
     monkeypatch.setattr(importer, "add_run", fail_on_the_second)
     assert api.upload(FILES).status_code == 422

@@ -32,6 +32,7 @@ def test_the_stored_recordings_give_the_same_again_and_go_with_the_run(api):
     reimport_all()
     assert explained(api.get(f"runs/{run['id']}/").json()) == explained(run)
     api.delete(f"runs/{run['id']}/")
+    api.post("trash/empty/", {})
     assert not KeptRecording.objects.exists()
 
 
@@ -48,6 +49,7 @@ def test_uploading_the_log_again_with_telemetry_adds_it_to_the_run(api):
     reimport_all()
     assert explained(api.get(f"runs/{run['id']}/").json()) == explained(again)
     api.delete(f"runs/{run['id']}/")
+    api.post("trash/empty/", {})
     assert not KeptFile.objects.exists()
 
 

@@ -111,7 +111,7 @@ def test_a_change_point_goes_with_the_runs_that_made_it(api, results):
 
 @pytest.mark.parametrize("match", ["pr=*", "variant=pr-*", "branch!=main", "branch=fix, pr=1?"])
 def test_only_old_runs_that_match_a_rule_expire(api, results, match, monkeypatch):
-    monkeypatch.setattr(expiry, "RUNS_AT_ONCE", 2)
+    monkeypatch.setattr(expiry, "MAX_RUNS", 2)
     long_ago, labels = timezone.now() - timedelta(days=31), {"branch": "fix", "pr": "12"}
     results.add("pr-12", labels=labels, started_at=long_ago)
     kept = [
@@ -119,6 +119,8 @@ def test_only_old_runs_that_match_a_rule_expire(api, results, match, monkeypatch
         *results.add("main", labels={"branch": "main"}, started_at=long_ago),
         *results.add("release", started_at=long_ago),
     ]
+    Run.objects.update(created_at=long_ago)
+    Run.objects.filter(started_at=None).update(created_at=timezone.now())
     rule = {"experiment": "study", "match": match, "keep_days": 30}
     assert api.post("expiry-rules/?dry_run", rule).json()["due_runs"] == 3
     sweep()

@@ -3,13 +3,14 @@ from typing import Any
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from rest_framework import serializers, viewsets
-from rest_framework.exceptions import PermissionDenied
 
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.runs import editing
 from apps.runs.experiments import search
-from apps.runs.models import SLUG_PATTERN, Experiment
+from apps.runs.models import SLUG_PATTERN, Experiment, Run
+from apps.runs.trash.api import check_may_delete
+from apps.runs.trash.moving import trash_experiment
 from apps.web.fields import StrictInput
 
 
@@ -19,7 +20,7 @@ class ExperimentSerializer(StrictInput, serializers.ModelSerializer):
 
     class Meta:
         model = Experiment
-        exclude = ("keywords",)
+        exclude = ("keywords", "trashed")
         read_only_fields = ("run_count", "stalled_run_count", "tools", "colours")
 
     def get_url(self, experiment: Experiment) -> str:
@@ -52,8 +53,6 @@ class ExperimentViewSet(viewsets.ModelViewSet):
         editing.edit_experiment(serializer.instance, serializer.validated_data)
 
     def perform_destroy(self, instance: Experiment) -> None:
-        if not editing.may_delete_experiment(actor_of(self.request), instance):
-            raise PermissionDenied(
-                "Only an admin, or whoever uploaded all its runs, may delete an experiment."
-            )
-        editing.delete_experiment(instance)
+        actor = actor_of(self.request)
+        check_may_delete(actor, Run.stored.filter(experiment=instance))
+        trash_experiment(instance, actor)

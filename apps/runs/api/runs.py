@@ -1,7 +1,7 @@
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, viewsets
 from rest_framework.decorators import action
-from rest_framework.exceptions import PermissionDenied, ValidationError
+from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,6 +14,8 @@ from apps.runs.api.run_replies import RunSerializer
 from apps.runs.beside.tasks import nudge_fetches
 from apps.runs.models import Run
 from apps.runs.storage.series import columns_in_range, load_series
+from apps.runs.trash.api import check_may_delete
+from apps.runs.trash.moving import trash_runs
 from apps.web.described import schema_of
 from apps.web.fields import validated
 
@@ -43,9 +45,9 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         return Response(self.get_serializer(run).data)
 
     def perform_destroy(self, instance: Run) -> None:
-        if not editing.may_delete(actor_of(self.request), instance.upload):
-            raise PermissionDenied("Only an admin, or whoever uploaded this run, may delete it.")
-        editing.delete_runs(Run.objects.filter(pk=instance.pk))
+        actor, runs = actor_of(self.request), Run.objects.filter(pk=instance.pk)
+        check_may_delete(actor, runs)
+        trash_runs(instance.experiment, runs, actor)
 
     @extend_schema(parameters=[SeriesQuerySerializer], responses={200: COLUMNS})
     @action(detail=True)

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from django.db import transaction
 
 from apps.formats.documents import Document
-from apps.runs.editing import REQUEST_BUDGET_S, mark_out_of_date, release_files
+from apps.runs.editing import REQUEST_BUDGET_S, mark_out_of_date
 from apps.runs.findings import catch_up
 from apps.runs.models import KeptFile, Run
 from apps.runs.storage.kept import checksum
+from apps.runs.storage.removal import release_files
 
 
 def telemetry_files(run: Run) -> dict[str, KeptFile]:
@@ -32,6 +33,6 @@ def attach(run: Run, files: Mapping[str, KeptFile]) -> None:
         KeptFile.objects.filter(pk__in=[file.pk for file in files.values()]).update(committed=True)
         run.files.remove(*replaced)
         run.files.add(*files.values())
-        release_files(set(), replaced)
         mark_out_of_date(stored)
+    release_files(replaced)
     catch_up(stored, REQUEST_BUDGET_S)

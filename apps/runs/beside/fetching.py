@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from apps.analysis.quantities import duration
@@ -29,7 +29,8 @@ MOST_ATTEMPTS = 14  # the pauses double, so these span about three days
 
 
 def due_fetches() -> QuerySet[HistoryFetch]:
-    return HistoryFetch.objects.filter(due_at__lte=timezone.now(), attempts__lt=MOST_ATTEMPTS)
+    due = HistoryFetch.objects.filter(due_at__lte=timezone.now(), attempts__lt=MOST_ATTEMPTS)
+    return due.filter(Exists(Run.objects.filter(pk=OuterRef("run"))))
 
 
 def fetch_next() -> bool:

@@ -17,7 +17,6 @@ from apps.recordings.belonging import Belonging
 from apps.recordings.files import read_with_telemetry
 from apps.runs.beside.attaching import attach, lacking
 from apps.runs.beside.kept import save_file
-from apps.runs.editing import release_files
 from apps.runs.experiments import lock_experiments, refresh_totals
 from apps.runs.findings import catch_up
 from apps.runs.importing.claim import ClaimLost, claim, finish, renewing
@@ -28,6 +27,7 @@ from apps.runs.importing.saving import add_run, replace_results
 from apps.runs.models import Experiment, KeptFile, Run, Upload
 from apps.runs.storage.incoming import discard_incoming, spool_incoming
 from apps.runs.storage.kept import keep
+from apps.runs.storage.removal import release_files
 
 logger = logging.getLogger(__name__)
 
@@ -147,6 +147,7 @@ def _store(upload: Upload, prepared: Prepared) -> None:
         if status != Upload.Status.DUPLICATE:
             KeptFile.objects.filter(pk__in=[file.pk for file in files.values()]).update(committed=True)
         finish(upload, status, entries=entries, **prepared.outcome)
+        refresh_totals({run.experiment_id for run in stored})
     if continued:
         catch_up(upload.runs.all(), budget_s=10)
 
@@ -185,10 +186,9 @@ def _add_runs(
             if run := continued.get(index):
                 earlier_files = set(run.files.values_list("id", flat=True))
                 replace_results(run, draft, upload, files)
-                release_files({run.upload_id}, earlier_files)
+                release_files(earlier_files, {run.upload_id})
             else:
                 run = add_run(draft, experiment, upload, files, twins.copy_warning(draft))
                 twins.add(run)
         runs.append(run)
-    refresh_totals([experiment.pk])
     return runs, added

@@ -1,0 +1,46 @@
+"""Deletes for good what has been emptied from the trash, or has lain in it for 30 days."""
+
+import time
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts.actor import Actor
+from apps.accounts.audit import record
+from apps.runs.models import TRASH_KEPT, Experiment, TrashEntry
+from apps.runs.storage.removal import remove_runs
+from apps.runs.trash.moving import in_trash, runs_in
+
+# What a request deletes itself; the sweep does the rest.
+REQUEST_BUDGET_S = 5
+
+
+def empty(entries: Sequence[TrashEntry], actor: Actor) -> None:
+    for entry in entries:
+        with transaction.atomic():
+            if _mark_emptied(entry):
+                record(actor, "trash.emptied", f"{entry.slug}: {entry}")
+    purge(REQUEST_BUDGET_S)
+
+
+def purge(budget_s: float) -> None:
+    deadline = time.monotonic() + budget_s
+    for entry in in_trash().filter(deleted_at__lt=timezone.now() - TRASH_KEPT):
+        _mark_emptied(entry)
+    for entry in TrashEntry.objects.filter(emptied=True).order_by("id"):
+        if not remove_runs(runs_in(entry), deadline):
+            return
+        if entry.whole_experiment:
+            Experiment.stored.filter(pk=entry.experiment_id).delete()
+        else:
+            TrashEntry.objects.filter(pk=entry.pk).delete()
+
+
+def _mark_emptied(entry: TrashEntry) -> bool:
+    """False if it has been restored meanwhile. An experiment takes the runs that went before it along."""
+    if not in_trash().filter(pk=entry.pk).update(emptied=True):
+        return False
+    if entry.whole_experiment:
+        in_trash().filter(experiment=entry.experiment_id).update(emptied=True)
+    return True
