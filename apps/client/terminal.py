@@ -43,7 +43,7 @@ def print_upload(reply: Mapping[str, Any]) -> None:
     if coverage["hole_count"] > LISTED_HOLES:
         out.print(f"  and {coverage['hole_count'] - LISTED_HOLES:,} more missing", style="yellow")
     warnings = dict.fromkeys(f"{run['paths'][0]}: {warning}" for run in runs for warning in run["warnings"])
-    for warning in warnings:
+    for warning in (*warnings, *reply.get("warnings", ())):
         out.print(printable(warning), style="yellow")
     verb = "would be added to" if reply["status"] == "previewed" else "added to"
     known = len(runs) - reply["added"]

@@ -1,11 +1,14 @@
 """Keeps count of what an upload has unpacked, and stops it at the limits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from apps.formats.limits import Limits, size_text
 
 # Folders, links and litter cost time too, though they are not kept.
 _ENTRIES_PER_FILE = 3
+
+# Told how many bytes and files there are at least. It may raise, to stop the work.
+Watcher = Callable[[int, int], None]
 
 
 class OverLimit(Exception):
@@ -13,8 +16,9 @@ class OverLimit(Exception):
 
 
 class Allowance:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, watcher: Watcher | None = None) -> None:
         self._limits = limits
+        self._watcher = watcher
         self._files = self._entries = 0
         # Counted apart, since the bytes of a tar.gz are first inflated and then kept.
         self._inflated_bytes = self._kept_bytes = 0
@@ -76,6 +80,8 @@ class Allowance:
             raise OverLimit(f"takes the upload past the limit of {size_text(limits.unpacked_bytes)} unpacked")
         if size_bytes > ceiling_bytes:
             raise OverLimit(f"unpacks to more than the limit of {limits.expansion_ratio} times its size")
+        if self._watcher:
+            self._watcher(size_bytes, max(self._files, self._entries))
 
     def _too_many_files(self) -> OverLimit:
         return OverLimit(f"takes the upload past the limit of {self._limits.files:,} files")

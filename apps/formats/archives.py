@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import IO
 
 from apps.formats.documents import Unreadable
 from apps.formats.streams import CHUNK_BYTES, Corrupt, Stream, Truncated, file_chunks
@@ -105,28 +105,28 @@ def _zip_chunks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[by
         raise Corrupt from None
 
 
-def salvaged_zip_members(location: Path) -> Iterator[Member]:
+def salvaged_zip_members(file: IO[bytes]) -> Iterator[Member]:
     """The members of a zip that has lost its directory, which is at the end, found by their own headers."""
-    with location.open("rb") as file:
-        stream = Stream(file_chunks(file))
-        while len(header := stream.read(_LOCAL_HEADER.size)) == _LOCAL_HEADER.size:
-            magic, flags, method, crc, _, size, name_size, extra_size = _LOCAL_HEADER.unpack(header)
-            is_sized = not flags & _SIZES_FOLLOW
-            if magic != _LOCAL_MAGIC:
-                break
-            _check_method(flags, method)
-            name = stream.read(name_size).decode(errors="replace")
-            stream.read(extra_size)
-            if method == zipfile.ZIP_STORED and not is_sized and not name.endswith("/"):
-                break
-            raw = _inflated(stream) if method == zipfile.ZIP_DEFLATED else _stored(stream, size)
-            chunks = _checked(raw, crc) if is_sized else raw
-            yield Member(name, 0, chunks)
-            if next(chunks, None) is not None:
-                # The reader left the member unfinished, so the next header has to be searched for.
-                _skip_to_header(stream)
-            elif not is_sized:
-                stream.read(max(0, stream.peek(28).find(_LOCAL_MAGIC)))
+    file.seek(0)
+    stream = Stream(file_chunks(file))
+    while len(header := stream.read(_LOCAL_HEADER.size)) == _LOCAL_HEADER.size:
+        magic, flags, method, crc, _, size, name_size, extra_size = _LOCAL_HEADER.unpack(header)
+        is_sized = not flags & _SIZES_FOLLOW
+        if magic != _LOCAL_MAGIC:
+            break
+        _check_method(flags, method)
+        name = stream.read(name_size).decode(errors="replace")
+        stream.read(extra_size)
+        if method == zipfile.ZIP_STORED and not is_sized and not name.endswith("/"):
+            break
+        raw = _inflated(stream) if method == zipfile.ZIP_DEFLATED else _stored(stream, size)
+        chunks = _checked(raw, crc) if is_sized else raw
+        yield Member(name, 0, chunks)
+        if next(chunks, None) is not None:
+            # The reader left the member unfinished, so the next header has to be searched for.
+            _skip_to_header(stream)
+        elif not is_sized:
+            stream.read(max(0, stream.peek(28).find(_LOCAL_MAGIC)))
     raise Truncated
 
 

@@ -1,16 +1,31 @@
 """Files on their way from an upload to a parser."""
 
 import logging
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Protocol
+
+
+class Source(Protocol):
+    """A file as the user gave it: perhaps an archive, compressed, or in UTF-16."""
+
+    @property
+    def path(self) -> str:
+        """The user's name for it, with its folders; never used on disk."""
+
+    def open(self) -> AbstractContextManager[IO[bytes]]: ...
 
 
 @dataclass(frozen=True)
 class SourceFile:
-    """A file as the user gave it: perhaps an archive, compressed, or in UTF-16."""
+    """A Source that lies on disk."""
 
-    path: str  # the user's name for it, with its folders; never used on disk
+    path: str
     location: Path
+
+    def open(self) -> IO[bytes]:
+        return self.location.open("rb")
 
 
 @dataclass(frozen=True)

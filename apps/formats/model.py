@@ -52,6 +52,8 @@ class ParsedRun:
     position: int = 0
 
     variant: str | None = None
+    # The archive and folders that its variant leaves out. None when the upload itself names the variant.
+    origin: str | None = None
     workload: str | None = None
     concurrency: int | None = None
     labels: Mapping[str, str] = field(default_factory=dict)

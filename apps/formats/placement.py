@@ -9,6 +9,7 @@ from apps.formats.documents import FileProblem, Unreadable
 from apps.formats.model import ParsedRun
 from apps.formats.naming import folder_names, is_sheet, split_path, variant_in_stem
 from apps.formats.options import ReadOptions
+from apps.formats.paths import ARCHIVE_SUFFIX
 from apps.formats.patterns import check_pattern, match_path
 
 __all__ = ["Placed", "check_pattern", "place", "with_start"]
@@ -131,6 +132,11 @@ def _variant(item: Placed, *, in_full: bool) -> str:
     return "/".join(parts or folder_names(item.folder, in_full=True)) or "default"
 
 
+def _origin(item: Placed) -> str:
+    archive = [top] if ARCHIVE_SUFFIX.search(top := item.folder.partition("/")[0]) else []
+    return "/".join(archive + (folder_names(item.folder, in_full=False) if item.is_named else []))
+
+
 def _with_variants(placed: list[Placed], options: ReadOptions) -> list[Placed]:
     """The short variant, unless that would pool folders which the user has not said belong together."""
     short = [_variant(item, in_full=False) for item in placed]
@@ -142,5 +148,6 @@ def _with_variants(placed: list[Placed], options: ReadOptions) -> list[Placed]:
     for item, variant in zip(placed, short, strict=True):
         if len(origins[variant]) > 1 and not options.variant:
             variant = _variant(item, in_full=True)
-        result.append(replace(item, run=replace(item.run, variant=variant)))
+        origin = None if options.variant else _origin(item)
+        result.append(replace(item, run=replace(item.run, variant=variant, origin=origin)))
     return result

@@ -5,14 +5,15 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from apps.formats import archives, workbooks
-from apps.formats.allowance import Allowance, OverLimit
+from apps.formats.allowance import Allowance, OverLimit, Watcher
 from apps.formats.decoding import SNIFF_BYTES, text_blocks
-from apps.formats.documents import Document, FileProblem, SourceFile, Unreadable
+from apps.formats.documents import Document, FileProblem, Source, Unreadable
 from apps.formats.file_masking import FileMasker
 from apps.formats.limits import DEFAULT_LIMITS, Limits
 from apps.formats.paths import DistinctPaths, clean_path, is_litter, without_compression_suffix
@@ -28,24 +29,27 @@ _COUNT_TAR_FROM_FILES = 1000
 class Unpacked:
     documents: tuple[Document, ...]
     problems: tuple[FileProblem, ...]
+    archive: str = ""  # the name of an upload that is one archive, which the paths leave out
 
 
-def unpack(files: Sequence[SourceFile], workdir: Path, limits: Limits = DEFAULT_LIMITS) -> Unpacked:
-    """The Documents are written under `workdir`. Unpacking them again changes nothing."""
-    named = [replace(file, path=clean_path(file.path)) for file in files]
-    wanted = [file for file in named if not is_litter(file.path)]
+def unpack(
+    files: Sequence[Source], workdir: Path, limits: Limits = DEFAULT_LIMITS, watcher: Watcher | None = None
+) -> Unpacked:
+    """Writes the Documents under `workdir`, and nothing unmasked. Unpacking them again changes nothing."""
+    named = [(clean_path(file.path), file) for file in files]
+    wanted = [(path, file) for path, file in named if not is_litter(path)]
     workdir.mkdir(parents=True, exist_ok=True)
-    unpacker = _Unpacker(workdir, limits, is_single=len(wanted) == 1)
+    unpacker = _Unpacker(workdir, limits, watcher, is_single=len(wanted) == 1)
     refusals = 0
-    for number, file in enumerate(wanted):
+    for number, (path, file) in enumerate(wanted):
         if refusals == _MAX_REFUSALS:
             cause = f"and what follows it ({len(wanted) - number:,} files) is not read: too much was refused"
-            unpacker.problems.append(Unreadable(cause).problem(file.path))
+            unpacker.problems.append(Unreadable(cause).problem(path))
             break
-        refusals += not unpacker.add_source(file)
+        refusals += not unpacker.add_source(path, file)
     if named and not wanted:
-        return Unpacked((), (Unreadable("is a system file, not a result").problem(named[0].path),))
-    return Unpacked(tuple(unpacker.documents), tuple(unpacker.problems))
+        return Unpacked((), (Unreadable("is a system file, not a result").problem(named[0][0]),))
+    return Unpacked(tuple(unpacker.documents), tuple(unpacker.problems), unpacker.archive)
 
 
 def _decompressed(stream: Stream, allowance: Allowance) -> tuple[Stream, int]:
@@ -64,93 +68,96 @@ def _is_wanted(member: archives.Member) -> bool:
     )
 
 
-def _files_in_tar(location: Path, skipped: int, limits: Limits) -> int:
+def _files_in_tar(file: IO[bytes], skipped: int, limits: Limits) -> int:
     """How many follow the first `skipped` entries. Damage is left for the real pass to report."""
     allowance, count = Allowance(limits), 0
-    allowance.begin_source(location.stat().st_size)
-    with location.open("rb") as file, suppress(Unreadable):
+    position = file.tell()
+    allowance.begin_source(file.seek(0, os.SEEK_END))
+    file.seek(0)
+    with suppress(Unreadable):
         stream, _ = _decompressed(Stream(file_chunks(file)), allowance)
         for member in islice(archives.tar_members(stream), skipped, None):
             allowance.count_entry(member.size_bytes)
             count += _is_wanted(member)
             allowance.check_files(count)
+    file.seek(position)
     return count
 
 
 class _Unpacker:
-    def __init__(self, workdir: Path, limits: Limits, is_single: bool) -> None:
+    def __init__(self, workdir: Path, limits: Limits, watcher: Watcher | None, is_single: bool) -> None:
         self.documents: list[Document] = []
         self.problems: list[FileProblem] = []
+        self.archive = ""
         self._workdir = workdir
         self._limits = limits
         self._is_single = is_single
-        self._allowance = Allowance(limits)
+        self._allowance = Allowance(limits, watcher)
         self._paths = DistinctPaths()
 
-    def add_source(self, source: SourceFile) -> bool:
+    def add_source(self, path: str, source: Source) -> bool:
         """Returns whether it is within the limits."""
         documents, problems = len(self.documents), len(self.problems)
         try:
-            self._allowance.begin_source(source.location.stat().st_size)
-            with source.location.open("rb") as file:
-                self._add(source.path, file_chunks(file), depth=0, location=source.location)
+            with source.open() as file:
+                self._allowance.begin_source(os.fstat(file.fileno()).st_size)
+                self._add(path, file_chunks(file), depth=0, file=file if file.seekable() else None)
         except OverLimit as refusal:
             self._discard_from(documents)
-            self.problems[problems:] = [FileProblem(source.path, f"{source.path} {refusal}.")]
+            self.problems[problems:] = [FileProblem(path, f"{path} {refusal}.")]
             self._allowance.refund_source()
             return False
         return True
 
-    def _add(self, path: str, chunks: Iterable[bytes], depth: int, location: Path | None = None) -> None:
+    def _add(self, path: str, chunks: Iterable[bytes], depth: int, file: IO[bytes] | None = None) -> None:
         documents = len(self.documents)
         try:
             if len(path) > self._limits.path_chars:
                 path = path[: self._limits.path_chars - 1] + "…"
                 raise Unreadable(f"has a path longer than {self._limits.path_chars:,} characters")
-            self._open(path, Stream(chunks), depth, location)
+            self._open(path, Stream(chunks), depth, file)
         except Unreadable as error:
             if isinstance(error, Corrupt):
                 self._discard_from(documents)
             self.problems.append(error.problem(path))
 
-    def _open(self, path: str, stream: Stream, depth: int, location: Path | None) -> None:
+    def _open(self, path: str, stream: Stream, depth: int, file: IO[bytes] | None) -> None:
         stream, layers = _decompressed(stream, self._allowance)
         for _ in range(layers):
             path = without_compression_suffix(path)
         head = stream.peek(SNIFF_BYTES)
         if archives.is_tar(head):
-            self._add_members(path, self._tar_members(stream, location), depth)
+            self._add_members(path, self._tar_members(stream, file), depth)
         elif not archives.is_zip(head):
             self._add_text(path, stream)
-        elif location and not layers:
-            self._add_zip(path, location, depth)
+        elif file and not layers:
+            self._add_zip(path, file, depth)
         else:
-            # A zip is read from its end, so one that arrives as a stream has to be on disk first.
-            with tempfile.NamedTemporaryFile(dir=self._workdir) as spool:
+            # A zip is read from its end. A file without a name goes with its process, however that ends.
+            with tempfile.TemporaryFile(dir=self._workdir) as spool:
                 spool.writelines(self._allowance.inflating(stream))
-                spool.flush()
-                self._add_zip(path, Path(spool.name), depth)
+                self._add_zip(path, spool, depth)
 
-    def _tar_members(self, stream: Stream, location: Path | None) -> Iterator[archives.Member]:
+    def _tar_members(self, stream: Stream, file: IO[bytes] | None) -> Iterator[archives.Member]:
         for index, member in enumerate(archives.tar_members(stream)):
-            if location and index == _COUNT_TAR_FROM_FILES:
-                self._allowance.check_files(_files_in_tar(location, index, self._limits))
+            if file and index == _COUNT_TAR_FROM_FILES:
+                self._allowance.check_files(_files_in_tar(file, index, self._limits))
             yield member
 
-    def _add_zip(self, path: str, location: Path, depth: int) -> None:
+    def _add_zip(self, path: str, file: IO[bytes], depth: int) -> None:
         try:
-            archive = zipfile.ZipFile(location)
+            archive = zipfile.ZipFile(file)
         except archives.ZIP_ERRORS:
             if path.lower().endswith((".xlsx", ".xlsm")):
                 raise Unreadable("is a damaged workbook; save it again, or as CSV") from None
-            self._add_members(path, archives.salvaged_zip_members(location), depth)
+            self._add_members(path, archives.salvaged_zip_members(file), depth)
             return
         with archive:
             size_bytes = sum(entry.file_size for entry in archive.infolist())
             self._allowance.check_declared(size_bytes, len(archive.infolist()))
             if workbooks.is_workbook(archive):
                 self._allowance.count_inflated(size_bytes)
-                for title, text in workbooks.sheets_as_csv(location, size_bytes, self._limits):
+                for title, text in workbooks.sheets_as_csv(file, size_bytes, self._limits):
                     self._add(clean_path(f"{path}/{title.replace('/', '-')}.csv"), [text], depth)
             elif workbooks.is_other_office_file(archive):
                 raise Unreadable("is an office document that cannot be read; save its table as xlsx or CSV")
@@ -161,7 +168,10 @@ class _Unpacker:
     def _add_members(self, path: str, members: Iterator[archives.Member], depth: int) -> None:
         self._allowance.check_nesting(depth + 1)
         # An upload that is one archive stands for the folder inside it, whatever the archive is called.
-        prefix = "" if self._is_single and depth == 0 else self._paths.claim(path) + "/"
+        if self._is_single and depth == 0:
+            self.archive, prefix = path, ""
+        else:
+            prefix = self._paths.claim(path) + "/"
         before = len(self.documents) + len(self.problems)
         for member in members:
             self._allowance.count_entry(member.size_bytes)

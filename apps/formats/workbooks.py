@@ -6,8 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from apps.formats.documents import Unreadable
 from apps.formats.limits import Limits, size_text
@@ -26,14 +25,14 @@ def is_other_office_file(archive: zipfile.ZipFile) -> bool:
     return "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= names
 
 
-def sheets_as_csv(location: Path, xml_bytes: int, limits: Limits) -> list[tuple[str, bytes]]:
+def sheets_as_csv(file: IO[bytes], xml_bytes: int, limits: Limits) -> list[tuple[str, bytes]]:
     """The name and the CSV of each visible sheet that holds anything."""
     import openpyxl
 
     if xml_bytes > limits.table_bytes * _XML_BYTES_PER_CSV_BYTE:
         raise _too_large(limits)
     try:
-        with location.open("rb") as file, warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]

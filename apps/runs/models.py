@@ -97,6 +97,8 @@ class Upload(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     attempts = models.PositiveSmallIntegerField(default=0)
+    # Found to be large while every place for large imports was taken; see importing/places.py.
+    is_large = models.BooleanField(default=False)
     # When the sweep steps in: to repeat a lost message, or to take over from a dead worker.
     due_at = models.DateTimeField(null=True)
 
@@ -105,7 +107,9 @@ class Upload(models.Model):
     errors = models.JSONField(default=list)
     coverage = models.JSONField(null=True)
     tables = models.JSONField(default=list)
-    previewed_runs = models.JSONField(default=list)
+    warnings = models.JSONField(default=list)
+    # A dry run's runs, as compressed JSON: 50,000 would be too long a write.
+    preview = models.BinaryField(null=True)
 
 
 class IncomingChunk(models.Model):
@@ -180,7 +184,12 @@ class Run(models.Model):
     reviews = models.JSONField(default=list)
     as_read = models.JSONField()
 
-    # Of the results alone, and of the results with `as_read`; see importing/drafts.py.
+    # The archive and folders that the variant's name leaves out; null when the upload gave that name.
+    origin = models.TextField(null=True)
+    # Of `warnings`, those that no file holds: it is a copy, or joined runs from elsewhere.
+    upload_warnings = models.JSONField(default=list)
+
+    # Of the figures. Two rows of tables may share it by chance; only copies share an identity.
     digest = models.CharField(max_length=64, db_index=True)
     identity = models.CharField(max_length=64)
 

@@ -12,6 +12,7 @@ from apps.runs.beside.late_samples import note_late_samples
 from apps.runs.beside.tasks import nudge_fetches
 from apps.runs.findings import catch_up
 from apps.runs.importing import importer
+from apps.runs.importing.workspace import remove_abandoned
 from apps.runs.models import IncomingChunk, Run, Upload
 from apps.runs.storage.incoming import discard_incoming
 from apps.runs.storage.removal import remove_upload
@@ -30,7 +31,10 @@ PURGE_BUDGET_S = 3
 
 @shared_task(time_limit=LONGEST_IMPORT_S)
 def import_upload(upload_id: int) -> None:
-    importer.import_upload(upload_id)
+    if importer.import_upload(upload_id):
+        waiting = Upload.objects.filter(status=Upload.Status.QUEUED, is_large=True)
+        for upload in waiting.order_by("id").only("id")[:1]:
+            nudge_import(upload)
     nudge_fetches()
 
 
@@ -55,7 +59,7 @@ def sweep() -> None:
     """Picks up what lost messages and dead workers left, and tidies."""
     now = timezone.now()
     overdue = Upload.objects.filter(status__in=Upload.PENDING, due_at__lt=now)
-    for upload_id in list(overdue.values_list("id", flat=True)):
+    for upload_id in list(overdue.order_by("id").values_list("id", flat=True)):
         overdue.filter(pk=upload_id, status=Upload.Status.QUEUED).update(due_at=now + NUDGE_AGAIN_AFTER)
         import_upload.delay(upload_id)
 
@@ -70,6 +74,7 @@ def sweep() -> None:
     for upload_id in list(fruitless.values_list("id", flat=True)):
         remove_upload(upload_id)
     purge(PURGE_BUDGET_S)
+    remove_abandoned()
 
     note_late_samples()
     catch_up(Run.objects.all(), ANALYSIS_BUDGET_S)

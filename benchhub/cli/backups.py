@@ -64,6 +64,7 @@ def restore(file: Path) -> None:
         from apps.accounts.rotation import LOST
         from apps.backup.archive import BadBackup
         from apps.backup.restoring import read_manifest, restore_backup
+        from apps.runs.importing.lost_key import fail_unreadable_uploads
         from benchhub.schema import migration_lock
 
         try:
@@ -82,6 +83,9 @@ def restore(file: Path) -> None:
             raise Failure(str(error)) from error
     open_installation()  # migrates, and moves the credentials to this installation's key
     click.echo(f"Restored {_contents(manifest.row_counts)}, as of {manifest.made_at}.")
+    for upload in fail_unreadable_uploads():
+        sender = f" It came from {upload.uploaded_by}." if upload.uploaded_by else ""
+        click.echo(f"{upload.errors[0]['detail']}{sender}")
 
 
 def _contents(counts: dict[str, int]) -> str:

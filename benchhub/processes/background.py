@@ -12,11 +12,15 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import Error, connection
 
+from apps.runs.importing.places import limit_large_imports
 from apps.status.tasks import pulse
 from benchhub.celery import app
 from benchhub.processes.liveness import SIGN_EVERY_S, show_life
 from benchhub.processes.memory import reuse_freed_memory
 from benchhub.processes.queues import QUEUES
+
+# Beyond those for large imports: for small ones, and for the sweeps.
+SPARE_PROCESSES = 2
 
 
 def run_worker(queue: str, processes: int) -> None:
@@ -28,6 +32,7 @@ def run_worker(queue: str, processes: int) -> None:
     kind = QUEUES[queue]
     if queue == "imports":
         reuse_freed_memory()
+        limit_large_imports(processes)
     app.conf.imports = (*kind.task_modules, "apps.status.tasks")
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every view
     # As root, Celery advises a --uid option that this command does not have.
@@ -35,7 +40,7 @@ def run_worker(queue: str, processes: int) -> None:
     worker = app.Worker(
         hostname=f"{queue}-worker",
         pool=kind.pool,
-        concurrency=processes if kind.pool == "prefork" else kind.size,
+        concurrency=processes + SPARE_PROCESSES if kind.pool == "prefork" else kind.size,
         queues=[queue, _prepare_to_poll()] if queue == "polls" else [queue],
         quiet=True,
         # These serve Celery's own monitoring, and have kept workers from resuming after a Redis restart.

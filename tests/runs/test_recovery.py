@@ -7,9 +7,10 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from apps.runs import tasks
-from apps.runs.importing import importer
+from apps.runs.importing import importer, storing
 from apps.runs.importing.claim import claim
 from apps.runs.models import IncomingChunk, KeptFile, Run, Upload
+from apps.runs.storage import transactions
 from tests.support.logs import rates, sysbench_log
 
 FILES = {"a_8.txt": sysbench_log(rates(100)), "b_8.txt": sysbench_log(rates(200))}
@@ -66,7 +67,7 @@ def test_a_worker_that_was_taken_over_stores_nothing(queued, monkeypatch):
 
 
 def test_a_file_that_keeps_killing_its_worker_fails_visibly(api, queued):
-    for _ in range(importer.MOST_ATTEMPTS):
+    for _ in range(importer.MAX_ATTEMPTS):
         claim(queued)
         let_time_pass()
     importer.import_upload(queued)
@@ -76,14 +77,10 @@ def test_a_file_that_keeps_killing_its_worker_fails_visibly(api, queued):
 
 
 def test_a_fault_in_mid_save_leaves_no_half_made_upload(api, monkeypatch):
-    add_run = importer.add_run
-
-    def fail_on_the_second(*arguments):
-        return add_run(*arguments) if not Run.stored.exists() else 1 / 0
-
-    monkeypatch.setattr(importer, "add_run", fail_on_the_second)
+    monkeypatch.setattr(transactions, "HOLD_S", -1)
+    monkeypatch.setattr(storing, "refresh_totals", lambda _: 1 / 0)
     assert api.upload(FILES).status_code == 422
-    assert (Run.objects.count(), KeptFile.objects.count()) == (0, 0)
+    assert (Run.stored.count(), KeptFile.objects.count()) == (0, 0)
 
 
 def test_old_uploads_without_runs_are_tidied_away(api):

@@ -16,6 +16,7 @@ from apps.runs.api.waiting import wait_for_import
 from apps.runs.importing.fields import experiment_slug
 from apps.runs.models import Experiment, Run, Upload
 from apps.runs.storage.incoming import IncomingWriter, discard_incoming
+from apps.runs.storage.previews import previewed_runs
 from apps.runs.tasks import queue_upload
 from apps.web.fields import validated
 
@@ -43,6 +44,9 @@ class UploadSummarySerializer(serializers.ModelSerializer):
 class UploadSerializer(UploadSummarySerializer):
     detail = serializers.SerializerMethodField()
     experiment_url = serializers.SerializerMethodField()
+    warnings = serializers.ListField(
+        child=serializers.CharField(), help_text="About the upload as a whole, such as copies in it."
+    )
     runs = serializers.SerializerMethodField()
     added = serializers.SerializerMethodField(help_text="How many of the runs are new.")
 
@@ -54,6 +58,7 @@ class UploadSerializer(UploadSummarySerializer):
             "added",
             "runs",
             "errors",
+            "warnings",
             "coverage",
             "tables",
         )
@@ -69,7 +74,7 @@ class UploadSerializer(UploadSummarySerializer):
         )
 
     def get_added(self, upload: Upload) -> int:
-        return upload.runs.count() + sum(run["id"] is None for run in upload.previewed_runs)
+        return upload.runs.count() + sum(run["id"] is None for run in previewed_runs(upload))
 
     def get_detail(self, upload: Upload) -> str:
         if upload.status == Upload.Status.FAILED:
@@ -87,8 +92,8 @@ class UploadSerializer(UploadSummarySerializer):
 
     @extend_schema_field(RunSerializer(many=True))
     def get_runs(self, upload: Upload) -> Any:
-        if upload.previewed_runs:
-            return upload.previewed_runs
+        if upload.preview or upload.status in Upload.HIDING:
+            return previewed_runs(upload)
         ids = list(dict.fromkeys(entry["run_id"] for entry in upload.entries))
         runs = Run.objects.select_related("experiment").in_bulk(ids)
         return RunSerializer([runs[id_] for id_ in ids if id_ in runs], many=True, context=self.context).data
@@ -101,7 +106,7 @@ class UploadViewSet(viewsets.ReadOnlyModelViewSet):
 
     def get_queryset(self) -> QuerySet[Upload]:
         uploads = Upload.objects.exclude(status=Upload.Status.RECEIVING)
-        return uploads.defer("entries", "previewed_runs", "coverage") if self.action == "list" else uploads
+        return uploads.defer("entries", "preview", "coverage") if self.action == "list" else uploads
 
     def get_serializer_class(self) -> type[serializers.ModelSerializer]:
         return UploadSummarySerializer if self.action == "list" else UploadSerializer

@@ -45,6 +45,22 @@ def finish(upload: Upload, status: Upload.Status, **values: Any) -> None:
         raise ClaimLost
 
 
+def check_held(upload: Upload) -> None:
+    """Within a transaction, also keeps it so until that ends."""
+    if not held(upload).select_for_update().values_list("id"):
+        raise ClaimLost
+
+
+def put_back(upload: Upload) -> None:
+    """Has a large upload wait for a place. That counts as no attempt."""
+    held(upload).update(
+        status=Upload.Status.QUEUED,
+        is_large=True,
+        attempts=F("attempts") - 1,
+        due_at=timezone.now() + LEASE,
+    )
+
+
 @contextmanager
 def renewing(upload: Upload) -> Iterator[None]:
     done = threading.Event()

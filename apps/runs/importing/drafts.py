@@ -1,10 +1,9 @@
-"""Runs that have been read and analysed but not stored, and what makes two of them the same."""
+"""Runs that have been read and analysed but not stored."""
 
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, cast
 
@@ -37,8 +36,28 @@ class Draft:
     def digest(self) -> str:
         return str(self.values["digest"])
 
+    @property
+    def path(self) -> str:
+        return self.parsed.paths[0]
+
+    @property
+    def as_read(self) -> dict[str, Any]:
+        return cast(dict[str, Any], self.values["as_read"])
+
+    @property
+    def may_coincide(self) -> bool:
+        """Whether another run could have the same figures by chance, as rows and failed attempts do."""
+        run = self.parsed
+        if run.tool == "table":
+            return not (run.intervals > 1 and run.throughput)
+        return not (run.throughput or run.measures)
+
+    def renamed(self, variant: str, origin: str | None) -> "Draft":
+        named = {"variant": variant, "origin": origin, "as_read": {**self.as_read, "variant": variant}}
+        return replace(self, parsed=replace(self.parsed, variant=variant), values=self.values | named)
+
     def entry(self, run_id: int | None) -> dict[str, Any]:
-        place = {"path": self.parsed.paths[0], "position": self.parsed.position}
+        place = {"path": self.path, "position": self.parsed.position}
         return {**place, "tool": self.parsed.tool, "digest": self.digest, "run_id": run_id}
 
 
@@ -57,35 +76,27 @@ def current_placement(run: Run) -> dict[str, Any]:
     return placement(run.experiment.slug, vars(run))
 
 
-def draft_runs(runs: Sequence[ParsedRun], fields: Mapping[str, Any], telemetry: Belonging) -> list[Draft]:
+def draft_runs(
+    runs: Sequence[ParsedRun], fields: Mapping[str, Any], telemetry: Belonging, archive: str
+) -> list[Draft]:
     slug = experiment_slug(fields)
     experiment = Experiment.objects.filter(slug=slug).first() or Experiment()
     adjustments = Adjustments(sensitivity=cast(Any, str(experiment.sensitivity)))
-    seen: Counter[str] = Counter()
     drafts = []
     for index, run in enumerate(runs):
         values = {**parsed_fields(run), "hosts": fields.get("hosts", []), "batch": fields.get("batch")}
-        as_read = placement(slug, values)
-        results = _results_digest(run)
-        # Equal rows of a table, or equal failed attempts, are separate runs. Equal logs are copies.
-        key = _hash(results, as_read, None if _may_coincide(run) else run.paths[0])
-        digest = _hash(results, seen[key])
-        seen[key] += 1
         subject = Subject(Trace.of(run), run.started_at, run.duration_s, values["hosts"])
         await_last_samples(subject)
         values["telemetry_due_at"] = next_look(subject)
         copies = copy_span(subject, {})
         recordings = [*copies.values(), *telemetry.of_run(index)]
         values |= analysed(subject, adjustments, recordings, values["measures"])
-        values |= {"as_read": as_read, "digest": digest, "identity": _hash(digest, as_read)}
+        values |= {"as_read": placement(slug, values), "digest": _results_digest(run)}
         values |= {"position": run.position, "parser_version": PARSER_VERSION}
+        values["origin"] = None if run.origin is None else "/".join(filter(None, [archive, run.origin]))
         packed = [(source, pack(copy)) for source, copy in copies.items()]
         drafts.append(Draft(run, values, pack_series(run), packed, telemetry.paths[index]))
     return drafts
-
-
-def _may_coincide(run: ParsedRun) -> bool:
-    return run.tool == "table" or not (run.throughput or run.measures)
 
 
 def _results_digest(run: ParsedRun) -> str:
@@ -103,7 +114,8 @@ def _results_digest(run: ParsedRun) -> str:
         dict(run.latency_ms),
         measures,
     )
-    return _hash(figures, intervals.hexdigest())
+    # Stored runs are found by this value, so its form must not change.
+    return _hash(_hash(figures, intervals.hexdigest()), 0)
 
 
 def _hash(*parts: Any) -> str:

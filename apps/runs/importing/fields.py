@@ -1,5 +1,6 @@
 """An upload's stored fields, as the readers want them."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import fields as dataclass_fields
 from datetime import datetime
@@ -8,6 +9,9 @@ from typing import Any
 from apps.formats.options import ReadOptions
 
 DEFAULT_EXPERIMENT = "unsorted"
+
+# They say nothing of where a run belongs.
+TRANSPORT_FIELDS = ("dry_run", "filename", "recording")
 
 
 def read_options(fields: Mapping[str, Any]) -> ReadOptions:
@@ -21,3 +25,9 @@ def read_options(fields: Mapping[str, Any]) -> ReadOptions:
 
 def experiment_slug(fields: Mapping[str, Any]) -> str:
     return str(fields.get("experiment") or DEFAULT_EXPERIMENT)
+
+
+def naming_of(fields: Mapping[str, Any]) -> str:
+    """Equal for two uploads that were told the same about their runs."""
+    given = {name: value for name, value in fields.items() if value and name not in TRANSPORT_FIELDS}
+    return json.dumps({**given, "experiment": experiment_slug(fields)}, sort_keys=True)

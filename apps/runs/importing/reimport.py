@@ -1,25 +1,26 @@
-"""Reads kept files again with the current parsers."""
+"""Reads kept files again with the current parsers. A stored run gets new figures, and nothing else."""
 
-import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from django.db import transaction
 
 from apps.runs.experiments import lock_experiments, refresh_totals
 from apps.runs.findings import catch_up
-from apps.runs.importing.drafts import Draft
 from apps.runs.importing.fields import experiment_slug
-from apps.runs.importing.importer import Prepared, keep_recordings, prepare
-from apps.runs.importing.matching import StoredTwins
-from apps.runs.importing.saving import add_run, replace_results
-from apps.runs.models import Experiment, KeptFile, Upload
+from apps.runs.importing.matching import match_drafts
+from apps.runs.importing.pairing import Entry, pair
+from apps.runs.importing.places import Turn
+from apps.runs.importing.preparing import Prepared, prepare
+from apps.runs.importing.remarks import add_warnings
+from apps.runs.importing.saving import Link, add_runs, replace_figures
+from apps.runs.importing.storing import discard_unfinished, keep_recordings
+from apps.runs.importing.workspace import workspace
+from apps.runs.models import Experiment, KeptFile, Run, Upload
 from apps.runs.storage.kept import checksum, keep, spool_kept
-
-Entry = dict[str, Any]
+from apps.runs.storage.removal import remove_files
+from apps.runs.storage.transactions import short_transactions
 
 
 @dataclass
@@ -31,93 +32,97 @@ class Outcome:
 
 
 def reimport_all(experiment: str | None = None) -> Outcome:
-    uploads = Upload.objects.filter(files__committed=True)
+    uploads = Upload.objects.filter(files__committed=True).exclude(status__in=Upload.PENDING)
     if experiment:
         uploads = uploads.filter(runs__experiment__slug=experiment)
     outcome = Outcome()
-    for upload_id in list(uploads.distinct().order_by("id").values_list("id", flat=True)):
+    for upload_id in list(uploads.order_by("id").values_list("id", flat=True).distinct()):
         if upload := Upload.objects.filter(pk=upload_id).first():
-            with tempfile.TemporaryDirectory(prefix="benchhub-import-") as folder:
-                prepared = prepare(upload, spool_kept(upload, Path(folder)), Path(folder))
-                _apply(upload, prepared, _refresh_files(upload, prepared), outcome)
+            discard_unfinished(upload)
+            with workspace() as folder:
+                _Reimport(upload, outcome).run(folder)
             catch_up(upload.runs.all(), budget_s=float("inf"))
             outcome.uploads += 1
     return outcome
 
 
-def _refresh_files(upload: Upload, prepared: Prepared) -> dict[str, KeptFile]:
-    """Keeps a file anew only if today's masking changes it."""
-    before = {file.path: file for file in upload.files.filter(committed=True)}
-    files = {}
-    for document in prepared.documents:
-        settings = prepared.reading.configurations.get(document.path)
-        file = before.get(document.path)
-        is_current = file and file.sha256 == checksum(document) and file.settings == settings
-        files[document.path] = file if file and is_current else keep(upload, document, settings)
-    keep_recordings(prepared, files)
-    return files
+class _Reimport:
+    def __init__(self, upload: Upload, outcome: Outcome) -> None:
+        self.upload, self.outcome = upload, outcome
+        self.files = {file.path: file for file in upload.files.filter(committed=True).order_by("id")}
+        # Those in the trash too, so that they come back as the others are.
+        runs = Run.stored.filter(upload=upload).only("as_read", "paths", "upload_warnings")
+        self.owned = {run.pk: run for run in runs}
+        self.unused = set(upload.files.filter(runs=None).values_list("path", flat=True))
 
+    def run(self, folder: Path) -> None:
+        files = self.files | self._logs_stored_before()
+        sources = [spool_kept(file, folder, path) for path, file in files.items()]
+        prepared = prepare(self.upload, sources, folder, Turn())
+        self._refresh_files(prepared)
+        earlier, left = pair(
+            prepared.drafts, self.upload.entries, {pk: run.as_read for pk, run in self.owned.items()}
+        )
+        with short_transactions() as checkpoint:
+            for index, entry in earlier.items():
+                # A run that is not this upload's was deleted, or was a duplicate: it does not come back.
+                if run := self.owned.pop(entry["run_id"], None):
+                    draft = prepared.drafts[index]
+                    understood = self.unused & {*draft.parsed.paths, *draft.telemetry_paths}
+                    replace_figures(run, draft, [self.files[path] for path in understood])
+                    self.outcome.updated += 1
+                    checkpoint()
+        run_ids = {index: entry["run_id"] for index, entry in earlier.items()}
+        self._add_runs(prepared, run_ids, left)
+        self.outcome.problems += [
+            f"Run {pk} is no longer found in its file, and is left as it was." for pk in self.owned
+        ]
 
-@transaction.atomic
-def _apply(upload: Upload, prepared: Prepared, files: dict[str, KeptFile], outcome: Outcome) -> None:
-    touched = set(upload.runs.values_list("experiment", flat=True))
-    lock_experiments(touched)
-    _commit_files(upload, files)
-    owned = {run.pk: run for run in upload.runs.only("id")}
-    earlier, unmatched = _pair(prepared.drafts, upload.entries)
-    twins = StoredTwins(prepared.drafts)
-    entries = []
-    for index, draft in enumerate(prepared.drafts):
-        if index in earlier:
-            # A run that is not this upload's was deleted, or was a duplicate: it does not come back.
-            run_id = earlier[index]["run_id"]
-            if run := owned.pop(run_id, None):
-                replace_results(run, draft, upload, files)
-                outcome.updated += 1
-        elif twin := twins.same_run(draft):
-            run_id = twin.pk
-        else:
-            experiment = Experiment.objects.get_or_create(slug=experiment_slug(upload.fields))[0]
-            run = add_run(draft, experiment, upload, files, twins.copy_warning(draft))
-            twins.add(run)
-            touched.add(experiment.pk)
-            run_id = run.pk
-            outcome.added += 1
-        entries.append(draft.entry(run_id))
-    outcome.problems += [
-        f"Run {run_id} is no longer found in its file, and is left as it was." for run_id in owned
-    ]
-    status = Upload.Status.IMPORTED if upload.runs.exists() else upload.status
-    Upload.objects.filter(pk=upload.pk).update(entries=entries + unmatched, status=status)
-    refresh_totals(touched)
+    def _logs_stored_before(self) -> dict[str, KeptFile]:
+        """By their paths in this upload, which did not keep them again. What it kept depends on them too."""
+        absent = {
+            entry["path"]: entry["run_id"] for entry in self.upload.entries if entry["path"] not in self.files
+        }
+        return {
+            path: file
+            for path, run_id in absent.items()
+            for run in Run.stored.filter(pk=run_id).only("paths")
+            for file in run.files.filter(path=run.paths[0])[:1]
+        }
 
+    def _refresh_files(self, prepared: Prepared) -> None:
+        """Keeps a file anew only if today's masking or reading of settings changes it."""
+        for document in prepared.documents:
+            old, settings = self.files.get(document.path), prepared.reading.configurations.get(document.path)
+            if old and (old.sha256 != checksum(document) or settings not in (None, old.settings)):
+                new = self.files[document.path] = keep(self.upload, document, settings or old.settings)
+                with transaction.atomic():
+                    Link.objects.filter(keptfile=old).update(keptfile=new)
+                    KeptFile.objects.filter(pk=new.pk).update(committed=True)
+                    KeptFile.objects.filter(pk=old.pk).update(committed=False)
+        keep_recordings(prepared, self.files)
+        remove_files(self.upload.files.filter(committed=False))
 
-def _commit_files(upload: Upload, files: dict[str, KeptFile]) -> None:
-    for file in files.values():
-        if not file.committed:
-            for outdated in upload.files.filter(path=file.path, committed=True):
-                file.runs.add(*outdated.runs.values_list("id", flat=True))
-                outdated.delete()
-            KeptFile.objects.filter(pk=file.pk).update(committed=True)
-
-
-def _pair(drafts: Sequence[Draft], entries: Sequence[Entry]) -> tuple[dict[int, Entry], list[Entry]]:
-    """Each draft's entry of the last reading, and the entries left over.
-
-    Equal results come first, so that a newly understood run does not shift the others' ids.
-    """
-    keys: tuple[Callable[[Entry], Hashable], ...] = (
-        lambda entry: (entry["path"], entry["digest"]),
-        lambda entry: (entry["path"], entry["tool"], entry["position"]),
-    )
-    paired: dict[int, Entry] = {}
-    left = list(entries)
-    for key in keys:
-        waiting = defaultdict(list)
-        for entry in reversed(left):
-            waiting[key(entry)].append(entry)
-        for index, draft in enumerate(drafts):
-            if index not in paired and (candidates := waiting[key(draft.entry(None))]):
-                paired[index] = candidates.pop()
-        left = [entry for group in waiting.values() for entry in reversed(group)]
-    return paired, left
+    def _add_runs(self, prepared: Prepared, run_ids: Mapping[int, int | None], left: list[Entry]) -> None:
+        """Stores the newly understood runs, and the entries of this reading."""
+        upload, drafts, slug = self.upload, prepared.drafts, experiment_slug(self.upload.fields)
+        touched = set(upload.runs.values_list("experiment", flat=True))
+        fresh = [
+            index for index, draft in enumerate(drafts) if index not in run_ids and draft.path in self.files
+        ]
+        # An upload that lies wholly in the trash gains none.
+        is_deleted = not touched and Run.stored.filter(upload=upload).exists()
+        matches = match_drafts(drafts, upload.fields) if fresh and not is_deleted else []
+        new = [matches[index] for index in fresh if matches and matches[index].is_new]
+        add_warnings(new, slug)
+        experiment = Experiment.objects.get_or_create(slug=slug)[0] if new else None
+        touched |= {experiment.pk} if experiment else set()
+        with short_transactions(lambda: lock_experiments(touched)) as checkpoint:
+            if experiment:
+                add_runs(new, experiment, upload, self.files, checkpoint)
+            run_ids = {**{index: matches[index].run.run_id for index in fresh if matches}, **run_ids}
+            entries = [drafts[index].entry(run_ids[index]) for index in sorted(run_ids)]
+            status = Upload.Status.IMPORTED if new else upload.status
+            Upload.objects.filter(pk=upload.pk).update(entries=entries + left, status=status)
+            refresh_totals(touched)
+        self.outcome.added += len(new)

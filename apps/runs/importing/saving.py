@@ -1,8 +1,9 @@
 """Writes drafts as runs. Called within a transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+from django.db.models import F
 from django.utils import timezone
 
 from apps.runs.beside.attaching import telemetry_files
@@ -10,58 +11,112 @@ from apps.runs.beside.copying import ask_for_histories
 from apps.runs.beside.kept import save_copies
 from apps.runs.findings import OUT_OF_DATE
 from apps.runs.importing.drafts import PLACEMENT, Draft, current_placement
+from apps.runs.importing.matching import Match
 from apps.runs.models import Experiment, KeptFile, Run, StoredSeries, Upload
+from apps.runs.storage.incoming import CHUNK_BYTES
+from apps.runs.storage.transactions import ROWS_AT_ONCE
+
+# Where a run belongs and which files describe it. Reading it again changes none of these.
+SETTLED = (*PLACEMENT, "as_read", "origin", "configuration_paths")
+LINKS_AT_ONCE = 2000
+
+Link = Run.files.through
 
 
-def add_run(
-    draft: Draft, experiment: Experiment, upload: Upload, files: Mapping[str, KeptFile], warnings: list[str]
-) -> Run:
-    values = {**draft.values, "warnings": [*draft.values["warnings"], *warnings]}
-    run = Run.objects.create(experiment=experiment, upload=upload, **values)
-    _attach(run, draft, files)
-    save_copies(run.pk, draft.copies)
-    ask_for_histories(run)
-    return run
+def add_runs(
+    matches: Sequence[Match],
+    experiment: Experiment,
+    upload: Upload,
+    files: Mapping[str, KeptFile],
+    checkpoint: Callable[[], None],
+) -> None:
+    """Gives each match's run its id."""
+    for batch in _batches(matches):
+        runs = Run.stored.bulk_create(
+            Run(experiment=experiment, upload=upload, **_values(match)) for match in batch
+        )
+        drafts = {run.pk: match.draft for run, match in zip(runs, batch, strict=True)}
+        _add_series(drafts)
+        _link({pk: [files[path] for path in _paths(draft)] for pk, draft in drafts.items()})
+        for run, match in zip(runs, batch, strict=True):
+            match.run.run_id = run.pk
+            save_copies(run.pk, match.draft.copies)
+            if run.hosts and run.started_at:
+                ask_for_histories(run)
+        checkpoint()
 
 
-def replace_results(run: Run, draft: Draft, upload: Upload, files: Mapping[str, KeptFile]) -> None:
-    """Gives a stored run newly read results, and keeps its id and whatever users changed."""
-    run = Run.objects.select_for_update(of=["self"]).select_related("experiment").get(pk=run.pk)
-    values = dict(draft.values)
-    current = current_placement(run)
+def complete_run(match: Match, upload: Upload, files: Mapping[str, KeptFile]) -> set[int]:
+    """Gives an unfinished run its whole output, and keeps its id and edits. Returns its earlier files."""
+    runs = Run.objects.select_for_update(of=["self"]).select_related("experiment")
+    if (run := runs.filter(pk=match.run.run_id or 0, digest=match.run.digest).first()) is None:
+        return set()
+    draft, values, current = match.draft, _values(match), current_placement(run)
     for name in PLACEMENT:
         if current[name] != run.as_read[name]:
             del values[name]
-    values["labels"] = _merge_labels(run.as_read["labels"], run.labels, draft.values["labels"])
-    if Run.objects.filter(identity=values["identity"]).exclude(pk=run.pk).exists():
-        del values["identity"]  # a newer parser has made two runs alike; neither is dropped
+    _replace(run.pk, draft, values | {"upload": upload, "renewed_at": timezone.now()})
+    earlier = set(run.files.values_list("id", flat=True))
+    # Telemetry may have come in an upload of its own.
+    run.files.set([file for path, file in telemetry_files(run).items() if path not in draft.telemetry_paths])
+    _link({run.pk: [files[path] for path in _paths(draft)]})
+    return earlier
+
+
+def replace_figures(run: Run, draft: Draft, new_files: Collection[KeptFile]) -> None:
+    """Gives a stored run what a newer parser reads in its files."""
+    values = {name: value for name, value in draft.values.items() if name not in SETTLED}
+    values["warnings"] = [*values["warnings"], *run.upload_warnings]
+    _replace(run.pk, draft, values)
+    _link({run.pk: new_files})
+
+
+def _values(match: Match) -> dict[str, Any]:
+    values = match.draft.values
+    warnings = {"warnings": [*values["warnings"], *match.warnings], "upload_warnings": match.warnings}
+    return {**values, **warnings, "identity": match.run.identity}
+
+
+def _replace(run_id: int, draft: Draft, values: Mapping[str, Any]) -> None:
     # The draft was analysed without this run's adjustments, and without the telemetry that it has kept.
-    values["telemetry_due_at"] = timezone.now()
-    values |= {"analysis_version": OUT_OF_DATE, "revision": run.revision + 1, "upload": upload}
-    Run.objects.filter(pk=run.pk).update(**values)
-    run.series.all().delete()
-    # Telemetry may have come in an upload of its own. A reimport reads that of this one anew.
-    others = [
-        file
-        for path, file in telemetry_files(run).items()
-        if file.upload_id != upload.pk and (path not in draft.telemetry_paths or run.upload_id == upload.pk)
-    ]
-    run.files.set(others)
-    _attach(
-        run, draft, {**files, **{file.path: file for file in others if file.path in draft.telemetry_paths}}
-    )
+    again = {
+        "analysis_version": OUT_OF_DATE,
+        "revision": F("revision") + 1,
+        "telemetry_due_at": timezone.now(),
+    }
+    if Run.stored.filter(pk=run_id).update(**{**values, **again}):
+        StoredSeries.objects.filter(run=run_id).delete()
+        _add_series({run_id: draft})
 
 
-def _merge_labels(as_read: dict[str, Any], current: dict[str, Any], fresh: dict[str, Any]) -> dict[str, Any]:
-    removed = as_read.keys() - current.keys()
-    edited = {key: value for key, value in current.items() if as_read.get(key) != value}
-    return {key: value for key, value in fresh.items() if key not in removed} | edited
+def _paths(draft: Draft) -> set[str]:
+    return {*draft.parsed.paths, *draft.parsed.configuration_paths, *draft.telemetry_paths}
 
 
-def _attach(run: Run, draft: Draft, files: Mapping[str, KeptFile]) -> None:
+def _add_series(drafts: Mapping[int, Draft]) -> None:
     StoredSeries.objects.bulk_create(
-        StoredSeries(run=run, client=client, **blobs._asdict()) for client, blobs in draft.series.items()
+        StoredSeries(run_id=run_id, client=client, **blobs._asdict())
+        for run_id, draft in drafts.items()
+        for client, blobs in draft.series.items()
     )
-    paths = {*draft.parsed.paths, *draft.parsed.configuration_paths, *draft.telemetry_paths}
-    link = Run.files.through
-    link.objects.bulk_create((link(run=run, keptfile=files[path]) for path in paths), ignore_conflicts=True)
+
+
+def _link(files: Mapping[int, Collection[KeptFile]]) -> None:
+    links = (Link(run_id=run_id, keptfile_id=file.pk) for run_id, own in files.items() for file in own)
+    Link.objects.bulk_create(links, ignore_conflicts=True)
+
+
+def _batches(matches: Sequence[Match]) -> Iterator[list[Match]]:
+    """Each takes a small part of a second to write, whether its runs are rows of a table or long logs."""
+    batch, load = [], 0.0
+    for match in matches:
+        draft = match.draft
+        size_bytes = sum(len(blob) for blobs in draft.series.values() for blob in blobs)
+        size_bytes += sum(len(copy.columns) for _, copy in draft.copies)
+        batch.append(match)
+        load += 1 / ROWS_AT_ONCE + size_bytes / CHUNK_BYTES + len(_paths(draft)) / LINKS_AT_ONCE
+        if load >= 1:
+            yield batch
+            batch, load = [], 0.0
+    if batch:
+        yield batch

@@ -1,15 +1,23 @@
 """An upload's files between the request and the worker."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import zstandard
+from django.db.models import Sum
+from django.db.models.functions import Length
 
 from apps.accounts.encryption import decrypt, encrypt
-from apps.formats.documents import SourceFile
 from apps.runs.models import IncomingChunk, Upload
+from apps.runs.storage.transactions import batches, short_transactions
 
 # One transaction a chunk: a single huge row would hold SQLite's write lock for seconds.
 CHUNK_BYTES = 4_000_000
+CHUNKS_AT_ONCE = 8
 
 
 class IncomingWriter:
@@ -56,19 +64,42 @@ class IncomingWriter:
         self._unsaved, self._unsaved_bytes = [], 0
 
 
-def spool_incoming(upload: Upload, folder: Path) -> list[SourceFile]:
-    files: dict[int, SourceFile] = {}
-    for chunk_id in list(upload.incoming.order_by("id").values_list("id", flat=True)):
-        chunk = IncomingChunk.objects.get(pk=chunk_id)
-        if chunk.file_number not in files:
-            path = decrypt(bytes(chunk.sealed_path)).decode()
-            files[chunk.file_number] = SourceFile(path, folder / f"incoming-{chunk.file_number}")
-        with files[chunk.file_number].location.open("ab") as spool:
-            spool.write(zstandard.decompress(decrypt(bytes(chunk.data))))
+@dataclass(frozen=True)
+class IncomingFile:
+    path: str
+    chunk_ids: list[int]
+    folder: Path
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """Decrypts it into a file without a name, which goes with its process however that ends."""
+        with tempfile.TemporaryFile(dir=self.folder) as spool:
+            for chunk_id in self.chunk_ids:
+                sealed = IncomingChunk.objects.values_list("data", flat=True).get(pk=chunk_id)
+                spool.write(zstandard.decompress(decrypt(bytes(sealed))))
+            spool.seek(0)
+            yield spool
+
+
+def incoming_files(upload: Upload, folder: Path) -> list[IncomingFile]:
+    """Raises KeyLost if they were sealed under a key that is gone."""
+    files: dict[int, IncomingFile] = {}
+    for chunk_id, number, sealed in upload.incoming.order_by("id").values_list(
+        "id", "file_number", "sealed_path"
+    ):
+        if number not in files:
+            files[number] = IncomingFile(decrypt(bytes(sealed)).decode(), [], folder)
+        files[number].chunk_ids.append(chunk_id)
     return list(files.values())
 
 
+def incoming_bytes(upload: Upload) -> int:
+    return upload.incoming.aggregate(size=Sum(Length("data")))["size"] or 0
+
+
 def discard_incoming(upload_id: int) -> None:
-    chunks = IncomingChunk.objects.filter(upload=upload_id)
-    while batch := list(chunks.values_list("id", flat=True)[:16]):
-        IncomingChunk.objects.filter(pk__in=batch).delete()
+    if chunk_ids := list(IncomingChunk.objects.filter(upload=upload_id).values_list("id", flat=True)):
+        with short_transactions() as checkpoint:
+            for some in batches(chunk_ids, CHUNKS_AT_ONCE):
+                IncomingChunk.objects.filter(pk__in=some).delete()
+                checkpoint()

@@ -39,10 +39,8 @@ def blocks_of(file: KeptFile) -> Iterator[bytes]:
         yield zstandard.decompress(KeptChunk.objects.get(pk=chunk_id).data)
 
 
-def spool_kept(upload: Upload, folder: Path) -> list[SourceFile]:
-    files = []
-    for file in upload.files.filter(committed=True).order_by("id"):
-        files.append(SourceFile(file.path, folder / f"kept-{file.pk}"))
-        with files[-1].location.open("wb") as spool:
-            spool.writelines(blocks_of(file))
-    return files
+def spool_kept(file: KeptFile, folder: Path, path: str) -> SourceFile:
+    location = folder / f"kept-{file.pk}"
+    with location.open("wb") as spool:
+        spool.writelines(blocks_of(file))
+    return SourceFile(path, location)

@@ -7,10 +7,9 @@ from collections.abc import Callable, Collection
 from django.db.models import QuerySet
 
 from apps.runs.models import KeptChunk, KeptFile, Run, Upload
-from apps.runs.storage.incoming import discard_incoming
+from apps.runs.storage.incoming import CHUNKS_AT_ONCE, discard_incoming
 from apps.runs.storage.transactions import batches, short_transactions
 
-CHUNKS_AT_ONCE = 8  # of up to 4 MB each
 RUNS_AT_ONCE = 50
 
 

@@ -15,8 +15,33 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="run",
+            name="origin",
+            field=models.TextField(null=True),
+        ),
+        migrations.AddField(
+            model_name="run",
             name="renewed_at",
             field=models.DateTimeField(null=True),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="upload_warnings",
+            field=models.JSONField(default=list),
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="is_large",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="preview",
+            field=models.BinaryField(null=True),
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="warnings",
+            field=models.JSONField(default=list),
         ),
         migrations.AlterField(
             model_name="run",

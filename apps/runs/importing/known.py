@@ -1,0 +1,119 @@
+"""The runs that a draft may repeat: stored ones, and those of earlier files in its own upload."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from apps.formats.paths import ARCHIVE_SUFFIX, stem_of
+from apps.runs.importing.drafts import PLACEMENT, Draft, placement
+from apps.runs.importing.fields import naming_of
+from apps.runs.models import Run, Upload
+from apps.runs.storage.transactions import batches
+
+IDS_PER_QUERY = 900  # older SQLite allows 999 parameters
+COLUMNS = ("id", "upload", "paths", "tool", "digest", "identity", "origin", "as_read", "experiment__slug")
+
+Parts = tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Known:
+    run_id: int | None  # None until it is stored
+    upload_id: int | None
+    path: str
+    tool: str
+    digest: str
+    identity: str
+    origin: str | None
+    as_read: Mapping[str, Any]
+    placement: Mapping[str, Any]  # after users' edits
+    naming: str
+
+
+def load_known(column: str, values: Collection[Any]) -> list[Known]:
+    """The stored runs with one of the values in that column, oldest first."""
+    rows = [
+        row
+        for some in batches(list(values), IDS_PER_QUERY)
+        for row in Run.objects.filter(**{f"{column}__in": some}).values(*COLUMNS, *PLACEMENT)
+    ]
+    namings = {
+        pk: naming_of(fields)
+        for some in batches(list({row["upload"] for row in rows}), IDS_PER_QUERY)
+        for pk, fields in Upload.objects.filter(pk__in=some).values_list("id", "fields")
+    }
+    return [
+        Known(
+            run_id=row["id"],
+            upload_id=row["upload"],
+            path=next(iter(row["paths"]), ""),
+            placement=placement(row["experiment__slug"], row),
+            naming=namings.get(row["upload"], ""),
+            **{name: row[name] for name in ("tool", "digest", "identity", "origin", "as_read")},
+        )
+        for row in sorted(rows, key=lambda row: row["id"])
+    ]
+
+
+def parts_of(path: str) -> Parts:
+    """Without the endings that only say how it was saved or packed."""
+    *folders, name = path.split("/")
+    return (*(ARCHIVE_SUFFIX.sub("", folder) for folder in folders), stem_of(name))
+
+
+def ends_alike(one: str, other: str) -> bool:
+    """Whether two paths or variants differ only in the folders before them, as `a/b` and `x/a/b` do."""
+    shorter, longer = sorted([parts_of(one), parts_of(other)], key=len)
+    return longer[-len(shorter) :] == shorter
+
+
+def path_keys(path: str, *, stored: bool) -> Iterator[Hashable]:
+    """Those of a stored path and of a new one meet if the two end alike. Equal paths meet first."""
+    parts = parts_of(path)
+    tails = [parts[start:] for start in range(1, len(parts))]
+    yield "whole", parts
+    if stored:
+        yield from (("tail", tail) for tail in tails)
+    else:
+        yield "tail", parts
+        yield from (("whole", tail) for tail in tails)
+
+
+class Index:
+    """Finds a draft's run among some, without comparing it with each."""
+
+    def __init__(self, runs: Iterable[Known] = ()) -> None:
+        self._runs: dict[Hashable, list[Known]] = defaultdict(list)
+        for run in runs:
+            self.add(run)
+
+    def add(self, run: Known) -> None:
+        keys: set[Hashable] = {(run.digest, _text(place)) for place in (run.as_read, run.placement)}
+        if run.run_id:
+            row = _row(run.tool, run.as_read)
+            keys |= {(run.digest, run.naming, row, key) for key in path_keys(run.path, stored=True)}
+        for key in keys:
+            self._runs[key].append(run)
+
+    def with_its_fields(self, draft: Draft) -> list[Known]:
+        """Those that were imported with the draft's fields, or have been edited to have them."""
+        return self._runs.get((draft.digest, _text(draft.as_read)), [])
+
+    def from_its_file(self, draft: Draft, naming: str) -> Iterator[list[Known]]:
+        """Those of an upload that was told the same, though other files beside it led to other names."""
+        row = _row(draft.parsed.tool, draft.as_read)
+        for key in path_keys(draft.path, stored=False):
+            yield self._runs.get((draft.digest, naming, row, key), [])
+
+
+def _row(tool: str, place: Mapping[str, Any]) -> str | None:
+    """What tells a row of a table from the others, whichever folder the table lies in."""
+    if tool != "table":
+        return None
+    return _text({**place, "variant": str(place.get("variant")).rpartition("/")[2]})
+
+
+def _text(place: Mapping[str, Any]) -> str:
+    return json.dumps(place, sort_keys=True)

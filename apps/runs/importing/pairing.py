@@ -1,0 +1,65 @@
+"""Finds each run of an upload again among those that a newer parser reads in its files."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from apps.runs.importing.drafts import Draft
+
+Entry = dict[str, Any]
+
+
+class _Clues(NamedTuple):
+    path: str
+    digest: str
+    names: str | None
+    # Its place in its file, and how many runs that has. A newly understood run shifts the others.
+    position: tuple[str, int, int]
+
+
+KEYS: tuple[Callable[[_Clues], Hashable], ...] = (
+    lambda run: (run.digest, run.names),
+    lambda run: run.digest,
+    lambda run: run.position,
+    lambda run: run.names,
+)
+
+
+def pair(
+    drafts: Sequence[Draft], entries: Sequence[Entry], as_read: Mapping[int, Mapping[str, Any]]
+) -> tuple[dict[int, Entry], list[Entry]]:
+    """Each draft's entry of the last reading, and the entries left over. `as_read` is by run id."""
+    new = _clues([draft.entry(None) for draft in drafts], [draft.as_read for draft in drafts])
+    old = _clues(entries, [as_read.get(entry["run_id"]) for entry in entries])
+    paired: dict[int, int] = {}
+    for key in KEYS:
+        waiting, taken = defaultdict(list), set(paired.values())
+        for at in reversed(range(len(old))):
+            if at not in taken:
+                waiting[old[at].path, key(old[at])].append(at)
+        for index, clues in enumerate(new):
+            if index not in paired and (candidates := waiting[clues.path, key(clues)]):
+                paired[index] = candidates.pop()
+    taken = set(paired.values())
+    left = [entry for at, entry in enumerate(entries) if at not in taken]
+    return {index: entries[at] for index, at in paired.items()}, left
+
+
+def _clues(entries: Sequence[Entry], places: Sequence[Mapping[str, Any] | None]) -> list[_Clues]:
+    counts = Counter(entry["path"] for entry in entries)
+    return [
+        _Clues(
+            entry["path"],
+            entry["digest"],
+            _names(place) if place else None,
+            (entry["tool"], entry["position"], counts[entry["path"]]),
+        )
+        for entry, place in zip(entries, places, strict=True)
+    ]
+
+
+def _names(place: Mapping[str, Any]) -> str:
+    """Without the variant's folders, which depend on the files that came with it."""
+    names = [place["variant"].rpartition("/")[2], place["workload"], place["concurrency"], place["labels"]]
+    return json.dumps(names, sort_keys=True)

@@ -1,0 +1,33 @@
+"""Reads and analyses an upload's files. It writes nothing to the database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from apps.formats.documents import Document, FileProblem, Source
+from apps.formats.reading import Reading, unpack
+from apps.recordings.belonging import Belonging
+from apps.recordings.files import read_with_telemetry
+from apps.runs.importing.drafts import Draft, draft_runs
+from apps.runs.importing.fields import read_options
+from apps.runs.importing.places import Turn
+from apps.runs.models import Upload
+
+
+@dataclass(frozen=True)
+class Prepared:
+    documents: tuple[Document, ...]
+    problems: tuple[FileProblem, ...]
+    reading: Reading
+    drafts: list[Draft]
+    telemetry: Belonging
+
+
+def prepare(upload: Upload, sources: Sequence[Source], folder: Path, turn: Turn) -> Prepared:
+    unpacked = unpack(sources, folder / "unpacked", watcher=turn.watch)
+    reading, telemetry = read_with_telemetry(
+        unpacked.documents, read_options(upload.fields), upload.fields.get("hosts", [])
+    )
+    turn.watch(runs=len(reading.runs))
+    drafts = draft_runs(reading.runs, upload.fields, telemetry, unpacked.archive)
+    return Prepared(unpacked.documents, (*unpacked.problems, *reading.problems), reading, drafts, telemetry)

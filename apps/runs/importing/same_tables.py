@@ -1,0 +1,95 @@
+"""Tells a table that was uploaded before from another that has a row or two in common with it by chance.
+
+A row is too little to go by, so the whole file is the evidence. Files of failed attempts count as tables.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from apps.runs.importing.drafts import Draft
+from apps.runs.importing.known import Known, ends_alike, parts_of
+from apps.runs.models import Upload
+
+# So many equal rows, if they are most of the table, show a corrected copy.
+ROWS_OF_A_COPY = 5
+# A lone row is unmistakable if its figures have this many digits between them.
+DIGITS_OF_A_COPY = 7
+# A row that very many tables have says nothing of which is meant.
+TABLES_PER_ROW = 20
+
+
+@dataclass(eq=False)
+class Table:
+    path: str
+    digests: list[str]
+    runs: list[Known]  # without those that have been deleted
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(self.digests)
+
+
+@dataclass(frozen=True)
+class EarlierRows:
+    """The runs of which a file's rows may be copies, and those that they may be if their fields agree too."""
+
+    originals: list[Known]
+    namesakes: list[Known]
+
+
+class Tables:
+    def __init__(self, rows: Sequence[Known]) -> None:
+        """`rows` are the stored runs that have the figures of some row of the upload."""
+        self._by_row: dict[str, list[Table]] = defaultdict(list)
+        self._by_path: dict[tuple[str, ...], list[Table]] = defaultdict(list)
+        by_id = {run.run_id: run for run in rows}
+        for upload_id in sorted({run.upload_id for run in rows if run.upload_id}):
+            files = defaultdict(list)
+            for entries in Upload.objects.filter(pk=upload_id).values_list("entries", flat=True):
+                for entry in entries:
+                    files[entry["path"]].append(entry)
+            for path, entries in files.items():
+                if runs := [by_id[entry["run_id"]] for entry in entries if entry["run_id"] in by_id]:
+                    self.add(Table(path, [entry["digest"] for entry in entries], runs))
+
+    def add(self, table: Table) -> None:
+        self._by_path[parts_of(table.path)].append(table)
+        for digest in table.counts:
+            if len(self._by_row[digest]) < TABLES_PER_ROW:
+                self._by_row[digest].append(table)
+
+    def earlier_rows(self, drafts: Sequence[Draft]) -> EarlierRows:
+        """`drafts` are all the runs of one file."""
+        path, counts = drafts[0].path, Counter(draft.digest for draft in drafts)
+        sharing = (table for digest in counts for table in self._by_row.get(digest, ()))
+        originals: list[Known] = []
+        namesakes: list[Known] = []
+        for table in dict.fromkeys([*self._by_path.get(parts_of(path), ()), *sharing]):
+            common = counts & table.counts
+            shared, smaller = common.total(), min(len(drafts), len(table.digests))
+            if _is_copy(shared, smaller, next((one for one in drafts if one.digest in common), None)):
+                originals += table.runs
+            elif shared and ends_alike(path, table.path):
+                # A sliding export drops its oldest rows, and their dates tell the others.
+                namesakes += [run for run in table.runs if shared == smaller or run.as_read["started_at"]]
+        return EarlierRows(list(dict.fromkeys(originals)), list(dict.fromkeys(namesakes)))
+
+
+def _is_copy(shared: int, smaller: int, first: Draft | None) -> bool:
+    if first is None or not (first.parsed.throughput or first.parsed.measures):
+        return False
+    if shared == smaller:
+        return shared > 1 or _digits(first) >= DIGITS_OF_A_COPY
+    return shared >= ROWS_OF_A_COPY and 2 * shared > smaller
+
+
+def _digits(draft: Draft) -> int:
+    run = draft.parsed
+    figures = {run.throughput, *run.latency_ms.values(), *(one.value for one in run.measures.values())}
+    return sum(
+        len(f"{abs(figure):.9e}".partition("e")[0].replace(".", "").rstrip("0"))
+        for figure in figures
+        if figure
+    )

@@ -1,0 +1,205 @@
+"""Stores an upload's runs over many short transactions. The last one shows them all at once."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max, Q
+
+from apps.formats.coverage import coverage
+from apps.formats.documents import Document
+from apps.runs.beside.attaching import attach, lacking
+from apps.runs.beside.kept import save_file
+from apps.runs.experiments import lock_experiments, refresh_totals
+from apps.runs.findings import catch_up
+from apps.runs.importing.claim import check_held, finish, held
+from apps.runs.importing.fields import experiment_slug
+from apps.runs.importing.matching import Match, match_drafts
+from apps.runs.importing.preparing import Prepared
+from apps.runs.importing.remarks import add_warnings
+from apps.runs.importing.saving import add_runs, complete_run
+from apps.runs.models import Experiment, KeptFile, Run, Upload
+from apps.runs.storage.kept import keep
+from apps.runs.storage.previews import pack_preview
+from apps.runs.storage.removal import release_files, remove_files, remove_runs
+from apps.runs.storage.transactions import short_transactions
+
+BOOKKEEPING = ("as_read", "digest", "origin", "position", "stalled", "stall_spans", "telemetry_due_at")
+# So many unfinished runs are completed in the transaction that shows the new ones, and the rest just after.
+COMPLETED_AT_ONCE = 30
+
+
+class Overtaken(Exception):
+    """What the drafts were matched with has changed meanwhile."""
+
+
+def preview(upload: Upload, prepared: Prepared) -> None:
+    slug, matches = experiment_slug(upload.fields), match_drafts(prepared.drafts, upload.fields)
+    outcome = _outcome(upload, prepared, matches)
+    runs = [
+        {
+            "id": None if match.is_continued else match.run.run_id,
+            "url": None,
+            "experiment": slug,
+            **{name: value for name, value in match.draft.values.items() if name not in BOOKKEEPING},
+            "warnings": [*match.draft.values["warnings"], *match.warnings],
+        }
+        for match in _distinct(matches)
+    ]
+    status = Upload.Status.PREVIEWED if runs else Upload.Status.FAILED
+    finish(upload, status, preview=pack_preview(runs), **outcome)
+
+
+def store(upload: Upload, prepared: Prepared) -> None:
+    while True:
+        with transaction.atomic():
+            check_held(upload)  # or it would discard its successor's work
+        discard_unfinished(upload)
+        with suppress(Overtaken):
+            _store(upload, prepared)
+            return
+
+
+def discard_unfinished(upload: Upload) -> None:
+    """Removes what an attempt wrote and never showed."""
+    hidden = Run.stored.filter(upload=upload, upload__status__in=Upload.HIDING)
+    if hidden.exists():
+        remove_runs(hidden)
+    remove_files(upload.files.filter(committed=False))
+
+
+def keep_recordings(prepared: Prepared, files: Mapping[str, KeptFile]) -> None:
+    for path, recordings in prepared.telemetry.recordings.items():
+        if path in files:
+            save_file(files[path], recordings)
+
+
+def _distinct(matches: Sequence[Match]) -> list[Match]:
+    firsts: dict[object, Match] = {}
+    for match in matches:
+        firsts.setdefault(match.run, match)
+    return list(firsts.values())
+
+
+def _outcome(upload: Upload, prepared: Prepared, matches: Sequence[Match]) -> dict[str, Any]:
+    """Values of Upload's columns."""
+    return {
+        "warnings": add_warnings(matches, experiment_slug(upload.fields)),
+        "errors": [asdict(problem) for problem in prepared.problems],
+        "coverage": asdict(coverage(match.draft.parsed for match in _distinct(matches))),
+        "tables": [asdict(table) for table in prepared.reading.tables],
+    }
+
+
+def _store(upload: Upload, prepared: Prepared) -> None:
+    rivals = _unfinished_uploads()
+    matches = match_drafts(prepared.drafts, upload.fields)
+    outcome = _outcome(upload, prepared, matches)
+    written = [match for match in matches if match.is_new or match.is_continued]
+    additions = _new_telemetry(prepared, matches)
+    files = {
+        document.path: keep(upload, document, prepared.reading.configurations.get(document.path))
+        for document in _worth_keeping(prepared, written, {path for _, paths in additions for path in paths})
+    }
+    keep_recordings(prepared, files)
+    for run, paths in additions:  # ahead of the rest, so that the reply has their causes
+        attach(run, {path: files[path] for path in paths})
+
+    status = Upload.Status
+    final = status.IMPORTED if written or additions else status.DUPLICATE if matches else status.FAILED
+    continued = [match for match in written if match.is_continued]
+    experiment = _Target(upload, is_needed=bool(written))
+    with short_transactions(experiment.lock) as checkpoint:
+        if experiment.stored:
+            add_runs(
+                [match for match in written if match.is_new], experiment.stored, upload, files, checkpoint
+            )
+        held(upload).update(entries=[match.draft.entry(match.run.run_id) for match in matches], **outcome)
+        checkpoint()
+        if written and _is_overtaken(rivals, written, upload):
+            raise Overtaken
+        if final != status.DUPLICATE:
+            KeptFile.objects.filter(upload=upload, committed=False).update(committed=True)
+        finish(upload, final)
+        released = [complete_run(match, upload, files) for match in continued[:COMPLETED_AT_ONCE]]
+        refresh_totals([experiment.stored.pk] if experiment.stored else [])
+    if continued:
+        _complete_the_rest(upload, continued, files, released)
+
+
+def _complete_the_rest(
+    upload: Upload, continued: Sequence[Match], files: Mapping[str, KeptFile], released: list[set[int]]
+) -> None:
+    with short_transactions() as checkpoint:
+        for match in continued[COMPLETED_AT_ONCE:]:
+            released.append(complete_run(match, upload, files))
+            checkpoint()
+    release_files(set().union(*released), {match.run.upload_id or 0 for match in continued})
+    catch_up(upload.runs.all(), budget_s=10)
+
+
+class _Target:
+    """The upload's experiment, which is created with its first run."""
+
+    def __init__(self, upload: Upload, is_needed: bool) -> None:
+        self._upload, self._is_needed = upload, is_needed
+        self.stored: Experiment | None = None
+
+    def lock(self) -> None:
+        if self._is_needed:
+            slug = experiment_slug(self._upload.fields)
+            self.stored = self.stored or Experiment.objects.get_or_create(slug=slug)[0]
+            if not lock_experiments([self.stored.pk]):
+                raise Overtaken  # it has gone to the trash
+        check_held(self._upload)
+
+
+def _unfinished_uploads() -> Q:
+    """Matches the uploads that may yet add runs."""
+    latest = Upload.objects.aggregate(latest=Max("id"))["latest"]
+    pending = Upload.objects.filter(status__in=Upload.PENDING).values_list("id", flat=True)
+    return Q(pk__gt=latest) | Q(pk__in=list(pending))
+
+
+def _is_overtaken(rivals: Q, written: Sequence[Match], upload: Upload) -> bool:
+    """Whether an equal upload has finished first, or a run to be completed has changed."""
+    slug = experiment_slug(upload.fields)
+    finished = Upload.objects.filter(rivals, status=Upload.Status.IMPORTED).values_list("id", "fields")
+    if ids := [pk for pk, fields in finished if experiment_slug(fields) == slug]:
+        digests = Run.objects.filter(upload__in=ids).values_list("digest", flat=True)
+        if not {match.draft.digest for match in written}.isdisjoint(digests):
+            return True
+    return not all(
+        Run.objects.filter(pk=match.run.run_id or 0, digest=match.run.digest).exists()
+        for match in [match for match in written if match.is_continued][:COMPLETED_AT_ONCE]
+    )
+
+
+def _new_telemetry(prepared: Prepared, matches: Sequence[Match]) -> list[tuple[Run, list[str]]]:
+    """The stored runs that have come again with telemetry that they lack, and its paths."""
+    documents = {document.path: document for document in prepared.documents}
+    return [
+        (run, paths)
+        for match in matches
+        if match.draft.telemetry_paths and match.run.run_id and not match.is_continued
+        for run in Run.objects.filter(pk=match.run.run_id).only("paths")
+        if (paths := lacking(run, (documents[path] for path in match.draft.telemetry_paths)))
+    ]
+
+
+def _worth_keeping(
+    prepared: Prepared, written: Sequence[Match], new_telemetry: Collection[str]
+) -> list[Document]:
+    """The files of new runs, and those that gave no run, which a newer parser may understand."""
+    if prepared.drafts and not written:
+        return [document for document in prepared.documents if document.path in new_telemetry]
+    stored_before = {
+        path for draft in prepared.drafts for path in (*draft.parsed.paths, *draft.telemetry_paths)
+    }
+    stored_before -= {
+        path for match in written for path in (*match.draft.parsed.paths, *match.draft.telemetry_paths)
+    }
+    stored_before -= set(new_telemetry)
+    return [document for document in prepared.documents if document.path not in stored_before]
