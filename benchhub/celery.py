@@ -1,9 +1,6 @@
 """The Celery app. The work that is due lives in the database; a message only says to look now."""
 
-from typing import Any
-
 from celery import Celery
-from django.conf import settings
 
 from apps.alerts.schedule import SCHEDULE as ALERTS
 from apps.downtime.schedule import SCHEDULE as DOWNTIME
@@ -12,29 +9,9 @@ from apps.live.schedule import SCHEDULE as LIVE
 from apps.runs.schedule import SCHEDULE as RUNS
 from apps.status.schedule import SCHEDULE as STATUS
 from apps.telemetry.schedule import SCHEDULE as TELEMETRY
+from benchhub.broker import broker_settings
 
 app = Celery("benchhub")
-
-
-def broker_settings() -> dict[str, Any]:
-    if settings.BENCHHUB_REDIS_URL:
-        return {
-            "broker_url": settings.BENCHHUB_REDIS_URL,
-            "broker_transport_options": {"socket_connect_timeout": 2, "socket_timeout": 10},
-            "worker_prefetch_multiplier": 1,
-        }
-    return {
-        "broker_url": "filesystem://localhost//",
-        "broker_transport": "benchhub.file_transport:Transport",
-        "broker_transport_options": {
-            "folder": str(settings.BENCHHUB_HOME / "queue"),
-            "polling_interval": 0.05,
-        },
-        # Without an event loop, Celery acknowledges only between its waits, so a limit would add that delay.
-        "worker_prefetch_multiplier": 0,
-    }
-
-
 app.conf.update(
     **broker_settings(),
     broker_connection_retry_on_startup=True,

@@ -35,3 +35,12 @@ def open_installation() -> None:
 
         ensure_schema()
         check_secret_key()
+
+
+def open_for_serving() -> None:
+    """Also checks the queue, which the other commands can do without."""
+    open_installation()
+    from benchhub.broker import tls_problem
+
+    if problem := tls_problem():
+        raise Failure(problem)

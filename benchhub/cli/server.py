@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from benchhub.cli.installation import open_installation
+from benchhub.cli.installation import open_for_serving
 from benchhub.processes.queues import QUEUES
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def prepare_to_listen(host: str, port: int, demo: bool) -> int:
     os.environ.setdefault(
         "BENCHHUB_ALLOWED_HOSTS", f"localhost,127.0.0.1,[::1],{host}" if is_loopback(host) else "*"
     )
-    open_installation()
+    open_for_serving()
     from django.conf import settings
     from django.db import connections
 
@@ -99,7 +99,7 @@ def web(host: str, port: int, demo: bool) -> None:
 )
 def worker(queue: str | None, processes: int) -> None:
     """Run the Celery workers alone: one for each queue."""
-    open_installation()
+    open_for_serving()
     if queue is None:
         from benchhub.processes.supervisor import supervise
 
@@ -113,7 +113,7 @@ def worker(queue: str | None, processes: int) -> None:
 @click.command()
 def beat() -> None:
     """Run Celery beat alone. An installation needs one."""
-    open_installation()
+    open_for_serving()
     from benchhub.processes.background import run_beat
 
     run_beat()

@@ -9,6 +9,11 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+SIGNS_CERTIFICATES = x509.KeyUsage(
+    digital_signature=False, content_commitment=False, key_encipherment=False, data_encipherment=False,
+    key_agreement=False, key_cert_sign=True, crl_sign=True, encipher_only=False, decipher_only=False,
+)  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -43,9 +48,13 @@ def _issue(common_name, issuer):
         now - day,
         now + day,
     ).add_extension(x509.BasicConstraints(ca=issuer is None, path_length=None), critical=True)
-    if issuer:
-        builder = builder.add_extension(
-            x509.SubjectAlternativeName([x509.DNSName(common_name)]), critical=False
-        )
-    certificate = builder.sign(issuer.private_key if issuer else key, hashes.SHA256())
+    signer = issuer.private_key if issuer else key
+    # From Python 3.13 on, a default context demands the key identifiers and the authority's usage.
+    for extension in (
+        x509.SubjectKeyIdentifier.from_public_key(key.public_key()),
+        x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()),
+        x509.SubjectAlternativeName([x509.DNSName(common_name)]) if issuer else SIGNS_CERTIFICATES,
+    ):
+        builder = builder.add_extension(extension, critical=False)
+    certificate = builder.sign(signer, hashes.SHA256())
     return Identity(name, key, certificate.public_bytes(Encoding.PEM).decode())

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import psycopg
 
+from tests.support.certificates import identity
 from tests.support.programs import (
     accepts_connections,
     eventually,
@@ -77,3 +78,20 @@ def redis_server(port=None):
         with running(command, folder / "log", cwd=folder):
             eventually(lambda: accepts_connections(port), "Redis")
             yield f"redis://127.0.0.1:{port}/0"
+
+
+@contextmanager
+def tls_redis_server(password):
+    """Yields its port. Its certificate is for "localhost"."""
+    port = free_port()
+    with server_folder() as folder:
+        (folder / "server.pem").write_text(identity("localhost").certificate)
+        (folder / "server.key").write_text(identity("localhost").key)
+        command = [
+            program("redis-server"), "--bind", "127.0.0.1", "--port", "0", "--tls-port", str(port),
+            "--tls-cert-file", "server.pem", "--tls-key-file", "server.key", "--tls-auth-clients", "no",
+            "--requirepass", password, "--save", "",
+        ]  # fmt: skip
+        with running(command, folder / "log", cwd=folder):
+            eventually(lambda: accepts_connections(port), "Redis")
+            yield port
