@@ -137,6 +137,12 @@ def test_sizes_and_settings_are_the_servers(postgresql, probe):
     assert sample.warnings == ()
 
 
+def test_a_direct_connection_bears_its_name_between_polls(postgresql, probe):
+    probe(postgresql.add_account("named")).poll()
+    names = postgresql.sql("SELECT application_name FROM pg_stat_activity WHERE usename = 'named'")
+    assert names == [("benchhub",)]
+
+
 def test_without_pg_monitor_waits_are_absent_and_not_zero(postgresql, probe):
     polled = probe(postgresql.add_account("limited", ""))
     sample, slow = polled.poll(), polled.poll_slow()

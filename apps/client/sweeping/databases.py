@@ -127,7 +127,7 @@ class Postgresql:
         from apps.collectors.postgresql.session import Session
 
         with _connected(Session, self._target) as session:
-            session.rows(statement)
+            session.execute(statement)
             asked_at = session.rows("SELECT clock_timestamp() AS at, pg_reload_conf()")[0]["at"]
         deadline = time.monotonic() + RELOAD_TIMEOUT_S
         while self._rows("SELECT pg_conf_load_time() AS at")[0]["at"] < asked_at:

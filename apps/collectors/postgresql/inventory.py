@@ -5,11 +5,11 @@ from apps.collectors.reading import Reading
 from apps.collectors.sizes import MAX_SCHEMAS, MAX_TABLES, largest
 from apps.collectors.variables import shown_value
 
-# What this session set for itself is not the server's setting.
+# What this transaction set for itself is not the server's setting.
 SETTINGS = """
     SELECT name, CASE source WHEN 'session' THEN concat(reset_val, CASE WHEN reset_val <> '0' THEN unit END)
                  ELSE current_setting(name) END AS value
-    FROM pg_settings WHERE source <> 'client' AND name NOT LIKE 'transaction\\_%'"""
+    FROM pg_settings WHERE source <> 'client' AND name <> 'application_name' AND name NOT LIKE 'transaction\\_%'"""
 IS_MONITOR = "SELECT pg_has_role('pg_monitor', 'usage') AS is_monitor"
 # One that may not be measured would fail the whole statement.
 DATABASES = """

@@ -18,11 +18,18 @@ from apps.collectors.tls import database_tls_mode, pem_files, tls_context, tls_f
 
 SOCKET = re.compile(r"(/[^,]*)/\.s\.PGSQL\.(\d+)")
 OLDEST_VERSION = 12
-SETTINGS = """
-    SET default_transaction_read_only = on; SET search_path = pg_catalog; SET jit = off;
-    SET lock_timeout = '1s'; SET statement_timeout = {}"""
+# Statements sent in one message are one transaction, which the server ends itself, also on an error. So these
+# never stay on a connection that a pooler lends on, and need no BEGIN, which statement pooling refuses.
+PROTECTIONS = """
+    SET TRANSACTION READ ONLY; SET LOCAL search_path = pg_catalog; SET LOCAL jit = off;
+    SET LOCAL application_name = benchhub; SET LOCAL lock_timeout = '1s'; SET LOCAL statement_timeout = {};"""
+# A name given on connecting would pass to PgBouncer's next client. A pooler makes up the process id it tells.
+NAME_IF_DIRECT = "SELECT set_config('application_name', 'benchhub', false) WHERE pg_backend_pid() = {}"
 TIMED_OUT = ("57014", "55P03")
 DENIED = "42501"
+WRONG_PASSWORD = re.compile(
+    r"(password|SASL) authentication failed|no password supplied|role .* does not exist"
+)
 
 
 class Rejected(Exception):
@@ -52,16 +59,17 @@ class Session:
     @contextmanager
     def within(self, seconds: float) -> Iterator[None]:
         target = self._target
+        is_new = self._connection is None
         connection = self._connection = self._connection or self._connect()
+        self._limit_s = seconds
         self.version = connection.info.server_version // 10000
         if self.version < OLDEST_VERSION:
             raise PollFailed("reply", f"{target.address} is older than PostgreSQL {OLDEST_VERSION}.")
         with Deadline(target.address, seconds) as deadline:
             try:
                 deadline.watch(connection.fileno())
-                if seconds != self._limit_s:
-                    connection.execute(SETTINGS.format(int(seconds * 1000)))
-                    self._limit_s = seconds
+                if is_new:
+                    self.rows(NAME_IF_DIRECT.format(connection.info.backend_pid))
                 yield
             except psycopg.Error:
                 raise disconnected(target) from None
@@ -72,17 +80,24 @@ class Session:
                 raise PollFailed("timeout" if error.state in TIMED_OUT else "reply", said) from None
 
     def rows(self, statement: str) -> list[dict[str, Any]]:
+        """Runs it in a read-only transaction of its own, with time limits."""
+        cursor = self.execute(PROTECTIONS.format(int(self._limit_s * 1000)) + statement)
+        while cursor.nextset():
+            pass
+        return cursor.fetchall() if cursor.description else []
+
+    def execute(self, statement: str) -> psycopg.Cursor[dict[str, Any]]:
+        """Runs it as it is, for what no transaction may hold, such as ALTER SYSTEM."""
         assert self._connection
         try:
-            cursor = self._connection.execute(statement)
-            return cursor.fetchall() if cursor.description else []
+            return self._connection.execute(statement)
         except psycopg.Error as error:
             if self._connection.closed or not error.sqlstate:
                 raise
             raise Rejected(error.sqlstate, error.diag.message_primary or error.sqlstate) from None
 
     def close(self) -> None:
-        connection, self._connection, self._limit_s = self._connection, None, 0
+        connection, self._connection = self._connection, None
         if connection:
             connection.close()
 
@@ -119,9 +134,9 @@ class Session:
                     sslkey=paths["tls_key"],
                     gssencmode="disable",
                     connect_timeout=math.ceil(deadline.remaining_s()),
-                    application_name="benchhub",
                     client_encoding="UTF8",
                     autocommit=True,
+                    prepare_threshold=None,  # a prepared statement would stay on a pooled connection
                     row_factory=dict_row,
                 )
             except psycopg.Error as error:
@@ -132,7 +147,7 @@ class Session:
         target = self._target
         reason = re.split(r"failed: (?=FATAL)|FATAL: +|(?:port \d+|\") failed: ", message.splitlines()[0])[-1]
         said = f"{target.address} says: {reason.rstrip('.')}."
-        if re.search(r"password authentication failed|no password supplied|role .* does not exist", message):
+        if WRONG_PASSWORD.search(message):
             return PollFailed(
                 "password",
                 f"{target.address} rejected the password of {self._role}, or has no such role.",
