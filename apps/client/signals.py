@@ -6,7 +6,8 @@ import signal
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+
+from apps.client.running.process_table import all_processes, descendants
 
 PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
@@ -42,9 +43,9 @@ class Signals:
     def _send(self, number: int) -> None:
         if self._process is None or self._process.returncode is not None:
             return
-        descendants = _descendants(self._process.pid) if self._to_descendants else []
+        below = _descendants(self._process.pid) if self._to_descendants else []
         self._process.send_signal(number)
-        for pid in descendants:
+        for pid in below:
             with suppress(OSError):
                 os.kill(pid, number)
 
@@ -61,16 +62,8 @@ class Signals:
 
 def _descendants(root: int) -> list[int]:
     """Those in our process group, as a terminal would choose them: not a server that the script started."""
-    children: dict[int, list[int]] = {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError, ValueError):
-            _, parent, group = stat.read_bytes().rpartition(b")")[2].split()[:3]
-            if int(group) == os.getpgrp():
-                children.setdefault(int(parent), []).append(int(stat.parent.name))
-    found = children.pop(root, [])
-    for pid in found:
-        found += children.pop(pid, [])
-    return found
+    group = [process for process in all_processes() if process.group == os.getpgrp()]
+    return [process.pid for process in descendants([root], group)]
 
 
 def _is_in_foreground() -> bool:

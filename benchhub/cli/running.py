@@ -68,6 +68,7 @@ def run(
 
     from apps.client.running.benchmark import Runner
     from apps.client.running.facts import interval_hint
+    from apps.client.running.jobs import end_abandoned_jobs, still_running
     from apps.client.running.leftovers import send_leftovers
     from apps.client.running.telling import closing_lines
     from apps.client.signals import Interrupted, Signals, missing_program
@@ -90,6 +91,8 @@ def run(
         warn(hint)
     signals, comment = Signals(to_descendants=True), f"Running {Path(command[0]).name}"
     try:
+        if left := end_abandoned_jobs(warn):
+            raise Failure(still_running(left))
         with (
             connected() as api,
             downtime_if(downtime, api, fields.get("hosts", ()), comment, signals) as keep,
@@ -115,10 +118,10 @@ def send() -> None:
     from apps.client.signals import Signals
 
     with connected() as api:
-        sent, left = send_leftovers(api, Signals(), warn)
-    if not (sent or left):
+        leftovers = send_leftovers(api, Signals(), warn)
+    if not leftovers:
         warn("No run is waiting.")
-    sys.exit(2 if left else 0)
+    sys.exit(0 if all(leftover.reply for leftover in leftovers) else 2)
 
 
 COMMANDS: tuple[click.Command, ...] = (run, send)

@@ -27,6 +27,7 @@ GO_ON = "The same command goes on from here."
 @click.option("--restore", is_flag=True, help="Only put back variables that a sweep had to leave changed.")
 def sweep(plan_path: Path, dry_run: bool, resume: bool, restore: bool) -> None:
     """Run a matrix of benchmarks here, and end with the verdict of the server at BENCHHUB_URL."""
+    from apps.client.running.jobs import end_abandoned_jobs, still_running
     from apps.client.sweeping.databases import DatabaseError
     from apps.client.sweeping.display import print_dry_run
     from apps.client.sweeping.journal import Journal
@@ -47,7 +48,10 @@ def sweep(plan_path: Path, dry_run: bool, resume: bool, restore: bool) -> None:
             print_dry_run(waiting, len(steps) - len(waiting))
             return
         with journal.locked():
+            left = end_abandoned_jobs(warn)
             variables.restore(warn)
+            if left:
+                raise Failure(still_running(left))
             if not restore:
                 sys.exit(_carry_out(steps, _waiting(steps, journal, resume), journal, urls))
     except StepFailed as error:
@@ -72,6 +76,7 @@ def _carry_out(
     from apps.client.running.benchmark import Runner
     from apps.client.running.facts import interval_hint
     from apps.client.signals import Interrupted, Signals
+    from apps.client.sweeping.conclusion import send_waiting_runs
     from apps.client.sweeping.display import Display, estimate
     from apps.client.sweeping.sweep import Sweep, check_start
     from apps.client.sweeping.variables import changeable
@@ -84,6 +89,8 @@ def _carry_out(
     try:
         with connected() as api, ExitStack() as stack:
             check_start(api, waiting)
+            if waiting:  # so that an interrupted attempt is excluded before another takes its place
+                send_waiting_runs(api, journal, signals, warn)
             comment = f"Sweep of {plan.experiment}"
             keep = stack.enter_context(
                 downtime_if(plan.downtime and bool(hosts), api, hosts, comment, signals)
@@ -106,13 +113,11 @@ def _carry_out(
 def _conclude(runner: "Runner", steps: Sequence["Step"], journal: "Journal", failures: int) -> int:
     from apps.analysis.quantities import counted
     from apps.client.api import ApiError
-    from apps.client.running.leftovers import send_leftovers
-    from apps.client.sweeping.conclusion import conclusion, exclude_superseded
+    from apps.client.sweeping.conclusion import conclusion, exclude_superseded, send_waiting_runs
     from apps.client.terminal import printable
 
     later = "The same command sends what is waiting and gives the verdict, without running anything twice."
-    left = send_leftovers(runner.api, runner.signals, warn)[1]
-    if any(announced.get("batch") == journal.progress.batch for announced in left):
+    if not send_waiting_runs(runner.api, journal, runner.signals, warn):
         raise Failure(f"Not every run has reached the server. {later}")
     try:
         exclude_superseded(runner.api, journal.progress)

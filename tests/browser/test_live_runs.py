@@ -1,6 +1,7 @@
 """`benchhub run` and `benchhub sweep` as users run them, against this package's installation."""
 
 import json
+import os
 import re
 import signal
 import socket
@@ -205,3 +206,96 @@ def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+# `timeout` leaves the script's process group, and `env -i` forgets its environment.
+SCRIPT = """
+[ -e go-on ] && exec echo "1,10$1"
+[ "$1" = 1 ] && exec echo 1,101
+timeout 600 env -i sleep 600 >/dev/null 2>&1 &
+echo 1,50; touch waiting; wait
+"""
+
+
+def benchmark_under(client_process, tmp_path):
+    """The script and what it has started, once all are running."""
+
+    def started():
+        assert client_process.poll() is None, client_process.stderr.read()
+        below = psutil.Process(client_process.pid).children(recursive=True)
+        with suppress(psutil.NoSuchProcess):
+            is_all = (tmp_path / "waiting").exists() and "sleep" in [one.name() for one in below]
+            return is_all and [one for one in below if os.getsid(one.pid) == client_process.pid]
+
+    return eventually(started)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_what_a_script_started_ends_with_benchhub_run(client, tmp_path, ending):
+    with client("run", "--experiment", f"ended-{ending}", "sh", "-c", SCRIPT, "sh", 2) as run:
+        processes = benchmark_under(run, tmp_path)
+        run.send_signal(ending)
+        eventually(lambda: not any(map(is_alive, processes)), "the benchmark's end")
+
+
+def test_a_resumed_sweep_first_ends_the_benchmark_that_outlived_it(client, site_api, tmp_path):
+    (tmp_path / "script").write_text(SCRIPT)
+    (tmp_path / "plan.toml").write_text('experiment = "killed"\nrepeats = 2\ncommand = "sh script {repeat}"')
+    with client("sweep", "plan.toml") as sweep:
+        processes = benchmark_under(sweep, tmp_path)
+        eventually(lambda: any("1,50" in log.read_text() for log in tmp_path.rglob("output.log")))
+        for guard in set(psutil.Process(sweep.pid).children()) - set(processes):
+            guard.kill()
+    assert any(map(is_alive, processes))
+    (tmp_path / "go-on").touch()
+    with client("sweep", "plan.toml") as sweep:
+        assert sweep.stderr.readline().startswith("benchhub: Ended what a killed")
+        assert not any(map(is_alive, processes))
+        assert sweep.wait(PATIENCE_S) == 0, sweep.stderr.read()
+    made = [(run["labels"]["repeat"], bool(run["excluded"])) for run in runs_of(site_api, "killed")]
+    assert made == [("1", False), ("2", True), ("2", False)]
+
+
+def test_an_interrupted_attempt_is_excluded_even_if_the_sweep_is_never_resumed(client, site_api, tmp_path):
+    (tmp_path / "script").write_text(SCRIPT)
+    (tmp_path / "plan.toml").write_text('experiment = "given-up"\ncommand = "sh script 2"')
+    with client("sweep", "plan.toml") as sweep:
+        benchmark_under(sweep, tmp_path)
+        sweep.terminate()
+        assert sweep.wait(PATIENCE_S) == 143
+    (stored,) = runs_of(site_api, "given-up")
+    assert "interrupted" in stored["excluded"]
+
+
+def test_an_attempt_that_a_killed_sweep_had_not_counted_is_no_extra_repeat(client, site_api, tmp_path):
+    (tmp_path / "plan.toml").write_text(
+        'experiment = "uncounted"\nrepeats = 1\ncommand = "sh -c \'echo 1,$$; touch waiting; read _; true\'"'
+    )
+    with client("sweep", "plan.toml") as sweep:
+        eventually((tmp_path / "waiting").exists)
+        # With a pipe for the journal's draft, the sweep hangs between the run's analysis and its own record.
+        (journal,) = tmp_path.glob("benchhub/sweeps/*")
+        os.mkfifo(journal / "progress.new")
+        sweep.stdin.close()
+        eventually(lambda: runs_of(site_api, "uncounted"))
+    (journal / "progress.new").unlink()
+    with client("sweep", "plan.toml") as sweep:
+        assert "1/1" in sweep.communicate(timeout=PATIENCE_S)[0]
+    made = [(run["complete"], bool(run["excluded"])) for run in runs_of(site_api, "uncounted")]
+    assert made == [(True, True), (True, False)]
+
+
+def test_an_attempt_that_failed_while_the_server_was_away_is_replaced(client, site, site_api, tmp_path):
+    command = "sh -c 'echo 1,$$; test -e mended'"
+    (tmp_path / "plan.toml").write_text(f'experiment = "unsent"\nrepeats = 1\ncommand = "{command}"')
+    port = free_port()
+    with client("sweep", "plan.toml", BENCHHUB_URL=f"http://127.0.0.1:{port}") as sweep:
+        assert sweep.wait(PATIENCE_S) == 2
+    (tmp_path / "mended").touch()
+    with (
+        relay(port, site.port),
+        client("sweep", "plan.toml", BENCHHUB_URL=f"http://127.0.0.1:{port}") as sweep,
+    ):
+        assert sweep.wait(PATIENCE_S) == 0, sweep.stderr.read()
+    made = [(run["complete"], bool(run["excluded"])) for run in runs_of(site_api, "unsent")]
+    assert sorted(made) == [(False, True), (True, False)]

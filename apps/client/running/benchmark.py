@@ -29,6 +29,15 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """A sweep's try at a step. Until it has been recorded, whoever delivers it also excludes its runs."""
+
+    step: str
+    listen: TakeLines
+    record: Callable[[Outcome], None]  # not called if it is interrupted
+
+
+@dataclass(frozen=True)
 class Runner:
     api: Api
     signals: Signals
@@ -37,9 +46,9 @@ class Runner:
     meanwhile: Callable[[], None] = lambda: None
 
     def run(
-        self, command: Sequence[str], fields: Mapping[str, Any], listen: TakeLines | None = None
+        self, command: Sequence[str], fields: Mapping[str, Any], attempt: Attempt | None = None
     ) -> Outcome:
-        """The output is passed through, unless there is someone to `listen` to it.
+        """The output is passed through, unless it is an `attempt`'s.
 
         Raises Refused or Interrupted only before the command has been started.
         """
@@ -50,14 +59,21 @@ class Runner:
             **fields,
         }
         spool = Spool.create(spool_folder(self.api.address), given(announcement))
+        if attempt:
+            spool.note(step=attempt.step, is_uncounted=True)
         with Courier(Delivery(self.api, spool), self.warn) as courier:
             try:
-                self._get_ready(courier, is_quiet=listen is not None)
+                self._get_ready(courier, is_quiet=attempt is not None)
             except (Refused, Interrupted):
                 spool.remove()
                 raise
-            exit_code = self._execute(command, courier, listen)
-            return Outcome(exit_code, spool.description["ending"] == "interrupted", self._finish(courier))
+            exit_code = self._execute(command, courier, attempt.listen if attempt else None)
+            outcome = Outcome(exit_code, spool.description["ending"] == "interrupted", self._finish(courier))
+            if attempt and not outcome.was_interrupted:
+                attempt.record(outcome)
+                spool.note(is_uncounted=False)
+            self._close(courier)
+            return outcome
 
     def _get_ready(self, courier: Courier, is_quiet: bool) -> None:
         delivery, deadline = courier.delivery, time.monotonic() + READY_WITHIN_S
@@ -115,13 +131,12 @@ class Runner:
         if delivery.is_delivered and not is_done():
             self.warn("Still waiting for the analysis. Is the server's worker running? Ctrl-C loses nothing.")
         courier.wait_until(is_done, self.meanwhile)
-        if delivery.is_delivered:
-            delivery.spool.remove()
-            return delivery.reply
-        delivery.spool.close()
+        return delivery.reply if delivery.is_delivered else None
+
+    def _close(self, courier: Courier) -> None:
+        if courier.delivery.close():
+            return
         if courier.refusal:
             self.warn(f"The server refuses the run: {courier.refusal}")
-        self.warn(
-            f"The output is in {delivery.spool.folder / OUTPUT}. `benchhub send` or the next run sends it."
-        )
-        return None
+        output = courier.delivery.spool.folder / OUTPUT
+        self.warn(f"The output is in {output}. `benchhub send` or the next run sends it.")

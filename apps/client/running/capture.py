@@ -1,18 +1,18 @@
 """Runs a command, passes its output through, and hands over each line as it appears."""
 
-import ctypes
 import os
 import re
 import select
-import signal
 import subprocess
-import sys
 import threading
 import time
 import tty
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 
+from apps.client.running.jobs import guarded_job
+from apps.client.running.process_table import process_with
 from apps.client.signals import Signals, shell_code
 
 STDOUT, STDERR = 1, 2
@@ -20,7 +20,6 @@ READ_BYTES = 65_536
 LONGEST_LINE_BYTES = 9_900  # the readers take 10,000, with the time in front
 # After the command has ended, something that it left running may hold its output open.
 QUIET_S, LINGER_S, LINGER_READS = 0.3, 2, 64
-PR_SET_PDEATHSIG = 1
 LINE_END = re.compile(rb"\r*\n|\r")
 
 TakeLines = Callable[[list[bytes]], None]
@@ -72,34 +71,37 @@ def capture(
     One that `is_tidying` is spared the signals that came before it.
     """
     since = len(signals.received) if is_tidying else 0
-    ours, theirs = _terminal()
-    channels, ends = [_Channel(ours, STDOUT if echo else None)], [theirs]
-    if echo and not _go_to_one_place():
-        ours, theirs = os.pipe()
-        channels.append(_Channel(ours, STDERR))
-        ends.append(theirs)
-    try:
+    with guarded_job() as job, ExitStack() as open_channels:
+        ours, theirs = _terminal()
+        channels, ends = [_Channel(ours, STDOUT if echo else None)], [theirs]
+        if echo and not _go_to_one_place():
+            ours, theirs = os.pipe()
+            channels.append(_Channel(ours, STDERR))
+            ends.append(theirs)
+        for channel in channels:
+            open_channels.callback(os.close, channel.descriptor)
         try:
             process = subprocess.Popen(
                 command,
                 stdout=ends[0],
                 stderr=ends[-1],
+                env=job.environment,
                 close_fds=False,  # as if the shell had started it
-                preexec_fn=_ending_with_us(),
             )
         finally:
             for end in ends:
                 os.close(end)
+        job.note([process_with(process.pid)])
         signals.pass_to(process, since)
         reader = threading.Thread(target=_read_all, args=(channels, process, take), daemon=True)
         reader.start()
         while reader.is_alive():
             reader.join(1)
             meanwhile()
-        return shell_code(process.wait())
-    finally:
-        for channel in channels:
-            os.close(channel.descriptor)
+        returncode = process.wait()
+        if signals.received[since:] or returncode < 0:  # a script that is cut off leaves its children running
+            job.end()
+        return shell_code(returncode)
 
 
 def _terminal() -> tuple[int, int]:
@@ -117,14 +119,6 @@ def _go_to_one_place() -> bool:
         return os.path.sameopenfile(STDOUT, STDERR)
     except OSError:
         return False
-
-
-def _ending_with_us() -> Callable[[], object] | None:
-    """After a kill -9, a benchmark that nobody records should not go on loading the server."""
-    if sys.platform != "linux":
-        return None
-    prctl = ctypes.CDLL(None).prctl
-    return lambda: prctl(PR_SET_PDEATHSIG, int(signal.SIGTERM))
 
 
 def _read_all(channels: list[_Channel], process: subprocess.Popen[bytes], take: TakeLines) -> None:

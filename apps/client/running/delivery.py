@@ -1,11 +1,12 @@
 """Gets a spool to the server, a request at a time. Any request may be repeated."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import httpx
 
-from apps.client.api import Api, Refused, ask
+from apps.client.api import Api, ApiError, Refused, ask
 from apps.client.running.spool import Spool
 
 TIMEOUT = httpx.Timeout(20, connect=5)
@@ -13,6 +14,7 @@ HOLD_S = 5
 # Until then the hosts' telemetry and variables are still those of this run.
 OVER_AFTER_S = 2
 STAMPED = re.compile(rb"(\d+\.\d+) (.*)", re.S)
+UNCOUNTED = "It does not count, since its sweep was interrupted."
 
 Reply = dict[str, Any]
 
@@ -39,6 +41,26 @@ class Delivery:
             self.reply = ask(self._api, "GET", path, params={"wait": HOLD_S}, timeout=TIMEOUT)
         else:
             self._report(self.reply)
+
+    def close(self) -> bool:
+        """Removes the spool if the server needs nothing more from it, and says whether it did."""
+        is_done = self.is_delivered
+        if self.spool.description.get("is_uncounted"):
+            is_done = self.is_settled and self._exclude_runs()
+        if is_done:
+            self.spool.remove()
+        else:
+            self.spool.close()
+        return is_done
+
+    def _exclude_runs(self) -> bool:
+        try:
+            for run in self.reply["runs"] if self.reply else ():
+                with suppress(Refused):  # it may have been deleted
+                    ask(self._api, "PATCH", f"runs/{run['id']}/", json={"excluded": UNCOUNTED})
+        except ApiError:
+            return False
+        return True
 
     def _report(self, last: Reply) -> None:
         facts = self.spool.description  # before the lines: an ending that is there came after them all

@@ -2,21 +2,25 @@
 
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from apps.client.api import Api, ApiError, Refused
 from apps.client.running.benchmark import ANALYSED_WITHIN_S
-from apps.client.running.delivery import Delivery
+from apps.client.running.delivery import UNCOUNTED, Delivery, Reply
 from apps.client.running.spool import OUTPUT, Spool, spool_folder
 from apps.client.running.telling import closing_lines
 from apps.client.signals import Signals, Warn
 
-Announcement = Mapping[str, Any]
+
+@dataclass(frozen=True)
+class Leftover:
+    description: Mapping[str, Any]  # its spool's
+    reply: Reply | None  # None if it is still here
 
 
-def send_leftovers(api: Api, signals: Signals, warn: Warn) -> tuple[int, list[Announcement]]:
-    """How many were sent, and those that are still here."""
-    sent, left, is_away, signalled = 0, [], False, len(signals.received)
+def send_leftovers(api: Api, signals: Signals, warn: Warn) -> list[Leftover]:
+    leftovers, is_away, signalled = [], False, len(signals.received)
     for spool in Spool.left_behind(spool_folder(api.address)):
         delivery, deadline = Delivery(api, spool), time.monotonic() + ANALYSED_WITHIN_S
         try:
@@ -28,13 +32,10 @@ def send_leftovers(api: Api, signals: Signals, warn: Warn) -> tuple[int, list[An
         except ApiError as error:
             is_away = not isinstance(error, Refused)
             warn(f"{spool.folder / OUTPUT} is still waiting. {error}")
-        if delivery.is_delivered and (reply := delivery.reply):
-            spool.remove()
-            sent += 1
+        reply = delivery.reply if delivery.close() else None
+        leftovers.append(Leftover(spool.description, reply))
+        if reply:
             warn(f"Sent a run of {reply['variant']} in {reply['experiment']} that was waiting here.")
-            for line in closing_lines(reply):
+            for line in [UNCOUNTED] if spool.description.get("is_uncounted") else closing_lines(reply):
                 warn(line)
-        else:
-            spool.close()
-            left.append(spool.description["announcement"])
-    return sent, left
+    return leftovers

@@ -1,14 +1,27 @@
-"""The verdicts with which a sweep ends."""
+"""The verdicts with which a sweep ends, and the runs that they may rest on."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from urllib.parse import urlencode
 
 from apps.client.api import Api, Refused, insist
-from apps.client.sweeping.journal import Progress
+from apps.client.running.leftovers import send_leftovers
+from apps.client.signals import Signals, Warn
+from apps.client.sweeping.journal import Journal, Progress
 from apps.client.sweeping.steps import Step
 
 SUPERSEDED = "The sweep made this run again."
+
+
+def send_waiting_runs(api: Api, journal: Journal, signals: Signals, warn: Warn) -> bool:
+    """Returns whether all of this sweep's have arrived. Only now do the failed ones have ids to note."""
+    progress, leftovers = journal.progress, send_leftovers(api, signals, warn)
+    own = [one for one in leftovers if one.description["announcement"].get("batch") == progress.batch]
+    for one in own:
+        if one.reply and one.description.get("exit_code") and (step := one.description.get("step")):
+            progress.attempts.setdefault(step, []).extend(run["id"] for run in one.reply["runs"])
+            journal.save()
+    return all(one.reply for one in own)
 
 
 def exclude_superseded(api: Api, progress: Progress) -> None:

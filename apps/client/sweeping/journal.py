@@ -26,7 +26,7 @@ def _new_batch() -> str:
 class Progress:
     batch: str = field(default_factory=_new_batch)
     done: list[str] = field(default_factory=list)  # the steps' keys
-    attempts: dict[str, list[int]] = field(default_factory=dict)  # runs that failed or were cut off, by step
+    attempts: dict[str, list[int]] = field(default_factory=dict)  # runs that failed, by step
     prepared: str | None = None  # the step whose cleanup is owed
 
 

@@ -9,7 +9,7 @@ from functools import cache
 
 from apps.analysis import quantities as say
 from apps.client.api import Api, ApiError, Refused
-from apps.client.running.benchmark import Outcome, Runner
+from apps.client.running.benchmark import Attempt, Outcome, Runner
 from apps.client.running.capture import capture
 from apps.client.running.delivery import TIMEOUT
 from apps.client.signals import Interrupted
@@ -132,16 +132,18 @@ class Sweep:
     def _measure(self, step: Step) -> bool:
         progress = self.journal.progress
         last: deque[bytes] = deque(maxlen=SHOWN_LINES)
+
+        def record(outcome: Outcome) -> None:
+            if _is_good(outcome):
+                progress.done.append(step.key)
+            else:
+                progress.attempts.setdefault(step.key, []).extend(run["id"] for run in outcome.runs)
+            self.journal.save()
+
         self.display.doing("run")
-        outcome = self.runner.run(step.command, step.fields(progress.batch), last.extend)
-        is_empty = outcome.reply is not None and outcome.reply["state"] == "failed"
-        is_good = not (outcome.exit_code or outcome.was_interrupted or is_empty)
-        is_good = is_good and not any(run["error"] for run in outcome.runs)
-        if is_good:
-            progress.done.append(step.key)
-        else:
-            progress.attempts.setdefault(step.key, []).extend(run["id"] for run in outcome.runs)
-        self.journal.save()
+        attempt = Attempt(step.key, last.extend, record)
+        outcome = self.runner.run(step.command, step.fields(progress.batch), attempt)
+        is_good = _is_good(outcome)
         if outcome.was_interrupted:
             self.runner.signals.stop_if_received()
         if not is_good:
@@ -152,6 +154,12 @@ class Sweep:
     def _show(self, lines: Sequence[bytes]) -> None:
         for line in filter(bytes.strip, lines):
             self.runner.warn(f"| {mask(line.decode(errors='replace'))}")
+
+
+def _is_good(outcome: Outcome) -> bool:
+    is_empty = outcome.reply is not None and outcome.reply["state"] == "failed"
+    has_error = any(run["error"] for run in outcome.runs)
+    return not (outcome.exit_code or outcome.was_interrupted or is_empty or has_error)
 
 
 def _result(outcome: Outcome, is_good: bool) -> str:

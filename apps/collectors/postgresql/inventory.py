@@ -9,7 +9,8 @@ from apps.collectors.variables import shown_value
 SETTINGS = """
     SELECT name, CASE source WHEN 'session' THEN concat(reset_val, CASE WHEN reset_val <> '0' THEN unit END)
                  ELSE current_setting(name) END AS value
-    FROM pg_settings WHERE source <> 'client' AND name <> 'application_name' AND name NOT LIKE 'transaction\\_%'"""
+    FROM pg_settings
+    WHERE source <> 'client' AND name <> 'application_name' AND name NOT LIKE 'transaction\\_%'"""
 IS_MONITOR = "SELECT pg_has_role('pg_monitor', 'usage') AS is_monitor"
 # One that may not be measured would fail the whole statement.
 DATABASES = """
