@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from apps.client.running.facts import command_line
 from apps.client.sweeping.plan import read_plan
 from apps.client.sweeping.steps import steps_of
+from apps.web.fields import checked_labels
 from benchhub.cli import main
 
 PLAN = """
@@ -85,6 +86,25 @@ def test_values_become_options_and_stay_text(saved):
     )
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "first\xa0 try",
+        "8\u202fGB",
+        "a\u3000b",
+        "co\xadoperative",
+        "a\u200cb",
+        "\U0001f469\u200d\U0001f4bb",
+        "\U0001fae9",  # newer than Python's tables
+    ],
+)
+def test_ordinary_text_is_a_label_or_a_value_here_and_on_the_server(saved, text):
+    path = saved(f'{PLAN.replace("innodb", text)}[labels]\nnote = "{text}"')
+    assert dry_run(path).exit_code == 0
+    labels = checked_labels(steps_of(read_plan(path))[0].fields("")["labels"])
+    assert labels["note"] == labels["engine"] == text
+
+
 def test_data_is_prepared_only_when_it_changes_if_the_plan_says_so(saved):
     assert dry_run(saved(f'prepare_every = "change"{PLAN}')).output.count("prepare: sysbench") == 6
 
@@ -105,6 +125,13 @@ def test_data_is_prepared_only_when_it_changes_if_the_plan_says_so(saved):
         (" prepare", " prepare && sync", "not run by a shell"),
         ("sync_binlog", '"a; DROP"', "cannot be called"),
         ("sync_binlog", "repeats", "go above [variables]"),
+        ("[matrix]", '[labels]\nnote = "a\\nb"\n[matrix]', "The label note must be one line"),
+        ("[matrix]", '[labels]\n"a=b" = 1\n[matrix]', "A label cannot be called"),
+        ("[matrix]", f"[labels]\n{'k' * 65} = 1\n[matrix]", "A label cannot be called"),
+        ('"innodb"', '{ "a\\tb" = "innodb" }', "must be one line"),
+        ('"innodb"', '["innodb", "innodb\xa0"]', "none twice"),
+        ('"study"', '"study"\nvariant = "{sync_binlog}\\n"', "must be one line"),
+        (' "study"', '\xa0"study"', "no-break space"),
         ("database =", "# database =", "needs a `database`"),
         ("mysql://", "oracle://", "mysql:// or postgresql://"),
         ("--x=${DB_PASSWORD}", "${UNSET_HERE}", "${UNSET_HERE}, which is not set"),

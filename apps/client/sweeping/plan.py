@@ -14,6 +14,8 @@ MOST_RUNS = 10_000
 LONGEST_PLAN_BYTES = 1_000_000
 SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 VARIABLE_NAME = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)?", re.ASCII)
+# Not `str.isprintable`, which also refuses no-break spaces, joiners and the newest letters.
+BREAK_OR_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 REPEAT = "repeat"
 
 TEXT = (str,), "text"
@@ -96,11 +98,13 @@ def _load(path: Path) -> dict[str, Any]:
         if len(data) > LONGEST_PLAN_BYTES:
             raise BadPlan(f"{path} is over 1 MB, which no plan is.")
         is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return tomllib.loads(data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
+        text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+        return tomllib.loads(text)
     except OSError as error:
         raise BadPlan(f"{path} cannot be read: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadPlan(f"{path} is not valid TOML: {error}.") from None
+        hint = " It has a no-break space, which TOML takes only in quotes." if "\xa0" in text else ""
+        raise BadPlan(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
 def _check_key(key: str, value: Any) -> None:
@@ -125,7 +129,7 @@ def _text(value: Any, where: str) -> str:
         return "on" if value else "off"
     if isinstance(value, list) and not any(isinstance(one, list) for one in value):
         return ",".join(_text(one, where) for one in value)
-    if not isinstance(value, str | int | float) or not str(value).isprintable():
+    if not isinstance(value, str | int | float) or BREAK_OR_CONTROL.search(str(value)):
         raise BadPlan(f"{where} must be one line of text, a number, true or false, or a list of those.")
     return str(value)
 
@@ -141,7 +145,7 @@ def _axes(table: Mapping[str, Any]) -> dict[str, list[Value]]:
         for name, one in pairs:
             text = _text(one, f"A value of {axis}")
             values.append(Value(name or text or "none", text, name is not None))
-        if not values or len({value.name for value in values}) < len(values):
+        if not values or len({value.name.strip() for value in values}) < len(values):
             raise BadPlan(f"{axis} needs at least one value, and none twice.")
         axes[axis] = values
     return axes

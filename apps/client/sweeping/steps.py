@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from apps.client.running.facts import command_line
-from apps.client.sweeping.plan import REPEAT, Plan, Words
+from apps.client.sweeping.plan import BREAK_OR_CONTROL, REPEAT, Plan, Words
 from apps.client.sweeping.templates import BadPlan, Choice, Value, axes_in, fill, fill_command
 from apps.formats.limits import DEFAULT_LIMITS
 
@@ -180,11 +180,25 @@ def _check(plan: Plan, one_round: Sequence[Step]) -> None:
         fields = step.fields("")
         if not all(step.commands([*plan.prepare, plan.command, *plan.cleanup])):
             raise BadPlan(f"A command of {step} is empty.")
-        for name in (fields["variant"], fields["workload"] or "", *fields["labels"].values()):
-            if len(name) > DEFAULT_LIMITS.name_chars:
-                raise BadPlan(f"“{name[:40]}…” is too long for a name. Name the values, or set `variant`.")
+        _check_names(fields)
     if len({(step.variant, step.workload, step.concurrency) for step in one_round}) < len(one_round):
         raise BadPlan("`variant` gives different runs the same name. Put something between its axes.")
     variants = list(dict.fromkeys(step.variant for step in one_round))
     if plan.baseline and plan.baseline not in variants:
         raise BadPlan(f"`baseline` must be one of the variants: {'; '.join(variants[:20])}.")
+
+
+def _check_names(fields: dict[str, Any]) -> None:
+    """As the server will, but before a prepare step has taken its hour."""
+    labels, limits = fields["labels"], DEFAULT_LIMITS
+    if len(labels) > limits.labels_per_run:
+        raise BadPlan(f"A run may have {limits.labels_per_run} labels, with its axes and its repeat.")
+    for key in labels:
+        if "=" in key or not 0 < len(key.strip()) <= limits.label_key_chars:
+            rule = f"Its name has up to {limits.label_key_chars} characters, and no =."
+            raise BadPlan(f"A label cannot be called “{key[:40]}”. {rule}")
+    for name in (fields["variant"], fields["workload"] or "", *labels, *labels.values()):
+        if len(name) > limits.name_chars:
+            raise BadPlan(f"“{name[:40]}…” is too long for a name. Name the values, or set `variant`.")
+        if BREAK_OR_CONTROL.search(name):
+            raise BadPlan(f"The name “{name[:40]}” must be one line of text.")
