@@ -19,7 +19,8 @@ class PostgresqlReader:
         with session.within(self._target.timeout_s):
             if not self._may_read_control_file:
                 self._may_read_control_file = session.rows(MAY_READ_CONTROL_FILE)[0]["may"]
-            (row,) = session.rows(statistics_statement(session.version, self._may_read_control_file))
+            statement = statistics_statement(session.version, self._may_read_control_file)
+            (row,) = session.prepared_rows(statement)
         # A dropped database takes its counts out of the sums, so it too begins a new life.
         life = " ".join(str(value) for column, value in row.items() if column.startswith("life_"))
         reading = Reading(clock_s=float(row["clock_s"]), life=life)

@@ -51,6 +51,8 @@ class Session:
         tls_context(target, self._tls_mode)  # libpq would find a bad certificate only on connecting
         self._connection: psycopg.Connection[dict[str, Any]] | None = None
         self._limit_s = 0.0
+        self._is_direct = False
+        self._prepared: dict[str, str] = {}  # names, by statement
         self._database = target.path.removeprefix("/") or "postgres"
         self._role = _quoted(target.user)
         self.grant = f"GRANT pg_monitor TO {self._role};"
@@ -69,7 +71,7 @@ class Session:
             try:
                 deadline.watch(connection.fileno())
                 if is_new:
-                    self.rows(NAME_IF_DIRECT.format(connection.info.backend_pid))
+                    self._is_direct = bool(self.rows(NAME_IF_DIRECT.format(connection.info.backend_pid)))
                 yield
             except psycopg.Error:
                 raise disconnected(target) from None
@@ -86,6 +88,16 @@ class Session:
             pass
         return cursor.fetchall() if cursor.description else []
 
+    def prepared_rows(self, statement: str) -> list[dict[str, Any]]:
+        """As `rows`, but planned only once if no pooler is between. Planning is most of a poll's cost."""
+        if not self._is_direct:
+            return self.rows(statement)
+        if statement not in self._prepared:
+            name = f"benchhub_{len(self._prepared)}"
+            self.rows(f"PREPARE {name} AS {statement}")
+            self._prepared[statement] = name
+        return self.rows(f"EXECUTE {self._prepared[statement]}")
+
     def execute(self, statement: str) -> psycopg.Cursor[dict[str, Any]]:
         """Runs it as it is, for what no transaction may hold, such as ALTER SYSTEM."""
         assert self._connection
@@ -98,6 +110,7 @@ class Session:
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
+        self._prepared.clear()
         if connection:
             connection.close()
 
@@ -136,7 +149,7 @@ class Session:
                     connect_timeout=math.ceil(deadline.remaining_s()),
                     client_encoding="UTF8",
                     autocommit=True,
-                    prepare_threshold=None,  # a prepared statement would stay on a pooled connection
+                    prepare_threshold=None,  # psycopg would prepare on a pooled connection too
                     row_factory=dict_row,
                 )
             except psycopg.Error as error:
