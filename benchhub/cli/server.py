@@ -95,7 +95,7 @@ def web(host: str, port: int, demo: bool) -> None:
     default=QUEUES["imports"].size,
     show_default=True,
     type=click.IntRange(min=1),
-    help="How many imports run at once.",
+    help="How many large imports run at once. Small ones have two more.",
 )
 def worker(queue: str | None, processes: int) -> None:
     """Run the Celery workers alone: one for each queue."""

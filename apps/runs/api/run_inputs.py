@@ -1,5 +1,6 @@
 """What the routes of a run accept."""
 
+import re
 from typing import Any, get_args
 
 from django_filters import rest_framework as filters
@@ -20,6 +21,7 @@ from apps.web.fields import (
 
 MOST_POINTS = 1_000_000
 MOST_CLOCKS = 200
+CLOCK_NAME = re.compile(r"[^\x00-\x1f\ud800-\udfff]{0,1000}")
 
 
 class RunFilter(filters.FilterSet):  # type: ignore[misc]
@@ -59,9 +61,7 @@ class RunEditSerializer(StrictInput):
         return checked_labels(labels)
 
     def validate_clock_offsets(self, offsets: dict[str, float]) -> dict[str, float]:
-        if len(offsets) > MOST_CLOCKS or not all(
-            name.isprintable() and len(name) <= 1000 for name in offsets
-        ):
+        if len(offsets) > MOST_CLOCKS or not all(map(CLOCK_NAME.fullmatch, offsets)):
             raise serializers.ValidationError(f"Name up to {MOST_CLOCKS} of the run's `telemetry.clocks`.")
         return offsets
 

@@ -1,0 +1,107 @@
+"""One import neither holds the database nor keeps small uploads waiting."""
+
+import gzip
+
+import pytest
+from django.db import connection
+
+from apps.runs import tasks
+from apps.runs.importing import places, storing
+from apps.runs.importing.importer import import_upload
+from apps.runs.models import Run, Upload
+from apps.runs.storage import transactions
+from tests.formats.uploads import zipped
+from tests.support.logs import rates, sysbench_log
+
+LOG = sysbench_log(rates(100))
+ROWS = 350
+TABLE = {"t.csv": "variant,threads,tps\n" + "".join(f"a,{row + 1},100\n" for row in range(ROWS))}
+
+
+@pytest.fixture
+def meanwhile(monkeypatch):
+    """Has every checkpoint commit, and calls the list's functions between two transactions, one at each."""
+    calls = []
+    monkeypatch.setattr(transactions, "HOLD_S", -1)
+    monkeypatch.setattr(transactions.time, "sleep", lambda _: calls and calls.pop(0)())
+    return calls
+
+
+def test_runs_are_stored_in_several_transactions_and_appear_together(api, transactional_db, meanwhile):
+    seen = []
+
+    def look():
+        experiments = api.get("experiments/").json()["results"]
+        shown = (
+            api.get("runs/").json()["results"],
+            api.get(f"uploads/{Upload.objects.get().pk}/").json()["runs"],
+        )
+        seen.append((Run.stored.count(), connection.in_atomic_block, *shown, experiments[0]["run_count"]))
+
+    meanwhile += [look] * 4
+    assert len(api.add_runs(TABLE)) == ROWS
+    assert [rest for _, *rest in seen] == [[False, [], [], 0]] * 4
+    assert 0 < seen[0][0] < seen[1][0] < ROWS
+    assert api.get("experiments/study/").json()["run_count"] == ROWS
+
+
+def test_a_worker_that_dies_half_way_leaves_its_successor_each_run_once(api, no_worker, meanwhile):
+    def die():
+        raise SystemExit
+
+    upload = api.upload(TABLE, wait=0).json()["id"]
+    meanwhile += [lambda: None, die]
+    with pytest.raises(SystemExit):
+        import_upload(upload)
+    assert (Run.objects.count(), Run.stored.count() > 0) == (0, True)
+    Upload.objects.update(due_at="2020-01-01T00:00Z")
+    import_upload(upload)
+    assert Run.objects.count() == Run.stored.count() == ROWS
+
+
+def test_of_two_equal_uploads_at_once_the_slower_adds_nothing(api, no_worker, meanwhile):
+    slower, quicker = (api.upload(TABLE, wait=0).json()["id"] for _ in range(2))
+    meanwhile.append(lambda: import_upload(quicker))
+    import_upload(slower)
+    assert [upload.status for upload in Upload.objects.order_by("id")] == ["duplicate", "imported"]
+    assert Run.stored.count() == ROWS
+
+
+def test_an_experiment_deleted_during_an_import_does_not_take_the_upload_along(api, meanwhile):
+    api.add_run(LOG)
+    meanwhile.append(lambda: api.delete("experiments/study/"))
+    api.add_runs(TABLE)
+    assert (Run.objects.count(), Run.stored.count()) == (ROWS, ROWS + 1)
+
+
+def test_many_unfinished_runs_are_all_completed(api, monkeypatch):
+    monkeypatch.setattr(storing, "COMPLETED_AT_ONCE", 1)
+    for seconds in (10, 20):
+        logs = {f"{name}.txt": sysbench_log(rates(100, seconds, seed=name), finished=False) for name in "abc"}
+        api.add_runs(logs)
+    assert list(Run.stored.values_list("intervals", flat=True)) == [20] * 3
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"bomb.gz": gzip.compress(b"0\n" * places.SMALL_BYTES)},
+        {"many.zip": zipped({f"{number}.txt": "a" for number in range(places.SMALL_FILES + 2)})},
+        {"t.csv": "variant,threads,tps\n" + "a,8,100\n" * (places.SMALL_RUNS + 1)},
+    ],
+    ids=["bytes", "files", "runs"],
+)
+def test_a_large_upload_waits_for_a_place_and_a_small_one_does_not(api, files, monkeypatch):
+    monkeypatch.setattr(places, "_places", None)
+    places.limit_large_imports(0)
+    large = [api.upload(files, wait=0, dry_run=True).json()["id"] for _ in range(2)]
+    for _ in range(4):
+        tasks.import_upload(large[0])
+    assert api.upload({"small.txt": LOG}).status_code == 201
+    assert list(Upload.objects.filter(pk__in=large).values_list("status", "attempts")) == [("queued", 0)] * 2
+
+    places.limit_large_imports(1)
+    monkeypatch.setattr(tasks.import_upload, "delay", (nudged := []).append)
+    tasks.import_upload(large[0])
+    assert Upload.objects.get(pk=large[0]).finished_at
+    assert nudged == large[1:]
