@@ -6,14 +6,18 @@ from collections.abc import Iterable, Iterator
 from apps.formats.ahead import worked_ahead
 from apps.formats.masking import MASK, SECRET_NAME, mask
 from apps.formats.suspect_lines import suspect_lines
+from apps.formats.tables.headers import MEASURES, Role, describe
 
+_SEPARATORS = "\t|;,"
 _SECRET_CELL = re.compile(rf"""\s*"?(?:[\w.-]{{0,60}}|\w{{1,20}} ){SECRET_NAME}"?\s*""", re.I)
 _NUMBER_CELL = re.compile(r'\s*"?-?\d[\d.,]*"?\s*')
 _HARMLESS_CELL = re.compile(r'[\s"]*(?:on|off|null|:?-+:?)?[\s"]*', re.I)
 _RULE_LINE = re.compile(r"[\s+|:=-]*")
 _CSV_HEADER = re.compile(rb'[\w "()/%.\\-]*(?:([,;])[\w "()/%.\\-]*)+')
-_VERTICAL_NAME = re.compile(rf"\s*(?:variable_name:|name +\|) *[\w.]*{SECRET_NAME}\s*", re.I)
+_VERTICAL_NAME = re.compile(rf"\s*(?:variable_name:|name +\||- name:) *[\w.]*{SECRET_NAME}\s*", re.I)
 _VERTICAL_VALUE = re.compile(r"(\s*(?:(?:variable_)?value:|setting +\|) *)(.*)", re.I)
+_CONTINUED_OPTION = re.compile(rf"(?<![\w-])-[\w-]{{0,60}}{SECRET_NAME}[ \t]+\\$", re.I)
+_FIRST_WORD = re.compile(r"""(\s*)('[^']*'|"[^"]*"|[^\s-]\S*)""")
 _PGPASS_LINE = re.compile(rb"^((?:[^:\n]*:){4}).+$", re.M)
 
 
@@ -29,6 +33,15 @@ def _hidden(cell: str) -> str:
     return cell if _HARMLESS_CELL.fullmatch(cell) else cell.replace(cell.strip(), MASK)
 
 
+def _roles(cells: Iterable[str]) -> set[Role]:
+    """What the cells would mean as a table's header."""
+    return {describe(cell.strip(' "*')).role for cell in cells if len(cell) < 80}
+
+
+def _heads_results(cells: list[str]) -> bool:
+    return len(cells) > 1 and not _roles(cells).isdisjoint((*MEASURES, Role.VARIANT, Role.CONCURRENCY))
+
+
 class FileMasker:
     """Takes a file's blocks in order. Each is UTF-8 and ends at the end of a line."""
 
@@ -37,11 +50,19 @@ class FileMasker:
         self._at_start = True
         self._csv_separator = ""
         self._csv_separators_per_row = 0
+        # By separator and width: whether the first such line heads a table of results.
+        self._holds_results: dict[tuple[str, int], bool] = {}
         # While inside a table that has password columns:
         self._separator = ""
         self._secret_columns: list[int] = []
         self._width = 0
+        self._is_grid = False
         self._value_follows = False
+        self._word_follows = False
+
+    @property
+    def _is_next_line_suspect(self) -> bool:
+        return bool(self._secret_columns) or self._value_follows or self._word_follows
 
     def masked(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Quicker than block by block, for a file that is all there."""
@@ -55,9 +76,9 @@ class FileMasker:
         if self._is_pgpass:
             return _PGPASS_LINE.sub(rb"\1" + MASK.encode(), block)
         if self._at_start:
-            self._find_csv_header(block)
+            self._find_headers(block)
         pieces: list[bytes] = []
-        done = self._mask_lines(block, 0, pieces) if self._secret_columns or self._value_follows else 0
+        done = self._mask_lines(block, 0, pieces) if self._is_next_line_suspect else 0
         for start in suspects:
             if start >= done:
                 pieces.append(block[done:start])
@@ -65,10 +86,13 @@ class FileMasker:
         self._at_start = False
         return b"".join([*pieces, block[done:]]) if pieces else block
 
-    def _find_csv_header(self, block: bytes) -> None:
+    def _find_headers(self, block: bytes) -> None:
         for line in block[:4096].split(b"\n")[:10]:
             if (match := _CSV_HEADER.fullmatch(line)) and line.count(match[1]) > self._csv_separators_per_row:
                 self._csv_separator, self._csv_separators_per_row = match[1].decode(), line.count(match[1])
+            for separator in _SEPARATORS:
+                cells = _cells(line.decode(errors="replace"), separator)
+                self._holds_results.setdefault((separator, len(cells)), _heads_results(cells))
 
     def _mask_lines(self, block: bytes, start: int, pieces: list[bytes]) -> int:
         """Mask the line at `start` and those it makes suspect; return where they end."""
@@ -78,11 +102,14 @@ class FileMasker:
             line = self._mask_line(block[start:end].decode(), is_first=self._at_start and start == 0)
             pieces += [line.encode(), block[end : end + 1]]
             start = end + 1
-            if not (self._secret_columns or self._value_follows):
+            if not self._is_next_line_suspect:
                 break
         return start
 
     def _mask_line(self, line: str, is_first: bool) -> str:
+        if self._word_follows and (word := _FIRST_WORD.match(line)):
+            line = word[1] + MASK + line[word.end() :]
+        self._word_follows = line.endswith("\\") and bool(_CONTINUED_OPTION.search(line[-100:]))
         value = _VERTICAL_VALUE.fullmatch(line) if self._value_follows else None
         self._value_follows = bool(_VERTICAL_NAME.fullmatch(line))
         if value:
@@ -105,16 +132,20 @@ class FileMasker:
         # Surplus cells may be the rest of a password that holds the separator.
         surplus = max(0, len(cells) - self._width)
         for column in self._secret_columns:
+            if self._is_grid and all(map(_NUMBER_CELL.fullmatch, cells[column : column + 1])):
+                continue
             cells[column : column + surplus + 1] = map(_hidden, cells[column : column + surplus + 1])
         return self._separator.join(cells)
 
     def _mask_named_cell(self, line: str, is_first: bool) -> str:
         """A cell that is a secret's name heads a column, or has its value beside it as in SHOW VARIABLES."""
-        for separator in "\t|;,":
+        for separator in _SEPARATORS:
             cells = _cells(line, separator) if separator in line else []
             named = [index for index, cell in enumerate(cells) if _SECRET_CELL.fullmatch(cell)]
             if not named:
                 continue
+            if self._is_result_row(cells, separator):
+                break
             filled = [index for index, cell in enumerate(cells) if cell.strip()]
             is_plain = "_" not in cells[named[0]]
             heads_table = (len(filled) > 2 and (is_plain or is_first)) or (is_plain and is_first)
@@ -124,5 +155,13 @@ class FileMasker:
                 return separator.join(cells)
             if not any(map(_NUMBER_CELL.fullmatch, cells)):
                 self._separator, self._secret_columns, self._width = separator, named, len(cells)
+                # With no column of a measure, the results are the numbers under such names as `no_password`.
+                roles = _roles(cells)
+                self._is_grid = not is_plain and Role.CONCURRENCY in roles and roles.isdisjoint(MEASURES)
             break
         return line
+
+    def _is_result_row(self, cells: list[str], separator: str) -> bool:
+        """In such a row `no_password` is a variant, and what follows it are its figures."""
+        is_header = _heads_results(cells) and not any(map(_NUMBER_CELL.fullmatch, cells))
+        return self._holds_results.get((separator, len(cells)), False) and not is_header

@@ -10,18 +10,26 @@ MASK = "***"
 
 # A name holds a secret when it ends in one of these: `password_encryption` does not.
 # A bare `pass` or `token` is as likely to count repeats or words, so those need a prefix.
+# MySQL's authentication plugins, such as `mysql_native_password`, are things to benchmark.
 SECRET_NAME = (
-    r"(?:password[123]?|passwd|passphrase|pwd|secret|sst_auth|(?:secret|secret[_-]access|api)[_-]?key"
+    r"(?:(?<!mysql_native_)(?<!caching_sha2_)(?<!sha256_)(?<!mysql_clear_)password[123]?"
+    r"|passwd|passphrase|pwd|secret|sst_auth|(?:secret|secret[_-]access|api)[_-]?key"
     r"|(?:db|sql|pg|maria|root|user|admin|ssh|require|-)[_-]?pass"
     r"|(?:api|auth|access|benchhub|github|gitlab|job|-)[_-]?token)"
 )
 # Lower-case substrings, one of which is in every line that any rule changes.
-TRIGGERS = ("pass", "pw", "secret", "token", "auth", "api", "identified", "@", "-p", ",p=", "curl", "redis")
+TRIGGERS = (
+    *("pass", "pw", "secret", "token", "auth", "api", "identified"),
+    *("@", "-p", ",p=", "curl", "redis", "echo"),
+)
 
 # Settings such as `validate_password=OFF`, and MySQL's "(using password: YES)".
 _NO_SECRET = re.compile(r"(?:on|off|yes|no|true|false|null|none)[).,;]*", re.I)
+# How a shell writes a single quote within single quotes, as in the trace of `set -x`.
+_SHELL_QUOTES = ("'\\''", "'\"'\"'")
 _QUOTED = "|".join(
     (
+        *(rf"{re.escape(quote)}.{{1,999}}?{re.escape(quote)}" for quote in _SHELL_QUOTES),
         r'\\"(?:(?!\\").){0,999}\\"',  # inside a JSON string
         r'""[^"\s,;][^"\n]{0,999}""',  # inside a CSV cell
         r'"(?:[^"\\\n]|\\.){0,999}"',
@@ -33,12 +41,14 @@ _QUOTED = "|".join(
 )
 # A quote that ends the word closes a string around the whole command, and stays.
 _WORD = r"""(?:\\[ "']|[^\s"']|["'](?![\s,;)\]}"']|$))++"""
-_VALUE = rf"(?P<value>(?:{_QUOTED})(?!\w)|{_WORD})"
-_QUOTES = ('\\"', "\\'", '""', "''", '"', "'")
+# A shell joins "ab"'cd' into one word.
+_JOINED = r"""(?:'[^'\s,;:][^'\s]{0,200}'|"[^"\s,;:][^"\s]{0,200}"){0,9}"""
+_VALUE = rf"(?P<value>(?:{_QUOTED}){_JOINED}(?!\w)|{_WORD})"
+_QUOTES = (*_SHELL_QUOTES, '\\"', "\\'", '""', "''", '"', "'")
 _ODD_SPACE = re.compile(r"[\xa0\u2007\u202f]")
 _MYSQL_CLIENT = re.compile(r"(?:mysql|mariadb|mydumper|myloader|backup)\w*(?![\w/])|\s-u|^\s*-|^\s*$", re.I)
 _OTHER_TOOL = re.compile(r"(?<![\w=-])(?:pgbench|psql|pg_\w+|createdb|dropdb|mkdir|find)\s")
-_LAUNCHER = re.compile(r"\b(?:ssh|docker)\s")
+_LAUNCHER = re.compile(r"(?<!-h )(?<!--host[ =])\b(?:ssh|docker)\s")
 
 
 def _hide(match: re.Match[str]) -> str:
@@ -94,7 +104,9 @@ _RULES = (
     _rule("sshpass", rf"sshpass +-p *{_VALUE}"),
     _rule("mysqlsh", r"mysqlsh\b.{0,300}? [\"']?[\w.-]{1,100}:(?!//)(?P<value>\S{1,200})(?=@)"),
     _rule(
-        "mongo tpcc_", rf"\b(?:mongo(?:sh|dump|restore)?|tpcc_(?:start|load)) {_OPTIONS}(?-i:-p) *{_VALUE}"
+        "mongo tpc mydumper myloader",
+        rf"\b(?:mongo(?:sh|dump|restore)?|tpcc_(?:start|load)|go-tpc|mydumper|myloader) {_OPTIONS}"
+        rf"(?-i:-p) *{_VALUE}",
     ),
     _rule("redis", rf"\bredis-(?:cli|benchmark) {_OPTIONS}-a +{_VALUE}"),
     _rule("admin", rf"\b(?:mysql|mariadb-)admin {_OPTIONS}password +{_VALUE}"),
@@ -102,6 +114,13 @@ _RULES = (
         ",p=", r"\b[hu]=[^\s,]{1,200},(?:\w=[^\s,]{0,200},){0,9}(?-i:p)=(?P<value>[^\s,\"']+)"
     ),  # Percona Toolkit
     _rule("pgpass", r"(?::(?:\d{1,5}|\*)(?::[\w*.-]{1,100}){2}):(?P<value>[^\s\"']+)"),
+    _rule(
+        "echo",
+        r"""\becho ["']?[\w.*-]{1,200}:(?:\d{2,5}|\*)(?::[a-z_*][\w.-]{0,99}){2}:(?P<value>[^\s"']+)""",
+    ),
+    _rule("changed", rf"\bchanged [\w:]{{0,60}}{SECRET_NAME} from (?P<value>\S+)(?= to )"),  # HammerDB
+    _rule("changed", rf"\bchanged [\w:]{{0,60}}{SECRET_NAME} from \S* to (?P<value>\S+)"),
+    _rule("passphrase_command", rf"passphrase_command *= *(?P<value>{_QUOTED}|.*\S)"),
     _rule("generated", r"temporary password is generated for \S+ (?P<value>\S+)"),
     # `set -x` quotes a whole word that holds a space.
     _rule(
@@ -112,6 +131,10 @@ _RULES = (
     _rule("-p", rf"""(?<![^\s"'])(?-i:-p){_VALUE}""", _hide_mysql_option),
     # In capitals these are shell variables, and unlike a count of passes they hold no small number.
     _rule("pass pw", rf"(?-i:(?<![A-Z])PASS|PW)=(?!\d{{1,3}}\b){_VALUE}"),
+    _rule("token", rf"(?-i:[A-Z]_TOKEN)=(?!\d{{1,3}}\b){_VALUE}"),
+    # So are these, after a prompt or in a trace.
+    _rule("pass pw token", rf"(?:[+$]|\bexport) (?:pass|pw|token)=(?!\d{{1,3}}\b){_VALUE}"),
+    _rule("password:", rf"""(?<![^\s,;])password:(?!["']){_VALUE}"""),
     _rule(_NAMES, rf"\b(?:setenv|(?-i:ENV)) +\w{{0,60}}{SECRET_NAME} +{_VALUE}"),
     _rule("password", rf"\bset password for \S{{1,200}} *= *(?P<value>{_QUOTED})"),
     _rule("identified", r"\buser \w+ identified by (?!password\b|random\b)(?P<value>\w[^\s;\"']*)"),
@@ -120,7 +143,7 @@ _RULES = (
         "identified",
         rf"identified\s+(?:(?:with|via)\s+\S+\s+)?(?:by|as|using)\s+(?:password\s*\(?)?(?P<value>{_QUOTED})",
     ),
-    _rule("password", r"\bpassword(?: *\( *| +E?)(?P<value>\\?'(?:[^'\n]|''){1,999}')"),
+    _rule("password", rf"\bpassword(?: *\( *| +E?)(?=\\?')(?P<value>{_QUOTED})"),
     _rule(_NAMES, rf"<[\w.-]{{0,60}}{SECRET_NAME}>(?P<value>[^<\n]+)(?=</)"),
     _rule(_NAMES, rf"""(?P<key>{SECRET_NAME}" *: *)-?\d[\d.]*""", _hide_json),
     _rule(_NAMES, rf"""{SECRET_NAME}\\?["']\]? *(?::|=>?) *(?P<value>{_QUOTED})"""),

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from apps.formats.masking import mask
 from apps.formats.streams import CHUNK_BYTES
-from tests.formats.uploads import sysbench_log, unpack_files
+from tests.formats.uploads import read_files, sysbench_log, unpack_files, workbook
 
 # Each is written as it should come out; the test puts a password where the stars are.
 LINES = """\
@@ -75,6 +77,17 @@ SET PASSWORD FOR a@b = '***';
 create user a identified by ***;
 psql -c "alter user a password \\'***\\'"
 [Note] A temporary password is generated for root@localhost: ***
++ go-tpc tpcc -H db1 -U root -p *** run
++ mydumper -u root -p *** -o /x
++ mysql -h docker -uroot -p***
++ pass=***
++ GH_TOKEN=***
++ echo db1:5432:sb:bench:***
+user:root password:***
+ssl_passphrase_command = '***'
+Changed tpcc:mysql_pass from *** to *** for MySQL
++ mysql -e 'CREATE USER sb@'\\''%'\\'' IDENTIFIED BY '\\''***'\\'''
++ psql -c 'ALTER ROLE a PASSWORD '"'"'***'"'"''
 """.splitlines()
 
 HARMLESS = """\
@@ -98,6 +111,8 @@ PASS=2 BYPASS=cache
 \x1b[1mpassed\xa0all\x1b[0m
 http://example.org:8080/a@b
 bench@db:~$ sysbench run
+echo 2026:12:29:14:55
+mysql_native_password=FORCE caching_sha2_password: 120
 """.splitlines()
 
 
@@ -136,6 +151,7 @@ def test_text_without_a_password_is_untouched(line):
         ("password=two words", "password=***"),
         ("password = two words", "password = ***"),
         ('{"password": 1234, "tps": 5}', '{"password": "***", "tps": 5}'),
+        ("""--password="ab"'cd' run""", "--password=*** run"),
         ("mysql -p1234", "mysql -p***"),
         ("mysql://a:12/x@db", "mysql://a:***@db"),
         ("pg://a:x@db1,pg://a:y@db2", "pg://a:***@db1,pg://a:***@db2"),
@@ -149,11 +165,14 @@ def test_awkward_passwords(text, expected):
     "table",
     [
         "variant,password,tps\na,***,1\n\nb,***,2\n",
+        "threads,db_password,score\n8,***,1\n",
         "password;tps\n***;1,5\n",
         "Title\t\t\nvariant\tDB Password\ttps\na\t***\t1\n",
         "| user | password |\n|---|---|\n| a | *** |\n\nplain text\na|b|c\n",
         "variant,command,tps\na,sysbench --mysql-password=***,100\n",
         "Variable_name: report_password\n        Value: ***\nVariable_name: port\n        Value: 3306\n",
+        "sysbench --mysql-password \\\n  *** --threads=8 run\nnext line\n",
+        "  - name: MYSQL_ROOT_PASSWORD\n    value: ***\n  - name: PORT\n    value: 3306\n",
         "Variable_name,Value\nreport_password,***\nport,3306\n",
     ],
 )
@@ -179,3 +198,53 @@ def test_pgpass_lines_are_masked():
 
 def test_a_log_is_kept_byte_for_byte():
     assert kept(sysbench_log()) == sysbench_log()
+
+
+def table_forms(rows):
+    records = [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+    lines = [list(map(str, row)) for row in rows]
+    markdown = [lines[0], ["---"] * len(rows[0]), *lines[1:]]
+    return {
+        **{f"{n}.csv": "".join(mark.join(line) + "\n" for line in lines) for n, mark in enumerate(",;\t")},
+        "t.md": "".join(f"| {' | '.join(line)} |\n" for line in markdown),
+        "t.json": json.dumps(records, indent=1),
+        "t.xlsx": workbook({"Sheet": rows}),
+    }
+
+
+@pytest.mark.parametrize(
+    "names", [("mysql_native_password", "caching_sha2_password"), ("no_password", "db_pass")]
+)
+@pytest.mark.parametrize("column", range(3))
+def test_a_variant_named_like_a_secret_keeps_its_figures(names, column):
+    rows = [["variant", "threads", "tps"], [names[0], 8, 100], [names[1], 8, 120], ["ed25519", 8, 90]]
+    turned = [row[-column:] + row[:-column] for row in rows]
+    for path, content in table_forms(turned).items():
+        found = [[run.variant, run.concurrency, run.throughput] for run in read_files({path: content}).runs]
+        assert (path, found) == (path, rows[1:])
+
+
+@pytest.mark.parametrize("name", ["mysql_native_password", "no_password"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        "variant,tps\nNAME,100\nother,90\n",
+        "threads,NAME,other\n8,100,90\n16,200,180\n",
+        "variant,8,16\nNAME,100,200\nother,90,180\n",
+        "variant,threads,tps\nNAME,,n/a\nother,8,90\n",
+    ],
+)
+def test_no_layout_of_results_is_masked(table, name):
+    assert kept(table.replace("NAME", name)) == table.replace("NAME", name)
+
+
+def test_a_numeric_password_is_masked_beside_results():
+    dump = "Variable_name\tValue\nlong_query_time\t10\nreport_password\t***\n"
+    table = f"threads,db_password,tps\n8,***,100\n\n{dump}"
+    assert kept(table.replace("***", "1234")) == table
+
+
+@pytest.mark.parametrize("path", ["mysql_native_password/8.txt", "mysql_native_password_8.txt"])
+def test_a_path_may_name_an_authentication_plugin(path):
+    (run,) = read_files({path: sysbench_log()}).runs
+    assert (run.variant, run.throughput) == ("mysql_native_password", 100)
