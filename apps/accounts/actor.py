@@ -9,6 +9,8 @@ from django.http import HttpRequest
 from apps.accounts.models import Role, Token, User, rank
 from apps.accounts.proxy import vouched_name, vouched_user
 from apps.accounts.tokens import find_token
+from apps.formats.disclosure.audience import Audience
+from apps.formats.disclosure.screen import Screen
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Actor:
     def scope(self) -> str | None:
         return self.token.scope if self.token else None
 
+    @property
+    def audience(self) -> Audience:
+        return Audience.UPLOADER if self.has(Role.UPLOADER) else Audience.VIEWER
+
     def has(self, role: str) -> bool:
         return self.role is not None and rank(self.role) >= rank(role)
 
@@ -52,6 +58,11 @@ def actor_of(request: HttpRequest) -> Actor:
         vars(request)["actor"] = _identify(request)
     actor: Actor = vars(request)["actor"]
     return actor
+
+
+def screen_for(request: HttpRequest) -> Screen:
+    """What keeps from this reader the text that only uploaders may see."""
+    return Screen(actor_of(request).audience)
 
 
 def _identify(request: HttpRequest) -> Actor:

@@ -1,4 +1,6 @@
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -9,6 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.comparisons.boxes import CellBox, summarise
 from apps.comparisons.cells import LeftOut, runs_of
@@ -26,7 +29,10 @@ from apps.comparisons.queries import (
     SidesQuerySerializer,
     ViewQuerySerializer,
 )
+from apps.comparisons.screened_queries import screened_query
 from apps.comparisons.study import Study
+from apps.formats.disclosure.audience import Audience
+from apps.formats.disclosure.screen import Screen
 from apps.runs.models import Experiment, Run
 from apps.web.described import schema_of
 from apps.web.fields import validated
@@ -56,6 +62,10 @@ class BoxesReply:
     measures: list[str]
 
 
+def _study(request: Request, slug: str, query: Mapping[str, Any]) -> Study:
+    return Study(get_object_or_404(Experiment, slug=slug), query, actor_of(request).audience)
+
+
 class BoxesView(APIView):
     read_role = Role.VIEWER
 
@@ -63,7 +73,10 @@ class BoxesView(APIView):
     def get(self, request: Request, slug: str) -> Response:
         """A box for each variant, workload and concurrency. Compared runs share one steady window."""
         query = validated(BoxesQuerySerializer, request.query_params)
-        runs = runs_of(get_object_or_404(Experiment, slug=slug), query.get("workload"), query.get("label"))
+        screen = Screen(actor_of(request).audience, lettered=True)
+        runs = runs_of(
+            get_object_or_404(Experiment, slug=slug), screen, query.get("workload"), query.get("label")
+        )
         measures = available_measures(runs)
         measure = query.get("measure") or next(iter(measures), THROUGHPUT)
         if measures and measure not in measures:
@@ -100,7 +113,7 @@ class FigureView(APIView):
     def get(self, request: Request, slug: str) -> Response:
         """A view's charts and tables. With nothing to draw, `empty` says why."""
         query = validated(ViewQuerySerializer, request.query_params)
-        return Response(draw(Study(get_object_or_404(Experiment, slug=slug), query), View.of(query)))
+        return Response(draw(_study(request, slug, query), View.of(query)))
 
 
 class DifferencesView(APIView):
@@ -110,7 +123,7 @@ class DifferencesView(APIView):
     def get(self, request: Request, slug: str) -> Response:
         """The configuration, versions, options and labels in which two variants differ."""
         query = validated(SidesQuerySerializer, request.query_params)
-        return Response(checked_differences(Study(get_object_or_404(Experiment, slug=slug), query), query))
+        return Response(checked_differences(_study(request, slug, query), query))
 
 
 class ExportView(APIView):
@@ -123,6 +136,12 @@ class ExportView(APIView):
         The tables are `runs`, `intervals`, `findings`, `files`, `differences`, `verdict`, and the view's own,
         such as `numbers`.
         """
-        query = validated(ViewQuerySerializer, request.query_params)
-        study = Study(get_object_or_404(Experiment, slug=slug), query)
-        return export(study, file, request.query_params, query)
+        # An export travels, so it holds what a viewer may see, whoever asks for it.
+        study, address = (
+            Study(get_object_or_404(Experiment, slug=slug), {}, Audience.VIEWER),
+            request.query_params,
+        )
+        if actor_of(request).audience is Audience.UPLOADER:
+            address = screened_query(address, study)
+        query = validated(ViewQuerySerializer, address)
+        return export(study.refiltered(query), file, address, query)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from apps.comparisons.measures import measure_of, title_of
+from apps.formats.disclosure.screen import Screen
 from apps.formats.ordering import natural_key
 from apps.runs.models import Experiment, Run
 
@@ -49,12 +50,20 @@ UNUSED = (
 
 
 def runs_of(
-    experiment: Experiment, workload: str | None = None, labels: Mapping[str, str] | None = None
+    experiment: Experiment,
+    screen: Screen,
+    workload: str | None = None,
+    labels: Mapping[str, str] | None = None,
 ) -> list[Run]:
-    runs = experiment.runs.defer(*UNUSED).order_by("id")
-    if workload:
-        runs = runs.filter(workload=workload)
-    return [run for run in runs if (labels or {}).items() <= run.labels.items()]
+    """Screened before they are filtered, so that a filter cannot test a guess at a hidden value."""
+    runs = list(experiment.runs.defer(*UNUSED).order_by("id"))
+    for run in runs:
+        vars(run).update(screen.run_fields(vars(run)))
+    return [
+        run
+        for run in runs
+        if (not workload or run.workload == workload) and (labels or {}).items() <= run.labels.items()
+    ]
 
 
 def sort_into_cells(runs: Iterable[Run], measure: str) -> tuple[dict[Setting, list[Cell]], list[LeftOut]]:

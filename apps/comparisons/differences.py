@@ -12,6 +12,7 @@ from apps.comparisons.setting_values import meaning
 from apps.comparisons.sides import sides_of
 from apps.comparisons.study import Study
 from apps.comparisons.tables import Table, texts
+from apps.formats.disclosure.screen import HIDDEN
 from apps.runs.models import KeptFile, Run
 
 KINDS = ("version", "configuration", "option", "label", "set-up")
@@ -72,6 +73,8 @@ def differences(study: Study, baseline: str = "", contender: str = "") -> Differ
         for key in keys
         if ours.get(key, {}).keys() != theirs.get(key, {}).keys()
     ]
+    if study.screen.hides_any(value for one in found for value in (*one.baseline, *one.contender)):
+        notes.append(f"What could hold a secret is {HIDDEN}. The letters only tell such values apart.")
     both = [*sides[0], *sides[1]]
     unlike = [one.name for one in found]
     expected = [name for run in both for name in run.options if name not in unlike]
@@ -92,7 +95,7 @@ def checked_differences(study: Study, query: Mapping[str, str]) -> Differences:
 
 
 def _configurations(study: Study, variants: Sequence[str]) -> dict[int, dict[str, str]]:
-    """As `Run.configuration` gives them, in two queries. Runs with the same files share one dict."""
+    """As `Run.configuration` gives them but screened, in two queries. Runs with the same files share one dict."""
     runs = [run for run in study.counted if run.variant in variants and run.configuration_paths]
     if not runs:
         return {}
@@ -108,8 +111,10 @@ def _configurations(study: Study, variants: Sequence[str]) -> dict[int, dict[str
         run.pk: tuple(file_ids.get((run.pk, path), 0) for path in run.configuration_paths) for run in runs
     }
     merged = {
-        ids: {name: value for id_ in ids for name, value in (settings.get(id_) or {}).items()}
-        for ids in set(files.values())
+        ids: study.screen.settings(
+            {name: value for id_ in ids for name, value in (settings.get(id_) or {}).items()}
+        )
+        for ids in dict.fromkeys(files.values())
     }
     return {run_id: merged[ids] for run_id, ids in files.items()}
 

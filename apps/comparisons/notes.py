@@ -4,17 +4,27 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from apps.comparisons.models import Note
-from apps.runs.models import Experiment
+from apps.comparisons.study import Study
+from apps.formats.disclosure.audience import Audience
 
 # Beneath the page's own h1 and h2.
 TOP_HEADING = 3
+NO_AUTHOR = "Note"
 ALIGNMENTS = {"text-align:right": "num"}
 
 markdown = MarkdownIt("js-default").disable("image")
 
 
-def notes_of(experiment: Experiment) -> list[tuple[Note, SafeString]]:
-    return [(note, as_html(note.text)) for note in experiment.written_notes.order_by("id")]
+def written_notes(study: Study) -> list[Note]:
+    notes = list(study.experiment.written_notes.order_by("id"))
+    if study.screen.audience is Audience.LINK:
+        for note in notes:
+            note.author = NO_AUTHOR
+    return notes
+
+
+def notes_of(study: Study) -> list[tuple[Note, SafeString]]:
+    return [(note, as_html(note.text)) for note in written_notes(study)]
 
 
 def as_html(text: str) -> SafeString:

@@ -21,8 +21,10 @@ from apps.comparisons.measures import THROUGHPUT, available_measures, tail_laten
 from apps.comparisons.notes import notes_of
 from apps.comparisons.opening import opening
 from apps.comparisons.queries import page_views
+from apps.comparisons.screened_queries import saved_views_of
 from apps.comparisons.study import Study
 from apps.comparisons.verdicts.page import verdict_context
+from apps.formats.disclosure.audience import Audience
 from apps.runs.editing import may_delete_experiment
 from apps.runs.models import Experiment
 
@@ -47,7 +49,7 @@ def render_experiment(request: HttpRequest, shown: Experiment, shared_at: str | 
         query, _ = page_views(request.GET)
     except ValidationError as refusal:
         raise BadRequest(sentence_of(refusal)) from refusal
-    study = Study(shown, query, confined=bool(shared_at))
+    study = Study(shown, query, Audience.LINK if shared_at else actor_of(request).audience)
     figure = draw(study, View.of(query))
     source = shared_at or reverse("api:experiment-detail", args=[shown.slug])
     presets = overlay.presets(study.runs)
@@ -69,8 +71,8 @@ def render_experiment(request: HttpRequest, shown: Experiment, shared_at: str | 
         "presets_name_workload": len({preset.workload for preset in presets}) > 1,
         "variants": ordered(VARIANT, (run.variant for run in study.counted)),
         "differences": differences(study, query.get("baseline", ""), query.get("contender", "")),
-        "notes": notes_of(shown),
-        "saved_views": shown.saved_views.order_by("id"),
+        "notes": notes_of(study),
+        "saved_views": saved_views_of(study),
         "out_of_date": sum(run.analysis_version < ANALYSIS_VERSION for run in study.all_runs),
         **_run_table(request, study, figure.view.get("measure", [THROUGHPUT])[0]),
     }

@@ -18,6 +18,7 @@ from apps.comparisons.pages import render_experiment, sentence_of
 from apps.comparisons.queries import ViewQuerySerializer
 from apps.comparisons.sharing import shared_experiment
 from apps.comparisons.study import Study
+from apps.formats.disclosure.audience import Audience
 from apps.web.fields import validated
 
 # A revoked link must stop working at once, and the secret in the address must not travel.
@@ -49,7 +50,7 @@ def page(request: HttpRequest, secret: str) -> HttpResponse:
 def figure(request: HttpRequest, secret: str) -> HttpResponse:
     experiment = shared_experiment(secret)
     query = validated(ViewQuerySerializer, request.GET)
-    drawn = draw(Study(experiment, query, confined=True), View.of(query))
+    drawn = draw(Study(experiment, query, Audience.LINK), View.of(query))
     return HttpResponse(
         orjson.dumps(drawn, option=orjson.OPT_SERIALIZE_NUMPY), content_type="application/json"
     )
@@ -59,4 +60,4 @@ def figure(request: HttpRequest, secret: str) -> HttpResponse:
 def exported(request: HttpRequest, secret: str, file: str) -> HttpResponseBase:
     experiment = shared_experiment(secret)
     query = validated(ViewQuerySerializer, request.GET)
-    return export(Study(experiment, query, confined=True), file, request.GET, query)
+    return export(Study(experiment, query, Audience.LINK), file, request.GET, query)

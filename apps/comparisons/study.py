@@ -16,14 +16,17 @@ from apps.comparisons.dimensions import (
     ordered,
     place_of,
 )
+from apps.formats.disclosure.audience import Audience
+from apps.formats.disclosure.screen import Screen
 from apps.runs.models import Experiment, Run
+from apps.runs.screening import screened
 
 
 class Study:
-    def __init__(self, experiment: Experiment, query: Mapping[str, Any], confined: bool = False) -> None:
-        """`confined` keeps the runs of other experiments out, as a share link must."""
+    def __init__(self, experiment: Experiment, query: Mapping[str, Any], audience: Audience) -> None:
+        """Its runs hold only what `audience` may see, so whatever is made from them does too."""
         self.experiment = experiment
-        self.confined = confined
+        self.screen = Screen(audience, lettered=True)
         self.filters = filters_of(query)
         self._summaries: dict[tuple[str, str], Summary] = {}
         self._details: dict[str, dict[int, Any]] = {}
@@ -31,7 +34,7 @@ class Study:
 
     @cached_property
     def all_runs(self) -> list[Run]:
-        return runs_of(self.experiment)
+        return runs_of(self.experiment, self.screen)
 
     @cached_property
     def places(self) -> dict[int, Place]:
@@ -65,15 +68,16 @@ class Study:
     def refiltered(self, query: Mapping[str, Any]) -> "Study":
         if filters_of(query) == self.filters:
             return self
-        other = Study(self.experiment, query, self.confined)
+        other = Study(self.experiment, query, self.screen.audience)
+        other.screen = self.screen
         other.all_runs, other.places, other._details = self.all_runs, self.places, self._details
         return other
 
     def find(self, run_ids: Sequence[int]) -> list[Run]:
-        """Of any experiment, unless confined; whatever the filters."""
-        stored = self.experiment.runs.all() if self.confined else Run.objects.all()
+        """Of any experiment, except through a share link; whatever the filters."""
+        stored = self.experiment.runs.all() if self.screen.audience is Audience.LINK else Run.objects.all()
         found = stored.select_related("experiment").defer("histogram", "statements").in_bulk(run_ids)
-        return [found[run_id] for run_id in run_ids if run_id in found]
+        return [screened(found[run_id], self.screen) for run_id in run_ids if run_id in found]
 
     def summary(self, measure: str, over: str = "runs") -> Summary:
         if (measure, over) not in self._summaries:
@@ -85,6 +89,9 @@ class Study:
         if field not in self._details:
             self._details[field] = dict(self.experiment.runs.exclude(**{field: []}).values_list("id", field))
         return self._details[field]
+
+    def statements(self) -> dict[int, list[dict[str, Any]]]:
+        return {pk: self.screen.statements(found) for pk, found in self.details("statements").items()}
 
     def has(self, field: str) -> bool:
         if field not in self._has:

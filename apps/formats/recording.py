@@ -14,6 +14,7 @@ from apps.formats.pgbench import command as pgbench_command
 from apps.formats.scanning.lines import INVISIBLE
 from apps.formats.tables.reader import TableReading, read_tables
 
+EXIT_FAILURE = "The command exited with code {}."
 ENDINGS = {
     "interrupted": "The run was interrupted.",
     "vanished": "`benchhub run` stopped reporting, so the run ends with the last line that arrived.",
@@ -67,7 +68,7 @@ def _ended(run: ParsedRun, recording: Recording) -> ParsedRun:
         return run if complete else replace(run, complete=False, warnings=(warning, *run.warnings))
     if not recording["exit_code"]:
         return run
-    failure = f"The command exited with code {recording['exit_code']}."
+    failure = EXIT_FAILURE.format(recording["exit_code"])
     if complete:
         return replace(run, warnings=(failure, *run.warnings))
     return replace(run, complete=False, error=run.error or failure)

@@ -12,6 +12,7 @@ from apps.comparisons.verdicts.figures import STALL_TIME
 from apps.comparisons.verdicts.model import Unanswerable
 from apps.comparisons.verdicts.queries import FilterSerializer
 from apps.comparisons.verdicts.results import load_results
+from apps.formats.disclosure.audience import Audience
 from apps.history.models import ChangePoint
 from apps.history.scanning import catch_up
 from apps.history.series import Series, lines_of, series_of
@@ -35,8 +36,12 @@ class History:
     series: list[Series]
 
 
-def history_of(experiment: Experiment, query: Mapping[str, Any]) -> History:
-    lines = lines_of(experiment, load_results(experiment, query.get("workload"), query.get("label")))
+def history_of(
+    experiment: Experiment, query: Mapping[str, Any], audience: Audience = Audience.VIEWER
+) -> History:
+    lines = lines_of(
+        experiment, load_results(experiment, audience, query.get("workload"), query.get("label"))
+    )
     line = query.get("line") or next(iter(lines), None)
     if line is None:
         return History(None, [], [], [])

@@ -13,6 +13,7 @@ from apps.comparisons.verdicts.figures import STALL_TIME, Gauge, usual_measures
 from apps.comparisons.verdicts.places import Place, places_within
 from apps.comparisons.verdicts.results import Result, load_results
 from apps.comparisons.verdicts.steps import line_of, step_of
+from apps.formats.disclosure.audience import Audience
 from apps.history.matching import Match
 from apps.runs.models import Experiment
 
@@ -65,7 +66,8 @@ class Series:
 
 def lines_of(experiment: Experiment, runs: Sequence[Result] | None = None) -> dict[str, list[Result]]:
     """Those with more than one step, the longest first. Their runs are usable, and in order of time."""
-    runs = load_results(experiment) if runs is None else runs
+    # What is found in these is stored for every reader, and sent in alerts.
+    runs = load_results(experiment, Audience.VIEWER) if runs is None else runs
     left_out = unusable(runs)
     expiring = [Match.parse(rule.match) for rule in experiment.expiry_rules.all()]
     lasting = (

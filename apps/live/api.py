@@ -11,7 +11,7 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.actor import actor_of
+from apps.accounts.actor import actor_of, screen_for
 from apps.accounts.models import Role
 from apps.analysis.downsample import downsample
 from apps.live import output, receiving, surroundings
@@ -45,6 +45,7 @@ class LiveRunSummarySerializer(serializers.ModelSerializer):
     experiment = serializers.CharField(read_only=True)
     variant = serializers.CharField(source="__str__", read_only=True)
     hosts = serializers.ListField(child=serializers.CharField(), read_only=True)
+    command_line = serializers.SerializerMethodField()
 
     class Meta:
         model = LiveRun
@@ -55,6 +56,9 @@ class LiveRunSummarySerializer(serializers.ModelSerializer):
 
     def get_url(self, live: LiveRun) -> str:
         return str(self.context["request"].build_absolute_uri(live.get_absolute_url()))
+
+    def get_command_line(self, live: LiveRun) -> str:
+        return screen_for(self.context["request"]).command(live.command_line)
 
 
 class LiveRunSerializer(LiveRunSummarySerializer):
@@ -82,6 +86,8 @@ class LiveRunSerializer(LiveRunSummarySerializer):
             return None
         if live.upload is None:
             return "It has been deleted."
+        if not screen_for(self.context["request"]).shows_all:  # the reason may quote the output
+            return "It takes the uploader role to see why."
         path = live.upload.fields["recording"]["path"]
         details = [error["detail"] for error in live.upload.errors if error["path"] in (path, None)]
         return " ".join(details).replace(path, "The output", 1)
@@ -157,6 +163,6 @@ class LiveRunViewSet(viewsets.ReadOnlyModelViewSet):
                 "latest": {"t_s": t_s[-1], "throughput": throughput[-1]} if len(t_s) else None,
                 "zero_s": zero_s or began_s,
                 "now_s": time.time(),
-                "last_lines": output.last_lines(live),
+                "last_lines": output.last_lines(live, screen_for(request)),
             }
         )

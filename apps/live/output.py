@@ -7,6 +7,9 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from django.conf import settings
 
+from apps.formats import script_output
+from apps.formats.disclosure.result_lines import result_lines
+from apps.formats.disclosure.screen import Screen
 from apps.formats.file_masking import FileMasker
 from apps.formats.model import Column
 from apps.formats.progress import ProgressReader, Report, timeline
@@ -74,9 +77,16 @@ def all_lines(live: LiveRun) -> Iterator[Stamped]:
             yield from _lines_of(text)
 
 
-def last_lines(live: LiveRun) -> list[str]:
+def last_lines(live: LiveRun, screen: Screen) -> list[str]:
     newest = list(live.pieces.order_by("-id").values_list("text", flat=True)[:2])
-    return [text for _, text in _lines_of("".join(reversed(newest)))][-LAST_LINES:]
+    lines = [text for _, text in _lines_of("".join(reversed(newest)))]
+    return (lines if screen.shows_all else _results_among(lines, live))[-LAST_LINES:]
+
+
+def _results_among(lines: list[str], live: LiveRun) -> list[str]:
+    if live.reader.get("tool") == "script":
+        return [line for line in lines if script_output.ROW.fullmatch(line.strip())]
+    return b"".join(result_lines(["\n".join(lines).encode()])).decode().splitlines()
 
 
 def intervals_of(live: LiveRun) -> tuple[float | None, Column, Column]:

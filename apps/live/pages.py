@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from apps.accounts.actor import screen_for
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
 from apps.hosts.models import Host
@@ -18,4 +19,13 @@ def live_run(request: HttpRequest, live_id: int) -> HttpResponse:
     colours = experiment.colours if experiment else {}
     hosts = list(Host.objects.filter(name__in=live.hosts).order_by("name").values_list("name", flat=True))
     drawn = {"id": live.pk, "hosts": hosts, "colour": colours.get(str(live), len(colours))}
-    return render(request, "live/run.html", {"live": live, "experiment": experiment, "drawn": drawn})
+    screen = screen_for(request)
+    context = {
+        "live": live,
+        "experiment": experiment,
+        "drawn": drawn,
+        "command_line": screen.command(live.command_line),
+        "tool_version": live.tool_version and screen.value("version", live.tool_version),
+        "labels": screen.labels(live.fields["labels"]),
+    }
+    return render(request, "live/run.html", context)

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
-from apps.accounts.actor import actor_of
+from apps.accounts.actor import actor_of, screen_for
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
 from apps.analysis.finding_groups import group_findings
@@ -14,11 +14,11 @@ from apps.formats.paths import name_of
 from apps.runs.beside.page import telemetry_context
 from apps.runs.editing import may_delete
 from apps.runs.experiments import search
+from apps.runs.file_text import excerpt_of, text_of
 from apps.runs.models import Experiment, KeptFile, Run, Upload
-from apps.runs.storage.kept import blocks_of
+from apps.runs.screening import screened
 
 EXPERIMENTS_PER_PAGE = 25
-EXCERPT_BYTES = 100_000
 SUGGESTED_EXPERIMENTS = 200
 
 
@@ -50,7 +50,8 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def run(request: HttpRequest, run_id: int) -> HttpResponse:
-    shown = get_object_or_404(Run.objects.select_related("experiment", "upload"), pk=run_id)
+    screen = screen_for(request)
+    shown = screened(get_object_or_404(Run.objects.select_related("experiment", "upload"), pk=run_id), screen)
     files = sorted(shown.files.all(), key=lambda file: (file.path != shown.paths[0], natural_key(file.path)))
     drawn = (
         "id",
@@ -67,15 +68,17 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
         "clock_offsets",
     )
     groups = group_findings(shown.findings, shown.rhythms)
+    excerpt, is_cut = excerpt_of(files[0], shown, screen) if files else ("", False)
     context = {
         "run": shown,
+        "configuration": screen.settings(shown.configuration()) if shown.configuration_paths else {},
         "chart": {"colour": shown.colour, **{name: getattr(shown, name) for name in drawn}},
         "finding_groups": groups,
         **telemetry_context(shown, groups, request.GET.get("finding")),
         "latencies": sorted(shown.latency_ms.items(), key=_latency_order),
         "files": files,
-        "excerpt": _excerpt(files[0]) if files else "",
-        "excerpt_is_cut": files and files[0].size > EXCERPT_BYTES,
+        "excerpt": excerpt,
+        "excerpt_is_cut": is_cut,
         "may_delete": may_delete(actor_of(request), shown.upload),
     }
     return render(request, "runs/run.html", context)
@@ -86,16 +89,14 @@ def _latency_order(pair: tuple[str, float]) -> tuple[int, float]:
     return {"min": 0, "avg": 1, "max": 3, "stddev": 4}.get(name, 2), value
 
 
-def _excerpt(file: KeptFile) -> str:
-    start = next(blocks_of(file), b"")[:EXCERPT_BYTES].decode(errors="ignore")
-    return start.rpartition("\n")[0] if file.size > EXCERPT_BYTES else start
-
-
 @requires(Role.VIEWER)
 def raw_file(request: HttpRequest, run_id: int, file_id: int) -> StreamingHttpResponse:
     file = get_object_or_404(KeptFile, pk=file_id, runs=run_id)
-    response = StreamingHttpResponse(blocks_of(file), content_type="text/plain; charset=utf-8")
-    response["Content-Length"] = file.size
+    screen = screen_for(request)
+    text = text_of(file, get_object_or_404(Run, pk=run_id), screen)
+    response = StreamingHttpResponse(text, content_type="text/plain; charset=utf-8")
+    if screen.shows_all:
+        response["Content-Length"] = file.size
     response["Content-Disposition"] = str(
         content_disposition_header("download" in request.GET, name_of(file.path))
     )

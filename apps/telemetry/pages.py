@@ -5,6 +5,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
 from apps.collectors.registry import KINDS
@@ -69,7 +70,7 @@ def source(request: HttpRequest, source_id: int) -> HttpResponse:
     context = {
         "source": shown,
         "health": health_of(shown),
-        "variables": variables_of(shown),
+        "variables": variables_of(shown, actor_of(request).audience),
         "kinds": _kinds(),
     }
     return render(request, "telemetry/source.html", context)

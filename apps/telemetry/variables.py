@@ -7,6 +7,8 @@ from itertools import pairwise
 
 from django.db.models import Exists, OuterRef
 
+from apps.formats.disclosure.audience import Audience
+from apps.formats.disclosure.screen import Screen
 from apps.telemetry.models import Source, VariableSet
 
 SETS_COMPARED = 50
@@ -33,17 +35,26 @@ def note_variables(source_id: int, at: datetime, values: Mapping[str, str]) -> N
         VariableSet.objects.create(source_id=source_id, at=at, values=dict(values))
 
 
-def variables_of(source: Source) -> Variables:
+def variables_of(source: Source, audience: Audience = Audience.VIEWER) -> Variables:
+    screen = Screen(audience)
     sets = list(source.variable_sets.order_by("-at")[:SETS_COMPARED])
     changes = [
-        Change(new.at.isoformat(timespec="seconds"), name, old.values.get(name), new.values.get(name))
+        _change(name, old, new, screen)
         for new, old in pairwise(sets)
         for name in sorted(new.values.keys() | old.values.keys())
         if old.values.get(name) != new.values.get(name)
     ]
     if not sets:
         return Variables(None, {}, [])
-    return Variables(sets[0].at.isoformat(timespec="seconds"), dict(sorted(sets[0].values.items())), changes)
+    variables = screen.settings(dict(sorted(sets[0].values.items())))
+    return Variables(sets[0].at.isoformat(timespec="seconds"), variables, changes)
+
+
+def _change(name: str, old: VariableSet, new: VariableSet, screen: Screen) -> Change:
+    before, after = (
+        screen.value(name, held.values[name]) if name in held.values else None for held in (old, new)
+    )
+    return Change(new.at.isoformat(timespec="seconds"), name, before, after)
 
 
 def remove_replaced(before: datetime) -> None:

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from apps.comparisons.exports.records import verdict_table
 from apps.comparisons.exports.report import Report, Section
-from apps.comparisons.notes import markdown
+from apps.comparisons.notes import markdown, written_notes
 from apps.comparisons.tables import Table, written
 
 MOST_ROWS = 200
@@ -79,7 +79,7 @@ def _blocks(report: Report) -> Iterator[str]:
         yield "## What differs"
         yield table(found.table) if found.differences else "Nothing that the files state."
         yield from (text(sentence) for sentence in (*found.warnings, *found.notes) if sentence not in said)
-    for number, written_note in enumerate(experiment.written_notes.order_by("id")):
+    for number, written_note in enumerate(written_notes(report.study)):
         yield "" if number else "## Notes"
         yield f"{text(written_note.author)}, {written_note.created_at:%Y-%m-%d}:"
         yield note(written_note.text)

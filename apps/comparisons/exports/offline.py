@@ -55,7 +55,7 @@ def offline_report(report: Report) -> str:
         "report": report,
         "study": study,
         "made_at": timezone.now(),
-        "notes": notes_of(study.experiment),
+        "notes": notes_of(study),
         "differences": report.differences,
         "table": run_table.table_context(
             study.runs, run_table.sort_runs(study.runs, columns, run_table.DEFAULT_SORT), columns

@@ -6,7 +6,9 @@ from apps.comparisons.measures import available_measures, measure_of
 from apps.comparisons.study import Study
 from apps.comparisons.tables import Heading, Style, Table, Value, numbers, texts
 from apps.comparisons.verdicts.export import VerdictExport
+from apps.formats.disclosure.audience import Audience
 from apps.formats.ordering import natural_key
+from apps.formats.paths import name_of
 from apps.runs.models import Run
 from apps.runs.storage.series import load_series, names_of_columns
 
@@ -108,7 +110,9 @@ def files_table(study: Study) -> Table:
         "run", "keptfile__path", "keptfile__size", "keptfile__sha256"
     ):
         if run_id in shown:
-            files.setdefault((path, size, checksum), []).append(run_id)
+            # A path may begin with somebody's home folder.
+            name = name_of(path) if study.screen.audience is Audience.LINK else path
+            files.setdefault((name, size, checksum), []).append(run_id)
     rows: list[Sequence[Value]] = [
         [*file, _ranges(files[file])] for file in sorted(files, key=lambda file: natural_key(file[0]))
     ]

@@ -14,6 +14,7 @@ from apps.comparisons.figures.view import View
 from apps.comparisons.measures import tail_latency
 from apps.comparisons.opening import opening
 from apps.comparisons.queries import page_views
+from apps.comparisons.screened_queries import saved_views_of
 from apps.comparisons.study import Study
 from apps.comparisons.verdicts.export import VerdictExport, verdict_export
 
@@ -47,7 +48,7 @@ def report_of(study: Study, page: QueryDict, over_time: bool) -> Report:
     sections = [_results(study, page)]
     if over_time and (_asks_time(page) or any(run.intervals for run in study.counted)):
         sections.append(_timeline(study, page))
-    for saved in study.experiment.saved_views.order_by("id"):
+    for saved in saved_views_of(study):
         address = QueryDict(saved.query)
         own = study.refiltered(page_views(address)[0])
         parts = [

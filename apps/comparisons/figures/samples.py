@@ -150,7 +150,7 @@ def _where(some: Sequence[Setting], every: Sequence[Setting]) -> str:
 
 
 def _statements(study: Study, samples: Samples) -> None:
-    reports = study.details("statements")
+    reports = study.statements()
     for run in usable_runs(study, THROUGHPUT, samples):
         if run.pk not in reports:
             samples.left_out.append(LeftOut(run.pk, "no per-statement latencies"))

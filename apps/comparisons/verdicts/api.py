@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.reports import REPORTS
@@ -38,7 +39,7 @@ class VerdictView(APIView):
         """Contender over baseline in each cell, with a 95% interval, and one verdict for them all."""
         query = validated(VerdictQuerySerializer, request.query_params)
         experiment = get_object_or_404(Experiment, slug=slug)
-        runs = load_results(experiment, query.get("workload"), query.get("label"))
+        runs = load_results(experiment, actor_of(request).audience, query.get("workload"), query.get("label"))
         try:
             return Response(answer(experiment, runs, question_of(with_default_sides(runs, query))))
         except Unanswerable as error:
@@ -70,7 +71,9 @@ class GateView(APIView):
             reason = f"Not yet imported: {say.counted(len(pending), 'upload')}."
             found = replace(unjudged(slug, reason), pending_uploads=pending)
         elif experiment := Experiment.objects.filter(slug=slug).first():
-            runs = load_results(experiment, query.get("workload"), query.get("label"))
+            runs = load_results(
+                experiment, actor_of(request).audience, query.get("workload"), query.get("label")
+            )
             found = gate(experiment, runs, question_of(query), query)
             found = replace(found, url=request.build_absolute_uri(_page_of(experiment, found, query)))
         else:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, cast
@@ -11,14 +11,17 @@ import orjson
 from django.db.models import TextField
 from django.db.models.functions import Cast, Coalesce
 
+from apps.formats.disclosure.audience import Audience
+from apps.formats.disclosure.screen import Screen
 from apps.runs.models import Experiment, Run
 
 COMMIT = "commit"
 PLAIN = (
     *("pk", "variant", "workload", "concurrency", "batch", "excluded", "tool", "target_rate", "complete"),
     *("error", "duration_s", "intervals", "series_start_s", "throughput", "throughput_unit"),
-    *("steady_throughput", "main_measure"),
+    *("steady_throughput", "main_measure", "command_line"),
 )
+TEXTS = ("tool", "command_line", "workload", "error", "labels", "options")
 NESTED = ("labels", "options", "latency_ms", "measures", "steady", "stability")
 
 
@@ -45,6 +48,7 @@ class Result:
     throughput_unit: str | None
     steady_throughput: float | None
     main_measure: str | None
+    command_line: str | None
     labels: dict[str, str]
     options: dict[str, str]
     latency_ms: dict[str, float]
@@ -72,18 +76,30 @@ def results_of(runs: Iterable[Run]) -> list[Result]:
 
 
 def load_results(
-    experiment: Experiment, workload: str | None = None, labels: Mapping[str, str] | None = None
+    experiment: Experiment,
+    audience: Audience,
+    workload: str | None = None,
+    labels: Mapping[str, str] | None = None,
 ) -> list[Result]:
-    """In order of time."""
-    runs = Run.objects.filter(experiment=experiment)
-    if workload:
+    """In order of time. They are screened before they are filtered, as in `cells.runs_of`."""
+    screen = Screen(audience, lettered=True)
+    runs = Run.objects.filter(experiment=experiment).order_by("id")
+    if workload and screen.shows_all:
         runs = runs.filter(workload=workload)
     rows = runs.values_list(
         Coalesce("started_at", "created_at"), *PLAIN, *(Cast(name, TextField()) for name in NESTED)
     )
     plain = 1 + len(PLAIN)
     results = (Result(*row[:plain], *map(_parsed, row[plain:])) for row in rows)
-    return _in_order(result for result in results if not labels or labels.items() <= result.labels.items())
+    return _in_order(
+        result
+        for result in (results if screen.shows_all else (_screened(one, screen) for one in results))
+        if (not workload or result.workload == workload) and (labels or {}).items() <= result.labels.items()
+    )
+
+
+def _screened(result: Result, screen: Screen) -> Result:
+    return replace(result, **screen.run_fields({name: getattr(result, name) for name in TEXTS}))
 
 
 def _parsed(text: str | None) -> Any:

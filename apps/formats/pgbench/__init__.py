@@ -2,14 +2,17 @@
 
 import re
 
-from apps.formats.pgbench import joining, logfiles
+from apps.formats.pgbench import disclosure, joining, logfiles
 from apps.formats.pgbench.parser import PgbenchParser
 from apps.formats.scanning.tool import Headerless, Tool
 
 TOOL = Tool(
+    name="pgbench",
     parser=PgbenchParser,
     signature=re.compile(rb"pgbench|progress|transaction|vacuum|aborted|onnection|tuples"),
     openings=r"transaction type: |scaling factor: |pgbench \(\d|starting vacuum\.\.\.",
     headerless=Headerless(logfiles.group, logfiles.read),
     join=joining.join,
+    result_lines=disclosure.RESULT_LINES,
+    error_phrases=disclosure.ERROR_PHRASES,
 )

@@ -21,9 +21,9 @@ INVISIBLE = re.compile(
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _MONTH = f"(?:{'|'.join(MONTHS)})"
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT)?"
-_STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|{_MONTH} \d\d? )?{_CLOCK}"
+STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|{_MONTH} \d\d? )?{_CLOCK}"
 _KNOWN_PREFIX = re.compile(
-    rf"(?:>+ ?|\[{_STAMP}\]:? ?|{_STAMP}:?(?: |$)|1\d{{9}}\.\d+ |(?:stdout|stderr) [FP] "
+    rf"(?:>+ ?|\[{STAMP}\]:? ?|{STAMP}:?(?: |$)|1\d{{9}}\.\d+ |(?:stdout|stderr) [FP] "
     r"|\[(?P<host>[\w@.:-]+)\] (?:out|err|run|sudo): ?|(?P<service>[A-Za-z][\w.-]*[-_]\d+) \|(?: |$)"
     r"|\[(?P<pod>pod/[\w./-]+)\] )+",
     re.ASCII,

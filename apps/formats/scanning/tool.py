@@ -55,11 +55,18 @@ class Headerless:
 
 @dataclass(frozen=True)
 class Tool:
+    name: str  # as in `ParsedRun.tool`
     parser: Callable[[], Parser]
     # The parser is fed from the first block of a file in which this is found.
     signature: re.Pattern[bytes]
     # An expression for phrases that the tool prints at the very start of a line.
     openings: str
+    # Expressions for what a viewer may see: fixed words and numbers, and nothing open-ended.
+    # Those for results meet single spaces, and must take any digit for any other.
+    result_lines: tuple[str, ...]
+    error_phrases: tuple[str, ...]
+    # Given a workload and a command line: whether some other word may have been taken for the workload.
+    is_stray_workload: Callable[[str, str], bool] = lambda workload, command_line: False
     headerless: Headerless | None = None
     # Given the tool's drafts from one directory, merges those that are parts of one run.
     join: Callable[[Sequence[Draft]], Sequence[Draft]] = list

@@ -3,13 +3,18 @@
 import re
 
 from apps.formats.scanning.tool import Tool
+from apps.formats.sysbench import disclosure
 from apps.formats.sysbench.parser import SysbenchParser
 
 TOOL = Tool(
+    name="sysbench",
     parser=SysbenchParser,
     signature=re.compile(
         rb'sysbench|\.lua|Threads|thds:|threads[:,]|statistics:|sec\.?\)|/sec|IOPS=|fsyncs|"reconnects"'
         rb'|(?:[,;][" ]?[\d.]++"?){9}'
     ),
     openings=r"Running the test with following options:|Threads started!|(?:SQL|General) statistics:",
+    result_lines=disclosure.RESULT_LINES,
+    error_phrases=disclosure.ERROR_PHRASES,
+    is_stray_workload=disclosure.is_stray_workload,
 )

@@ -45,7 +45,7 @@ def _csv(separator: str, number: str) -> Layout:
     return Layout("tps", pattern(f"^{row}{separator}?$"), is_hook=True)
 
 
-_STAMPED = (
+STAMPED = (
     Layout(  # 1.0 and later; the Lua hooks leave out the colon after err/s
         "tps",
         pattern(
@@ -135,7 +135,7 @@ def percentile_column(percentile: float | None) -> str:
 
 
 def find_report(text: str) -> Report | None:
-    for layout in _STAMPED if "]" in text else _CSV if text[:2].lstrip('"')[:1].isdigit() else ():
+    for layout in STAMPED if "]" in text else _CSV if text[:2].lstrip('"')[:1].isdigit() else ():
         if match := layout.pattern.search(text):
             return Report(layout, match)
     return None

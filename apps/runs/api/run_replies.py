@@ -1,12 +1,16 @@
 """A run as the API gives it."""
 
+from typing import Any
+
 from rest_framework import serializers
 
+from apps.accounts.actor import screen_for
 from apps.analysis.causes.model import Explanation
 from apps.analysis.model import Finding, Rhythm, Stability, Steady
 from apps.formats.model import Statement
 from apps.recordings.model import Clock, Summary
 from apps.runs.models import Run
+from apps.runs.screening import screened
 from apps.web.described import described, schema_of
 
 NUMBERS = {"type": "object", "additionalProperties": {"type": "number"}}
@@ -40,18 +44,31 @@ class RunSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Run
-        exclude = (
-            "files",
-            "as_read",
-            "digest",
-            "identity",
-            "position",
-            "revision",
-            "reviews",
-            "stalled",
-            "stall_spans",
-            "telemetry_due_at",
+        # Listed, so that a new column is private until it is added here. One that holds a file's text
+        # also needs a rule in Screen.run_fields.
+        fields = (
+            *(
+                "id",
+                "url",
+                "experiment",
+                "upload",
+                "created_at",
+                "name",
+                "variant",
+                "workload",
+                "concurrency",
+            ),
+            *("labels", "hosts", "batch", "started_at", "steady_start_s", "steady_end_s", "excluded"),
+            *("clock_offsets", "parser_version", "tool", "tool_version", "paths", "command_line", "options"),
+            *("configuration_paths", "duration_s", "planned_duration_s", "target_rate", "complete", "error"),
+            *("throughput", "throughput_unit", "intervals", "series_start_s", "series_end_s", "latency_ms"),
+            *("measures", "main_measure", "clients", "histogram", "statements", "warnings"),
+            *("analysis_version", "summary", "judged", "steady_throughput", "steady", "stability"),
+            *("findings", "rhythms", "notes", "causes_version", "telemetry"),
         )
+
+    def to_representation(self, run: Run) -> dict[str, Any]:
+        return super().to_representation(screened(run, screen_for(self.context["request"])))
 
     def get_url(self, run: Run) -> str:
         return str(self.context["request"].build_absolute_uri(run.get_absolute_url()))

@@ -6,6 +6,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from apps.accounts.actor import screen_for
 from apps.collectors.model import BadSource, SourceInfo
 from apps.hosts.models import Host
 from apps.telemetry.addresses import Address
@@ -95,6 +96,10 @@ class SourceSerializer(StrictInput, serializers.ModelSerializer):
         )
         read_only_fields = ("kind", "last_error", "last_error_at")
         validators: list[Any] = []
+
+    def to_representation(self, source: Source) -> dict[str, Any]:
+        options = screen_for(self.context["request"]).settings(source.shown_options)
+        return super().to_representation(source) | {"options": options}
 
     @extend_schema_field(HealthSerializer)
     def get_health(self, source: Source) -> dict[str, Any]:

@@ -53,4 +53,4 @@ class SourceViewSet(audit.Audited, viewsets.ModelViewSet):
     @action(detail=True)
     def variables(self, request: Request, pk: str) -> Response:
         """The server's variables as last read, and their latest changes."""
-        return Response(variables_of(self.get_object()))
+        return Response(variables_of(self.get_object(), actor_of(request).audience))
