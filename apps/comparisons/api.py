@@ -137,11 +137,8 @@ class ExportView(APIView):
         such as `numbers`.
         """
         # An export travels, so it holds what a viewer may see, whoever asks for it.
-        study, address = (
-            Study(get_object_or_404(Experiment, slug=slug), {}, Audience.VIEWER),
-            request.query_params,
-        )
-        if actor_of(request).audience is Audience.UPLOADER:
-            address = screened_query(address, study)
+        study = Study(get_object_or_404(Experiment, slug=slug), {}, Audience.VIEWER)
+        knows_values = actor_of(request).audience is Audience.UPLOADER
+        address = screened_query(request.query_params, study) if knows_values else request.query_params
         query = validated(ViewQuerySerializer, address)
         return export(study.refiltered(query), file, address, query)

@@ -95,7 +95,7 @@ def checked_differences(study: Study, query: Mapping[str, str]) -> Differences:
 
 
 def _configurations(study: Study, variants: Sequence[str]) -> dict[int, dict[str, str]]:
-    """As `Run.configuration` gives them but screened, in two queries. Runs with the same files share one dict."""
+    """Each `Run.configuration`, screened, in two queries. Runs with the same files share one dict."""
     runs = [run for run in study.counted if run.variant in variants and run.configuration_paths]
     if not runs:
         return {}

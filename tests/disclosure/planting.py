@@ -13,7 +13,7 @@ from tests.support.logs import iibench_log, rates, sysbench_log
 from tests.support.programs import ROOT
 
 # Every secret holds one of these, and so does whatever only a share link must not show.
-SECRET, NUMERIC_SECRET, PRIVATE = "zq9hunter", "48291377", "privat"
+SECRET, NUMERIC_SECRET, PRIVATE = "zq9hunter", "48291377", "zq9private"
 PLACES = (
     *(
         "Trace",
@@ -118,9 +118,10 @@ def _add_tables(api):
         f'[{{"variant": "d", "threads": 8, "tps": 90, "notes": "{secret("Json")}", "pin": {NUMERIC_SECRET}}}]'
     )
     api.add_runs({"rows.csv": f"{table}c,16,{secret('Fault')},x\n", "rows.json": record})
+    levels = {night: 1000 - 300 * (night > 8) + night % 3 for night in range(1, 15)}
     rows = [
-        f"main,8,c{night},2026-01-{night:02}T01:00Z,login {secret('Cell', way)},{1000 - 300 * (night > 8) + night % 3}"
-        for night in range(1, 15)
+        f"main,8,c{night},2026-01-{night:02}T01:00Z,login {secret('Cell', way)},{tps}"
+        for night, tps in levels.items()
         for way in "ab"
     ]
     nights = "\n".join(["variant,threads,commit,started_at,command,tps", *rows])

@@ -56,10 +56,12 @@ def everything(api, paths):
 
 
 def leaks(texts, *marks):
-    found = {path: set(re.findall(rf"(?:{'|'.join(marks)})\w*", text, re.I)) for path, text in texts.items()}
+    planted = re.compile(rf"(?:{'|'.join(marks)})\w*")
+    found = {path: set(planted.findall(text.lower())) for path, text in texts.items()}
     return {path: words for path, words in found.items() if words}
 
 
+@pytest.mark.any_database
 def test_no_reader_below_uploader_finds_a_planted_secret(uploader, viewer, settings):
     paths = [path for path in api_paths(crawler(uploader), most_of_a_kind=9) if path != "schema/"]
     paths = [path for path in paths if not path.startswith(("uploads/", "views/"))]
@@ -85,7 +87,6 @@ def test_a_share_link_shows_no_secret_address_or_user_even_to_an_admin(uploader,
         replies = {path: reader.client.get(link + path) for path in (SIDES, *FIGURES)}
         assert {reply.status_code for reply in replies.values()} == {200}
         texts = {path: reply.getvalue().decode() for path, reply in replies.items()}
-        texts["export/report.html"] = re.sub(r"base64,[^\"]+", "", texts["export/report.html"])
         assert leaks(texts, SECRET, NUMERIC_SECRET, PRIVATE) == {}
     assert all(words in texts[SIDES] for words in ("O_DIRECT", "ssd-a", "The second is faster."))
 

@@ -11,7 +11,9 @@ from apps.formats.scanning.lines import INVISIBLE, MAX_LINE_BYTES, STAMP, patter
 _SHAPE = bytes.maketrans(b"0123456789", b"1" * 10)
 _SHAPES_REMEMBERED = 2048
 _ANY_RESULT = re.sub(r"\(\?P<\w+>", "(?:", "|".join(line for tool in TOOLS for line in tool.result_lines))
-_RESULT = pattern(rf"(?<![\w.-])(?:{STAMP} )?(?:{_ANY_RESULT})(?!\w)")
+_ANY_ROW = "|".join(row for tool in TOOLS for row in tool.number_rows)
+_TIME = rf"(?:\[?{STAMP}\]?:? )?"
+_RESULT = pattern(rf"^{_TIME}(?:{_ANY_ROW})$|(?<![\w.-]){_TIME}(?:{_ANY_RESULT})(?!\w)")
 
 
 def result_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -35,6 +35,7 @@ _HARMLESS_NAME = re.compile(
     r"|innodb_(?:doublewrite|linux_aio|fast_shutdown)|delay_key_write|binlog_row_value_options|thp_setting"
     r"|transaction_write_set_extraction|(?:myisam|aria)_recover_options|aria_group_commit|use_stat_tables"
     r"|rpl_semi_sync_\w+_wait_point|wsrep_certification_rules|shared_preload_libraries|osrelease|trx_level"
+    r"|(?:master|relay_log)_info_repository|innodb_deadlock_report|default_collation_\w+|version_suffix"
 )
 # Those that hold a few words of prose, such as "MySQL Community Server - GPL".
 _DESCRIPTION = re.compile(r"(?:^|_)(?:version|version_comment|version_\w+_library|cpu_model|hardware)$")
@@ -44,7 +45,7 @@ _WORD = r"[a-z0-9_+-]{1,60}(?:\.\d[a-z0-9_+-]{0,30}){0,3}"
 _WORDS = re.compile(
     rf"{_WORD}(?:, ?{_WORD}){{0,40}}|(?:read|repeatable) (?:read|committed|uncommitted)|[a-z_]+\.utf-?8", re.I
 )
-_PROSE = re.compile(r"[\w .,;:()+~-]{1,200}|[\w .,;()+-]{1,200} @ [\d.]+GHz[\w .,;()+-]{0,200}", re.A)
+_PROSE = re.compile(r"[\w .,;:()'+~-]{1,200}|[\w .,;()+-]{1,200} @ [\d.]+GHz[\w .,;()+-]{0,200}", re.A)
 _IP_ADDRESS = re.compile(
     r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.])|[0-9a-f]*::[0-9a-f]|(?:[0-9a-f]{1,4}:){7}"
 )
@@ -53,7 +54,7 @@ _DOMAIN = re.compile(
 )
 
 # Digits stand at the end of a name's word, as in `sha256`; amid letters they are the mark of a password.
-_NAME_WORD = r"(?:[a-z]{1,30}\d{0,5}|\d{1,5}[a-z]?|utf8mb\d|[a-z]{1,9}2[a-z]{1,9})"
+_NAME_WORD = r"(?:[a-z]{1,30}\d{0,5}|\d{1,6}[a-z]?|utf8mb\d|[a-z]{1,9}2[a-z]{1,9})"
 _NAME = re.compile(rf"{_NAME_WORD}(?:[_.-]{{1,2}}{_NAME_WORD}){{0,15}}", re.I)
 # A word alone on a line or after `--` reads as a switch that is on, and could be anything.
 _ONE_WORD_SWITCHES = {
@@ -107,15 +108,16 @@ def is_harmless_name(name: str, value: str) -> bool:
 
 
 def is_harmless_value(name: str, value: str) -> bool:
-    if is_secret_name(name):
-        return False
+    if is_secret_name(name):  # as in `sql_require_primary_key`
+        return value.lower() in ("on", "off")
     if is_number_or_switch(value):
         return True
     key = _key(name)
     if _DESCRIPTION.search(key):
         is_version = key.endswith("version")
         fits = _PROSE.fullmatch(value) and (not is_version or re.match(r"\D{0,8}\d\S*(?: \(.*\))?$", value))
-        return bool(fits) and not _DOMAIN.search(value) and (is_version or not _IP_ADDRESS.search(value))
+        has_domain = _DOMAIN.search(value.removeprefix("mariadb.org"))
+        return bool(fits) and not has_domain and (is_version or not _IP_ADDRESS.search(value))
     is_known = _HARMLESS_ENDING.search(key) or _HARMLESS_NAME.fullmatch(_key(name.rpartition(".")[2]))
     return bool(is_known and _WORDS.fullmatch(value)) and not _IP_ADDRESS.search(value)
 

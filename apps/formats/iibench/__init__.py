@@ -12,5 +12,6 @@ TOOL = Tool(
     signature=re.compile(rb"ibench|_ips|_IPS|_Ips|ips=|writer|Thread\[|rows/sec"),
     openings=r"#rows #seconds |i_sec t_sec |tot_inserts elap_secs ",
     result_lines=disclosure.RESULT_LINES,
+    number_rows=disclosure.NUMBER_ROWS,
     error_phrases=disclosure.ERROR_PHRASES,
 )

@@ -14,5 +14,6 @@ TOOL = Tool(
     headerless=Headerless(logfiles.group, logfiles.read),
     join=joining.join,
     result_lines=disclosure.RESULT_LINES,
+    number_rows=disclosure.NUMBER_ROWS,
     error_phrases=disclosure.ERROR_PHRASES,
 )

@@ -13,7 +13,6 @@ _VERSION = (
 
 RESULT_LINES = (
     progress.LINE.pattern,
-    r"\d+ \d+ (?:\d+|skipped|failed|serialization|deadlock|other)(?: \d+){3,13}",  # a row of a log file
     rf"pgbench \({_VERSION}(?:, server {_VERSION})?\)?|starting vacuum\.\.\.end\.",
     rf"transaction type: {_SCRIPT}|SQL script \d+(?:, weight \d+)?:(?: {_SCRIPT})?",
     r"query mode: (?:simple|extended|prepared)|partition method: (?:range|hash)|duration: \d+ s",
@@ -27,6 +26,7 @@ RESULT_LINES = (
     r"|including reconnection times)\)",
     r"- weight ?[:=] \d+(?: \(targets <N>% of total\))?|- \d+ transactions \(<N>% of total(?:, tps = <N>)?\)",
 )
+NUMBER_ROWS = (r"\d+ \d+ (?:\d+|skipped|failed|serialization|deadlock|other)(?: \d+){3,13}",)  # of log files
 ERROR_PHRASES = (
     r"pgbench: (?:error|fatal)|ERROR:|FATAL:|Run was aborted; the above results are incomplete",
     r"client \d{1,6} (?:script \d{1,3} )?aborted(?: in (?:command|state) \d{1,4}(?: query \d{1,4})?)?",

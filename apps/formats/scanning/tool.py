@@ -64,6 +64,7 @@ class Tool:
     # Expressions for what a viewer may see: fixed words and numbers, and nothing open-ended.
     # Those for results meet single spaces, and must take any digit for any other.
     result_lines: tuple[str, ...]
+    number_rows: tuple[str, ...]  # having no words, these count only as whole lines
     error_phrases: tuple[str, ...]
     # Given a workload and a command line: whether some other word may have been taken for the workload.
     is_stray_workload: Callable[[str, str], bool] = lambda workload, command_line: False

@@ -15,6 +15,7 @@ TOOL = Tool(
     ),
     openings=r"Running the test with following options:|Threads started!|(?:SQL|General) statistics:",
     result_lines=disclosure.RESULT_LINES,
+    number_rows=disclosure.NUMBER_ROWS,
     error_phrases=disclosure.ERROR_PHRASES,
     is_stray_workload=disclosure.is_stray_workload,
 )

@@ -12,7 +12,6 @@ _JSON_FIELD = r'"(?:time|threads|tps|total|reads|writes|other|latency|errors|rec
 RESULT_LINES = (
     *(layout.pattern.pattern for layout in reports.STAMPED),
     r"\[ ?<N>s ?\] (?:queue length: \d+,? concurrency: \d+|Checkpoint report:)",
-    r'"?\d+"?[,;] ?"?\d+"?(?:[,;] ?"?-?<N?>"?){4,8}',  # the CSV hook; <N> takes a decimal comma too
     rf'{_JSON_FIELD}(?: ?(?:"qps": ?\{{ ?|\}}, ?)?{_JSON_FIELD})*',
     r"sysbench v?\d+(?:\.\d+)+(?:-[0-9a-f]{7,12})?"
     r"(?::? multi-threaded system evaluation benchmark"
@@ -21,7 +20,7 @@ RESULT_LINES = (
     r"Target transaction rate: \d+/sec|Report intermediate results every \d+ second\(s\)|Warmup time: \d+s",
     r"(?:SQL|OLTP test|General|Latency|per-request) statistics:|Latency \((?:ms|us)\):|queries performed:",
     r"(?:Test execution summary|File operations|CPU speed|Throughput|response time):",
-    r"Latency histogram \(values are in milliseconds\)|<N> \|\** ?\d+",
+    r"Latency histogram \(values are in milliseconds\)",
     r"(?:transactions|queries|read/write requests|other operations|ignored errors|deadlocks|reconnects"
     rf"|Total operations|Operations performed): \d+ {_RATE}",
     r"<N> Mi?B transferred \(<N> Mi?B/sec\)|<N> Requests/sec executed",
@@ -32,6 +31,10 @@ RESULT_LINES = (
     r"|read|write|other|total|min|avg|max|sum|(?:approx\. )?<N>(?:th)? percentile"
     r"|Number of unfinished transactions on forced shutdown): <N>(?:ms|us|s)?",
     r"(?:events|execution time) \(avg/stddev\): <N>/<N>",
+)
+NUMBER_ROWS = (
+    r'"?\d+"?[,;] ?"?\d+"?(?:[,;] ?"?-?<N?>"?){4,8}[,;]?',  # the CSV hook; <N> takes a decimal comma too
+    r"<N> \|\** ?\d+",  # a bucket of the histogram
 )
 ERROR_PHRASES = (
     r"FATAL|PANIC|ALERT|`?(?:thread_init|thread_run|thread_done|init)'? function failed",
