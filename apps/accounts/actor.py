@@ -10,7 +10,6 @@ from apps.accounts.models import Role, Token, User, rank
 from apps.accounts.proxy import vouched_name, vouched_user
 from apps.accounts.tokens import find_token
 from apps.formats.disclosure.audience import Audience
-from apps.formats.disclosure.screen import Screen
 
 
 @dataclass(frozen=True)
@@ -58,11 +57,6 @@ def actor_of(request: HttpRequest) -> Actor:
         vars(request)["actor"] = _identify(request)
     actor: Actor = vars(request)["actor"]
     return actor
-
-
-def screen_for(request: HttpRequest) -> Screen:
-    """What keeps from this reader the text that only uploaders may see."""
-    return Screen(actor_of(request).audience)
 
 
 def _identify(request: HttpRequest) -> Actor:

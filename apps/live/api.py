@@ -11,9 +11,10 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.accounts.actor import actor_of, screen_for
+from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.analysis.downsample import downsample
+from apps.formats.disclosure.screen import Screen
 from apps.live import output, receiving, surroundings
 from apps.live.handover import hand_over
 from apps.live.inputs import AnnouncementSerializer, LiveSeriesQuerySerializer, ReportSerializer
@@ -58,7 +59,7 @@ class LiveRunSummarySerializer(serializers.ModelSerializer):
         return str(self.context["request"].build_absolute_uri(live.get_absolute_url()))
 
     def get_command_line(self, live: LiveRun) -> str:
-        return screen_for(self.context["request"]).command(live.command_line)
+        return Screen(actor_of(self.context["request"]).audience).command(live.command_line)
 
 
 class LiveRunSerializer(LiveRunSummarySerializer):
@@ -86,7 +87,9 @@ class LiveRunSerializer(LiveRunSummarySerializer):
             return None
         if live.upload is None:
             return "It has been deleted."
-        if not screen_for(self.context["request"]).shows_all:  # the reason may quote the output
+        if not Screen(
+            actor_of(self.context["request"]).audience
+        ).shows_all:  # the reason may quote the output
             return "It takes the uploader role to see why."
         path = live.upload.fields["recording"]["path"]
         details = [error["detail"] for error in live.upload.errors if error["path"] in (path, None)]
@@ -163,6 +166,6 @@ class LiveRunViewSet(viewsets.ReadOnlyModelViewSet):
                 "latest": {"t_s": t_s[-1], "throughput": throughput[-1]} if len(t_s) else None,
                 "zero_s": zero_s or began_s,
                 "now_s": time.time(),
-                "last_lines": output.last_lines(live, screen_for(request)),
+                "last_lines": output.last_lines(live, Screen(actor_of(request).audience)),
             }
         )

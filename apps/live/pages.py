@@ -1,9 +1,10 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from apps.accounts.actor import screen_for
+from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
+from apps.formats.disclosure.screen import Screen
 from apps.hosts.models import Host
 from apps.live.api import runs_of
 from apps.live.models import LiveRun
@@ -19,7 +20,7 @@ def live_run(request: HttpRequest, live_id: int) -> HttpResponse:
     colours = experiment.colours if experiment else {}
     hosts = list(Host.objects.filter(name__in=live.hosts).order_by("name").values_list("name", flat=True))
     drawn = {"id": live.pk, "hosts": hosts, "colour": colours.get(str(live), len(colours))}
-    screen = screen_for(request)
+    screen = Screen(actor_of(request).audience)
     context = {
         "live": live,
         "experiment": experiment,

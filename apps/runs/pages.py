@@ -4,10 +4,11 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
-from apps.accounts.actor import actor_of, screen_for
+from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
 from apps.analysis.finding_groups import group_findings
+from apps.formats.disclosure.screen import Screen
 from apps.formats.options import TABLE_LAYOUTS
 from apps.formats.ordering import natural_key
 from apps.formats.paths import name_of
@@ -50,7 +51,7 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def run(request: HttpRequest, run_id: int) -> HttpResponse:
-    screen = screen_for(request)
+    screen = Screen(actor_of(request).audience)
     shown = screened(get_object_or_404(Run.objects.select_related("experiment", "upload"), pk=run_id), screen)
     files = sorted(shown.files.all(), key=lambda file: (file.path != shown.paths[0], natural_key(file.path)))
     drawn = (
@@ -92,7 +93,7 @@ def _latency_order(pair: tuple[str, float]) -> tuple[int, float]:
 @requires(Role.VIEWER)
 def raw_file(request: HttpRequest, run_id: int, file_id: int) -> StreamingHttpResponse:
     file = get_object_or_404(KeptFile, pk=file_id, runs=run_id)
-    screen = screen_for(request)
+    screen = Screen(actor_of(request).audience)
     text = text_of(file, get_object_or_404(Run, pk=run_id), screen)
     response = StreamingHttpResponse(text, content_type="text/plain; charset=utf-8")
     if screen.shows_all:

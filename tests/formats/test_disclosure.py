@@ -51,7 +51,8 @@ def test_the_result_lines_hold_every_figure_and_nothing_that_was_put_beside_them
 @pytest.mark.parametrize("chunk_bytes", [7, 1 << 20])
 def test_only_results_are_kept_wherever_the_chunks_end(chunk_bytes):
     line = sysbench_line(1, 50)
-    text = f"+ login\n482913\nIN (1,2,3,4,5,6,7,8,9,10)\n10.1.2.3\né \x1b[1m{line[:-1]}\x1b[0m é\n{'x' * 30_000} {line}   min:   1.5"
+    text = "+ login\n482913\nIN (1,2,3,4,5,6,7,8,9,10)\n10.1.2.3\n"
+    text += f"é \x1b[1m{line[:-1]}\x1b[0m é\n{'x' * 30_000} {line}   min:   1.5"
     assert results_in(text, chunk_bytes) == f"{line}   min:   1.5\n"
 
 

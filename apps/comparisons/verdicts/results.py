@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, cast
@@ -99,7 +99,10 @@ def load_results(
 
 
 def _screened(result: Result, screen: Screen) -> Result:
-    return replace(result, **screen.run_fields({name: getattr(result, name) for name in TEXTS}))
+    for name, value in screen.run_fields({name: getattr(result, name) for name in TEXTS}).items():
+        setattr(result, name, value)
+    result.__post_init__()  # its commit is a label
+    return result
 
 
 def _parsed(text: str | None) -> Any:

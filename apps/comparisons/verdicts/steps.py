@@ -1,8 +1,12 @@
 """Runs over time: the lines that they belong to, and the steps of those lines."""
 
-import re
+from __future__ import annotations
 
-from apps.comparisons.verdicts.results import Result
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # a model imports this module, and every command would wait for the readers to load
+    from apps.comparisons.verdicts.results import Result
 
 SHORT_COMMIT = 10
 SHORTEST_PREFIX = 7

@@ -61,7 +61,7 @@ class Screen:
         return command_line if self.shows_all else HIDDEN
 
     def settings(self, values: Mapping[str, str]) -> dict[str, str]:
-        return dict(self._once(self.setting, *pair) for pair in values.items())
+        return dict(self._once(self._settings, *values.items()))
 
     def setting(self, name: str, value: str) -> tuple[str, str]:
         return self.name(name, value), self.value(name, value)
@@ -114,6 +114,9 @@ class Screen:
     def hides_any(self, shown: Iterable[str]) -> bool:
         given = {stand_in for by_value in self.stand_ins.values() for stand_in in by_value.values()}
         return not given.isdisjoint(shown)
+
+    def _settings(self, *pairs: tuple[str, str]) -> list[tuple[str, str]]:
+        return [self._once(self.setting, *pair) for pair in pairs]
 
     def _pair(self, owner: str, part: str) -> str:
         name, equals, value = (piece.strip() for piece in part.partition("="))

@@ -4,9 +4,10 @@ from typing import Any
 
 from rest_framework import serializers
 
-from apps.accounts.actor import screen_for
+from apps.accounts.actor import actor_of
 from apps.analysis.causes.model import Explanation
 from apps.analysis.model import Finding, Rhythm, Stability, Steady
+from apps.formats.disclosure.screen import Screen
 from apps.formats.model import Statement
 from apps.recordings.model import Clock, Summary
 from apps.runs.models import Run
@@ -68,7 +69,7 @@ class RunSerializer(serializers.ModelSerializer):
         )
 
     def to_representation(self, run: Run) -> dict[str, Any]:
-        return super().to_representation(screened(run, screen_for(self.context["request"])))
+        return super().to_representation(screened(run, Screen(actor_of(self.context["request"]).audience)))
 
     def get_url(self, run: Run) -> str:
         return str(self.context["request"].build_absolute_uri(run.get_absolute_url()))

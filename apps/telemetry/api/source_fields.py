@@ -6,8 +6,9 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from apps.accounts.actor import screen_for
+from apps.accounts.actor import actor_of
 from apps.collectors.model import BadSource, SourceInfo
+from apps.formats.disclosure.screen import Screen
 from apps.hosts.models import Host
 from apps.telemetry.addresses import Address
 from apps.telemetry.health import health_of
@@ -98,7 +99,7 @@ class SourceSerializer(StrictInput, serializers.ModelSerializer):
         validators: list[Any] = []
 
     def to_representation(self, source: Source) -> dict[str, Any]:
-        options = screen_for(self.context["request"]).settings(source.shown_options)
+        options = Screen(actor_of(self.context["request"]).audience).settings(source.shown_options)
         return super().to_representation(source) | {"options": options}
 
     @extend_schema_field(HealthSerializer)
