@@ -12,7 +12,7 @@ from apps.collectors.registry import KINDS
 from apps.formats.ordering import natural_key
 from apps.telemetry.fleet import COLUMNS, sparks, standings
 from apps.telemetry.health import health_of, watched_sources
-from apps.telemetry.variables import variables_of
+from apps.telemetry.variables import shown_variables
 
 HOSTS_PER_PAGE = 25
 
@@ -70,7 +70,7 @@ def source(request: HttpRequest, source_id: int) -> HttpResponse:
     context = {
         "source": shown,
         "health": health_of(shown),
-        "variables": variables_of(shown, actor_of(request).audience),
+        "variables": shown_variables(shown, actor_of(request).audience),
         "kinds": _kinds(),
     }
     return render(request, "telemetry/source.html", context)

@@ -1,7 +1,7 @@
 """Server variables, stored when they change."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise
 
@@ -35,26 +35,31 @@ def note_variables(source_id: int, at: datetime, values: Mapping[str, str]) -> N
         VariableSet.objects.create(source_id=source_id, at=at, values=dict(values))
 
 
-def variables_of(source: Source, audience: Audience = Audience.VIEWER) -> Variables:
-    screen = Screen(audience)
+def variables_of(source: Source) -> Variables:
     sets = list(source.variable_sets.order_by("-at")[:SETS_COMPARED])
     changes = [
-        _change(name, old, new, screen)
+        Change(new.at.isoformat(timespec="seconds"), name, old.values.get(name), new.values.get(name))
         for new, old in pairwise(sets)
         for name in sorted(new.values.keys() | old.values.keys())
         if old.values.get(name) != new.values.get(name)
     ]
     if not sets:
         return Variables(None, {}, [])
-    variables = screen.settings(dict(sorted(sets[0].values.items())))
-    return Variables(sets[0].at.isoformat(timespec="seconds"), variables, changes)
+    return Variables(sets[0].at.isoformat(timespec="seconds"), dict(sorted(sets[0].values.items())), changes)
 
 
-def _change(name: str, old: VariableSet, new: VariableSet, screen: Screen) -> Change:
-    before, after = (
-        screen.value(name, held.values[name]) if name in held.values else None for held in (old, new)
-    )
-    return Change(new.at.isoformat(timespec="seconds"), name, before, after)
+def shown_variables(source: Source, audience: Audience) -> Variables:
+    """`variables_of`, as far as that audience may see them."""
+    found, screen = variables_of(source), Screen(audience)
+    changes = [
+        replace(
+            one,
+            old=one.old and screen.value(one.name, one.old),
+            new=one.new and screen.value(one.name, one.new),
+        )
+        for one in found.changes
+    ]
+    return Variables(found.changed_at, screen.settings(found.variables), changes)
 
 
 def remove_replaced(before: datetime) -> None:

@@ -13,7 +13,7 @@ from apps.telemetry.api.source_fields import AddressSerializer, SourceSerializer
 from apps.telemetry.api.waiting import poll_now, try_address
 from apps.telemetry.health import watched_sources
 from apps.telemetry.polling.trials import Report
-from apps.telemetry.variables import Variables, variables_of
+from apps.telemetry.variables import Variables, shown_variables
 from apps.web.described import schema_of
 from apps.web.fields import validated
 
@@ -53,4 +53,4 @@ class SourceViewSet(audit.Audited, viewsets.ModelViewSet):
     @action(detail=True)
     def variables(self, request: Request, pk: str) -> Response:
         """The server's variables as last read, and their latest changes."""
-        return Response(variables_of(self.get_object(), actor_of(request).audience))
+        return Response(shown_variables(self.get_object(), actor_of(request).audience))
