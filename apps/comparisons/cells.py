@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from apps.comparisons.copies import copies_among
 from apps.comparisons.measures import measure_of, title_of
 from apps.formats.disclosure.screen import Screen
 from apps.formats.ordering import natural_key
@@ -45,7 +46,7 @@ class LeftOut:
 UNUSED = (
     *("findings", "histogram", "statements", "reviews", "notes", "summary", "clock_offsets", "as_read"),
     "stall_spans",
-    *("paths", "clients", "rhythms", "telemetry", "digest", "identity", "telemetry_due_at"),
+    *("paths", "clients", "rhythms", "telemetry", "digest", "upload_warnings", "telemetry_due_at"),
 )
 
 
@@ -66,8 +67,13 @@ def runs_of(
     ]
 
 
-def sort_into_cells(runs: Iterable[Run], measure: str) -> tuple[dict[Setting, list[Cell]], list[LeftOut]]:
-    left_out = []
+def copies_in_variants(runs: Iterable[Run]) -> dict[int, str]:
+    included = (run for run in runs if not run.excluded)
+    return copies_among(included, lambda run: (run.experiment_id, run.variant))
+
+
+def sort_into_cells(runs: Sequence[Run], measure: str) -> tuple[dict[Setting, list[Cell]], list[LeftOut]]:
+    left_out, copies = [], copies_in_variants(runs)
     grouped: dict[Setting, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         figure = measure_of(run, measure)
@@ -75,6 +81,8 @@ def sort_into_cells(runs: Iterable[Run], measure: str) -> tuple[dict[Setting, li
             left_out.append(LeftOut(run.pk, f"excluded: {run.excluded}"))
         elif run.error:
             left_out.append(LeftOut(run.pk, "failed"))
+        elif run.pk in copies:
+            left_out.append(LeftOut(run.pk, copies[run.pk]))
         elif figure is None:
             left_out.append(LeftOut(run.pk, f"no {title_of(measure)}"))
         else:

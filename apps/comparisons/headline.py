@@ -7,6 +7,7 @@ from typing import Self
 
 from apps.analysis import quantities as say
 from apps.comparisons.boxes import CellBox, Group, Summary, ranked
+from apps.comparisons.cells import copies_in_variants
 from apps.comparisons.measures import title_of
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
@@ -102,7 +103,8 @@ def _alone(boxes: Sequence[CellBox]) -> str:
 
 
 def stall_sentence(runs: Sequence[Run]) -> str:
-    runs = [run for run in runs if not run.excluded]
+    copies = copies_in_variants(runs)
+    runs = [run for run in runs if not run.excluded and run.pk not in copies]
     judged = [run for run in runs if run.judged]
     if not judged:
         from_logs = any(run.tool != "table" for run in runs)

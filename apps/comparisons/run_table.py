@@ -7,6 +7,7 @@ from typing import Any
 from apps.comparisons.measures import THROUGHPUT, measure_of, title_of
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
+from apps.runs.origins import mixed_origins
 
 DEFAULT_SORT = "variant"
 
@@ -73,6 +74,8 @@ def columns_for(runs: Sequence[Run], measure: str) -> list[TableColumn]:
             "text",
         ),
     ]
+    if any(mixed_origins([vars(run) for run in runs])):
+        columns.insert(1, TableColumn("origin", "From", lambda run: run.origin, "text"))
     return [column for column in columns if any(column.value(run) is not None for run in runs)]
 
 

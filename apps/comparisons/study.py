@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from apps.comparisons.boxes import Summary, summarise
-from apps.comparisons.cells import runs_of
+from apps.comparisons.cells import copies_in_variants, runs_of
 from apps.comparisons.dimensions import (
     NOT_STATED,
     WORKLOAD,
@@ -19,6 +19,7 @@ from apps.comparisons.dimensions import (
 from apps.formats.disclosure.audience import Audience
 from apps.formats.disclosure.screen import Screen
 from apps.runs.models import Experiment, Run
+from apps.runs.origins import mixed_origins, pooling_sentence
 from apps.runs.screening import screened
 
 
@@ -51,7 +52,12 @@ class Study:
 
     @cached_property
     def counted(self) -> list[Run]:
-        return [run for run in self.runs if not run.excluded]
+        copies = copies_in_variants(self.runs)
+        return [run for run in self.runs if not run.excluded and run.pk not in copies]
+
+    @property
+    def pooling_notice(self) -> list[str]:
+        return pooling_sentence(mixed_origins([vars(run) for run in self.counted]))
 
     @cached_property
     def values(self) -> dict[str, list[str]]:

@@ -40,7 +40,7 @@ class HistoryView(APIView):
         query = validated(HistoryQuerySerializer, request.query_params)
         experiment = get_object_or_404(Experiment, slug=slug)
         try:
-            history = history_of(experiment, query)
+            history = history_of(experiment, query, actor_of(request).audience)
         except Unanswerable as error:
             raise ValidationError({error.field: error.reason}) from error
         points = ChangePointSerializer(change_points_of(experiment, history.line), many=True).data

@@ -36,9 +36,7 @@ class History:
     series: list[Series]
 
 
-def history_of(
-    experiment: Experiment, query: Mapping[str, Any], audience: Audience = Audience.VIEWER
-) -> History:
+def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audience) -> History:
     lines = lines_of(
         experiment, load_results(experiment, audience, query.get("workload"), query.get("label"))
     )

@@ -5,6 +5,7 @@ from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
 from apps.analysis import quantities as say
@@ -23,11 +24,11 @@ def history(request: HttpRequest, slug: str) -> HttpResponse:
     form = HistoryQuerySerializer(data=request.GET)
     if not form.is_valid():
         raise BadRequest(f"The address has a wrong value for {' and '.join(form.errors)}.")
-    refusal = ""
+    refusal, audience = "", actor_of(request).audience
     try:
-        shown = history_of(experiment, form.validated_data)
+        shown = history_of(experiment, form.validated_data, audience)
     except Unanswerable as error:
-        shown, refusal = history_of(experiment, {}), str(error)
+        shown, refusal = history_of(experiment, {}, audience), str(error)
     points = list(change_points_of(experiment, shown.line))
     context = {
         "experiment": experiment,

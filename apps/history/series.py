@@ -6,6 +6,7 @@ from itertools import pairwise
 from statistics import geometric_mean
 
 from apps.analysis.verdicts.change_points import find_changes
+from apps.comparisons.copies import copies_among
 from apps.comparisons.grouping import grouped
 from apps.comparisons.measures import title_of
 from apps.comparisons.verdicts.faults import unusable
@@ -70,14 +71,15 @@ def lines_of(experiment: Experiment, runs: Sequence[Result] | None = None) -> di
     runs = load_results(experiment, Audience.VIEWER) if runs is None else runs
     left_out = unusable(runs)
     expiring = [Match.parse(rule.match) for rule in experiment.expiry_rules.all()]
-    lasting = (
+    lasting = [
         run
         for run in runs
         if run.pk not in left_out
         and not any(run.labels.get(name) for name in PULL_REQUEST_LABELS)
         and not any(match.covers(run.variant, run.labels) for match in expiring)
-    )
-    lines = grouped(lasting, line_of)
+    ]
+    copies = copies_among(lasting, line_of)
+    lines = grouped((run for run in lasting if run.pk not in copies), line_of)
     steps = {name: len(set(map(step_of, members))) for name, members in lines.items()}
     return {name: lines[name] for name in sorted(lines, key=lambda name: -steps[name]) if steps[name] > 1}
 

@@ -19,7 +19,7 @@ def draw(study: Study, view: View) -> Figure:
         if view.runs is None or view.chart != "time":
             _check_runs(study)
         if view.chart != "time":
-            figure.warnings += unlike_runs(study.counted)
+            figure.warnings += [*study.pooling_notice, *unlike_runs(study.counted)]
         DRAWERS.get(view.chart, draw_results)(study, view, figure)
     except NothingToDrawError as reason:
         figure.empty, figure.panels, figure.legend, figure.tables = str(reason), [], [], []

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apps.comparisons.cells import LeftOut, differing_options, setup_of
+from apps.comparisons.cells import LeftOut, copies_in_variants, differing_options, setup_of
 from apps.comparisons.dimensions import CONCURRENCY, NONE, TOOL, VARIANT, WORKLOAD, named, place_of
 from apps.comparisons.figures.layout import Spread
 from apps.comparisons.figures.marks import PALETTE_SIZE
@@ -50,12 +50,14 @@ def chosen_runs(study: Study, view: View, figure: Figure) -> list[Run]:
             f"{len(ids):,} runs are more than the {MOST_RUNS} that can be overlaid. Filter them."
         )
     found = {run.pk: run for run in study.find(ids)}
-    runs = []
+    runs, copies = [], copies_in_variants(found.values())
     for run_id in ids:
         if run_id not in found:
             figure.left_out.append(LeftOut(run_id, "not found"))
         elif found[run_id].excluded:
             figure.left_out.append(LeftOut(run_id, f"excluded: {found[run_id].excluded}"))
+        elif run_id in copies:
+            figure.left_out.append(LeftOut(run_id, copies[run_id]))
         else:
             runs.append(found[run_id])
     if sum(run.intervals for run in runs) > MOST_INTERVALS:

@@ -1,12 +1,13 @@
 """The verdict. The page, the API, the exports and the gate all show what `answer` returns."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.model import overall
 from apps.comparisons.cells import LeftOut, is_rate_limited
+from apps.comparisons.copies import copies_among
 from apps.comparisons.measures import THROUGHPUT, available_measures
 from apps.comparisons.verdicts import faults
 from apps.comparisons.verdicts.figures import STALL_TIME, Gauge
@@ -27,7 +28,9 @@ def answer(experiment: Experiment, runs: Sequence[Result], question: Question) -
     sides = choose_sides(runs, question)
     _check_measure(question.measure, [*sides.contender, *sides.candidates])
     reasons = faults.unusable(runs)
-    usable = [run for run in runs if run.pk not in reasons]
+    copies = _copies(runs, sides, reasons)
+    in_view, sides = sides, sides.without(copies)
+    usable = [run for run in runs if run.pk not in reasons and run.pk not in copies]
     every = pair(sides, usable, question.measure, _dismissed(experiment))
     pairings = [pairing for pairing in every if pairing.contender and pairing.candidates]
     judged = judge_pairings(pairings, question)
@@ -45,7 +48,8 @@ def answer(experiment: Experiment, runs: Sequence[Result], question: Question) -
     used = [run for run in runs if run in chosen]
     baseline = describe_side(str(question.baseline), used, _how_chosen(pairings))
     contender = describe_side(question.contender, [run for run in sides.contender if run.pk not in reasons])
-    left_out = [LeftOut(run.pk, reasons[run.pk]) for run in _in_view(sides, used) if run.pk in reasons]
+    reasons |= dict.fromkeys(copies, "a copy")
+    left_out = [LeftOut(run.pk, reasons[run.pk]) for run in _in_view(in_view, used) if run.pk in reasons]
     left_out += judged.left_out
     for pairing in pairings:
         unpaired = {run.pk for run in pairing.contender} - {run.pk for run in pairing.judged}
@@ -70,6 +74,20 @@ def answer(experiment: Experiment, runs: Sequence[Result], question: Question) -
         more_repeats=max(filter(None, (cell.more_repeats for cell in main)), default=None),
     )
     return replace(found, sentence=sentence(found))
+
+
+def _copies(runs: Sequence[Result], sides: Sides, unusable: Collection[int]) -> set[int]:
+    """Within each side, and among the other runs, which tell the noise."""
+    batches, candidates = {run.batch for run in sides.contender}, set(sides.candidates)
+    # Of the baseline's copies, the one that can be paired with the contender stays.
+    line = sorted(sides.line, key=lambda run: (run not in candidates, run.batch not in batches))
+    in_sides = {*sides.contender, *line}
+    others = [run for run in runs if run not in in_sides]
+
+    def among(group: Iterable[Result]) -> set[int]:
+        return set(copies_among(run for run in group if run.pk not in unusable))
+
+    return among(sides.contender) | among(line) | among([*in_sides, *others]) & {run.pk for run in others}
 
 
 def describe_side(name: str, runs: Sequence[Result], how: str = "") -> Side:
@@ -132,6 +150,9 @@ def _caveats(every: Sequence[Pairing], main: Sequence[CellVerdict], question: Qu
     if labels := sorted({name for pairing in pairings for name in pairing.pooled_labels}):
         yield f"Runs that differ in {' and '.join(labels)} count as repeats. Filter by label if they are not."
     runs = [run for pairing in pairings for run in pairing.judged]
+    identities = {run.identity for pairing in pairings for run in pairing.baseline}
+    if shared := sum(run.identity in identities for run in runs):
+        yield f"The contender has the same output as the baseline in {say.counted(shared, 'run')}."
     if any(is_rate_limited(run.as_run) for run in runs):
         if question.measure is None:
             yield "Runs with a rate limit are judged on latency."

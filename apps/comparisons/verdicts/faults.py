@@ -1,6 +1,6 @@
 """Which runs cannot be used, and when that leaves the contender unjudged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from apps.comparisons.grouping import grouped
 from apps.comparisons.verdicts.pairing import Pairing
@@ -56,6 +56,8 @@ def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapp
             later = runs[at:] if run.duration_s else contender[contender.index(run) :]
             if any(other.pk not in reasons and other.batch not in (None, run.batch) for other in later):
                 continue
+            if _is_leftover(run, (other for other in contender if other.pk not in reasons)):
+                continue
             if reasons[run.pk] == INCOMPLETE and complete >= min(
                 expected.get(place, ENOUGH_REPEATS), ENOUGH_REPEATS
             ):
@@ -64,6 +66,20 @@ def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapp
             where = f" ({place})" if place.workload or place.concurrency else ""
             problems.append(f"The contender's run {run.pk}{where} {'is ' if how == INCOMPLETE else ''}{how}.")
     return problems
+
+
+def _is_leftover(run: Result, usable: Iterable[Result]) -> bool:
+    """Whether it is a bare header, as of a run that was just starting, and its cell has come since."""
+    if run.error or run.complete or run.intervals or run.throughput:
+        return False
+    return any(
+        other.upload_id > run.upload_id
+        and run.concurrency in (None, other.concurrency)
+        and run.workload in (None, other.workload)
+        # Within a batch, other labels make it another repeat, which did hang.
+        and (run.batch is None or other.labels == run.labels)
+        for other in usable
+    )
 
 
 def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:

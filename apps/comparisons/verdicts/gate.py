@@ -8,6 +8,7 @@ from apps.analysis import quantities as say
 from apps.analysis.verdicts.model import Verdict
 from apps.analysis.verdicts.wording import change, interval
 from apps.comparisons.cells import LeftOut
+from apps.comparisons.copies import copies_among
 from apps.comparisons.verdicts import faults
 from apps.comparisons.verdicts.answer import answer, describe_side
 from apps.comparisons.verdicts.limits import Check, check_limits
@@ -68,6 +69,8 @@ def gate(
     except Unanswerable as error:
         return unjudged(experiment.slug, str(error))
     reasons = faults.unusable(contender)
+    copies = copies_among(run for run in contender if run.pk not in reasons)
+    contender = [run for run in contender if run.pk not in copies]
     usable = [run for run in contender if run.pk not in reasons]
     if found:
         problems = found.problems
@@ -101,7 +104,7 @@ def gate(
         f"{question.contender} {how.get(outcome, 'breaks a limit')}.",
         checks,
         contender=describe_side(question.contender, usable),
-        left_out=[LeftOut(*entry) for entry in reasons.items()],
+        left_out=[LeftOut(*entry) for entry in (reasons | copies).items()],
     )
 
 

@@ -19,7 +19,7 @@ COMMIT = "commit"
 PLAIN = (
     *("pk", "variant", "workload", "concurrency", "batch", "excluded", "tool", "target_rate", "complete"),
     *("error", "duration_s", "intervals", "series_start_s", "throughput", "throughput_unit"),
-    *("steady_throughput", "main_measure", "command_line"),
+    *("steady_throughput", "main_measure", "command_line", "identity", "upload_id"),
 )
 TEXTS = ("tool", "command_line", "workload", "error", "labels", "options")
 NESTED = ("labels", "options", "latency_ms", "measures", "steady", "stability")
@@ -49,6 +49,8 @@ class Result:
     steady_throughput: float | None
     main_measure: str | None
     command_line: str | None
+    identity: str
+    upload_id: int
     labels: dict[str, str]
     options: dict[str, str]
     latency_ms: dict[str, float]

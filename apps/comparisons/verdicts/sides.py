@@ -1,6 +1,6 @@
 """Finds the runs that the user means by a baseline and a contender."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -40,6 +40,13 @@ class Sides:
     candidates: list[Result]
     line: list[Result]
     baseline_is_named: bool
+
+    def without(self, run_ids: Collection[int]) -> "Sides":
+        contender, candidates, line = (
+            [run for run in runs if run.pk not in run_ids]
+            for runs in (self.contender, self.candidates, self.line)
+        )
+        return Sides(contender, candidates, line, self.baseline_is_named)
 
 
 def default_sides(

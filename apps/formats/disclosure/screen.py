@@ -49,6 +49,9 @@ class Screen:
             "options": self.settings,
             "labels": lambda labels: self.labels(labels, tool == "table", hosts),
             "hosts": lambda _: [self._host(name) for name in hosts],
+            "origin": lambda origin: (
+                self._stand_in("origin", origin) if self.audience is Audience.LINK else origin
+            ),
             "error": lambda error: self._once(understood_error, error),
             "warnings": self.warnings,
             "statements": self.statements,

@@ -3,10 +3,13 @@
 import re
 from typing import Any, get_args
 
+from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from rest_framework import serializers
 
+from apps.accounts.actor import actor_of
 from apps.analysis.model import Kind
+from apps.formats.disclosure.screen import Screen
 from apps.recordings.model import LARGEST_OFFSET_S
 from apps.runs.models import Run, validate_slug
 from apps.web.fields import (
@@ -26,6 +29,17 @@ CLOCK_NAME = re.compile(r"[^\x00-\x1f\ud800-\udfff]{0,1000}")
 
 class RunFilter(filters.FilterSet):  # type: ignore[misc]
     experiment = filters.CharFilter("experiment__slug")
+    workload = filters.CharFilter(method="by_workload")
+
+    def by_workload(self, runs: QuerySet[Run], name: str, workload: str) -> QuerySet[Run]:
+        """As the reader sees it, so that a filter cannot test a guess at a hidden one."""
+        runs, screen = runs.filter(workload=workload), Screen(actor_of(self.request).audience)
+        if screen.shows_all:
+            return runs
+        commands = runs.values("workload", "tool", "command_line").distinct()
+        return (
+            runs.none() if any(screen.run_fields(run)["workload"] != workload for run in commands) else runs
+        )
 
     class Meta:
         model = Run

@@ -1,3 +1,4 @@
+import copy
 from typing import Any
 
 from django.db.models import QuerySet
@@ -22,6 +23,7 @@ from apps.web.fields import validated
 
 HTTP_STATUS = {"imported": 201, "duplicate": 200, "previewed": 200, "failed": 422}
 ERRORS_IN_DETAIL = 3
+FOR_UPLOADERS = "A file could not be read. Uploaders see why."
 
 
 class FileProblemSerializer(serializers.Serializer):
@@ -67,6 +69,14 @@ class UploadSerializer(UploadSummarySerializer):
         # Declared here because `errors` is also an attribute of every serializer.
         return {**super().get_fields(), "errors": FileProblemSerializer(many=True, read_only=True)}
 
+    def to_representation(self, upload: Upload) -> dict[str, Any]:
+        if not actor_of(self.context["request"]).has(Role.UPLOADER):
+            # These quote the files, and a dry run's runs are not screened as stored ones are.
+            upload = copy.copy(upload)
+            upload.errors = [{**error, "detail": FOR_UPLOADERS} for error in upload.errors]
+            upload.tables, upload.coverage, upload.preview = [], None, None
+        return super().to_representation(upload)
+
     def get_experiment_url(self, upload: Upload) -> str | None:
         experiment = Experiment.objects.filter(slug=experiment_slug(upload.fields)).first()
         return (
@@ -78,8 +88,8 @@ class UploadSerializer(UploadSummarySerializer):
 
     def get_detail(self, upload: Upload) -> str:
         if upload.status == Upload.Status.FAILED:
-            sentences = [error["detail"] for error in upload.errors[:ERRORS_IN_DETAIL]]
-            more = len(upload.errors) - len(sentences)
+            sentences = dict.fromkeys(error["detail"] for error in upload.errors[:ERRORS_IN_DETAIL])
+            more = len(upload.errors[ERRORS_IN_DETAIL:])
             return (
                 " ".join(sentences) + (f" `errors` has {more} more." if more else "")
                 or "The upload holds no files."
