@@ -3,6 +3,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
@@ -19,7 +20,12 @@ from apps.accounts.audit import Audited, record
 from apps.accounts.first_admin import needs_admin
 from apps.accounts.models import AuditEntry, Installation, Role, Token, User
 from apps.accounts.tokens import LONGEST_LIFE_DAYS, issue_token, revoke_token
+from apps.analysis.quantities import counted
+from apps.web.consequences import named, quoted
 from apps.web.fields import MomentField, StrictInput
+from apps.web.removal import Goes, Lines, PreviewsRemoval, Stays
+
+LAST_ADMIN = "This is the last admin. Make another user an admin first."
 
 
 class UserSerializer(StrictInput, serializers.ModelSerializer):
@@ -34,7 +40,7 @@ class UserSerializer(StrictInput, serializers.ModelSerializer):
         return make_password(password)
 
 
-class UserViewSet(Audited, viewsets.ModelViewSet):
+class UserViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
     """Users, for admins. Deleting or deactivating one also stops that user's tokens."""
 
     queryset = User.objects.all()
@@ -49,6 +55,20 @@ class UserViewSet(Audited, viewsets.ModelViewSet):
         with keeping_an_admin():
             super().perform_destroy(instance)
 
+    def removal_question(self, user: User) -> str:
+        return f"Delete the user {user} for good?"
+
+    def removal_lines(self, user: User) -> Lines:
+        if list(User.objects.filter(role=Role.ADMIN, is_active=True)[:2]) == [user]:
+            raise serializers.ValidationError(LAST_ADMIN)
+        own = ": your own, so you are signed out" if user == actor_of(self.request).user else ""
+        yield Goes(f"The account {user}, with the {user.role} role{own}")
+        if tokens := [quoted(token.name) for token in user.tokens.order_by("id") if token.state == "active"]:
+            yield Goes(f"{counted(len(tokens), 'active token')}: {named(tokens)}")
+        if settings.BENCHHUB_SSO_HEADER:
+            yield Stays("Single sign-on, which makes the account again. To keep someone out, deactivate it")
+        yield Stays("The user's entries in the audit trail")
+
 
 @contextmanager
 def keeping_an_admin() -> Iterator[None]:
@@ -57,7 +77,7 @@ def keeping_an_admin() -> Iterator[None]:
         had_admin = not needs_admin()
         yield
         if had_admin and needs_admin():
-            raise serializers.ValidationError("This is the last admin. Make another user an admin first.")
+            raise serializers.ValidationError(LAST_ADMIN)
 
 
 class TokenSerializer(StrictInput, serializers.ModelSerializer):
@@ -102,7 +122,7 @@ def visible_tokens(actor: Actor) -> QuerySet[Token]:
     return tokens.filter(owner=actor.user) if actor.user else tokens.none()
 
 
-class TokenViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+class TokenViewSet(PreviewsRemoval, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     """Your API tokens; for an admin, everyone's. DELETE revokes."""
 
     serializer_class = TokenSerializer
@@ -133,6 +153,15 @@ class TokenViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     def perform_destroy(self, instance: Token) -> None:
         revoke_token(instance)
         record(actor_of(self.request), "token.revoked", instance.name, id=instance.pk)
+
+    def removal_question(self, token: Token) -> str:
+        return f"Revoke the token {quoted(token.name)} for good?"
+
+    def removal_lines(self, token: Token) -> Lines:
+        if token.state == "active":
+            use = f"last used on {token.last_used_at:%Y-%m-%d}" if token.last_used_at else "never used"
+            yield Goes(f"The {token.role} access of whatever uses it. It was {use}")
+        yield Stays("The token's place in the list, as revoked")
 
 
 class AuditEntrySerializer(serializers.ModelSerializer):

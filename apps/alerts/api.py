@@ -5,7 +5,6 @@ from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
 from rest_framework.decorators import action
-from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,8 +12,11 @@ from apps.accounts.audit import Audited
 from apps.accounts.models import Role
 from apps.alerts.evaluation import clear_all
 from apps.alerts.models import Alert, Channel, Rule
+from apps.alerts.removal import channel_lines, refuse_if_needed, rule_lines
 from apps.alerts.serializers import AlertSerializer, ChannelSerializer, NotificationSerializer, RuleSerializer
 from apps.alerts.tasks import queue_test_message
+from apps.web.consequences import quoted
+from apps.web.removal import Lines, PreviewsRemoval
 
 
 class AlertFilter(filters.FilterSet):  # type: ignore[misc]
@@ -31,7 +33,7 @@ class AlertViewSet(viewsets.ReadOnlyModelViewSet):
     read_role = Role.VIEWER
 
 
-class Managed(Audited, viewsets.ModelViewSet):
+class Managed(PreviewsRemoval, Audited, viewsets.ModelViewSet):
     http_method_names = ["get", "head", "post", "patch", "delete"]
     read_role = Role.VIEWER
     write_role = Role.OPERATOR
@@ -46,17 +48,26 @@ class RuleViewSet(Managed):
         clear_all(instance)
         super().perform_destroy(instance)
 
+    def removal_question(self, rule: Rule) -> str:
+        return f"Delete the rule {quoted(rule.name)} for good?"
+
+    def removal_lines(self, rule: Rule) -> Lines:
+        return rule_lines(rule)
+
 
 class ChannelViewSet(Managed):
     queryset = Channel.objects.all()
     serializer_class = ChannelSerializer
 
     def perform_destroy(self, instance: Any) -> None:
-        if rule := instance.rules.first():
-            raise ValidationError(
-                f"The rule “{rule}” sends to this channel alone. Change or delete it first."
-            )
+        refuse_if_needed(instance)
         super().perform_destroy(instance)
+
+    def removal_question(self, channel: Channel) -> str:
+        return f"Delete the channel {channel} for good?"
+
+    def removal_lines(self, channel: Channel) -> Lines:
+        return channel_lines(channel)
 
     @extend_schema(request=None, responses={202: NotificationSerializer})
     @action(detail=True, methods=["post"])

@@ -14,12 +14,15 @@ from rest_framework.response import Response
 from apps.accounts.actor import actor_of
 from apps.accounts.audit import Audited, record
 from apps.accounts.models import Role
+from apps.analysis.quantities import counted
 from apps.comparisons.models import Note, SavedView, ShareLink
 from apps.comparisons.queries import page_views
 from apps.comparisons.sharing import issue_link, revoke_link
 from apps.formats.masking import mask
 from apps.runs.models import Experiment, validate_slug
+from apps.web.consequences import named, quoted
 from apps.web.fields import NameField, StrictInput
+from apps.web.removal import Goes, Lines, PreviewsRemoval, Stays
 
 # Of each, in one experiment: its page and its report hold them all.
 MOST_ENTRIES = 50
@@ -92,7 +95,7 @@ class NewShareSerializer(ShareSerializer):
         fields = (*ShareSerializer.Meta.fields, "url")  # type: ignore[assignment]
 
 
-class EntryViewSet(Audited, viewsets.ModelViewSet):
+class EntryViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
     filterset_class = ByExperiment
     http_method_names = ["get", "head", "post", "patch", "delete"]
     read_role = Role.VIEWER
@@ -105,6 +108,15 @@ class NoteViewSet(EntryViewSet):
     queryset = Note.objects.select_related("experiment")
     serializer_class = NoteSerializer
 
+    def removal_question(self, note: Note) -> str:
+        return "Delete this note for good?"
+
+    def removal_lines(self, note: Note) -> Lines:
+        length = counted(len(note.text.split()), "word")
+        yield Goes(f"The note by {note.author} of {note.created_at:%Y-%m-%d}, {length}: {quoted(note.text)}")
+        others = counted(note.experiment.written_notes.count() - 1, "other note")
+        yield Stays(f"The experiment {note.experiment.slug}, with its runs and {others}")
+
 
 class SavedViewViewSet(EntryViewSet):
     """Named views of an experiment's page. Its reports hold them all."""
@@ -112,8 +124,17 @@ class SavedViewViewSet(EntryViewSet):
     queryset = SavedView.objects.select_related("experiment")
     serializer_class = SavedViewSerializer
 
+    def removal_question(self, view: SavedView) -> str:
+        return f"Delete the view {quoted(view.name)} for good?"
 
-class ShareViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    def removal_lines(self, view: SavedView) -> Lines:
+        yield Goes(f"The view {quoted(view.name)}, from the page and the reports of {view.experiment.slug}")
+        yield Stays("The runs, and any link to the view that has been copied")
+        if others := view.experiment.saved_views.exclude(pk=view.pk).order_by("id"):
+            yield Stays(f"{counted(len(others), 'other view')}: {named(quoted(one.name) for one in others)}")
+
+
+class ShareViewSet(PreviewsRemoval, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     """Links that open one experiment, read-only, without an account. DELETE revokes."""
 
     queryset = ShareLink.objects.select_related("experiment")
@@ -136,3 +157,18 @@ class ShareViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     def perform_destroy(self, instance: ShareLink) -> None:
         revoke_link(instance)
         record(actor_of(self.request), "share.revoked", str(instance), name=instance.name)
+
+    def removal_question(self, link: ShareLink) -> str:
+        return f"Revoke {_link_title(link)} for good?"
+
+    def removal_lines(self, link: ShareLink) -> Lines:
+        if not link.revoked_at:
+            made = f"{link.created_by} made on {link.created_at:%Y-%m-%d}"
+            yield Goes(f"The access to {link.experiment.slug} of everyone who has the link that {made}")
+        yield Stays("Whatever they have downloaded")
+        if others := link.experiment.share_links.filter(revoked_at=None).exclude(pk=link.pk).order_by("id"):
+            yield Stays(f"{counted(len(others), 'other open link')}: {named(map(_link_title, others))}")
+
+
+def _link_title(link: ShareLink) -> str:
+    return f"the link for {quoted(link.name)}" if link.name else f"link {link.pk}"

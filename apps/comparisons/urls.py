@@ -6,6 +6,7 @@ from apps.comparisons.annotations_api import NoteViewSet, SavedViewViewSet, Shar
 from apps.comparisons.api import BoxesView, DifferencesView, ExportView, FigureView, OverlayView
 from apps.comparisons.exports.files import FILE_PATTERN
 from apps.comparisons.pages import experiment
+from apps.comparisons.run_changes import RunChangePreviewView
 from apps.comparisons.sharing import SECRET_PATTERN
 from apps.comparisons.verdicts import urls as verdicts
 from apps.runs.models import SLUG_PATTERN
@@ -25,6 +26,7 @@ api = [
     re_path(rf"{EXPERIMENT}differences/$", DifferencesView.as_view(), name="differences"),
     re_path(rf"{EXPERIMENT}{EXPORT}", ExportView.as_view(), name="export"),
     path("overlay/", OverlayView.as_view(), name="overlay"),
+    path("run-changes/preview/", RunChangePreviewView.as_view(), name="run-change-preview"),
     *router.urls,
     *verdicts.api,
 ]

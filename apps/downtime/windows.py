@@ -52,7 +52,7 @@ def create_window(
 @exclusively()
 def extend_window(actor: Actor, window: Window, end: datetime) -> None:
     """Never shortens, so requests that cross or repeat do no harm."""
-    _refuse_if_foreign(window)
+    refuse_if_foreign(window)
     window.refresh_from_db()
     if window.cancelled_at or window.end <= timezone.now():
         raise Conflict(f"Window {window.pk} is over. Create a new one.")
@@ -66,7 +66,7 @@ def extend_window(actor: Actor, window: Window, end: datetime) -> None:
 @exclusively()
 def cancel_window(actor: Actor, window: Window) -> None:
     """Does nothing to one that is over, so a script can always call it on its way out."""
-    _refuse_if_foreign(window)
+    refuse_if_foreign(window)
     window.refresh_from_db()
     now = timezone.now()
     if not window.cancelled_at and window.end > now:
@@ -86,6 +86,6 @@ def cancel_own_windows(actor: Actor, host_names: list[str]) -> list[int]:
     return [window.pk for window in windows]
 
 
-def _refuse_if_foreign(window: Window) -> None:
+def refuse_if_foreign(window: Window) -> None:
     if window.origin != Window.Origin.BENCHHUB:
         raise Conflict(f"Window {window.pk} was made in Opsview by {window.requested_by}. Change it there.")

@@ -4,7 +4,9 @@ from rest_framework.validators import UniqueValidator
 from apps.accounts.audit import Audited
 from apps.accounts.models import Role
 from apps.hosts.models import Host
+from apps.web.consequences import named
 from apps.web.fields import NameField, StrictInput
+from apps.web.removal import Goes, Lines, PreviewsRemoval
 
 
 class HostSerializer(StrictInput, serializers.ModelSerializer):
@@ -27,7 +29,7 @@ class HostSerializer(StrictInput, serializers.ModelSerializer):
         return list(dict.fromkeys(tags))
 
 
-class HostViewSet(Audited, viewsets.ModelViewSet):
+class HostViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
     queryset = Host.objects.all()
     serializer_class = HostSerializer
     lookup_field = "name"
@@ -35,3 +37,9 @@ class HostViewSet(Audited, viewsets.ModelViewSet):
     http_method_names = ["get", "head", "post", "patch", "delete"]
     read_role = Role.VIEWER
     write_role = Role.OPERATOR
+
+    def removal_question(self, host: Host) -> str:
+        return f"Remove the host {host} for good?"
+
+    def removal_lines(self, host: Host) -> Lines:
+        yield Goes(f"The host {host}, tagged {named(host.tags)}" if host.tags else f"The host {host}")

@@ -19,6 +19,7 @@ ACCESS = {
         api:figure api:differences api:export
         password tokens downtime opsview-servers fleet host source experiments run raw-file live-run
         experiment alerts status reference metrics api:token-list api:token-detail api:schema api:boxes
+        api:token-removal
         api:overlay api:verdict api:alert-list api:alert-detail
         history api:history api:gate""",
     ("viewer", "uploader"): """
@@ -35,12 +36,14 @@ ACCESS = {
         api:source-variables api:host-list api:host-detail api:rule-list api:rule-detail api:channel-list
         api:channel-detail api:channel-test""",
     ("viewer", "admin"): "api:expiryrule-list api:expiryrule-detail",
-    ("uploader", "uploader"): "upload",
-    (
-        "operator",
-        "operator",
-    ): "audit api:auditentry-list api:auditentry-detail api:share-list api:share-detail",
-    ("admin", "admin"): "users api:user-list api:user-detail",
+    ("uploader", "uploader"): """
+        upload api:note-removal api:view-removal api:run-change-preview
+        trash api:trash-list api:trash-detail api:trash-restore api:trash-removal api:trash-empty""",
+    ("operator", "operator"): """
+        audit api:auditentry-list api:auditentry-detail api:share-list api:share-detail api:share-removal
+        api:host-removal api:source-removal api:rule-removal api:channel-removal api:downtime-removal
+        api:recurrence-removal api:opsview-server-removal""",
+    ("admin", "admin"): "users api:user-list api:user-detail api:user-removal",
 }
 LEAST_ROLES = {name: roles for roles, names in ACCESS.items() for name in names.split()}
 NEED_A_USER = {"password", "tokens", "opsview-servers"}

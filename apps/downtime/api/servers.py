@@ -2,7 +2,7 @@ from typing import Any
 
 import httpx
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import OpenApiResponse, extend_schema
+from drf_spectacular.utils import OpenApiResponse, extend_schema, extend_schema_view
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import ValidationError
@@ -18,10 +18,12 @@ from apps.downtime.api.fields import wait_field
 from apps.downtime.api.waiting import wait_while
 from apps.downtime.locking import exclusively
 from apps.downtime.models import OpsviewServer
+from apps.downtime.removal import server_lines
 from apps.downtime.routing import mark_due
 from apps.downtime.tasks import nudge_due_servers
 from apps.web.described import described, schema_of
 from apps.web.fields import NameField, StrictInput, validated
+from apps.web.removal import Lines, PreviewsRemoval
 
 DEFAULT_IMPORT_WAIT_S = 30
 IMPORT_OUTCOME = {"at": str, "added": int, "known": int, "skipped": list[str], "error": str}
@@ -95,7 +97,8 @@ class RemovalSerializer(serializers.Serializer):
     )
 
 
-class OpsviewServerViewSet(Audited, viewsets.ModelViewSet):
+@extend_schema_view(removal=extend_schema(parameters=[RemovalSerializer]))
+class OpsviewServerViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
     queryset = OpsviewServer.objects.all()
     serializer_class = OpsviewServerSerializer
     http_method_names = ["get", "head", "post", "patch", "delete"]
@@ -118,10 +121,18 @@ class OpsviewServerViewSet(Audited, viewsets.ModelViewSet):
     )
     def destroy(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """Take BenchHub's windows out of this server, then forget it."""
-        force = validated(RemovalSerializer, request.query_params)["force"]
-        is_gone = servers.remove_server(actor_of(request), self.get_object(), force)
+        is_gone = servers.remove_server(actor_of(request), self.get_object(), self._is_forced())
         nudge_due_servers()
         return Response(status=204 if is_gone else 202)
+
+    def _is_forced(self) -> bool:
+        return bool(validated(RemovalSerializer, self.request.query_params)["force"])
+
+    def removal_question(self, server: OpsviewServer) -> str:
+        return f"Forget {server} now?" if self._is_forced() else f"Remove the Opsview server {server}?"
+
+    def removal_lines(self, server: OpsviewServer) -> Lines:
+        return server_lines(server, self._is_forced())
 
     @extend_schema(request=None, responses={202: OpsviewServerSerializer})
     @action(detail=True, methods=["post"])

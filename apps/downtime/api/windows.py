@@ -15,9 +15,12 @@ from apps.downtime.api.waiting import wait_for_opsview
 from apps.downtime.models import Recurrence, State, Window
 from apps.downtime.orders import Idempotency, carry_out
 from apps.downtime.recurrence import stop_recurrence
+from apps.downtime.removal import recurrence_lines, window_lines
 from apps.downtime.tasks import nudge_due_servers
+from apps.web.consequences import quoted
 from apps.web.described import described
 from apps.web.fields import validated
+from apps.web.removal import Lines, PreviewsRemoval
 
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key", str, "header", description="A retry with the same key makes no second window."
@@ -44,7 +47,7 @@ class DowntimeAccess:
     lookup_value_regex = "[0-9]{1,18}"
 
 
-class WindowViewSet(DowntimeAccess, viewsets.ReadOnlyModelViewSet):
+class WindowViewSet(PreviewsRemoval, DowntimeAccess, viewsets.ReadOnlyModelViewSet):
     serializer_class = WindowSerializer
     queryset = Window.objects.none()
 
@@ -109,6 +112,13 @@ class WindowViewSet(DowntimeAccess, viewsets.ReadOnlyModelViewSet):
         windows.cancel_window(actor_of(request), window)
         return Response(self._once_settled([window.pk], wait_s)[0])
 
+    def removal_question(self, window: Window) -> str:
+        return f"Cancel the window {quoted(window.comment)}?"
+
+    def removal_lines(self, window: Window) -> Lines:
+        windows.refuse_if_foreign(window)
+        return window_lines(window)
+
     @extend_schema(
         request=inputs.CancellationSerializer,
         responses=inline_serializer("CancelledWindows", {"results": WindowSerializer(many=True)}),
@@ -132,7 +142,7 @@ class RecurrenceSerializer(serializers.ModelSerializer):
         )
 
 
-class RecurrenceViewSet(DowntimeAccess, viewsets.ReadOnlyModelViewSet):
+class RecurrenceViewSet(PreviewsRemoval, DowntimeAccess, viewsets.ReadOnlyModelViewSet):
     """The rules behind repeating windows. One is made by `POST downtimes/` with `repeat`."""
 
     queryset = Recurrence.objects.prefetch_related("hosts")
@@ -145,3 +155,9 @@ class RecurrenceViewSet(DowntimeAccess, viewsets.ReadOnlyModelViewSet):
         stop_recurrence(actor_of(request), recurrence)
         nudge_due_servers()
         return Response(self.get_serializer(recurrence).data)
+
+    def removal_question(self, recurrence: Recurrence) -> str:
+        return f"Stop repeating {quoted(recurrence.comment)}?"
+
+    def removal_lines(self, recurrence: Recurrence) -> Lines:
+        return recurrence_lines(recurrence)
