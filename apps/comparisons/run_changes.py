@@ -53,7 +53,7 @@ class RunChangePreviewView(APIView):
 
 
 def consequences_of(runs: Sequence[Run], changes: Mapping[str, Any]) -> Consequences:
-    """`goes` names the runs and what happens to them; `stays` counts the rest of their variants."""
+    """`goes` says what happens, a merge first, and names the runs; `stays` counts the rest of their variants."""
     by_variant: dict[tuple[str, str], list[Run]] = defaultdict(list)
     for run in runs:
         by_variant[run.experiment.slug, run.variant].append(run)
@@ -64,7 +64,7 @@ def consequences_of(runs: Sequence[Run], changes: Mapping[str, Any]) -> Conseque
     ]
     return Consequences(
         _question(counted(len(runs), "run"), changes),
-        goes=[*touched, *_merges(list(by_variant), others, changes), *_new_values(changes)],
+        goes=[*_merges(list(by_variant), others, changes), *_new_values(changes), *touched],
         stays=[
             f"{counted(others[slug, variant], 'other run')} of {quoted(variant)} in {slug}"
             for slug, variant in by_variant

@@ -23,7 +23,7 @@ def merges(told):
 def test_the_runs_are_named_and_nothing_is_changed(api, ids):
     assert preview(api, ids[:1], variant="c") == {
         "question": "Rename the variant of 1 run to “c”?",
-        "goes": [f"1 run of “a” in study: run {ids[0]} (8 threads)", "New variant: “c”"],
+        "goes": ["New variant: “c”", f"1 run of “a” in study: run {ids[0]} (8 threads)"],
         "stays": ["1 other run of “a” in study", "The results and the raw files"],
     }
     assert api.get(f"runs/{ids[0]}/").json()["variant"] == "a"
@@ -40,7 +40,7 @@ def test_every_way_of_merging_variants_is_told(api, ids):
 
 
 def test_a_move_says_whether_the_experiment_exists(api, ids):
-    assert "does not exist yet" in preview(api, ids, experiment="stduy")["goes"][-1]
+    assert "does not exist yet" in preview(api, ids, experiment="stduy")["goes"][0]
 
 
 def test_what_would_fail_halfway_is_refused_at_the_start(api, ids):
