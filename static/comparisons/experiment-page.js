@@ -1,6 +1,9 @@
 import { pageData } from "../common/dom.js";
+import { onSubmit } from "../common/once.js";
+import { moveToTrash } from "../common/trash.js";
 import { openView } from "../common/view-url.js";
 import { showFilters } from "./filters.js";
+import { startRunSelection } from "./run-selection.js";
 import { mainQuery, Source } from "./source.js";
 import { startTimeline } from "./timeline.js";
 import { startWorkbench } from "./workbench.js";
@@ -23,6 +26,12 @@ function start({ source: root, figure, filters }) {
   document.addEventListener("viewchange", followView);
   followView();
 }
+
+const selection = document.getElementById("edit-runs");
+if (selection) startRunSelection(selection);
+
+const deletion = document.getElementById("delete-experiment");
+onSubmit(deletion, (button) => moveToTrash({ experiment: deletion.dataset.slug }, button, "/"));
 
 if (document.getElementById("workbench-data")) start(pageData("workbench-data"));
 

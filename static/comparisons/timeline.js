@@ -55,19 +55,19 @@ function controlsOf(figure, dimension, change, range) {
 /** `dimensions` are those in which the experiment's runs differ. */
 export function startTimeline(source, dimensions) {
   const holder = document.getElementById("time-figure");
-  const boxes = [...document.querySelectorAll("input[name=run]")];
+  const toggles = [...document.querySelectorAll("[data-draw]")];
   const presets = [...document.querySelectorAll("[data-runs]")];
   const controls = new Controls(document.getElementById("time-controls"));
   let chosen = (viewValue("runs") ?? "").split(",").filter(Boolean);
 
-  function tick() {
-    for (const box of boxes) box.checked = chosen.includes(box.value);
+  function markChosen() {
+    for (const toggle of toggles) toggle.setAttribute("aria-pressed", chosen.includes(toggle.dataset.draw));
     for (const preset of presets) preset.setAttribute("aria-pressed", preset.dataset.runs === chosen.join());
   }
 
   function show(figure) {
     chosen = figure.view.runs ?? chosen;
-    tick();
+    markChosen();
     controls.show(controlsOf(figure, dimensions, change, range));
     view.hidden = new Set(viewValues("time.hide"));
     view.show(figure);
@@ -106,17 +106,19 @@ export function startTimeline(source, dimensions) {
 
   function choose(ids) {
     chosen = [...new Set(ids)].sort((a, b) => a - b);
-    tick();
+    markChosen();
     change({ runs: chosen.join() });
   }
 
   for (const preset of presets)
     preset.addEventListener("click", () => choose(preset.dataset.runs.split(",")));
-  for (const box of boxes)
-    box.addEventListener("change", () =>
-      choose(box.checked ? [...chosen, box.value] : chosen.filter((id) => id !== box.value)),
+  for (const toggle of toggles) {
+    const id = toggle.dataset.draw;
+    toggle.addEventListener("click", () =>
+      choose(chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id]),
     );
+  }
   document.getElementById("add-foreign")?.addEventListener("click", () => pickForeignRuns(chosen, choose));
-  tick();
+  markChosen();
   refresh();
 }

@@ -2,10 +2,11 @@
 const SOON_MS = 1500;
 const CALM_MS = 30_000;
 
-/** What someone is typing, reading in an opened list, or being told stays as it is. */
+/** What someone is typing, sending, reading in an opened list, or being told stays as it is. */
 function isInUse(part) {
   const edited = [...part.querySelectorAll("input")].some((input) => input.value !== input.defaultValue);
-  return edited || part.contains(document.activeElement) || part.querySelector("details[open], [role=alert]");
+  const inHand = part.querySelector("details[open], [role=alert], [aria-busy]");
+  return edited || inHand || part.contains(document.activeElement);
 }
 
 async function refresh() {

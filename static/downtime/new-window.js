@@ -1,5 +1,5 @@
 import { call } from "../common/api.js";
-import { notice } from "../common/dom.js";
+import { leave, onSubmit } from "../common/once.js";
 
 function order(form) {
   const data = new FormData(form);
@@ -10,20 +10,6 @@ function order(form) {
 function narrowHosts(form, text) {
   for (const box of form.querySelectorAll("[name=hosts]")) {
     box.closest("label").hidden = !box.checked && !box.value.toLowerCase().includes(text.toLowerCase());
-  }
-}
-
-async function create(form) {
-  const button = form.querySelector("button.primary");
-  form.querySelector(".notice")?.remove();
-  button.disabled = true;
-  try {
-    await call("POST", form.action, order(form));
-    location.reload();
-  } catch (error) {
-    button.parentElement.before(notice("bad", error.message));
-    button.disabled = false;
-    button.focus();
   }
 }
 
@@ -39,8 +25,8 @@ export function setUpNewWindow(dialog, opener) {
     until.disabled = !repeat.value;
     until.closest("label").hidden = until.disabled;
   });
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    create(form);
+  onSubmit(form, async () => {
+    await call("POST", form.action, order(form));
+    return leave();
   });
 }

@@ -16,7 +16,7 @@ rule?.addEventListener("input", async () => {
   const typed = () => Object.fromEntries(new FormData(rule));
   const asked = typed();
   const text = await call("POST", `${rule.dataset.api.split(" ")[1]}?dry_run`, asked).then(
-    (reply) => `It would delete ${counted(reply.due_runs, "run")} now.`,
+    (reply) => `It would move ${counted(reply.due_runs, "run")} to the trash now.`,
     () => "",
   );
   if (JSON.stringify(asked) === JSON.stringify(typed())) rule.querySelector("output").textContent = text;

@@ -1,37 +1,25 @@
-// The forms that say where a run's telemetry lies: its clocks' offsets, and its hosts and start.
+// The forms that set the offsets of a run's telemetry clocks.
 import { call } from "../common/api.js";
-import { notice } from "../common/dom.js";
+import { isChanged } from "../common/fields.js";
+import { leave, onSubmit } from "../common/once.js";
+import { runAddress } from "./run-changes.js";
 
-function onSubmit(form, run, changesOf) {
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    form.querySelector(".notice")?.remove();
-    try {
-      await call("PATCH", `/api/v1/runs/${run.id}/`, changesOf(form.elements, event.submitter?.value));
-      location.reload();
-    } catch (error) {
-      form.append(notice("bad", error.message));
-    }
-  });
+/** Null goes back to the offset that BenchHub found. The other clocks keep what they have by now. */
+async function setOffset(run, clock, offsetS) {
+  const offsets = new Map(Object.entries((await call("GET", runAddress(run.id))).clock_offsets));
+  if (offsetS === null) offsets.delete(clock);
+  else offsets.set(clock, offsetS);
+  await call("PATCH", runAddress(run.id), { clock_offsets: Object.fromEntries(offsets) });
 }
 
 export function startAlignment(run) {
   for (const form of document.querySelectorAll("[data-clock]")) {
-    onSubmit(form, run, ({ offset }, chosen) => {
-      const offsets = new Map(Object.entries(run.clock_offsets));
-      if (chosen === "reset") offsets.delete(form.dataset.clock);
-      else offsets.set(form.dataset.clock, Number(chosen || offset.value));
-      return { clock_offsets: Object.fromEntries(offsets) };
+    const { offset } = form.elements;
+    onSubmit(form, async ({ value: chosen }) => {
+      if (chosen === "reset") await setOffset(run, form.dataset.clock, null);
+      else if (chosen || isChanged(offset))
+        await setOffset(run, form.dataset.clock, Number(chosen || offset.value));
+      return leave();
     });
-  }
-  const whereabouts = document.getElementById("whereabouts");
-  if (whereabouts) {
-    onSubmit(whereabouts, run, ({ hosts, started_at }) => ({
-      hosts: hosts.value
-        .split(",")
-        .map((name) => name.trim())
-        .filter(Boolean),
-      started_at: started_at.value.trim() || null,
-    }));
   }
 }

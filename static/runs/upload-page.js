@@ -1,5 +1,6 @@
 import { element, notice } from "../common/dom.js";
 import { counted, lines, number } from "../common/format.js";
+import { leave } from "../common/once.js";
 import { chosenFiles, droppedFiles } from "./dropped-files.js";
 import { sendUpload } from "./send-upload.js";
 import { showOutcome, showTableChoice } from "./upload-preview.js";
@@ -43,11 +44,13 @@ function setBusy(busy, locked = false) {
 }
 
 async function send(dryRun) {
+  if (!files.length || form.hasAttribute("data-importing")) return;
   sending.abort();
   sending = new AbortController();
   const { signal } = sending;
   setBusy(true, !dryRun);
   showProgress(0);
+  let isImported = false;
   try {
     if (totalBytes() > form.dataset.limitMb * MB) {
       throw new Error(
@@ -57,17 +60,20 @@ async function send(dryRun) {
     const reply = await sendUpload(files, [...fields(), ["dry_run", dryRun]], showProgress, signal);
     showOutcome(preview, reply);
     showTableChoice(form, reply);
-    if (!dryRun && reply.runs.length) openExperiment(reply);
+    isImported = !dryRun && reply.runs.length > 0;
+    if (isImported) await openExperiment(reply);
   } catch (error) {
     if (!signal.aborted) preview.replaceChildren(notice("bad", error.message));
   }
   if (!signal.aborted) setBusy(false);
+  // Until the files or the fields change.
+  if (isImported) importButton.disabled = true;
 }
 
-function openExperiment({ status, errors, experiment_url: url }) {
+function openExperiment({ status, errors, warnings, experiment_url: url }) {
   // Stays if there is something to read first.
-  if (status === "imported" && !errors.length) location.assign(url);
-  else if (url) preview.append(element("p", {}, element("a", { href: url }, "Open the experiment")));
+  if (status === "imported" && !errors.length && !warnings.length) return leave(url);
+  if (url) preview.append(element("p", {}, element("a", { href: url }, "Open the experiment")));
 }
 
 function changed() {
@@ -93,11 +99,12 @@ form.addEventListener("change", ({ target }) => {
   add(chosenFiles(target.files));
   target.value = "";
 });
+// The form's own button is the preview, so that is what Enter in a field does.
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  send(false);
+  if (progress.hidden) send(true);
 });
-checkButton.addEventListener("click", () => send(true));
+importButton.addEventListener("click", () => send(false));
 document.getElementById("clear").addEventListener("click", () => {
   files = [];
   for (const field of form.querySelectorAll("#table-choice [name]")) field.value = "";

@@ -48,6 +48,7 @@ export function showOutcome(holder, reply) {
       "bad",
       reply.errors.map((error) => error.detail),
     ),
+    ...notices("warning", reply.warnings),
     ...notices(
       "warning",
       reply.runs.flatMap((run) => run.warnings.map((warning) => `${run.paths[0]}: ${warning}`)),

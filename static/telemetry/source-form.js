@@ -1,6 +1,8 @@
 // Adds or changes a source. A new URL is tested first; one that fails can still be saved.
 import { call } from "../common/api.js";
 import { element, notice, pageData } from "../common/dom.js";
+import { isChanged } from "../common/fields.js";
+import { leave, onSubmit } from "../common/once.js";
 import { reportNotices } from "./report.js";
 
 const HIDDEN = "***";
@@ -66,6 +68,14 @@ async function addHostIfNew(name) {
   if (!known.ok) await call("POST", "/api/v1/hosts/", { name });
 }
 
+/** A new URL keeps no stored option, so it takes all of them along. */
+function onlyChanged({ url, options, ...rest }) {
+  const changes = Object.fromEntries(Object.entries(rest).filter(([name]) => isChanged(fields[name])));
+  if (isNewUrl()) return { ...changes, url, options };
+  const altered = Object.entries(options).filter(([name, value]) => value !== (stored[name] ?? null));
+  return altered.length ? { ...changes, options: Object.fromEntries(altered) } : changes;
+}
+
 async function save(skipTest) {
   const given = (name) => (!fields[name].parentElement.hidden && fields[name].value.trim()) || null;
   const options = Object.fromEntries(
@@ -77,30 +87,25 @@ async function save(skipTest) {
     const report = await call("POST", "/api/v1/sources/test/", address);
     result.replaceChildren(...reportNotices(report));
     fields.anyway.hidden = report.ok;
-    if (!report.ok) return;
+    if (!report.ok) return false;
   }
   const timing = { interval_s: given("interval_s"), slow_interval_s: given("slow_interval_s") };
   const source = { ...address, ...timing, instance: given("instance") };
   if (form.dataset.source) {
-    await call("PATCH", `/api/v1/sources/${form.dataset.source}/`, source);
-    return location.reload();
+    const changes = onlyChanged(source);
+    if (Object.keys(changes).length) await call("PATCH", `/api/v1/sources/${form.dataset.source}/`, changes);
+    return leave();
   }
   const host = form.dataset.host ?? (given("host") || hostInUrl());
   if (!host) throw new Error("Give the host a name.");
   await addHostIfNew(host);
   await call("POST", "/api/v1/sources/", { ...source, host });
-  location.assign(`/hosts/${encodeURIComponent(host)}/`);
+  return leave(`/hosts/${encodeURIComponent(host)}/`);
 }
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const buttons = form.querySelectorAll(".actions button");
-  for (const button of buttons) button.disabled = true;
-  await save(event.submitter === fields.anyway).catch((error) =>
-    result.replaceChildren(notice("bad", error.message)),
-  );
-  for (const button of buttons) button.disabled = false;
-});
+onSubmit(form, (button) =>
+  save(button === fields.anyway).catch((error) => result.replaceChildren(notice("bad", error.message))),
+);
 
 fields.url.addEventListener("input", () => {
   fields.anyway.hidden = true;

@@ -1,14 +1,15 @@
 import { call } from "../common/api.js";
 import { notice } from "../common/dom.js";
+import { onSubmit } from "../common/once.js";
 import { reportNotices } from "./report.js";
 
-document.getElementById("poll-now")?.addEventListener("click", async ({ target: button }) => {
+const poll = document.getElementById("poll-now");
+onSubmit(poll, async () => {
   const result = document.getElementById("poll-result");
-  button.disabled = true;
   result.replaceChildren(notice("", "Polling…"));
   const failed = (error) => [notice("bad", error.message)];
-  result.replaceChildren(...(await call("POST", button.dataset.address).then(reportNotices, failed)));
-  button.disabled = false;
+  result.replaceChildren(...(await call("POST", poll.dataset.address).then(reportNotices, failed)));
+  return true;
 });
 
 document.getElementById("variable-search")?.addEventListener("input", ({ target }) => {

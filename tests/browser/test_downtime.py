@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.confirming import agree, next_page
 from tests.support.opsview import opsview_server
 from tests.support.opsview_model import PASSWORD, USERNAME
 from tests.support.programs import eventually
@@ -15,7 +16,6 @@ def opsview(site_api):
 
 
 def test_an_operator_connects_opsview_then_creates_extends_and_cancels_a_window(page, opsview):
-    page.on("dialog", lambda dialog: dialog.accept())
     page.goto("/downtime/opsview/")
     for label, value in {
         "Name": "lab",
@@ -43,21 +43,27 @@ def test_an_operator_connects_opsview_then_creates_extends_and_cancels_a_window(
     row = page.get_by_role("row").filter(has_text="<b>Kernel</b> upgrade")
     expect(row).to_contain_text("active")
     (booked,) = opsview.ours("monitored-2")
-    with page.expect_navigation():
+    with next_page(page):
         row.get_by_role("button", name="Extend").click()
     eventually(
         lambda: [row.end for row in opsview.ours("monitored-2")] == [booked.end + 3600], "the extension"
     )
     row.get_by_role("button", name="Cancel").click()
+    agree(page, "1 downtime in the Opsview server lab, on monitored-2")
     expect(row).to_contain_text("cancelled")
     assert opsview.holds_nothing_of_ours("monitored-2")
+
+    page.goto("/downtime/opsview/")
+    page.get_by_text("Change or remove lab").click()
+    page.get_by_role("button", name="Remove this server").click()
+    agree(page, "2 hosts tagged lab: monitored-1 and monitored-2")
+    expect(page.get_by_text("Add yours below")).to_be_visible()
 
 
 def test_a_repeating_window_is_planned_in_local_time_at_phone_width(page, site_api):
     host = "a-host-with-a-rather-long-name.lab.example.com"
     site_api.post("hosts/", json={"name": host}).raise_for_status()
     page.set_viewport_size({"width": 360, "height": 740})
-    page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"/downtime/?host={host}&zone=Asia/Tokyo&from=2090-01-01")
     page.get_by_role("button", name="New window").click()
     page.get_by_label("Why").fill("Base backup")
@@ -72,4 +78,5 @@ def test_a_repeating_window_is_planned_in_local_time_at_phone_width(page, site_a
     page.locator("#timeline rect").click()
     expect(page.locator("tr:target")).to_contain_text("Base backup")
     page.get_by_role("button", name="Stop repeating").click()
+    agree(page, "1 window already planned, from 2090-01-02 13:00 UTC")
     expect(page.locator("#past")).to_contain_text("Base backup")

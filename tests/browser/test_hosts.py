@@ -3,6 +3,7 @@ import time
 
 from playwright.sync_api import expect
 
+from tests.browser.confirming import agree
 from tests.support.programs import free_port
 
 
@@ -41,9 +42,9 @@ def test_a_pasted_url_becomes_a_chart_that_gains_points(page, site_api):
     expect(page).to_have_url(re.compile("/hosts/renamed/"))
     assert site_api.get("hosts/renamed/").json()["tags"] == ["ssd", "bench"]
 
-    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_text("Rename, tag or remove the host").click()
     page.get_by_role("button", name="Remove the host").click()
+    agree(page)
     expect(page).to_have_url(re.compile("/hosts/$"))
     assert site_api.get("hosts/renamed/").status_code == 404
 

@@ -98,7 +98,7 @@ def test_a_real_pgbench_stall_is_shaded_and_the_view_is_in_the_url(page):
     assert drawn(canvas) == zoomed
 
     page.get_by_role("button", name="Show the whole run").click()
-    page.locator("input[name=run]:checked").first.uncheck()
+    page.locator("#runs").get_by_role("button", name="Draw run", pressed=True).first.click()
     assert drawn(canvas, lambda chart: len(chart["lines"]) == 5)["x"] == [0, 35]
 
 

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.charts import drawn
+from tests.browser.confirming import agree
 from tests.support.logs import rates, sysbench_log
 
 
@@ -24,25 +25,17 @@ def test_a_run_is_renamed_moved_and_deleted(page, site_api):
     expect(page.get_by_role("alert")).to_contain_text("experiment: Use up to 100 letters")
     page.locator("#edit [name=experiment]").fill("after")
     page.locator("#edit").get_by_role("button", name="Save").click()
+    agree(page, "Moved to the experiment after, which does not exist yet")
     expect(page.locator("h1")).to_contain_text("Night 1")
     assert site_api.get(f"runs/{run['id']}/").json()["labels"] == {"nodes": "4", "disk": "ssd"}
 
-    page.on("dialog", lambda question: question.accept())
     page.locator("#edit summary").click()
     page.get_by_role("button", name="Delete the run").click()
+    agree(page, "Night 1")
     page.wait_for_url("**/experiments/after/")
     expect(page.get_by_text("No runs yet")).to_be_visible()
-
-
-def test_ticked_runs_are_changed_together(page, site_api):
-    for level in (100, 200):
-        add_run(site_api, "bulk", rates(level))
-    page.goto("/experiments/bulk/")
-    page.on("dialog", lambda question: question.accept())
-    page.locator("#edit-runs summary").click()
-    page.locator("#edit-runs [name=variant]").fill("renamed")
-    page.get_by_role("button", name="Apply").click()
-    expect(page.locator("#runs tbody").get_by_text("renamed")).to_have_count(2)
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#runs")).to_contain_text("Night 1")
 
 
 def test_a_pattern_of_stalls_is_one_row_until_unfolded_and_one_can_be_dismissed(page, site_api):
@@ -95,7 +88,16 @@ def test_the_reference_lists_the_routes(page):
 def test_pages_fit_a_phone_and_charts_follow_the_theme(page, site_api):
     run = add_run(site_api, "phone", rates(100, stalls=[(20, 25)]))
     page.set_viewport_size({"width": 375, "height": 700})
-    for path in ("/", "/upload/", "/tokens/", "/users/", "/audit/", "/experiments/phone/", run["url"]):
+    for path in (
+        "/",
+        "/upload/",
+        "/tokens/",
+        "/users/",
+        "/audit/",
+        "/trash/",
+        "/experiments/phone/",
+        run["url"],
+    ):
         page.goto(path, wait_until="networkidle")
         assert page.evaluate("document.documentElement.scrollWidth") == 375, path
     canvas = page.locator("#charts canvas").first

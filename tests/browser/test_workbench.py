@@ -11,7 +11,9 @@ from statistics import geometric_mean, median
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.accessibility import assert_accessible
 from tests.browser.charts import drawn, values
+from tests.browser.confirming import agree
 from tests.support import studies
 from tests.support.logs import rates, sysbench_log
 from tests.support.programs import ROOT
@@ -84,13 +86,6 @@ def cells(page, table=".heat"):
 
 def records(name):
     return list(csv.DictReader(studies.published(name)[name].splitlines()))
-
-
-def assert_accessible(page):
-    page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text())
-    found = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
-    serious = [one for one in found if one["impact"] in ("serious", "critical")]
-    assert [(one["id"], [node["html"] for node in one["nodes"][:3]]) for one in serious] == []
 
 
 def test_pgbench_on_one_and_four_volumes(page, open_study):
@@ -312,13 +307,13 @@ def test_a_study_is_annotated_shared_and_read_offline(page, open_study, browser,
     files = {f"a_8_run{n}.txt": sysbench_log(rates(100 * n)) for n in (1, 2, 9)}
     open_study("report", files, variant=MARKUP)
     open_study("report", {"b.txt": sysbench_log(rates(300))})
-    page.on("dialog", lambda question: question.accept())
 
     for box in page.locator("input[name=run]").all():
         box.set_checked("900" in box.locator("xpath=ancestor::tr").inner_text())
     page.locator("#edit-runs summary").click()
     page.get_by_label("Reason").fill(MARKUP)
     page.get_by_role("button", name="Exclude", exact=True).click()
+    agree(page)
     expect(page.locator("#figure")).to_contain_text(f"(excluded: {MARKUP})")
     page.goto("/experiments/report/")
     page.get_by_text("Add a note").click()
