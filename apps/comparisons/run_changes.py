@@ -53,7 +53,7 @@ class RunChangePreviewView(APIView):
 
 
 def consequences_of(runs: Sequence[Run], changes: Mapping[str, Any]) -> Consequences:
-    """`goes` says what happens, a merge first, and names the runs; `stays` counts the rest of their variants."""
+    """`goes` says what happens, a merge first, and names the runs; `stays` counts the other runs."""
     by_variant: dict[tuple[str, str], list[Run]] = defaultdict(list)
     for run in runs:
         by_variant[run.experiment.slug, run.variant].append(run)
