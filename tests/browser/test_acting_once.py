@@ -134,15 +134,15 @@ def test_enter_on_the_upload_page_previews_and_only_the_button_imports(page, sit
 
     page.get_by_role("button", name="Import").dblclick()
     page.wait_for_url("**/experiments/entered/")
-    (run,) = site_api.get("runs/?experiment=entered").json()["results"]
+    assert site_api.get("experiments/entered/").json()["run_count"] == 1
 
     # An import with something to say stays on the page.
-    site_api.delete(f"runs/{run['id']}/")
     page.goto("/upload/?experiment=entered")
-    page.locator("[name=variant]").fill("half-typed")
+    page.locator("[name=variant]").fill("again")
     choose(log)
-    expect(page.locator("#preview .warning")).to_contain_text("trash")
+    warnings = ["1 run is a copy of another", "a.txt: This is a copy of run"]
+    expect(page.locator("#preview .warning")).to_contain_text(warnings)
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_role("link", name="Open the experiment")).to_be_visible()
-    expect(page.locator("#preview .warning")).to_contain_text("trash")
+    expect(page.locator("#preview .warning")).to_contain_text(warnings[:1])
     expect(page.get_by_role("button", name="Import")).to_be_disabled()

@@ -81,7 +81,7 @@ def test_an_admin_adds_a_user_who_signs_in_and_makes_a_token(page, browser, site
 
 
 def test_the_reference_lists_the_routes(page):
-    page.goto("/reference/")
+    page.goto("/reference/#/uploads/uploads_create")  # only the routes in view are drawn
     expect(page.locator("#reference")).to_contain_text("/api/v1/uploads/")
 
 
