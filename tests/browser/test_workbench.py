@@ -308,8 +308,7 @@ def test_a_study_is_annotated_shared_and_read_offline(page, open_study, browser,
     open_study("report", files, variant=MARKUP)
     open_study("report", {"b.txt": sysbench_log(rates(300))})
 
-    for box in page.locator("input[name=run]").all():
-        box.set_checked("900" in box.locator("xpath=ancestor::tr").inner_text())
+    page.locator("#runs tbody tr", has_text="900").get_by_role("checkbox").check()
     page.locator("#edit-runs summary").click()
     page.get_by_label("Reason").fill(MARKUP)
     page.get_by_role("button", name="Exclude", exact=True).click()
