@@ -17,7 +17,9 @@ from apps.accounts.models import Role
 from apps.analysis.quantities import counted
 from apps.comparisons.models import Note, SavedView, ShareLink
 from apps.comparisons.queries import page_views
+from apps.comparisons.screened_queries import saved_query
 from apps.comparisons.sharing import issue_link, revoke_link
+from apps.comparisons.study import Study
 from apps.formats.masking import mask
 from apps.runs.models import Experiment, validate_slug
 from apps.web.consequences import named, quoted
@@ -72,6 +74,10 @@ class SavedViewSerializer(OfExperiment):
     class Meta:
         model = SavedView
         fields = ("id", "experiment", "name", "query", "created_at")
+
+    def to_representation(self, view: SavedView) -> dict[str, Any]:
+        study = Study(view.experiment, {}, actor_of(self.context["request"]).audience)
+        return super().to_representation(view) | {"query": saved_query(view, study)}
 
     def validate_query(self, text: str) -> str:
         query = QueryDict(text.removeprefix("?"))

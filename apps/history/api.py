@@ -16,8 +16,10 @@ from rest_framework.views import APIView
 from apps.accounts import audit
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
+from apps.analysis.quantities import counted
 from apps.comparisons.verdicts.model import Unanswerable
 from apps.history.expiry import consequences_of
+from apps.history.matching import Match
 from apps.history.models import ChangePoint, ExpiryRule, Scan
 from apps.history.overview import History, HistoryQuerySerializer, change_points_of, history_of
 from apps.history.scanning import catch_up
@@ -25,6 +27,7 @@ from apps.history.serializers import ChangePointSerializer, DryRunSerializer, Ex
 from apps.runs.models import Experiment
 from apps.web.described import schema_of
 from apps.web.fields import validated
+from apps.web.removal import Goes, Lines, PreviewsRemoval, Stays
 
 CHANGE_POINTS = {"type": "array", "items": {"$ref": "#/components/schemas/ChangePoint"}}
 
@@ -86,7 +89,7 @@ class ChangePointViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet)
         audit.record(actor, "change-point.reviewed", str(point), **review)
 
 
-class ExpiryRuleViewSet(audit.Audited, viewsets.ModelViewSet):
+class ExpiryRuleViewSet(PreviewsRemoval, audit.Audited, viewsets.ModelViewSet):
     """Rules that send old runs to the trash, whoever uploaded them. So only an admin may set one."""
 
     queryset = ExpiryRule.objects.select_related("experiment")
@@ -115,3 +118,15 @@ class ExpiryRuleViewSet(audit.Audited, viewsets.ModelViewSet):
     def perform_destroy(self, instance: ExpiryRule) -> None:
         super().perform_destroy(instance)
         Scan.objects.filter(experiment=instance.experiment).delete()
+
+    def removal_question(self, rule: ExpiryRule) -> str:
+        return f"Remove the expiry rule {rule.match}?"
+
+    def removal_lines(self, rule: ExpiryRule) -> Lines:
+        days = counted(rule.keep_days, "day")
+        yield Goes(f"The rule that sends runs with {rule.match} to the trash after {days}")
+        match, runs = Match.parse(rule.match), rule.experiment.runs.values_list("variant", "labels")
+        matching = counted(sum(match.covers(*run) for run in runs), "matching run")
+        yield Stays(f"{matching} in {rule.experiment.slug}")
+        if rule.deleted_runs:
+            yield Stays(f"What it has sent to the trash so far: {counted(rule.deleted_runs, 'run')}")

@@ -43,7 +43,7 @@ ACCESS = {
         audit api:auditentry-list api:auditentry-detail api:share-list api:share-detail api:share-removal
         api:host-removal api:source-removal api:rule-removal api:channel-removal api:downtime-removal
         api:recurrence-removal api:opsview-server-removal""",
-    ("admin", "admin"): "users api:user-list api:user-detail api:user-removal",
+    ("admin", "admin"): "users api:user-list api:user-detail api:user-removal api:expiryrule-removal",
 }
 LEAST_ROLES = {name: roles for roles, names in ACCESS.items() for name in names.split()}
 NEED_A_USER = {"password", "tokens", "opsview-servers"}

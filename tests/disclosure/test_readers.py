@@ -64,7 +64,6 @@ def leaks(texts, *marks):
 @pytest.mark.any_database
 def test_no_reader_below_uploader_finds_a_planted_secret(uploader, viewer, settings):
     paths = [path for path in api_paths(crawler(uploader), most_of_a_kind=9) if path != "schema/"]
-    paths = [path for path in paths if not path.startswith("views/")]
     paths = [path for path in paths if not path.startswith("experiments/study/export/")]  # FIGURES has them
     paths += [f"experiments/study/{path}" for path in (*FIGURES, *VERDICTS)]
     runs = Run.objects.filter(experiment__slug="study")

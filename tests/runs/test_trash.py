@@ -103,7 +103,7 @@ def test_runs_cannot_return_before_their_experiment_and_go_for_good_with_it(api,
 
 def test_the_confirmation_names_what_goes_and_what_stays(api, ids):
     said = api.post("trash/?dry_run", {"runs": ids[3:]}).json()
-    assert said["goes"] == [*(f"Run {pk}: new, 8 threads" for pk in ids[3:]), "All of the variant new"]
+    assert said["goes"] == ["All of the variant new", *(f"Run {pk}: new, 8 threads" for pk in ids[3:])]
     assert (said["stays"][0], Run.objects.count()) == ("3 runs of main", 6)
 
 

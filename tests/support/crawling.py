@@ -14,7 +14,7 @@ QUERIES = {
     "experiments/{slug}/verdict/": "?baseline=before&contender=after",
 }
 # These change with the time of asking.
-PASSING = {"health", "last_used_at", "now", "now_s"}
+PASSING = {"health", "last_used_at", "now", "now_s", "question", "goes", "stays"}
 EXPORTS = ("report.html", "summary.md", "runs.csv", "files.xml", "differences.json", "verdict.csv")
 MOST_PAGES = 300
 

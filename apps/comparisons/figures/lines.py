@@ -44,7 +44,7 @@ def chosen_runs(study: Study, view: View, figure: Figure) -> list[Run]:
             figure.caption.append(f"{len(ids):,} of the {len(timed):,} runs with intervals are drawn.")
     figure.view["runs"] = [str(run_id) for run_id in ids]
     if not ids:
-        raise NothingToDrawError("Choose a concurrency, or tick runs in the table.")
+        raise NothingToDrawError("Choose a concurrency, or runs to draw in the table.")
     if len(ids) > MOST_RUNS:
         raise NothingToDrawError(
             f"{len(ids):,} runs are more than the {MOST_RUNS} that can be overlaid. Filter them."

@@ -41,7 +41,7 @@ def of_trashing_runs(experiment: Experiment, runs: QuerySet[Run]) -> Consequence
     lines = [", ".join(filter(None, [f"Run {run.pk}: {run}", run.workload])) for run in chosen]
     return Consequences(
         question=f"Move {say.counted(len(chosen), 'run')} to the trash?",
-        goes=[*_listed(lines, "run"), *_listed([f"All of the variant {one}" for one in ended], "variant")],
+        goes=[*_listed([f"All of the variant {one}" for one in ended], "variant"), *_listed(lines, "run")],
         stays=[by_variant(left) if left else f"The experiment {experiment}, with no runs", RESTORABLE],
     )
 
