@@ -1,4 +1,4 @@
-"""Gives copies among the stored runs one identity, and packs the previews.
+"""Gives copies among the stored runs one identity, fills in their origins, and packs the previews.
 
 Equal figures within one upload had a digest each. Now they have the first one's.
 """
@@ -12,7 +12,12 @@ import zstandard
 from django.db import migrations
 from django.db.models import F, Q
 
+from apps.formats.naming import folder_names
+from apps.formats.paths import ARCHIVE_SUFFIX, folder_of, without_compression_suffix
+from apps.formats.patterns import match_path
+
 FIGURES = ("tool", "throughput", "duration_s", "complete", "error", "latency_ms", "intervals")
+IDS_PER_QUERY = 900
 COPY_WARNING = "The same output is also stored as run "
 
 
@@ -80,6 +85,29 @@ def _mark_tables(entries: list[dict[str, Any]], stored: dict[int, Any], upload_i
     return changed
 
 
+def fill_origins(apps: Any, _: Any) -> None:
+    runs, uploads = (apps.get_model("runs", name).objects for name in ("Run", "Upload"))
+    for upload_id, fields in list(uploads.filter(status="imported").values_list("id", "fields")):
+        if fields.get("variant"):
+            continue
+        by_origin = defaultdict(list)
+        for pk, paths in runs.filter(upload=upload_id).values_list("id", "paths"):
+            by_origin[_origin(paths, fields)].append(pk)
+        for origin, ids in by_origin.items():
+            for start in range(0, len(ids), IDS_PER_QUERY):
+                runs.filter(pk__in=ids[start : start + IDS_PER_QUERY]).update(origin=origin)
+
+
+def _origin(paths: list[str], fields: dict[str, Any]) -> str:
+    """The name of an upload that was one archive is known only if it was given as `filename`."""
+    pattern, filename = fields.get("pattern"), fields.get("filename", "")
+    found = next(filter(None, (match_path(pattern, path) for path in paths)), None) if pattern else None
+    named, folder = found or ({}, folder_of(paths[0]) if paths else "")
+    archives = [without_compression_suffix(filename), folder.partition("/")[0]]
+    folders = folder_names(folder, in_full=False) if named.get("variant") else []
+    return "/".join([*filter(ARCHIVE_SUFFIX.search, archives), *folders])
+
+
 def pack_previews(apps: Any, _: Any) -> None:
     uploads = apps.get_model("runs", "Upload").objects
     for pk in list(uploads.filter(status="previewed").values_list("id", flat=True)):
@@ -89,4 +117,8 @@ def pack_previews(apps: Any, _: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [("runs", "0002_trash_and_copies")]
-    operations = [migrations.RunPython(find_copies), migrations.RunPython(pack_previews)]
+    operations = [
+        migrations.RunPython(find_copies),
+        migrations.RunPython(fill_origins),
+        migrations.RunPython(pack_previews),
+    ]
