@@ -103,21 +103,21 @@ def test_a_folder_uploaded_at_random_moments_ends_with_each_run_once(api, seed):
 
 
 @pytest.mark.parametrize(
-    ("name", "rows", "added"),
+    ("name", "rows", "added", "counted"),
     [
-        ("day2.csv", "A,8,1455\nB,8,1230\nC,8,900\n", 3),
-        ("day1.csv", "A,8,1455\nB,8,1230\nC,8,900\n", 3),
-        ("day2.csv", "A,8,1455\n", 1),
-        ("day1.csv", "A,8,1455\nB,8,1200\nC,8,900\nA,8,1455\n", 1),
-        ("renamed.csv", "C,8,900\nB,8,1200\nA,8,1455\n", 0),
+        ("day2.csv", "A,8,1455\nB,8,1230\nC,8,900\n", 3, 6),
+        ("day1.csv", "A,8,1455\nB,8,1230\nC,8,900\n", 3, 4),
+        ("day2.csv", "A,8,1455\n", 1, 4),
+        ("day1.csv", "A,8,1455\nB,8,1200\nC,8,900\nA,8,1455\n", 1, 4),
+        ("renamed.csv", "C,8,900\nB,8,1200\nA,8,1455\n", 0, 3),
     ],
-    ids=["another day", "another day under one name", "a lone row", "grown", "renamed and sorted"],
+    ids=["another day", "corrected under one name", "a lone row", "grown", "renamed and sorted"],
 )
-def test_a_row_is_a_stored_run_only_if_its_table_is(api, name, rows, added):
+def test_a_row_is_a_stored_run_only_if_its_table_is(api, name, rows, added, counted):
     upload(api, {"day1.csv": f"{HEAD}A,8,1455\nB,8,1200\nC,8,900\n"})
     assert upload(api, {name: HEAD + rows})["added"] == added
     assert upload(api, {name: HEAD + rows})["added"] == 0
-    assert len(set(Run.objects.values_list("identity"))) == 3 + added
+    assert len(set(Run.objects.values_list("identity"))) == counted
 
 
 def test_tables_give_the_same_runs_together_as_one_after_the_other(api):

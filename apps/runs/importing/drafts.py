@@ -56,6 +56,11 @@ class Draft:
         named = {"variant": variant, "origin": origin, "as_read": {**self.as_read, "variant": variant}}
         return replace(self, parsed=replace(self.parsed, variant=variant), values=self.values | named)
 
+    def edited(self, variant: str) -> "Draft":
+        """As if a user had renamed it: it is still known by the name that was read."""
+        values = self.values | {"variant": variant}
+        return replace(self, parsed=replace(self.parsed, variant=variant), values=values)
+
     def entry(self, run_id: int | None) -> dict[str, Any]:
         place = {"path": self.path, "position": self.parsed.position}
         return {**place, "tool": self.parsed.tool, "digest": self.digest, "run_id": run_id}

@@ -6,6 +6,8 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Manager
+
 from apps.formats.paths import ARCHIVE_SUFFIX, stem_of
 from apps.runs.importing.drafts import PLACEMENT, Draft, placement
 from apps.runs.importing.fields import naming_of
@@ -32,12 +34,12 @@ class Known:
     naming: str
 
 
-def load_known(column: str, values: Collection[Any]) -> list[Known]:
+def load_known(column: str, values: Collection[Any], runs: Manager[Run] = Run.objects) -> list[Known]:
     """The stored runs with one of the values in that column, oldest first."""
     rows = [
         row
         for some in batches(list(values), IDS_PER_QUERY)
-        for row in Run.objects.filter(**{f"{column}__in": some}).values(*COLUMNS, *PLACEMENT)
+        for row in runs.filter(**{f"{column}__in": some}).values(*COLUMNS, *PLACEMENT)
     ]
     namings = {
         pk: naming_of(fields)

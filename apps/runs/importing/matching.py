@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
-from apps.runs.importing.continuing import find_continued
+from apps.runs.importing.continuing import Output, find_continued, find_wholes
 from apps.runs.importing.drafts import Draft
+from apps.runs.importing.equal_rows import EqualRows, Row, is_row
 from apps.runs.importing.fields import experiment_slug, naming_of
 from apps.runs.importing.known import Index, Known, ends_alike, load_known
 from apps.runs.importing.same_tables import Table, Tables
@@ -20,7 +21,9 @@ class Match:
     run: Known
     is_new: bool
     is_continued: bool = False
+    is_earlier_part: bool = False  # of its run, which stays as it is
     original: Known | None = None  # of a copy
+    absorbed: list[Known] = field(default_factory=list)  # further stored parts of a continued run
     warnings: list[str] = field(default_factory=list)
 
 
@@ -32,8 +35,10 @@ def match_drafts(drafts: Sequence[Draft], fields: Mapping[str, Any]) -> list[Mat
     matcher = _Matcher(drafts, fields)
     by_draft = {id(match.draft): match for of_file in files.values() for match in matcher.match(of_file)}
     matches = [by_draft[id(draft)] for draft in drafts]
+    _find_equal_rows(matches, experiment_slug(fields))
     _find_continued(matches, fields)
     _follow_stored_names(matches)
+    _follow_edited_names(matches)
     return matches
 
 
@@ -43,7 +48,7 @@ class _Matcher:
         self._present = {(draft.path, draft.digest) for draft in drafts}
         row_digests = {draft.digest for draft in drafts if draft.may_coincide}
         stored = load_known("digest", {draft.digest for draft in drafts})
-        self._tables = Tables([run for run in stored if run.digest in row_digests])
+        self._tables = Tables([run for run in stored if run.digest in row_digests], drafts)
         self._logs, self._claimed = Index(), set[Known]()
         self._originals: dict[str, Known] = {}
         for run in stored:
@@ -135,17 +140,59 @@ def _row_key(digest: str, place: Mapping[str, Any]) -> Hashable:
     return digest, place["concurrency"]
 
 
+def _find_equal_rows(matches: Sequence[Match], slug: str) -> None:
+    files, rows = defaultdict(list), {}
+    for match in (match for match in matches if is_row(match.draft)):
+        files[match.draft.path].append(match)
+        if match.is_new and not match.original:
+            values = match.draft.values
+            rows[match] = Row.of(match.run, values, values["telemetry"].get("costs", ()))
+    if not rows:
+        return
+    earlier, identities, completed = EqualRows(slug, list(rows.values())), dict[str, str](), set[Known]()
+    for of_file in files.values():
+        for match in of_file:  # it may be a copy of an earlier file's row, which has turned out to be one too
+            match.run.identity = identities.get(match.run.identity, match.run.identity)
+        fresh = {rows[match]: match for match in of_file if match in rows}
+        taken = {match.run.identity for match in of_file if match not in rows}
+        for row, (twin, gains_columns) in earlier.twins(list(fresh), len(of_file), taken).items():
+            match = fresh[row]
+            identities[match.run.identity] = twin.run.identity
+            match.run.identity = twin.run.identity
+            if gains_columns and twin.run not in completed:
+                completed.add(twin.run)
+                _become(match, twin.run)
+                match.is_continued = True
+            elif not twin.in_trash:
+                match.original = twin.run
+        earlier.add([row for row, match in fresh.items() if match.is_new], len(of_file))
+
+
 def _find_continued(matches: Sequence[Match], fields: Mapping[str, Any]) -> None:
-    fresh = {index: match.draft for index, match in enumerate(matches) if match.is_new}
+    fresh = {
+        Output.of(match.run, match.draft.parsed): match
+        for match in matches
+        if match.is_new and not is_row(match.draft)
+    }
+    slug, live_path = experiment_slug(fields), fields.get("recording", {}).get("path")
     taken = {match.run.run_id for match in matches}
-    live_path = fields.get("recording", {}).get("path")
-    slug, naming = experiment_slug(fields), naming_of(fields)
-    for index, stored in find_continued(fresh, slug, naming, taken, live_path).items() if fresh else ():
-        match = matches[index]
-        # The object stays, since a later file of the upload may be matched with it.
+    for output, (stored, *others) in find_continued(list(fresh), slug, taken, live_path).items():
+        match = fresh.pop(output)
         stored.identity = match.run.identity
-        vars(match.run).update(vars(stored))
-        match.is_new, match.is_continued = False, True
+        _become(match, stored)
+        match.is_continued = True
+        # One that a user has renamed or moved is theirs to delete.
+        match.absorbed = [run for run in others if run.placement == run.as_read]
+        taken |= {run.run_id for run in (stored, *others)}
+    for output, stored in find_wholes(list(fresh), slug, taken).items():
+        _become(fresh[output], stored)
+        fresh[output].is_earlier_part, fresh[output].original = True, None
+
+
+def _become(match: Match, stored: Known) -> None:
+    # The object stays, since a later file of the upload may be matched with it.
+    vars(match.run).update(vars(stored))
+    match.is_new = False
 
 
 def _follow_stored_names(matches: Sequence[Match]) -> None:
@@ -162,6 +209,17 @@ def _follow_stored_names(matches: Sequence[Match]) -> None:
         variant, origin = match.draft.as_read["variant"], match.draft.values["origin"]
         if variant in renamed or origin in origins:
             match.draft = match.draft.renamed(renamed.get(variant, variant), origins.get(origin, origin))
+
+
+def _follow_edited_names(matches: Sequence[Match]) -> None:
+    """Has new runs join their stored neighbours, if a user has given all of those one other variant."""
+    names = defaultdict(set)
+    for match in (match for match in matches if match.run.run_id):
+        read, now = match.draft.as_read["variant"], match.run.placement["variant"]
+        names[read].add(read if now == match.run.as_read["variant"] else now)
+    for match in (match for match in matches if match.is_new):
+        if len(own := names[match.draft.as_read["variant"]]) == 1:
+            match.draft = match.draft.edited(*own)
 
 
 def _without_pooling(names: Mapping[str, set[str]], variants: Iterable[str]) -> dict[str, str]:

@@ -1,33 +1,80 @@
 """What an uploader is told about the runs of an upload, beyond what their files hold."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from apps.analysis import quantities as say
+from apps.runs.importing.equal_rows import is_row
 from apps.runs.importing.known import parts_of
 from apps.runs.importing.matching import Match
 from apps.runs.models import Run
-from apps.runs.origins import PLACE, mixed_origins, pooling_sentence
+from apps.runs.origins import PLACE, UNNAMED, mixed_origins, place_of, pooling_sentence
 
 LISTED_FILES = 10
+PLACE_IN_ANY_BATCH = tuple(name for name in PLACE if name != "batch")
 
 
 def add_warnings(matches: Sequence[Match], slug: str) -> list[str]:
     """Gives the matches their own warnings, and returns those about the upload as a whole."""
-    return [*_left_out(matches), *_copies(matches), *_pooled(matches, slug)]
+    return [
+        *_left_out(matches),
+        *_earlier_parts(matches),
+        *_stored_rows(matches),
+        *_copies(matches),
+        *_pooled(matches, slug),
+    ]
 
 
 def _left_out(matches: Sequence[Match]) -> list[str]:
     originals = {
         match.draft.path: f"run {match.run.run_id} ({match.run.path})" if match.run.run_id else match.run.path
         for match in matches
-        if not (match.is_new or match.is_continued)
+        if not (match.is_new or match.is_continued or match.is_earlier_part)
         and (not match.run.run_id or parts_of(match.run.path)[-1] != parts_of(match.draft.path)[-1])
     }
     said = [
         f"{path} holds a copy of {original}, which is stored once." for path, original in originals.items()
     ]
+    return _first_few(said)
+
+
+def _earlier_parts(matches: Sequence[Match]) -> list[str]:
+    return _first_few(
+        [
+            f"{match.draft.path} holds an earlier part of run {match.run.run_id}, which stays as it is."
+            for match in matches
+            if match.is_earlier_part
+        ]
+        + [
+            f"Run {part.run_id} ({part.path}) is a part of run {match.run.run_id}, and goes to the trash."
+            for match in matches
+            for part in match.absorbed
+        ]
+    )
+
+
+def _stored_rows(matches: Sequence[Match]) -> list[str]:
+    """Of the tables that have changed since they were stored."""
+    rows = [match for match in matches if is_row(match.draft)]
+    changed = {match.draft.path for match in rows if match.is_new or match.is_continued}
+    stored = Counter(match.draft.path for match in rows if match.run.run_id and not match.is_new)
+    widened = {match.draft.path for match in rows if match.is_continued}
+    return _first_few(
+        [
+            f"{path} holds {say.counted(count, 'row')} stored before"
+            f"{' with fewer columns' if path in widened else ''}. Each counts once."
+            for path, count in stored.items()
+            if path in changed
+        ]
+    )
+
+
+def _first_few(said: list[str]) -> list[str]:
     more = len(said) - LISTED_FILES
-    return said[:LISTED_FILES] + ([f"So do {say.counted(more, 'more file')}."] if more > 0 else [])
+    return said[:LISTED_FILES] + (
+        [f"The same goes for {say.counted(more, 'more file')}."] if more > 0 else []
+    )
 
 
 def _copies(matches: Sequence[Match]) -> list[str]:
@@ -49,11 +96,27 @@ def _pooled(matches: Sequence[Match], slug: str) -> list[str]:
     own = {match.draft.values["origin"] for match in fresh}
     if not own or not stored.exclude(origin__in=own if len(own) == 1 else ()).exists():
         return []
-    runs = [*(match.draft.values for match in fresh), *stored.values("origin", *PLACE)]
-    mixed = mixed_origins(runs)[: len(fresh)]
+    mixed = _mixed([match.draft.values for match in fresh], list(stored.values("origin", *PLACE)))
     for match, origins in zip(fresh, mixed, strict=True):
-        if others := [
-            origin or "another upload" for origin in origins if origin != match.draft.values["origin"]
-        ]:
+        if others := [origin or UNNAMED for origin in origins if origin != match.draft.values["origin"]]:
             match.warnings.append(f"On upload it became a repeat of a run from {others[0]}.")
     return pooling_sentence(mixed)
+
+
+def _mixed(fresh: Sequence[Mapping[str, Any]], stored: Sequence[Mapping[str, Any]]) -> list[list[str]]:
+    """For each fresh run, the origins that it is pooled with, its own among them; or none."""
+    # By the archive or top folder alone, since a nightly archive may have a dated folder inside.
+    batches: dict[str, dict[str, set[str | None]]] = defaultdict(lambda: defaultdict(set))
+    for run in stored:
+        batches[place_of(run, PLACE_IN_ANY_BATCH)][run["origin"].partition("/")[0]].add(run["batch"])
+    mixed = []
+    for run, in_batch in zip(fresh, mixed_origins([*fresh, *stored]), strict=False):
+        top, earlier = run["origin"].partition("/")[0], batches[place_of(run, PLACE_IN_ANY_BATCH)]
+        if top in earlier:
+            # It has been said once, and the unnamed upload may well have been the same archive.
+            mixed.append([] if top and set(in_batch) == {"", run["origin"]} else in_batch)
+        else:
+            # Unnamed uploads in several batches are a series of repeats, which this one carries on.
+            others = [origin for origin, own in earlier.items() if origin or len(own) == 1]
+            mixed.append(in_batch or ([top, *others] if others else []))
+    return mixed

@@ -4,7 +4,7 @@ A row is too little to go by, so the whole file is the evidence. Files of failed
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -40,8 +40,9 @@ class EarlierRows:
 
 
 class Tables:
-    def __init__(self, rows: Sequence[Known]) -> None:
-        """`rows` are the stored runs that have the figures of some row of the upload."""
+    def __init__(self, rows: Sequence[Known], drafts: Iterable[Draft]) -> None:
+        """`rows` are the stored runs that have the figures of one of the drafts."""
+        self._drafts = {draft.digest: draft for draft in drafts}
         self._by_row: dict[str, list[Table]] = defaultdict(list)
         self._by_path: dict[tuple[str, ...], list[Table]] = defaultdict(list)
         by_id = {run.run_id: run for run in rows}
@@ -52,7 +53,8 @@ class Tables:
                     files[entry["path"]].append(entry)
             for path, entries in files.items():
                 if runs := [by_id[entry["run_id"]] for entry in entries if entry["run_id"] in by_id]:
-                    self.add(Table(path, [entry["digest"] for entry in entries], runs))
+                    table = Table(path, [entry["digest"] for entry in entries], runs)
+                    self.add(self._without_chance_rows(table, upload_id))
 
     def add(self, table: Table) -> None:
         self._by_path[parts_of(table.path)].append(table)
@@ -62,19 +64,41 @@ class Tables:
 
     def earlier_rows(self, drafts: Sequence[Draft]) -> EarlierRows:
         """`drafts` are all the runs of one file."""
-        path, counts = drafts[0].path, Counter(draft.digest for draft in drafts)
-        sharing = (table for digest in counts for table in self._by_row.get(digest, ()))
-        originals: list[Known] = []
-        namesakes: list[Known] = []
-        for table in dict.fromkeys([*self._by_path.get(parts_of(path), ()), *sharing]):
-            common = counts & table.counts
-            shared, smaller = common.total(), min(len(drafts), len(table.digests))
-            if _is_copy(shared, smaller, next((one for one in drafts if one.digest in common), None)):
-                originals += table.runs
-            elif shared and ends_alike(path, table.path):
-                # A sliding export drops its oldest rows, and their dates tell the others.
-                namesakes += [run for run in table.runs if shared == smaller or run.as_read["started_at"]]
-        return EarlierRows(list(dict.fromkeys(originals)), list(dict.fromkeys(namesakes)))
+        table = Table(drafts[0].path, [draft.digest for draft in drafts], [])
+        found = [self._rows_of(earlier, table) for earlier in self._candidates(table)]
+        return EarlierRows(
+            list(dict.fromkeys(run for rows in found for run in rows.originals)),
+            list(dict.fromkeys(run for rows in found for run in rows.namesakes)),
+        )
+
+    def _candidates(self, table: Table) -> list[Table]:
+        sharing = (other for digest in table.counts for other in self._by_row.get(digest, ()))
+        return list(dict.fromkeys([*self._by_path.get(parts_of(table.path), ()), *sharing]))
+
+    def _rows_of(self, earlier: Table, table: Table) -> EarlierRows:
+        common = table.counts & earlier.counts
+        shared, smaller = common.total(), min(len(table.digests), len(earlier.digests))
+        if _is_copy(
+            shared, smaller, next((self._drafts[one] for one in common if one in self._drafts), None)
+        ):
+            return EarlierRows(earlier.runs, [])
+        if not (shared and ends_alike(table.path, earlier.path)):
+            return EarlierRows([], [])
+        # A sliding export drops its oldest rows, and their dates tell the others.
+        return EarlierRows(
+            [], [run for run in earlier.runs if shared == smaller or run.as_read["started_at"]]
+        )
+
+    def _without_chance_rows(self, table: Table, upload_id: int) -> Table:
+        """Release 0.1.0 took any equal row for a stored run, so an upload's entries are judged again."""
+        doubted = {run for run in table.runs if run.upload_id != upload_id}
+        namesakes = self._by_path.get(parts_of(table.path), [])
+        # A growing table's last version has them all.
+        for earlier in [*namesakes[-1:], *self._candidates(table)] if doubted else ():
+            rows = self._rows_of(earlier, table)
+            if not (doubted := doubted - {*rows.originals, *rows.namesakes}):
+                break
+        return Table(table.path, table.digests, [run for run in table.runs if run not in doubted])
 
 
 def _is_copy(shared: int, smaller: int, first: Draft | None) -> bool:
@@ -87,9 +111,15 @@ def _is_copy(shared: int, smaller: int, first: Draft | None) -> bool:
 
 def _digits(draft: Draft) -> int:
     run = draft.parsed
-    figures = {run.throughput, *run.latency_ms.values(), *(one.value for one in run.measures.values())}
+    return digits_of(
+        [run.throughput, *run.latency_ms.values(), *(one.value for one in run.measures.values())]
+    )
+
+
+def digits_of(figures: Iterable[float | None]) -> int:
+    """How many significant digits the distinct figures have between them."""
     return sum(
         len(f"{abs(figure):.9e}".partition("e")[0].replace(".", "").rstrip("0"))
-        for figure in figures
+        for figure in set(figures)
         if figure
     )

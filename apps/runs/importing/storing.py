@@ -25,6 +25,7 @@ from apps.runs.storage.kept import keep
 from apps.runs.storage.previews import pack_preview
 from apps.runs.storage.removal import release_files, remove_files, remove_runs
 from apps.runs.storage.transactions import short_transactions
+from apps.runs.trash.moving import trash_runs
 
 BOOKKEEPING = ("as_read", "digest", "origin", "position", "stalled", "stall_spans", "telemetry_due_at")
 # So many unfinished runs are completed in the transaction that shows the new ones, and the rest just after.
@@ -110,7 +111,11 @@ def _store(upload: Upload, prepared: Prepared) -> None:
     status = Upload.Status
     final = status.IMPORTED if written or additions else status.DUPLICATE if matches else status.FAILED
     continued = [match for match in written if match.is_continued]
-    experiment = _Target(upload, is_needed=bool(written))
+    # A run that has been moved to another experiment is completed there.
+    slug = experiment_slug(upload.fields)
+    experiment = _Target(
+        upload, is_needed=any(match.run.placement["experiment"] == slug for match in written)
+    )
     with short_transactions(experiment.lock) as checkpoint:
         if experiment.stored:
             add_runs(
@@ -124,9 +129,17 @@ def _store(upload: Upload, prepared: Prepared) -> None:
             KeptFile.objects.filter(upload=upload, committed=False).update(committed=True)
         finish(upload, final)
         released = [complete_run(match, upload, files) for match in continued[:COMPLETED_AT_ONCE]]
+        if experiment.stored:
+            _trash_absorbed(continued, experiment.stored, upload)
         refresh_totals([experiment.stored.pk] if experiment.stored else [])
     if continued:
         _complete_the_rest(upload, continued, files, released)
+
+
+def _trash_absorbed(continued: Sequence[Match], experiment: Experiment, upload: Upload) -> None:
+    ids = [run.run_id for match in continued for run in match.absorbed]
+    if (runs := Run.objects.filter(experiment=experiment, pk__in=ids)).exists():
+        trash_runs(experiment, runs, f"upload {upload.pk}")
 
 
 def _complete_the_rest(
@@ -137,6 +150,13 @@ def _complete_the_rest(
             released.append(complete_run(match, upload, files))
             checkpoint()
     release_files(set().union(*released), {match.run.upload_id or 0 for match in continued})
+    if moved_to := {match.run.placement["experiment"] for match in continued} - {
+        experiment_slug(upload.fields)
+    }:
+        with transaction.atomic():
+            ids = list(Experiment.objects.filter(slug__in=moved_to).values_list("id", flat=True))
+            lock_experiments(ids)
+            refresh_totals(ids)
     catch_up(upload.runs.all(), budget_s=10)
 
 

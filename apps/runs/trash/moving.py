@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
@@ -14,6 +14,7 @@ from apps.accounts.actor import Actor
 from apps.accounts.audit import record
 from apps.analysis import quantities as say
 from apps.runs.experiments import lock_experiments, refresh_totals
+from apps.runs.importing.continuing import overlapping
 from apps.runs.models import Experiment, Run, TrashEntry
 from apps.runs.trash.consequences import by_variant
 
@@ -73,13 +74,23 @@ def _add_entry(experiment: Experiment, actor: Actor | str, **values: object) -> 
     return entry
 
 
-@transaction.atomic
 def restore(entry: TrashEntry, actor: Actor) -> Restored:
+    # Ahead of the transaction, since it may read many series.
+    parts = set() if entry.whole_experiment else _read_at_another_moment(entry)
+    return _restore(entry, actor, parts)
+
+
+@transaction.atomic
+def _restore(entry: TrashEntry, actor: Actor, parts: set[int]) -> Restored:
     experiment = Experiment.stored.select_for_update().filter(pk=entry.experiment_id).first()
     if experiment is None or not in_trash().select_for_update().filter(pk=entry.pk).exists():
         raise Http404("It is no longer in the trash.")
     record(actor, "trash.restored", f"{entry.slug}: {entry}")
-    restored = (_restore_experiment if entry.whole_experiment else _restore_runs)(entry, experiment)
+    restored = (
+        _restore_experiment(entry, experiment)
+        if entry.whole_experiment
+        else _restore_runs(entry, experiment, parts)
+    )
     refresh_totals([experiment.pk])
     return restored
 
@@ -97,10 +108,10 @@ def _restore_experiment(entry: TrashEntry, experiment: Experiment) -> Restored:
     return Restored(experiment, f"Restored as {experiment.slug}, since there is a new {entry.slug}.")
 
 
-def _restore_runs(entry: TrashEntry, experiment: Experiment) -> Restored:
+def _restore_runs(entry: TrashEntry, experiment: Experiment, parts: set[int]) -> Restored:
     if experiment.trashed:
         raise NotRestorable(f"The experiment {entry.slug} is in the trash too. Restore it first.")
-    doubles = _uploaded_again(entry)
+    doubles = {*_uploaded_again(entry), *parts}
     count = runs_in(entry).exclude(pk__in=doubles).update(trash_entry=None, renewed_at=timezone.now())
     detail = f"Restored {say.counted(count, 'run')}."
     if not doubles:
@@ -115,12 +126,25 @@ def _restore_runs(entry: TrashEntry, experiment: Experiment) -> Restored:
     return Restored(experiment, f"{detail} Uploaded again since, and left in the trash: {left}.")
 
 
+def _newer(entry: TrashEntry) -> QuerySet[Run]:
+    """The runs that have been uploaded or completed since the entry's were deleted."""
+    is_newer = Q(created_at__gt=entry.deleted_at) | Q(upload__created_at__gt=entry.deleted_at)
+    return Run.objects.filter(is_newer, experiment=entry.experiment_id)
+
+
+def _read_at_another_moment(entry: TrashEntry) -> set[int]:
+    """The entry's runs of which a longer or a shorter part has been uploaded since."""
+    runs, newer = runs_in(entry), _newer(entry)
+    return overlapping(
+        runs.exclude(digest__in=newer.values("digest")), newer.exclude(digest__in=runs.values("digest"))
+    )
+
+
 def _uploaded_again(entry: TrashEntry) -> list[int]:
     def key(digest: str, as_read: object) -> tuple[str, str]:
         return digest, json.dumps(as_read, sort_keys=True)
 
-    newer = Run.objects.filter(experiment=entry.experiment_id, created_at__gt=entry.deleted_at)
-    twins = newer.filter(digest__in=runs_in(entry).values("digest")).values_list("digest", "as_read")
+    twins = _newer(entry).filter(digest__in=runs_in(entry).values("digest")).values_list("digest", "as_read")
     unmatched, doubles = Counter(key(*twin) for twin in twins), []
     for pk, *run in runs_in(entry).values_list("id", "digest", "as_read") if unmatched else ():
         if unmatched[key(*run)]:

@@ -1,0 +1,163 @@
+"""Finds the rows that are probably copies, though their table as a whole is not a stored one.
+
+The evidence is too weak to drop a row, so it is stored and counts once.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from apps.runs.importing.drafts import Draft
+from apps.runs.importing.known import IDS_PER_QUERY, Known, ends_alike, load_known
+from apps.runs.importing.same_tables import TABLES_PER_ROW, digits_of
+from apps.runs.models import Run, Upload
+from apps.runs.storage.transactions import batches
+
+# Figures of fewer digits between them, such as 100 or 1455, often recur.
+PRECISE_DIGITS = 5
+# So that a table of many equal figures is not compared with itself row by row.
+MAX_CANDIDATES = 50
+FIGURES = ("throughput", "duration_s", "latency_ms", "measures", "main_measure")
+
+File = tuple[int | None, str]  # its upload and path
+
+
+@dataclass(eq=False)
+class Row:
+    run: Known
+    figures: Mapping[str, float]
+    main: float | None
+    in_trash: bool = False
+
+    @classmethod
+    def of(cls, run: Known, values: Mapping[str, Any], costs: Collection[str] = ()) -> "Row":
+        """`costs` are the measures that came from telemetry."""
+        figures = {name: values[name] for name in ("throughput", "duration_s") if values[name] is not None}
+        figures |= {name: one["value"] for name, one in values["measures"].items() if name not in costs}
+        figures |= {f"latency {name}": value for name, value in values["latency_ms"].items()}
+        return cls(run, figures, figures.get(values["main_measure"]), bool(values.get("trash_entry")))
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        return dict(json.loads(self.run.naming or "{}"))
+
+
+class Twin(NamedTuple):
+    row: Row
+    # The new row is this one with further columns, and nothing else has changed in their table.
+    gains_columns: bool
+
+
+class EqualRows:
+    def __init__(self, slug: str, rows: Sequence[Row]) -> None:
+        """`rows` are all that will be asked about."""
+        self._by_main: dict[Hashable, dict[File, list[Row]]] = defaultdict(dict)
+        self._sizes: Counter[File] = Counter()
+        # Those in the trash too, which may be restored beside their copies.
+        stored = Run.stored.filter(experiment__slug=slug, tool="table", intervals__lte=1)
+        stored = stored.exclude(upload__status__in=Upload.HIDING)
+        wanted, ids = {None, *(value for row in rows for value in row.figures.values())}, []
+        for pk, upload_id, paths, throughput in stored.values_list("id", "upload", "paths", "throughput"):
+            self._sizes[upload_id, paths[0]] += 1
+            ids += [pk] if throughput in wanted else []
+        values = {
+            one["id"]: one
+            for some in batches(ids, IDS_PER_QUERY)
+            for one in Run.stored.filter(pk__in=some).values(
+                "id", "trash_entry", "telemetry__costs", *FIGURES
+            )
+        }
+        for run in load_known("id", values, Run.stored):
+            one = values[run.run_id or 0]
+            self._index(Row.of(run, one, one["telemetry__costs"] or ()))
+
+    def add(self, rows: Sequence[Row], size: int) -> None:
+        """The new rows of a file of this upload, which has `size` in all."""
+        for row in rows:
+            self._sizes[None, row.run.path] = size
+            self._index(row)
+
+    def twins(self, rows: Sequence[Row], size: int, taken: Collection[str]) -> dict[Row, Twin]:
+        """`rows` are of one file of `size` rows. Its other rows have the identities in `taken`."""
+        twins, taken = dict[Row, Twin](), set(taken)
+        pairs = sorted(self._pairs(rows, taken).items(), key=lambda item: _preference(item[1]))
+        for file, equal in pairs:
+            is_namesake = ends_alike(rows[0].run.path, file[1])
+            share = len(equal) / min(size, self._sizes[file])
+            for new, old in equal.items():
+                is_precise = digits_of(old.figures[name] for name in _common(new, old)) >= PRECISE_DIGITS
+                is_copy = (is_precise or share >= 0.5) if is_namesake else (is_precise and share > 0.5)
+                if is_copy and new not in twins and old.run.identity not in taken:
+                    taken.add(old.run.identity)
+                    twins[new] = Twin(old, is_namesake and share >= 1 and _gains_columns(new, old))
+        return twins
+
+    def _index(self, row: Row) -> None:
+        if row.main:
+            files = self._by_main[row.main, row.run.as_read["concurrency"]]
+            files.setdefault((row.run.upload_id, row.run.path), []).append(row)
+
+    def _pairs(self, rows: Iterable[Row], taken: Collection[str]) -> dict[File, dict[Row, Row]]:
+        """For each earlier file, its equal of each row. Equal rows of one file are separate runs."""
+        pairs: dict[File, dict[Row, Row]] = defaultdict(dict)
+        waiting: dict[Hashable, list[Row]] = {}
+        for new in rows:
+            for key in {(value, new.run.as_read["concurrency"]) for value in new.figures.values()}:
+                for file, earlier in islice(reversed(self._by_main.get(key, {}).items()), TABLES_PER_ROW):
+                    if (key, file) not in waiting:
+                        waiting[key, file] = [old for old in earlier[::-1] if old.run.identity not in taken]
+                    if new not in pairs[file] and (old := _take_equal(new, waiting[key, file])):
+                        pairs[file][new] = old
+        return {file: equal for file, equal in pairs.items() if equal}
+
+
+def is_row(draft: Draft) -> bool:
+    return draft.parsed.tool == "table" and draft.parsed.intervals <= 1
+
+
+def _preference(equal: Mapping[Row, Row]) -> tuple[bool, bool, int, int]:
+    new, old = next(iter(equal.items()))
+    return old.in_trash, old.run.naming != new.run.naming, -len(equal), old.run.run_id or 0
+
+
+def _take_equal(new: Row, waiting: list[Row]) -> Row | None:
+    """From the end of `waiting`."""
+    for at in reversed(range(len(waiting))[-MAX_CANDIDATES:]):
+        old = waiting[at]
+        common = _common(new, old)
+        if common and all(new.figures[name] == old.figures[name] for name in common) and _agree(new, old):
+            return waiting.pop(at)
+    return None
+
+
+def _common(new: Row, old: Row) -> set[str]:
+    return new.figures.keys() & old.figures.keys()
+
+
+def _agree(new: Row, old: Row) -> bool:
+    """In the names and the date that the tables give them. What an upload was told says nothing of that."""
+    one, other = new.run.as_read, old.run.as_read
+    pattern = "".join(row.fields.get("pattern", "") for row in (new, old))
+
+    def differs(name: str, values: Collection[Any], given: Collection[str]) -> bool:
+        is_own = name not in given and f"{{{name}}}" not in pattern
+        return is_own and None not in values and len(set(values)) > 1
+
+    fields = {*new.fields, *old.fields}
+    labels = {*new.fields.get("labels", ()), *old.fields.get("labels", ())}
+    if new.run.path != old.run.path:
+        labels.add("repeat")  # a file's name may give it
+    return not (
+        differs("variant", [place["variant"].rpartition("/")[2] for place in (one, other)], fields)
+        or any(differs(name, [one[name], other[name]], fields) for name in ("workload", "started_at"))
+        or any(differs(key, [own, other["labels"].get(key)], labels) for key, own in one["labels"].items())
+    )
+
+
+def _gains_columns(new: Row, old: Row) -> bool:
+    is_stored = bool(old.run.run_id) and not old.in_trash
+    return is_stored and new.run.as_read == old.run.as_read and new.figures.keys() > old.figures.keys()
