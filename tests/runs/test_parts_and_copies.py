@@ -60,6 +60,13 @@ def test_an_equal_row_counts_once_unless_it_may_well_recur(api, first, name, sec
     assert upload(api, {name: HEAD + second}, batch=batch)["added"] == 0
 
 
+def test_one_equal_row_among_many_others_is_chance(api):
+    for night in (1, 2):
+        rows = "".join(f"A,{threads},{1000.37 + night * threads}\n" for threads in range(2, 25))
+        upload(api, {"r.csv": f"{HEAD}A,1,1455.32\n{rows}"}, batch=night)
+    assert counts() == (48, 48)
+
+
 def test_equal_tables_in_one_upload_count_once(api):
     upload(api, {f"x_run{number}.csv": f"{HEAD}A,8,1455.32\n" for number in (1, 2, 3)})
     assert counts() == (3, 1)

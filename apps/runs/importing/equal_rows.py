@@ -19,6 +19,9 @@ from apps.runs.storage.transactions import batches
 
 # Figures of fewer digits between them, such as 100 or 1455, often recur.
 PRECISE_DIGITS = 5
+UNMISTAKABLE_DIGITS = 10
+# Among hundreds of rows, a few precise ones are equal by chance.
+CHANCE_SHARE = 0.1
 # So that a table of many equal figures is not compared with itself row by row.
 MAX_CANDIDATES = 50
 FIGURES = ("throughput", "duration_s", "latency_ms", "measures", "main_measure")
@@ -89,9 +92,12 @@ class EqualRows:
             is_namesake = ends_alike(rows[0].run.path, file[1])
             share = len(equal) / min(size, self._sizes[file])
             for new, old in equal.items():
-                is_precise = digits_of(old.figures[name] for name in _common(new, old)) >= PRECISE_DIGITS
-                is_copy = (is_precise or share >= 0.5) if is_namesake else (is_precise and share > 0.5)
-                if is_copy and new not in twins and old.run.identity not in taken:
+                digits = digits_of(old.figures[name] for name in _common(new, old))
+                if (
+                    _is_copy(is_namesake, share, digits)
+                    and new not in twins
+                    and old.run.identity not in taken
+                ):
                     taken.add(old.run.identity)
                     twins[new] = Twin(old, is_namesake and share >= 1 and _gains_columns(new, old))
         return twins
@@ -117,6 +123,13 @@ class EqualRows:
 
 def is_row(draft: Draft) -> bool:
     return draft.parsed.tool == "table" and draft.parsed.intervals <= 1
+
+
+def _is_copy(is_namesake: bool, share: float, digits: int) -> bool:
+    """`share` is the part of the smaller table's rows that are equal."""
+    if not is_namesake:
+        return digits >= PRECISE_DIGITS and share > 0.5
+    return digits >= UNMISTAKABLE_DIGITS or share >= (CHANCE_SHARE if digits >= PRECISE_DIGITS else 0.5)
 
 
 def _preference(equal: Mapping[Row, Row]) -> tuple[bool, bool, int, int]:

@@ -153,10 +153,7 @@ def _complete_the_rest(
     if moved_to := {match.run.placement["experiment"] for match in continued} - {
         experiment_slug(upload.fields)
     }:
-        with transaction.atomic():
-            ids = list(Experiment.objects.filter(slug__in=moved_to).values_list("id", flat=True))
-            lock_experiments(ids)
-            refresh_totals(ids)
+        refresh_totals(Experiment.objects.filter(slug__in=moved_to).values_list("id", flat=True))
     catch_up(upload.runs.all(), budget_s=10)
 
 
