@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from apps.formats.ahead import worked_ahead
 from apps.formats.masking import MASK, SECRET_NAME, mask
 from apps.formats.suspect_lines import suspect_lines
 from apps.formats.tables.headers import MEASURES, Role, describe
 
+_REMEMBERED_LINES = 1024
+_REMEMBERED_LINE_CHARS = 1000
 _SEPARATORS = "\t|;,"
 _SECRET_CELL = re.compile(rf"""\s*"?(?:[\w.-]{{0,60}}|\w{{1,20}} ){SECRET_NAME}"?\s*""", re.I)
 _NUMBER_CELL = re.compile(r'\s*"?-?\d[\d.,]*"?\s*')
@@ -48,6 +51,8 @@ class FileMasker:
     def __init__(self, path: str) -> None:
         self._is_pgpass = path.lower().endswith(("pgpass", "pgpass.conf"))
         self._at_start = True
+        # A script's trace repeats its commands. Kept for this file only, since the keys hold passwords.
+        self._mask_repeated = lru_cache(_REMEMBERED_LINES)(mask)
         self._csv_separator = ""
         self._csv_separators_per_row = 0
         # By separator and width: whether the first such line heads a table of results.
@@ -120,7 +125,7 @@ class FileMasker:
         if self._csv_separator and line.count(self._csv_separator) >= self._csv_separators_per_row:
             # A password at the end of one cell must not swallow the numbers in the next.
             return self._csv_separator.join(map(mask, _cells(line, self._csv_separator)))
-        return mask(line)
+        return self._mask_repeated(line) if len(line) <= _REMEMBERED_LINE_CHARS else mask(line)
 
     def _mask_columns(self, line: str) -> str:
         if _RULE_LINE.fullmatch(line):

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 from apps.formats.scanning.lines import INVISIBLE
 
@@ -12,7 +13,9 @@ MASK = "***"
 # A bare `pass` or `token` is as likely to count repeats or words, so those need a prefix.
 # MySQL's authentication plugins, such as `mysql_native_password`, are things to benchmark.
 SECRET_NAME = (
-    r"(?:(?<!mysql_native_)(?<!caching_sha2_)(?<!sha256_)(?<!mysql_clear_)password[123]?"
+    r"(?=[-abdgjmprsu])"  # the first letters of what follows, which saves trying each name everywhere
+    r"(?:password(?<!mysql_native_password)(?<!caching_sha2_password)(?<!sha256_password)"
+    r"(?<!mysql_clear_password)[123]?"
     r"|passwd|passphrase|pwd|secret|sst_auth|(?:secret|secret[_-]access|api)[_-]?key"
     r"|(?:db|sql|pg|maria|root|user|admin|ssh|require|-)[_-]?pass"
     r"|(?:api|auth|access|benchhub|github|gitlab|job|-)[_-]?token)"
@@ -80,11 +83,17 @@ def _hide_mysql_option(match: re.Match[str]) -> str:
     return _hide(match) if is_password else match[0]
 
 
-def _rule(
-    triggers: str, pattern: str, hide: Callable[[re.Match[str]], str] = _hide
-) -> tuple[list[str], Callable[[], re.Pattern[str]], Callable[[re.Match[str]], str]]:
+class _Rule(NamedTuple):
+    triggers: list[str]
+    pattern: Callable[[], re.Pattern[str]]
+    hide: Callable[[re.Match[str]], str]
+    needs_name: bool
+
+
+def _rule(triggers: str, pattern: str, hide: Callable[[re.Match[str]], str] = _hide) -> _Rule:
     """Compiled on first use: most files need no rule, and compiling them all delays every command."""
-    return triggers.split(), cache(partial(re.compile, pattern, re.I | re.M)), hide
+    compiled = cache(partial(re.compile, pattern, re.I | re.M))
+    return _Rule(triggers.split(), compiled, hide, needs_name=triggers == _NAMES)
 
 
 _OPTIONS = r"(?:[^\s|;&]{1,200}+ +){0,30}?"
@@ -169,6 +178,7 @@ _RULES = (
         rf"^ {{0,40}}(?:diset \w+ )?(?=\w+_|require)\w{{0,60}}{SECRET_NAME} +(?![=|:]){_VALUE}(?= *$)",
     ),
 )
+_RULE_TRIGGERS = tuple({trigger for rule in _RULES for trigger in rule.triggers})
 
 
 def mask(text: str) -> str:
@@ -181,7 +191,16 @@ def mask(text: str) -> str:
 
 def _apply_rules(text: str) -> str:
     lowered = text.lower()
-    for triggers, pattern, hide in _RULES:
-        if any(trigger in lowered for trigger in triggers):
-            text = pattern().sub(hide, text)
+    has_name = True
+    for _, pattern, hide, needs_name in _rules_for(tuple(filter(lowered.__contains__, _RULE_TRIGGERS))):
+        if has_name or not needs_name:
+            text, count = pattern().subn(hide, text)
+            # The rules for names are the slow ones, and in `-psecret` the only name has just been hidden.
+            if count:
+                has_name = any(map(text.lower().__contains__, _NAMES.split()))
     return text
+
+
+@lru_cache(maxsize=1024)
+def _rules_for(triggers: tuple[str, ...]) -> list[_Rule]:
+    return [rule for rule in _RULES if any(trigger in triggers for trigger in rule.triggers)]
