@@ -1,10 +1,14 @@
 """One import neither holds the database nor keeps small uploads waiting."""
 
 import gzip
+import signal
+import sys
+import time
 
 import pytest
 from django.db import connection
 
+from apps.formats import reading
 from apps.runs import tasks
 from apps.runs.importing import places, storing
 from apps.runs.importing.importer import import_upload
@@ -105,3 +109,64 @@ def test_a_large_upload_waits_for_a_place_and_a_small_one_does_not(api, files, m
     tasks.import_upload(large[0])
     assert Upload.objects.get(pk=large[0]).finished_at
     assert nudged == large[1:]
+
+
+def spin(cpu_s):
+    end_s = time.process_time() + cpu_s
+    while time.process_time() < end_s:
+        pass
+
+
+@pytest.fixture
+def no_place(monkeypatch):
+    """Every place is taken, and any processor time at all makes an import large."""
+    monkeypatch.setattr(places, "_places", None)
+    monkeypatch.setattr(places, "SMALL_CPU_S", 0)
+    monkeypatch.setattr(places, "CHECK_EVERY_CPU_S", 0.01)
+    places.limit_large_imports(0)
+
+
+def test_a_small_file_that_is_slow_to_mask_waits_for_a_place(api, no_place, monkeypatch):
+    slow = api.upload({"pw.gz": gzip.compress(b"mysql -px\n" * 800_000)}, wait=0).json()["id"]
+    monkeypatch.setattr(places, "SMALL_CPU_S", 60)
+    assert api.upload({"small.txt": LOG}).status_code == 201
+    assert Upload.objects.values_list("status", "is_large", "attempts").get(pk=slow) == ("queued", True, 0)
+
+
+def test_a_slow_reader_is_stopped_without_blaming_its_file_and_goes_on_if_it_has_a_place(
+    api, no_place, no_worker, monkeypatch
+):
+    finished = []
+    monkeypatch.setattr(reading, "read_configuration", lambda *_: finished.append(spin(0.3)))
+    upload = api.upload({"t.csv": "variant,threads,tps\na,8,100\n"}, wait=0).json()["id"]
+    assert not import_upload(upload)
+    assert (Upload.objects.values_list("status", "errors").get(), finished) == (("queued", []), [])
+
+    Upload.objects.update(is_large=False)
+    places.limit_large_imports(1)
+    assert import_upload(upload)
+    assert Run.objects.count() == 1
+    assert signal.getitimer(signal.ITIMER_PROF) == (0, 0)
+
+
+def test_loading_a_module_is_not_counted_or_interrupted(no_place, monkeypatch, tmp_path):
+    (tmp_path / "slow_to_load.py").write_text(f"from {__name__} import spin\nspin(0.4)\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(places, "SMALL_CPU_S", 0.2)
+    places.Turn().timed(lambda: (__import__("slow_to_load"), spin(0.05)))
+    del sys.modules["slow_to_load"]
+
+
+def test_a_query_is_not_interrupted(db, no_place, monkeypatch):
+    steps = []
+
+    def slow_query(execute, *arguments):
+        monkeypatch.setattr(places, "SMALL_CPU_S", 0)
+        spin(0.1)
+        steps.append("queried")
+        return execute(*arguments)
+
+    monkeypatch.setattr(places, "SMALL_CPU_S", 60)
+    with connection.execute_wrapper(slow_query), pytest.raises(places.NoPlace):
+        places.Turn().timed(lambda: (Run.objects.count(), spin(5)))
+    assert steps == ["queried"]

@@ -42,7 +42,7 @@ def _attempt(upload: Upload, turn: places.Turn) -> None:
     try:
         turn.watch(incoming_bytes(upload))
         with workspace() as folder:
-            prepared = prepare(upload, incoming_files(upload, folder), folder, turn)
+            prepared = turn.timed(lambda: prepare(upload, incoming_files(upload, folder), folder, turn))
             (preview if upload.fields.get("dry_run") else store)(upload, prepared)
     except places.NoPlace:
         put_back(upload)

@@ -1,25 +1,39 @@
 """Keeps some of a worker's processes free for small uploads.
 
-A compressed file shows its size only as it is unpacked. So every import starts as a small one, and one that
-outgrows that takes one of a few places for large imports, or goes back into the queue to wait for one.
+A file shows its size only as it is unpacked, and its cost only as it is read. So every import starts as a
+small one, and one that outgrows that takes one of a few places for large imports, or goes back into the
+queue to wait for one.
 """
 
 import fcntl
+import signal
 import tempfile
-from collections.abc import Iterator
+import time
+import traceback
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import IO
+from types import FrameType
+from typing import IO, TypeVar
 
 from apps.formats.limits import MIB
 
 SMALL_BYTES = 8 * MIB
 SMALL_FILES = 200
 SMALL_RUNS = 500
+SMALL_CPU_S = 2.0
+CHECK_EVERY_CPU_S = 0.05
+# An exception at an arbitrary point of these could leave a lock held or a connection half used.
+UNINTERRUPTIBLE = {"concurrent", "threading", "logging", "django", "kombu", "redis"}
+
+Result = TypeVar("Result")
 
 
-class NoPlace(Exception):
-    """The upload is large, and so are enough of those being imported."""
+class NoPlace(BaseException):
+    """The upload is large, and so are enough of those being imported.
+
+    Not an Exception, which a reader would take for a fault in its file.
+    """
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,45 @@ class Turn:
                 self.is_large = True
                 return
         raise NoPlace
+
+    def timed(self, work: Callable[[], Result]) -> Result:
+        """Does work that is safe to abandon, and takes a place once that has cost SMALL_CPU_S.
+
+        Raises NoPlace from a signal, so that no reader has to check the time. Needs the main thread.
+        """
+        if _places is None or self.is_large:
+            return work()
+        spent_s, checked_s = 0.0, time.process_time()
+
+        def check(_: int, frame: FrameType | None) -> None:
+            nonlocal spent_s, checked_s
+            before_s, checked_s = checked_s, time.process_time()
+            packages = _packages_at_work(frame)
+            if "importlib" in packages:  # what a new process loads is no cost of this upload
+                return
+            spent_s += checked_s - before_s
+            # With none at work, the work is over, and an exception would leave the timer running.
+            if spent_s > SMALL_CPU_S and packages and packages.isdisjoint(UNINTERRUPTIBLE):
+                self.take_place()
+
+        signal.signal(signal.SIGPROF, check)
+        signal.siginterrupt(signal.SIGPROF, False)
+        try:
+            signal.setitimer(signal.ITIMER_PROF, CHECK_EVERY_CPU_S, CHECK_EVERY_CPU_S)
+            return work()
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            signal.signal(signal.SIGPROF, signal.SIG_IGN)  # by default, a late one would end the process
+
+
+def _packages_at_work(innermost: FrameType | None) -> set[str]:
+    """The packages on the stack, from `Turn.timed` inwards."""
+    packages = set()
+    for frame, _ in traceback.walk_stack(innermost):
+        if frame.f_code is Turn.timed.__code__:
+            break
+        packages.add(frame.f_globals.get("__name__", "").partition(".")[0])
+    return packages
 
 
 @contextmanager
