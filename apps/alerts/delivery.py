@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts.encryption import KeyLost, decrypt
+from apps.alerts.links import page_of
 from apps.alerts.messenger import NotSent, send
 from apps.alerts.models import Channel, Notification
 from apps.downtime.status import hosts_in_downtime
@@ -95,7 +96,8 @@ def _message(notification: Notification) -> tuple[str, str, str]:
     alert = notification.alert
     if alert is None:
         return "BenchHub test", f"The channel “{notification.channel}” works.", "info"
-    link = f"\n{settings.BENCHHUB_URL}{alert.path}" if settings.BENCHHUB_URL else ""
+    path = page_of(alert)
+    link = f"\n{settings.BENCHHUB_URL}{path}" if settings.BENCHHUB_URL and path else ""
     about = " ".join(f"{alert.rule_name}: {alert.subject}".split())  # one line, as it may be a mail's header
     if notification.event == Notification.Event.FIRED:
         return (

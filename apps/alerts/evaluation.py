@@ -12,6 +12,8 @@ from apps.alerts.conditions import CONDITIONS
 from apps.alerts.conditions.model import Fine, Firing
 from apps.alerts.models import Alert, Channel, Notification, Rule
 from apps.downtime.status import hosts_in_downtime
+from apps.runs.models import Experiment
+from apps.runs.trash.moving import in_trash
 
 logger = logging.getLogger(__name__)
 
@@ -36,12 +38,22 @@ def evaluate(rule: Rule) -> None:
     condition = CONDITIONS[rule.kind]
     firing = set(rule.alerts.filter(cleared_at=None).values_list("key", flat=True))
     observed = dict(condition.observe(rule, firing)) if rule.enabled else {}
-    problem = condition.nothing_to_watch if rule.enabled and not observed else None
+    problem = None
+    if rule.enabled and not observed:
+        problem = _missing_experiment(rule) or condition.nothing_to_watch
     with transaction.atomic():
         # Locks the rule. Of two workers, the one with the older observations changes nothing.
         older = Rule.objects.filter(Q(evaluated_at=None) | Q(evaluated_at__lt=observed_at), pk=rule.pk)
         if older.update(evaluated_at=observed_at, problem=problem):
             _apply(rule, observed, observed_at)
+
+
+def _missing_experiment(rule: Rule) -> str | None:
+    if not rule.experiment or Experiment.objects.filter(slug=rule.experiment).exists():
+        return None
+    if in_trash().filter(slug=rule.experiment, whole_experiment=True).exists():
+        return f"The experiment {rule.experiment} is in the trash."
+    return f"There is no experiment {rule.experiment}."
 
 
 @transaction.atomic

@@ -8,6 +8,7 @@ from django.utils import timezone
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
 from apps.alerts.conditions import CONDITIONS
+from apps.alerts.links import page_of
 from apps.alerts.models import Alert, Channel, Notification, Rule
 from apps.alerts.schedule import EVALUATE_EVERY_S
 from apps.hosts.models import Host
@@ -23,9 +24,11 @@ def alerts(request: HttpRequest) -> HttpResponse:
     listed = Alert.objects.prefetch_related("notifications__channel")
     rules = list(Rule.objects.select_related("host", "channel").order_by("name", "id"))
     unsent = Count("notifications", filter=Q(notifications__state=Notification.State.WAITING))
+    firing = listed.filter(cleared_at=None).order_by("-fired_at")
+    cleared = listed.exclude(cleared_at=None).order_by("-cleared_at")[:LISTED_CLEARED]
     context = {
-        "firing": listed.filter(cleared_at=None).order_by("-fired_at"),
-        "cleared": listed.exclude(cleared_at=None).order_by("-cleared_at")[:LISTED_CLEARED],
+        "firing": [(alert, page_of(alert)) for alert in firing],
+        "cleared": [(alert, page_of(alert)) for alert in cleared],
         "rules": [(rule, CONDITIONS[rule.kind].describe(rule)) for rule in rules],
         "is_stuck": any(timezone.now() - (rule.evaluated_at or rule.created_at) > OVERDUE for rule in rules),
         "channels": Channel.objects.annotate(unsent=unsent).order_by("name"),

@@ -5,6 +5,7 @@ from rest_framework.validators import UniqueValidator
 
 from apps.accounts.encryption import encrypt
 from apps.alerts.conditions import CONDITIONS
+from apps.alerts.links import page_of
 from apps.alerts.messenger import service_of
 from apps.alerts.models import Alert, Channel, Notification, Rule
 from apps.hosts.models import Host
@@ -95,7 +96,13 @@ class NotificationSerializer(serializers.ModelSerializer):
 
 class AlertSerializer(serializers.ModelSerializer):
     notifications = NotificationSerializer(many=True, read_only=True)
+    path = serializers.SerializerMethodField(
+        help_text="The page that shows more. Null while its run or experiment is deleted."
+    )
 
     class Meta:
         model = Alert
         exclude = ("key",)
+
+    def get_path(self, alert: Alert) -> str | None:
+        return page_of(alert)

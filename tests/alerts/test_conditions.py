@@ -2,8 +2,11 @@ import time
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
+from apps.alerts.links import page_of
+from apps.alerts.models import Alert
 from apps.downtime.models import Window
 from apps.hosts.models import Host
 from apps.telemetry.models import Source
@@ -119,6 +122,33 @@ def test_a_dismissed_stall_clears(add_rule, firing, api):
     assert firing()
     api.post(f"runs/{run['id']}/reviews/", {"kind": "stall", "start_s": 20, "end_s": 30, "dismissed": True})
     assert not firing()
+
+
+def test_a_deleted_experiment_is_its_rules_problem_and_its_alerts_link_to_nothing(add_rule, firing, api):
+    rule = add_rule("stall", experiment="study")
+    page = f"/runs/{api.add_run(sysbench_log(rates(100, stalls=[(20, 30)])))['id']}/"
+
+    def state():
+        firing()
+        paths = {alert["path"] for alert in api.get("alerts/").json()["results"]}
+        return api.get(rule).json()["problem"], paths, page in api.page("/alerts/").text
+
+    assert state() == (None, {page}, True)
+    entry = api.post("trash/", {"experiment": "study"}).json()["id"]
+    assert state() == ("The experiment study is in the trash.", {None}, False)
+    api.post(f"trash/{entry}/restore/", {})
+    assert state() == (None, {page}, True)
+    api.delete("experiments/study/")
+    api.post("trash/empty/", {})
+    assert state() == ("There is no experiment study.", {None}, False)
+
+
+def test_a_change_points_alert_links_to_the_history_only_while_there_is_one(api):
+    api.add_run(sysbench_log(rates(100)))
+    alert = Alert(path=f"{reverse('history', args=['study'])}?line=main#change-1")
+    assert page_of(alert) == alert.path
+    api.delete("experiments/study/")
+    assert page_of(alert) is None
 
 
 def test_a_failed_window_is_not_silenced_by_itself(add_rule, firing, hook, api):
