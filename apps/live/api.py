@@ -19,6 +19,7 @@ from apps.live import output, receiving, surroundings
 from apps.live.handover import hand_over
 from apps.live.inputs import AnnouncementSerializer, LiveSeriesQuerySerializer, ReportSerializer
 from apps.live.models import STATES, LiveRun
+from apps.live.trash import shown
 from apps.runs.api.run_replies import RunSerializer
 from apps.runs.api.upload_fields import WaitSerializer
 from apps.runs.api.waiting import awaits_causes, wait_for_import
@@ -117,8 +118,15 @@ class LiveRunFilter(filters.FilterSet):  # type: ignore[misc]
 class LiveRunViewSet(viewsets.ReadOnlyModelViewSet):
     queryset = LiveRun.objects.select_related("upload")
     filterset_class = LiveRunFilter
+    lookup_value_regex = r"[0-9]+"
     read_role = Role.VIEWER
     write_role = Role.UPLOADER
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        found = super().filter_queryset(queryset)
+        if self.action == "output":  # a client that comes back must not lose the rest of its output
+            return found
+        return shown(found.filter(pk=self.kwargs["pk"]) if self.detail else found)
 
     def get_serializer_class(self) -> type[serializers.ModelSerializer]:
         return LiveRunSummarySerializer if self.action == "list" else LiveRunSerializer

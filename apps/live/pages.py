@@ -8,12 +8,13 @@ from apps.formats.disclosure.screen import Screen
 from apps.hosts.models import Host
 from apps.live.api import runs_of
 from apps.live.models import LiveRun
+from apps.live.trash import shown
 from apps.runs.models import Experiment
 
 
 @requires(Role.VIEWER)
 def live_run(request: HttpRequest, live_id: int) -> HttpResponse:
-    live = get_object_or_404(LiveRun.objects.select_related("upload"), pk=live_id)
+    live = get_object_or_404(shown(LiveRun.objects.filter(pk=live_id)).select_related("upload"))
     if runs := runs_of(live):
         return redirect(runs[0] if len(runs) == 1 else runs[0].experiment)
     experiment = Experiment.objects.filter(slug=live.experiment).first()

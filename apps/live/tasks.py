@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from apps.live.handover import TIDY_AFTER, hand_over
 from apps.live.models import LiveRun
+from apps.live.trash import remove_orphans
 
 # It may have been the server that was away, and then the client needs a moment to find it again.
 SECOND_CHANCE = timedelta(seconds=8)
@@ -24,6 +25,7 @@ def sweep() -> None:
             hand_over(live)
         else:
             _tidy(live)
+    remove_orphans()
 
 
 def _miss(live: LiveRun) -> None:
@@ -41,7 +43,7 @@ def _tidy(live: LiveRun) -> None:
     if live.state == "imported" and live.ending != LiveRun.Ending.VANISHED:
         live.pieces.all().delete()
         unchanged.update(due_at=None)
-    elif live.upload is None or now - live.heard_at > KEEP_OUTPUT:
+    elif now - live.heard_at > KEEP_OUTPUT:
         unchanged.delete()
     else:
         unchanged.update(due_at=now + TIDY_AFTER)

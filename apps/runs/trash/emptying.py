@@ -9,6 +9,7 @@ from django.utils import timezone
 from apps.accounts.actor import Actor
 from apps.accounts.audit import record
 from apps.runs.models import TRASH_KEPT, Experiment, TrashEntry
+from apps.runs.signals import purging
 from apps.runs.storage.removal import remove_runs
 from apps.runs.trash.moving import in_trash, runs_in
 
@@ -28,7 +29,10 @@ def purge(budget_s: float) -> None:
     deadline = time.monotonic() + budget_s
     for entry in in_trash().filter(deleted_at__lt=timezone.now() - TRASH_KEPT):
         _mark_emptied(entry)
-    for entry in TrashEntry.objects.filter(emptied=True).order_by("id"):
+    emptied = list(TrashEntry.objects.filter(emptied=True).order_by("id"))
+    if emptied:
+        purging.send(TrashEntry)
+    for entry in emptied:
         if not remove_runs(runs_in(entry), deadline):
             return
         if entry.whole_experiment:

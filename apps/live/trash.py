@@ -1,0 +1,85 @@
+"""A live run follows its runs into the trash and out of it. One that gave no run follows its experiment."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+from django.db.models import QuerySet
+
+from apps.live.models import LiveRun, Piece
+from apps.runs.importing.fields import experiment_slug
+from apps.runs.models import Run, TrashEntry, Upload
+from apps.runs.storage.transactions import batches, short_transactions
+
+LIVE_RUNS_AT_ONCE = 500
+WITH_RUNS = (Upload.Status.IMPORTED, Upload.Status.DUPLICATE)
+
+
+class Fate(IntEnum):
+    """Of several runs the highest counts, since the output holds the figures of them all."""
+
+    SHOWN = 0
+    TRASHED = 1
+    GONE = 2
+
+
+def shown(lives: QuerySet[LiveRun]) -> QuerySet[LiveRun]:
+    return lives.exclude(pk__in=[pk for pk, fate in _fates(lives) if fate != Fate.SHOWN])
+
+
+def remove_emptied(**_: object) -> None:
+    """Deletes those that go with what has been emptied from the trash."""
+    _remove([pk for pk, fate in _fates(LiveRun.objects.all()) if fate == Fate.GONE])
+
+
+def remove_orphans() -> None:
+    """Deletes those whose upload is gone."""
+    _remove(list(LiveRun.objects.filter(is_handed_over=True, upload=None).values_list("id", flat=True)))
+
+
+def _remove(ids: list[int]) -> None:
+    if not ids:
+        return
+    with short_transactions() as checkpoint:
+        for pk in ids:
+            ended = LiveRun.objects.filter(pk=pk, is_handed_over=True)  # its client may have come back
+            for some in batches(list(Piece.objects.filter(live_run__in=ended).values_list("id", flat=True))):
+                Piece.objects.filter(pk__in=some).delete()
+                checkpoint()
+            ended.delete()
+            checkpoint()
+
+
+def _fates(lives: QuerySet[LiveRun]) -> Iterator[tuple[int, Fate]]:
+    """Leaves out those still under way: they are to give new runs, whatever has been deleted."""
+    ended = lives.filter(is_handed_over=True).exclude(upload__status__in=Upload.PENDING)
+    rows = list(ended.values_list("id", "fields", "heard_at", "upload__status", "upload__entries"))
+    if not rows:
+        return
+    experiments = list(TrashEntry.objects.filter(whole_experiment=True).order_by("id"))
+    by_experiment = {entry.experiment_id: _fate_of(entry.emptied) for entry in experiments}
+    for some in batches(rows, LIVE_RUNS_AT_ONCE):
+        # By the entries, since a run may have been stored by an earlier upload.
+        run_ids = {
+            pk: [entry["run_id"] for entry in entries if entry["run_id"]] if status in WITH_RUNS else []
+            for pk, _, _, status, entries in some
+        }
+        runs = Run.stored.filter(pk__in=[run_id for own in run_ids.values() for run_id in own])
+        by_run = {
+            pk: max(_fate_of(emptied), by_experiment.get(experiment, Fate.SHOWN))
+            for pk, emptied, experiment in runs.values_list("id", "trash_entry__emptied", "experiment")
+        }
+        for pk, fields, heard_at, status, _ in some:
+            if status is None:
+                yield pk, Fate.GONE
+            elif run_ids[pk]:
+                yield pk, max(by_run.get(run_id, Fate.GONE) for run_id in run_ids[pk])
+            else:
+                # A slug may be used again, so it belongs to the first experiment deleted after it.
+                slug = experiment_slug(fields)
+                later = (one for one in experiments if one.slug == slug and one.deleted_at >= heard_at)
+                yield pk, _fate_of(next((one.emptied for one in later), None))
+
+
+def _fate_of(emptied: bool | None) -> Fate:
+    """From a trash entry's `emptied`, or None without an entry."""
+    return Fate.SHOWN if emptied is None else Fate.GONE if emptied else Fate.TRASHED
