@@ -11,7 +11,8 @@ MARKERS = """canvas =>
 def test_a_change_has_the_same_size_in_the_chart_as_in_its_sentence(page, site_api):
     for night, level in enumerate([1000.0] * 5 + [920.2] * 4):
         fields = {"experiment": "nights", "variant": "main", "label": f"commit=c{night}", "wait": 60}
-        assert site_api.post("uploads/", params=fields, content=sysbench_log([level] * 60)).is_success
+        log = sysbench_log([level] * (60 + night))  # an equal log would be a copy
+        assert site_api.post("uploads/", params=fields, content=log).is_success
     page.goto("/experiments/nights/history/?measure=throughput")
     expect(page.locator("#summary")).to_contain_text("8.0%")
     markers = eventually(lambda: page.locator("canvas").first.evaluate(MARKERS), "the marker")
