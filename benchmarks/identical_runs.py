@@ -17,7 +17,7 @@ from statistics import median
 import numpy as np
 
 from apps.analysis.verdicts.judge import judge
-from apps.analysis.verdicts.model import Sample, overall
+from apps.analysis.verdicts.model import Sample, combined
 from apps.analysis.verdicts.recent import baseline_start, cuts_in
 from apps.formats.model import Column
 from benchmarks import stall_servers
@@ -64,7 +64,7 @@ def load() -> Column:
 
 
 def _within(job: Column, baseline: Sequence[int]) -> Cells:
-    contender = [run for run in range(2 * REPEATS) if run not in baseline]
+    contender = [run for run in range(job.shape[1]) if run not in baseline]
     throughput, latency = (
         [
             Sample(
@@ -96,6 +96,13 @@ def one_after_the_other(jobs: Column) -> Iterator[Cells]:
         yield _within(job, baseline)
 
 
+def one_run_a_side(jobs: Column) -> Iterator[Cells]:
+    """Each repeat on its own, either way round. The runs are too short to have a wobble."""
+    for job, run in itertools.product(jobs, range(2 * REPEATS)):
+        first = run - run % 2
+        yield _within(job[:, first : first + 2], [run % 2])
+
+
 def _against_earlier(jobs: Column) -> Cells:
     cells: Cells = ([], [])
     for cell in jobs.swapaxes(0, 1):
@@ -116,7 +123,10 @@ def against_history(jobs: Column) -> Iterator[Cells]:
 
 def _scores(comparisons: Sequence[Cells]) -> list[object]:
     found = [judge([throughput], [latency]) for throughput, latency in comparisons]
-    verdicts = [overall([cell.verdict for cell in (*one.main[0], *one.tail[0])]) for one in found]
+    verdicts = [
+        combined([one.overall().verdict, *(cell.verdict for cell in (*one.main[0], *one.tail[0]))])
+        for one in found
+    ]
     cells = [cell for one in found for cell in one.main[0]]
     return [
         len(found),
@@ -138,7 +148,7 @@ def main() -> None:
     within, between = np.median(logs.std(axis=2, ddof=1)), np.median(logs.mean(axis=2).std(axis=0, ddof=1))
     print(f"{logs.size} runs. Throughput varies by {within:.0%} within a job and {between:.0%} between jobs.")
     print("| Sides | Comparisons | Regressions | Improvements | Fixed 5% | t test | Coverage | Detectable |")
-    for design in (interleaved, either_order, one_after_the_other, against_history):
+    for design in (interleaved, either_order, one_after_the_other, one_run_a_side, against_history):
         if comparisons := list(design(jobs)):
             print(f"| {design.__name__} | {' | '.join(map(str, _scores(comparisons)))} |")
 

@@ -1,12 +1,13 @@
 """Comparisons whose truth is known: log-normal noise around chosen levels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from apps.analysis.verdicts.judge import Tallies
-from apps.analysis.verdicts.model import Sample, Tally
+from apps.analysis.verdicts.model import Batches, Sample, Tally
 from apps.analysis.verdicts.recent import baseline_start, cuts_in
 from apps.formats.model import Column
 
@@ -26,13 +27,29 @@ class Scenario:
     unevenness: float = 0.0
     # Student's t with these degrees of freedom in place of normal noise.
     tails_df: int | None = None
-    # In the last cell.
+    # In the last cell, or in all of them.
     loss: float = 0.0
+    broad: bool = False
+    # The deviation of an offset that one side has in every cell, though nothing differs.
+    side_offset: float = 0.0
+    # What each run shows of its own noise, as a share of that noise or as a figure of its own.
+    shown: float = 0.0
+    wobble: float = 0.0
+    # Further variants that ran once in each cell, and that differ from the baseline by chance alone.
+    bystanders: int = 0
+    # Whether the sides ran in different batches, though there is no history.
+    apart: bool = False
     all_measures: bool = False
     # With nights of history the baseline is chosen from them, and the contender has a batch of its own.
     nights: int = 0
-    # The deviation of a batch's luck, which all its cells share.
+    # The deviation of the batch effect, which all the cells of a batch share.
     offset: float = 0.0
+
+    @property
+    def ratios(self) -> Column:
+        ratios = np.ones(self.cells)
+        ratios[0 if self.broad else -1 :] = 1 - self.loss
+        return ratios
 
 
 @dataclass(frozen=True)
@@ -40,40 +57,56 @@ class Comparison:
     throughput: list[Sample]
     latency: list[Sample]
     stalls: list[Tallies]
+    variants: Sequence[list[float]] = ()
 
 
 def simulate(scenario: Scenario, random: np.random.Generator) -> Comparison:
     noises = scenario.noise * np.exp(random.normal(0, scenario.unevenness, scenario.cells))
     noises[: scenario.noisy_cells] *= scenario.noisier
-    luck = random.normal(0, scenario.offset, max(scenario.nights, 1) + 1)
-    if not scenario.nights:
-        luck[1] = luck[0]
-    throughput = _samples(scenario, _results(scenario, noises, luck, 1 - scenario.loss, random))
+    effects = random.normal(0, scenario.offset, max(scenario.nights, 1) + 1)
+    if not (scenario.nights or scenario.apart):
+        effects[1] = effects[0]
+    if scenario.side_offset:
+        effects[-1] += random.normal(0, scenario.side_offset)
+    results = _results(scenario, noises, effects, scenario.ratios, random)
+    throughput = _samples(scenario, results)
+    if scenario.wobble or scenario.shown:
+        # As uncertain as an estimate from ten blocks.
+        doubt = np.sqrt(random.chisquare(9, (scenario.cells, 2)) / 9)
+        wobbles = ((scenario.wobble + scenario.shown * noises)[:, None] * doubt).tolist()
+        throughput = [
+            replace(one, wobble=wobble, steady_s=RUN_S)
+            for one, wobble in zip(throughput, wobbles, strict=True)
+        ]
+    if scenario.bystanders:
+        others = 1000 * np.exp(random.normal(0, noises, (scenario.bystanders, scenario.cells)))
+        return Comparison(throughput, [], [], [*results[:, :, 0].T.tolist(), *others.tolist()])
     if not scenario.all_measures:
         return Comparison(throughput, [], [])
     # Independent of throughput and untouched by the loss: the hardest case for both kinds of error.
-    latency = _samples(scenario, _results(scenario, 2 * noises, -luck, 1.0, random))
+    latency = _samples(scenario, _results(scenario, 2 * noises, -effects, np.ones(scenario.cells), random))
     stalls = [_stalls(scenario.repeats, random) for _ in range(scenario.cells)]
     return Comparison(throughput, [replace(sample, lower_is_better=True) for sample in latency], stalls)
 
 
 def _results(
-    scenario: Scenario, noises: Column, luck: Column, ratio: float, random: np.random.Generator
+    scenario: Scenario, noises: Column, effects: Column, ratios: Column, random: np.random.Generator
 ) -> Column:
     """By cell, batch and repeat. The last batch is the contender's."""
-    shape = (scenario.cells, len(luck), scenario.repeats)
+    shape = (scenario.cells, len(effects), scenario.repeats)
     chance = random.standard_t(scenario.tails_df, shape) if scenario.tails_df else random.normal(size=shape)
-    results: Column = 1000 * np.exp(chance * noises[:, None, None] + luck[None, :, None])
-    results[-1, -1] *= ratio
+    results: Column = 1000 * np.exp(chance * noises[:, None, None] + effects[None, :, None])
+    results[:, -1] *= ratios[:, None]
     return results
 
 
 def _samples(scenario: Scenario, results: Column) -> list[Sample]:
     samples = []
     for cell, (*nights, contender) in enumerate(results.tolist()):
-        workload = cell // CONCURRENCIES
+        workload, step = divmod(cell, CONCURRENCIES)
         if not scenario.nights:
-            samples.append(Sample({"job": nights[0]}, {"job": contender}, workload=workload))
+            before: Batches = {"earlier" if scenario.apart else "job": nights[0]}
+            samples.append(Sample(before, {"job": contender}, workload=workload, concurrency=2**step))
             continue
         cuts = cuts_in(np.exp(np.log(nights).mean(axis=1)).tolist())
         start = baseline_start(len(nights), cuts)

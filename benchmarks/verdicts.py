@@ -2,7 +2,7 @@
 
 python -m benchmarks.verdicts [--seed N] [--share 0.1] [WORD...]
 
-The method was designed on seeds below 100. docs/verdicts.md reports the default seed.
+The method was designed on seeds below 100. docs/verdict-method.md reports the default seed.
 """
 
 import argparse
@@ -38,18 +38,53 @@ CASES: list[tuple[str, Scenario, int]] = [
     ("one run, 20 nights, one cell 3x", Scenario(0.05, repeats=1, nights=20, noisier=3), 5_000),
     *((f"5% offset, {nights} nights", Scenario(nights=nights, offset=0.05), 5_000) for nights in (2, 5, 20)),
     ("one run a side, 10% noise", Scenario(0.1, repeats=1), 10_000),
-    ("loss of 10%", Scenario(loss=0.1), 100_000),
+    ("two cells 3x", Scenario(noisier=3, noisy_cells=2), 30_000),
+    ("two cells 3x, 5% noise", Scenario(0.05, noisier=3, noisy_cells=2), 30_000),
+    ("one cell 10x", Scenario(noisier=10), 10_000),
+    ("every cell's noise differs", Scenario(0.05, unevenness=0.5), 10_000),
+    ("48 cells, every cell's noise differs", Scenario(0.05, cells=48, unevenness=0.5), 10_000),
+    ("long tails", Scenario(0.05, tails_df=3), 10_000),
+    *(
+        (
+            f"side off, {cells} x {repeats}, {noise:.0%} noise",
+            Scenario(noise, cells, repeats, side_offset=0.01),
+            4_000,
+        )
+        for cells, repeats in ((6, 3), (24, 3), (12, 1), (37, 1))
+        for noise in (0.01, 0.02, 0.05)
+    ),
+    *(
+        (
+            f"single, {cells} cells, {noise:.0%} noise, {wobble:.1%} wobble",
+            Scenario(noise, cells, 1, wobble=wobble),
+            4_000,
+        )
+        for cells in (1, 2, 3, 4, 6, 12, 48)
+        for noise in (0.01, 0.03, 0.05, 0.1)
+        for wobble in (0, 0.003)
+    ),
+    *(
+        (f"single, 3 cells, 5 variants, {noise:.0%} noise", Scenario(noise, 3, 1, bystanders=3), 4_000)
+        for noise in (0.01, 0.03, 0.05, 0.1)
+    ),
+    ("single, 24 cells, two 8x that wobble", Scenario(0.01, 24, 1, 8, 2, shown=0.5), 4_000),
+    ("apart, 3% offset", Scenario(offset=0.03, apart=True), 4_000),
+    ("apart, 3% offset, 12 x 1", Scenario(0.02, 12, 1, offset=0.03, apart=True), 4_000),
+    ("broad loss of 10%, 6 x 3, 5% noise", Scenario(0.05, loss=0.1, broad=True), 10_000),
+    ("broad loss of 6%, 24 x 3, 3% noise", Scenario(0.03, 24, loss=0.06, broad=True), 4_000),
+    ("broad loss of 12%, 12 x 1, 3% noise", Scenario(0.03, 12, 1, loss=0.12, broad=True), 4_000),
+    ("loss of 20%, 12 x 1", Scenario(0.02, 12, 1, loss=0.2), 4_000),
+    ("loss of 10%", Scenario(loss=0.1), 50_000),
     ("loss of 10%, all measures", Scenario(loss=0.1, all_measures=True), 20_000),
     ("loss of 10%, 5 repeats", Scenario(loss=0.1, repeats=5), 10_000),
     ("loss of 10%, another cell 10x", Scenario(loss=0.1, noisier=10), 10_000),
     ("loss of 10%, 48 cells", Scenario(loss=0.1, cells=48), 4_000),
     ("loss of 10%, one run, 20 nights", Scenario(loss=0.1, repeats=1, nights=20), 4_000),
     ("loss of 10%, 5% offset, 20 nights", Scenario(loss=0.1, nights=20, offset=0.05), 4_000),
-    ("beyond: one cell 10x", Scenario(noisier=10), 10_000),
-    ("beyond: two cells 3x", Scenario(noisier=3, noisy_cells=2), 10_000),
-    ("beyond: every cell's noise differs", Scenario(0.05, unevenness=0.5), 10_000),
-    ("beyond: 48 cells, every cell's noise differs", Scenario(0.05, cells=48, unevenness=0.5), 4_000),
-    ("beyond: long tails", Scenario(0.05, tails_df=3), 10_000),
+    ("beyond: one cell 3x, side off", Scenario(noisier=3, side_offset=0.01), 10_000),
+    ("beyond: 12 x 1, one cell 3x unseen", Scenario(0.03, 12, 1, noisier=3), 4_000),
+    ("beyond: 12 x 1, 20% noise", Scenario(0.2, 12, 1), 4_000),
+    ("beyond: apart, 5% offset", Scenario(offset=0.05, apart=True), 4_000),
 ]
 
 
@@ -77,19 +112,29 @@ def simple_methods(samples: Sequence[Sample]) -> tuple[bool, bool]:
 def measure(scenario: Scenario, trials: int, random: np.random.Generator) -> dict[str, float]:
     """The share of trials called a regression by each method, and of intervals that hold the truth."""
     counts: Counter[str] = Counter()
-    truth = [1.0] * (scenario.cells - 1) + [1 - scenario.loss]
+    truth = scenario.ratios.tolist()
+    overall_truth = math.exp(mean(logs(truth)))
     for _ in range(trials):
         runs = simulate(scenario, random)
-        found = judge([runs.throughput], [runs.latency] if runs.latency else [], runs.stalls)
+        tail = [runs.latency] if runs.latency else []
+        found = judge([runs.throughput], tail, runs.stalls, variants=runs.variants)
         cells, samples = [*found.main[0], *sum(found.tail, found.stalls)], [*runs.throughput, *runs.latency]
-        if scenario.loss:  # only an alarm in the cell that has the loss counts
-            cells, samples = found.main[0][-1:], runs.throughput[-1:]
+        overall = found.overall()
+        verdicts = [overall.verdict, *(cell.verdict for cell in cells)]
+        if scenario.loss and not scenario.broad:  # only an alarm in the cell that has the loss counts
+            verdicts, samples = [found.main[0][-1].verdict], runs.throughput[-1:]
         fixed, tested = simple_methods(samples)
         covered = sum(
             cell.ci_low <= ratio <= cell.ci_high for cell, ratio in zip(found.main[0], truth, strict=True)
         )
-        called = any(cell.verdict == "regression" for cell in cells)
-        counts.update(benchhub=called, fixed=fixed, t_test=tested, covered=covered)
+        counts.update(
+            benchhub="regression" in verdicts,
+            overall=overall.verdict == "regression",
+            fixed=fixed,
+            t_test=tested,
+            covered=covered,
+            overall_covered=overall.ci_low <= overall_truth <= overall.ci_high,
+        )
     return {name: count / trials for name, count in counts.items()} | {
         "covered": counts["covered"] / trials / scenario.cells
     }
@@ -101,7 +146,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=REPORTED_SEED)
     parser.add_argument("--share", type=float, default=1.0, help="Of each case's trials.")
     options = parser.parse_args()
-    print("| Case | Trials | Called | Standard error | Fixed 5% | t test | Coverage |\n" + "|---" * 7 + "|")
+    print("| Case | Trials | Called | Standard error | Overall | Fixed 5% | t test | Coverage | Of overall |")
+    print("|---" * 9 + "|")
     for name, scenario, trials in CASES:
         if options.words and not any(word in name for word in options.words):
             continue
@@ -109,8 +155,9 @@ def main() -> None:
         rates = measure(scenario, trials, np.random.default_rng([options.seed, zlib.crc32(name.encode())]))
         error = math.sqrt(rates["benchhub"] * (1 - rates["benchhub"]) / trials)
         print(
-            f"| {name} | {trials:,} | {rates['benchhub']:.2%} | {error:.2%} | {rates['fixed']:.1%} "
-            f"| {rates['t_test']:.1%} | {rates['covered']:.1%} |",
+            f"| {name} | {trials:,} | {rates['benchhub']:.2%} | {error:.2%} | {rates['overall']:.2%} "
+            f"| {rates['fixed']:.1%} | {rates['t_test']:.1%} | {rates['covered']:.1%} "
+            f"| {rates['overall_covered']:.1%} |",
             flush=True,
         )
 

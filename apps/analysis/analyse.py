@@ -16,7 +16,7 @@ from apps.analysis.thresholds import MIN_INTERVALS, THRESHOLDS
 from apps.formats.tables.units import period_s
 
 # Raise it with any change that alters a result, so that stored runs are analysed again.
-ANALYSIS_VERSION = 2
+ANALYSIS_VERSION = 3
 
 UNADJUSTED = Adjustments()
 EMPTY_CUT = "The chosen cut leaves no intervals, so it is ignored."

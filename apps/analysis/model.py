@@ -125,6 +125,8 @@ class Stability:
     rate_met: bool | None
     interval_s: float
     shortest_visible_stall_s: float
+    # The standard error of the steady throughput, as a share of it, from the variation within the run.
+    wobble: float | None = None
 
 
 @dataclass(frozen=True)

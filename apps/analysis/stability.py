@@ -13,6 +13,9 @@ from apps.formats.model import Column
 
 # A target counts as met within this share, or within three deviations of random arrivals.
 RATE_TOLERANCE = 0.01
+# Few enough that a block outlasts most of the correlation between intervals, and shows a drift.
+WOBBLE_BLOCKS = 10
+MIN_WOBBLE_BLOCKS = 5
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,17 @@ def measure_stability(
         rate_met=rate_met,
         interval_s=intervals.interval_s,
         shortest_visible_stall_s=_shortest_visible_s(intervals, steady, chance),
+        wobble=_wobble(rates),
     )
+
+
+def _wobble(rates: Column) -> float | None:
+    """The relative standard error of the mean, by batch means. None with too few intervals or no work."""
+    blocks = min(len(rates), WOBBLE_BLOCKS)
+    if blocks < MIN_WOBBLE_BLOCKS or not rates.any():
+        return None
+    means = np.array([block.mean() for block in np.array_split(rates, blocks)])
+    return float(means.std(ddof=1) / means.mean()) / math.sqrt(blocks)
 
 
 def _shortest_visible_s(intervals: Intervals, steady: Steady, chance: Chance) -> float:

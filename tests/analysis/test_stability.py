@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from apps.analysis.analyse import analyse
-from apps.analysis.model import Trace
+from apps.analysis.model import Adjustments, Trace
 from apps.formats.model import ParsedRun
 from tests.analysis.traces import lowered, noisy, trace
 
@@ -13,6 +13,25 @@ def test_the_figures_match_their_definitions():
     assert (stability.stalls, stability.stalled_share, stability.longest_stall_s) == (2, 0.05, 8)
     assert stability.cv == pytest.approx(rate.std(ddof=1) / rate.mean())
     assert [stability.p1, stability.p5] == pytest.approx(np.percentile(rate, [1, 5]))
+
+
+def test_the_wobble_of_independent_intervals_is_the_standard_error_of_their_mean():
+    rates = np.random.default_rng(1).normal(1000, 30, (20, 400))
+    wobbles = [analyse(trace(rate)).stability.wobble for rate in rates]
+    assert np.mean(wobbles) == pytest.approx(0.03 / 20, rel=0.2)
+
+
+def test_a_slow_swing_adds_far_more_wobble_than_a_quick_one():
+    slow, quick = (
+        analyse(trace(1000 + 30 * np.sin(2 * np.pi * np.arange(600) / period_s))).stability
+        for period_s in (300, 7)
+    )
+    assert slow.cv == pytest.approx(quick.cv, rel=0.1)
+    assert slow.wobble > 10 * quick.wobble
+
+
+def test_a_window_of_a_few_intervals_has_no_wobble():
+    assert analyse(trace(noisy()), Adjustments(steady_start_s=10, steady_end_s=13)).stability.wobble is None
 
 
 def test_a_long_line_weighs_as_much_as_its_time():

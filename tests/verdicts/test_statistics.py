@@ -1,6 +1,7 @@
 """Small seeded samples of benchmarks/verdicts.py, and properties of any input."""
 
 import math
+from statistics import geometric_mean
 
 import numpy as np
 import pytest
@@ -23,7 +24,11 @@ samples = st.builds(
     st.booleans(),
     st.lists(results, max_size=2),
     st.lists(st.lists(results, max_size=4), max_size=1),
+    concurrency=st.none() | st.integers(1, 4),
+    wobble=st.lists(st.floats(0, 1), max_size=2),
 )
+single = st.fixed_dictionaries({None: st.lists(st.floats(0.5, 2), min_size=1, max_size=1)})
+single_runs = st.builds(Sample, single, single, concurrency=st.integers(1, 8))
 tallies = st.lists(
     st.builds(Tally, st.sampled_from([0, 1, 30, 60]), st.just(60), st.just(1)), min_size=1, max_size=3
 )
@@ -34,14 +39,31 @@ tallies = st.lists(
     [
         (Scenario(0.05, noisier=3), 0, 0.025),
         (Scenario(nights=8, offset=0.05), 0, 0.025),
-        (Scenario(loss=0.1), 0.92, 1),
-        (Scenario(loss=0.1, noisier=10), 0.9, 1),
+        (Scenario(noisier=3, noisy_cells=2), 0, 0.025),
+        (Scenario(0.1, cells=12, repeats=1, wobble=0.003), 0, 0.025),
+        (Scenario(0.05, cells=4, repeats=1), 0, 0.025),
+        (Scenario(loss=0.1), 0.9, 1),
+        (Scenario(loss=0.1, noisier=10), 0.85, 1),
+        (Scenario(0.05, loss=0.1, broad=True), 0.95, 1),
+        (Scenario(0.03, cells=12, repeats=1, loss=0.12, broad=True), 0.95, 1),
     ],
 )
 def test_the_error_rates_are_near_those_that_are_documented(scenario, least, most):
     rates = measure(scenario, 400, np.random.default_rng(3))
     assert least <= rates["benchhub"] <= most
-    assert 0.92 <= rates["covered"] <= 0.98
+    assert 0.91 <= rates["covered"] <= 0.99
+    assert rates["overall_covered"] >= 0.91
+
+
+@pytest.mark.parametrize(("cells", "repeats"), [(6, 3), (24, 3), (37, 1)])
+def test_a_side_that_is_slightly_off_is_not_called(cells, repeats):
+    rates = measure(Scenario(0.01, cells, repeats, side_offset=0.01), 150, np.random.default_rng(3))
+    assert rates["benchhub"] <= 0.025
+    assert rates["overall_covered"] >= 0.92
+
+
+def test_a_small_loss_in_many_cells_is_caught():
+    assert measure(Scenario(0.03, 24, loss=0.06, broad=True), 60, np.random.default_rng(3))["overall"] >= 0.95
 
 
 def test_a_lone_cell_gets_the_interval_of_a_t_test_on_logarithms():
@@ -71,9 +93,19 @@ def test_the_repeats_that_it_asks_for_are_enough():
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(samples, min_size=1, max_size=3), st.lists(st.tuples(tallies, tallies), max_size=2))
-def test_a_verdict_never_contradicts_its_interval(cells, stalls):
-    found = judge([cells], stalls=stalls)
+@given(
+    st.lists(samples, min_size=1, max_size=3) | st.lists(single_runs | samples, min_size=4, max_size=12),
+    st.lists(st.tuples(tallies, tallies), max_size=2),
+    st.none() | st.floats(0, 1),
+    st.lists(results, max_size=3),
+)
+def test_a_verdict_never_contradicts_its_interval(cells, stalls, noise, elsewhere):
+    found = judge([cells], stalls=stalls, noise=noise, elsewhere=elsewhere)
+    whole = found.overall()
+    assert 0 < whole.ci_low < whole.ratio < whole.ci_high < math.inf
+    assert whole.ratio == pytest.approx(geometric_mean(cell.ratio for cell in found.main[0]))
+    assert whole.verdict in ("unchanged", "inconclusive") or not whole.ci_low <= 1 <= whole.ci_high
+    assert [cell.ratio for cell in found.main[0]] == [judge([[one]]).main[0][0].ratio for one in cells]
     for cell in (*found.main[0], *found.stalls):
         assert 0 <= cell.ci_low <= cell.ratio <= cell.ci_high < math.inf
         if cell.verdict == "unchanged":

@@ -18,10 +18,12 @@ class Contrast:
     baseline: float
     contender: float
     paired: bool
+    # Whether the sides themselves have repeats. `runs` also holds those of other runs in the cell.
+    repeated: bool
     # The noise of one run within a batch, and the share of its variance that reaches the difference.
     runs: Noise
     run_weight: float
-    # The same for a batch's mean. The weight is 0 where the batches' luck cancels.
+    # The same for a batch's mean. The weight is 0 where the batch effect cancels.
     batches: Noise
     batch_weight: float = 0.0
     # The share of a run's variance that `batches` already holds.
@@ -35,18 +37,19 @@ class Contrast:
 def contrast(sample: Sample) -> Contrast:
     baseline = {batch: logs(values) for batch, values in sample.baseline.items()}
     contender = {batch: logs(values) for batch, values in sample.contender.items()}
-    runs = _with_history(
-        Noise.within([*baseline.values(), *contender.values()]), Noise.within(map(logs, sample.repeats))
-    )
+    own = Noise.within([*baseline.values(), *contender.values()])
+    runs = _with_history(own, Noise.within(map(logs, sample.repeats)))
     batches = Noise.within([mean(logs(batch)) for batch in stretch] for stretch in sample.history)
     if shared := [batch for batch in contender if batch in baseline]:
-        return _paired([(baseline[batch], contender[batch]) for batch in shared], runs, batches)
+        pairs = [(baseline[batch], contender[batch]) for batch in shared]
+        return _paired(pairs, own.df > 0 or len(pairs) > 1, runs, batches)
     sizes = [len(batch) for stretch in sample.history for batch in stretch]
     batch_weight = 1 / len(baseline) + 1 / len(contender)
     return Contrast(
         baseline=_level(baseline),
         contender=_level(contender),
         paired=False,
+        repeated=own.df > 0,
         runs=runs,
         run_weight=_run_weight(baseline) + _run_weight(contender),
         batches=batches,
@@ -69,15 +72,15 @@ def _run_weight(side: Logs) -> float:
 
 
 def _paired(
-    pairs: Sequence[tuple[Sequence[float], Sequence[float]]], runs: Noise, batches: Noise
+    pairs: Sequence[tuple[Sequence[float], Sequence[float]]], repeated: bool, runs: Noise, batches: Noise
 ) -> Contrast:
     weights = [1 / (1 / len(one) + 1 / len(other)) for one, other in pairs]
-    total = sum(weights)
-    means = [(weight, mean(one), mean(other)) for weight, (one, other) in zip(weights, pairs, strict=True)]
-    baseline = sum(weight * one for weight, one, _ in means) / total
-    contender = sum(weight * other for weight, _, other in means) / total
-    gap = contender - baseline
-    scatter = Noise(sum(weight * (other - one - gap) ** 2 for weight, one, other in means), len(pairs) - 1)
+    gaps = [(weight, mean(other) - mean(one)) for weight, (one, other) in zip(weights, pairs, strict=True)]
+    middle = sum(weight * gap for weight, gap in gaps) / sum(weights)
+    scatter = Noise(sum(weight * (gap - middle) ** 2 for weight, gap in gaps), len(pairs) - 1)
     # Where the batches disagree on the difference, more runs within them would not settle it.
     runs = scatter if scatter.exceeds(runs, DISAGREEMENT) else runs + scatter
-    return Contrast(baseline, contender, True, runs, 1 / total, batches)
+    # Each batch counts once, as in the means that charts draw.
+    baseline, contender = (mean([mean(batch) for batch in side]) for side in zip(*pairs, strict=True))
+    run_weight = sum(1 / weight for weight in weights) / len(pairs) ** 2
+    return Contrast(baseline, contender, True, repeated, runs, run_weight, batches)

@@ -11,19 +11,27 @@ from apps.formats.model import Column
 NOISIER = 3.0
 # A larger comparison is allowed more such cells, by the root of its size.
 CELLS_WITH_ONE_NOISY = 6
+# Where some cells are seen to be that much noisier, more of the others are too and do not show it.
+HIDDEN_PER_OUTLIER = 3
 # Rounding degrees of freedom down to these keeps the cache small.
 LADDER = (*range(21), 24, 28, 32, 40, 60, 100, 180, 400)
 NODES = 48
+# At each end of a 95% interval.
+TAIL = 0.025
 
 
+@lru_cache(maxsize=1024)
 def student(df: float, chance: float) -> float:
+    """The t that is exceeded with this chance. With infinite `df`, that of the normal distribution."""
     return -float(stdtrit(df, chance))
 
 
-def borrowed_margin(own: float, own_df: int, pool: float, pool_df: int, cells: int, chance: float) -> float:
+def borrowed_margin(
+    own: float, own_df: float, pool: float, pool_df: float, cells: int, outliers: int, chance: float
+) -> float:
     """In the units of the deviations `own` and `pool`. `chance` is for all of `cells` together."""
     own_df, pool_df = (max(step for step in LADDER if step <= df) for df in (own_df, pool_df))
-    factor = _factor(own_df, pool_df, cells, chance)
+    factor = _factor(own_df, pool_df, cells, outliers, chance)
     return float(_margin(factor, np.array(own), np.array(pool), _alone(own_df, cells, chance)))
 
 
@@ -52,11 +60,11 @@ def _deviations(df: int) -> tuple[Column, Column]:
 
 
 @lru_cache(maxsize=4096)
-def _factor(own_df: int, pool_df: int, cells: int, chance: float) -> float:
+def _factor(own_df: int, pool_df: int, cells: int, outliers: int, chance: float) -> float:
     """The least for which the false alarms of the noisy cells and of all the others add up to `chance`."""
     (own, own_weights), (pool, pool_weights) = _deviations(own_df), _deviations(pool_df)
     alone = _alone(own_df, cells, chance)
-    noisy = max((cells / CELLS_WITH_ONE_NOISY) ** 0.5, 1.0)
+    noisy = min(max((cells / CELLS_WITH_ONE_NOISY) ** 0.5, 1.0) + HIDDEN_PER_OUTLIER * outliers, cells)
 
     def alarms(factor: float, noise: float) -> float:
         margins = _margin(factor, noise * own[:, None], pool[None, :], alone)

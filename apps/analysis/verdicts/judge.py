@@ -1,25 +1,30 @@
-"""A verdict for each cell of each measure, within one budget of false alarms."""
+"""A verdict for each cell of each measure, and overall, within one budget of false alarms."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-from scipy.special import ndtri
+from dataclasses import dataclass, field
 
 from apps.analysis.verdicts.contrast import Contrast, contrast
 from apps.analysis.verdicts.counts import judge_stalls
-from apps.analysis.verdicts.model import Judgement, Sample, Tally, Verdict
-from apps.analysis.verdicts.uncertainty import Uncertainty, uncertainties
+from apps.analysis.verdicts.critical import student
+from apps.analysis.verdicts.decision import WIDEST, decide, rounding_error
+from apps.analysis.verdicts.model import Judgement, Overall, Sample, Tally
+from apps.analysis.verdicts.noise import SIDE_NOISE, Noise, logs
+from apps.analysis.verdicts.overall import Cell, overall
+from apps.analysis.verdicts.run_noise import Hints, run_noises
+from apps.analysis.verdicts.scatter import across_variants
+from apps.analysis.verdicts.uncertainty import uncertainty
 
 # The chance of a false `regression` in a whole comparison, as it is shared out. Together under 1%.
-MAIN_CHANCE = 0.0092
+MAIN_CHANCE = 0.007
+OVERALL_CHANCE = 0.002
 TAIL_CHANCE = 0.0004
 STALL_CHANCE = 0.0002
-DETECTION = float(ndtri(0.8))
+# That of a false `regression` in any of the subsets that are looked at. They fail no gate.
+SUBSET_CHANCE = 0.01
+DETECTION = student(math.inf, 0.2)
 USUAL_REPEATS = 3
 BEARABLE_REPEATS = 12
-# Keeps an interval finite: a factor of a million.
-WIDEST = math.log(1e6)
 
 Tallies = tuple[Sequence[Tally], Sequence[Tally]]
 
@@ -29,6 +34,17 @@ class Judgements:
     main: list[list[Judgement]]
     tail: list[list[Judgement]]
     stalls: list[Judgement]
+    _cells: list[list[Cell]] = field(repr=False)
+    _threshold: float = field(repr=False)
+
+    def overall(self, measure: int = 0, cells: Sequence[int] | None = None, among: int = 1) -> Overall:
+        """One main measure over all its cells, or over `cells`: one of `among` subsets that are looked at."""
+        known, judged = self._cells[measure], self.main[measure]
+        chosen = range(len(known)) if cells is None else cells
+        chance = OVERALL_CHANCE / len(self.main) if len(chosen) == len(known) else SUBSET_CHANCE / among
+        return overall(
+            [known[at] for at in chosen], [judged[at].verdict for at in chosen], chance, self._threshold
+        )
 
 
 def judge(
@@ -37,58 +53,70 @@ def judge(
     stalls: Sequence[Tallies] = (),
     threshold: float = 0.02,
     aimed_loss: float | None = None,
+    noise: float | None = None,
+    elsewhere: Sequence[Sequence[float]] = (),
+    variants: Sequence[Sequence[float]] = (),
 ) -> Judgements:
-    """`main` and `tail` hold the cells of each measure: those that the runs are about, and tail latency."""
+    """`main` and `tail` hold the cells of each measure: those that the runs are about, and tail latency.
 
-    def share_out(measures: Sequence[Sequence[Sample]], chance: float) -> list[list[Judgement]]:
-        cells = sum(map(len, measures))
-        return [_measure(one, chance * len(one) / cells, threshold, aimed_loss) for one in measures]
+    More sources of noise serve the main cells that have no repeats. `noise` is the user's figure for the
+    deviation of one run, as a share. Of the first measure, `elsewhere` holds repeats in other cells,
+    and `variants` one result a cell for each variant that ran in all of them, the two sides included.
+    """
 
+    def share_out(measures: Sequence[Sequence[Cell]], chance: float) -> list[list[Judgement]]:
+        each = chance / max(sum(map(len, measures)), 1)
+        return [[_judged(cell, threshold, aimed_loss, each) for cell in one] for one in measures]
+
+    repeats = [Noise.within([logs(group)]) for group in elsewhere]
+    main_cells = _cells(main, MAIN_CHANCE, Hints(noise, repeats, across_variants([*map(logs, variants)])))
     return Judgements(
-        share_out(main, MAIN_CHANCE),
-        share_out(tail, TAIL_CHANCE),
+        share_out(main_cells, MAIN_CHANCE),
+        share_out(_cells(tail, TAIL_CHANCE, Hints()), TAIL_CHANCE),
         judge_stalls(stalls, STALL_CHANCE if main else MAIN_CHANCE, threshold),
+        main_cells,
+        threshold,
     )
 
 
-def _measure(
-    samples: Sequence[Sample], chance: float, threshold: float, aimed_loss: float | None
-) -> list[Judgement]:
-    contrasts = [contrast(sample) for sample in samples]
-    found = uncertainties(contrasts, [sample.workload for sample in samples], chance)
-    steady_factor = -float(ndtri(chance / len(samples) / 2))
-    return [
-        _cell(*cell, threshold, aimed_loss, steady_factor)
-        for cell in zip(samples, contrasts, found, strict=True)
-    ]
+def _cells(measures: Sequence[Sequence[Sample]], chance: float, hints: Hints) -> list[list[Cell]]:
+    found: list[list[Cell]] = []
+    for samples in measures:
+        contrasts, share = list(map(contrast, samples)), chance * len(samples) / sum(map(len, measures))
+        noises = run_noises(samples, contrasts, Hints(hints.given) if found else hints)
+        found.append(
+            [
+                Cell(sample, cell, noise, uncertainty(cell, noise, len(samples), share))
+                for sample, cell, noise in zip(samples, contrasts, noises, strict=True)
+            ]
+        )
+    return found
 
 
-def _cell(
-    sample: Sample,
-    cell: Contrast,
-    unsure: Uncertainty,
-    threshold: float,
-    aimed_loss: float | None,
-    steady_factor: float,
-) -> Judgement:
-    # Repeats do not average rounding away: both sides may be up to half a step out.
-    rounding = sample.resolution / math.sqrt(6)
-    half_width = min(math.hypot(unsure.half_width, 1.96 * rounding), WIDEST)
-    margin = min(max(math.hypot(unsure.margin, steady_factor * rounding), half_width), WIDEST)
-    ratio, low, high = (math.exp(cell.difference + side * half_width) for side in (0, -1, 1))
+def _judged(known: Cell, threshold: float, aimed_loss: float | None, each: float) -> Judgement:
+    """`each` is this cell's share of the chance of a false alarm."""
+    sample, cell, unsure = known.sample, known.contrast, known.unsure
+    steady_factor, rounding = student(math.inf, each / 2), rounding_error(sample)
+    half_width = math.hypot(unsure.half_width, 1.96 * rounding)
+    # A margin that allows for a noisy cell mostly has room for the side's offset too. A narrow one has not.
+    offset = student(math.inf, each) * SIDE_NOISE
+    margin = max(unsure.margin, math.hypot(student(math.inf, each) * unsure.error, offset))
+    margin = min(max(math.hypot(margin, steady_factor * rounding), half_width), WIDEST)
+    verdict, ratio, low, high = decide(cell.difference, half_width, margin, threshold, sample.lower_is_better)
+
+    if verdict == "unchanged" and known.is_guessed:
+        verdict = "inconclusive"
+
     sign = 1 if sample.lower_is_better else -1
-    verdict: Verdict = "inconclusive"
-    if abs(cell.difference) > margin and abs(ratio - 1) > threshold:
-        verdict = "regression" if sign * cell.difference > 0 else "improvement"
-    elif low >= 1 - threshold and high <= 1 + threshold:
-        verdict = "unchanged"
-
     reach = max(margin, sign * math.log1p(sign * threshold)) + DETECTION * unsure.error
     more_repeats = aim = None
     if verdict == "inconclusive":
-        practical = abs(math.expm1(sign * _within_reach(cell, unsure, steady_factor)))
+        is_known = unsure.run_variance and known.noise.basis != "assumed" and not known.noise.is_guess
+        # What one repeat a side would detect, but for the offset.
+        single = known.noise.deviation * (steady_factor + DETECTION) * math.sqrt(2) if is_known else 0.0
+        practical = abs(math.expm1(sign * _within_reach(cell, single, offset)))
         aim = aimed_loss or min(max(threshold, abs(ratio - 1), practical, 0.01), 0.9)
-        more_repeats = _more_repeats(cell, unsure, abs(math.log1p(sign * aim)), steady_factor)
+        more_repeats = _more_repeats(cell, single, offset, abs(math.log1p(sign * aim)))
     return Judgement(
         verdict=verdict,
         baseline=math.exp(cell.baseline),
@@ -108,16 +136,19 @@ def _repeats_made(cell: Contrast) -> int:
     return math.floor(2 / cell.run_weight + 1e-9) if cell.paired else 0
 
 
-def _within_reach(cell: Contrast, unsure: Uncertainty, steady_factor: float) -> float:
+def _within_reach(cell: Contrast, single: float, offset: float) -> float:
     """The loss that a bearable number of repeats would detect. Advice to make hundreds helps nobody."""
     repeats = max(BEARABLE_REPEATS, 2 * _repeats_made(cell))
-    return min((unsure.run_noise or 0.0) * (steady_factor + DETECTION) * math.sqrt(2 / repeats), WIDEST)
+    return min(math.hypot(single / math.sqrt(repeats), offset), WIDEST)
 
 
-def _more_repeats(cell: Contrast, unsure: Uncertainty, aim: float, steady_factor: float) -> int:
+def _more_repeats(cell: Contrast, single: float, offset: float, aim: float) -> int | None:
+    """None for an aim within the side's offset, which no number of repeats would reach."""
     made = _repeats_made(cell)
-    if unsure.run_noise is None:
+    if not single:
         return max(USUAL_REPEATS - made, 1)
-    needed = 2 * (unsure.run_noise * (steady_factor + DETECTION) / aim) ** 2
+    if aim <= offset:
+        return None
+    needed = single**2 / (aim**2 - offset**2)
     # The one run more pays for estimating the noise.
     return max(math.ceil(needed - 1e-9) + 1 - made, USUAL_REPEATS - made, 1)

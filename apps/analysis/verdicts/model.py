@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 Verdict = Literal["regression", "improvement", "unchanged", "inconclusive"]
 # Where a cell's noise was taken from.
-Basis = Literal["repeats", "history", "assumed", "counts"]
+Basis = Literal["repeats", "history", "elsewhere", "given", "scatter", "within", "assumed", "counts"]
 # A side's results, one a run, by batch. The key None holds the runs that name no batch.
 Batches = Mapping[Hashable, Sequence[float]]
 
@@ -26,6 +26,14 @@ class Sample:
     resolution: float = 0.0
     # Cells of one workload are more alike in their noise than the others.
     workload: Hashable = None
+    # Orders the cells of one workload: neighbours have much the same true ratio.
+    concurrency: int | None = None
+    # `Stability.wobble` of those runs of both sides that have one.
+    wobble: Sequence[float] = ()
+    # The shortest steady window among the runs of both sides. 0 if one has no wobble.
+    steady_s: float = 0.0
+    # The number of cells in which one side has these same runs. Their errors do not average out.
+    shared_by: int = 1
 
 
 class Tally(NamedTuple):
@@ -54,7 +62,26 @@ class Judgement:
     aimed_loss: float | None = None
 
 
-def overall(verdicts: Sequence[Verdict]) -> Verdict:
+@dataclass(frozen=True)
+class Overall:
+    """One measure over several cells."""
+
+    verdict: Verdict
+    # The geometric mean of the cells' ratios, and its 95% interval.
+    ratio: float
+    ci_low: float
+    ci_high: float
+    cells: int
+    # By each cell's ratio alone, whether or not it is beyond chance.
+    better: int
+    worse: int
+    # That of most cells.
+    basis: Basis
+    # The typical deviation of one run, as a share. None where history gives only that of whole batches.
+    run_noise: float | None
+
+
+def combined(verdicts: Sequence[Verdict]) -> Verdict:
     if "regression" in verdicts:
         return "regression"
     if "improvement" in verdicts:

@@ -10,6 +10,15 @@ from scipy.special import fdtrc
 # No benchmark repeats more exactly than this; equal figures have only been rounded.
 LEAST_NOISE = 0.001
 CLEARLY = 0.002
+# With fewer degrees of freedom Student's t would let any loss pass.
+FEW_DF = 4
+# Where the runs cannot tell: the most that one run is taken to vary, the usual batch effect, and the largest.
+PLAUSIBLE_RUN_NOISE = 0.10
+USUAL_BATCH_NOISE = 0.03
+PLAUSIBLE_BATCH_NOISE = 0.05
+# The deviation of an offset that all the runs of one side share, from its build or its copy of the data.
+# No repeat shows it. At 95% it allows for a little over 2%.
+SIDE_NOISE = 0.012
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +26,7 @@ class Noise:
     """A sum of squares and its degrees of freedom."""
 
     squares: float = 0.0
-    df: int = 0
+    df: float = 0
 
     @classmethod
     def within(cls, groups: Iterable[Sequence[float]]) -> Self:
