@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from apps.analysis.analyse import analyse
-from apps.analysis.comparison import ComparedRun, compare
+from apps.analysis.comparison import ComparedRun, compare_windows
 from apps.analysis.intervals import Intervals
 from apps.analysis.model import Trace
 from apps.analysis.stretches import Mask, Stretches
@@ -86,7 +86,7 @@ def report_speed() -> None:
         print(f"{'A million intervals, ' + name:44}{_best_s(partial(analyse, trace)):6.2f} s")
     repeats = [warmup(random).trace for _ in range(1000)]
     runs = [ComparedRun(at, f"v{at % 10}", trace, analyse(trace).steady) for at, trace in enumerate(repeats)]
-    print(f"{'Comparing 1,000 runs of 600 intervals':44}{_best_s(partial(compare, runs)):6.2f} s")
+    print(f"{'Comparing 1,000 runs of 600 intervals':44}{_best_s(partial(compare_windows, runs)):6.2f} s")
 
 
 def _best_s(work: Callable[[], object]) -> float:

@@ -1,7 +1,13 @@
-"""Puts the runs of one workload and concurrency on an equal footing: one window, one interval."""
+"""Checks that the steady windows of one cell's runs do not decide which variant is ahead.
 
+A run's throughput is taken over its own window, so that no other run can move it.
+"""
+
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
+from statistics import geometric_mean
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -9,8 +15,7 @@ import numpy as np
 from apps.analysis import quantities as say
 from apps.analysis.intervals import Intervals
 from apps.analysis.model import Steady, Trace
-from apps.analysis.reversals import Reversal, find_reversals
-from apps.analysis.stability import Variation
+from apps.analysis.reversals import LEAD, Reversal, find_reversals
 from apps.formats.model import Column, Series
 
 # Shares of the usual steady window: a run that ends before SHORT of it does not shorten the others,
@@ -46,37 +51,42 @@ class ComparedRun:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Windows:
     """The mappings are by run id, and leave out a run that has nothing to give."""
 
-    # None when the runs share no sensible window; each then keeps its own.
+    # The stretch in which all are steady. None when there is no sensible one.
     start_s: float | None
     end_s: float | None
     interval_s: float | None
-    values: Mapping[int, float]
+    # A run's throughput over that stretch, as a multiple of that over its own window.
+    shifts: Mapping[int, float]
+    # Its own window's intervals, brought to `interval_s`.
     intervals: Mapping[int, Column]
-    variation: Mapping[int, Variation]
-    # The window that each run's figures cover.
-    windows: Mapping[int, tuple[float, float]]
     reversals: tuple[Reversal, ...]
     notes: tuple[str, ...]
+    # Those of the notes which say that the order of two variants depends on the cut.
+    doubts: tuple[str, ...]
 
 
-def compare(runs: Sequence[ComparedRun]) -> Comparison:
+def compare_windows(runs: Sequence[ComparedRun], with_intervals: bool = False) -> Windows:
     timed = {run.id: Intervals.of(run.trace) for run in runs if run.steady and len(run.trace.t_s)}
     steadies = {run.id: run.steady for run in runs if run.steady}
     shared, sharers, notes = _shared_window({id_: steadies[id_] for id_ in timed})
     windows = {id_: (steady.start_s, steady.end_s) for id_, steady in steadies.items()}
-    values = {id_: steady.throughput for id_, steady in steadies.items()}
-    for id_ in sharers:
-        if shared and shared != windows[id_] and (mean := timed[id_].mean(*shared)) is not None:
-            windows[id_], values[id_] = shared, mean
-    overall = {run.id: run.trace.overall for run in runs if not run.steady and run.trace.overall is not None}
-
+    shifts = {
+        id_: mean / steadies[id_].throughput
+        for id_ in sharers
+        if shared
+        and shared != windows[id_]
+        and steadies[id_].throughput
+        and (mean := timed[id_].mean(*shared))
+    }
     interval_s = max((intervals.interval_s for intervals in timed.values()), default=None)
-    pooled = {id_: timed[id_].resample(*windows[id_], interval_s) for id_ in timed if interval_s}
-    pooled = {id_: rates for id_, rates in pooled.items() if len(rates)}
-    notes += _caveats(timed, steadies, len(overall), interval_s)
+    pooled = {
+        id_: timed[id_].resample(*windows[id_], interval_s) for id_ in timed if interval_s and with_intervals
+    }
+    untimed = sum(not run.steady and run.trace.overall is not None for run in runs)
+    notes += _caveats(timed, steadies, untimed, interval_s if with_intervals else None)
 
     reversals: list[Reversal] = []
     # Where every run is steady from its first interval, there is no cut to argue about.
@@ -86,20 +96,43 @@ def compare(runs: Sequence[ComparedRun]) -> Comparison:
         reversals = find_reversals(
             [(run.variant, timed[run.id]) for run in runs if run.id in sharers], *shared
         )
-    notes += [reversal.text for reversal in reversals[:MAX_REVERSAL_NOTES]]
-    if len(reversals) > MAX_REVERSAL_NOTES:
-        notes.append(f"The same holds for {say.counted(len(reversals) - MAX_REVERSAL_NOTES, 'more pair')}.")
-    return Comparison(
+    doubts = [*(_swaps(runs, shifts, shared) if shared and shifts else ()), *(one.text for one in reversals)]
+    if more := len(doubts[MAX_REVERSAL_NOTES:]):
+        doubts[MAX_REVERSAL_NOTES:] = [f"The same holds for {say.counted(more, 'more pair')}."]
+    return Windows(
         start_s=shared[0] if shared else None,
         end_s=shared[1] if shared else None,
         interval_s=interval_s,
-        values=values | overall,
-        intervals=pooled,
-        variation={id_: Variation.of(rates) for id_, rates in pooled.items()},
-        windows=windows,
+        shifts=shifts,
+        intervals={id_: rates for id_, rates in pooled.items() if len(rates)},
         reversals=tuple(reversals),
-        notes=tuple(notes),
+        notes=(*notes, *doubts),
+        doubts=tuple(doubts),
     )
+
+
+def _swaps(
+    runs: Sequence[ComparedRun], shifts: Mapping[int, float], shared: tuple[float, float]
+) -> list[str]:
+    """Pairs of variants in which the lead over their own windows is gone over the shared one."""
+    figures = defaultdict(list)
+    for run in runs:
+        if run.steady and run.steady.throughput:
+            figures[run.variant].append(
+                (run.steady.throughput, run.steady.throughput * shifts.get(run.id, 1))
+            )
+    means = {variant: [*map(geometric_mean, zip(*pairs, strict=True))] for variant, pairs in figures.items()}
+    swaps = []
+    for ahead, behind in combinations(sorted(means, key=lambda variant: -means[variant][0]), 2):
+        own, common = (one / other - 1 for one, other in zip(means[ahead], means[behind], strict=True))
+        if own > LEAD and common < LEAD / 2 and own - common > 2 * LEAD:
+            standing = f"{say.percent(-common)} behind" if common < -LEAD / 2 else "level with it"
+            swaps.append(
+                f"Which is faster depends on the window: {ahead} is {say.percent(own)} ahead of {behind} "
+                f"over their own steady windows, but {standing} from {say.number(shared[0])} to "
+                f"{say.moment(shared[1])}."
+            )
+    return swaps
 
 
 def _shared_window(steadies: Mapping[int, Steady]) -> tuple[tuple[float, float] | None, set[int], list[str]]:
@@ -115,14 +148,11 @@ def _shared_window(steadies: Mapping[int, Steady]) -> tuple[tuple[float, float] 
         return (
             None,
             set(),
-            ["The runs' steady windows overlap too little to share one, so each keeps its own."],
+            ["The runs' steady windows hardly overlap, so they may show different phases of the benchmark."],
         )
     notes = []
     if short := len(steadies) - len(sharers):
-        notes.append(
-            f"{say.counted(short, 'run')} ended too early for the shared window and "
-            f"{'keeps its' if short == 1 else 'keep their'} own."
-        )
+        notes.append(f"{say.counted(short, 'run')} ended far earlier than the others.")
     return (start_s, end_s), set(sharers), notes
 
 

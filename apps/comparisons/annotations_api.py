@@ -19,7 +19,7 @@ from apps.comparisons.models import Note, SavedView, ShareLink
 from apps.comparisons.queries import page_views
 from apps.comparisons.screened_queries import saved_query
 from apps.comparisons.sharing import issue_link, revoke_link
-from apps.comparisons.study import Study
+from apps.comparisons.study.study import Study
 from apps.formats.masking import mask
 from apps.runs.models import Experiment, validate_slug
 from apps.web.consequences import named, quoted

@@ -13,15 +13,12 @@ from rest_framework.views import APIView
 
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
-from apps.comparisons.boxes import CellBox, summarise
-from apps.comparisons.cells import LeftOut, runs_of
+from apps.comparisons.boxes import CellBox, Window, summarise
 from apps.comparisons.differences import Differences, checked_differences
 from apps.comparisons.exports.files import export
 from apps.comparisons.figures.draw import draw
 from apps.comparisons.figures.model import Figure
 from apps.comparisons.figures.view import View
-from apps.comparisons.headline import headline
-from apps.comparisons.measures import THROUGHPUT, available_measures
 from apps.comparisons.overlay import OVERLAID_FIELDS, overlay
 from apps.comparisons.queries import (
     BoxesQuerySerializer,
@@ -30,27 +27,15 @@ from apps.comparisons.queries import (
     ViewQuerySerializer,
 )
 from apps.comparisons.screened_queries import screened_query
-from apps.comparisons.study import Study
+from apps.comparisons.stall_sentence import stall_sentence
+from apps.comparisons.study.measures import THROUGHPUT, available_measures
+from apps.comparisons.study.study import Study
+from apps.comparisons.study.usable import LeftOut
+from apps.comparisons.verdicts.page import verdict_of
 from apps.formats.disclosure.audience import Audience
-from apps.formats.disclosure.screen import Screen
 from apps.runs.models import Experiment, Run
 from apps.web.described import schema_of
 from apps.web.fields import validated
-
-
-@dataclass(frozen=True)
-class Window:
-    workload: str | None
-    tool: str
-    unit: str
-    lower_is_better: bool
-    concurrency: int | None
-    start_s: float | None
-    end_s: float | None
-    interval_s: float | None
-    sign_depends_on_cut: bool
-    comparable: bool
-    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -58,7 +43,7 @@ class BoxesReply:
     summary: str
     boxes: list[CellBox]
     windows: list[Window]
-    left_out: tuple[LeftOut, ...]
+    left_out: list[LeftOut]
     measures: list[str]
 
 
@@ -71,26 +56,21 @@ class BoxesView(APIView):
 
     @extend_schema(parameters=[BoxesQuerySerializer], responses={200: schema_of(BoxesReply)})
     def get(self, request: Request, slug: str) -> Response:
-        """A box for each variant, workload and concurrency. Compared runs share one steady window."""
+        """A box for each variant, workload, concurrency and value of a swept label."""
         query = validated(BoxesQuerySerializer, request.query_params)
-        screen = Screen(actor_of(request).audience, lettered=True)
-        runs = runs_of(
-            get_object_or_404(Experiment, slug=slug), screen, query.get("workload"), query.get("label")
-        )
-        measures = available_measures(runs)
+        study = _study(request, slug, {**query, "judge": query.get("measure")})
+        measures = available_measures(study.runs)
         measure = query.get("measure") or next(iter(measures), THROUGHPUT)
         if measures and measure not in measures:
             raise ValidationError({"measure": f"No run has it. They have: {', '.join(measures)}."})
-        summary = summarise(runs, measure, query["over"])
-        windows = [
-            Window(
-                **vars(group.setting),
-                **{name: value for name, value in vars(group).items() if name not in ("setting", "boxes")},
-            )
-            for group in summary.groups
-        ]
+        summary = summarise(study, study.selection, measure, query["over"], query.get("pool", ()))
+        concluded, _, refusal = verdict_of(study)
+        sentence = " ".join(
+            filter(None, [concluded.sentence if concluded else refusal, stall_sentence(study.current)])
+        )
         boxes = [box for group in summary.groups for box in group.boxes]
-        return Response(BoxesReply(headline(summary, runs), boxes, windows, summary.left_out, measures))
+        windows = [group.window for group in summary.groups]
+        return Response(BoxesReply(sentence, boxes, windows, summary.left_out, measures))
 
 
 class OverlayView(APIView):
@@ -133,12 +113,12 @@ class ExportView(APIView):
     def get(self, request: Request, slug: str, file: str) -> HttpResponseBase:
         """`report.html`, `summary.md`, or a table's name with `.csv`, `.json` or `.xml`.
 
-        The tables are `runs`, `intervals`, `findings`, `files`, `differences`, `verdict`, and the view's own,
-        such as `numbers`.
+        The tables are `runs`, `intervals`, `findings`, `files`, `differences`, `verdict`, `overall`,
+        `ranking`, and the view's own, such as `numbers`.
         """
         # An export travels, so it holds what a viewer may see, whoever asks for it.
         study = Study(get_object_or_404(Experiment, slug=slug), {}, Audience.VIEWER)
         knows_values = actor_of(request).audience is Audience.UPLOADER
         address = screened_query(request.query_params, study) if knows_values else request.query_params
         query = validated(ViewQuerySerializer, address)
-        return export(study.refiltered(query), file, address, query)
+        return export(study.reasked(query), file, address, query)

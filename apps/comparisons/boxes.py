@@ -1,26 +1,29 @@
-"""A box for each cell. The API and the page both show what `summarise` returns."""
+"""A box for each side in each cell. The API and the page both show what `summarise` returns."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from statistics import median
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from apps.analysis import quantities as say
 from apps.analysis.boxes import Box, box
-from apps.analysis.comparison import ComparedRun, Comparison, compare
-from apps.comparisons.cells import Cell, LeftOut, Setting, differing_options, is_rate_limited, sort_into_cells
-from apps.comparisons.measures import THROUGHPUT, measure_of, title_of
+from apps.analysis.comparison import ComparedRun, Windows, compare_windows
+from apps.comparisons.comparability import incomplete_note, listed
+from apps.comparisons.grouping import grouped
+from apps.comparisons.study.cells import Cell, differing_options, sort_into_cells
+from apps.comparisons.study.measures import STALL_TIME, THROUGHPUT, is_rate_limited, measure_of, title_of
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.selection import Selection
+from apps.comparisons.study.study import Study
+from apps.comparisons.study.usable import LeftOut
+from apps.comparisons.study.values import Gauge, mean_of
 from apps.formats.model import Column, Series
-from apps.runs.models import Run
+from apps.formats.ordering import natural_key
 from apps.runs.storage.series import load_series
-
-UNLIKE_SETUPS = "These runs differ in"
 
 
 @dataclass(frozen=True)
 class Steadiness:
-    """Of a cell's runs: the median cv, p1 and p5 over the shared window, and the mean share stalled."""
+    """The means of those measures over a box's runs; `cv` and `stalled_share` as shares."""
 
     cv: float | None
     p1: float | None
@@ -35,6 +38,7 @@ class Steadiness:
 @dataclass(frozen=True)
 class CellBox(Box):
     variant: str
+    # What sets it apart from the variant's other boxes at this concurrency, such as "nodes=4".
     setup: str
     workload: str | None
     concurrency: int | None
@@ -45,7 +49,7 @@ class CellBox(Box):
     run_ids: tuple[int, ...]
     # One for each of `run_ids`, whatever the box is drawn over.
     run_values: tuple[float, ...]
-    # Their median, by which boxes are ranked.
+    # Their geometric mean: the figure that verdicts and ratios use.
     result: float
     steadiness: Steadiness | None
     # `result` over that of the group's best box, less 1. None for the best.
@@ -53,11 +57,15 @@ class CellBox(Box):
 
 
 @dataclass(frozen=True)
-class Group:
-    """The boxes that are compared with each other, and the window that their runs share."""
+class Window:
+    """Of the boxes that are compared with each other: the stretch in which all their runs are steady."""
 
-    setting: Setting
-    boxes: tuple[CellBox, ...]
+    workload: str | None
+    tool: str
+    unit: str
+    lower_is_better: bool
+    concurrency: int | None
+    setup: str
     start_s: float | None
     end_s: float | None
     interval_s: float | None
@@ -67,142 +75,157 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Group:
+    cell: Cell
+    window: Window
+    boxes: tuple[CellBox, ...]
+    # The window's notes, but for that on unlike set-ups; and those of them that are about the cut.
+    notes: tuple[str, ...]
+    doubts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Summary:
-    groups: tuple[Group, ...]
-    left_out: tuple[LeftOut, ...]
-    # Each run's intervals within its group's window.
-    pools: Mapping[int, Column] = field(default_factory=dict)
+    groups: list[Group]
+    left_out: list[LeftOut]
+    # Over intervals: each run's, within its own steady window.
+    pools: dict[int, Column]
 
 
-def summarise(runs: Sequence[Run], measure: str, over: str) -> Summary:
-    cells, left_out = sort_into_cells(runs, measure)
-    timed = [run.pk for group in cells.values() for cell in group for run in cell.runs if run.intervals]
-    series = load_series(timed, {"t_s", THROUGHPUT, measure})
-    pools: dict[int, Column] = {}
-    groups = [
-        _group(setting, members, series, measure, over, left_out, pools) for setting, members in cells.items()
-    ]
-    return Summary(tuple(group for group in groups if group.boxes), tuple(left_out), pools)
+def summarise(
+    study: Study, selection: Selection, measure: str, over: str = "runs", pooled: Collection[str] = ()
+) -> Summary:
+    if (key := (Summary, id(selection), measure, over, *pooled)) in study.memo:
+        known: Summary = study.memo[key]
+        return known
+    summary = study.memo[key] = Summary([], list(selection.left_out), {})
+    runs = [run for run in selection.runs if measure_of(run, measure)]
+    summary.left_out.extend(
+        LeftOut(run.pk, f"no {title_of(measure)}") for run in selection.runs if not measure_of(run, measure)
+    )
+    series = study.throughputs(runs)
+    if over == "intervals" and measure != THROUGHPUT:
+        series = load_series([run.pk for run in runs if run.intervals], {"t_s", THROUGHPUT, measure})
+    # Cells that differ only in an option are still set beside each other, with a warning.
+    groups: dict[tuple[Cell, Gauge | None], dict[tuple[str, Cell], list[Result]]] = {}
+    for cell, members in sort_into_cells(runs, grouped(runs, lambda run: run.side).values(), pooled).items():
+        for run in members:
+            labels = cell._replace(traits=tuple(trait for trait in cell.traits if trait[0] in run.labels))
+            groups.setdefault((labels, Gauge.of(measure, [run])), {}).setdefault((run.side, cell), []).append(
+                run
+            )
+    for (cell, gauge), sides in groups.items():
+        if gauge and (group := _group(cell, gauge, sides, series, over, summary)).boxes:
+            summary.groups.append(group)
+    return summary
 
 
 def _group(
-    setting: Setting,
-    cells: Sequence[Cell],
+    cell: Cell,
+    gauge: Gauge,
+    sides: Mapping[tuple[str, Cell], list[Result]],
     series: Mapping[int, Series],
-    measure: str,
     over: str,
-    left_out: list[LeftOut],
-    all_pools: dict[int, Column],
+    summary: Summary,
 ) -> Group:
-    runs = [run for cell in cells for run in cell.runs]
-    shared = compare(
-        [ComparedRun.stored(run, _name(cell), series.get(run.pk)) for cell in cells for run in cell.runs]
-    )
+    runs, measure = [run for repeats in sides.values() for run in repeats], gauge.measure
+    compared = [
+        ComparedRun.stored(run, side if own == cell else f"{side} ({own.setup})", series.get(run.pk))
+        for (side, own), repeats in sides.items()
+        for run in repeats
+    ]
+    windows = compare_windows(compared, with_intervals=over == "intervals" and measure == THROUGHPUT)
     values = {run.pk: figure.value for run in runs if (figure := measure_of(run, measure))}
-    pools: Mapping[int, Column]
-    if measure == THROUGHPUT:
-        values |= shared.values
-        pools = shared.intervals
-    else:
-        pools = {id_: _within(series[id_], measure, *window) for id_, window in shared.windows.items()}
-    all_pools |= pools
-    if over == "runs":
-        pools = {id_: np.array([value]) for id_, value in values.items()}
-
-    boxes = []
-    for cell in cells:
-        usable = [run for run in cell.runs if len(pools.get(run.pk, ()))]
+    pools = {run_id: np.array([value]) for run_id, value in values.items()}
+    if over == "intervals":
+        pools = dict(windows.intervals) if measure == THROUGHPUT else dict(_intervals(runs, series, measure))
+        summary.pools.update(pools)
         reason = f"too few intervals of {title_of(measure)}"
-        left_out += [LeftOut(run.pk, reason) for run in cell.runs if not len(pools.get(run.pk, ()))]
-        if usable:
-            boxes.append(
-                CellBox(
-                    **vars(box(np.concatenate([pools[run.pk] for run in usable]))),
-                    **vars(setting),
-                    variant=cell.variant,
-                    setup=cell.setup,
-                    measure=measure,
-                    run_ids=tuple(run.pk for run in usable),
-                    run_values=tuple(values[run.pk] for run in usable),
-                    result=median(values[run.pk] for run in usable),
-                    steadiness=_steadiness(usable, shared),
-                )
-            )
+        summary.left_out.extend(LeftOut(run.pk, reason) for run in runs if run.pk not in pools)
+    boxes = [
+        CellBox(
+            **vars(box(np.concatenate([pools[run.pk] for run in drawn]))),
+            **vars(gauge),
+            variant=drawn[0].variant,
+            setup=", ".join(filter(None, ["" if side == drawn[0].variant else side, own.setup])),
+            workload=cell.workload,
+            concurrency=cell.concurrency,
+            tool=cell.tool,
+            run_ids=tuple(run.pk for run in drawn),
+            run_values=tuple(values[run.pk] for run in drawn),
+            result=mean_of(((run.occasion, values[run.pk]) for run in drawn), measure),
+            steadiness=_steadiness(drawn),
+        )
+        for (side, own), repeats in sorted(
+            sides.items(), key=lambda pair: (natural_key(pair[0][0]), pair[0][1].order)
+        )
+        if (drawn := [run for run in repeats if run.pk in pools])
+    ]
+    notes = (*(windows.notes if measure == THROUGHPUT else ()), *_caveats(runs, measure, over))
+    window, doubts = _window(cell, gauge, windows, runs, notes, over), windows.doubts
+    return Group(cell, window, _with_distance_from_best(boxes), notes, doubts)
+
+
+def _window(
+    cell: Cell, gauge: Gauge, windows: Windows, runs: Sequence[Result], notes: Sequence[str], over: str
+) -> Window:
     # The tool's own figure for any other measure covers the whole run, so no window applies.
-    windowed = measure == THROUGHPUT or over == "intervals"
-    return Group(
-        setting=setting,
-        boxes=_with_distance_from_best(boxes),
-        start_s=shared.start_s if windowed else None,
-        end_s=shared.end_s if windowed else None,
-        interval_s=shared.interval_s,
-        sign_depends_on_cut=measure == THROUGHPUT and bool(shared.reversals),
-        comparable=not differing_options(runs),
-        notes=(*(shared.notes if measure == THROUGHPUT else ()), *_caveats(runs, measure, over)),
+    is_windowed, unlike = gauge.measure == THROUGHPUT or over == "intervals", differing_options(runs)
+    warning = [f"These runs differ in {listed(unlike)}, so they may not be comparable."] if unlike else []
+    return Window(
+        *(cell.workload, cell.tool, gauge.unit, gauge.lower_is_better, cell.concurrency, cell.setup),
+        start_s=windows.start_s if is_windowed else None,
+        end_s=windows.end_s if is_windowed else None,
+        interval_s=windows.interval_s,
+        sign_depends_on_cut=gauge.measure == THROUGHPUT and bool(windows.doubts),
+        comparable=not unlike,
+        notes=(*notes, *warning),
     )
 
 
-def _name(cell: Cell) -> str:
-    return f"{cell.variant} ({cell.setup})" if cell.setup else cell.variant
+def _intervals(
+    runs: Sequence[Result], series: Mapping[int, Series], measure: str
+) -> Iterator[tuple[int, Column]]:
+    for run in runs:
+        if run.steady and measure in (own := series.get(run.pk, {})):
+            values = own[measure][(own["t_s"] > run.steady["start_s"]) & (own["t_s"] <= run.steady["end_s"])]
+            if len(values := values[np.isfinite(values)]):
+                yield run.pk, values
 
 
-def _within(series: Series, measure: str, start_s: float, end_s: float) -> Column:
-    if measure not in series:
-        return np.empty(0)
-    values = series[measure][(series["t_s"] > start_s) & (series["t_s"] <= end_s)]
-    return values[np.isfinite(values)]
-
-
-def _median(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return median(known) if known else None
-
-
-def _steadiness(runs: Sequence[Run], shared: Comparison) -> Steadiness | None:
-    judged = [run for run in runs if run.stability and run.steady]
-    if not judged:
+def _steadiness(runs: Sequence[Result]) -> Steadiness | None:
+    if not (judged := [run for run in runs if run.stability and run.steady]):
         return None
-    variations = [shared.variation[run.pk] for run in judged if run.pk in shared.variation]
-    stabilities = [run.stability or {} for run in judged]
+
+    def mean(measure: str, factor: float = 1) -> float | None:
+        value = gauge.mean(judged) if (gauge := Gauge.of(measure, judged)) else None
+        return None if value is None else factor * value
+
     return Steadiness(
-        cv=_median(variation.cv for variation in variations),
-        p1=_median(variation.p1 for variation in variations),
-        p5=_median(variation.p5 for variation in variations),
-        stalls=sum(stability["stalls"] for stability in stabilities),
-        stalled_share=sum(stability["stalled_share"] for stability in stabilities) / len(stabilities),
-        longest_stall_s=max(stability["longest_stall_s"] for stability in stabilities),
-        longest_warmup_s=max((run.steady or {})["warmup_s"] for run in judged),
-        missed_rate_targets=sum(stability["rate_met"] is False for stability in stabilities),
+        cv=mean("cv", 0.01),
+        p1=mean("worst_1pct"),
+        p5=mean("worst_5pct"),
+        stalls=sum(run.stability["stalls"] for run in judged),
+        stalled_share=mean(STALL_TIME, 0.01) or 0.0,
+        longest_stall_s=max(run.stability["longest_stall_s"] for run in judged),
+        longest_warmup_s=max(run.steady["warmup_s"] for run in judged),
+        missed_rate_targets=sum(run.stability["rate_met"] is False for run in judged),
     )
-
-
-def ranked(boxes: Sequence[CellBox]) -> list[CellBox]:
-    """The best first."""
-    return sorted(boxes, key=lambda one: one.result * (1 if one.lower_is_better else -1))
 
 
 def _with_distance_from_best(boxes: Sequence[CellBox]) -> tuple[CellBox, ...]:
-    if not boxes or not (best := (leader := ranked(boxes)[0]).result):
+    leader = min(boxes, key=lambda one: one.result * (1 if one.lower_is_better else -1), default=None)
+    if leader is None or not leader.result:
         return tuple(boxes)
-    return tuple(one if one is leader else replace(one, from_best=one.result / best - 1) for one in boxes)
+    return tuple(
+        one if one is leader else replace(one, from_best=one.result / leader.result - 1) for one in boxes
+    )
 
 
-def _caveats(runs: Sequence[Run], measure: str, over: str) -> list[str]:
-    notes = []
-    if names := differing_options(runs):
-        notes.append(f"{UNLIKE_SETUPS} {' and '.join(names)}, so they may not be comparable.")
-    if unfinished := sum(not run.complete for run in runs):
-        notes.append(
-            f"For want of a complete one, {say.counted(unfinished, 'run')} with no visible end counted."
-        )
+def _caveats(runs: Sequence[Result], measure: str, over: str) -> Iterator[str]:
+    yield from incomplete_note(runs)
     if measure == THROUGHPUT and any(map(is_rate_limited, runs)):
-        notes.append("A rate limit set the throughput here: compare latency instead.")
-    intervals_s = [run.stability["interval_s"] for run in runs if run.stability]
-    if (
-        measure != THROUGHPUT
-        and over == "intervals"
-        and intervals_s
-        and min(intervals_s) < 0.75 * max(intervals_s)
-    ):
-        notes.append("The runs report at different intervals, and longer ones look steadier.")
-    return notes
+        yield "A rate limit set the throughput here: compare latency instead."
+    steps_s = [run.stability["interval_s"] for run in runs if run.stability]
+    if measure != THROUGHPUT and over == "intervals" and steps_s and min(steps_s) < 0.75 * max(steps_s):
+        yield "The runs report at different intervals, and longer ones look steadier."

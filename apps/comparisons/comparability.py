@@ -5,30 +5,42 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from apps.analysis import quantities as say
-from apps.comparisons.cells import differing_options, setup_of
+from apps.comparisons.study.cells import differing_options, setup_of
+from apps.comparisons.study.results import Result
 from apps.formats.ordering import natural_key
-from apps.runs.models import Run
+from apps.runs.origins import PLACE, mixed_origins
 
 NAMED = 4
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], separator: str = ", ") -> str:
     """`a, b and c`, cut short when there are many."""
     shown = list(dict.fromkeys(names))
     if len(shown) > NAMED + 1:
         shown[NAMED:] = [f"{len(shown) - NAMED:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return " and ".join(filter(None, [separator.join(shown[:-1]), *shown[-1:]]))
 
 
-def _stated(runs: Sequence[Run], read: Callable[[Run], str | None]) -> list[str]:
+def incomplete_note(runs: Iterable[Result]) -> list[str]:
+    count = sum(not run.complete for run in runs)
+    which = "is included, because its cell has" if count == 1 else "are included, because their cells have"
+    return [f"{say.counted(count, 'incomplete run')} {which} no complete run."] if count else []
+
+
+def origins_of(runs: Sequence[Result]) -> list[list[str]]:
+    """For each run, the archives or folders whose runs it is pooled with, if those are several."""
+    return mixed_origins([{name: getattr(run, name) for name in ("origin", *PLACE)} for run in runs])
+
+
+def _stated(runs: Sequence[Result], read: Callable[[Result], str | None]) -> list[str]:
     return sorted({value for run in runs if (value := read(run))}, key=natural_key)
 
 
-def _percentiles(run: Run) -> frozenset[str]:
+def _percentiles(run: Result) -> frozenset[str]:
     return frozenset(name for name in run.latency_ms if re.fullmatch(r"p[\d.]+", name))
 
 
-def unlike_setups(groups: Iterable[Sequence[Run]], expected: Sequence[str] = ()) -> list[str]:
+def unlike_setups(groups: Iterable[Sequence[Result]], expected: Sequence[str] = ()) -> list[str]:
     """Each group is read side by side. `expected` names the options that are meant to differ."""
     stated: dict[str, set[str]] = defaultdict(set)
     for runs in groups:
@@ -41,7 +53,7 @@ def unlike_setups(groups: Iterable[Sequence[Run]], expected: Sequence[str] = ())
     ]
 
 
-def unlike_runs(runs: Sequence[Run]) -> list[str]:
+def unlike_runs(runs: Sequence[Result]) -> list[str]:
     warnings = []
     if len(tools := _stated(runs, lambda run: run.tool)) > 1:
         warnings.append(f"The runs come from different tools ({listed(tools)}), so they are not comparable.")
@@ -60,6 +72,6 @@ def unlike_runs(runs: Sequence[Run]) -> list[str]:
     return warnings
 
 
-def _some(runs: Sequence[Run]) -> str:
+def _some(runs: Sequence[Result]) -> str:
     variants = listed(f"“{variant}”" for variant in _stated(runs, lambda run: run.variant))
     return f"{say.counted(len(runs), 'run')} of {variants}"

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from rest_framework.exceptions import ValidationError
 
 from apps.comparisons.comparability import listed, unlike_runs, unlike_setups
-from apps.comparisons.dimensions import is_telling_label, label_key, ordered
+from apps.comparisons.dimensions import ordered
 from apps.comparisons.setting_values import meaning
-from apps.comparisons.sides import sides_of
-from apps.comparisons.study import Study
+from apps.comparisons.study.labels import is_setting
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.study import Study
 from apps.comparisons.tables import Table, texts
 from apps.formats.disclosure.screen import HIDDEN
 from apps.runs.models import KeptFile, Run
@@ -52,13 +53,13 @@ class Differences:
         )
 
 
-def differences(study: Study, baseline: str = "", contender: str = "") -> Differences | None:
-    """None with fewer than two variants."""
-    names = sides_of(study, baseline, contender)
-    if not all(names):
+def differences(study: Study) -> Differences | None:
+    """Between the study's two sides; None unless it has two."""
+    names = study.sides
+    sides = [[run for run in study.current if run.side == name] for name in names]
+    if names[0] == names[1] or not all(sides):
         return None
-    sides = [[run for run in study.counted if run.variant == name] for name in names]
-    configurations = _configurations(study, names)
+    configurations = _configurations(study, [*sides[0], *sides[1]])
     configured = [any(run.pk in configurations for run in side) for side in sides]
     notes = []
     if not all(configured):
@@ -85,22 +86,23 @@ def differences(study: Study, baseline: str = "", contender: str = "") -> Differ
 
 def checked_differences(study: Study, query: Mapping[str, str]) -> Differences:
     """For scripts, which must not be given other variants than they asked for."""
+    if found := differences(study):
+        return found
     for side in ("baseline", "contender"):
-        if query.get(side) and all(run.variant != query[side] for run in study.counted):
+        if query.get(side) and query[side] not in study.variants:
             raise ValidationError({side: "No run that counts has this variant."})
-    found = differences(study, query.get("baseline", ""), query.get("contender", ""))
-    if found is None or query.get("contender", "") not in ("", found.contender):
-        raise ValidationError("Differences need two variants.")
-    return found
+    raise ValidationError("Differences need two variants.")
 
 
-def _configurations(study: Study, variants: Sequence[str]) -> dict[int, dict[str, str]]:
+def _configurations(study: Study, compared: Sequence[Result]) -> dict[int, dict[str, str]]:
     """Each `Run.configuration`, screened, in two queries. Runs with the same files share one dict."""
-    runs = [run for run in study.counted if run.variant in variants and run.configuration_paths]
+    runs = [run for run in compared if run.configuration_paths]
     if not runs:
         return {}
     links = Run.files.through.objects.filter(
-        run__experiment=study.experiment, run__variant__in=variants, keptfile__settings__isnull=False
+        run__experiment=study.experiment,
+        run__variant__in={run.variant for run in runs},
+        keptfile__settings__isnull=False,
     )
     file_ids = {
         (run_id, path): file_id
@@ -119,7 +121,7 @@ def _configurations(study: Study, variants: Sequence[str]) -> dict[int, dict[str
     return {run_id: merged[ids] for run_id, ids in files.items()}
 
 
-def _facts(runs: Sequence[Run], configurations: Mapping[int, Mapping[str, str]]) -> Facts:
+def _facts(runs: Sequence[Result], configurations: Mapping[int, Mapping[str, str]]) -> Facts:
     stated: dict[tuple[str, str, str], None] = {}
     distinct = {id(found): found for run in runs if (found := configurations.get(run.pk))}
     for configuration in distinct.values():
@@ -138,7 +140,7 @@ def _facts(runs: Sequence[Run], configurations: Mapping[int, Mapping[str, str]])
         stated |= dict.fromkeys(
             ("label", name, value)
             for name, value in run.labels.items()
-            if name == "commit" or is_telling_label(label_key(name))
+            if name == "commit" or is_setting(name, value)
         )
     facts: Facts = defaultdict(dict)
     for kind, name, value in stated:

@@ -3,20 +3,15 @@
 import re
 from collections.abc import Iterable
 
+from apps.comparisons.study.labels import is_setting
+from apps.comparisons.study.results import Result
 from apps.formats.ordering import natural_key
-from apps.runs.models import Run
 
 VARIANT, WORKLOAD, CONCURRENCY, TOOL, MEASURE = "variant", "workload", "concurrency", "tool", "measure"
 NONE = "none"
 NOT_STATED = "not stated"
 BUILT_IN = (VARIANT, WORKLOAD, CONCURRENCY, TOOL, "tool_version", "host", "batch", "run")
 _RESERVED = {*BUILT_IN, MEASURE, NONE}
-# Labels that tell repeats apart, and not what was tested.
-_INCIDENTAL = re.compile(
-    r"(.*[_-])?(repeat|rep|run|trial|iteration|seed|id|commit|sha|hash|date|at|timestamp)"
-    r"|build|job|pipeline|pr|author|user|notes?|comments?|status|url|time",
-    re.I,
-)
 _QUANTITY = re.compile(r"(-?\d{1,18}(?:\.\d{1,18})?)[ _-]?([^\W\d_]*|%)")
 _SIZE_POWERS = {"b": 0} | {
     prefix + ending: power for power, prefix in enumerate("kmgt", 1) for ending in ("", "b", "ib")
@@ -30,9 +25,9 @@ def label_key(name: str) -> str:
     return f"label.{name}" if name in _RESERVED or name.startswith(("label.", "option.")) else name
 
 
-def place_of(run: Run) -> Place:
+def place_of(run: Result) -> Place:
     """The run's value in each dimension that it states."""
-    own = (run.variant, run.workload, run.concurrency, run.tool, run.tool_version, ", ".join(run.hosts))
+    own = (run.side, run.workload, run.concurrency, run.tool, run.tool_version, ", ".join(run.hosts))
     place = {key: str(value) for key, value in zip(BUILT_IN, (*own, run.batch, run.pk), strict=True) if value}
     place |= {label_key(name): value for name, value in run.labels.items() if value}
     return place | {f"option.{name}": value for name, value in run.options.items() if value}
@@ -43,8 +38,11 @@ def dimension_title(key: str) -> str:
     return f"{name} ({kind})" if name and kind in ("label", "option") else key
 
 
-def is_telling_label(key: str) -> bool:
-    return key not in _RESERVED and not key.startswith("option.") and not _INCIDENTAL.fullmatch(key)
+def is_setting_key(key: str, values: Iterable[str]) -> bool:
+    """Whether that dimension is a label that says what was run."""
+    if key in _RESERVED or key.startswith("option."):
+        return False
+    return any(is_setting(key.removeprefix("label."), value) for value in values if value != NOT_STATED)
 
 
 def named(key: str, value: str) -> str:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from apps.comparisons.cells import LeftOut
 from apps.comparisons.comparability import listed
+from apps.comparisons.study.usable import LeftOut
 
 
 def by_reason(left_out: Iterable[LeftOut]) -> list[str]:

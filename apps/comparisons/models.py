@@ -49,3 +49,12 @@ class ShareLink(models.Model):
 
     def __str__(self) -> str:
         return f"{self.experiment.slug}, link {self.pk}"
+
+
+class KeptConclusion(models.Model):
+    """What the list of experiments says of one. It holds while `updated_at` is the experiment's."""
+
+    experiment = models.OneToOneField(Experiment, on_delete=models.CASCADE, related_name="conclusion")
+    updated_at = models.DateTimeField()
+    version = models.PositiveSmallIntegerField()
+    sentence = models.TextField()

@@ -4,7 +4,7 @@ from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
 from apps.comparisons.models import Note
-from apps.comparisons.study import Study
+from apps.comparisons.study.study import Study
 from apps.formats.disclosure.audience import Audience
 
 # Beneath the page's own h1 and h2.

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from apps.comparisons.dimensions import CONCURRENCY, WORKLOAD
+from apps.comparisons.study.results import Result
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
 from apps.runs.storage.series import throughputs_in_range
@@ -50,30 +51,30 @@ def overlay(runs: Sequence[Run], query: Mapping[str, Any]) -> list[dict[str, Any
     ]
 
 
-def presets(runs: Sequence[Run], spanning: Collection[str] = ()) -> list[Preset]:
+def presets(runs: Sequence[Result], spanning: Collection[str] = ()) -> list[Preset]:
     """One for each workload and concurrency, other than those of the two that it is `spanning`."""
-    groups: dict[tuple[str | None, int | None], list[Run]] = defaultdict(list)
+    groups: dict[tuple[str | None, int | None], list[Result]] = defaultdict(list)
     for run in runs:
         if run.intervals and not run.excluded:
             workload = None if WORKLOAD in spanning else run.workload
             groups[workload, None if CONCURRENCY in spanning else run.concurrency].append(run)
     most = MOST_RUNS if {WORKLOAD, CONCURRENCY} & set(spanning) else PRESET_RUNS
     return [
-        Preset(*key, _in_turns(groups[key], most), len({run.variant for run in groups[key]}))
+        Preset(*key, _in_turns(groups[key], most), len({run.side for run in groups[key]}))
         for key in sorted(groups, key=lambda key: (natural_key(key[0]), key[1] or 0))
     ]
 
 
-def _in_turns(runs: Sequence[Run], most: int) -> tuple[int, ...]:
+def _in_turns(runs: Sequence[Result], most: int) -> tuple[int, ...]:
     """Every cell gets a run before any gets a second."""
     cells = defaultdict(list)
     for run in sorted(runs, key=lambda run: (not run.complete, run.pk)):
-        cells[run.variant, run.workload, run.concurrency].append(run.pk)
+        cells[run.side, run.workload, run.concurrency].append(run.pk)
     ids = [run_id for turn in zip_longest(*cells.values()) for run_id in turn if run_id]
     return tuple(sorted(ids[:most]))
 
 
-def default_run_ids(runs: Sequence[Run], spanning: Collection[str] = ()) -> list[int]:
+def default_run_ids(runs: Sequence[Result], spanning: Collection[str] = ()) -> list[int]:
     """All of a small experiment; otherwise the highest concurrency among those with most variants."""
     timed = [run.pk for run in runs if run.intervals and not run.excluded]
     if len(timed) <= READABLE_RUNS:

@@ -17,12 +17,12 @@ from apps.comparisons.dimensions import VARIANT, dimension_title, ordered
 from apps.comparisons.exports.offline import embedded
 from apps.comparisons.figures.draw import draw
 from apps.comparisons.figures.view import View
-from apps.comparisons.measures import THROUGHPUT, available_measures, tail_latency
 from apps.comparisons.notes import notes_of
-from apps.comparisons.opening import opening
 from apps.comparisons.queries import page_views
 from apps.comparisons.screened_queries import saved_views_of
-from apps.comparisons.study import Study
+from apps.comparisons.stall_sentence import stall_sentence
+from apps.comparisons.study.measures import THROUGHPUT, available_measures, tail_latency
+from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.page import verdict_context
 from apps.formats.disclosure.audience import Audience
 from apps.runs.editing import may_delete_experiment
@@ -52,15 +52,14 @@ def render_experiment(request: HttpRequest, shown: Experiment, shared_at: str | 
     study = Study(shown, query, Audience.LINK if shared_at else actor_of(request).audience)
     figure = draw(study, View.of(query))
     source = shared_at or reverse("api:experiment-detail", args=[shown.slug])
-    presets = overlay.presets(study.runs)
-    judged = verdict_context(shown, study.runs, request.GET)
+    presets = overlay.presets(study.current)
     context = {
-        **judged,
+        **verdict_context(study, request.GET),
         "experiment": shown,
         "readonly": bool(shared_at),
         "source": source,
         "study": study,
-        "headline": opening(study, bool(judged["verdict"]["answer"])),
+        "stall_sentence": stall_sentence(study.current),
         "data": embedded({"source": source, "figure": figure, "filters": _filter_choices(study)}),
         "has": {
             "tradeoff": tail_latency(study.counted) and THROUGHPUT in available_measures(study.counted),
@@ -70,7 +69,7 @@ def render_experiment(request: HttpRequest, shown: Experiment, shared_at: str | 
         "presets": presets,
         "presets_name_workload": len({preset.workload for preset in presets}) > 1,
         "variants": ordered(VARIANT, (run.variant for run in study.counted)),
-        "differences": differences(study, query.get("baseline", ""), query.get("contender", "")),
+        "differences": differences(study),
         "notes": notes_of(study),
         "saved_views": saved_views_of(study),
         "out_of_date": sum(run.analysis_version < ANALYSIS_VERSION for run in study.all_runs),

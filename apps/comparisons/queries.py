@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from apps.comparisons.figures.view import CHARTS, SHOWS
 from apps.comparisons.overlay import MOST_RUNS
-from apps.comparisons.verdicts.queries import FilterSerializer
+from apps.comparisons.verdicts.queries import SidesSerializer
 from apps.runs.api.run_inputs import RangeSerializer
 from apps.web.fields import FiniteField, validated
 
@@ -36,13 +36,8 @@ def _pairs(texts: Sequence[str]) -> list[tuple[str, str]]:
     return [text.partition("=")[::2] for text in texts]
 
 
-class BoxesQuerySerializer(FilterSerializer):
-    over = serializers.ChoiceField(
-        ["runs", "intervals"], default="runs", help_text="One value a run, or the steady intervals pooled."
-    )
-    measure = serializers.CharField(
-        required=False, help_text="Such as `latency_p95_ms`. Default: throughput."
-    )
+def _pool_field() -> serializers.ListField:
+    return _several(MOST_FILTERS, "A label whose values count as repeats; repeatable.")
 
 
 class RunIdsField(serializers.RegexField):
@@ -65,15 +60,27 @@ class OverlayQuerySerializer(RangeSerializer):
         return _run_ids(text)
 
 
-class SidesQuerySerializer(FilterSerializer):
+class SidesQuerySerializer(SidesSerializer):
     filter = _several(
         MOST_FILTERS, "`dimension=value`; repeatable. Values of one dimension are alternatives."
     )
     baseline = _text("The variant that the others are set against.")
     contender = _text("The variant that is set against it, where there is room for one.")
+    judge = _text("The measure of the verdict, by which the default contender is the best.")
+    commits = _one_of(["all"], "Every run, where the default is those that the verdict compares.")
 
     def validate_filter(self, texts: list[str]) -> list[tuple[str, str]]:
         return _pairs(texts)
+
+
+class BoxesQuerySerializer(SidesQuerySerializer):
+    over = serializers.ChoiceField(
+        ["runs", "intervals"], default="runs", help_text="One value a run, or the steady intervals pooled."
+    )
+    measure = serializers.CharField(
+        required=False, help_text="Such as `latency_p95_ms`. Default: throughput."
+    )
+    pool = _pool_field()
 
 
 class ViewQuerySerializer(SidesQuerySerializer):
@@ -84,6 +91,7 @@ class ViewQuerySerializer(SidesQuerySerializer):
     x = _text("A dimension, or `none`. Over time: `time` or `rows`.")
     series = _text("A dimension, or `none`.")
     facet = _several(MOST_FACETS, "Dimensions, or `none`: a chart for each of their values.")
+    pool = _pool_field()
     show = _one_of(SHOWS)
     base = _several(MOST_FACETS + 2, "`dimension=value` of the baseline; repeatable. Over time: `line=NAME`.")
     over = _one_of(["runs", "intervals"], "What a box holds.")

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apps.comparisons.measures import THROUGHPUT, measure_of, title_of
+from apps.comparisons.comparability import origins_of
+from apps.comparisons.study.measures import DERIVED, THROUGHPUT, WHOLE_RUN, measure_of, title_of
+from apps.comparisons.study.results import Result
 from apps.formats.ordering import natural_key
-from apps.runs.models import Run
-from apps.runs.origins import mixed_origins
 
 DEFAULT_SORT = "variant"
 
@@ -16,39 +16,40 @@ DEFAULT_SORT = "variant"
 class TableColumn:
     key: str
     title: str
-    value: Callable[[Run], Any]
+    value: Callable[[Result], Any]
     style: str = "number"  # the filter that writes it, or "text"
-    unit: Callable[[Run], str | None] = lambda run: None
+    unit: Callable[[Result], str | None] = lambda run: None
 
 
-def _stability(name: str) -> Callable[[Run], Any]:
+def _stability(name: str) -> Callable[[Result], Any]:
     return lambda run: (run.stability or {}).get(name)
 
 
-def _rate_unit(run: Run) -> str | None:
+def _rate_unit(run: Result) -> str | None:
     return run.throughput_unit
 
 
-def _rate_target(run: Run) -> str | None:
+def _rate_target(run: Result) -> str | None:
     return {True: "met", False: "missed", None: None}[(run.stability or {}).get("rate_met")]
 
 
 def _measure_column(name: str, title: str) -> TableColumn:
     return TableColumn(
-        name,
+        THROUGHPUT if name == WHOLE_RUN else name,
         title,
         lambda run: getattr(measure_of(run, name), "value", None),
         unit=lambda run: getattr(measure_of(run, name), "unit", None),
     )
 
 
-def columns_for(runs: Sequence[Run], measure: str) -> list[TableColumn]:
+def columns_for(runs: Sequence[Result], measure: str) -> list[TableColumn]:
     """Those for which some run has a value."""
     percentiles = {name for run in runs for name in run.latency_ms if name in ("p95", "p99")}
-    measures = {THROUGHPUT: "Whole run"} | {
+    measures = {WHOLE_RUN: "Whole run"} | {
         f"latency_{name}_ms": name for name in ["avg", *sorted(percentiles)]
     }
-    measures.setdefault(measure, title_of(measure))
+    if measure not in DERIVED:
+        measures.setdefault(measure, title_of(measure))
     columns = [
         TableColumn("variant", "Variant", lambda run: run.variant, "text"),
         TableColumn("workload", "Workload", lambda run: run.workload, "text"),
@@ -74,12 +75,12 @@ def columns_for(runs: Sequence[Run], measure: str) -> list[TableColumn]:
             "text",
         ),
     ]
-    if any(mixed_origins([vars(run) for run in runs])):
+    if any(origins_of(runs)):
         columns.insert(1, TableColumn("origin", "From", lambda run: run.origin, "text"))
     return [column for column in columns if any(column.value(run) is not None for run in runs)]
 
 
-def sort_runs(runs: Sequence[Run], columns: Sequence[TableColumn], sort: str) -> list[Run]:
+def sort_runs(runs: Sequence[Result], columns: Sequence[TableColumn], sort: str) -> list[Result]:
     """`sort` is a column's key, after a minus for descending. Runs without the value come last."""
     ordered = sorted(runs, key=lambda run: (natural_key(run.workload), run.concurrency or 0, run.pk))
     column = next((column for column in columns if column.key == sort.removeprefix("-")), None)
@@ -93,7 +94,7 @@ def sort_runs(runs: Sequence[Run], columns: Sequence[TableColumn], sort: str) ->
     return known + [run for run in ordered if column.value(run) is None]
 
 
-def _units(column: TableColumn, runs: Sequence[Run]) -> set[str | None]:
+def _units(column: TableColumn, runs: Sequence[Result]) -> set[str | None]:
     stated = set(map(column.unit, runs))
     if len(stated) == 1:
         return stated
@@ -101,7 +102,7 @@ def _units(column: TableColumn, runs: Sequence[Run]) -> set[str | None]:
 
 
 def table_context(
-    runs: Sequence[Run], shown: Sequence[Run], columns: Sequence[TableColumn]
+    runs: Sequence[Result], shown: Sequence[Result], columns: Sequence[TableColumn]
 ) -> dict[str, Any]:
     """A unit goes into the heading when all runs share it, and beside each figure otherwise."""
     units = [_units(column, runs) for column in columns]

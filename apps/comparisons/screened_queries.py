@@ -4,7 +4,7 @@ from django.http import QueryDict
 
 from apps.comparisons.dimensions import BUILT_IN, MEASURE, NOT_STATED, WORKLOAD
 from apps.comparisons.models import SavedView
-from apps.comparisons.study import Study
+from apps.comparisons.study.study import Study
 from apps.formats.disclosure.screen import HIDDEN, HOST
 
 PAIRS = ("filter", "label", "base", "time.base")

@@ -17,7 +17,7 @@ from apps.comparisons.figures.view import View
 from apps.comparisons.pages import render_experiment, sentence_of
 from apps.comparisons.queries import ViewQuerySerializer
 from apps.comparisons.sharing import shared_experiment
-from apps.comparisons.study import Study
+from apps.comparisons.study.study import Study
 from apps.formats.disclosure.audience import Audience
 from apps.web.fields import validated
 

@@ -17,7 +17,7 @@ from apps.accounts import audit
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.analysis.quantities import counted
-from apps.comparisons.verdicts.model import Unanswerable
+from apps.comparisons.study.question import Unanswerable
 from apps.history.expiry import consequences_of
 from apps.history.matching import Match
 from apps.history.models import ChangePoint, ExpiryRule, Scan

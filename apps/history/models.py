@@ -3,7 +3,7 @@ from urllib.parse import urlencode
 from django.db import models
 from django.urls import reverse
 
-from apps.comparisons.verdicts.steps import line_title, shortened
+from apps.comparisons.study.steps import line_title, shortened
 from apps.runs.models import Experiment, OfShownExperiments
 
 

@@ -7,11 +7,10 @@ from typing import Any
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from apps.comparisons.measures import available_measures
-from apps.comparisons.verdicts.figures import STALL_TIME
-from apps.comparisons.verdicts.model import Unanswerable
+from apps.comparisons.study.measures import available_measures
+from apps.comparisons.study.question import Unanswerable
+from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.queries import FilterSerializer
-from apps.comparisons.verdicts.results import load_results
 from apps.formats.disclosure.audience import Audience
 from apps.history.models import ChangePoint
 from apps.history.scanning import catch_up
@@ -37,9 +36,7 @@ class History:
 
 
 def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audience) -> History:
-    lines = lines_of(
-        experiment, load_results(experiment, audience, query.get("workload"), query.get("label"))
-    )
+    lines = lines_of(Study(experiment, query, audience))
     line = query.get("line") or next(iter(lines), None)
     if line is None:
         return History(None, [], [], [])
@@ -48,9 +45,7 @@ def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audie
             "line", f"“{line}” has no history. Those with one: {'; '.join(list(lines)[:10]) or 'none'}."
         )
     recent = lines[line][-RUNS_ASKED_FOR_MEASURES:]
-    measures = available_measures([run.as_run for run in recent]) + [STALL_TIME] * any(
-        run.stability for run in recent
-    )
+    measures = available_measures(recent)
     if query.get("measure") not in (None, *measures):
         raise Unanswerable("measure", f"No recent run has it. They have: {', '.join(measures)}.")
     return History(line, list(lines), measures, series_of(lines[line], query.get("measure")))

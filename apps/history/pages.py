@@ -10,9 +10,9 @@ from apps.accounts.models import Role
 from apps.accounts.page_access import requires
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.change_points import FEWEST_AFTER, FEWEST_BEFORE
-from apps.comparisons.measures import title_of
-from apps.comparisons.verdicts.model import Unanswerable
-from apps.comparisons.verdicts.steps import line_title, shortened
+from apps.comparisons.study.measures import title_of
+from apps.comparisons.study.question import Unanswerable
+from apps.comparisons.study.steps import line_title, shortened
 from apps.history.models import ChangePoint
 from apps.history.overview import History, HistoryQuerySerializer, change_points_of, history_of
 from apps.runs.models import Experiment

@@ -12,9 +12,11 @@ from django.db.models import F, QuerySet
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.recent import WOBBLE
 from apps.comparisons.grouping import grouped
-from apps.comparisons.measures import THROUGHPUT
-from apps.comparisons.verdicts.results import Result
-from apps.comparisons.verdicts.steps import step_of
+from apps.comparisons.study.measures import THROUGHPUT
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.steps import step_of
+from apps.comparisons.study.study import Study
+from apps.formats.disclosure.audience import Audience
 from apps.history.models import ChangePoint, Scan
 from apps.history.series import Change, lines_of, series_of
 from apps.runs.experiments import lock_experiments
@@ -37,7 +39,9 @@ def catch_up(experiments: QuerySet[Experiment], budget_s: float) -> None:
 
 
 def scan(experiment: Experiment) -> None:
-    lines = {name: grouped(runs, step_of) for name, runs in lines_of(experiment).items()}
+    # What is found is stored for every reader, and sent in alerts.
+    study = Study(experiment, {}, Audience.VIEWER)
+    lines = {name: grouped(runs, step_of) for name, runs in lines_of(study).items()}
     found = [point for name, steps in lines.items() for point in _change_points(experiment, name, steps)]
     with transaction.atomic():
         # If its runs have changed meanwhile, it gets another turn.

@@ -6,17 +6,15 @@ from itertools import pairwise
 from statistics import geometric_mean
 
 from apps.analysis.verdicts.change_points import find_changes
-from apps.comparisons.copies import copies_among
 from apps.comparisons.grouping import grouped
-from apps.comparisons.measures import title_of
-from apps.comparisons.verdicts.faults import unusable
-from apps.comparisons.verdicts.figures import STALL_TIME, Gauge, usual_measures
-from apps.comparisons.verdicts.places import Place, places_within
-from apps.comparisons.verdicts.results import Result, load_results
-from apps.comparisons.verdicts.steps import line_of, step_of
-from apps.formats.disclosure.audience import Audience
+from apps.comparisons.study.cells import Cell, sort_into_cells
+from apps.comparisons.study.measures import STALL_TIME, title_of, usual_measures
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.steps import line_of, step_of
+from apps.comparisons.study.study import Study
+from apps.comparisons.study.usable import copies_among
+from apps.comparisons.study.values import Gauge
 from apps.history.matching import Match
-from apps.runs.models import Experiment
 
 # Runs with one of these labels are proposals, and no part of a line's history.
 PULL_REQUEST_LABELS = frozenset({"pr", "mr", "pull_request", "merge_request"})
@@ -65,16 +63,13 @@ class Series:
     changes: list[Change]
 
 
-def lines_of(experiment: Experiment, runs: Sequence[Result] | None = None) -> dict[str, list[Result]]:
+def lines_of(study: Study) -> dict[str, list[Result]]:
     """Those with more than one step, the longest first. Their runs are usable, and in order of time."""
-    # What is found in these is stored for every reader, and sent in alerts.
-    runs = load_results(experiment, Audience.VIEWER) if runs is None else runs
-    left_out = unusable(runs)
-    expiring = [Match.parse(rule.match) for rule in experiment.expiry_rules.all()]
+    expiring = [Match.parse(rule.match) for rule in study.experiment.expiry_rules.all()]
     lasting = [
         run
-        for run in runs
-        if run.pk not in left_out
+        for run in study.in_time
+        if run.pk not in study.unusable
         and not any(run.labels.get(name) for name in PULL_REQUEST_LABELS)
         and not any(match.covers(run.variant, run.labels) for match in expiring)
     ]
@@ -88,30 +83,18 @@ def series_of(line: Sequence[Result], measure: str | None = None) -> list[Series
     """Without a measure, those that a verdict would judge."""
     first_runs = {step: runs[0] for step, runs in list(grouped(line, step_of).items())[-MOST_STEPS:]}
     found = []
-    for place, runs in places_within(line).items():
+    for place, runs in sort_into_cells(line).items():
         by_step = grouped(runs, step_of)
         steps = [(first, by_step[step]) for step, first in first_runs.items() if step in by_step]
         for name in filter(None, [measure] if measure else usual_measures(runs[-1:])):
-            gauge = Gauge(STALL_TIME, "%", True) if name == STALL_TIME else Gauge.of(name, reversed(runs))
+            gauge = Gauge.of(name, reversed(runs))
             if gauge and (series := _series(place, gauge, steps)).points:
                 found.append(series)
     return found
 
 
-def _value(gauge: Gauge, runs: Sequence[Result]) -> float | None:
-    if gauge.measure == STALL_TIME:
-        values = [100 * run.stability["stalled_share"] for run in runs if run.stability]
-    else:
-        values = [value for value in map(gauge.read, runs) if value is not None]
-    if not values:
-        return None
-    return (
-        geometric_mean(values) if all(values) and gauge.measure != STALL_TIME else sum(values) / len(values)
-    )
-
-
-def _series(place: Place, gauge: Gauge, steps: Sequence[tuple[Result, list[Result]]]) -> Series:
-    known = [(first, runs, value) for first, runs in steps if (value := _value(gauge, runs)) is not None]
+def _series(place: Cell, gauge: Gauge, steps: Sequence[tuple[Result, list[Result]]]) -> Series:
+    known = [(first, runs, value) for first, runs in steps if (value := gauge.mean(runs)) is not None]
     values = [value for _, _, value in known]
     cuts: list[int] = []
     levels: list[float] = []
@@ -131,7 +114,7 @@ def _series(place: Place, gauge: Gauge, steps: Sequence[tuple[Result, list[Resul
         )
         for at, (first, runs, value) in enumerate(known)
     ]
-    title = title_of(gauge.measure).replace("_", " ")
+    title = title_of(gauge.measure)
     about = (str(place), place.workload, place.concurrency, gauge.measure, title, gauge.unit)
     changes = []
     for cut in cuts:

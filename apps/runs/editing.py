@@ -36,6 +36,8 @@ def edit_run(run: Run, changes: Mapping[str, Any]) -> None:
             touched.append(values["experiment"].pk)
         lock_experiments(touched)
         stored.update(**values)
+        if "variant" in values and "experiment" not in values:
+            _follow_rename(run, values["variant"])
         if TELEMETRY_INPUTS & set(values):
             stored.update(telemetry_due_at=timezone.now())
         if (ANALYSIS_INPUTS | TELEMETRY_INPUTS) & set(values):
@@ -43,6 +45,12 @@ def edit_run(run: Run, changes: Mapping[str, Any]) -> None:
         refresh_totals(touched)
     catch_up(stored, REQUEST_BUDGET_S)
     run.refresh_from_db()
+
+
+def _follow_rename(run: Run, variant: str) -> None:
+    """The kept baseline goes with its last run."""
+    if not Run.objects.filter(experiment=run.experiment_id, variant=run.variant).exists():
+        Experiment.objects.filter(pk=run.experiment_id, baseline=run.variant).update(baseline=variant)
 
 
 def cut_problem(run: Run, changes: Mapping[str, Any]) -> dict[str, str] | None:
@@ -84,7 +92,7 @@ def review_finding(run: Run, review: Mapping[str, Any]) -> None:
 
 def edit_experiment(experiment: Experiment, changes: Mapping[str, Any]) -> None:
     with transaction.atomic():
-        Experiment.objects.filter(pk=experiment.pk).update(**changes)
+        Experiment.objects.filter(pk=experiment.pk).update(**changes, updated_at=timezone.now())
         if changes.get("sensitivity", experiment.sensitivity) != experiment.sensitivity:
             mark_out_of_date(experiment.runs.all())
     catch_up(experiment.runs.all(), REQUEST_BUDGET_S)

@@ -18,6 +18,12 @@ validate_slug = RegexValidator(
 )
 
 
+def concurrency_text(concurrency: int | None, tool: str) -> str:
+    if concurrency is None:
+        return ""
+    return f"{concurrency} {'thread' if tool == 'sysbench' else 'client'}{'' if concurrency == 1 else 's'}"
+
+
 class ShownExperiments(models.Manager["Experiment"]):
     def get_queryset(self) -> models.QuerySet["Experiment"]:
         return super().get_queryset().filter(trashed=False)
@@ -48,6 +54,11 @@ class Experiment(models.Model):
     title = models.CharField(max_length=NAME_LENGTH, blank=True)
     description = models.TextField(blank=True, max_length=10_000)
     sensitivity = models.CharField(max_length=8, choices=Sensitivity, default=Sensitivity.NORMAL)
+    baseline = models.CharField(
+        max_length=NAME_LENGTH,
+        blank=True,
+        help_text="The variant that the others are set against, unless empty.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True, db_index=True)
 
@@ -252,10 +263,7 @@ class Run(models.Model):
 
     @property
     def concurrency_text(self) -> str:
-        if self.concurrency is None:
-            return ""
-        noun = "thread" if self.tool == "sysbench" else "client"
-        return f"{self.concurrency} {noun}{'' if self.concurrency == 1 else 's'}"
+        return concurrency_text(self.concurrency, self.tool)
 
     @property
     def colour(self) -> int:

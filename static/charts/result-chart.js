@@ -62,8 +62,9 @@ function barDataset(trace, key, panel) {
 
 function boxDataset(trace, key, panel) {
   const { aligned, tint } = byCategory(trace, key, panel);
-  const figures = ({ box, values }) => ({
+  const figures = ({ box, values, y }) => ({
     ...box,
+    mean: y,
     whiskerMin: box.whisker_low,
     whiskerMax: box.whisker_high,
     items: values,
@@ -76,7 +77,12 @@ function boxDataset(trace, key, panel) {
     backgroundColor: tint(0.2),
     borderWidth: 1.5,
     medianColor: tint(1),
-    meanRadius: 0,
+    // The figure that verdicts and ratios use. Over intervals it belongs to the runs, not to the box.
+    meanRadius: trace.points.some((point) => point.values.length > 1) ? 4 : 0,
+    meanStyle: "rectRot",
+    meanBackgroundColor: themed("page"),
+    meanBorderColor: tint(1),
+    meanBorderWidth: 1.5,
     itemRadius: 2.5,
     itemBackgroundColor: tint(0.75),
     itemBorderWidth: 0,
@@ -96,8 +102,8 @@ function describe({ dataset, raw, dataIndex }, panel, kind) {
   if (point.box) {
     const { n, min, q1, median, q3, max } = point.box;
     return [
-      ` ${dataset.label}: median ${write(median)} (n = ${number(n)})`,
-      ` quartiles ${write(q1)} and ${write(q3)}; range ${write(min)} to ${write(max)}`,
+      ` ${dataset.label}: ${write(point.y)} (n = ${number(n)})`,
+      ` median ${write(median)}; quartiles ${write(q1)} and ${write(q3)}; range ${write(min)} to ${write(max)}`,
     ];
   }
   const spread =

@@ -4,6 +4,7 @@ import { moveToTrash } from "../common/trash.js";
 import { openView } from "../common/view-url.js";
 import { showFilters } from "./filters.js";
 import { startRunSelection } from "./run-selection.js";
+import { startSides } from "./sides.js";
 import { mainQuery, Source } from "./source.js";
 import { startTimeline } from "./timeline.js";
 import { startWorkbench } from "./workbench.js";
@@ -40,16 +41,12 @@ for (const select of document.querySelectorAll("#differences select")) {
     const [baseline, contender] = [...document.querySelectorAll("#differences select")].map(
       (one) => one.value,
     );
-    openView({ baseline, contender }, "#differences");
+    openView({ baseline, contender, base: null }, "#differences");
   });
 }
 
-// Another side has other commits and batches.
-for (const select of document.querySelectorAll("#verdict select")) {
-  select.addEventListener("change", () => {
-    for (const pin of select.form.querySelectorAll("[data-pin]")) pin.remove();
-  });
-}
+const sides = document.querySelector("#verdict form.sides");
+if (sides) startSides(sides);
 
 for (const link of document.querySelectorAll("[data-opens]"))
   link.addEventListener("click", () => document.getElementById(link.dataset.opens).setAttribute("open", ""));

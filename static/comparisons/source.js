@@ -1,7 +1,8 @@
 // Where figures and exports come from: the API, or a share link.
 import { call } from "../common/api.js";
 
-const SHARED = ["filter", "workload", "label", "baseline", "contender", "runs"];
+const SIDES = ["baseline", "contender", "baseline_commit", "contender_commit", "batch", "judge", "commits"];
+const SHARED = ["filter", "workload", "label", "runs", ...SIDES];
 const RENAMED = { from: "start", to: "end" };
 
 /** The URL's view over time, as apps/comparisons/queries.py reads it. */

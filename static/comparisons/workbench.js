@@ -1,6 +1,6 @@
 // The figure of whole runs and its controls. The server picks every default, and says what it picked.
 import { latestOnly } from "../charts/time-range.js";
-import { rememberView, viewValue, viewValues } from "../common/view-url.js";
+import { openView, rememberView, viewValue, viewValues } from "../common/view-url.js";
 import { Controls, choices, facetControl } from "./controls.js";
 import { FigureView } from "./figure.js";
 import { mainQuery } from "./source.js";
@@ -37,7 +37,11 @@ function baseControls({ view, choices }, change) {
     ],
     onChange(value) {
       value === null ? base.delete(key) : base.set(key, value);
-      change({ base: [...base].map((pair) => pair.join("=")) });
+      const pairs = [...base].map((pair) => pair.join("="));
+      // The page has one baseline, so the verdict follows.
+      if (key === "variant" && value !== null)
+        openView({ base: pairs, baseline: null, contender: null }, "#compare");
+      else change({ base: pairs });
     },
   }));
 }

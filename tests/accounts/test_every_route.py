@@ -20,7 +20,7 @@ ACCESS = {
         password tokens downtime opsview-servers fleet host source experiments run raw-file live-run
         experiment alerts status reference metrics api:token-list api:token-detail api:schema api:boxes
         api:token-removal
-        api:overlay api:verdict api:alert-list api:alert-detail
+        api:overlay api:verdict api:conclusion api:alert-list api:alert-detail
         history api:history api:gate""",
     ("viewer", "uploader"): """
         api:note-list api:note-detail api:view-list api:view-detail

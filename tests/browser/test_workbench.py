@@ -105,7 +105,8 @@ def test_pgbench_on_one_and_four_volumes(page, open_study):
     assert boxes["data"]["1 volume"][2]["items"] == tps("1 volume", "48")
 
     choose(page, "Bars")
-    assert charts(page)[0]["y"] == medians
+    means = {variant: [geometric_mean(tps(variant, n)) for n in clients] for variant in variants}
+    assert charts(page)[0]["y"] == {variant: pytest.approx(line) for variant, line in means.items()}
 
     choose(page, "Boxes", X_axis="variant")
     pick(page, "A chart for each", "none")
@@ -201,23 +202,23 @@ def test_flush_methods_on_two_kinds_of_storage(page, open_study):
         for row in records("flush-method.csv")
     }
 
-    def matrix(write):
+    def matrix(write, disks=("SAN", "local")):
         return [
             [disk, *(write(disk, method) for method in ("fdatasync", "O_DIRECT", "O_DSYNC"))]
-            for disk in ("local", "SAN")
+            for disk in disks
         ]
 
     open_study("flush", studies.published("flush-method.csv"))
     choose(page, "Table")
-    assert cells(page) == matrix(lambda *cell: f"{rate[cell]:,.0f}")
+    assert cells(page) == matrix(lambda *cell: f"{rate[cell]:,.0f}", ("local", "SAN"))
     choose(page, Values="ratio")
     assert cells(page) == matrix(
-        lambda disk, method: f"{rate[disk, method] / rate['local', method]:.2f}{TIMES}"
+        lambda disk, method: f"{rate[disk, method] / rate['SAN', method]:.2f}{TIMES}"
     )
     pick(page, "Baseline innodb_flush_method", "O_DSYNC")
     page.reload()
     settle(page)
-    assert cells(page) == matrix(lambda *cell: f"{rate[cell] / rate['local', 'O_DSYNC']:.2f}{TIMES}")
+    assert cells(page) == matrix(lambda *cell: f"{rate[cell] / rate['SAN', 'O_DSYNC']:.2f}{TIMES}")
     page.emulate_media(color_scheme="dark")
     assert_accessible(page)
 
@@ -228,10 +229,10 @@ def test_page_sizes_as_the_working_set_grows(page, open_study):
     (chart,) = charts(page)
     assert (chart["scale"], chart["y"]) == (
         "logarithmic",
-        {name: list(line) for name, line in studies.PAGE_TPS.items()},
+        {name: pytest.approx(line, rel=0.01) for name, line in studies.PAGE_TPS.items()},
     )
     assert chart["marks"] == [["guide-0", 8000, None], ["cliff-0", 2**34, 2**35], ["cliff-1", 2**33, 2**34]]
-    assert cells(page, ".answer") == [["4k pages", "16G", "8,300"], ["16k pages", "8G", "9,100"]]
+    assert cells(page, ".answer") == [["4k pages", "16G", "8,289"], ["16k pages", "8G", "9,089"]]
     choose(page, X_scale="linear")
     assert charts(page)[0]["scale"] == "linear"
 
@@ -354,7 +355,7 @@ def test_a_study_is_annotated_shared_and_read_offline(page, open_study, browser,
         context.set_offline(True)
         guest.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))
         guest.goto((tmp_path / "report.html").as_uri())
-        assert charts(guest, "#figures")[0]["y"]["all runs"] == pytest.approx([60, 26.7], rel=0.01)
+        assert charts(guest, "#figures")[0]["y"]["all runs"] == pytest.approx([56.6, 26.7], rel=0.01)
         canvas = guest.locator("canvas[tabindex]").first
         assert values(drawn(canvas)["lines"][1]) == rates(300)
         canvas.press("+")

@@ -27,7 +27,7 @@ def test_quartiles_are_numpys_and_whiskers_tukeys(api):
     assert box["run_ids"] == [run["id"] for run in runs]
 
 
-def test_compared_runs_share_the_window_after_the_longest_warm_up(api):
+def test_each_run_counts_over_its_own_steady_window(api):
     series = {"cold": rates(1000, 300, warmup_s=60), "warm": rates(900, 300, stalls=[(20, 30), (200, 204)])}
     for variant, per_second in series.items():
         api.add_run(sysbench_log(per_second), variant=variant)
@@ -35,7 +35,7 @@ def test_compared_runs_share_the_window_after_the_longest_warm_up(api):
     start = int(by_runs["windows"][0]["start_s"])
     assert 45 <= start <= 70
     for over_runs, over_intervals in zip(by_runs["boxes"], by_intervals["boxes"], strict=True):
-        steady = series[over_runs["variant"]][start:]
+        steady = series[over_runs["variant"]][start if over_runs["variant"] == "cold" else 0 :]
         assert over_runs["median"] == pytest.approx(np.mean(steady))
         assert (over_intervals["n"], over_intervals["min"]) == (len(steady), pytest.approx(min(steady)))
     assert [box["steadiness"]["longest_warmup_s"] for box in by_runs["boxes"]] == [start, 0]
@@ -92,9 +92,7 @@ def test_boxes_are_filtered_by_workload_and_label(api):
 def test_latency_is_a_measure_for_which_lower_is_better(api):
     for variant, level in {"a": 100, "b": 200}.items():
         api.add_run(sysbench_log(rates(level, stalls=[(30, 33)])), variant=variant)
-    assert boxes(api, measure="latency_p95_ms")["summary"].startswith(
-        "“b” has the lowest p95 latency, 50% below “a”"
-    )
+    assert boxes(api, measure="latency_p95_ms")["summary"].startswith("b has 50% lower p95 latency than a")
     pooled = boxes(api, measure="latency_p95_ms", over="intervals")["boxes"]
     assert [(box["n"], round(box["median"], -1), box["unit"]) for box in pooled] == [
         (57, 120, "ms"),
@@ -106,26 +104,20 @@ def test_latency_is_a_measure_for_which_lower_is_better(api):
 @pytest.mark.parametrize(
     ("variants", "sentence"),
     [
-        (
-            {"a": [100, 101, 102], "b": [120, 121, 122]},
-            "“b” has the highest median throughput, 20% above “a”.",
-        ),
+        ({"a": [100, 101, 102], "b": [120, 121, 122]}, "b is 20% faster than a (16 to 23%)."),
         (
             {"a": [100], "b": [120]},
-            "“b” has the highest throughput, 20% above “a”; with so few repeats, that may be chance.",
-        ),
-        (
-            {"a": [100, 101, 130], "b": [120, 121, 122]},
-            "No variant is clearly ahead in throughput: the runs of the best two overlap.",
+            "No clear difference between b and a: +20% (\N{MINUS SIGN}9% to +58%). "
+            "2 more repeats a side, in one batch, would show the true noise.",
         ),
         (
             {"a": [0], "b": [0]},
-            "No variant is clearly ahead in throughput: the runs of the best two overlap.",
+            "The sides have no cell in common with usable runs, so there is nothing to judge.",
         ),
-        ({"a": [100, 110]}, "The median throughput of “a” is 105 tps at a concurrency of 8."),
+        ({"a": [100, 110]}, "The throughput of a is 105 tps at 8 clients."),
     ],
 )
 def test_the_opening_sentence_claims_no_more_than_the_runs_show(api, variants, sentence):
     add_table(api, **variants)
     assert boxes(api)["summary"] == sentence
-    assert (sentence in api.page("/experiments/study/").text) == (len(variants) == 1)  # or else the verdict
+    assert sentence in api.page("/experiments/study/").text

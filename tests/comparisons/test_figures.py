@@ -51,7 +51,8 @@ def test_a_figure_has_the_values_of_the_boxes_route(api):
         boxes = api.get("experiments/study/boxes/", over=over).json()["boxes"]
         (trace,) = figure(api, chart="boxes", over=over)["panels"][0]["traces"]
         for point, box in zip(trace["points"], boxes, strict=True):
-            assert point["box"] == {name: box[name] for name in point["box"]}
+            drawn = box | {"outliers": sorted(set(box["outliers"]))}
+            assert point["box"] == {name: drawn[name] for name in point["box"]}
     whole = [run["throughput"] for run in api.get("runs/").json()["results"]]
     assert list(points(figure(api, measure="whole_run_throughput"))["all runs"].values()) == whole
 

@@ -100,6 +100,7 @@ def test_the_number_of_queries_does_not_grow_with_the_runs(api):
             log = sysbench_log(rates(100, seed=number), threads=number % 4 + 1)
             for experiment in ("study", f"other-{number}"):
                 api.add_run(log, variant=f"v{number % 3}", experiment=experiment)
+        api.page("/")  # the list keeps each new conclusion, once
         paths = ("/", "/experiments/study/", *(f"/api/v1/{route}" for route in routes))
         return {path: queries_of(path) for path in paths}
 

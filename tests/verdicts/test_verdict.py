@@ -16,7 +16,10 @@ def test_it_says_where_the_contender_is_faster_and_by_how_much(results, verdict)
     results.add("O_DIRECT", [1000] * 3 + [1120] * 3, loads=LOADS)
     reply = verdict("fsync", "O_DIRECT")
     assert reply["verdict"] == "improvement"
-    assert reply["sentence"] == "O_DIRECT is 12% faster (11 to 12%) from 16 threads up; no difference below."
+    assert reply["sentence"] == (
+        "O_DIRECT is 5.7% faster than fsync (3 to 8%), in 4 of 6 cells. "
+        "The gap is 12% from 16 threads up, and within 2% below."
+    )
     cell = reply["cells"][5]
     assert (cell["concurrency"], cell["measure"]) == (64, "throughput")
     assert cell["ci_low"] < cell["ratio"] == pytest.approx(1.12, abs=0.01)
@@ -170,11 +173,11 @@ def test_unlike_runs_get_cells_of_their_own(results, verdict, setups):
     assert verdicts(verdict(threshold=0.05)) == ["unchanged", "regression"]
 
 
-@pytest.mark.parametrize(("values", "cells"), [(("2", "4", "6"), 3), (("1", "2", "3"), 1)])
-def test_a_label_with_one_run_a_value_makes_cells_unless_it_only_counts(results, verdict, values, cells):
-    for value in values:
-        results.add("main", repeats=1, labels={"n": value})
-        results.add("new", repeats=1, labels={"n": value})
+@pytest.mark.parametrize(("name", "cells"), [("nodes", 3), ("round", 1), ("test_run", 1)])
+def test_a_label_with_one_run_a_value_makes_cells_unless_it_only_counts(results, verdict, name, cells):
+    for value in "123":
+        results.add("main", repeats=1, labels={name: value})
+        results.add("new", repeats=1, labels={name: value})
     assert len(verdicts(verdict())) == cells
 
 

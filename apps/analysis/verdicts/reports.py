@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from xml.etree import ElementTree
 
-from apps.analysis.verdicts.wording import change, figure, interval
+from apps.analysis.verdicts.wording import change, figure, interval, is_count
 
 Reply = Mapping[str, Any]
 HEADINGS = {"passed": "Passed", "warning": "Warning", "failed": "Failed", "unjudged": "Could not be judged"}
@@ -23,11 +23,14 @@ def _plain(text: str) -> str:
 
 def _rows(reply: Reply) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = []
+    if (overall := reply.get("overall")) and overall["cells"] > 1:
+        rows.append(
+            ("overall", overall["title"], "", "", change(overall), interval(overall), overall["verdict"])
+        )
     for cell in reply.get("cells", ()):
-        is_count = cell["basis"] == "counts"
-        if not is_count or cell["baseline"] or cell["contender"] or cell["main"]:
+        if not is_count(cell) or cell["baseline"] or cell["contender"] or cell["main"]:
             sides = (figure(cell, "baseline"), figure(cell, "contender"))
-            ratio = ("", "") if is_count else (change(cell), interval(cell))
+            ratio = ("", "") if is_count(cell) else (change(cell), interval(cell))
             rows.append((cell["place"], cell["title"], *sides, *ratio, cell["verdict"]))
     return rows
 

@@ -8,23 +8,28 @@ from apps.analysis import quantities as say
 Cell = Mapping[str, Any]
 
 
-def signed(ratio: float) -> str:
-    if ratio >= 3:
+TIMES_FROM = 3
+
+
+def signed(ratio: float, as_times: bool = False) -> str:
+    if ratio >= TIMES_FROM or as_times:
         return f"{say.number(ratio, 2)}\N{MULTIPLICATION SIGN}"
     return f"{ratio - 1:+.1%}".replace("-0.0%", "+0.0%")
 
 
+def is_count(cell: Cell) -> bool:
+    return cell["basis"] == "counts" or cell["ci_low"] is None
+
+
 def change(cell: Cell) -> str:
     """A ratio to zero would be an artefact, so a count is given as it is."""
-    if cell["basis"] != "counts":
-        return signed(cell["ratio"])
-    return figure(cell, "contender")
+    return figure(cell, "contender") if is_count(cell) else signed(cell["ratio"])
 
 
 def interval(cell: Cell) -> str:
-    if cell["basis"] == "counts":
+    if is_count(cell):
         return f"against {figure(cell, 'baseline')}"
-    return f"{signed(cell['ci_low'])} to {signed(cell['ci_high'])}"
+    return " to ".join(signed(cell[end], cell["ci_high"] >= TIMES_FROM) for end in ("ci_low", "ci_high"))
 
 
 def figure(cell: Cell, side: str) -> str:

@@ -40,6 +40,10 @@ def conclusion(api: Api, steps: Sequence[Step], batch: str) -> Iterator[str]:
     if len(variants) == 1:
         yield "The plan has one variant, so there is nothing to give a verdict on."
         yield page
+    if variants[2:]:
+        with suppress(Refused):  # each verdict below says why
+            query = {"baseline": baseline, "batch": batch}
+            yield insist(api, "GET", f"experiments/{plan.experiment}/conclusion/", params=query)["sentence"]
     for contender in (variant for variant in variants if variant != baseline):
         sides = {"baseline": baseline, "contender": contender, "batch": batch}
         try:
@@ -48,6 +52,6 @@ def conclusion(api: Api, steps: Sequence[Step], batch: str) -> Iterator[str]:
             yield f"No verdict on {contender}. {error}"
             yield page
         else:
-            yield f"Verdict on {contender}: {answer['verdict']}. {answer['sentence']}"
-            yield from (problem for problem in answer["problems"] if problem not in answer["sentence"])
+            yield f"Verdict on {contender}: {answer['headline']}. {answer['sentence']}"
+            yield from answer["problems"][1:]  # the sentence has the first
             yield f"{page}?{urlencode(sides)}"

@@ -16,11 +16,12 @@ from apps.comparisons.exports.writers import WRITERS
 from apps.comparisons.figures.draw import draw
 from apps.comparisons.figures.model import Figure
 from apps.comparisons.figures.view import View
-from apps.comparisons.study import Study
+from apps.comparisons.study.study import Study
 from apps.comparisons.tables import Table, Value, numbers, texts
 from apps.comparisons.verdicts.export import verdict_export
 
 FILE_PATTERN = r"[a-z0-9.]{1,30}"
+VERDICT_TABLES = ("verdict", "overall", "ranking")
 RECORDS: dict[str, Callable[[Study], Table]] = {
     "runs": records.runs_table,
     "findings": records.findings_table,
@@ -40,14 +41,14 @@ def export(study: Study, file: str, address: QueryDict, query: Mapping[str, Any]
         media, content = "text/markdown; charset=utf-8", [summary(report_of(study, address, False)).encode()]
     elif kind in WRITERS:
         media, write = WRITERS[kind]
-        content = write(_table(study, name, address, query))
+        content = write(_table(study, name, query))
     else:
         raise NotFound("An export is report.html, summary.md, or a table's name with .csv, .json or .xml.")
     disposition = content_disposition_header(True, f"{study.experiment.slug}-{file}")
     return StreamingHttpResponse(content, content_type=media, headers={"Content-Disposition": disposition})
 
 
-def _table(study: Study, name: str, address: QueryDict, query: Mapping[str, Any]) -> Table:
+def _table(study: Study, name: str, query: Mapping[str, Any]) -> Table:
     if name in RECORDS:
         return RECORDS[name](study)
     if name == "intervals":
@@ -56,9 +57,9 @@ def _table(study: Study, name: str, address: QueryDict, query: Mapping[str, Any]
         if missing := set(ids or ()) - {run.pk for run in runs}:
             raise NotFound(f"There is no run {min(missing)}.")
         return records.intervals_table(runs)
-    if name == "verdict":
-        if verdict := verdict_export(study.experiment, study.runs, address):
-            return records.verdict_table(verdict)
+    if name in VERDICT_TABLES:
+        if verdict := verdict_export(study):
+            return verdict.tables[name]
         raise ValidationError("There is no verdict: it needs runs of both a baseline and a contender.")
     if name == "differences":
         return checked_differences(study, query).table
@@ -67,7 +68,7 @@ def _table(study: Study, name: str, address: QueryDict, query: Mapping[str, Any]
         raise ValidationError(figure.empty)
     tables = {table.name: table for table in (figure.tables or [_lines(figure)])}
     if name not in tables:
-        known = ", ".join([*tables, *RECORDS, "intervals", "differences", "verdict"])
+        known = ", ".join([*tables, *RECORDS, "intervals", "differences", *VERDICT_TABLES])
         raise NotFound(f"This view has no table “{name}”. It has: {known}.")
     return tables[name]
 

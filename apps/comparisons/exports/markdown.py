@@ -6,10 +6,10 @@ from itertools import islice
 
 from markdown_it import MarkdownIt
 
-from apps.comparisons.exports.records import verdict_table
 from apps.comparisons.exports.report import Report, Section
 from apps.comparisons.notes import markdown, written_notes
 from apps.comparisons.tables import Table, written
+from apps.comparisons.verdicts.export import VerdictExport
 
 MOST_ROWS = 200
 # Anything that could open markup, a mention or a link; `_` cannot within a word.
@@ -65,11 +65,8 @@ def summary(report: Report) -> str:
 def _blocks(report: Report) -> Iterator[str]:
     experiment = report.study.experiment
     yield f"# {text(str(experiment))}"
-    if verdict := report.verdict:
-        yield f"**{verdict.verdict.capitalize()}:** {text(verdict.sentence)}"
-        yield text(" ".join(verdict.notes))
-        yield table(verdict_table(verdict)) if verdict.rows else ""
-    yield text(report.opening)
+    yield from _verdict(report.verdict) if report.verdict else [text(report.conclusion)]
+    yield text(report.stall_sentence)
     yield text(experiment.description)
     yield text(report.study.filter_sentence)
     said: set[str] = set()
@@ -83,6 +80,17 @@ def _blocks(report: Report) -> Iterator[str]:
         yield "" if number else "## Notes"
         yield f"{text(written_note.author)}, {written_note.created_at:%Y-%m-%d}:"
         yield note(written_note.text)
+
+
+def _verdict(verdict: VerdictExport) -> Iterator[str]:
+    found, tables = verdict.answer, verdict.tables
+    if verdict.conclusion.ranking[2:]:
+        yield text(verdict.conclusion.sentence)
+        yield table(tables["ranking"])
+    yield f"**{found.headline.capitalize()}:** {text(found.sentence)}"
+    yield text(" ".join(verdict.notes))
+    yield table(tables["overall"]) if found.by else ""
+    yield table(tables["verdict"]) if found.cells else ""
 
 
 def _section(section: Section, said: set[str]) -> Iterator[str]:

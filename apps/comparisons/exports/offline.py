@@ -48,7 +48,7 @@ def offline_report(report: Report) -> str:
     start = f'import "{ENTRY}";'
     columns = run_table.columns_for(study.runs, "throughput")
     context = {
-        **verdict_context(study.experiment, study.runs, report.page),
+        **verdict_context(study, report.page),
         "offline": True,
         "readonly": True,
         "experiment": study.experiment,

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from apps.comparisons.measures import available_measures, measure_of
-from apps.comparisons.study import Study
-from apps.comparisons.tables import Heading, Style, Table, Value, numbers, texts
-from apps.comparisons.verdicts.export import VerdictExport
+from apps.comparisons.study.measures import THROUGHPUT, WHOLE_RUN, measure_of, stated_measures
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.study import Study
+from apps.comparisons.tables import Heading, Table, Value, numbers, texts
 from apps.formats.disclosure.audience import Audience
 from apps.formats.ordering import natural_key
 from apps.formats.paths import name_of
@@ -14,22 +14,21 @@ from apps.runs.storage.series import load_series, names_of_columns
 
 STABILITY = ("cv", "p1", "p5", "stalls", "stalled_share", "longest_stall_s")
 FINDING = ("start_s", "end_s", "depth", "lost_work")
-VERDICT_STYLES: dict[str, Style] = {
-    **dict.fromkeys(("workload", "setup", "measure", "unit", "verdict"), "text"),
-    **dict.fromkeys(("ratio", "ci_low", "ci_high"), "ratio"),
-    "detectable_loss": "percent",
-}
 
 
-def state_of(run: Run) -> str:
+def state_of(run: Result) -> str:
     if run.excluded:
         return f"excluded: {run.excluded}"
     return "failed" if run.error else "complete" if run.complete else "incomplete"
 
 
 def runs_table(study: Study) -> Table:
-    measures = available_measures(study.runs)
-    units = {name: {one.unit for run in study.runs if (one := measure_of(run, name))} for name in measures}
+    # Here `throughput` is the tool's own figure, beside `steady_throughput`.
+    measures = {name: WHOLE_RUN if name == THROUGHPUT else name for name in stated_measures(study.runs)}
+    units = {
+        name: {one.unit for run in study.runs if (one := measure_of(run, measures[name]))}
+        for name in measures
+    }
     # A column for each measure and unit, so that a sum down a column never mixes them.
     figures = [(name, unit) for name in measures for unit in sorted(units[name])]
     labels = sorted({key for run in study.runs for key in run.labels}, key=natural_key)
@@ -47,7 +46,7 @@ def runs_table(study: Study) -> Table:
             *(run.concurrency, run.duration_s, run.steady_throughput, (run.steady or {}).get("warmup_s")),
             *map((run.stability or {}).get, STABILITY),
             *(
-                one.value if (one := measure_of(run, name)) and one.unit == unit else None
+                one.value if (one := measure_of(run, measures[name])) and one.unit == unit else None
                 for name, unit in figures
             ),
             *map(run.labels.get, labels),
@@ -77,7 +76,7 @@ def findings_table(study: Study) -> Table:
     return Table("findings", "Findings", columns, rows)
 
 
-def intervals_table(runs: Sequence[Run]) -> Table:
+def intervals_table(runs: Sequence[Result]) -> Table:
     """Every interval, with one run in memory at a time."""
     names = names_of_columns([run.pk for run in runs])
 
@@ -117,11 +116,6 @@ def files_table(study: Study) -> Table:
         [*file, _ranges(files[file])] for file in sorted(files, key=lambda file: natural_key(file[0]))
     ]
     return Table("files", "Raw files", [*texts("file"), *numbers("bytes"), *texts("SHA-256", "runs")], rows)
-
-
-def verdict_table(verdict: VerdictExport) -> Table:
-    columns = [Heading(name, VERDICT_STYLES.get(name, "number")) for name in verdict.columns]
-    return Table("verdict", f"{verdict.verdict.capitalize()}: {verdict.sentence}", columns, verdict.rows)
 
 
 def _ranges(ids: Sequence[int]) -> str:

@@ -11,12 +11,13 @@ from apps.comparisons.figures.draw import draw
 from apps.comparisons.figures.model import Figure
 from apps.comparisons.figures.samples import STATEMENTS
 from apps.comparisons.figures.view import View
-from apps.comparisons.measures import tail_latency
-from apps.comparisons.opening import opening
 from apps.comparisons.queries import page_views
 from apps.comparisons.screened_queries import saved_views_of
-from apps.comparisons.study import Study
+from apps.comparisons.stall_sentence import stall_sentence
+from apps.comparisons.study.measures import tail_latency
+from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.export import VerdictExport, verdict_export
+from apps.comparisons.verdicts.page import verdict_of
 
 # An offline chart zooms into the points that it has, with no server to ask for more.
 OFFLINE_POINTS = 4000
@@ -37,32 +38,32 @@ class Report:
     study: Study
     page: QueryDict
     verdict: VerdictExport | None
-    opening: str
+    conclusion: str
+    stall_sentence: str
     sections: Sequence[Section]
     differences: Differences | None
 
 
 def report_of(study: Study, page: QueryDict, over_time: bool) -> Report:
     """The view in `page`, the saved views, and whichever of the usual views the runs allow."""
-    query, _ = page_views(page)
     sections = [_results(study, page)]
     if over_time and (_asks_time(page) or any(run.intervals for run in study.counted)):
         sections.append(_timeline(study, page))
     for saved in saved_views_of(study):
         address = QueryDict(saved.query)
-        own = study.refiltered(page_views(address)[0])
+        own = study.reasked(page_views(address)[0])
         parts = [
             _results(own, address),
             *([_timeline(own, address)] if over_time and _asks_time(address) else []),
         ]
         sections += [replace(part, name=saved.name, filter_sentence=own.filter_sentence) for part in parts]
     drawn = [(section.figure.chart, section.figure.view) for section in sections]
-    for view in _usual_views(study, query.get("baseline", ""), over_time):
+    for view in _usual_views(study, over_time):
         if not (figure := draw(study, view)).empty and (figure.chart, figure.view) not in drawn:
             sections.append(Section(figure))
-    sides = (query.get(side, "") for side in ("baseline", "contender"))
-    verdict = verdict_export(study.experiment, study.runs, page)
-    return Report(study, page, verdict, opening(study, bool(verdict)), sections, differences(study, *sides))
+    concluded, _, refusal = verdict_of(study)
+    sentences = concluded.sentence if concluded else refusal, stall_sentence(study.current)
+    return Report(study, page, verdict_export(study), *sentences, sections, differences(study))
 
 
 def _results(study: Study, page: QueryDict) -> Section:
@@ -81,9 +82,9 @@ def _timeline(study: Study, page: QueryDict) -> Section:
     return Section(figure, hidden=page.getlist("time.hide"), zoom=zoom)
 
 
-def _usual_views(study: Study, baseline: str, over_time: bool) -> Iterator[View]:
-    if len({run.variant for run in study.counted}) > 1:
-        yield View(chart="table", show="ratio", baseline=baseline)
+def _usual_views(study: Study, over_time: bool) -> Iterator[View]:
+    if len({run.side for run in study.current}) > 1:
+        yield View(chart="table", show="ratio")
     if latency := tail_latency(study.counted):
         yield View(measure=[latency])
         if CONCURRENCY in study.values:

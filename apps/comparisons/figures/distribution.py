@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from apps.comparisons.cells import LeftOut
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import dimension_title
 from apps.comparisons.figures.marks import (
@@ -17,11 +16,11 @@ from apps.comparisons.figures.marks import (
 )
 from apps.comparisons.figures.model import Axis, Figure, NothingToDrawError, Panel, Point, Trace
 from apps.comparisons.figures.results import arrange
-from apps.comparisons.figures.samples import Sample, Samples, usable_runs
+from apps.comparisons.figures.samples import Sample, Samples, no_samples
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
-from apps.comparisons.measures import THROUGHPUT
-from apps.comparisons.study import Study
+from apps.comparisons.study.study import Study
+from apps.comparisons.study.usable import LeftOut
 from apps.comparisons.tables import Heading, Table, Value, numbers, texts
 from apps.formats.buckets import IIBENCH_LIMITS_MS, LOG_STEP, LOWEST_MS, bucket_numbers
 from apps.formats.model import Column, Measure
@@ -31,7 +30,7 @@ BINS = 70
 
 
 def draw_distribution(study: Study, view: View, figure: Figure) -> None:
-    spread, layout = arrange(_with_histograms(study), view, figure, has_x=False)
+    spread, layout = arrange(_with_histograms(study, view), view, figure, has_x=False)
     marks = pool(spread, layout)
     pooled = pooled_dimensions(spread, layout)
     figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
@@ -88,16 +87,16 @@ def draw_distribution(study: Study, view: View, figure: Figure) -> None:
     ]
 
 
-def _with_histograms(study: Study) -> Samples:
+def _with_histograms(study: Study, view: View) -> Samples:
     stored = study.details("histogram")
     if not stored:
         raise NothingToDrawError(
             "No run has a latency histogram. Ask for one with sysbench's --histogram or pgbench's -l."
         )
-    samples = Samples()
-    for run in usable_runs(study, THROUGHPUT, samples):
+    samples = no_samples(study, view)
+    for run in samples.selection.runs:
         if any(count for _, count in stored.get(run.pk, ())):
-            samples.found.append(Sample(run, study.places[run.pk], "latency", Measure(0, "ms", True)))
+            samples.found.append(Sample(run, study.place(run), "latency", Measure(0, "ms", True)))
         else:
             samples.left_out.append(LeftOut(run.pk, "no latency histogram"))
     return samples

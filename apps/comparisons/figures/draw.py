@@ -1,6 +1,6 @@
 """From a view to its figure."""
 
-from apps.comparisons.comparability import unlike_runs
+from apps.comparisons.comparability import origins_of, unlike_runs
 from apps.comparisons.figures.distribution import draw_distribution
 from apps.comparisons.figures.model import MOST_PANELS, Figure, NothingToDrawError
 from apps.comparisons.figures.results import draw_results
@@ -8,7 +8,8 @@ from apps.comparisons.figures.timeline import draw_timeline
 from apps.comparisons.figures.tradeoff import draw_tradeoff
 from apps.comparisons.figures.view import View
 from apps.comparisons.left_out import by_reason
-from apps.comparisons.study import Study
+from apps.comparisons.study.study import Study
+from apps.runs.origins import pooling_sentence
 
 DRAWERS = {"tradeoff": draw_tradeoff, "distribution": draw_distribution, "time": draw_timeline}
 
@@ -19,7 +20,7 @@ def draw(study: Study, view: View) -> Figure:
         if view.runs is None or view.chart != "time":
             _check_runs(study)
         if view.chart != "time":
-            figure.warnings += [*study.pooling_notice, *unlike_runs(study.counted)]
+            figure.warnings += [*pooling_sentence(origins_of(study.current)), *unlike_runs(study.current)]
         DRAWERS.get(view.chart, draw_results)(study, view, figure)
     except NothingToDrawError as reason:
         figure.empty, figure.panels, figure.legend, figure.tables = str(reason), [], [], []

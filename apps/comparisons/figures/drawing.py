@@ -109,19 +109,18 @@ class Drawing:
         if over is None or any(mark.setup for mark in marks):
             return []
         by = (self.layout.series if over == self.layout.x else self.layout.x) or ""
-        means, count = geometric_means(marks, by, [over])
+        means = geometric_means(marks, by, [over], are_ratios=by in self.base)
         firsts = {mark.at.get(by, ""): mark for mark in marks}
         found = [
             replace(firsts[name], value=mean, values=[], runs=[], intervals=None)
-            for name, mean in means.items()
+            for name, (mean, count) in means.items()
+            if count > 1
         ]
         if over == self.layout.x:
-            return [replace(mark, x=GEOMETRIC_MEAN) for mark in found if count > 1]
+            return [replace(mark, x=GEOMETRIC_MEAN) for mark in found]
         order = self.x_axis.labels
         return [
-            replace(mark, series=GEOMETRIC_MEAN)
-            for mark in sorted(found, key=lambda one: order.index(one.x))
-            if count > 1
+            replace(mark, series=GEOMETRIC_MEAN) for mark in sorted(found, key=lambda one: order.index(one.x))
         ]
 
     @cached_property

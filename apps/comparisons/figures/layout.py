@@ -1,7 +1,7 @@
 """Which dimension goes where. The default shows what varies, and pools no unlike cells."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +15,8 @@ from apps.comparisons.dimensions import (
     VARIANT,
     WORKLOAD,
     dimension_title,
-    is_telling_label,
+    is_setting_key,
+    label_key,
     ordered,
     positions,
 )
@@ -44,8 +45,10 @@ class Layout:
 class Spread:
     """How samples lie in each dimension."""
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
+    def __init__(self, samples: Sequence[Sample], pooled: Collection[str] = ()) -> None:
+        """No default places a label that is `pooled`."""
         self.samples = samples
+        self.pooled = {label_key(name) for name in pooled}
         self._columns: dict[str, list[str]] = {}
         self._values: dict[str, list[str]] = {}
 
@@ -86,8 +89,10 @@ class Spread:
         runs = len({sample.run.pk for sample in self.samples})
         telling = [
             key
-            for key in filter(is_telling_label, self.keys)
-            if (count := len(self.values(key))) > 1
+            for key in self.keys
+            if key not in self.pooled
+            and is_setting_key(key, set(self._column(key)) if key not in BUILT_IN else ())
+            and (count := len(self.values(key))) > 1
             and (NOT_STATED not in self.values(key) or self.splits(key, [VARIANT]))
             and (count < max(runs, UNIQUE_NAMES) or positions(key, self.values(key)))
         ]

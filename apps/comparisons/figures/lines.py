@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apps.comparisons.cells import LeftOut, copies_in_variants, differing_options, setup_of
 from apps.comparisons.dimensions import CONCURRENCY, NONE, TOOL, VARIANT, WORKLOAD, named, place_of
 from apps.comparisons.figures.layout import Spread
 from apps.comparisons.figures.marks import PALETTE_SIZE
@@ -13,9 +12,11 @@ from apps.comparisons.figures.samples import Sample
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
 from apps.comparisons.overlay import MOST_RUNS, default_run_ids
-from apps.comparisons.study import Study
+from apps.comparisons.study.cells import differing_options, setup_of
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.study import Study
+from apps.comparisons.study.usable import LeftOut, copies_among
 from apps.formats.model import Measure
-from apps.runs.models import Run
 
 # Bounds the memory and time of one request.
 MOST_INTERVALS = 20_000_000
@@ -27,14 +28,14 @@ UNIT = "option. unit"
 class Line:
     facet: str
     name: str
-    runs: Sequence[Run]
+    runs: Sequence[Result]
 
 
-def chosen_runs(study: Study, view: View, figure: Figure) -> list[Run]:
+def chosen_runs(study: Study, view: View, figure: Figure) -> list[Result]:
     """Those named; or else one setting's, or with a facet all that the filters pass."""
     ids = view.runs
     if ids is None:
-        timed = [run for run in study.counted if run.intervals]
+        timed = [run for run in study.current if run.intervals]
         if not timed:
             raise NothingToDrawError(
                 "No run has interval reports. Ask for them with sysbench's --report-interval or pgbench's -P."
@@ -50,7 +51,12 @@ def chosen_runs(study: Study, view: View, figure: Figure) -> list[Run]:
             f"{len(ids):,} runs are more than the {MOST_RUNS} that can be overlaid. Filter them."
         )
     found = {run.pk: run for run in study.find(ids)}
-    runs, copies = [], copies_in_variants(found.values())
+    runs, copies = (
+        [],
+        copies_among(
+            (run for run in found.values() if not run.excluded), lambda run: (run.experiment_id, run.side)
+        ),
+    )
     for run_id in ids:
         if run_id not in found:
             figure.left_out.append(LeftOut(run_id, "not found"))
@@ -65,7 +71,7 @@ def chosen_runs(study: Study, view: View, figure: Figure) -> list[Run]:
     return runs
 
 
-def lines_of(runs: Sequence[Run], view: View, figure: Figure) -> list[Line]:
+def lines_of(runs: Sequence[Result], view: View, figure: Figure) -> list[Line]:
     """Only true repeats share a line. Its name says what sets it apart from the others."""
     unlike = differing_options(runs)
     spread = Spread([Sample(run, _place(run, unlike), "", Measure(0, "")) for run in runs])
@@ -113,9 +119,9 @@ def lines_of(runs: Sequence[Run], view: View, figure: Figure) -> list[Line]:
     return lines
 
 
-def _place(run: Run, unlike: Sequence[str]) -> dict[str, str]:
+def _place(run: Result, unlike: Sequence[str]) -> dict[str, str]:
     setup = {f"option.{name}": value for name, value in setup_of(run).items() if name in unlike}
-    return place_of(run) | setup | {EXPERIMENT: run.experiment.slug, UNIT: run.throughput_unit or "no unit"}
+    return place_of(run) | setup | {EXPERIMENT: run.experiment, UNIT: run.throughput_unit or "no unit"}
 
 
 def _word(sample: Sample, key: str) -> str:
@@ -124,7 +130,7 @@ def _word(sample: Sample, key: str) -> str:
     return sample.at(key) if key in (EXPERIMENT, UNIT) else named(key, sample.at(key))
 
 
-def _run_name(run: Run, runs: Sequence[Run]) -> str:
+def _run_name(run: Result, runs: Sequence[Result]) -> str:
     is_own = run.name and sum(other.name == run.name for other in runs) == 1
     return run.name if is_own else f"run {run.pk}"
 
@@ -132,7 +138,7 @@ def _run_name(run: Run, runs: Sequence[Run]) -> str:
 def _legend(lines: Sequence[Line]) -> list[Key]:
     """A variant keeps its colour, unless it is the only one or another experiment's has taken it."""
     firsts = {name: members[0].runs[0] for name, members in grouped(lines, lambda line: line.name).items()}
-    variants = dict.fromkeys((run.experiment_id, run.variant) for run in firsts.values())
+    variants = dict.fromkeys((run.experiment_id, run.side) for run in firsts.values())
     if len(variants) == 1:
         start = lines[0].runs[0].colour
         return [Key(name, start + at, at // PALETTE_SIZE) for at, name in enumerate(firsts)]
@@ -140,10 +146,10 @@ def _legend(lines: Sequence[Line]) -> list[Key]:
     used: Counter[int] = Counter()
     keys = []
     for name, run in sorted(firsts.items(), key=lambda pair: pair[1].experiment_id):
-        if (run.experiment_id, run.variant) not in colours:
+        if (run.experiment_id, run.side) not in colours:
             free = (place for place in (run.colour, *range(len(variants))) if place not in colours.values())
-            colours[run.experiment_id, run.variant] = next(free)
-        colour = colours[run.experiment_id, run.variant]
+            colours[run.experiment_id, run.side] = next(free)
+        colour = colours[run.experiment_id, run.side]
         keys.append(Key(name, colour, used[colour % PALETTE_SIZE]))
         used[colour % PALETTE_SIZE] += 1
     return keys

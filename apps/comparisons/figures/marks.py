@@ -3,21 +3,21 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from apps.comparisons.cells import differing_options, setup_of
 from apps.comparisons.comparability import listed, unlike_setups
 from apps.comparisons.dimensions import CONCURRENCY, MEASURE, TOOL, VARIANT, WORKLOAD, dimension_title, named
 from apps.comparisons.figures.layout import Layout, Spread
 from apps.comparisons.figures.model import Key
 from apps.comparisons.figures.samples import Sample
 from apps.comparisons.grouping import grouped
+from apps.comparisons.study.cells import differing_options, setup_of
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.values import mean_of
 from apps.formats.model import Column
 from apps.formats.ordering import natural_key
-from apps.runs.models import Run
 
 PALETTE_SIZE = 8  # as in static/common/theme.css
 ALL_RUNS = "all runs"
@@ -41,8 +41,9 @@ class Mark:
     facet: tuple[str, ...]
     series: str
     x: str
-    runs: Sequence[Run]
-    # The runs' median, in the measure's unit.
+    runs: Sequence[Result]
+    measure: str  # its name
+    # The runs' mean, in the measure's unit.
     absolute: float
     # These three are as shown, and so perhaps relative.
     value: float
@@ -93,6 +94,7 @@ def pool(spread: Spread, layout: Layout) -> list[Mark]:
 def _mark(scale: Scale, at: dict[str, str], setup: str, samples: Sequence[Sample], layout: Layout) -> Mark:
     values = [sample.figure.value for sample in samples]
     pools = [sample.intervals for sample in samples if sample.intervals is not None]
+    mean = mean_of(((sample.run.occasion, sample.figure.value) for sample in samples), samples[0].name)
     series = named(layout.series, at[layout.series]) if layout.series else ALL_RUNS
     return Mark(
         scale=scale,
@@ -102,8 +104,9 @@ def _mark(scale: Scale, at: dict[str, str], setup: str, samples: Sequence[Sample
         series=f"{series} ({setup})" if setup and layout.series else setup or series,
         x=at[layout.x] if layout.x else "",
         runs=[sample.run for sample in samples],
-        absolute=median(values),
-        value=median(values),
+        measure=samples[0].name,
+        absolute=mean,
+        value=mean,
         values=values,
         intervals=np.concatenate(pools) if pools else None,
     )

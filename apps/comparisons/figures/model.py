@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from apps.analysis.boxes import Box
-from apps.comparisons.cells import LeftOut
+from apps.comparisons.study.usable import LeftOut
 from apps.comparisons.tables import Table
 
 MOST_PANELS = 48

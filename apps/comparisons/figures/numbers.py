@@ -27,9 +27,7 @@ def every_mark(drawing: Drawing) -> Table:
     extra = {title: values for title, values in optional.items() if any(values)}
     columns = [*texts(*map(dimension_title, placed), *extra), *numbers("n")]
     names = ("min", "q1", "median", "q3", "max") if drawing.chart == "boxes" else ("min", "max")
-    own = "median of runs" if drawing.chart == "boxes" else "median"
-    has_own = drawing.chart != "boxes" or bool(drawing.base) or marks[0].intervals is not None
-    columns += numbers(own) if has_own else []
+    columns += numbers("mean")
     columns += [Heading(SHOWN[drawing.show], drawing.style)] if drawing.base else []
     columns += [Heading(name, drawing.style) for name in names]
 
@@ -42,7 +40,7 @@ def every_mark(drawing: Drawing) -> Table:
             *mark.at.values(),
             *(values[at] for values in extra.values()),
             count,
-            *([mark.absolute] if has_own else []),
+            mark.absolute,
             *([mark.value] if drawing.base else []),
             *spread,
         ]
@@ -83,12 +81,17 @@ def overall_means(drawing: Drawing) -> list[Table]:
     rows: list[Sequence[Value]] = []
     for scale, marks in grouped(drawing.marks, lambda mark: mark.scale).items():
         by_part = grouped(marks, lambda mark: mark.at.get(WORKLOAD))
-        means = [geometric_means(by_part[part], by, over)[0] if part in by_part else {} for part in parts]
-        overall, count = geometric_means(marks, by, over)
+        means = [geometric_means(by_part[part], by, over, True) if part in by_part else {} for part in parts]
+        overall = geometric_means(marks, by, over, True)
         rows += [
-            [name, drawing.measure_title(scale), *(part.get(name) for part in means), overall[name], count]
+            [
+                name,
+                drawing.measure_title(scale),
+                *(part.get(name, [None])[0] for part in means),
+                *overall[name],
+            ]
             for name in drawing.spread.values(by)
-            if count > 1 and name in overall
+            if name in overall and overall[name][1] > 1
         ]
     columns = [
         *texts(dimension_title(by), "measure"),
@@ -108,7 +111,7 @@ def steadiness(summary: Summary) -> list[Table]:
                 f"{box.variant} ({box.setup})" if box.setup else box.variant,
             ),
             *(box.unit, box.result, steady.p5, steady.cv, steady.stalled_share, steady.longest_stall_s),
-            *(steady.longest_warmup_s, group.start_s, group.end_s),
+            *(steady.longest_warmup_s, group.window.start_s, group.window.end_s),
         ]
         for group in summary.groups
         for box in group.boxes
@@ -116,9 +119,9 @@ def steadiness(summary: Summary) -> list[Table]:
     ]
     columns = [
         *texts("workload", "concurrency", "variant", "unit"),
-        *numbers("median", "worst 5%"),
+        *numbers("mean", "worst 5%"),
         Heading("CV", "percent"),
         Heading("stalled", "percent"),
-        *numbers("longest stall (s)", "warm-up (s)", "window from (s)", "window to (s)"),
+        *numbers("longest stall (s)", "warm-up (s)", "all steady from (s)", "all steady to (s)"),
     ]
-    return [Table("steadiness", "Steadiness, and the window compared", columns, rows)] if rows else []
+    return [Table("steadiness", "Steadiness", columns, rows)] if rows else []

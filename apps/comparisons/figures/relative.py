@@ -14,6 +14,8 @@ from apps.comparisons.figures.marks import Mark
 from apps.comparisons.figures.model import NothingToDrawError
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.values import Gauge
 
 
 def base_of(
@@ -45,29 +47,51 @@ def _default(key: str, marks: Sequence[Mark], spread: Spread, baseline: str) -> 
     if key == VARIANT and baseline in spread.values(key):
         return baseline
     counts = grouped(marks, lambda mark: mark.at[key])
+    own = [
+        value
+        for value, alike in counts.items()
+        if any(run.side == baseline for mark in alike for run in mark.runs)
+    ]
+    if len(own) == 1:  # the dimension stands for the variant
+        return own[0]
     return max(spread.values(key), key=lambda value: len(counts[value]))
 
 
 def relative(
-    marks: Sequence[Mark], base: Mapping[str, str], show: str, numbers: Mapping[str, float]
+    marks: Sequence[Mark],
+    base: Mapping[str, str],
+    show: str,
+    numbers: Mapping[str, float],
+    partners: Mapping[int, Sequence[Result]],
 ) -> tuple[list[Mark], list[str]]:
-    """The marks that have a baseline, and a warning about those that have none."""
+    """The marks that have a baseline, and a warning about those that have none.
+
+    A mark whose runs have `partners` is set against those, as its verdict is.
+    """
     by_place = {(mark.scale, mark.setup, tuple(mark.at.values())): mark for mark in marks}
     kept, lacking = [], []
     for mark in marks:
         reference = by_place.get((mark.scale, mark.setup, tuple({**mark.at, **base}.values())))
+        level = _of_partners(mark, partners) or (reference.absolute if reference else 0)
         inverted = show != "ratio" and mark.scale.lower_is_better
-        if reference is None or reference.absolute <= 0 or (inverted and min(mark.values) <= 0):
+        if level <= 0 or (inverted and min(mark.values) <= 0):
             lacking.append(", ".join(named(key, value) for key, value in mark.at.items()))
             continue
-        growth = numbers[mark.x] / numbers[reference.x] if show == "efficiency" else 1
-        kept.append(_scaled(mark, reference.absolute, inverted, growth))
+        growth = numbers[mark.x] / numbers[reference.x] if reference and show == "efficiency" else 1
+        kept.append(_scaled(mark, level, inverted, growth))
     if not kept:
         raise NothingToDrawError("The baseline is zero or missing everywhere. Choose another.")
     named_places = listed(f"“{place}”" for place in lacking)
     return kept, [
         f"Not drawn, for a baseline that is missing or a value of zero: {named_places}."
     ] if lacking else []
+
+
+def _of_partners(mark: Mark, partners: Mapping[int, Sequence[Result]]) -> float | None:
+    if not (mark.measure and all(run.pk in partners for run in mark.runs)):
+        return None
+    runs = {other.pk: other for run in mark.runs for other in partners[run.pk]}
+    return Gauge(mark.measure, mark.scale.unit, mark.scale.lower_is_better).mean([*runs.values()])
 
 
 def _scaled(mark: Mark, reference: float, inverted: bool, growth: float) -> Mark:
@@ -87,18 +111,24 @@ def base_title(base: Mapping[str, str]) -> str:
     )
 
 
-def geometric_means(marks: Sequence[Mark], by: str, over: Sequence[str]) -> tuple[dict[str, float], int]:
-    """For each value of `by`, over the places that all of them have; and how many those are."""
+def geometric_means(
+    marks: Sequence[Mark], by: str, over: Sequence[str], are_ratios: bool
+) -> dict[str, tuple[float, int]]:
+    """For each value of `by`, the mean and the number of places that it covers.
+
+    Values are averaged over the places that all have. Ratios to one of them are averaged wherever there is
+    one, as in a verdict, so that a third side cannot move them.
+    """
     sides = {
         name: {(mark.scale, mark.setup, *(mark.at[key] for key in over)): mark.value for mark in members}
         for name, members in grouped(marks, lambda mark: mark.at[by] if by else "").items()
     }
     common = set.intersection(*map(set, sides.values()))
-    if not common:
-        return {}, 0
-    return {name: _mean([side[place] for place in sorted(common)]) for name, side in sides.items()}, len(
-        common
-    )
+    covered = {
+        name: [value for place, value in side.items() if (value if are_ratios else place in common)]
+        for name, side in sides.items()
+    }
+    return {name: (_mean(values), len(values)) for name, values in covered.items() if values}
 
 
 def _mean(values: Sequence[float]) -> float:

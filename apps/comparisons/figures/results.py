@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from apps.analysis import quantities as say
+from apps.comparisons.boxes import summarise
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import CONCURRENCY, MEASURE, NONE, VARIANT, dimension_title
 from apps.comparisons.figures import landmarks, numbers
@@ -22,9 +24,9 @@ from apps.comparisons.figures.relative import base_of, base_title, relative
 from apps.comparisons.figures.samples import LATENCIES, STATEMENTS, Offer, Samples, gather
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
-from apps.comparisons.measures import THROUGHPUT
-from apps.comparisons.sides import sides_of
-from apps.comparisons.study import Study
+from apps.comparisons.study.measures import THROUGHPUT
+from apps.comparisons.study.selection import Selection
+from apps.comparisons.study.study import Study
 from apps.comparisons.tables import Heading, Table, Value, texts, written
 
 READABLE_SERIES = 12
@@ -40,7 +42,7 @@ def draw_results(study: Study, view: View, figure: Figure) -> None:
     names = list(view.measure or [offer.default])
     figure.choices["measure"] = offer.choices
     figure.view["measure"] = names
-    samples = gather(study, offer, names)
+    samples = gather(study, view, offer, names)
     spread, layout = arrange(
         samples, view, figure, by_measure=any(name.startswith("each:") for name in names)
     )
@@ -53,7 +55,7 @@ def draw_results(study: Study, view: View, figure: Figure) -> None:
         # Without repeats, a box over runs is a single line, while the intervals have a spread to show.
         figure.view["over"] = [view.over or ("intervals" if unrepeated else "runs")]
         if figure.view["over"] == ["intervals"]:
-            samples = gather(study, offer, names, "intervals")
+            samples = gather(study, view, offer, names, "intervals")
             if not samples.found:
                 raise NothingToDrawError(
                     "These runs have no intervals of that measure: choose “one value a run”."
@@ -63,7 +65,7 @@ def draw_results(study: Study, view: View, figure: Figure) -> None:
     pooled = pooled_dimensions(spread, layout)
     figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
 
-    drawing = _drawing(study, view, figure, marks, spread, layout)
+    drawing = _drawing(study, view, figure, marks, spread, layout, samples.selection)
     _check_size(drawing)
     figure.title = _title(drawing)
     figure.caption += _caption(drawing, pooled)
@@ -72,7 +74,7 @@ def draw_results(study: Study, view: View, figure: Figure) -> None:
     _add_panels(drawing, view, figure)
     figure.tables += [numbers.every_mark(drawing), *numbers.matrix(drawing)]
     if THROUGHPUT in names:
-        figure.tables += numbers.steadiness(study.summary(THROUGHPUT))
+        figure.tables += numbers.steadiness(summarise(study, samples.selection, THROUGHPUT))
 
 
 def arrange(
@@ -80,11 +82,15 @@ def arrange(
 ) -> tuple[Spread, Layout]:
     """Lays the samples out, and tells the figure what was chosen and what was left out."""
     figure.left_out = samples.left_out
+    if aside := len(samples.selection.set_aside):
+        figure.caption.append(
+            f"These are the runs that the verdict compares, without {say.counted(aside, 'other')}."
+        )
     figure.warnings += [note for note in samples.notes if note not in figure.warnings]
     if not samples.found:
         reasons = listed(dict.fromkeys(entry.reason for entry in samples.left_out))
         raise NothingToDrawError(f"There is nothing to draw, as every run is left out ({reasons}).")
-    spread = Spread(samples.found)
+    spread = Spread(samples.found, view.pool)
     figure.choices["dimension"] = spread.choices([VARIANT])
     layout = lay_out(spread, view, by_measure, has_x)
     figure.choices["dimension"] = spread.choices([VARIANT, *layout.placed])
@@ -115,7 +121,13 @@ def _default_chart(
 
 
 def _drawing(
-    study: Study, view: View, figure: Figure, marks: list[Mark], spread: Spread, layout: Layout
+    study: Study,
+    view: View,
+    figure: Figure,
+    marks: list[Mark],
+    spread: Spread,
+    layout: Layout,
+    selection: Selection,
 ) -> Drawing:
     show = view.show or "value"
     figure.view["show"] = [show]
@@ -124,11 +136,11 @@ def _drawing(
         for key in layout.placed:
             if len(values := spread.values(key)) > 1 and (show != "efficiency" or key == layout.x):
                 figure.choices[f"base:{key}"] = [Choice(value, value) for value in values]
-        # A sweep such as `1 node`, `2 nodes` starts at its smallest, whatever the verdict compares.
-        scaling = layout.x == VARIANT and spread.numbers(VARIANT) and not view.baseline
-        base = base_of(view, marks, spread, layout, "" if scaling else sides_of(study, view.baseline)[0])
+        base = base_of(view, marks, spread, layout, baseline := study.sides[0])
         figure.view["base"] = [f"{key}={value}" for key, value in base.items()]
-        marks, warnings = relative(marks, base, show, (spread.numbers(layout.x) if layout.x else None) or {})
+        along = (spread.numbers(layout.x) if layout.x else None) or {}
+        is_as_judged = base == {VARIANT: baseline} and selection is study.selection
+        marks, warnings = relative(marks, base, show, along, study.partners if is_as_judged else {})
         figure.warnings += warnings
         if layout.series in base:  # the baseline leads its panel
             panels = {panel: at for at, panel in enumerate(dict.fromkeys(mark.panel for mark in marks))}
@@ -193,10 +205,10 @@ def _caption(drawing: Drawing, pooled: Sequence[str]) -> list[str]:
     elif counts != [1]:
         caption.append(
             {
-                "boxes": f"Each box holds {runs}, shown as points.",
-                "lines": f"Each point is the median of {runs}, in a band from the lowest to the highest.",
-                "bars": f"Each bar is the median of {runs}, with a line from the lowest to the highest.",
-                "table": f"Each cell is the median of {runs}.",
+                "boxes": f"Each box holds {runs}, shown as points. The diamond is their geometric mean.",
+                "lines": f"Each point is the geometric mean of {runs}, in a band from lowest to highest.",
+                "bars": f"Each bar is the geometric mean of {runs}, with a line from lowest to highest.",
+                "table": f"Each cell is the geometric mean of {runs}.",
             }[drawing.chart]
         )
     if pooled:
@@ -210,7 +222,8 @@ def _caption(drawing: Drawing, pooled: Sequence[str]) -> list[str]:
     if drawing.show == "efficiency":
         caption.append(f"100% is a speed-up in proportion to {dimension_title(drawing.layout.x or '')}.")
     if drawing.mean_over and len({len(line) for line in _lines(drawing)}) > 1:
-        caption.append("A geometric mean covers only the results that all sides have.")
+        shared = "that it shares with the baseline" if drawing.base else "that all sides have"
+        caption.append(f"A side's geometric mean covers only the results {shared}.")
     return caption
 
 

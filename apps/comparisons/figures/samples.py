@@ -1,33 +1,45 @@
 """One figure of one run: what every chart of whole runs is made from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from apps.comparisons.boxes import UNLIKE_SETUPS
-from apps.comparisons.cells import LeftOut, Setting, sort_into_cells
+from apps.comparisons.boxes import summarise
 from apps.comparisons.comparability import listed
-from apps.comparisons.dimensions import MEASURE, NOT_STATED, Place
+from apps.comparisons.dimensions import CONCURRENCY, MEASURE, NOT_STATED, VARIANT, WORKLOAD, Place
 from apps.comparisons.figures.model import Choice, NothingToDrawError
-from apps.comparisons.measures import THROUGHPUT, available_measures, measure_of, title_of
-from apps.comparisons.study import Study
+from apps.comparisons.figures.view import View
+from apps.comparisons.study.cells import Cell
+from apps.comparisons.study.measures import (
+    THROUGHPUT,
+    available_measures,
+    measure_of,
+    stated_measures,
+    title_of,
+)
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.selection import Selection
+from apps.comparisons.study.study import Study
+from apps.comparisons.study.usable import LeftOut
 from apps.formats.model import Column, Measure
 from apps.formats.ordering import natural_key
-from apps.runs.models import Run
 
-WHOLE_RUN = "whole_run_throughput"
 STATEMENTS = "each:statement"
 LATENCIES = "each:latency"
 _LATENCY_ORDER = {"latency_min_ms": 0, "latency_avg_ms": 1, "latency_max_ms": 3}
+# Among many variants some pair is always close, and a warning for each would bury the chart.
+MAX_DOUBTS = 3
+MANY_DOUBTS = "The order of some variants depends on where the warm-up is cut. A verdict on two says how."
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    run: Run
+    run: Result
     place: Place
     measure: str  # its title
     figure: Measure
     intervals: Column | None = None
+    name: str = ""  # the measure's own, where it is one of a run's
 
     def at(self, key: str) -> str:
         return self.measure if key == MEASURE else self.place.get(key, NOT_STATED)
@@ -35,6 +47,7 @@ class Sample:
 
 @dataclass
 class Samples:
+    selection: Selection
     found: list[Sample] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -45,11 +58,9 @@ class Offer:
 
     def __init__(self, study: Study) -> None:
         runs = study.counted or study.runs
-        self.single = available_measures(runs)
+        self.single = stated_measures(runs)
         self.families = _families(runs, self.single)
-        self.choices = [Choice(name, title_of(name)) for name in self.single]
-        if any(run.steady for run in runs):
-            self.choices.insert(1, Choice(WHOLE_RUN, "throughput of the whole run"))
+        self.choices = [Choice(name, title_of(name)) for name in available_measures(runs)]
         self.choices += [Choice(name, family_title(name)) for name in self.families]
         if study.has("statements"):
             self.choices.append(Choice(STATEMENTS, family_title(STATEMENTS)))
@@ -73,7 +84,7 @@ def family_title(name: str) -> str:
     return titles.get(name, f"each measure in {name.removeprefix('each:')}")
 
 
-def _families(runs: Sequence[Run], names: Sequence[str]) -> dict[str, list[str]]:
+def _families(runs: Sequence[Result], names: Sequence[str]) -> dict[str, list[str]]:
     by_unit = defaultdict(set)
     for run in runs:
         for name, measure in run.measures.items() if run.tool == "table" else ():
@@ -84,74 +95,72 @@ def _families(runs: Sequence[Run], names: Sequence[str]) -> dict[str, list[str]]
     return {name: members for name, members in families.items() if len(members) > 1 and name != "each:"}
 
 
-def gather(study: Study, offer: Offer, names: Sequence[str], over: str = "runs") -> Samples:
-    samples = Samples()
+def selection_for(study: Study, view: View) -> Selection:
+    """The runs that the verdict compares, unless the view lays out what only the other commits have."""
+    chosen = study.selection
+    keys = {view.x, view.series, *view.facet} - {VARIANT, WORKLOAD, CONCURRENCY}
+    aside = [run for run in study.everything.runs if run.pk in chosen.set_aside] if chosen.set_aside else []
+    for key in keys if aside else ():
+        drawn = {study.places[run.pk].get(key) for run in chosen.runs}
+        if any(study.places[run.pk].get(key) not in drawn for run in aside):
+            return study.everything
+    return chosen
+
+
+def gather(study: Study, view: View, offer: Offer, names: Sequence[str], over: str = "runs") -> Samples:
+    samples = no_samples(study, view)
     for name in names:
         offer.check(name)
     wanted = dict.fromkeys(member for name in names for member in offer.families.get(name, [name]))
     titles = Counter(map(title_of, wanted))
     for name in wanted:
-        title = title_of(name) if titles[title_of(name)] == 1 else name
         if name == STATEMENTS:
             _statements(study, samples)
-        elif name == WHOLE_RUN:
-            _as_reported(study, THROUGHPUT, "throughput of the whole run", samples)
-        elif name == THROUGHPUT or over == "intervals":
-            _windowed(study, name, title, over, samples)
         else:
-            _as_reported(study, name, title, samples)
+            _measured(study, name, title_of(name) if titles[title_of(name)] == 1 else name, over, samples)
     samples.left_out = list(dict.fromkeys(samples.left_out))
     samples.notes = list(dict.fromkeys(samples.notes))
     return samples
 
 
-def usable_runs(study: Study, measure: str, samples: Samples) -> list[Run]:
-    cells, left_out = sort_into_cells(study.runs, measure)
-    samples.left_out += left_out
-    return [run for group in cells.values() for cell in group for run in cell.runs]
+def no_samples(study: Study, view: View) -> Samples:
+    selection = selection_for(study, view)
+    return Samples(selection, left_out=list(selection.left_out))
 
 
-def _as_reported(study: Study, name: str, title: str, samples: Samples) -> None:
-    for run in usable_runs(study, name, samples):
-        if figure := measure_of(run, name):
-            samples.found.append(Sample(run, study.places[run.pk], title, figure))
+def _measured(study: Study, name: str, title: str, over: str, samples: Samples) -> None:
+    pools: Mapping[int, Column] = {}
+    if name == THROUGHPUT or over == "intervals":
+        summary = summarise(study, samples.selection, name, over)
+        pools, noted = summary.pools, defaultdict(list)
+        is_crowded = len({doubt for group in summary.groups for doubt in group.doubts}) > MAX_DOUBTS
+        for group in summary.groups:
+            for note in {
+                MANY_DOUBTS if is_crowded and note in group.doubts else note for note in group.notes
+            }:
+                noted[note].append(group.cell)
+        cells = [group.cell for group in summary.groups]
+        samples.notes += [f"{_where(where, cells)}{note}" for note, where in sorted(noted.items())]
+    for run in samples.selection.runs:
+        if (figure := measure_of(run, name)) is None:
+            samples.left_out.append(LeftOut(run.pk, f"no {title_of(name)}"))
+        elif over == "intervals" and run.pk not in pools:
+            samples.left_out.append(LeftOut(run.pk, f"too few intervals of {title}"))
+        else:
+            samples.found.append(Sample(run, study.place(run), title, figure, pools.get(run.pk), name))
 
 
-def _windowed(study: Study, name: str, title: str, over: str, samples: Samples) -> None:
-    summary = study.summary(name, "runs" if name == THROUGHPUT else over)
-    runs = {run.pk: run for run in study.runs}
-    samples.left_out += summary.left_out
-    noted = defaultdict(list)
-    for group in summary.groups:
-        # Unlike set-ups are judged by what the figure puts side by side, which need not be a group.
-        for note in (note for note in group.notes if not note.startswith(UNLIKE_SETUPS)):
-            noted[note].append(group.setting)
-        for box in group.boxes:
-            for run_id, value in zip(box.run_ids, box.run_values, strict=True):
-                pool = summary.pools.get(run_id) if over == "intervals" else None
-                if over == "intervals" and pool is None:
-                    samples.left_out.append(LeftOut(run_id, f"too few intervals of {title}"))
-                    continue
-                figure = Measure(value, box.unit, box.lower_is_better)
-                samples.found.append(Sample(runs[run_id], study.places[run_id], title, figure, pool))
-    settings = [group.setting for group in summary.groups]
-    samples.notes += [f"{_where(where, settings)}{note}" for note, where in sorted(noted.items())]
-
-
-def _where(some: Sequence[Setting], every: Sequence[Setting]) -> str:
+def _where(some: Sequence[Cell], every: Sequence[Cell]) -> str:
     if len(some) == len(every):
         return ""
-    named = len({setting.workload for setting in every}) > 1
-    places = (
-        f"{setting.concurrency or NOT_STATED}{f' ({setting.workload})' if named and setting.workload else ''}"
-        for setting in some
-    )
-    return f"Concurrency {listed(places)}: "
+    has_workloads = len({cell.workload for cell in every}) > 1
+    places = (str(cell if has_workloads else cell._replace(workload=None)) for cell in some)
+    return f"At {listed(places, '; ')}: "
 
 
 def _statements(study: Study, samples: Samples) -> None:
     reports = study.statements()
-    for run in usable_runs(study, THROUGHPUT, samples):
+    for run in samples.selection.runs:
         if run.pk not in reports:
             samples.left_out.append(LeftOut(run.pk, "no per-statement latencies"))
             continue
@@ -162,4 +171,4 @@ def _statements(study: Study, samples: Samples) -> None:
             seen[name] += 1
             title = name if seen[name] == 1 else f"{name} ({seen[name]})"
             figure = Measure(statement["latency_ms"], "ms", True)
-            samples.found.append(Sample(run, study.places[run.pk], title, figure))
+            samples.found.append(Sample(run, study.place(run), title, figure))

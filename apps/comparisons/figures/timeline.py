@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.comparisons.cells import LeftOut
 from apps.comparisons.comparability import listed, unlike_runs, unlike_setups
 from apps.comparisons.figures.curves import RATIO_STRETCHES, Curve, band, ratio, thinned
 from apps.comparisons.figures.lines import Line, chosen_runs, lines_of
@@ -22,9 +21,10 @@ from apps.comparisons.figures.model import (
 )
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
-from apps.comparisons.measures import THROUGHPUT, title_of
-from apps.comparisons.sides import sides_of
-from apps.comparisons.study import Study
+from apps.comparisons.study.measures import THROUGHPUT, title_of
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.study import Study
+from apps.comparisons.study.usable import LeftOut
 from apps.formats.model import Series
 from apps.runs.models import Run
 from apps.runs.storage.series import load_with_names
@@ -81,6 +81,7 @@ def draw_timeline(study: Study, view: View, figure: Figure) -> None:
     plot = _Plot(
         {id_: curve.between(view.start, view.end) for id_, curve in curves.items()},
         series,
+        dict(Run.objects.filter(pk__in=curves).values_list("id", "stall_spans")),
         Axis(X_TITLES[x], positions=[0, end]),
         measure,
         min(view.points, max(MOST_POINTS // len(lines), 200)),
@@ -101,7 +102,7 @@ def draw_timeline(study: Study, view: View, figure: Figure) -> None:
     figure.caption = list(dict.fromkeys(figure.caption))
 
 
-def _curve(run: Run, series: Series, x: str, measure: str) -> Curve | None:
+def _curve(run: Result, series: Series, x: str, measure: str) -> Curve | None:
     if measure not in series or not len(series["t_s"]):
         return None
     if x == "time":
@@ -114,7 +115,7 @@ def _curve(run: Run, series: Series, x: str, measure: str) -> Curve | None:
     return Curve(float(rows[0]) if run.series_start_s else 0.0, rows, series[measure], seconds)
 
 
-def _unit(run: Run, measure: str) -> str:
+def _unit(run: Result, measure: str) -> str:
     return run.throughput_unit or "" if measure == THROUGHPUT else "ms" if measure.endswith("_ms") else ""
 
 
@@ -125,8 +126,7 @@ def _base_line(study: Study, view: View, lines: Sequence[Line], figure: Figure) 
         raise NothingToDrawError("A ratio needs two lines in one chart. Choose more runs, or fewer facets.")
     base = dict(view.base).get("line", "")
     if base not in names:
-        baseline = sides_of(study, view.baseline)[0]
-        base = next((line.name for line in lines if line.runs[0].variant == baseline), names[0])
+        base = next((line.name for line in lines if line.runs[0].side == study.sides[0]), names[0])
     figure.view["base"] = [f"line={base}"]
     return base
 
@@ -135,6 +135,7 @@ def _base_line(study: Study, view: View, lines: Sequence[Line], figure: Figure) 
 class _Plot:
     curves: Mapping[int, Curve]
     series: Mapping[int, Series]
+    stall_spans: Mapping[int, list[list[float]]]
     x: Axis
     measure: str
     points: int
@@ -167,9 +168,8 @@ class _Plot:
     def _of(self, line: Line) -> list[Curve]:
         return [self.curves[run.pk] for run in line.runs]
 
-    def _stalls(self, run: Run) -> list[Span]:
-        stalls = [one for one in run.findings if one["kind"] == "stall" and not one["dismissed"]]
-        edges = np.array([(stall["start_s"], stall["end_s"]) for stall in stalls])
-        if stalls and self.x.title == X_TITLES["rows"]:
+    def _stalls(self, run: Result) -> list[Span]:
+        edges = np.array(self.stall_spans.get(run.pk, []))
+        if len(edges) and self.x.title == X_TITLES["rows"]:
             edges = np.interp(edges, self.series[run.pk]["t_s"], self.series[run.pk]["rows"])
         return [Span("stall", start, end) for start, end in edges.tolist()]

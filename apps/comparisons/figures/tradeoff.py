@@ -1,7 +1,6 @@
 """Throughput against tail latency, and the best throughput under a latency limit."""
 
 from collections.abc import Sequence
-from statistics import median
 
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import MEASURE, dimension_title
@@ -17,8 +16,9 @@ from apps.comparisons.figures.results import arrange
 from apps.comparisons.figures.samples import Offer, gather
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
-from apps.comparisons.measures import THROUGHPUT, tail_latency, title_of
-from apps.comparisons.study import Study
+from apps.comparisons.study.measures import THROUGHPUT, tail_latency, title_of
+from apps.comparisons.study.study import Study
+from apps.comparisons.study.values import mean_of
 from apps.comparisons.tables import Heading, Table, Value, numbers, texts
 
 # From this ratio of the highest latency to the lowest, a linear axis flattens the useful part.
@@ -36,7 +36,7 @@ def draw_tradeoff(study: Study, view: View, figure: Figure) -> None:
     if MEASURE in (view.x, view.series):
         raise NothingToDrawError("The two measures are this view's axes. Choose another x or series.")
     figure.view["measure"] = [latency]
-    samples = gather(study, offer, [THROUGHPUT, latency])
+    samples = gather(study, view, offer, [THROUGHPUT, latency])
     # Both figures of a point must come from the same runs.
     by_run = grouped(samples.found, lambda sample: sample.run.pk)
     latency_ms = {id_: pair[1].figure.value for id_, pair in by_run.items() if len(pair) == 2}
@@ -45,13 +45,15 @@ def draw_tradeoff(study: Study, view: View, figure: Figure) -> None:
     marks = pool(spread, layout)
     pooled = pooled_dimensions(spread, layout)
     figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
-    waits = {mark: median(latency_ms[run.pk] for run in mark.runs) for mark in marks}
+    waits = {mark: mean_of((run.occasion, latency_ms[run.pk]) for run in mark.runs) for mark in marks}
 
     name, along = title_of(latency), dimension_title(layout.x or "")
     figure.title = f"Throughput against {name}"
     figure.caption.append("Further right and lower is better.")
     figure.caption += [f"Each point is labelled with its {along}."] if layout.x else []
-    figure.caption += ["Repeats count with their median."] if any(mark.runs[1:] for mark in marks) else []
+    figure.caption += (
+        ["Repeats count with their geometric mean."] if any(mark.runs[1:] for mark in marks) else []
+    )
     figure.caption += [f"Those runs differ in {listed(map(dimension_title, pooled))}."] if pooled else []
     figure.legend = legend(marks, spread, layout)
     lowest, highest = min(waits.values()), max(waits.values())

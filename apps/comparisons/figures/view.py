@@ -17,7 +17,7 @@ class View:
     facet: Sequence[str] = ()
     show: str = ""
     base: Sequence[tuple[str, str]] = ()
-    baseline: str = ""
+    pool: Sequence[str] = ()
     over: str = ""
     x_scale: str = ""
     y_scale: str = ""

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 from urllib.parse import urlencode
@@ -16,13 +16,15 @@ from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.reports import REPORTS
+from apps.comparisons.study.question import Question, Unanswerable
+from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.answer import answer
+from apps.comparisons.verdicts.conclusion import conclusion
+from apps.comparisons.verdicts.conclusion_model import Conclusion
 from apps.comparisons.verdicts.gate import Gate, gate, pending_uploads, unjudged
-from apps.comparisons.verdicts.model import Answer, Unanswerable
+from apps.comparisons.verdicts.model import Answer
 from apps.comparisons.verdicts.page import PARAMETERS
-from apps.comparisons.verdicts.queries import GateQuerySerializer, VerdictQuerySerializer, question_of
-from apps.comparisons.verdicts.results import load_results
-from apps.comparisons.verdicts.sides import with_default_sides
+from apps.comparisons.verdicts.queries import GateQuerySerializer, VerdictQuerySerializer
 from apps.runs.models import Experiment
 from apps.web.described import schema_of
 from apps.web.fields import validated
@@ -36,14 +38,26 @@ class VerdictView(APIView):
 
     @extend_schema(parameters=[VerdictQuerySerializer], responses={200: schema_of(Answer)})
     def get(self, request: Request, slug: str) -> Response:
-        """Contender over baseline in each cell, with a 95% interval, and one verdict for them all."""
-        query = validated(VerdictQuerySerializer, request.query_params)
-        experiment = get_object_or_404(Experiment, slug=slug)
-        runs = load_results(experiment, actor_of(request).audience, query.get("workload"), query.get("label"))
-        try:
-            return Response(answer(experiment, runs, question_of(with_default_sides(runs, query))))
-        except Unanswerable as error:
-            raise ValidationError({error.field: error.reason}) from error
+        """Contender over baseline in each cell and overall, with 95% intervals, and one verdict."""
+        return _reply(request, slug, answer)
+
+
+class ConclusionView(APIView):
+    read_role = Role.VIEWER
+
+    @extend_schema(parameters=[VerdictQuerySerializer], responses={200: schema_of(Conclusion)})
+    def get(self, request: Request, slug: str) -> Response:
+        """All the variants against the baseline, the best first, and the sentence that opens the page."""
+        return _reply(request, slug, conclusion)
+
+
+def _reply(request: Request, slug: str, make: Callable[[Study], object]) -> Response:
+    query = validated(VerdictQuerySerializer, request.query_params)
+    experiment = get_object_or_404(Experiment, slug=slug)
+    try:
+        return Response(make(Study(experiment, query, actor_of(request).audience, Question.of(query))))
+    except Unanswerable as error:
+        raise ValidationError({error.field: error.reason}) from error
 
 
 class GateView(APIView):
@@ -71,10 +85,8 @@ class GateView(APIView):
             reason = f"Not yet imported: {say.counted(len(pending), 'upload')}."
             found = replace(unjudged(slug, reason), pending_uploads=pending)
         elif experiment := Experiment.objects.filter(slug=slug).first():
-            runs = load_results(
-                experiment, actor_of(request).audience, query.get("workload"), query.get("label")
-            )
-            found = gate(experiment, runs, question_of(query), query)
+            question = Question.of({**query, "for_gate": True})
+            found = gate(Study(experiment, query, actor_of(request).audience, question), query)
             found = replace(found, url=request.build_absolute_uri(_page_of(experiment, found, query)))
         else:
             found = unjudged(slug, f"There is no experiment {slug}.")

@@ -1,40 +1,64 @@
-"""The verdict as plain values, for an experiment's exports."""
+"""The verdict and the conclusion as plain values, for an experiment's exports."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.http import QueryDict
-
+from apps.comparisons.study.study import Study
+from apps.comparisons.tables import Heading, Style, Table, Value
+from apps.comparisons.verdicts.conclusion_model import Conclusion
+from apps.comparisons.verdicts.model import Answer
 from apps.comparisons.verdicts.page import verdict_of
-from apps.comparisons.verdicts.results import results_of
-from apps.runs.models import Experiment, Run
 
-COLUMNS = (
+CELL_COLUMNS = (
     *("workload", "setup", "concurrency", "measure", "unit", "baseline", "contender"),
     *("ratio", "ci_low", "ci_high", "verdict", "detectable_loss"),
 )
+FIGURES = ("ratio", "ci_low", "ci_high", "verdict", "cells", "better", "worse")
+STYLES: dict[str, Style] = {
+    **dict.fromkeys(
+        ("workload", "setup", "measure", "unit", "verdict", "variant", "dimension", "value"), "text"
+    ),
+    **dict.fromkeys(("ratio", "ci_low", "ci_high"), "ratio"),
+    "detectable_loss": "percent",
+}
 
 
 @dataclass(frozen=True)
 class VerdictExport:
-    verdict: str
-    sentence: str
-    # The first two say which runs the sides are.
-    notes: list[str]
-    columns: tuple[str, ...]
-    rows: list[list[str | float | None]]
+    conclusion: Conclusion
+    answer: Answer
+
+    @property
+    def notes(self) -> list[str]:
+        found = self.answer
+        sides = [f"Baseline {found.baseline.description}.", f"Contender {found.contender.description}."]
+        return [*sides, *found.problems, *found.notes]
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        found, ranked = self.answer, ("rank", "variant", *FIGURES, "wins")
+        cells = [_row(cell, CELL_COLUMNS) for cell in (*found.cells, *found.failures)]
+        overall: list[list[Value]] = (
+            [["overall", None, *_row(found.overall, FIGURES)]] if found.overall else []
+        )
+        overall += [_row(one, ("dimension", "value", *FIGURES)) for one in found.by]
+        ranking = [_row(one, ranked) for one in self.conclusion.ranking]
+        return {
+            name: Table(
+                name, title, [Heading(column, STYLES.get(column, "number")) for column in columns], rows
+            )
+            for name, title, columns, rows in (
+                ("verdict", f"{found.headline.capitalize()}: {found.sentence}", CELL_COLUMNS, cells),
+                ("overall", found.sentence, ("dimension", "value", *FIGURES), overall),
+                ("ranking", self.conclusion.sentence, ranked, ranking),
+            )
+        }
 
 
-def verdict_export(experiment: Experiment, runs: Sequence[Run], query: QueryDict) -> VerdictExport | None:
-    """What the page with that address shows. None where it has no verdict."""
-    found, _ = verdict_of(experiment, results_of(runs), query)
-    if found is None:
-        return None
-    sides = [f"Baseline {found.baseline.description}.", f"Contender {found.contender.description}."]
-    return VerdictExport(
-        found.verdict,
-        found.sentence,
-        [*sides, *found.problems, *found.notes],
-        COLUMNS,
-        [[getattr(cell, name) for name in COLUMNS] for cell in (*found.cells, *found.failures)],
-    )
+def verdict_export(study: Study) -> VerdictExport | None:
+    """What the page with that study's address shows. None where it has no verdict."""
+    concluded, found, _ = verdict_of(study)
+    return VerdictExport(concluded, found) if concluded and found else None
+
+
+def _row(record: object, columns: tuple[str, ...]) -> list[Value]:
+    return [getattr(record, name) for name in columns]

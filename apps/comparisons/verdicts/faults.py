@@ -1,56 +1,40 @@
-"""Which runs cannot be used, and when that leaves the contender unjudged."""
+"""When runs that do not count, or cells that are missing, leave the contender unjudged."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
 from apps.comparisons.grouping import grouped
-from apps.comparisons.verdicts.pairing import Pairing
-from apps.comparisons.verdicts.places import HARDWARE, Place, picked, place_of
-from apps.comparisons.verdicts.results import Result
-from apps.comparisons.verdicts.sides import Sides
-from apps.comparisons.verdicts.steps import step_of
+from apps.comparisons.study.cells import HARDWARE, Cell, cell_of, settings_of, traits_of
+from apps.comparisons.study.pairing import Pairing
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.sides import Sides
+from apps.comparisons.study.steps import step_of
+from apps.comparisons.study.usable import COPY, INCOMPLETE
 
 ENOUGH_REPEATS = 3
 # A cell that the baseline has not run for this many steps has been retired.
 EXPECTED_STEPS = 2
 ERROR_CHARS = 120
-INCOMPLETE = "incomplete"
 
 
-def unusable(runs: Sequence[Result]) -> dict[int, str]:
-    """The reasons, by run id."""
-    # The Java iiBench's TSV has no end marker, so none of its runs is ever complete.
-    with_ends = {run.tool for run in runs if run.complete or run.tool != "iibench"}
-    reasons = {}
-    for run in runs:
-        if run.excluded is not None:
-            reasons[run.pk] = f"excluded: {run.excluded}"
-        elif run.error:
-            reasons[run.pk] = "failed"
-        elif not run.complete and run.tool in with_ends:
-            reasons[run.pk] = INCOMPLETE
-        elif run.throughput == 0 or run.steady_throughput == 0:
-            reasons[run.pk] = "did no work"
-    return reasons
-
-
-def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapping[Place, int]) -> list[str]:
+def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapping[Cell, int]) -> list[str]:
     """A failure stands until a later batch has run the cell. Repeats can make up for a cut-off log.
 
     `cells` has the number of complete runs that each cell should have.
     """
     # Only labels tell a broken run's cell, since it may not have come to state its options.
-    labels = {name for run in contender for name in run.labels} - {HARDWARE}
-    axes = {cell._replace(traits=()): [name for name, _ in cell.traits if name in labels] for cell in cells}
-
-    def cell_of(place: Place, values: Mapping[str, str]) -> Place:
-        return place._replace(traits=picked(values, axes.get(place._replace(traits=()), ())))
-
-    expected = {cell_of(cell, dict(cell.traits)): count for cell, count in cells.items()}
+    labels = {name for run in contender for name in settings_of(run)}
+    axes = sorted({name for cell in cells for name, _ in cell.traits} & labels)
+    expected = {
+        cell._replace(traits=tuple(trait for trait in cell.traits if trait[0] in axes)): count
+        for cell, count in cells.items()
+    }
     problems = []
-    for place, runs in grouped(contender, lambda run: cell_of(place_of(run), run.labels)).items():
+    for place, runs in grouped(
+        contender, lambda run: cell_of(run)._replace(traits=traits_of(run, axes))
+    ).items():
         complete = sum(run.pk not in reasons for run in runs)
         for at, run in enumerate(runs):
-            if run.pk not in reasons or run.excluded is not None:
+            if reasons.get(run.pk, COPY) == COPY or run.excluded is not None:
                 continue
             # A run that fails at its start may not have said which cell it was.
             later = runs[at:] if run.duration_s else contender[contender.index(run) :]
@@ -91,13 +75,27 @@ def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:
         current = [run for runs in steps[-EXPECTED_STEPS:] for run in runs]
     ids = {run.pk for run in current}
     # The baseline's runs on other machines are no cell that the contender lacks.
-    ran = {_without_hardware(pairing.place) for pairing in pairings if pairing.contender}
+    ran = {_without_hardware(pairing.cell) for pairing in pairings if pairing.contender}
+    elsewise = {(cell.workload, cell.concurrency, cell.traits): cell for cell in ran}
     return [
-        f"The contender has no usable run at {pairing.place}."
+        _missing(
+            pairing.cell, elsewise.get((pairing.cell.workload, pairing.cell.concurrency, pairing.cell.traits))
+        )
         for pairing in pairings
-        if _without_hardware(pairing.place) not in ran and any(run.pk in ids for run in pairing.candidates)
+        if _without_hardware(pairing.cell) not in ran and any(run.pk in ids for run in pairing.candidates)
     ]
 
 
-def _without_hardware(place: Place) -> Place:
+def _missing(cell: Cell, instead: Cell | None) -> str:
+    if instead is None:
+        return f"The contender has no usable run at {cell}."
+    ours, theirs = (
+        one.unit or "no rate" if instead.tool == cell.tool else one.tool for one in (instead, cell)
+    )
+    return (
+        f"The contender's runs at {cell} have {ours}, and the baseline's {theirs}, which cannot be compared."
+    )
+
+
+def _without_hardware(place: Cell) -> Cell:
     return place._replace(traits=tuple(trait for trait in place.traits if trait[0] != HARDWARE))

@@ -1,23 +1,24 @@
 """Whether a build passes: the verdict, absolute limits, and the user's modes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from apps.analysis import quantities as say
 from apps.analysis.verdicts.model import Verdict
 from apps.analysis.verdicts.wording import change, interval
-from apps.comparisons.cells import LeftOut
-from apps.comparisons.copies import copies_among
+from apps.comparisons.study.cells import sort_into_cells
+from apps.comparisons.study.question import Question, Unanswerable
+from apps.comparisons.study.sides import choose_contender
+from apps.comparisons.study.study import Study
+from apps.comparisons.study.usable import LeftOut, copies_among
 from apps.comparisons.verdicts import faults
 from apps.comparisons.verdicts.answer import answer, describe_side
 from apps.comparisons.verdicts.limits import Check, check_limits
-from apps.comparisons.verdicts.model import Answer, CellVerdict, Question, Side, Unanswerable
-from apps.comparisons.verdicts.places import places_within
-from apps.comparisons.verdicts.results import Result
-from apps.comparisons.verdicts.sides import choose_contender
+from apps.comparisons.verdicts.model import Answer, CellVerdict, OverallVerdict, Side, Subset
 from apps.runs.importing.fields import experiment_slug
-from apps.runs.models import Experiment, Upload
+from apps.runs.models import Upload
 
 Outcome = Literal["passed", "warning", "failed", "unjudged"]
 # The gravest first.
@@ -36,6 +37,8 @@ class Gate:
     verdict: Verdict | None = None
     baseline: Side | None = None
     contender: Side | None = None
+    overall: OverallVerdict | None = None
+    by: list[Subset] = field(default_factory=list)
     cells: list[CellVerdict] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -59,23 +62,20 @@ def pending_uploads(slug: str, batch: str | None, up_to: int | None) -> list[int
     ]
 
 
-def gate(
-    experiment: Experiment, runs: Sequence[Result], question: Question, modes: Mapping[str, Any]
-) -> Gate:
-    question = replace(question, latest_only=True)
+def gate(study: Study, modes: Mapping[str, Any]) -> Gate:
+    question, experiment = study.asked, study.experiment
     try:
-        contender = choose_contender(runs, question)
-        found = answer(experiment, runs, question) if question.baseline else None
+        contender = choose_contender(study.in_time, question)
+        found = answer(study) if question.baseline else None
     except Unanswerable as error:
         return unjudged(experiment.slug, str(error))
-    reasons = faults.unusable(contender)
-    copies = copies_among(run for run in contender if run.pk not in reasons)
-    contender = [run for run in contender if run.pk not in copies]
+    reasons = {run.pk: study.unusable[run.pk] for run in contender if run.pk in study.unusable}
+    reasons |= copies_among(run for run in contender if run.pk not in reasons)
     usable = [run for run in contender if run.pk not in reasons]
     if found:
         problems = found.problems
     else:
-        expected = dict.fromkeys(places_within(contender), faults.ENOUGH_REPEATS)
+        expected = dict.fromkeys(sort_into_cells(contender), faults.ENOUGH_REPEATS)
         problems = faults.crashes(contender, reasons, expected)
     if not (usable or problems):
         problems = ["The contender has no usable run."]
@@ -90,7 +90,8 @@ def gate(
     outcome = next(name for name in EXIT_CODES if any(check.outcome == name for check in checks))
     if found:
         shown = {
-            name: getattr(found, name) for name in ("verdict", "baseline", "contender", "left_out", "notes")
+            name: getattr(found, name)
+            for name in ("verdict", "baseline", "contender", "overall", "by", "left_out", "notes")
         }
         cells = [*found.failures, *found.cells]
         return Gate(
@@ -103,8 +104,8 @@ def gate(
         experiment.slug,
         f"{question.contender} {how.get(outcome, 'breaks a limit')}.",
         checks,
-        contender=describe_side(question.contender, usable),
-        left_out=[LeftOut(*entry) for entry in (reasons | copies).items()],
+        contender=describe_side(str(question.contender), usable),
+        left_out=[LeftOut(*entry) for entry in reasons.items()],
     )
 
 
@@ -126,6 +127,10 @@ def _hard_checks(found: Answer, modes: Mapping[str, Any]) -> Iterator[Check]:
 
 
 def _verdict_checks(found: Answer, question: Question, modes: Mapping[str, Any]) -> Iterator[Check]:
+    if (overall := found.overall) and overall.cells > 1:
+        detail = f"{overall.verdict}: {change(vars(overall))} ({interval(vars(overall))})"
+        outcome: Outcome = "failed" if overall.verdict == "regression" else "passed"
+        yield Check(f"{overall.title} overall", outcome, detail, True)
     yield from map(_cell_check, found.cells)
     if found.problems or found.verdict == "regression":
         return
@@ -148,7 +153,7 @@ def _verdict_checks(found: Answer, question: Question, modes: Mapping[str, Any])
     if not blind:
         yield Check(name, "passed", "In every cell, such a loss is ruled out or would have been detected.")
         return
-    worst = max(blind, key=lambda cell: cell.detectable_loss or 0)
+    worst = max(blind, key=lambda cell: cell.detectable_loss or 1)
     reason = f"Such a loss could have gone unseen in {say.counted(len(blind), 'cell')}."
     if worst.detectable_loss:
         reason += f" At {worst.place} the smallest detectable is {say.percent(worst.detectable_loss)}."
@@ -158,5 +163,9 @@ def _verdict_checks(found: Answer, question: Question, modes: Mapping[str, Any])
 
 
 def _worst_loss(cell: CellVerdict) -> float:
-    """That its interval admits."""
+    """That its interval admits. The variation within runs rules none out."""
+    if cell.basis == "within":
+        return math.inf
+    if cell.ci_low is None or cell.ci_high is None:  # a side is at zero
+        return math.inf if (cell.contender > cell.baseline) == cell.lower_is_better else 0.0
     return cell.ci_high - 1 if cell.lower_is_better else 1 - cell.ci_low

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any, Literal
 
-from apps.comparisons.measures import THROUGHPUT
-from apps.comparisons.verdicts.figures import Gauge
-from apps.comparisons.verdicts.places import places_within
-from apps.comparisons.verdicts.results import Result
+from apps.comparisons.study.cells import sort_into_cells
+from apps.comparisons.study.measures import DERIVED, THROUGHPUT
+from apps.comparisons.study.results import Result
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def _percentile(rank: int) -> Limit:
 
 
 LIMITS = {
-    "min_throughput": Limit("throughput", Gauge(THROUGHPUT, "", False).read, median, None),
+    "min_throughput": Limit("throughput", DERIVED[THROUGHPUT].read, median, None),
     "max_p95_ms": _percentile(95),
     "max_p99_ms": _percentile(99),
     "max_stall_s": Limit(
@@ -52,7 +51,7 @@ LIMITS = {
 
 
 def check_limits(runs: Sequence[Result], given: Mapping[str, Any]) -> Iterator[Check]:
-    cells = places_within(runs)
+    cells = sort_into_cells(runs)
     for name, limit in LIMITS.items():
         if (bound := given.get(name)) is None:
             continue
@@ -65,5 +64,7 @@ def check_limits(runs: Sequence[Result], given: Mapping[str, Any]) -> Iterator[C
             value, unit = limit.summarise(values), limit.unit or place.unit
             holds = value <= bound if limit.unit else value >= bound
             relation = "within" if holds else "above" if limit.unit else "below"
-            detail = f"{value:,.6g} {unit} is {relation} the limit of {bound:,.10g} {unit}."
+            figure = f"{value:,.6g} {unit}"
+            figure = f"The median, {figure}," if limit.summarise is median and values[1:] else figure
+            detail = f"{figure} is {relation} the limit of {bound:,.10g} {unit}."
             yield Check(title, "passed" if holds else "failed", detail)

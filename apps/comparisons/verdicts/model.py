@@ -1,36 +1,34 @@
-"""What a verdict is asked, and what it answers."""
+"""What a verdict answers."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from apps.analysis.verdicts.model import Judgement, Verdict
-from apps.comparisons.cells import LeftOut
+from apps.analysis.verdicts.model import Basis, Overall, Verdict
+from apps.comparisons.study.measures import FAMILY
+from apps.comparisons.study.usable import LeftOut
 
-DEFAULT_THRESHOLD = 0.02
+# What the sentence comes to. Where no one verdict would be true of it, it is mixed or a trade-off.
+Headline = Literal["regression", "improvement", "unchanged", "inconclusive", "mixed", "trade-off"]
 
 
 @dataclass(frozen=True)
-class Question:
-    # A variant, or labels such as `branch=main,os=linux`. A gate with only limits has no baseline.
-    baseline: str | None
-    contender: str
-    baseline_commit: str | None = None
-    contender_commit: str | None = None
-    batch: str | None = None
-    measure: str | None = None
-    threshold: float = DEFAULT_THRESHOLD
-    must_detect: float | None = None
-    # Where there are no commits: the contender is its latest runs, and not all of them.
-    latest_only: bool = False
+class CellVerdict:
+    """One measure in one cell. Its first fields are those of a Judgement."""
 
+    verdict: Verdict
+    baseline: float
+    contender: float
+    # Null against a baseline of zero; the interval also where the contender's count is zero.
+    ratio: float | None
+    ci_low: float | None
+    ci_high: float | None
+    basis: Basis
+    paired: bool
+    # Null where only a change of more than the whole would show.
+    detectable_loss: float | None
+    more_repeats: int | None
+    aimed_loss: float | None
 
-class Unanswerable(Exception):
-    def __init__(self, field: str, reason: str) -> None:
-        super().__init__(f"{field.capitalize()}: {reason}")
-        self.field, self.reason = field, reason
-
-
-@dataclass(frozen=True, kw_only=True)
-class CellVerdict(Judgement):
     workload: str | None
     concurrency: int | None
     tool: str
@@ -48,8 +46,35 @@ class CellVerdict(Judgement):
 
 
 @dataclass(frozen=True)
+class OverallVerdict(Overall):
+    measure: str
+    title: str
+    lower_is_better: bool
+
+    def covers(self, cell: CellVerdict) -> bool:
+        return cell.main and self.measure in (cell.measure, f"{FAMILY}{cell.unit}")
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The overall figure for the cells that have one value of one dimension."""
+
+    dimension: str
+    value: str
+    verdict: Verdict
+    ratio: float
+    ci_low: float
+    ci_high: float
+    cells: int
+    better: int
+    worse: int
+
+
+@dataclass(frozen=True)
 class Side:
     name: str
+    # As sentences name it: with its commit, where both sides are one variant.
+    title: str
     commits: list[str]
     batches: list[str]
     runs: int
@@ -58,18 +83,25 @@ class Side:
 
 @dataclass(frozen=True)
 class Answer:
+    # For a gate: any regression makes it one.
     verdict: Verdict
+    headline: Headline
     sentence: str
     threshold: float
     baseline: Side
     contender: Side
+    # Null without a cell in common, and for stall time, which has no ratio.
+    overall: OverallVerdict | None
+    by: list[Subset]
     cells: list[CellVerdict]
     # Cells in which clearly more of the contender's transactions failed. They make it a regression.
     failures: list[CellVerdict]
-    # Why part of the contender could not be judged. With any, only a regression is called.
+    # Why part of the contender could not be judged. With any, `verdict` calls only a regression.
     problems: list[str]
     # In what the sides are not set up alike.
     unlike: list[str]
+    # The cells in which the order of the sides depends on where their runs are cut.
+    depends_on_cut: list[str]
     left_out: list[LeftOut]
     notes: list[str]
     # Of the main measures: the largest of the cells' `detectable_loss`, and of their `more_repeats`.

@@ -1,85 +1,109 @@
 """What templates/comparisons/verdict.html shows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.http import QueryDict
 
 from apps.analysis.verdicts.wording import change, interval
+from apps.comparisons.grouping import grouped
+from apps.comparisons.study.question import Unanswerable
+from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.answer import answer
-from apps.comparisons.verdicts.model import Answer, CellVerdict, Unanswerable
-from apps.comparisons.verdicts.queries import VerdictQuerySerializer, question_of
-from apps.comparisons.verdicts.results import Result, results_of
-from apps.comparisons.verdicts.sides import usual_sides
+from apps.comparisons.verdicts.conclusion import conclusion
+from apps.comparisons.verdicts.conclusion_model import Conclusion
+from apps.comparisons.verdicts.model import Answer, CellVerdict
+from apps.comparisons.verdicts.ranking_view import ranking_context
 from apps.formats.ordering import natural_key
-from apps.runs.models import Experiment, Run
 
 # They choose among the runs of the sides.
 PINS = ("baseline_commit", "contender_commit", "batch")
 # The page's name for each parameter of a verdict. There `measure` is the chart's.
-PARAMETERS = {name: name for name in ("baseline", "contender", *PINS, "threshold")} | {"judge": "measure"}
+PARAMETERS = {name: name for name in ("baseline", "contender", *PINS, "threshold", "noise")} | {
+    "judge": "measure"
+}
+IN_FORM = ("baseline", "contender", "threshold", "noise")
 STEPS_OF_A_HISTORY = 2
+SHOWN_SUBSETS = 12
+# A longer grid of cells opens folded, or it would push the charts off the screen.
+OPEN_ROWS = 9
 
 
-def verdict_of(experiment: Experiment, runs: Sequence[Result], query: QueryDict) -> tuple[Answer | None, str]:
-    """The answer to a page's address, or why there is none. With only one variant, neither."""
-    form = VerdictQuerySerializer(
-        data={field: query[name] for name, field in PARAMETERS.items() if query.get(name)}
-    )
-    if not form.is_valid():
-        return None, f"The address has a wrong value for {' and '.join(form.errors)}."
-    asked = form.validated_data
-    if not (sides := usual_sides(runs, asked.get("baseline"), asked.get("contender"))):
-        return None, ""
+def verdict_of(study: Study) -> tuple[Conclusion | None, Answer | None, str]:
+    """The conclusion and the two sides' answer, or else why there are none. One variant has no answer."""
     try:
-        return answer(
-            experiment, runs, question_of({**asked, "baseline": sides[0], "contender": sides[1]})
-        ), ""
+        return conclusion(study), answer(study) if study.contender else None, ""
     except Unanswerable as error:
-        return None, str(error)
+        return None, None, str(error)
 
 
-def verdict_context(experiment: Experiment, runs: Sequence[Run], query: QueryDict) -> dict[str, Any]:
-    """To be merged into the page's context. `verdict.answer` is None where there is no verdict."""
-    results = results_of(runs)
-    found, refusal = verdict_of(experiment, results, query)
-    in_form = ("baseline", "contender", "threshold")
-    others = [(name, value) for name, values in query.lists() for value in values if name not in in_form]
+def verdict_context(study: Study, query: QueryDict) -> dict[str, Any]:
+    """To be merged into the page's context."""
+    concluded, found, refusal = verdict_of(study)
+    # A chart's baseline is the page's, so it gives way to one that is chosen here.
+    query = _changed(
+        query, {"base": [pair for pair in query.getlist("base") if not pair.startswith("variant=")]}
+    )
     shown: dict[str, Any] = {
+        "conclusion": concluded,
         "answer": found,
         "refusal": refusal,
         "reset": _address(query, dict.fromkeys(PARAMETERS)),
-        "has_history": len({(run.variant, run.step) for run in results})
-        >= len({run.variant for run in runs}) + STEPS_OF_A_HISTORY,
+        "has_history": len({(run.variant, run.step) for run in study.runs})
+        >= len({run.variant for run in study.runs}) + STEPS_OF_A_HISTORY,
     }
-    if found:
-        names = {run.variant for run in runs} | {found.baseline.name, found.contender.name}
+    if concluded and found:
         loads = sorted({cell.concurrency or 0 for cell in found.cells})
+        grid = _grid(found.cells, loads)
+        sides = {"baseline": found.baseline.name, "contender_commit": None}
         shown |= {
-            "names": sorted(names, key=natural_key),
-            "kept": others,
+            "names": sorted({*study.variants, found.baseline.name, found.contender.name}, key=natural_key),
+            "kept": [
+                (name, value) for name, values in query.lists() for value in values if name not in IN_FORM
+            ],
             "pins": PINS,
             "threshold": f"{100 * found.threshold:g}%",
+            "noise": f"{100 * study.asked.noise:g}%" if study.asked.noise else "",
+            "takes_noise": study.asked.noise
+            or any(cell.basis != "repeats" for cell in found.cells if cell.main),
             "swap": _address(query, _swapped(found, query)),
+            "is_open": sum(len(measure["rows"]) for measure in grid) <= OPEN_ROWS
+            and not (concluded.ranking[2:] and not study.asked.contender),
             "loads": loads,
+            "overall": found.overall and found.overall.cells > 1 and _shown(found.overall),
+            "by": [
+                (dimension, [*map(_shown, subsets)])
+                for dimension, subsets in grouped(found.by, lambda one: one.dimension).items()
+                if len(subsets) <= SHOWN_SUBSETS and any(one.cells > 1 for one in subsets)
+            ],
             "leans": any(
-                cell.verdict == "inconclusive" and not cell.ci_low <= 1 <= cell.ci_high
+                cell.verdict == "inconclusive" and not (cell.ci_low or 0) <= 1 <= (cell.ci_high or 1)
                 for cell in found.cells
             ),
-            "grid": _grid(found.cells, loads),
+            "grid": grid,
             "rows": [_shown(cell) for cell in (*found.failures, *found.cells)],
         }
+        if concluded.ranking[2:]:
+            shown["ranking"] = ranking_context(
+                concluded,
+                study.experiment.colours,
+                lambda name: _address(query, {**sides, "contender": name}),
+            )
     return {"verdict": shown}
 
 
-def _address(query: QueryDict, changes: dict[str, str | None]) -> str:
+def _changed(query: QueryDict, changes: Mapping[str, list[str] | str | None]) -> QueryDict:
     changed = query.copy()
     for name, value in changes.items():
         changed.pop(name, None)
         if value:
-            changed[name] = value
-    return f"?{changed.urlencode()}"
+            changed.setlist(name, [value] if isinstance(value, str) else value)
+    return changed
+
+
+def _address(query: QueryDict, changes: Mapping[str, str | None]) -> str:
+    return f"?{_changed(query, changes).urlencode()}"
 
 
 def _swapped(found: Answer, query: QueryDict) -> dict[str, str | None]:
@@ -95,24 +119,24 @@ def _swapped(found: Answer, query: QueryDict) -> dict[str, str | None]:
     }
 
 
-def _shown(cell: CellVerdict) -> dict[str, Any]:
-    return {**vars(cell), "change": change(vars(cell)), "interval": interval(vars(cell))}
+def _shown(judged: object) -> dict[str, Any]:
+    fields = {"basis": "", **vars(judged)}
+    return {**fields, "change": change(fields), "interval": interval(fields)}
 
 
 def _grid(cells: Sequence[CellVerdict], loads: Sequence[int]) -> list[dict[str, Any]]:
-    """For each measure, a row a workload. A count that is zero throughout needs no rows."""
-    titles = {cell.title for cell in cells if cell.baseline or cell.contender or cell.main}
-    tools = {(cell.tool, cell.unit) for cell in cells if cell.main}
+    """For each measure, a row a workload. A count that is zero throughout a row needs none."""
+    has_tools = len({cell.tool for cell in cells if cell.main}) > 1
     rows: dict[str, dict[tuple[str, str], dict[int, Any]]] = defaultdict(lambda: defaultdict(dict))
     for cell in cells:
-        if cell.title in titles:
-            tool = cell.tool if len({name for name, _ in tools}) > 1 else None
-            name = ", ".join(filter(None, [cell.workload, cell.setup, tool]))
-            rows[cell.title][name, cell.unit][cell.concurrency or 0] = _shown(cell)
-    return [
-        {
-            "title": title,
-            "rows": [(name, [by_load.get(load) for load in loads]) for (name, _), by_load in members.items()],
-        }
+        name = ", ".join(filter(None, [cell.workload, cell.setup, cell.tool if has_tools else None]))
+        rows[cell.title][name, cell.unit][cell.concurrency or 0] = _shown(cell)
+    measures = {
+        title: [
+            (name, [by_load.get(load) for load in loads])
+            for (name, _), by_load in members.items()
+            if any(cell["baseline"] or cell["contender"] or cell["main"] for cell in by_load.values())
+        ]
         for title, members in rows.items()
-    ]
+    }
+    return [{"title": title, "rows": shown} for title, shown in measures.items() if shown]

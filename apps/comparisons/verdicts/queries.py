@@ -1,20 +1,18 @@
 """What a verdict may be asked, in the API and in a page's URL alike."""
 
-from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from apps.analysis.verdicts.reports import REPORTS
+from apps.comparisons.study.question import DEFAULT_THRESHOLD
 from apps.comparisons.verdicts.limits import LIMITS
-from apps.comparisons.verdicts.model import DEFAULT_THRESHOLD, Question
 from apps.formats.labels import parse_labels
 from apps.web.fields import FiniteField, StrictInput
 
 SIDE = "A variant, or labels such as `branch=main,os=linux`."
-NEED_A_BASELINE = ("baseline_commit", "must_detect", "fail_on_inconclusive")
+NEED_A_BASELINE = ("baseline_commit", "must_detect", "noise", "fail_on_inconclusive")
 
 
 @extend_schema_field({"type": "number", "minimum": 0, "maximum": 0.9})
@@ -46,20 +44,23 @@ class FilterSerializer(serializers.Serializer):
             raise serializers.ValidationError(str(error)) from error
 
 
-class VerdictQuerySerializer(FilterSerializer):
+class SidesSerializer(FilterSerializer):
+    """Which runs are compared. Verdicts and figures take the same."""
+
     baseline = _text(f"{SIDE} Default: as on the experiment's page.")
     contender = _text(f"{SIDE} Default: as on the experiment's page.")
     baseline_commit = _text("Default: the contender's batch, or else the latest runs since a change point.")
     contender_commit = _text("Default: the latest.")
     batch = _text("Only the contender's runs of this batch.")
-    measure = _text("Default: throughput, tail latency and `stall_time` together.")
     threshold = ShareField(default=DEFAULT_THRESHOLD, help_text="The smallest change that matters.")
+    noise = ShareField(
+        required=False, help_text="How much one run varies, such as 2%, for cells with no repeats."
+    )
+
+
+class VerdictQuerySerializer(SidesSerializer):
+    measure = _text("Default: throughput, tail latency and `stall_time` together.")
     must_detect = ShareField(required=False, help_text="The loss for which `more_repeats` is worked out.")
-
-
-def question_of(query: Mapping[str, Any]) -> Question:
-    given = {field.name: query[field.name] for field in fields(Question) if field.name in query}
-    return Question(given.pop("baseline", None), **given)
 
 
 def _limit(help_text: str) -> FiniteField:

@@ -1,183 +1,179 @@
-"""The verdict in words: “O_DIRECT is 12% faster (9 to 15%) from 16 threads up; no difference below.”"""
+"""The verdict in words: the main measure first, then what is traded for it, then what casts doubt on it."""
 
-import math
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from statistics import fmean
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean, geometric_mean
 
 from apps.analysis import quantities as say
-from apps.comparisons.measures import THROUGHPUT
-from apps.comparisons.verdicts.figures import STALL_TIME
-from apps.comparisons.verdicts.model import Answer, CellVerdict
-from apps.comparisons.verdicts.steps import line_title, shortened
+from apps.analysis.verdicts.model import Verdict
+from apps.comparisons.comparability import listed
+from apps.comparisons.grouping import grouped
+from apps.comparisons.study.measures import STALL_TIME
+from apps.comparisons.verdicts.main_result import CALLED, Claim, MainResult
+from apps.comparisons.verdicts.model import Answer, CellVerdict, Headline
+from apps.comparisons.verdicts.phrases import direction, gap, in_cells, points, seems_so, verb
 
-CALLED = ("regression", "improvement")
-NAMED_CELLS = 3
+# A gain beside the main measure is said if it holds in this share of the cells. A loss is always said.
+BROAD_SHARE = 1 / 3
+# Beyond this, the loss that would have been detected tells nobody anything.
+USEFUL_LOSS = 0.5
+# Stalls are notable from this percent of the time, where the other side has this many times fewer.
+NOTABLE_STALLS = 1.0
+STALL_CONTRAST = 4
+
 Cells = Sequence[CellVerdict]
 
 
-def sentence(answer: Answer) -> str:
-    name, other = side_names(answer)
-    by_measure = defaultdict(list)
-    for cell in answer.cells:
-        by_measure[cell.measure].append(cell)
-    claims = []
-    if answer.failures:
-        worst = max(answer.failures, key=lambda cell: cell.contender - cell.baseline)
-        claims.append(
-            f"fails {_share(worst.contender)} of its transactions{_at(worst)}, "
-            f"against {_share(worst.baseline)}"
-        )
-    # Bad news first, and otherwise the main measure.
-    for cells in sorted(by_measure.values(), key=lambda cells: all(c.verdict != "regression" for c in cells)):
-        claims += filter(None, [_claim(cells)])
-    sentences = [f"{'It' if at else name} {claim}." for at, claim in enumerate(claims)]
-    if not claims and answer.cells:
-        sentences = _nothing_called(answer, name, other)
+@dataclass(frozen=True)
+class Aside:
+    """What another measure shows, to follow the contender's name."""
+
+    verdict: Verdict
+    text: str
+    is_proven: bool = True
+    is_stalls: bool = False
+
+
+def say_answer(answer: Answer) -> tuple[Headline, str]:
+    main = main_claim(answer)
+    headline, sentences = _joined(answer, main, list(_asides(answer, main)))
+    if len(answer.depends_on_cut) * 4 > (answer.overall.cells if answer.overall else 0):
+        sentences.append("Which is ahead depends on where the warm-up is cut.")
     if answer.unlike:
-        sentences.append(f"The sides differ in {' and '.join(answer.unlike)}.")
+        sentences.append(f"The sides differ in {listed(answer.unlike)}.")
     if answer.problems:
         more = f" ({say.counted(len(answer.problems) - 1, 'more problem')}.)" if answer.problems[1:] else ""
-        at = len(sentences) if answer.verdict == "regression" else 0
-        sentences.insert(at, answer.problems[0] + more)
-    return " ".join(sentences)
+        sentences.append(answer.problems[0].replace("The contender", answer.contender.title, 1) + more)
+    elif headline == "inconclusive":
+        sentences += _advice(answer)
+    return headline, " ".join(filter(None, sentences))
 
 
-def side_names(answer: Answer) -> tuple[str, str]:
-    """The contender's and the baseline's, told apart where both are commits of one variant."""
-    contender, baseline = (
-        replace(side, name=line_title(side.name)) for side in (answer.contender, answer.baseline)
-    )
-    if contender.name != baseline.name:
-        return contender.name, baseline.name
-    name = (
-        f"{contender.name} at {shortened(contender.commits[0])}"
-        if contender.commits
-        else f"The latest {contender.name}"
-    )
-    if len(baseline.commits) == 1:
-        return name, f"{baseline.name} at {shortened(baseline.commits[0])}"
-    return name, "its earlier runs"
+def main_claim(answer: Answer) -> Claim | None:
+    """None if a side is zero in some cell, since an overall ratio then means nothing."""
+    has_ratios = all(cell.ratio for cell in answer.cells if cell.main)
+    return MainResult(answer, answer.overall).claim() if answer.overall and has_ratios else None
 
 
-def _at(cell: CellVerdict) -> str:
-    return f" at {cell.place}" if cell.workload or cell.concurrency or cell.setup else ""
+def drawbacks(answer: Answer) -> list[Aside]:
+    return [aside for aside in _asides(answer, main_claim(answer)) if aside.verdict == "regression"]
+
+
+def _joined(answer: Answer, main: Claim | None, asides: Sequence[Aside]) -> tuple[Headline, list[str]]:
+    name, other = answer.contender.title, answer.baseline.title
+    if not asides:
+        if main:
+            return main.headline, [f"{main.text}.", main.detail]
+        titles = listed(cell.title for cell in answer.cells if cell.main)
+        is_same = answer.verdict == "unchanged"
+        text = (
+            f"{name} and {other} are the same in {titles}."
+            if is_same
+            else f"No clear difference between {name} and {other} in {titles}."
+        )
+        return "unchanged" if is_same else "inconclusive", [text] if answer.cells else []
+    first, *rest = asides
+    further = [f"It also {aside.text}." for aside in rest]
+    verdicts = {aside.verdict for aside in asides}
+    if main is None or main.headline in ("unchanged", "inconclusive"):
+        headline: Headline = "trade-off" if len(verdicts) > 1 else first.verdict
+        # A gain elsewhere does not outshine a main measure that is worse, even if that is unproven.
+        is_worse = headline == "improvement" and answer.verdict == "inconclusive" and not answer.problems
+        if main and (is_worse or not first.is_proven):
+            return "inconclusive", [f"{main.text}.", main.detail, f"{name} {first.text}.", *further]
+        return headline, [f"{name} {first.text}.", *further, f"{main.text}." if main else ""]
+    if main.headline in CALLED and first.verdict != main.headline:
+        return "trade-off", [f"{main.text}, but {first.text}.", *further, main.detail]
+    is_traded = main.headline in CALLED and len(verdicts) > 1
+    return "trade-off" if is_traded else main.headline, [
+        f"{main.text}.",
+        main.detail,
+        f"It {first.text}.",
+        *further,
+    ]
+
+
+def _asides(answer: Answer, main: Claim | None) -> Iterator[Aside]:
+    """Bad news first."""
+    other = answer.baseline.title
+    if answer.failures:
+        worst = max(answer.failures, key=lambda cell: cell.contender - cell.baseline)
+        where = f" at {worst.place}" if worst.workload or worst.concurrency or worst.setup else ""
+        share, before = _share(worst.contender), _share(worst.baseline)
+        yield Aside("regression", f"fails {share} of its transactions{where}, against {before} for {other}")
+    measures = grouped(answer.cells, lambda cell: (cell.measure, cell.main)).values()
+    for verdict in CALLED:
+        for cells in measures:
+            is_stalls = cells[0].measure == STALL_TIME
+            called = proven = [cell for cell in cells if cell.verdict == verdict]
+            if is_stalls and main and 2 * len(plain := _plain_stalls(cells, verdict)) >= len(cells):
+                called = max(called, plain, key=len)
+            if not called or (main and answer.overall and answer.overall.covers(cells[0])):
+                continue
+            if verdict == "improvement" and not cells[0].main and len(called) < BROAD_SHARE * len(cells):
+                continue
+            # With a fixed number of clients, latency follows throughput, and that is no news.
+            if main and not (is_stalls or cells[0].main) and main.headline in (verdict, "mixed"):
+                continue
+            text = (_stalls if is_stalls else _change)(called, cells, other)
+            yield Aside(verdict, text, bool(proven), is_stalls)
+
+
+def _plain_stalls(cells: Cells, verdict: Verdict) -> list[CellVerdict]:
+    """Where one side stalls and the other hardly does. A few stalls prove little, but are worth saying."""
+    sides = ("contender", "baseline") if verdict == "regression" else ("baseline", "contender")
+    return [
+        cell
+        for cell in cells
+        if getattr(cell, sides[0]) >= max(NOTABLE_STALLS, STALL_CONTRAST * getattr(cell, sides[1]))
+    ]
 
 
 def _share(percent: float) -> str:
     return say.percent(percent / 100) if percent else "none"
 
 
-def _points(share: float) -> str:
-    return f"{100 * share:,.1f}".removesuffix(".0") if share < 0.03 else f"{100 * share:,.0f}"
-
-
-def _claim(cells: Cells) -> str:
-    groups = [group for verdict in CALLED if (group := [cell for cell in cells if cell.verdict == verdict])]
-    if not groups:
-        return ""
-    claim = ", but ".join(f"{_change(group)}{_where(group, cells)}" for group in groups)
-    rest = [cell for cell in cells if cell.verdict not in CALLED]
-    if not rest or not cells[0].main:
-        return claim
-    clear = "" if all(cell.verdict == "unchanged" for cell in rest) else "clear "
-    end = _end(groups[0], cells) if len(groups) == 1 else None
-    return f"{claim}; no {clear}difference {({'top': 'below', 'bottom': 'above', None: 'elsewhere'})[end]}"
-
-
-def _change(cells: Cells) -> str:
-    first = cells[0]
-    if first.measure == STALL_TIME:
-        after, before = (fmean(getattr(cell, side) for cell in cells) for side in ("contender", "baseline"))
-        return f"stalls for {_share(after)} of the time (the baseline for {_share(before)})"
-    rises = first.ratio > 1
-    centre = fmean(math.log(cell.ratio) for cell in cells)
-    if (
-        all(
-            cell.ci_low <= math.exp(centre) * (1 + 1e-9) and math.exp(centre) <= cell.ci_high
-            for cell in cells
-        )
-        or len(cells) == 1
-    ):
-        widths = [math.log(cell.ci_high / cell.ratio) for cell in cells]
-        # Errors average out between cells only where the batch's luck has cancelled.
-        independent = all(cell.basis == "repeats" for cell in cells)
-        width = math.hypot(*widths) / len(cells) if independent else fmean(widths)
-        low, high = sorted(abs(math.expm1(centre + side * width)) for side in (-1, 1))
-        ends = " to ".join(dict.fromkeys([_points(low), _points(high)]))
-        size, interval = f"{_points(abs(math.expm1(centre)))}%", f" ({ends}%)" if " " in ends else ""
-    else:
-        gaps = sorted(abs(cell.ratio - 1) for cell in cells)
-        size, interval = " to ".join(dict.fromkeys([f"{_points(gaps[0])}%", f"{_points(gaps[-1])}%"])), ""
-    if first.measure == THROUGHPUT:
-        return f"is {size} {'faster' if rises else 'slower'}{interval}"
-    return f"has {size} {'higher' if rises else 'lower'} {first.title}{interval}"
-
-
-def _rows(cells: Cells) -> dict[tuple[object, ...], list[CellVerdict]]:
-    rows = defaultdict(list)
-    for cell in cells:
-        rows[cell.workload, cell.setup, cell.tool].append(cell)
-    return dict(rows)  # type: ignore[arg-type]
-
-
-def _end(called: Cells, cells: Cells) -> str | None:
-    """Whether the called cells are those from some concurrency up, or up to one."""
-    loads = [cell.concurrency or 0 for cell in called]
-    rest = [cell.concurrency or 0 for cell in cells if cell.verdict != called[0].verdict]
-    if len(set(loads)) < 2 or not rest or not all([*loads, *rest]):
-        return None
-    return "top" if min(loads) > max(rest) else "bottom" if max(loads) < min(rest) else None
-
-
 def _where(called: Cells, cells: Cells) -> str:
-    rows = _rows(cells)
     if len(called) == len(cells):
-        return "" if len(cells) == 1 else " at every concurrency" if len(rows) == 1 else " in every cell"
-    noun = "threads" if called[0].tool == "sysbench" else "clients"
-    loads = sorted(cell.concurrency or 0 for cell in called)
-    if end := _end(called, cells):
-        return f" from {loads[0]} {noun} up" if end == "top" else f" up to {loads[-1]} {noun}"
-    if len(rows) == 1 and all(loads):
-        counts = ", ".join(map(str, loads[:-1])) + " and " * (len(loads) > 1) + str(loads[-1])
-        return f" at {counts} {noun.removesuffix('s') if loads == [1] else noun}"
-    whole = _rows(called)
-    if len(whole) <= NAMED_CELLS and all(
-        row[0] and not row[1] and len(whole[row]) == len(rows[row]) for row in whole
-    ):
-        return f" in {' and '.join(str(row[0]) for row in whole)}"
-    if len(called) <= NAMED_CELLS:
-        return f" at {' and at '.join(cell.place for cell in called)}"
-    return f" in {len(called)} of {len(cells)} cells"
+        return ""
+    return f" {in_cells(len(called), len(cells))}" if called[1:] else f" at {called[0].place}"
 
 
-def _nothing_called(answer: Answer, name: str, other: str) -> list[str]:
-    within = f"{100 * answer.threshold:g}%"
-    open_cells = [cell for cell in answer.cells if cell.verdict == "inconclusive"]
-    if not open_cells:
-        return [f"{name} is within {within} of {other}{'' if answer.problems else ' throughout'}."]
-    main = [cell for cell in open_cells if cell.main]
-    first = f"No clear difference between {name} and {other}."
-    if not main:
-        settled, unsettled = (
-            " and ".join(dict.fromkeys(cell.title for cell in cells))
-            for cells in ([cell for cell in answer.cells if cell.main], open_cells)
-        )
-        first = f"{name} is within {within} of {other} in {settled}; {unsettled} cannot be told so closely."
-    weakest = max(main or open_cells, key=lambda cell: cell.detectable_loss or 0)
-    if not (weakest.detectable_loss and weakest.more_repeats and weakest.aimed_loss):
-        return [first]
-    loss = answer.detectable_loss if main and answer.detectable_loss else weakest.detectable_loss
-    what = "A loss" if main else f"A rise in {weakest.title}"
-    repeats = say.counted(weakest.more_repeats, "more repeat")
-    if weakest.basis != "repeats" and not weakest.paired:
-        repeats += " a side, in one batch,"
-    else:
-        repeats += " a side"
-    gain = (
-        f"would detect {_points(weakest.aimed_loss)}%"
-        if weakest.basis != "assumed"
-        else "would show the true noise"
+def _stalls(called: Cells, cells: Cells, other: str) -> str:
+    told = cells if 2 * len(called) >= len(cells) else called
+    after, before = (fmean(getattr(cell, side) for cell in told) for side in ("contender", "baseline"))
+    ours, theirs = (
+        f"stalls {_share(share)} of the time" if share else "never stalls" for share in (after, before)
     )
-    return [first, f"{what} of {_points(loss)}% would have been detected; {repeats} {gain}."]
+    where = _where(told, cells)
+    return f"{ours}{where}; {other} {theirs}{' there' if where else ''}"
+
+
+def _change(called: Cells, cells: Cells, other: str) -> str:
+    first, ratios = called[0], [cell.ratio for cell in called if cell.ratio]
+    if len(ratios) < len(called):
+        way = direction(first, first.contender > first.baseline)
+        return f"{verb(first)} {way} than {other}{_where(called, cells)}"
+    return f"{verb(first)} {gap(first, geometric_mean(ratios), other)}{_where(called, cells)}"
+
+
+def _advice(answer: Answer) -> list[str]:
+    open_cells = [cell for cell in answer.cells if cell.main and cell.verdict == "inconclusive"]
+    weakest = max(open_cells, key=lambda cell: cell.detectable_loss or 1, default=None)
+    if answer.overall and seems_so(answer.overall, answer.threshold):
+        return ["More repeats, with both sides in one batch, would settle it."] if open_cells else []
+    if weakest is None or not (weakest.more_repeats and weakest.aimed_loss):
+        return []
+    repeats = f"{say.counted(weakest.more_repeats, 'more repeat')} a side"
+    if weakest.basis in ("assumed", "history") and not weakest.paired:
+        repeats += ", in one batch,"
+    loss = weakest.detectable_loss
+    if weakest.basis in ("assumed", "within"):
+        return [f"{repeats} would show the true noise."]
+    if not loss or loss > USEFUL_LOSS:
+        return ["The runs are too noisy to tell."]
+    where = " in any one cell" if answer.overall and answer.overall.cells > 1 else ""
+    detected = f"A loss of {points(loss)}%{where} would have been detected"
+    if points(weakest.aimed_loss) == points(loss) or weakest.aimed_loss > loss:
+        return [f"{detected}."]
+    return [f"{detected}; {repeats} would detect {points(weakest.aimed_loss)}%."]

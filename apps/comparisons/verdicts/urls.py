@@ -1,9 +1,12 @@
 from django.urls import re_path
 
-from apps.comparisons.verdicts.api import GateView, VerdictView
+from apps.comparisons.verdicts.api import ConclusionView, GateView, VerdictView
 from apps.runs.models import SLUG_PATTERN
 
 api = [
+    re_path(
+        rf"^experiments/(?P<slug>{SLUG_PATTERN})/conclusion/$", ConclusionView.as_view(), name="conclusion"
+    ),
     re_path(rf"^experiments/(?P<slug>{SLUG_PATTERN})/verdict/$", VerdictView.as_view(), name="verdict"),
     re_path(rf"^experiments/(?P<slug>{SLUG_PATTERN})/gate/$", GateView.as_view(), name="gate"),
 ]

@@ -26,6 +26,11 @@ class ExperimentSerializer(StrictInput, serializers.ModelSerializer):
     def get_url(self, experiment: Experiment) -> str:
         return str(self.context["request"].build_absolute_uri(experiment.get_absolute_url()))
 
+    def validate_baseline(self, variant: str) -> str:
+        if variant and isinstance(self.instance, Experiment) and variant not in self.instance.colours:
+            raise serializers.ValidationError("No run of this experiment has that variant.")
+        return variant
+
     def validate_slug(self, slug: str) -> str:
         if isinstance(self.instance, Experiment) and slug != self.instance.slug:
             raise serializers.ValidationError("Scripts rely on the slug, so it cannot change. Set a title.")

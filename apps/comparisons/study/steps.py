@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # a model imports this module, and every command would wait for the readers to load
-    from apps.comparisons.verdicts.results import Result
+    from apps.comparisons.study.results import Result
 
 SHORT_COMMIT = 10
 SHORTEST_PREFIX = 7

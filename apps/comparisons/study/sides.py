@@ -1,31 +1,16 @@
 """Finds the runs that the user means by a baseline and a contender."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
 from apps.comparisons.grouping import grouped
-from apps.comparisons.verdicts.model import Question, Unanswerable
-from apps.comparisons.verdicts.results import COMMIT, Result, results_of
-from apps.comparisons.verdicts.steps import SHORTEST_PREFIX
+from apps.comparisons.study.question import Question, Unanswerable
+from apps.comparisons.study.results import COMMIT, Result
+from apps.comparisons.study.steps import SHORTEST_PREFIX, line_title, shortened
 from apps.formats.labels import parse_labels
 from apps.formats.ordering import natural_key
-from apps.runs.models import Run
 
-USUAL_BASELINES = (
-    "baseline",
-    "base",
-    "main",
-    "master",
-    "trunk",
-    "control",
-    "before",
-    "default",
-    "old",
-    "none",
-    "uncompressed",
-)
 LISTED_VARIANTS = 10
 # Under a night, so that two nightly jobs are never taken for one.
 ONE_OCCASION = timedelta(hours=12)
@@ -49,34 +34,22 @@ class Sides:
         return Sides(contender, candidates, line, self.baseline_is_named)
 
 
-def default_sides(
-    runs: Sequence[Run], baseline: str | None = None, contender: str | None = None
-) -> tuple[str, str] | None:
-    return usual_sides(results_of(runs), baseline, contender)
-
-
-def usual_sides(
-    runs: Sequence[Result], baseline: str | None = None, contender: str | None = None
-) -> tuple[str, str] | None:
-    """The latest variant, against one that is named like a baseline or else the first by name."""
-    variants = list(dict.fromkeys(run.variant for run in reversed(runs)))
-    if len(variants) == 1 and len({run.commit for run in runs} - {None}) > 1:
-        return baseline or variants[0], contender or variants[0]
-    baseline = baseline or min(
-        (name for name in variants if name != contender),
-        key=lambda name: (name.casefold() not in USUAL_BASELINES, natural_key(name)),
-        default=None,
+def side_titles(
+    question: Question, baseline: Sequence[Result], contender: Sequence[Result]
+) -> tuple[str, str]:
+    """The baseline's and the contender's, told apart where both are steps of one line."""
+    names = line_title(str(question.baseline)), line_title(str(question.contender))
+    if names[0] != names[1]:
+        return names
+    before, after = ({run.commit for run in runs} for runs in (baseline, contender))
+    return (
+        f"{names[0]} at {shortened(commit)}"
+        if len(before) == 1 and (commit := before.pop())
+        else f"earlier {names[0]}",
+        f"{names[1]} at {shortened(commit)}"
+        if after and (commit := after.pop())
+        else f"the latest {names[1]}",
     )
-    contender = contender or next((name for name in variants if name != baseline), None)
-    return (baseline, contender) if baseline and contender else None
-
-
-def with_default_sides(runs: Sequence[Result], query: Mapping[str, Any]) -> dict[str, Any]:
-    if query.get("baseline") and query.get("contender"):
-        return dict(query)
-    if not (sides := usual_sides(runs, query.get("baseline"), query.get("contender"))):
-        raise Unanswerable("contender", "A verdict needs two variants, or two commits of one.")
-    return {**query, "baseline": sides[0], "contender": sides[1]}
 
 
 def choose_sides(runs: Sequence[Result], question: Question) -> Sides:
@@ -101,7 +74,7 @@ def choose_sides(runs: Sequence[Result], question: Question) -> Sides:
 
 
 def choose_contender(runs: Sequence[Result], question: Question) -> list[Result]:
-    found, commit = _matching(runs, question.contender, "contender")
+    found, commit = _matching(runs, str(question.contender), "contender")
     if question.batch:
         found = [run for run in found if run.batch == question.batch]
         if not found:
@@ -114,7 +87,7 @@ def choose_contender(runs: Sequence[Result], question: Question) -> list[Result]
     if last.commit or question.baseline == question.contender:
         return [run for run in found if run.step == last.step]
     found = [run for run in found if not run.commit]
-    if not question.latest_only:
+    if not question.for_gate:
         return found
     return _last_occasion(found)
 

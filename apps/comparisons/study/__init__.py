@@ -1,0 +1,1 @@
+"""The one model of a study. Charts, boxes, verdicts, history and exports only consume it."""

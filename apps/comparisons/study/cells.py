@@ -1,0 +1,155 @@
+"""Which runs are repeats of each other: those of one side in one cell."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from apps.comparisons.dimensions import NOT_STATED, size_of
+from apps.comparisons.grouping import grouped
+from apps.comparisons.study.labels import is_setting
+from apps.comparisons.study.measures import is_rate_limited
+from apps.comparisons.study.results import Result
+from apps.formats.ordering import natural_key
+from apps.runs.models import concurrency_text
+
+HARDWARE = "hardware"
+# Options that change how much work a transaction is, or what does the work.
+SETUP_OPTIONS = (
+    *("scale", "tables", "table-size", "oltp-tables-count", "oltp-table-size", "file-test-mode"),
+    HARDWARE,
+)
+UNKNOWN = "unknown"
+# Runs on fewer days than this are one study, and no history.
+FEWEST_DAYS = 4
+
+Traits = tuple[tuple[str, str], ...]
+
+
+class Cell(NamedTuple):
+    """What the runs that are compared with each other have in common, whichever their variant."""
+
+    workload: str | None
+    tool: str
+    unit: str
+    concurrency: int | None
+    # What else sets it apart from the other cells: swept labels and options, as names and values.
+    traits: Traits = ()
+
+    @property
+    def setup(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self.traits)
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        traits = [(name, size_of(value), natural_key(value)) for name, value in self.traits]
+        return natural_key(self.workload), self.tool, self.unit, traits, self.concurrency or 0
+
+    @property
+    def row(self) -> str:
+        return ", ".join(filter(None, [self.workload, self.setup]))
+
+    def __str__(self) -> str:
+        return (
+            ", ".join(filter(None, [self.row, concurrency_text(self.concurrency, self.tool)]))
+            or "the only cell"
+        )
+
+
+def cell_of(run: Result) -> Cell:
+    """Without traits, which depend on what is swept."""
+    return Cell(run.workload, run.tool, run.throughput_unit or "", run.concurrency)
+
+
+def settings_of(run: Result) -> dict[str, str]:
+    return {name: value for name, value in run.labels.items() if name != HARDWARE and is_setting(name, value)}
+
+
+def setup_of(run: Result) -> dict[str, str]:
+    setup = {name: run.options[name] for name in SETUP_OPTIONS if name in run.options}
+    limit = f"{run.target_rate:g}" if run.target_rate else "limited"
+    setup["rate"] = limit if is_rate_limited(run) else "unlimited"
+    if run.tool == "pgbench" and run.complete:
+        setup |= {
+            "connect": run.options.get("connect", "off"),
+            "protocol": run.options.get("protocol", "simple"),
+        }
+    return setup | ({HARDWARE: run.labels[HARDWARE]} if run.labels.get(HARDWARE) else {})
+
+
+def kind_of(run: Result) -> Hashable:
+    """Equal for runs of one variant that were set up alike in all that they state."""
+    return run.variant, cell_of(run), *sorted((settings_of(run) | setup_of(run)).items())
+
+
+def repeat_key(run: Result) -> Hashable:
+    return kind_of(run), run.batch, run.step
+
+
+def differing_options(runs: Iterable[Result]) -> list[str]:
+    """Those for which the runs state different values. A file that says nothing contradicts none."""
+    stated = Counter(name for name, _ in {pair for run in runs for pair in setup_of(run).items()})
+    return sorted(name for name, values in stated.items() if values > 1)
+
+
+def label_values(runs: Sequence[Result]) -> dict[str, set[str]]:
+    """Of each setting that some of the runs state."""
+    distinct = [dict(pairs) for pairs in {frozenset(settings_of(run).items()) for run in runs}]
+    names = {name for settings in distinct for name in settings}
+    return {name: {settings.get(name, NOT_STATED) for settings in distinct} for name in names}
+
+
+def swept_labels(runs: Sequence[Result]) -> set[str]:
+    """The settings that one side varies. One that only changes in the course of its history is not swept."""
+    has_history = any(run.commit for run in runs) or len({run.at.date() for run in runs}) >= FEWEST_DAYS
+    steps = grouped(runs, lambda run: run.step if has_history else None).values()
+    return {
+        name for step in steps if step[1:] for name, values in label_values(step).items() if len(values) > 1
+    }
+
+
+def axes_of(sides: Collection[Sequence[Result]]) -> set[str]:
+    """The labels that make cells: those that a side sweeps, or of which sides share several values."""
+    stated = Counter(
+        (name, value) for side in sides for name, values in label_values(side).items() for value in values
+    )
+    shared = Counter(name for (name, _), count in stated.items() if count > 1)
+    return {name for side in sides for name in swept_labels(side)} | {
+        name for name in shared if shared[name] > 1
+    }
+
+
+def telling(axes: Collection[str], runs: Sequence[Result]) -> list[str]:
+    """Without those that only follow the workload or the concurrency."""
+    groups = grouped(runs, cell_of).values() if axes else ()
+    return sorted(
+        {name for alike in groups for name, values in label_values(alike).items() if len(values) > 1}
+        & {*axes}
+    )
+
+
+def traits_of(run: Result, labels: Sequence[str], options: Sequence[str] = ()) -> Traits:
+    setup: Mapping[str, str] = setup_of(run) if options else {}
+    stated = [(name, run.labels.get(name) or NOT_STATED) for name in labels]
+    return tuple(sorted([*stated, *((name, setup.get(name, UNKNOWN)) for name in options)]))
+
+
+def sort_into_cells(
+    runs: Sequence[Result], sides: Collection[Sequence[Result]] | None = None, pooled: Collection[str] = ()
+) -> dict[Cell, list[Result]]:
+    """In order. Without `sides`, the runs are one side. The values of a `pooled` label share a cell."""
+    sides = [runs] if sides is None else sides
+    labels = telling(axes_of(sides) - {*pooled}, runs)
+    options = options_within(sides)
+    cells = grouped(
+        runs, lambda run: cell_of(run)._replace(traits=traits_of(run, labels, options[cell_of(run)]))
+    )
+    return {cell: cells[cell] for cell in sorted(cells, key=lambda cell: cell.order)}
+
+
+def options_within(sides: Iterable[Sequence[Result]]) -> dict[Cell, list[str]]:
+    """The options that a side varies in each cell. One that differs only between sides may be under test."""
+    names: dict[Cell, set[str]] = defaultdict(set)
+    for side in sides:
+        for cell, alike in grouped(side, cell_of).items():
+            names[cell].update(differing_options(alike) if alike[1:] else ())
+    return {cell: sorted(found) for cell, found in names.items()}

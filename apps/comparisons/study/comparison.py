@@ -1,0 +1,73 @@
+"""The runs of two sides that count, cell by cell. Verdicts judge them, and charts draw them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import geometric_mean
+
+from apps.comparisons.study.cells import Cell
+from apps.comparisons.study.measures import main_measures
+from apps.comparisons.study.pairing import Pairs, pair
+from apps.comparisons.study.question import Question
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.sides import Sides, choose_sides, side_titles
+from apps.comparisons.study.usable import copies_among
+from apps.comparisons.study.values import Gauge
+
+
+@dataclass(frozen=True)
+class Comparison:
+    question: Question
+    sides: Sides  # with the runs that do not count
+    reasons: Mapping[int, str]  # why they do not, by run id
+    pairs: Pairs
+
+    @cached_property
+    def baseline(self) -> list[Result]:
+        """Those of the cells that both sides have, in order of time."""
+        chosen = {run for pairing in self.pairs.shared for run in pairing.baseline}
+        return [run for run in self.sides.line if run in chosen]
+
+    @cached_property
+    def contender(self) -> list[Result]:
+        return [run for run in self.sides.contender if run.pk not in self.reasons]
+
+    @property
+    def titles(self) -> tuple[str, str]:
+        return side_titles(self.question, self.baseline, self.contender)
+
+    @cached_property
+    def gain(self) -> float:
+        """Above 1 if the contender is better in the main measure, and 0 if nothing tells."""
+        gains = []
+        for pairing in self.pairs.shared:
+            runs = [*pairing.baseline, *pairing.judged]
+            for gauge in filter(
+                None, (Gauge.of(one, runs) for one in main_measures(runs, self.question.measure)[1])
+            ):
+                before, after = (
+                    gauge.mean(pairing.in_occasions(side)) for side in (pairing.baseline, pairing.judged)
+                )
+                if before and after:
+                    gains.append(before / after if gauge.lower_is_better else after / before)
+        return geometric_mean(gains) if gains else 0.0
+
+
+def compare(
+    runs: Sequence[Result],
+    unusable: Mapping[int, str],
+    usable: Mapping[Cell, Sequence[Result]],
+    question: Question,
+    dismissed: Collection[tuple[str, str]],
+) -> Comparison:
+    """`runs` are in order of time. Raises Unanswerable if a side has no run at all."""
+    sides = choose_sides(runs, question)
+    batches, candidates = {run.batch for run in sides.contender}, set(sides.candidates)
+    # Of the baseline's copies, the one that can be paired with the contender stays.
+    line = sorted(sides.line, key=lambda run: (run not in candidates, run.batch not in batches))
+    reasons = {run.pk: unusable[run.pk] for run in (*sides.contender, *line) if run.pk in unusable}
+    for side in (sides.contender, line):
+        reasons |= copies_among(run for run in side if run.pk not in unusable)
+    return Comparison(
+        question, sides, reasons, pair(sides.without(reasons), usable, question.measure, dismissed)
+    )

@@ -1,0 +1,117 @@
+"""Every measure: its name, unit and direction, and how a run's one value for it is read."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from apps.comparisons.study.results import Result
+from apps.formats.model import Measure
+from apps.formats.ordering import natural_key
+
+THROUGHPUT = "throughput"
+WHOLE_RUN = "whole_run_throughput"
+STALL_TIME = "stall_time"
+AVERAGE_LATENCY = "latency_avg_ms"
+# The times of a table with a column for each query are judged together, as `each:s`.
+FAMILY = "each:"
+TIME_UNITS = ("s", "ms", "us", "min")
+_SPREAD = re.compile(r"(.*[\W_])?(std\w*|sd|dev|err(or)?|ci\d*|var(iance)?|min|max)([\W_].*)?", re.I)
+TAILS = ("p99", "p95", "p99.9", "p90")
+
+
+class Derived(NamedTuple):
+    title: str
+    read: Callable[[Result], float | None]
+    unit: str | None = None  # that of the run's throughput unless given
+    lower_is_better: bool = False
+
+
+def _stability(name: str, factor: float = 1) -> Callable[[Result], float | None]:
+    return lambda run: (
+        None if not run.stability or run.stability[name] is None else factor * run.stability[name]
+    )
+
+
+# From the analysis, over the run's own steady window. No other run has a say in them.
+DERIVED = {
+    THROUGHPUT: Derived(
+        "throughput", lambda run: run.throughput if run.steady_throughput is None else run.steady_throughput
+    ),
+    WHOLE_RUN: Derived("throughput of the whole run", lambda run: run.throughput),
+    "worst_5pct": Derived("throughput in the worst 5%", _stability("p5")),
+    "worst_1pct": Derived("throughput in the worst 1%", _stability("p1")),
+    "cv": Derived("variation (CV)", _stability("cv", 100), "%", lower_is_better=True),
+    STALL_TIME: Derived("stall time", _stability("stalled_share", 100), "%", lower_is_better=True),
+}
+
+
+def measure_of(run: Result, name: str) -> Measure | None:
+    """Latencies are named as their series columns are."""
+    if (derived := DERIVED.get(name)) and (value := derived.read(run)) is not None:
+        return Measure(value, derived.unit or run.throughput_unit or "", derived.lower_is_better)
+    if name.startswith("latency_") and name.endswith("_ms") and name[8:-3] in run.latency_ms:
+        return Measure(run.latency_ms[name[8:-3]], "ms", True)
+    return Measure(**run.measures[name]) if name in run.measures else None
+
+
+def stated_measures(runs: Sequence[Result]) -> list[str]:
+    """Those that the tools gave. The default comes first: throughput, or else the commonest main measure."""
+    names = {name for run in runs for name in run.measures}
+    names |= {f"latency_{name}_ms" for run in runs for name in run.latency_ms}
+    names |= {THROUGHPUT for run in runs if run.throughput is not None}
+    mains = Counter(run.main_measure for run in runs)
+    return sorted(names, key=lambda name: (name != THROUGHPUT, -mains[name], natural_key(name)))
+
+
+def available_measures(runs: Sequence[Result]) -> list[str]:
+    derived = DERIVED if any(run.steady for run in runs) else ()
+    return list(dict.fromkeys([*stated_measures(runs), *derived]))
+
+
+def title_of(measure: str) -> str:
+    if measure in DERIVED:
+        return DERIVED[measure].title
+    if measure.startswith(FAMILY):
+        return "time"
+    if measure.startswith("latency_") and measure.endswith("_ms"):
+        return f"{measure.removeprefix('latency_').removesuffix('_ms')} latency"
+    # The unit is shown beside it.
+    return re.sub(r"(?<!_per)_(s|ms|us|[kmg]i?b)$", "", measure).replace("_", " ")
+
+
+def tail_latency(runs: Iterable[Result]) -> str | None:
+    """The latency that most runs have: one of the usual percentiles, or else the average."""
+    counts = Counter(name for run in runs for name in run.latency_ms)
+    tails = [name for name in dict.fromkeys([*TAILS, *sorted(counts)]) if name in counts and name[:2] == "p9"]
+    best = max(tails or {"avg"} & set(counts), key=counts.__getitem__, default=None)
+    return best and f"latency_{best}_ms"
+
+
+def is_rate_limited(run: Result) -> bool:
+    return bool(run.target_rate) or "rate-limited" in run.options
+
+
+def usual_measures(runs: Sequence[Result]) -> tuple[str | None, str | None]:
+    """The main measure, and a tail latency that all have. Under a rate limit, latency is the main one."""
+    shared = set.intersection(*(set(run.latency_ms) for run in runs))
+    tails = (name for name in (*TAILS, *sorted(shared)) if name in shared and name.startswith("p9"))
+    tail = next((f"latency_{name}_ms" for name in tails), None)
+    latency = tail or (AVERAGE_LATENCY if "avg" in shared else None)
+    if any(map(is_rate_limited, runs)):
+        return latency, None
+    main = runs[-1].main_measure or latency
+    return main, None if tail == main else tail
+
+
+def main_measures(runs: Sequence[Result], asked: str | None = None) -> tuple[str | None, list[str]]:
+    """What the runs are about, and the measures that make it up: itself, or else each query's time."""
+    if asked and not asked.startswith(FAMILY):
+        return asked, [asked]
+    main, last = usual_measures(runs)[0], runs[-1]
+    unit = last.measures[main]["unit"] if last.tool == "table" and main in last.measures else None
+    stated = {name for run in runs for name, one in run.measures.items() if one["unit"] == unit}
+    times = [name for name in stated if unit in TIME_UNITS and not _SPREAD.fullmatch(name)]
+    if main in times and times[1:]:
+        return f"{FAMILY}{unit}", sorted(times, key=natural_key)
+    return main, [main] if main else []

@@ -1,0 +1,262 @@
+"""For each cell of the contender, the runs that it is held against."""
+
+import copy
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from apps.analysis.verdicts.noise import logs, mean
+from apps.analysis.verdicts.recent import REMEMBERED, baseline_start, cuts_in
+from apps.comparisons.dimensions import NOT_STATED, positions
+from apps.comparisons.grouping import grouped
+from apps.comparisons.study.cells import (
+    FEWEST_DAYS,
+    Cell,
+    axes_of,
+    cell_of,
+    differing_options,
+    kind_of,
+    label_values,
+    options_within,
+    repeat_key,
+    settings_of,
+    setup_of,
+    swept_labels,
+    telling,
+    traits_of,
+)
+from apps.comparisons.study.measures import usual_measures
+from apps.comparisons.study.results import Result
+from apps.comparisons.study.sides import Sides
+from apps.comparisons.study.steps import line_of, step_of
+from apps.comparisons.study.values import Gauge
+
+EARLIER_RUNS = 100
+ENOUGH_BATCHES = 5
+
+
+@dataclass
+class Pairing:
+    """One cell. Its runs are usable, and in order of time."""
+
+    cell: Cell
+    contender: list[Result]
+    candidates: list[Result]
+    line: list[Result]
+    # Of any variant and set-up at this workload and concurrency, the sides' own runs included.
+    neighbours: Sequence[Result]
+    baseline_is_named: bool
+    measure: str | None
+    # The lines and steps of change points that someone has dismissed.
+    dismissed: Collection[tuple[str, str]]
+    unlike: Sequence[str] = ()
+    # The number of cells, this one included, in which one side has these same runs.
+    shared_by: int = 1
+
+    @cached_property
+    def others(self) -> list[Result]:
+        """The latest runs in this cell that are on neither side, and no copies. They tell only the noise."""
+        seen = {run.identity for run in (*self.baseline, *self.judged)}
+        traits = {*self.cell.traits}
+        alike = (
+            run
+            for run in self.neighbours
+            if not traits or traits <= {*settings_of(run).items(), *setup_of(run).items()}
+        )
+        return list({run.identity: run for run in alike if run.identity not in seen}.values())
+
+    @cached_property
+    def steps(self) -> dict[str, list[Result]]:
+        return dict(list(grouped(self.line, step_of).items())[-REMEMBERED:])
+
+    @cached_property
+    def has_history(self) -> bool:
+        return len(self.steps) >= (2 if self.line and self.line[-1].commit else FEWEST_DAYS)
+
+    def batch_of(self, run: Result) -> str | None:
+        """Where no batch is named, the runs of a commit or a night still share a batch effect."""
+        return run.batch or (run.step if self.has_history else None)
+
+    def in_occasions(self, runs: Iterable[Result]) -> list[Result]:
+        """The runs, with the occasions by which this cell's mean is weighted."""
+        marked = []
+        for run in runs:
+            marked.append(run if run.occasion == self.batch_of(run) else copy.copy(run))
+            marked[-1].occasion = self.batch_of(run)
+        return marked
+
+    @cached_property
+    def partners(self) -> list[Result]:
+        """The baseline's runs in the contender's batches."""
+        batches = set(map(self.batch_of, self.contender))
+        found = [run for run in self.candidates if self.batch_of(run) in batches]
+        return [run for run in found if run.commit == found[-1].commit]
+
+    @property
+    def is_paired(self) -> bool:
+        """By a named batch, and not just for want of one."""
+        return any(run.batch for run in self.partners)
+
+    @cached_property
+    def cuts(self) -> list[int]:
+        dismissed = [
+            at
+            for at, (step, runs) in enumerate(self.steps.items())
+            if (line_of(runs[0]), step) in self.dismissed
+        ]
+        cuts: set[int] = set()
+        for measure in filter(None, {self.measure, *usual_measures(self.line)} if self.steps else ()):
+            if gauge := Gauge.of(measure, reversed(self.line)):
+                results = [list(filter(None, map(gauge.read, runs))) for runs in self.steps.values()]
+                if places := [at for at, values in enumerate(results) if values]:
+                    levels = [math.exp(mean(logs(results[at]))) for at in places]
+                    known = [sum(at < step for at in places) for step in dismissed]
+                    found = cuts_in(levels, gauge.resolution(self.cell.tool, levels[-1]), known)
+                    cuts.update(places[cut] for cut in found)
+        return sorted(cuts)
+
+    @cached_property
+    def baseline(self) -> list[Result]:
+        if self.partners or self.baseline_is_named or not self.candidates:
+            return self.partners or self.candidates
+        recent = list(self.steps.values())[baseline_start(len(self.steps), self.cuts) :]
+        return [run for runs in recent for run in runs]
+
+    @cached_property
+    def judged(self) -> list[Result]:
+        """The contender's runs, without those that have no partner when others do."""
+        batches = set(map(self.batch_of, self.partners))
+        return [run for run in self.contender if not batches or self.batch_of(run) in batches]
+
+    @property
+    def changed_at(self) -> str | None:
+        """The change point at which the baseline begins."""
+        if self.partners or self.baseline_is_named or not self.cuts:
+            return None
+        return (
+            list(self.steps)[self.cuts[-1]]
+            if baseline_start(len(self.steps), self.cuts) in self.cuts
+            else None
+        )
+
+    @cached_property
+    def repeats(self) -> list[list[Result]]:
+        """Groups of other runs that differ by nothing but chance."""
+        others = self.others[-EARLIER_RUNS:]
+        if len({(run.variant, run.batch, run.step) for run in others}) == len(others):
+            return []
+        return list(grouped(others, repeat_key).values())
+
+    @cached_property
+    def history(self) -> list[list[list[Result]]]:
+        """Stretches of batches between which nothing is known to have changed."""
+        if self.partners and len(self.baseline) + len(self.judged) > 4:
+            return []
+        steps = list(self.steps.values())
+        stretches = [
+            [run for runs in steps[start:end] for run in runs]
+            for start, end in pairwise([0, *self.cuts, len(steps)])
+        ]
+        if len(set(map(self.batch_of, self.line))) < ENOUGH_BATCHES:
+            known = {run.pk for run in (*self.line, *self.contender)}
+            others = [run for run in self.others if run.pk not in known and run.batch][-EARLIER_RUNS:]
+            stretches += grouped(others, kind_of).values()
+        return [list(grouped(runs, self.batch_of).values()) for runs in (*stretches, self.judged)]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The cells of two sides, those that only one has included."""
+
+    every: list[Pairing]
+    # Settings that a side varies, but that pair no runs since the other shares none of their values.
+    pooled_labels: list[str]
+
+    @property
+    def shared(self) -> list[Pairing]:
+        return [pairing for pairing in self.every if pairing.contender and pairing.candidates]
+
+
+def pair(
+    sides: Sides,
+    usable: Mapping[Cell, Sequence[Result]],
+    measure: str | None,
+    dismissed: Collection[tuple[str, str]],
+) -> Pairs:
+    """`sides` hold usable runs only. `usable` are those of every variant, by `cell_of`."""
+    both = (sides.contender, sides.candidates)
+    axes = axes_of(both)
+    one_sided = {name for name in axes if _is_one_sided(name, *both)}
+    pooled = sorted(name for name in axes - one_sided if not _can_pair(name, *both))
+    labels = telling(axes - {*pooled}, [*sides.contender, *sides.candidates])
+    options = options_within(both)
+
+    def by_cell(runs: Sequence[Result]) -> dict[Cell, list[Result]]:
+        return grouped(
+            runs,
+            lambda run: cell_of(run)._replace(traits=traits_of(run, labels, options.get(cell_of(run), ()))),
+        )
+
+    contender, candidates = map(by_cell, both)
+    line = candidates if sides.line == sides.candidates else by_cell(sides.line)
+    if one_sided:
+        cells = [*contender, *candidates]
+        contender, candidates, line = (
+            _spread(side, cells, one_sided) for side in (contender, candidates, line)
+        )
+    uses = Counter(id(runs) for side in (contender, candidates) for runs in side.values())
+    pairings = []
+    for cell in sorted(contender.keys() | candidates.keys(), key=lambda cell: cell.order):
+        ours, theirs, earlier = (runs.get(cell, []) for runs in (contender, candidates, line))
+        neighbours = usable[cell._replace(traits=())]
+        unlike = differing_options([*ours, *theirs])
+        pairings.append(
+            Pairing(
+                cell,
+                ours,
+                theirs,
+                earlier,
+                neighbours,
+                sides.baseline_is_named,
+                measure,
+                dismissed,
+                unlike,
+                max(uses[id(ours)], uses[id(theirs)], 1),
+            )
+        )
+    return Pairs(pairings, pooled)
+
+
+def _is_one_sided(name: str, *sides: Sequence[Result]) -> bool:
+    """Whether one side sweeps a setting that the other does not have, such as a new feature's."""
+    stating = [side for side in sides if name in label_values(side)]
+    if len(stating) != 1 or NOT_STATED in (values := label_values(stating[0])[name]):
+        return False
+    repeats = Counter((cell_of(run), run.labels[name]) for run in stating[0])
+    return min(repeats.values()) > 1 or positions(name, values) is not None
+
+
+def _spread(
+    side: dict[Cell, list[Result]], cells: Iterable[Cell], names: Collection[str]
+) -> dict[Cell, list[Result]]:
+    """With its runs set against each value of the `names` that it does not state."""
+    lacking = {name for cell in side for name, value in cell.traits if name in names and value == NOT_STATED}
+    sources = {
+        cell: cell._replace(
+            traits=tuple((name, NOT_STATED if name in lacking else value) for name, value in cell.traits)
+        )
+        for cell in cells
+    }
+    spread = {cell: side[source] for cell, source in sources.items() if source != cell and source in side}
+    used = {sources[cell] for cell in spread}
+    return spread | {cell: runs for cell, runs in side.items() if cell not in used}
+
+
+def _can_pair(name: str, *sides: Sequence[Result]) -> bool:
+    """Two sweeps of numbers that never meet have no cell in common, where ids that never do are repeats."""
+    ours, theirs = (label_values(side).get(name, {NOT_STATED}) for side in sides)
+    is_numeric = NOT_STATED not in ours | theirs and positions(name, ours | theirs) is not None
+    return bool(ours & theirs) or (is_numeric and any(name in swept_labels(side) for side in sides))

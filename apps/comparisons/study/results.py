@@ -1,0 +1,121 @@
+"""The record of a run that comparisons need. Model instances would take longer to load than to compare."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+from django.urls import reverse
+
+from apps.formats.disclosure.screen import Screen
+from apps.runs.models import Experiment, Run, concurrency_text
+
+COMMIT = "commit"
+PLAIN = (
+    *("pk", "experiment_id", "upload_id", "identity", "created_at", "started_at", "name", "variant"),
+    *("origin", "workload", "concurrency", "batch", "excluded", "tool", "tool_version", "command_line"),
+    *("target_rate", "complete", "error", "duration_s", "intervals", "series_start_s", "throughput"),
+    *("throughput_unit", "steady_throughput", "main_measure", "judged", "stalled", "analysis_version"),
+)
+NESTED = (
+    *("labels", "options", "hosts", "configuration_paths", "warnings", "latency_ms", "measures"),
+    *("steady", "stability"),
+)
+SCREENED = (
+    *("tool", "tool_version", "command_line", "workload", "origin", "error"),
+    *("labels", "options", "hosts", "warnings"),
+)
+
+
+@dataclass(slots=True, eq=False)
+class Result:
+    """First the fields of Run, in the order of PLAIN and NESTED."""
+
+    pk: int
+    experiment_id: int
+    upload_id: int
+    identity: str
+    created_at: datetime
+    started_at: datetime | None
+    name: str
+    variant: str
+    origin: str | None
+    workload: str | None
+    concurrency: int | None
+    batch: str | None
+    excluded: str | None
+    tool: str
+    tool_version: str | None
+    command_line: str | None
+    target_rate: float | None
+    complete: bool
+    error: str | None
+    duration_s: float | None
+    intervals: int
+    series_start_s: float
+    throughput: float | None
+    throughput_unit: str | None
+    steady_throughput: float | None
+    main_measure: str | None
+    judged: bool
+    stalled: bool
+    analysis_version: int
+    labels: dict[str, str]
+    options: dict[str, str]
+    hosts: list[str]
+    configuration_paths: list[str]
+    warnings: list[str]
+    latency_ms: dict[str, float]
+    measures: dict[str, Any]
+    steady: Any
+    stability: Any
+
+    experiment: str = field(init=False)  # its slug
+    colour: int = field(init=False)
+    # When it started, or else when it was uploaded.
+    at: datetime = field(init=False)
+    commit: str | None = field(init=False)
+    # Its place in a history: its commit; failing that its batch, and failing that its day.
+    step: str = field(init=False)
+    # The name under which it is drawn: its variant, unless the sides are commits or labels.
+    side: str = field(init=False)
+    # Runs of one occasion share a batch effect, so each occasion counts once in a cell's mean.
+    occasion: str | None = field(init=False)
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def concurrency_text(self) -> str:
+        return concurrency_text(self.concurrency, self.tool)
+
+
+def load_results(runs: QuerySet[Run], screen: Screen, *experiments: Experiment) -> list[Result]:
+    """In order of id, holding only what `screen` lets through. `experiments` are those of the runs."""
+    by_id = {experiment.pk: experiment for experiment in experiments}
+    rows = runs.order_by("id").values_list(*PLAIN, *(Cast(name, TextField()) for name in NESTED))
+    results = [Result(*row[: len(PLAIN)], *map(_parsed, row[len(PLAIN) :])) for row in rows]
+    for run in results:
+        if not screen.shows_all:
+            for name, value in screen.run_fields({name: getattr(run, name) for name in SCREENED}).items():
+                setattr(run, name, value)
+        experiment = by_id[run.experiment_id]
+        run.experiment, run.colour = experiment.slug, experiment.colours.get(run.variant, 0)
+        run.at, run.commit = run.started_at or run.created_at, run.labels.get(COMMIT) or None
+        run.step = run.commit or run.batch or run.at.astimezone(UTC).date().isoformat()
+        run.side, run.occasion = run.variant, run.batch or run.commit
+    return results
+
+
+def in_order_of_time(runs: list[Result]) -> list[Result]:
+    return sorted(runs, key=lambda run: (run.at, run.pk))
+
+
+def _parsed(text: str | None) -> Any:
+    try:
+        return text and orjson.loads(text)
+    except orjson.JSONDecodeError:  # it refuses half a surrogate pair, which the standard reader lets through
+        return json.loads(str(text))

@@ -1,0 +1,297 @@
+"""The runs, sides and cells of one request: loaded once, filtered once and paired once."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+from apps.comparisons.dimensions import (
+    NOT_STATED,
+    WORKLOAD,
+    Place,
+    dimension_title,
+    label_key,
+    ordered,
+    place_of,
+)
+from apps.comparisons.grouping import grouped
+from apps.comparisons.study.baselines import default_baseline
+from apps.comparisons.study.cells import Cell, cell_of, repeat_key
+from apps.comparisons.study.comparison import Comparison, compare
+from apps.comparisons.study.measures import THROUGHPUT, measure_of
+from apps.comparisons.study.question import Question, Unanswerable
+from apps.comparisons.study.results import Result, in_order_of_time, load_results
+from apps.comparisons.study.selection import Selection, compared_runs, every_run, partners_of
+from apps.comparisons.study.usable import copies_among, unusable
+from apps.formats.disclosure.audience import Audience
+from apps.formats.disclosure.screen import Screen
+from apps.formats.model import Series
+from apps.runs.models import Experiment, Run
+from apps.runs.storage.series import load_series
+
+# Beyond this many variants, only the best are compared with the baseline.
+MAX_RANKED = 50
+
+
+class Study:
+    def __init__(
+        self,
+        experiment: Experiment,
+        query: Mapping[str, Any],
+        audience: Audience,
+        asked: Question | None = None,
+    ) -> None:
+        """Its runs hold only what `audience` may see, so whatever is made from them does too."""
+        self.experiment = experiment
+        self.screen = Screen(audience, lettered=True)
+        self.filters = filters_of(query)
+        self.asked = asked or question_of_view(query)
+        self.has_every_commit = query.get("commits") == "all"
+        self._comparisons: dict[Question, Comparison] = {}
+        self._details: dict[str, dict[int, Any]] = {}
+        self._has: dict[str, bool] = {}
+        self._series: dict[int, Series] = {}
+        # For those who make something of a study to keep it for the request.
+        self.memo: dict[object, Any] = {}
+
+    @cached_property
+    def all_runs(self) -> list[Result]:
+        return load_results(self.experiment.runs.all(), self.screen, self.experiment)
+
+    @cached_property
+    def places(self) -> dict[int, Place]:
+        return {run.pk: place_of(run) for run in self.all_runs}
+
+    @cached_property
+    def runs(self) -> list[Result]:
+        """Those that pass the filters, which see screened values and so cannot test a guess."""
+        return [
+            run
+            for run in self.all_runs
+            if all(self.places[run.pk].get(key, NOT_STATED) in values for key, values in self.filters.items())
+        ]
+
+    @cached_property
+    def in_time(self) -> list[Result]:
+        return in_order_of_time(self.runs)
+
+    @cached_property
+    def counted(self) -> list[Result]:
+        """Neither excluded nor copies. They may have failed, which is worth seeing over time."""
+        included = [run for run in self.runs if not run.excluded]
+        copies = copies_among(included, lambda run: run.variant)
+        return [run for run in included if run.pk not in copies]
+
+    @cached_property
+    def current(self) -> list[Result]:
+        """Those of `counted` that are not set aside, as they are drawn."""
+        shown = {run.pk: run for run in self.selection.runs}
+        aside = self.selection.set_aside
+        return sorted(
+            {**{run.pk: run for run in self.counted if run.pk not in aside}, **shown}.values(),
+            key=lambda run: run.pk,
+        )
+
+    @cached_property
+    def unusable(self) -> dict[int, str]:
+        return unusable(self.runs, strict=self.asked.for_gate)
+
+    @cached_property
+    def variants(self) -> list[str]:
+        """In order of upload, without those whose runs are all excluded."""
+        return list(dict.fromkeys(run.variant for run in self.counted))
+
+    @cached_property
+    def baseline(self) -> str | None:
+        """The one asked for, or else the experiment's own, or else the one that a person would pick."""
+        others = [variant for variant in self.variants if variant != self.asked.contender] or self.variants
+        if self.asked.baseline or not others:
+            return self.asked.baseline
+        return self.experiment.baseline if self.experiment.baseline in others else default_baseline(others)
+
+    @cached_property
+    def rivals(self) -> list[Comparison]:
+        """The other variants against the baseline, the best first. None unless the baseline is a variant."""
+        if self.baseline not in self.variants or self.baseline == self.asked.contender:
+            return []
+        found = []
+        for variant in self._best([variant for variant in self.variants if variant != self.baseline]):
+            with suppress(Unanswerable):  # it has no run in the batch that is asked for
+                found.append(self.comparison(self.baseline, variant))
+        return sorted(found, key=lambda comparison: -comparison.gain)
+
+    @cached_property
+    def contender(self) -> str | None:
+        """The one asked for; among builds the latest; among other variants the best."""
+        others = [variant for variant in self.variants if variant != self.baseline]
+        if self.asked.contender or len(others) == 1:
+            return self.asked.contender or others[0]
+        commits = {run.commit for run in self.counted} - {None}
+        if not others:
+            return self.baseline if len(commits) > 1 else None
+        if len(commits) > 1 or not self.rivals:
+            return next(run.variant for run in reversed(self.in_time) if run.variant in {*others})
+        return self.rivals[0].question.contender
+
+    def comparison(self, baseline: str | None = None, contender: str | None = None) -> Comparison:
+        """Of the request's two sides unless others are named. Raises Unanswerable."""
+        question = replace(
+            self.asked, baseline=baseline or self.baseline, contender=contender or self.contender
+        )
+        if not (question.baseline and question.contender):
+            raise Unanswerable("contender", "A verdict needs two variants, or two commits of one.")
+        # A commit is one of the side for which it was named.
+        if contender and self.asked.contender_commit and contender != (self.asked.contender or contender):
+            question = replace(question, contender_commit=None)
+        if question.baseline != self.baseline:
+            question = replace(question, baseline_commit=None)
+        if question not in self._comparisons:
+            self._comparisons[question] = compare(
+                self.in_time, self.unusable, self._usable, question, self._dismissed
+            )
+        return self._comparisons[question]
+
+    @cached_property
+    def everything(self) -> Selection:
+        return every_run(self.runs, self.unusable)
+
+    @cached_property
+    def selection(self) -> Selection:
+        is_one_step = len({(run.step, run.batch) for run in self.runs}) == 1
+        are_variants = {self.asked.baseline, self.asked.contender} <= {None, *self.variants}
+        if self.has_every_commit or (is_one_step and are_variants):
+            return self.everything
+        try:
+            main = self.comparison()
+        except Unanswerable:
+            return self.everything
+        others = [one for one in self.rivals if one is not main] if self.contender in self.variants else []
+        return compared_runs(self.runs, self.unusable, main, others)
+
+    @cached_property
+    def partners(self) -> Mapping[int, Sequence[Result]]:
+        """For the runs of `selection`."""
+        if self.has_every_commit:
+            return {}
+        try:
+            return partners_of(self.rivals or [self.comparison()])
+        except Unanswerable:
+            return {}
+
+    @cached_property
+    def sides(self) -> tuple[str, str]:
+        """The names under which the baseline and the contender are drawn."""
+        names = self.baseline or "", self.contender or ""
+        return (
+            self.comparison().titles if any(run.side != run.variant for run in self.selection.runs) else names
+        )
+
+    @cached_property
+    def repeats(self) -> list[list[Result]]:
+        """Groups of runs that differ by nothing but chance."""
+        return [runs for runs in grouped(self.everything.runs, repeat_key).values() if runs[1:]]
+
+    @cached_property
+    def values(self) -> dict[str, list[str]]:
+        """Of each dimension in which the experiment's runs differ, but for the run itself."""
+        keys = dict.fromkeys(key for place in self.places.values() for key in place if key != "run")
+        found = {key: {place.get(key, NOT_STATED) for place in self.places.values()} for key in keys}
+        return {key: ordered(key, values) for key, values in found.items() if len(values) > 1}
+
+    @property
+    def filter_sentence(self) -> str:
+        parts = [f"{dimension_title(key)} {' or '.join(values)}" for key, values in self.filters.items()]
+        return f"Only runs with {' and '.join(parts)}." if parts else ""
+
+    def place(self, run: Result) -> Place:
+        """As it is drawn."""
+        return self.places[run.pk] if run.side == run.variant else place_of(run)
+
+    def reasked(self, query: Mapping[str, Any], asked: Question | None = None) -> "Study":
+        """The same runs, for another view."""
+        other = Study(self.experiment, query, self.screen.audience, asked)
+        if (other.filters, other.asked, other.has_every_commit) == (
+            self.filters,
+            self.asked,
+            self.has_every_commit,
+        ):
+            return self
+        other.screen, other.all_runs, other.places = self.screen, self.all_runs, self.places
+        other._details, other._series = self._details, self._series
+        return other
+
+    def find(self, run_ids: Sequence[int]) -> list[Result]:
+        """Of any experiment, except through a share link; whatever the filters."""
+        known = {run.pk: run for run in (*self.all_runs, *self.selection.runs)}
+        if (absent := set(run_ids) - known.keys()) and self.screen.audience is not Audience.LINK:
+            runs = Run.objects.filter(pk__in=absent)
+            owners = Experiment.objects.filter(pk__in=runs.values("experiment"))
+            known |= {run.pk: run for run in load_results(runs, self.screen, *owners)}
+        return [known[run_id] for run_id in run_ids if run_id in known]
+
+    def throughputs(self, runs: Iterable[Result]) -> Mapping[int, Series]:
+        """The intervals of at least those runs, by id."""
+        if absent := {run.pk for run in runs if run.intervals} - self._series.keys():
+            self._series.update(load_series(absent, {"t_s", THROUGHPUT}))
+        return self._series
+
+    def details(self, field: str) -> dict[int, Any]:
+        """A bulky list, such as `histogram`, of the runs that have one."""
+        if field not in self._details:
+            self._details[field] = dict(self.experiment.runs.exclude(**{field: []}).values_list("id", field))
+        return self._details[field]
+
+    def statements(self) -> dict[int, list[dict[str, Any]]]:
+        return {pk: self.screen.statements(found) for pk, found in self.details("statements").items()}
+
+    def has(self, field: str) -> bool:
+        if field not in self._has:
+            self._has[field] = self.experiment.runs.exclude(**{field: []}).exists()
+        return self._has[field]
+
+    @cached_property
+    def _usable(self) -> dict[Cell, list[Result]]:
+        return grouped((run for run in self.in_time if run.pk not in self.unusable), cell_of)
+
+    @cached_property
+    def _dismissed(self) -> Collection[tuple[str, str]]:
+        return set(self.experiment.change_points.filter(state="dismissed").values_list("line", "step"))
+
+    def _best(self, variants: list[str]) -> list[str]:
+        """Few enough to compare, by how their runs stand among the others of their cells."""
+        if len(variants) < MAX_RANKED:
+            return variants
+        standing = defaultdict(list)
+        for runs in self._usable.values():
+            figures = [(run, measure_of(run, self.asked.measure or run.main_measure or "")) for run in runs]
+            logs = [
+                (run, math.log(one.value) * (-1) ** one.lower_is_better)
+                for run, one in figures
+                if one and one.value > 0
+            ]
+            middle = fmean([log for _, log in logs] or [0])
+            for run, log in logs:
+                standing[run.variant].append(log - middle)
+        return sorted(variants, key=lambda variant: -fmean(standing[variant] or [-math.inf]))[
+            : MAX_RANKED - 1
+        ]
+
+
+def filters_of(query: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The values that pass, by dimension. `workload` and `label` are short for a `filter`."""
+    pairs = [(label_key(key), value or NOT_STATED) for key, value in query.get("label", {}).items()]
+    pairs += [(WORKLOAD, query["workload"])] if query.get("workload") else []
+    filters = defaultdict(list)
+    for key, value in dict.fromkeys([*pairs, *query.get("filter", [])]):
+        filters[key].append(value)
+    return dict(filters)
+
+
+def question_of_view(query: Mapping[str, Any]) -> Question:
+    """In a view, `measure` is the chart's and `judge` the verdict's. A chart's baseline is the page's too."""
+    baseline = dict(query.get("base", ())).get("variant") or query.get("baseline")
+    return Question.of({**query, "baseline": baseline, "measure": query.get("judge")})

@@ -1,0 +1,63 @@
+"""Which runs count, and why the others do not."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+from apps.comparisons.study.cells import cell_of, settings_of, setup_of
+from apps.comparisons.study.results import Result
+
+INCOMPLETE = "incomplete"
+NO_WORK = "did no work"
+COPY = "a copy"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    run_id: int
+    reason: str
+
+
+def unusable(runs: Sequence[Result], strict: bool = False) -> dict[int, str]:
+    """The reasons, by run id.
+
+    A run that is cut off or did no work still counts where its variant has no better run in that cell, unless
+    `strict`. Even then iiBench's do, since the Java version prints no end.
+    """
+    reasons = {run.pk: reason for run in runs if (reason := _fault(run))}
+    doubtful = [
+        run
+        for run in runs
+        if reasons.get(run.pk) in (INCOMPLETE, NO_WORK)
+        and (run.throughput is not None or run.measures)
+        and (not strict or (run.tool == "iibench" and reasons[run.pk] == INCOMPLETE))
+    ]
+    variants = {run.variant for run in doubtful}
+    sound = [run for run in runs if run.pk not in reasons and run.variant in variants]
+    covered = {(_key(run), setup) for run in sound for setup in (None, *setup_of(run).items())}
+    for run in doubtful:
+        # A log that is cut off may state less of its set-up.
+        if not covered.issuperset((_key(run), setup) for setup in (None, *setup_of(run).items())):
+            del reasons[run.pk]
+    return reasons
+
+
+def copies_among(
+    runs: Iterable[Result], side_of: Callable[[Result], Hashable] = lambda _: None
+) -> dict[int, str]:
+    """A copy is not a repeat: on one side, only the first counts. The reasons, by run id."""
+    firsts: dict[Hashable, int] = {}
+    return {run.pk: COPY for run in runs if firsts.setdefault((side_of(run), run.identity), run.pk) != run.pk}
+
+
+def _fault(run: Result) -> str | None:
+    if run.excluded is not None:
+        return f"excluded: {run.excluded}"
+    if run.error:
+        return "failed"
+    if run.throughput == 0 or run.steady_throughput == 0:
+        return NO_WORK
+    return None if run.complete else INCOMPLETE
+
+
+def _key(run: Result) -> Hashable:
+    return run.variant, cell_of(run), frozenset(settings_of(run).items())

@@ -1,0 +1,60 @@
+"""One measure's values in a cell's runs, and the one figure that stands for them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from apps.comparisons.study.measures import STALL_TIME, measure_of
+from apps.comparisons.study.results import Result
+
+# sysbench reads percentiles from 1,024 buckets that span 0.001 to 100,000 ms, and prints two decimals.
+SYSBENCH_BUCKET = math.log(1e8) / 1023
+PRINTED_MS = {"sysbench": 0.01, "pgbench": 0.001}
+
+
+def mean_of(values: Iterable[tuple[Hashable, float]], measure: str = "") -> float:
+    """The geometric mean, in which each occasion counts once. `values` are pairs of the two.
+
+    It is the one mean whose ratios are the ratios' mean. Where a value is zero, as stall time mostly is, the
+    arithmetic mean takes its place.
+    """
+    by_occasion = defaultdict(list)
+    for occasion, value in values:
+        by_occasion[occasion].append(value)
+    groups = list(by_occasion.values())
+    if measure == STALL_TIME or min(map(min, groups)) <= 0 or len({*groups[0]}) == len(groups) == 1:
+        return fmean(map(fmean, groups))
+    return math.exp(fmean(fmean(map(math.log, group)) for group in groups))
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A measure in one unit."""
+
+    measure: str
+    unit: str
+    lower_is_better: bool
+
+    @classmethod
+    def of(cls, measure: str, runs: Iterable[Result]) -> "Gauge | None":
+        for run in runs:
+            if figure := measure_of(run, measure):
+                return cls(measure, figure.unit, figure.lower_is_better)
+        return None
+
+    def read(self, run: Result) -> float | None:
+        figure = measure_of(run, self.measure)
+        return figure.value if figure and figure.unit == self.unit and figure.value >= 0 else None
+
+    def mean(self, runs: Sequence[Result]) -> float | None:
+        values = [(run.occasion, value) for run in runs if (value := self.read(run)) is not None]
+        return mean_of(values, self.measure) if values else None
+
+    def resolution(self, tool: str, typical: float) -> float:
+        """The step, as a share, to which the tool rounds it."""
+        if not self.measure.startswith("latency_"):
+            return 0.0
+        is_bucketed = tool == "sysbench" and self.measure.startswith("latency_p")
+        return min(max(PRINTED_MS.get(tool, 0.0) / typical, SYSBENCH_BUCKET if is_bucketed else 0.0), 1.0)

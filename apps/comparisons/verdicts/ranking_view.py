@@ -1,0 +1,95 @@
+"""What templates/comparisons/ranking.html shows."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from apps.analysis import quantities as say
+from apps.analysis.verdicts.wording import interval, signed
+from apps.comparisons.grouping import grouped
+from apps.comparisons.verdicts.conclusion_model import Conclusion, Ranked
+from apps.comparisons.verdicts.scaling import Peak
+from apps.runs.models import concurrency_text
+
+# The plot spans at least this ratio either way, so that noise does not look like a gap.
+LEAST_REACH = 1.05
+MARGIN_PCT = 4
+LISTED_COLLAPSES = 3
+
+
+def ranking_context(
+    found: Conclusion, colours: Mapping[str, int], address_of: Callable[[str], str]
+) -> dict[str, Any]:
+    ends = [end for one in found.ranking for end in (one.ci_low, one.ci_high) if end]
+    low, high = math.log(min([*ends, 1 / LEAST_REACH])), math.log(max([*ends, LEAST_REACH]))
+
+    def place(ratio: float | None) -> str:
+        return f"{MARGIN_PCT + (100 - 2 * MARGIN_PCT) * (math.log(ratio or 1) - low) / (high - low):.1f}%"
+
+    ranks = grouped(found.ranking, lambda one: one.rank)
+    rows = [
+        {
+            **vars(one),
+            "is_tied": one.rank and len(ranks[one.rank]) > 1,
+            "colour": colours.get(one.variant, 0),
+            "address": None if one.variant == found.baseline else address_of(one.variant),
+            "change": one.ratio and signed(one.ratio),
+            "interval": one.ci_low and interval({"basis": "", **vars(one)}),
+            "plot": [place(ratio) for ratio in (one.ci_low, one.ratio, one.ci_high)],
+            "peak": _peak(one),
+            "collapses": _collapses(one),
+        }
+        for one in found.ranking
+    ]
+    return {
+        "rows": rows,
+        "zero": place(1),
+        "has_peaks": any(row["peak"] for row in rows),
+        "has_collapses": any(row["collapses"] for row in rows),
+        **_winners(found, colours),
+    }
+
+
+def _row(peak: Peak, every: list[Peak]) -> str:
+    has_workloads = len({one.workload for one in every}) > 1
+    return ", ".join(filter(None, [peak.workload if has_workloads else None, peak.setup]))
+
+
+def _peak(one: Ranked) -> str:
+    """Across workloads there is no one peak."""
+    if len({(peak.workload, peak.unit) for peak in one.peaks}) != 1:
+        return ""
+    peak = max(one.peaks, key=lambda peak: peak.value)
+    load = concurrency_text(peak.concurrency, peak.tool) + " and rising" * peak.still_rising
+    return f"{say.rate(peak.value, peak.unit)} at {', '.join(filter(None, [load, _row(peak, one.peaks)]))}"
+
+
+def _collapses(one: Ranked) -> list[str]:
+    falls = sorted((peak for peak in one.peaks if peak.collapses_at), key=lambda peak: -(peak.loss or 0))
+    said = [
+        ", ".join(
+            filter(None, [f"-{say.percent(peak.loss or 0)} at {peak.collapses_at}", _row(peak, one.peaks)])
+        )
+        for peak in falls[:LISTED_COLLAPSES]
+    ]
+    return said + ([f"and {len(falls) - len(said)} more"] if falls[len(said) :] else [])
+
+
+def _winners(found: Conclusion, colours: Mapping[str, int]) -> dict[str, Any]:
+    loads = sorted({one.concurrency or 0 for one in found.winners})
+    rows = grouped(found.winners, lambda one: ", ".join(filter(None, [one.workload, one.setup])))
+    cells = {
+        name: {
+            one.concurrency or 0: {
+                **vars(one),
+                "colour": colours.get(one.variant, 0),
+                "lead": one.ratio and signed(one.ratio),
+            }
+            for one in members
+        }
+        for name, members in rows.items()
+    }
+    return {
+        "loads": loads,
+        "winners": [(name, [row.get(load) for load in loads]) for name, row in cells.items()],
+    }

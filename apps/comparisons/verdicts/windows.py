@@ -1,0 +1,79 @@
+"""Keeps the cut of the warm-up from picking the winner in silence.
+
+Each run counts over its own steady window. The comparison is repeated over the window that a cell's runs
+share, and a call stands only if it holds there too.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import geometric_mean
+from typing import TypeVar
+
+from apps.analysis.comparison import ComparedRun, compare_windows
+from apps.analysis.verdicts.model import Judgement, Overall
+from apps.comparisons.comparability import listed
+from apps.comparisons.study.study import Study
+from apps.comparisons.verdicts.entries import Entry
+
+# Beyond this, reading the series would take too long.
+MAX_INTERVALS = 1_000_000
+
+Called = TypeVar("Called", Judgement, Overall)
+
+
+@dataclass
+class WindowCheck:
+    # By how much the shared window multiplies an entry's ratio.
+    shifts: dict[Entry, float] = field(default_factory=dict)
+    depends_on_cut: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def check_windows(study: Study, entries: Sequence[Entry], titles: tuple[str, str]) -> WindowCheck:
+    """`entries` are those of throughput, and `titles` those of the baseline and the contender."""
+    # A history has too many windows to share one, and the noise that it shows includes theirs.
+    cut = [one for one in entries if (one.pairing.partners or not one.pairing.has_history) and _is_cut(one)]
+    runs = [run for entry in cut for run in (*entry.baseline, *entry.contender)]
+    if sum(run.intervals for run in runs) > MAX_INTERVALS:
+        return WindowCheck(notes=["These runs are too long to check whether their order depends on the cut."])
+    series, check, places = study.throughputs(runs), WindowCheck(), defaultdict(list)
+    for entry in cut:
+        sides = (entry.baseline, entry.contender)
+        windows = compare_windows(
+            [
+                ComparedRun.stored(run, title, series.get(run.pk))
+                for side, title in zip(sides, titles, strict=True)
+                for run in side
+            ]
+        )
+        before, after = (geometric_mean(windows.shifts.get(run.pk, 1) for run in side) for side in sides)
+        check.shifts[entry] = after / before
+        check.depends_on_cut += [entry] * bool(windows.doubts)
+        for note in windows.notes:
+            places[note].append(str(entry.pairing.cell))
+    check.notes = [
+        f"At {listed(where, '; ')}: {note}" if entries[1:] else note for note, where in places.items()
+    ]
+    return check
+
+
+def allowing_for(judged: Called, shift: float, threshold: float) -> Called:
+    """With an interval that holds the shared window's ratio too, and no call that this ratio contradicts."""
+    other = judged.ratio * shift
+    agrees = (other - 1) * (judged.ratio - 1) > 0 and abs(other - 1) > threshold
+    holds = abs(other - 1) <= threshold if judged.verdict == "unchanged" else agrees
+    return replace(
+        judged,
+        ci_low=min(judged.ci_low, other),
+        ci_high=max(judged.ci_high, other),
+        verdict=judged.verdict if holds else "inconclusive",
+    )
+
+
+def _is_cut(entry: Entry) -> bool:
+    steadies = [run.steady for run in (*entry.baseline, *entry.contender)]
+    windows = {steady and (steady["start_s"], steady["end_s"]) for steady in steadies}
+    return len(windows) > 1 or any(
+        steady and (steady["warmup_s"] or not steady["reached"]) for steady in steadies
+    )
