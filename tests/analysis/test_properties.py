@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.analysis.analyse import analyse
-from apps.analysis.comparison import ComparedRun, compare
+from apps.analysis.comparison import ComparedRun, compare_windows
 from apps.analysis.model import Adjustments, Trace
 from benchmarks import stall_simulator as simulator
 
@@ -104,9 +104,8 @@ def test_any_run_gives_plain_finite_values_within_its_bounds(run, start_s, end_s
 @repeatable
 @given(st.lists(odd_traces(), max_size=3))
 def test_any_runs_compare_to_values_within_their_own_range(traces):
-    comparison = compare(
-        [ComparedRun(at, str(at), run, analyse(run).steady) for at, run in enumerate(traces)]
-    )
-    for at, value in comparison.values.items():
-        assert 0 <= value <= np.nanmax(traces[at].throughput) * (1 + 1e-6)
+    runs = [ComparedRun(at, str(at), run, analyse(run).steady) for at, run in enumerate(traces)]
+    comparison = compare_windows(runs, with_intervals=True)
+    for at, shift in comparison.shifts.items():
+        assert 0 < shift * runs[at].steady.throughput <= np.nanmax(traces[at].throughput) * (1 + 1e-6)
     assert all(np.isfinite(rates).all() for rates in comparison.intervals.values())
