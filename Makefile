@@ -2,9 +2,9 @@ PYTHON ?= python3
 FUZZ_SECONDS ?= 600
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest
 
-.PHONY: run install test bench faults fuzz installs lint dev lock
+.PHONY: run install test test-sqlite test-postgresql bench faults fuzz installs lint dev lock
 
 # Options for the server go in ARGS: make run ARGS="--port 8001"
 run: install
@@ -15,8 +15,14 @@ install: .venv/.installed static/vendor
 
 test: dev node_modules/.package-lock.json
 	@tests/install-programs.sh
-	$(PYTEST) $(ARGS)
-	TEST_DATABASE=postgresql $(PYTEST) $(ARGS)
+	@$(MAKE) --no-print-directory --jobs 2 --output-sync test-sqlite test-postgresql
+
+# Its tests of whole installations mostly wait, which leaves room for the other pass.
+test-sqlite:
+	$(PYTEST) --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-postgresql:
+	TEST_DATABASE=postgresql $(PYTEST) -p no:cacheprovider $(ARGS)
 
 bench: dev
 	@tests/install-programs.sh benchmarks/programs.txt
