@@ -10,6 +10,8 @@ from tests.comparisons.figures import add_csv, exported, figure, points
 from tests.support.logs import rates, sysbench_log
 from tests.support.results import Results, night
 
+pytestmark = pytest.mark.any_database
+
 
 def ask(api, route, **query):
     reply = api.get(f"experiments/study/{route}/", **query)

@@ -5,6 +5,8 @@ from apps.comparisons.study.labels import is_setting
 from tests.comparisons.figures import add_csv, exported, figure
 from tests.support.logs import rates, sysbench_log
 
+pytestmark = pytest.mark.any_database
+
 LOADS = (1, 4, 16, 64, 128, 256)
 
 
