@@ -19,7 +19,7 @@ test: dev node_modules/.package-lock.json
 
 # Its tests of whole installations mostly wait, which leaves room for the other pass.
 test-sqlite:
-	$(PYTEST) --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-postgresql:
 	TEST_DATABASE=postgresql $(PYTEST) -p no:cacheprovider $(ARGS)

@@ -10,6 +10,8 @@ from tests.support import studies
 from tests.support.logs import REAL_PGBENCH, iibench_log, rates, sysbench_log
 from tests.support.programs import ROOT
 
+pytestmark = pytest.mark.any_database
+
 FIXTURES = ROOT / "tests/fixtures"
 VIEWS = 60
 

@@ -5,6 +5,8 @@ from apps.comparisons.figures.curves import Curve, band, ratio, thinned
 from tests.comparisons.figures import figure
 from tests.support.logs import iibench_log, rates, sysbench_log
 
+pytestmark = pytest.mark.any_database
+
 
 def curve(values, step=1.0):
     return Curve(0.0, step * np.arange(1.0, len(values) + 1), np.array(values, float))

@@ -257,7 +257,7 @@ def test_a_window_can_be_extended_and_cancelled_after_its_hosts_are_renamed_or_d
     operator.delete("hosts/db2/")
     operator.extend(window, extend_by="1h")
     clock.run()
-    assert (operator.state(window), [row.host for row in opsview.ours()]) == ("active", ["db1", "db2"])
+    assert (operator.state(window), sorted(row.host for row in opsview.ours())) == ("active", ["db1", "db2"])
     operator.post("downtimes/cancel/", {"hosts": ["db2"]})
     clock.run()
     assert opsview.holds_nothing_of_ours()

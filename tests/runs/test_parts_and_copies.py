@@ -12,6 +12,8 @@ from tests.runs.test_identity import HEAD, PATTERN, folder, log, stored, upload
 from tests.support.logs import rates, sysbench_log
 from tests.support.programs import ROOT
 
+pytestmark = pytest.mark.any_database
+
 CUT, WHOLE = log(1, seconds=10, finished=False), log(1)
 ROWS = "A,8,1455.31\nA,16,2455.87\nB,8,1200.45\nB,16,1990.12\n"
 

@@ -6,6 +6,8 @@ from tests.comparisons.figures import figure
 from tests.formats.uploads import tarred
 from tests.support.logs import rates, sysbench_log
 
+pytestmark = pytest.mark.any_database
+
 LEVELS = {"main": 1000, "new": 990}
 HEADER = sysbench_log([], finished=False)
 

@@ -7,6 +7,8 @@ from apps.history.models import ChangePoint
 from apps.runs.models import Run, Upload
 from tests.support.results import night
 
+pytestmark = pytest.mark.any_database
+
 LOADS = (4, 16)
 
 

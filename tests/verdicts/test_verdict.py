@@ -3,6 +3,8 @@ import pytest
 from apps.runs.models import Run
 from tests.support.logs import rates, sysbench_log
 
+pytestmark = pytest.mark.any_database
+
 LOADS = (1, 4, 8, 16, 32, 64)
 
 
