@@ -17,7 +17,7 @@ from apps.analysis.model import Adjustments, Analysis, Finding, Steady, Trace
 from apps.formats.tables.units import period_s
 
 # Raise it with any change that alters a result, so that stored runs are analysed again.
-ANALYSIS_VERSION = 4
+ANALYSIS_VERSION = 5
 
 UNADJUSTED = Adjustments()
 EMPTY_CUT = "The chosen cut leaves no intervals, so it is ignored."

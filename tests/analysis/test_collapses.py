@@ -48,7 +48,7 @@ def test_a_lasting_fall_is_one_finding_and_no_all_clear(interval_s, fall_s):
 
 def test_a_lasting_rise_keeps_its_all_clear():
     analysis = analyse(trace(lowered(noisy(600), (0, 150), to=0.3)))
-    assert (kinds(analysis), analysis.stability.lasting_fall) == (["shift"], None)
+    assert (kinds(analysis), analysis.stability.lasting_fall) == (["warmup", "shift"], None)
     assert "no stall seen" in analysis.sentence
 
 

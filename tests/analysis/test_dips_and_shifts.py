@@ -32,11 +32,25 @@ def test_sensitivity_moves_the_line_for_dips():
     assert found == [0, 1, 2]
 
 
-@pytest.mark.parametrize("factor", [0.3, 0.75, 3.0])
+@pytest.mark.parametrize("factor", [0.3, 0.75, 1.6])
 def test_a_lasting_move_is_a_shift_with_both_levels(factor):
     (shift,) = analyse(trace(lowered(noisy(1000), (333, 1000), to=factor))).findings
     assert (shift.kind, shift.start_s) == ("shift", 333)
     assert (shift.level, shift.level_after) == pytest.approx((1000, 1000 * factor), rel=0.03)
+
+
+@pytest.mark.parametrize("at", [200, 600])
+def test_a_start_at_under_half_speed_is_a_warm_up_that_ends_in_a_shift(at):
+    analysis = analyse(trace(lowered(noisy(1000), (0, at), to=0.35)))
+    assert (spans(analysis, "warmup"), spans(analysis, "shift")) == ([(0, at)], [(at, at + 1)])
+    assert analysis.steady.throughput == pytest.approx(1000, rel=0.01)
+    assert "of warm-up (which ends in a step up from 3" in analysis.sentence
+
+
+@pytest.mark.parametrize("slow", [[(0, 850)], [(0, 300), (700, 1000)]])
+def test_a_slow_start_stays_in_unless_the_higher_level_lasts(slow):
+    analysis = analyse(trace(lowered(noisy(1000), *slow, to=0.35)))
+    assert analysis.steady.start_s == 0
 
 
 def test_a_stall_into_a_lower_level_is_a_stall_and_a_shift():

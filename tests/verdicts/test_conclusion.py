@@ -86,7 +86,17 @@ def test_the_sentence_leads_with_the_result_and_not_with_a_missing_cell(results,
     results.add("new", 1300, loads=LOADS[:-1])
     sentence = verdict()["sentence"]
     assert sentence.startswith("new is 30% faster than main")
-    assert sentence.endswith("new has no usable run at 256 threads.")
+    assert sentence.endswith("new has no run at 256 threads.")
+
+
+def test_cells_that_were_never_run_are_one_problem(results, verdict):
+    results.add("main", loads=(1, 2, 4, 8))
+    results.add("new", 1300, loads=(1, 2))
+    reply = verdict()
+    assert reply["problems"] == [
+        "The contender has no run in 2 of the baseline's 4 cells: 4 threads and 8 threads."
+    ]
+    assert reply["unshared_cells"] == 2
 
 
 def test_a_lone_pair_is_cautious_until_it_is_given_the_noise(results, verdict):

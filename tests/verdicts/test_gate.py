@@ -75,7 +75,7 @@ def test_limits_hold_in_every_cell_and_need_no_baseline(results, gate, limit, ex
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
-        ({"repeats": 0}, "no usable run at 16 threads"),
+        ({"repeats": 0}, "no run at 16 threads"),
         ({"error": "Lost connection", "complete": False}, "failed: Lost connection"),
         ({"complete": False}, "is incomplete"),
         ({"level": 0}, "did no work"),

@@ -13,7 +13,7 @@ from apps.analysis.findings.ending import fallen_from, find_ending
 from apps.analysis.findings.latency import find_latency_episodes
 from apps.analysis.findings.level import Level
 from apps.analysis.findings.outline import Outline
-from apps.analysis.findings.settling import find_warmup, swings
+from apps.analysis.findings.settling import ends_cold_start, find_warmup, swings
 from apps.analysis.findings.shifts import (
     Shift,
     absorb_dips,
@@ -82,7 +82,11 @@ def detect(trace: Trace, intervals: Intervals, thresholds: Thresholds) -> Detect
     whole_level = np.concatenate((level.rate, np.full(len(intervals) - len(body), last_level)))
     findings = _measured("stall", Stretches.where(stalled), body, stall_level)
     findings += _measured("dip", dips[dips.first >= warm], body, dip_level)
-    findings += [_shift(shift, body) for shift in shifts if shift.position > warm]
+    findings += [
+        _shift(shift, body)
+        for shift in shifts
+        if shift.position > warm or (shift.position == warm and ends_cold_start(outline, shift))
+    ]
     healthy = ~(stalled | dips.mask(len(body)))
     healthy[:warm] = False
     findings += find_latency_episodes(trace, body, healthy, chance, thresholds)

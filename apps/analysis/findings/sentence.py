@@ -21,13 +21,16 @@ def describe(
     standing = [finding for finding in findings if not finding.dismissed]
     within = [f for f in standing if f.end_s > steady.start_s and f.start_s < steady.end_s]
     shifts = [f for f in within if f.kind == "shift" and f.start_s > steady.start_s]
+    cold = next(
+        (f.level for f in within if f.kind == "shift" and f.start_s == steady.start_s and not f.depth), None
+    )
     stalls = [f for f in standing if f.kind == "stall"]
     dips = [f for f in within if f.kind == "dip"]
     calm = not (shifts or stalls or dips) and (stability.cv or 0) < 0.1
     # Beside stalls, dips are worth the words only when there are more of them, or they cost more.
     tell_dips = len(dips) > len(stalls) or sum(f.lost_work for f in dips) > sum(f.lost_work for f in stalls)
     clauses = [
-        _level(trace, intervals, steady, unrest, calm),
+        _level(trace, intervals, steady, unrest, calm, cold),
         _shifts(shifts, stability, trace.unit),
         _stalls(stalls, rhythms, steady, stability),
         _final_stall(stalls),
@@ -72,9 +75,14 @@ def _dismissed(findings: list[Finding], steady: Steady) -> str:
     return f", leaving out {' and '.join(parts)}" if parts else ""
 
 
-def _level(trace: Trace, intervals: Intervals, steady: Steady, unrest: Unrest | None, calm: bool) -> str:
+def _level(
+    trace: Trace, intervals: Intervals, steady: Steady, unrest: Unrest | None, calm: bool, cold: float | None
+) -> str:
+    """Says the run's level. `cold` is its throughput just before the step that ended its warm-up."""
     throughput = say.rate(steady.throughput, trace.unit)
     after = f" after {say.moment(steady.warmup_s)} of warm-up" if steady.warmup_s else ""
+    if after and cold:
+        after += f" (which ends in a step up from {say.rate(cold, trace.unit)})"
     if unrest is None:
         return f"{'Held' if calm else 'Averaged'} {throughput}{after}"
     first, second = (

@@ -48,9 +48,9 @@ def find_warmup(outline: Outline, rate: Column, shifts: list[Shift]) -> int:
         points = max(points, _climb(values[: 2 * peak + NEAR]))
     if shifts:
         shift = shifts[0]
-        if values[: shift.point].max() < STOPPED * shift.after:
+        if values[: shift.point].max() < STOPPED * shift.after or ends_cold_start(outline, shift):
             return shift.position
-        # Unless it is idle, a plateau that ends in a step is a level of its own, not a warm-up.
+        # Any other plateau that ends in a step is a level of its own, not a warm-up.
         early = _climb(values[: shift.point])
         stepped = shift.after > shift.before and points >= shift.point - NEAR
         points = early if stepped else max(points, early)
@@ -64,6 +64,19 @@ def find_warmup(outline: Outline, rate: Column, shifts: list[Shift]) -> int:
     if closer and rate[: max(closer // 4, 1)].mean() < np.quantile(rate[later], RARE):
         return closer
     return position
+
+
+def ends_cold_start(outline: Outline, shift: Shift) -> bool:
+    """Returns whether the run works at under half speed until the shift, and at full speed from then on.
+
+    A cache that fills or a backlog that clears looks like this, and a mean of both levels describes neither.
+    """
+    cold, warm = outline.values[: shift.point], outline.values[shift.point :]
+    if len(warm) < max(len(outline.values) / 4, PARTS) or cold.max() < STOPPED * shift.after:
+        return False
+    level = float(np.median(warm))
+    holds = min(np.median(part) for part in np.array_split(warm, PARTS)) > (1 - SWING) * level
+    return bool(holds and np.median(cold) < STALLED * level and np.quantile(cold, 0.9) < (1 - SWING) * level)
 
 
 def find_head_start(outline: Outline) -> int:

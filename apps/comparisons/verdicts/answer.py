@@ -70,6 +70,7 @@ def _answer(study: Study, comparison: Comparison) -> Answer:
         overall=judged.overall,
         by=judged.by,
         cells=judged.cells,
+        unshared_cells=len(comparison.pairs.every) - len(pairings),
         failures=judged.failures,
         problems=problems,
         unlike=sorted({name for pairing in pairings for name in pairing.unlike}),

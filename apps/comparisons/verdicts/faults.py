@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from apps.comparisons.comparability import listed
 from apps.comparisons.grouping import grouped
-from apps.comparisons.study.cells import HARDWARE, Cell, cell_of, settings_of, traits_of
+from apps.comparisons.study.cells import HARDWARE, Cell, Traits, cell_of, settings_of, setup_of, traits_of
 from apps.comparisons.study.pairing import Pairing
 from apps.comparisons.study.results import Result
 from apps.comparisons.study.sides import Sides
@@ -67,7 +68,7 @@ def _is_leftover(run: Result, usable: Iterable[Result]) -> bool:
 
 
 def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:
-    """Those that the baseline ran beside the contender, or else lately."""
+    """Returns sentences on the cells that the contender lacks, if the baseline ran them with it or lately."""
     batches = {run.batch for run in sides.contender} - {None}
     current = [run for run in sides.candidates if run.batch in batches]
     if not current:
@@ -77,18 +78,38 @@ def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:
     # The baseline's runs on other machines are no cell that the contender lacks.
     ran = {_without_hardware(pairing.cell) for pairing in pairings if pairing.contender}
     elsewise = {(cell.workload, cell.concurrency, cell.traits): cell for cell in ran}
-    return [
-        _missing(
-            pairing.cell, elsewise.get((pairing.cell.workload, pairing.cell.concurrency, pairing.cell.traits))
-        )
-        for pairing in pairings
-        if _without_hardware(pairing.cell) not in ran and any(run.pk in ids for run in pairing.candidates)
-    ]
+    tried = grouped(sides.contender, cell_of)
+    unusable, unlike, never_run = [], [], []
+    for pairing in pairings:
+        cell = pairing.cell
+        if _without_hardware(cell) in ran or not any(run.pk in ids for run in pairing.candidates):
+            continue
+        if instead := elsewise.get((cell.workload, cell.concurrency, cell.traits)):
+            unlike.append(_not_comparable(cell, instead))
+        elif any(_fits(cell.traits, run) for run in tried.get(cell._replace(traits=()), ())):
+            unusable.append(f"The contender has no usable run at {cell}.")
+        else:
+            never_run.append(str(cell))
+    return [*unusable, *unlike, *([_never_run(never_run, pairings)] if never_run else [])]
 
 
-def _missing(cell: Cell, instead: Cell | None) -> str:
-    if instead is None:
-        return f"The contender has no usable run at {cell}."
+def _fits(traits: Traits, run: Result) -> bool:
+    stated = settings_of(run) | setup_of(run)
+    return all(stated.get(name, value) == value for name, value in traits)
+
+
+def _never_run(cells: Sequence[str], pairings: Sequence[Pairing]) -> str:
+    of_baseline = [pairing for pairing in pairings if pairing.candidates]
+    lacking = sum(not pairing.contender for pairing in of_baseline)
+    if len(cells) == 1:
+        more = f", or in {lacking - 1:,} more of the baseline's cells" if lacking > 1 else ""
+        return f"The contender has no run at {cells[0]}{more}."
+    share = f"{lacking:,} of the baseline's {len(of_baseline):,} cells"
+    which = f": {listed(cells, '; ')}" if lacking == len(cells) else f", such as {cells[0]}"
+    return f"The contender has no run in {share}{which}."
+
+
+def _not_comparable(cell: Cell, instead: Cell) -> str:
     ours, theirs = (
         one.unit or "no rate" if instead.tool == cell.tool else one.tool for one in (instead, cell)
     )

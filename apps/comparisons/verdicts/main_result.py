@@ -19,6 +19,7 @@ from apps.comparisons.verdicts.phrases import (
     points,
     seems_so,
     signed,
+    signed_interval,
     size,
     verb,
 )
@@ -190,8 +191,7 @@ class MainResult:
 
     def _overall_figure(self) -> str:
         overall = self.overall
-        ends = f"{signed(overall.ci_low, 0.03)} to {signed(overall.ci_high, 0.03)}"
-        return f"{signed(overall.ratio)} ({VAGUE if is_vague(overall) else ends})"
+        return f"{signed(overall.ratio)} ({VAGUE if is_vague(overall) else signed_interval(overall)})"
 
     def _place(self, cell: CellVerdict) -> str:
         if cell.measure == self.overall.measure:

@@ -96,6 +96,8 @@ class Answer:
     overall: OverallVerdict | None
     by: list[Subset]
     cells: list[CellVerdict]
+    # How many cells only one of the sides has.
+    unshared_cells: int
     # Cells in which clearly more of the contender's transactions failed. They make it a regression.
     failures: list[CellVerdict]
     # Why part of the contender could not be judged. With any, `verdict` calls only a regression.

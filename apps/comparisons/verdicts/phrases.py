@@ -58,6 +58,14 @@ def signed(ratio: float, finer_below: float = 0.0995) -> str:
     return f"{'' if text == '0' else '+' if ratio > 1 else MINUS}{text}%"
 
 
+def signed_interval(estimate: Estimate) -> str:
+    """Returns both ends in one form: as signed percentages, or as multiples where the upper one is large."""
+    ends = (estimate.ci_low, estimate.ci_high)
+    if estimate.ci_high >= TIMES_FROM:
+        return " to ".join(f"{say.number(end, 2)}\N{MULTIPLICATION SIGN}" for end in ends)
+    return " to ".join(signed(end, 0.03) for end in ends)
+
+
 def interval(estimate: Estimate) -> str:
     """To follow a size: "5 to 10%", "5.7 to 9.8 times", or with signs where it holds zero."""
     ends = (estimate.ci_low, estimate.ci_high)
@@ -66,7 +74,7 @@ def interval(estimate: Estimate) -> str:
     if estimate.ratio >= TIMES_FROM:
         return " to ".join(dict.fromkeys(say.number(end, 2) for end in ends)) + " times"
     if ends[0] <= 1 <= ends[1]:
-        return " to ".join(signed(end, 0.03) for end in ends)
+        return signed_interval(estimate)
     return " to ".join(dict.fromkeys(points(gap, 0.03) for gap in sorted(abs(end - 1) for end in ends))) + "%"
 
 

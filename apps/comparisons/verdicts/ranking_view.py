@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from apps.analysis import quantities as say
@@ -38,7 +39,10 @@ def ranking_context(
             f"and half of them {signed(one.q1)} to {signed(one.q3)}"
         }
 
-    ranks = grouped(found.ranking, lambda one: one.rank)
+    # A variant that holds only copies takes no place among the others.
+    originals = [one for one in found.ranking if not one.copy_of]
+    ranks = grouped(originals, lambda one: one.rank)
+    copies = [replace(one, rank=None) for one in found.ranking if one.copy_of]
     rows = [
         {
             **vars(one),
@@ -53,7 +57,7 @@ def ranking_context(
             "peak": _peak(one),
             "collapses": _collapses(one),
         }
-        for one in found.ranking
+        for one in (*originals, *copies)
     ]
     return {
         "rows": rows,

@@ -124,7 +124,7 @@ def _asides(answer: Answer, main: Claim | None) -> Iterator[Aside]:
             # With a fixed number of clients, latency follows throughput, and that is no news.
             if main and not (is_stalls or cells[0].main) and main.headline in (verdict, "mixed"):
                 continue
-            text = (_stalls if is_stalls else _change)(called, cells, other)
+            text = _stalls(called, cells, answer) if is_stalls else _change(called, cells, other)
             yield Aside(verdict, text, bool(proven), is_stalls)
         yield from _of_operations(answer, main, verdict)
 
@@ -182,14 +182,16 @@ def _where(called: Cells, cells: Cells) -> str:
     return f" {in_cells(len(called), len(cells))}" if called[1:] else f" at {called[0].place}"
 
 
-def _stalls(called: Cells, cells: Cells, other: str) -> str:
+def _stalls(called: Cells, cells: Cells, answer: Answer) -> str:
     told = cells if 2 * len(called) >= len(cells) else called
     after, before = (fmean(getattr(cell, side) for cell in told) for side in ("contender", "baseline"))
     ours, theirs = (
         f"stalls {_share(share)} of the time" if share else "never stalls" for share in (after, before)
     )
     where = _where(told, cells)
-    return f"{ours}{where}; {other} {theirs}{' there' if where else ''}"
+    if not where and answer.unshared_cells:
+        where = f" in the {f'{len(cells):,} cells' if cells[1:] else 'one cell'} that both ran"
+    return f"{ours}{where}; {answer.baseline.title} {theirs}{' there' if where else ''}"
 
 
 def _change(called: Cells, cells: Cells, other: str) -> str:
