@@ -8,7 +8,7 @@ from typing import NamedTuple
 from apps.comparisons.dimensions import NOT_STATED, size_of
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import is_rate_limited
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import Result, once_per_run
 from apps.comparisons.study.steps import step_of
 from apps.formats.names.label_kinds import is_setting, is_version
 from apps.formats.ordering import natural_key
@@ -53,15 +53,18 @@ class Cell(NamedTuple):
         )
 
 
+@once_per_run
 def cell_of(run: Result) -> Cell:
     """Without traits, which depend on what is swept."""
     return Cell(run.workload, run.tool, run.throughput_unit or "", run.concurrency)
 
 
+@once_per_run
 def settings_of(run: Result) -> dict[str, str]:
     return {name: value for name, value in run.labels.items() if name != HARDWARE and is_setting(name, value)}
 
 
+@once_per_run
 def setup_of(run: Result) -> dict[str, str]:
     """The options that change how much work a transaction is, or what does the work."""
     own = facts_of(run.tool).setup
@@ -160,6 +163,8 @@ def full_cell(
     run: Result, labels: Sequence[str], apart: Mapping[Cell, list[str]], options: Mapping[Cell, list[str]]
 ) -> Cell:
     cell = cell_of(run)
+    if not (labels or options.get(cell)):
+        return cell
     swept = [name for name in labels if name not in apart.get(cell, ())]
     return cell._replace(traits=traits_of(run, swept, options.get(cell, ())))
 

@@ -59,7 +59,14 @@ DERIVED = {
 
 
 def measure_of(run: Result, name: str) -> Measure | None:
-    """Latencies are named as their series columns are."""
+    """Returns the run's value for a measure. Latencies are named as their series columns are."""
+    if name not in run.memo:
+        run.memo[name] = _read(run, name)
+    found: Measure | None = run.memo[name]
+    return found
+
+
+def _read(run: Result, name: str) -> Measure | None:
     if (derived := DERIVED.get(name)) and (value := derived.read(run)) is not None:
         return Measure(value, derived.unit or run.throughput_unit or "", derived.lower_is_better)
     if name.startswith("latency_") and name.endswith("_ms") and name[8:-3] in run.latency_ms:

@@ -83,10 +83,11 @@ class Pairing:
 
     def in_occasions(self, runs: Iterable[Result]) -> list[Result]:
         """The runs, with the occasions by which this cell's mean is weighted."""
-        marked = []
-        for run in runs:
-            marked.append(run if run.occasion == self.batch_of(run) else copy.copy(run))
-            marked[-1].occasion = self.batch_of(run)
+        marked = list(runs)
+        for at, run in enumerate(marked):
+            if run.occasion != (batch := self.batch_of(run)):
+                marked[at] = copy.copy(run)
+                marked[at].occasion = batch
         return marked
 
     @cached_property

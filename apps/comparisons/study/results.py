@@ -1,9 +1,11 @@
 """The record of a run that comparisons need. Model instances would take longer to load than to compare."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
 
 import orjson
 from django.db.models import QuerySet, TextField
@@ -13,6 +15,8 @@ from django.urls import reverse
 from apps.comparisons.study.operations import by_name
 from apps.formats.disclosure.screen import Screen
 from apps.runs.models import Experiment, Run, concurrency_text
+
+Value = TypeVar("Value")
 
 COMMIT = "commit"
 PLAIN = (
@@ -85,6 +89,8 @@ class Result:
     side: str = field(init=False)
     # Runs of one occasion share a batch effect, so each occasion counts once in a cell's mean.
     occasion: str | None = field(init=False)
+    # What has been worked out from the fields above. A page asks for each many times.
+    memo: dict[object, Any] = field(init=False, default_factory=dict)
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
@@ -92,6 +98,19 @@ class Result:
     @property
     def concurrency_text(self) -> str:
         return concurrency_text(self.concurrency, self.tool)
+
+
+def once_per_run(work_out: Callable[[Result], Value]) -> Callable[[Result], Value]:
+    """Keeps a function's result with the run. Callers must not change it."""
+
+    @wraps(work_out)
+    def kept(run: Result) -> Value:
+        if work_out not in run.memo:
+            run.memo[work_out] = work_out(run)
+        value: Value = run.memo[work_out]
+        return value
+
+    return kept
 
 
 def load_results(runs: QuerySet[Run], screen: Screen, *experiments: Experiment) -> list[Result]:
