@@ -1,1 +1,1 @@
-"""Users of the HTTP API, and the terminal output that they share. Uses no Django."""
+"""The command line's clients of the HTTP API, and their terminal output. Uses no Django."""

@@ -13,13 +13,13 @@ from apps.collectors.registry import open_probe
 
 
 def default_spool_folder(api: Api, host: str) -> Path:
-    """One for each server and host, so that waiting samples never go to another."""
+    """Returns a folder for this server and host, so that waiting samples never go to another."""
     state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
     return state / "benchhub/agent" / hashlib.sha256(f"{api.address} {host}".encode()).hexdigest()[:16]
 
 
 def run_agent(api: Api, host: str, interval_s: float, spool_folder: Path, spool_bytes: int) -> None:
-    """Until it is interrupted."""
+    """Reads /proc every interval and sends the samples, until it is interrupted."""
     with locked_spool(spool_folder, spool_bytes) as spool, Courier(api, host, interval_s, spool) as courier:
         probe, due_at = open_probe("proc://"), time.monotonic()
         while True:

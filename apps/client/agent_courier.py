@@ -1,4 +1,4 @@
-"""Delivers the agent's samples on a thread of its own, so that a slow server never delays a reading."""
+"""Sends the agent's samples on a thread of its own, so that a slow server never delays a reading."""
 
 import logging
 import threading
@@ -19,7 +19,7 @@ NEVER_ACCEPTABLE = (400, 413)
 
 
 class Courier:
-    """While the server keeps up, samples go straight to it and the disk is left alone."""
+    """Sends each sample straight to the server, and spools it only while the server is slow or down."""
 
     def __init__(self, api: Api, host: str, interval_s: float, spool: Spool) -> None:
         self._api = api
@@ -81,12 +81,13 @@ class Courier:
         return is_delivered
 
     def _put_down(self, is_delivered: bool) -> None:
+        """Clears the sample being sent, and spools it if it was not delivered."""
         if self._in_hand and not is_delivered:
             self._spool.add(*self._in_hand)
         self._in_hand = None
 
     def _send(self, interval_s: float, samples: list[dict[str, Any]]) -> bool:
-        """Whether they are done with."""
+        """Posts the samples. Returns False if they must be sent again later."""
         path = f"hosts/{quote(self._host, safe='')}/samples/"
         try:
             reply = self._api.call(

@@ -1,4 +1,4 @@
-"""Samples that wait on disk for the server: lines of JSON in numbered files, each one request's worth."""
+"""Keeps the agent's unsent samples on disk, as lines of JSON in numbered files, one file a request."""
 
 import fcntl
 import json
@@ -18,6 +18,8 @@ MAX_BATCH_BYTES = 256 * 1024
 
 
 class SpoolError(Exception):
+    """The spool's folder cannot be used."""
+
     pass
 
 
@@ -29,7 +31,7 @@ class Batch:
 
 
 class Spool:
-    """Safe to share between threads. When it is full, the oldest samples go."""
+    """A queue of samples on disk, which drops the oldest when it is full. Safe to share between threads."""
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder = folder
@@ -103,6 +105,7 @@ class Spool:
 
 @contextmanager
 def locked_spool(folder: Path, max_bytes: int) -> Iterator[Spool]:
+    """Opens the spool for this agent alone. Raises SpoolError."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = (folder / "agent.lock").open("w")

@@ -15,11 +15,13 @@ CLIENT_ERRORS = tuple(status for status in range(400, 500) if status not in (408
 
 
 class ApiError(Exception):
+    """A request failed. The text is for the user."""
+
     pass
 
 
 class Refused(ApiError):
-    """The server has answered, and would answer the same again."""
+    """The server refused the request, and would refuse it again."""
 
 
 class Api:
@@ -45,7 +47,7 @@ class Api:
         return cls(os.environ.get("BENCHHUB_URL") or DEFAULT_URL, token)
 
     def call(self, method: str, path: str, accept: tuple[int, ...] = (), **request: Any) -> dict[str, Any]:
-        """The reply's JSON. Raises ApiError for any status but 2xx and those in `accept`."""
+        """Returns the reply's JSON. Raises ApiError for any status but 2xx and those in `accept`."""
         try:
             response = self._client.request(method, path, **request)
         except httpx.HTTPError as error:
@@ -61,7 +63,7 @@ class Api:
 
 
 def ask(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
-    """Raises Refused if trying again cannot help, and otherwise ApiError."""
+    """Sends a request once. Raises Refused if trying again cannot help, and otherwise ApiError."""
     reply = api.call(method, path, accept=CLIENT_ERRORS, **{"timeout": ASK_TIMEOUT_S, **request})
     if "detail" in reply:
         raise Refused(reply["detail"])
@@ -69,7 +71,7 @@ def ask(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
 
 
 def insist(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
-    """Only for requests that are safe to repeat."""
+    """Sends a request, and retries while the server is down. The request must be safe to repeat."""
     for pause_s in RETRY_PAUSES_S:
         try:
             return ask(api, method, path, **request)
@@ -81,4 +83,5 @@ def insist(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
 
 
 def given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the fields that have a value."""
     return {name: value for name, value in fields.items() if value not in (None, ())}

@@ -11,7 +11,7 @@ MOVEMENTS = 5
 
 
 def cause_lines(run: Mapping[str, Any]) -> Iterator[str]:
-    """Nothing for a run without telemetry."""
+    """Yields lines on each telemetry clock and each finding's causes, or none without telemetry."""
     telemetry = run["telemetry"]
     for clock in telemetry["clocks"]:
         yield f"Telemetry {clock['name']}, offset {clock['offset_s']:+g} s. {clock_sentence(clock)}"

@@ -1,4 +1,4 @@
-"""Downtime windows, through the API."""
+"""Creates, extends, cancels and lists downtime windows through the API."""
 
 import time
 import uuid
@@ -52,13 +52,14 @@ def is_confirmed(window: Window) -> bool:
 
 
 def is_settled(window: Window) -> bool:
+    """Returns whether the window is confirmed or over, so that there is nothing left to wait for."""
     return is_confirmed(window) or window["state"] in ("ended", "cancelled", "failed")
 
 
 def wait_until_settled(
     api: Api, window: Window, timeout_s: float, meanwhile: Callable[[], None] = lambda: None
 ) -> Window:
-    """The window as last seen. The server may be away for part of the time."""
+    """Polls the window until it settles or time is up, and returns it. Outlasts a server's restart."""
     deadline = time.monotonic() + timeout_s
     while not is_settled(window) and time.monotonic() < deadline:
         time.sleep(LOOK_EVERY_S)
@@ -73,5 +74,6 @@ def wait_until_settled(
 
 
 def standing(window: Window) -> str:
+    """Returns a sentence on the state of a window that is not confirmed."""
     state = "not yet extended" if window["state"] in ("scheduled", "active") else window["state"]
     return f"Window {window['id']} is {state}. {window['reason']}".strip()

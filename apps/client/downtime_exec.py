@@ -18,7 +18,7 @@ RETRY_WINDOW_S = 30
 
 
 class Lease:
-    """A short window, pushed on again and again. If this process is killed, it runs out by itself."""
+    """A short downtime window that is extended repeatedly, and so expires if this process is killed."""
 
     def __init__(self, api: Api, fields: Mapping[str, Any], length: str, warn: Warn) -> None:
         self._api, self._fields, self._length, self._warn = api, fields, length, warn
@@ -40,6 +40,7 @@ class Lease:
         self._renewed_at = time.time()
 
     def keep(self) -> None:
+        """Extends the window when that is due, or tries again to create it. Call it often."""
         now = time.time()
         if not self.window:
             if abs(now - self._tried_at) >= RETRY_WINDOW_S:
@@ -95,7 +96,10 @@ def held_window(
     warn: Warn,
     anyway: bool = False,
 ) -> Iterator[Lease]:
-    """Raises Interrupted on a signal. With no active window in time, raises ApiError unless `anyway`."""
+    """Keeps a window active for the length of the block.
+
+    Raises Interrupted on a signal, and ApiError if no window is active in time, unless `anyway`.
+    """
     lease = Lease(api, fields, length, warn)
 
     def meanwhile() -> None:
@@ -127,7 +131,10 @@ def _go_on_without(problem: str, anyway: bool, warn: Warn) -> None:
 def run_in_downtime(
     command: Sequence[str], fields: Mapping[str, Any], length: str, timeout_s: float, warn: Warn, anyway: bool
 ) -> int:
-    """The command's exit code. With no window in time, raises ApiError instead, unless `anyway`."""
+    """Runs the command in a window and returns its exit code.
+
+    Raises ApiError if no window is active in time, unless `anyway`.
+    """
     if code := missing_program(command[0], warn):
         return code
     signals = Signals()

@@ -1,4 +1,4 @@
-"""Downtime windows, for people at a terminal."""
+"""Prints downtime windows as a table."""
 
 from collections.abc import Sequence
 from datetime import datetime

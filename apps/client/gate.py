@@ -1,4 +1,4 @@
-"""Asks the server whether a build passes, waiting out its imports and its short absences."""
+"""Asks the server whether a build passes, waiting for pending imports and through short outages."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -14,7 +14,7 @@ LONGEST_PAUSE_S = 3.0
 
 
 class Away(ApiError):
-    """Trying again may help."""
+    """The server is down or busy, so trying again may help."""
 
 
 class GateApi(Api):
@@ -44,7 +44,7 @@ def run_gate(
     retry_s: float,
     tell: Callable[[str], None],
 ) -> dict[str, Any]:
-    """The server's reply, or one of the same shape that says why there is none."""
+    """Returns the server's reply, or one of the same shape that says why there is none."""
     try:
         return _settled(GateApi.from_environment(), experiment, dict(query), import_wait_s, retry_s, tell)
     except ApiError as error:

@@ -1,4 +1,4 @@
-"""The inventory of hosts, through the API."""
+"""Adds and updates hosts through the API."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,10 @@ Host = dict[str, Any]
 
 
 def ensure_host(api: Api, name: str, tags: Sequence[str], opsview_name: str | None) -> tuple[Host, str]:
-    """The host as it now is, and a sentence on what was done. A former name adds no second host."""
+    """Adds or updates a host.
+
+    Returns it, and a sentence on what was done. A former name adds no second host.
+    """
     if (host := _find(api, name)) is None:
         fields = given({"name": name, "tags": tuple(tags), "opsview_name": opsview_name or None})
         try:
@@ -31,7 +34,7 @@ def ensure_host(api: Api, name: str, tags: Sequence[str], opsview_name: str | No
 
 
 def _find(api: Api, name: str) -> Host | None:
-    """None also where the token or the name is refused, which adding it then explains."""
+    """Returns the host, or None. Also None if the token or name is refused, which adding it then explains."""
     try:
         host = insist(api, "GET", _path(name))
     except Refused:

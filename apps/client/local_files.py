@@ -9,8 +9,11 @@ from apps.formats.files.paths import ARCHIVE_SUFFIX, without_compression_suffix
 
 
 def gather(arguments: Sequence[Path], as_typed: bool = True) -> list[SourceFile]:
-    """Folders tell variants apart, so names keep them: from the working folder if `as_typed`, which lets
-    separate commands add to one experiment, and otherwise from where the arguments differ."""
+    """Returns the files under these paths, named with their folders, since those tell variants apart.
+
+    If `as_typed`, names begin at the working folder, so that separate commands add to one experiment.
+    Otherwise they begin where the arguments differ.
+    """
     paths = [_absolute(argument) for argument in arguments]
     base = Path.cwd()
     if not as_typed or not all(path.is_relative_to(base) for path in paths):
@@ -26,7 +29,7 @@ def named_alone(arguments: Sequence[Path], files: Sequence[SourceFile]) -> list[
 
 
 def dropped_folder(arguments: Sequence[Path]) -> str | None:
-    """The name of the only argument, if that is a folder or an archive."""
+    """Returns the name of the only argument, if that is a folder or an archive."""
     path, *others = map(_absolute, arguments)
     is_folder = path.is_dir() or ARCHIVE_SUFFIX.search(without_compression_suffix(path.name))
     return _printable(path.name) if is_folder and not others else None

@@ -1,4 +1,4 @@
-"""Local files as the parts of an upload, each compressed while it is being sent."""
+"""Turns local files into the parts of an upload, each compressed while it is being sent."""
 
 import io
 import math
@@ -15,7 +15,7 @@ FASTEST, GZIP_FORMAT = 1, 31
 
 
 class _Blocks(io.RawIOBase):
-    """What httpx takes for a file of unknown length. It sends each block whole, whatever size it asks for."""
+    """A file of unknown length, for httpx. Each read gives one whole block, whatever size is asked for."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
         self._blocks = filter(None, blocks)

@@ -45,7 +45,10 @@ def print_inspection(inspection: Inspection) -> None:
 
 
 def sparkline(run: Run, series: Series, width: int, bars: str = BARS) -> Text:
-    """Each character is the mean of its stretch of time, or the lowest if a stall touches it."""
+    """Draws the throughput in one line.
+
+    Each character is the mean of its time span, or the lowest value if a stall touches it.
+    """
     t_s, rates = series["t_s"], np.nan_to_num(series["throughput"])
     edges_s = np.linspace(run["series_start_s"], t_s[-1], min(width, len(t_s)) + 1)
     firsts = np.searchsorted(t_s, edges_s[:-1], side="right")

@@ -1,4 +1,4 @@
-"""Passes signals on to a command, and lives on to tidy up after it."""
+"""Forwards signals to a command, while this process stays alive to clean up after it."""
 
 import os
 import shutil
@@ -18,12 +18,17 @@ Warn = Callable[[str], None]
 
 
 class Interrupted(Exception):
+    """A signal has asked this process to stop."""
+
     pass
 
 
 class Signals:
     def __init__(self, to_descendants: bool = False) -> None:
-        """`to_descendants` is for a benchmark within a shell script, which passes nothing on."""
+        """Installs the handlers.
+
+        `to_descendants` is for a benchmark in a shell script, which forwards none.
+        """
         self.received: list[int] = []
         self._to_descendants = to_descendants
         self._process: subprocess.Popen[bytes] | None = None
@@ -54,14 +59,17 @@ class Signals:
             raise Interrupted
 
     def pass_to(self, process: subprocess.Popen[bytes], since: int = 0) -> None:
-        """It also gets the last signal that came while it was being started: any but the first `since`."""
+        """Forwards signals to the process from now on.
+
+        It also gets the last one received so far, unless that is among the first `since`.
+        """
         self._process = process
         if self.received[since:]:
             self._send(self.received[-1])
 
 
 def _descendants(root: int) -> list[int]:
-    """Those in our process group, as a terminal would choose them: not a server that the script started."""
+    """Returns the descendants in our process group, which leaves out a server that the script started."""
     group = [process for process in all_processes() if process.group == os.getpgrp()]
     return [process.pid for process in descendants([root], group)]
 
@@ -78,7 +86,7 @@ def shell_code(returncode: int) -> int:
 
 
 def missing_program(name: str, warn: Warn) -> int | None:
-    """The exit code that a shell would give, if it cannot be run."""
+    """Warns and returns a shell's exit code if the program cannot be run, and otherwise None."""
     if shutil.which(name):
         return None
     exists = os.sep in name and os.access(name, os.F_OK)

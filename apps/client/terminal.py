@@ -1,4 +1,4 @@
-"""Text and tables, for people at a terminal."""
+"""Helpers for printing text and tables to a terminal."""
 
 from rich.console import Console
 from rich.table import Table
@@ -10,7 +10,7 @@ def console() -> Console:
 
 
 def printable(text: object) -> str:
-    """Without the control characters by which a file could drive the terminal."""
+    """Replaces control characters with spaces, so that a file cannot drive the terminal."""
     return "".join(character if character.isprintable() else " " for character in str(text))
 
 

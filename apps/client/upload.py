@@ -26,7 +26,7 @@ class Outcome:
 
 
 class _CtrlC:
-    """Once it is deferred, the first Ctrl-C is only noted. A second one raises KeyboardInterrupt."""
+    """Handles SIGINT. After `defer`, the first Ctrl-C is only noted and a second raises KeyboardInterrupt."""
 
     def __init__(self) -> None:
         self.is_deferred = self.is_pressed = False

@@ -1,4 +1,4 @@
-"""An upload at a terminal: its progress, and its outcome in a screenful however large it is."""
+"""Prints an upload's progress, and its outcome in one screenful however large it is."""
 
 import re
 import sys
@@ -73,7 +73,7 @@ def print_upload(reply: Reply) -> None:
 
 
 def failures(reply: Reply, named_paths: Collection[str]) -> list[str]:
-    """Returns the reasons to exit 2. Skipped files are none, except those named on their own."""
+    """Returns the reasons to exit 2. A skipped file is one only if it was named on its own."""
     named = {
         form for path in map(clean_path, named_paths) for form in (path, without_compression_suffix(path))
     }
@@ -95,7 +95,7 @@ def _first(lines: Sequence[str], count: int) -> list[str]:
 
 
 def _run_warnings(runs: Sequence[Reply]) -> list[str]:
-    """Returns one line for all the warnings that differ only in their figures, the commonest first."""
+    """Returns one line for all the warnings that differ only in their numbers, the commonest first."""
     alike: dict[str, dict[int, str]] = defaultdict(dict)
     for number, run in enumerate(runs):
         for warning in run["warnings"]:

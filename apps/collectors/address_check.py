@@ -1,4 +1,4 @@
-"""Addresses that an HTTP collector does not call, because clouds hand out credentials there."""
+"""Refuses the addresses at which clouds hand out credentials, so that no HTTP collector calls them."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -10,6 +10,7 @@ METADATA = {ip_address("fd00:ec2::254"), ip_address("fd20:ce::254"), ip_address(
 
 
 def check_address(text: str) -> None:
+    """Raises PollFailed for a link-local, multicast, unspecified or cloud metadata address."""
     address = ip_address(text.partition("%")[0])
     if isinstance(address, IPv6Address):
         translated = IPv4Address(address.packed[-4:]) if address in NAT64 else None

@@ -1,4 +1,7 @@
-"""What a metric's name means. A name is `quantity`, or `quantity:subject` for one device, schema or table."""
+"""Gives a metric's title and unit.
+
+A name is `quantity`, or `quantity:subject` for a device, schema or table.
+"""
 
 import re
 from dataclasses import dataclass
@@ -29,13 +32,13 @@ class Metric:
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """The quantity and the subject, which is empty for most and may hold any character."""
+    """Returns the quantity and the subject, which is empty for most and may hold any character."""
     quantity, _, subject = name.partition(":")
     return quantity, subject
 
 
 def about(name: str) -> Metric:
-    """Works for any name. One that is not known is its own title."""
+    """Returns a metric's title and unit. An unknown name is its own title."""
     quantity, subject = split_name(name)
     if storage := STORAGE_FIGURE.fullmatch(quantity):
         engine, figure = storage.groups()

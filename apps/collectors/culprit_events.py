@@ -1,4 +1,4 @@
-"""Says in a sentence what a session was seen to do. Kept apart so that the agent need not load NumPy."""
+"""Describes a culprit session in a sentence. Kept apart so that the agent need not load NumPy."""
 
 from apps.analysis.causes.model import Event
 from apps.analysis.quantities import counted, duration

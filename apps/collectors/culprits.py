@@ -1,4 +1,4 @@
-"""Picks from a server's sessions those that hold others up, and those that are long at one statement."""
+"""Picks out the culprits among a server's sessions: blockers, and those with long-running statements."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -25,6 +25,8 @@ class Activity:
 
 @dataclass(frozen=True)
 class Sighting:
+    """A session that was seen to block others or to run a long statement."""
+
     kind: Literal["blocker", "long-statement"]
     session: int
     user: str
@@ -69,7 +71,7 @@ def sightings(
 
 
 def _behind(root: int, held_up: Mapping[int, set[int]]) -> set[int]:
-    """Every session whose wait leads to the root, however many others lie between."""
+    """Returns every session that waits for the root, directly or through others."""
     found, newest = {root}, {root}
     while newest:
         newest = set().union(*(held_up.get(session, ()) for session in newest)) - found
@@ -78,7 +80,7 @@ def _behind(root: int, held_up: Mapping[int, set[int]]) -> set[int]:
 
 
 def merged(seen: Iterable[Sighting]) -> list[Sighting]:
-    """Makes one of the consecutive sightings of a session and its statement. It keeps the first start."""
+    """Merges consecutive sightings of the same session and statement, keeping the first start."""
     series: dict[tuple[object, ...], list[Sighting]] = defaultdict(list)
     for one in sorted(seen, key=lambda one: one.end_s):
         earlier = series[one.kind, one.session, one.statement, one.is_idle]

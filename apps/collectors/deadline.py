@@ -18,7 +18,7 @@ EARLY_S = 0.05
 
 
 class Deadline:
-    """When time is up, it shuts the watched sockets down and turns the error that follows into a timeout."""
+    """Shuts the watched sockets down when time is up, and turns the error that follows into a timeout."""
 
     def __init__(self, address: str, seconds: float, remedy: str | None = None) -> None:
         self._failure = PollFailed("timeout", f"{address} did not answer within {seconds:g} s.", remedy)

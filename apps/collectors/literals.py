@@ -20,7 +20,7 @@ NUMBER = r"\.?[0-9](?:[0-9a-z_.]|(?<=e)[+-](?=[0-9]))*+(?!\$)"
 
 
 def _string(quote: str) -> str:
-    """Matches only a string that ends in the same place whether or not a backslash escapes."""
+    """Returns a pattern for a string that ends in the same place whether or not a backslash escapes."""
     return rf"{PREFIX}{quote}(?:[^{quote}\\]|\\[^{quote}]|{quote}{quote})*+{quote}"
 
 

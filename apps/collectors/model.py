@@ -22,6 +22,8 @@ FailureKind = Literal[
 
 @dataclass(frozen=True)
 class Sample:
+    """The metrics of one poll, with its counters already turned into rates."""
+
     taken_at: float  # epoch seconds
     metrics: Mapping[str, float]  # finite; a rate covers the time since the poll before
     variables: Mapping[str, str] | None = None
@@ -30,7 +32,7 @@ class Sample:
 
 @dataclass
 class History:
-    """What a source remembers of a machine, or of one of its databases."""
+    """The past samples that a Prometheus server holds of a machine, or of one of its databases."""
 
     instance: str  # a database's exporter; empty for the machine
     samples: list[tuple[float, dict[str, float]]] = field(default_factory=list)
@@ -39,7 +41,7 @@ class History:
 
 
 class PollFailed(Exception):
-    """Neither its text nor its remedy holds a secret."""
+    """A source could not be read. Neither the text nor the remedy holds a secret."""
 
     def __init__(self, kind: FailureKind, detail: str, remedy: str | None = None) -> None:
         super().__init__(kind, detail, remedy)
@@ -57,6 +59,8 @@ class BadSource(ValueError):
 
 @dataclass(frozen=True)
 class SourceInfo:
+    """What a source's URL and options say about it, without their secrets."""
+
     kind: str
     display_url: str
     instance: str
@@ -78,6 +82,8 @@ class Option:
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind of source: its URL scheme, its options and the class that reads it."""
+
     scheme: str
     title: str
     example_url: str

@@ -36,7 +36,7 @@ def resolve(host: str, deadline: Deadline) -> list[str]:
 
 
 def first_that_answers(addresses: list[str], attempt: Callable[[str], Result]) -> Result:
-    """A name often has an IPv6 address on which nothing listens."""
+    """Tries each address in turn, since a name often has an IPv6 address on which nothing listens."""
     for address in addresses[:-1]:
         try:
             return attempt(address)

@@ -1,4 +1,4 @@
-"""node-exporter+http:// and +https://: Prometheus's node_exporter, under the names that /proc gives."""
+"""Reads node-exporter+http:// and +https:// sources, under the same metric names as /proc."""
 
 import math
 from collections import defaultdict
@@ -97,7 +97,7 @@ class NodeExporterReader:
 
 
 def parse_exposition(text: str) -> Reading:
-    """Raises what the parser does, if no line can be read."""
+    """Parses the exporter's page, skipping bad lines. Raises the parser's error if all are bad."""
     lines = [line for line in text.split("\n") if line.startswith("node_")]
     try:
         return reading_of(_samples("\n".join(lines)))
@@ -119,7 +119,7 @@ def _samples(text: str) -> list[tuple[str, Mapping[str, str], float]]:
 
 
 def reading_of(samples: Iterable[tuple[str, Mapping[str, str], float]]) -> Reading:
-    """Of names, labels and values. The labels that Prometheus adds change nothing."""
+    """Builds a reading from (name, labels, value) samples. Labels that Prometheus adds are ignored."""
     plain: dict[str, float] = {}
     devices: dict[str, dict[str, float]] = defaultdict(dict)
     mounted: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
@@ -180,7 +180,7 @@ def _add_plain(reading: Reading, plain: Mapping[str, float], machine: str) -> No
 
 
 def _page_bytes(plain: Mapping[str, float], machine: str) -> int | None:
-    """The exporter does not state it, and ARM and POWER kernels are built with several sizes."""
+    """Works out the page size, which the exporter does not state and which varies on ARM and POWER."""
     if machine in ("x86_64", "i686"):
         return 4096
     free_bytes, free_pages = plain.get("memory_MemFree_bytes"), plain.get("vmstat_nr_free_pages")

@@ -19,7 +19,7 @@ REST_AFTER_LOOK = 20
 
 
 class Probe:
-    """For one thread at a time. Connects on first use, and again after a failure."""
+    """Polls one source, from one thread at a time. Connects on first use, and again after a failure."""
 
     def __init__(
         self, reader: Reader, secrets: tuple[str, ...] = (), memory: Mapping[str, Any] | None = None
@@ -35,7 +35,10 @@ class Probe:
             self._before = None
 
     def poll(self) -> Sample:
-        """The cheap part. Rates are absent at first, and after a restart, a reset or a failure."""
+        """Reads the counters and gauges.
+
+        Rates are absent at first, and after a restart, a reset or a failure.
+        """
         before, self._before = self._before, None
         self._has_long_statement = False
         asked_at = time.time()
@@ -46,7 +49,7 @@ class Probe:
         return self._sample(answered_at, reading, rates)
 
     def look_for_culprits(self) -> list[Sighting]:
-        """Looks at the sessions, if the last poll saw a long statement. A look that fails finds nothing."""
+        """Returns the culprit sessions, if the last poll saw a long statement. On failure, none."""
         began_at, reader = time.monotonic(), self._reader
         if not (self._has_long_statement and began_at >= self._next_look_at):
             return []
@@ -60,16 +63,20 @@ class Probe:
             self._next_look_at = began_at + REST_AFTER_LOOK * (time.monotonic() - began_at)
 
     def poll_slow(self) -> Sample:
-        """Sizes and server variables."""
+        """Reads sizes and server variables."""
         reading = self._read(self._reader.read_slow)
         return self._sample(time.time(), reading, {})
 
     def read_statements(self) -> Statistics:
-        """For a database. Raises NotCounted, or PollFailed with a detail that may quote a statement."""
+        """Reads a database's statement statistics.
+
+        Raises NotCounted, or PollFailed with a detail that may quote a statement.
+        """
         assert isinstance(self._reader, StatementReader)
         return self._reader.read_statements()
 
     def memory(self) -> dict[str, Any]:
+        """Returns the last counters as JSON, from which another probe can carry on."""
         return asdict(self._before) if self._before else {}
 
     def close(self) -> None:
@@ -103,7 +110,7 @@ class Probe:
 
 
 def masked(text: str, secrets: tuple[str, ...]) -> str:
-    """Messages quote the server, which might quote what it was sent."""
+    """Hides secrets in a message and shortens it. A server's error may quote what it was sent."""
     for secret in sorted(secrets, key=len, reverse=True):
         # A short one is masked only as a word, or the holes in other words would spell it.
         pattern = re.escape(secret) if len(secret) >= 8 else rf"(?<!\w){re.escape(secret)}(?!\w)"

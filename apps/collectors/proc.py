@@ -1,4 +1,4 @@
-"""proc://, the machine that this process runs on."""
+"""Reads proc:// sources: the machine that this process runs on."""
 
 import mmap
 import os

@@ -1,4 +1,4 @@
-"""Two readings become rates. Whatever is in doubt is left out."""
+"""Computes rates from two readings, leaving out any that a restart, reset or clock change makes unsafe."""
 
 from dataclasses import dataclass, field, replace
 
@@ -33,7 +33,7 @@ class Totals:
 def advance(
     before: Totals | None, reading: Reading, asked_at: float, answered_at: float
 ) -> tuple[dict[str, float], Totals]:
-    """The rates since `before`, and what to compare the next reading with."""
+    """Returns the rates since `before`, and what to compare the next reading with."""
     clock_s = answered_at if reading.clock_s is None else reading.clock_s
     now = Totals(
         asked_at=asked_at,
@@ -59,7 +59,7 @@ def advance(
 
 
 def _is_continuous(before: Totals, now: Totals) -> bool:
-    """Not if the target restarted, or if its clock or ours was set meanwhile."""
+    """Returns False if the target restarted between the two, or if its clock or ours was set."""
     span_s = now.clock_s - before.clock_s
     slack_s = CLOCK_SLACK_S + CLOCK_SLACK_SHARE * abs(span_s)
     shortest_s, longest_s = now.asked_at - before.answered_at, now.answered_at - before.asked_at
@@ -72,7 +72,7 @@ def _is_continuous(before: Totals, now: Totals) -> bool:
 
 
 def _growth(old: float, new: float, most_if_wrapped: float) -> float:
-    """Negative after a reset."""
+    """Returns a counter's growth, allowing for a 32-bit wrap. It is negative after a reset."""
     wrapped = new - old + COUNTER32_RANGE
     return wrapped if new < old and 0 < wrapped <= min(most_if_wrapped, COUNTER32_RANGE / 2) else new - old
 

@@ -41,12 +41,12 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
 
     def leave_out(self, what: str, why: str) -> None:
-        """`what` is a plural."""
+        """Warns that some metrics are missing, and why. `what` must be a plural."""
         self.warnings.append(f"{what} are left out. {why}")
 
     @contextmanager
     def part(self, what: str) -> Iterator[None]:
-        """An odd value within costs only these metrics. It is not quoted, since it may be anything."""
+        """Turns an unreadable value in the block into a warning, which does not quote it: it may be a secret."""
         try:
             yield
         except UNREADABLE as error:
@@ -54,7 +54,10 @@ class Reading:
 
 
 class Reader(Protocol):
-    """Built from a Target, which it checks without touching the network. Reads raise PollFailed."""
+    """Reads one kind of source, and raises PollFailed when it cannot.
+
+    It is built from a Target, which it checks without touching the network.
+    """
 
     def read(self) -> Reading: ...
 
@@ -67,4 +70,4 @@ class Reader(Protocol):
 @runtime_checkable
 class DatabaseReader(Protocol):
     def read_culprits(self) -> list[Sighting]:
-        """Looks at the sessions. Raises PollFailed."""
+        """Returns the blockers and long-running statements. Raises PollFailed."""

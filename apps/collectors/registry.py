@@ -1,4 +1,4 @@
-"""The kinds of source, and the way in: a URL becomes a description or a probe."""
+"""Lists the kinds of source with their options, and turns a URL into a description or a probe."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -124,13 +124,16 @@ def describe(url: str, options: Mapping[str, str] | None = None) -> SourceInfo:
 def open_probe(
     url: str, options: Mapping[str, str] | None = None, memory: Mapping[str, Any] | None = None
 ) -> Probe:
-    """`memory` is another probe's. Leave it out after missed polls, or the first rates span them."""
+    """Returns a probe, which carries on from another's `memory` if that is given.
+
+    Leave it out after missed polls, or the first rates span them.
+    """
     target = _target(url, options)
     return Probe(_reader(target), target.secrets, memory)
 
 
 def read_history(url: str, options: Mapping[str, str], start_s: float, end_s: float) -> list[History]:
-    """For one of HISTORY_KINDS. Raises PollFailed."""
+    """Returns a source's samples of a past span, or none unless it is of HISTORY_KINDS. Raises PollFailed."""
     from apps.collectors.prometheus import history
 
     target = _target(url, options)

@@ -8,5 +8,5 @@ MAX_TABLES = 20
 
 
 def largest(sizes: Mapping[str, float], count: int) -> list[str]:
-    """Ties go by name, so that the same ones are kept from poll to poll."""
+    """Returns the names of the largest. Ties go by name, so that the same ones are kept from poll to poll."""
     return heapq.nsmallest(count, sizes, key=lambda name: (-sizes[name], name))

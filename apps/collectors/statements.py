@@ -1,4 +1,4 @@
-"""What a server's statement statistics gain between two readings. BenchHub only ever reads them."""
+"""Works out what each statement cost between two readings of a server's statistics. It never resets them."""
 
 import re
 from collections import defaultdict
@@ -22,7 +22,7 @@ NUMBERED_TABLE = re.compile(r"\b((?:FROM|INTO|UPDATE|JOIN) (?:\w+ ?\. ?)?[a-z_]+
 
 
 class NotCounted(Exception):
-    """Its text is a hint for the user."""
+    """Statement statistics are not available. The text is a hint for the user."""
 
 
 class Tally(NamedTuple):
@@ -33,7 +33,7 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class Counts:
-    """Holds only what JSON can, and no statement's text."""
+    """A server's running totals by statement. Holds only what JSON can, and no statement's text."""
 
     tallies: dict[str, Tally]
     life: str = ""  # differs after a reset
@@ -53,11 +53,11 @@ class Statistics:
 @runtime_checkable
 class StatementReader(Protocol):
     def read_statements(self) -> Statistics:
-        """Raises NotCounted or PollFailed."""
+        """Reads the server's statement statistics. Raises NotCounted or PollFailed."""
 
 
 def change(before: Counts, now: Statistics) -> tuple[list[ServerStatement], str | None]:
-    """The statements that took most time, and a hint if some are missing. Raises NotCounted."""
+    """Returns the statements that took most time, and a hint if some are missing. Raises NotCounted."""
     after = now.counts
     earlier = {key: Tally(*tally) for key, tally in before.tallies.items()}
     lost = {key for key, old in earlier.items() if not _continues(old, after.tallies.get(key))}
@@ -86,7 +86,10 @@ def change(before: Counts, now: Statistics) -> tuple[list[ServerStatement], str 
 
 
 def dearest(statements: list[ServerStatement]) -> list[ServerStatement]:
-    """Those that read alike are added up, as they may come from several users, schemas or servers."""
+    """Returns the statements that took most time.
+
+    Those with the same text are added up, as they may come from several users, schemas or servers.
+    """
     alike = defaultdict(list)
     for one in statements:
         alike[one["sql"]].append(one)

@@ -1,4 +1,4 @@
-"""A source's URL and options, taken apart and checked."""
+"""Parses and checks a source's URL and options."""
 
 import ipaddress
 import re
@@ -36,7 +36,7 @@ class Target:
 
     @property
     def look_timeout_s(self) -> float:
-        """For a look at the sessions, which must not hold up the next poll."""
+        """The time limit for finding culprits, which must not hold up the next poll."""
         return max(self.timeout_s / 5, 1)
 
     @property

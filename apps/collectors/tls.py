@@ -1,4 +1,4 @@
-"""TLS settings from a source's options, which hold certificates as text."""
+"""Builds TLS settings from a source's options, which hold certificates as text."""
 
 import ssl
 import tempfile
@@ -30,7 +30,7 @@ def database_tls_mode(target: Target) -> str:
 
 
 def tls_context(target: Target, mode: str) -> ssl.SSLContext | None:
-    """None unless TLS is demanded. Raises BadSource for a certificate that cannot be read."""
+    """Returns a context, or None unless the mode demands TLS. Raises BadSource for a bad certificate."""
     if mode in ("disable", "prefer"):
         return None
     options = target.options
@@ -59,7 +59,10 @@ def tls_context(target: Target, mode: str) -> ssl.SSLContext | None:
 
 @contextmanager
 def pem_files(target: Target) -> Iterator[dict[str, str]]:
-    """Private, short-lived files for libraries that take only paths. An option not given has no file."""
+    """Writes the PEM options to private temporary files, for libraries that take only paths.
+
+    An option that is not given has a path but no file.
+    """
     with tempfile.TemporaryDirectory(prefix="benchhub-tls-") as folder:
         paths = {name: Path(folder, name) for name in PEM_OPTIONS}
         for name, path in paths.items():

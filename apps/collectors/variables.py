@@ -1,4 +1,4 @@
-"""Server settings are shown to every reader, and a few of them hold passwords."""
+"""Hides the server variables that may hold a password, since every viewer sees the rest."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Fetches one page over a kept connection, with no redirects, proxies or link-local addresses."""
+"""Fetches one page over a persistent connection, with no redirects, proxies or link-local addresses."""
 
 import re
 import ssl
@@ -41,7 +41,7 @@ class WebPage:
         self._stream: Any = None
 
     def fetch(self, query: list[tuple[str, str]]) -> tuple[int, str]:
-        """The status and, if that is 200, the text."""
+        """Returns the status and, if that is 200, the text."""
         target = self._target
         with Deadline(target.address, target.timeout_s) as deadline:
             addresses = resolve(target.host, deadline)

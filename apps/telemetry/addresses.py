@@ -16,7 +16,7 @@ URL_PARTS = re.compile(r"(?P<scheme>[^:/]*)://(?:(?P<user>[^:/?#]*)[^/?#]*@)?(?P
 
 
 def password_label(kind: Kind) -> str | None:
-    """What the secret in its URL is called. None where it has none, or has options for its secrets."""
+    """Returns what the secret in this kind's URL is called, or None if the URL holds none."""
     if kind.user_is_secret:
         return "Community"
     return None if kind.default_port is None or kind.scheme in ("ssh", "snmp3") else "Password"
@@ -32,7 +32,7 @@ class Address:
         return cls(**json.loads(decrypt(bytes(sealed))))
 
     def with_password(self, password: str) -> "Address":
-        """Escaped, and in place of any that the URL has. Raises BadSource."""
+        """Returns the address with this password, escaped, in place of any in the URL. Raises BadSource."""
         parts = URL_PARTS.fullmatch(self.url.strip())
         kind = parts and _kind(parts["scheme"].lower())
         if not (parts and kind):

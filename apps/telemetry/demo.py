@@ -1,4 +1,4 @@
-"""What `--demo` shows of telemetry."""
+"""The example hosts of `--demo`."""
 
 from django.db import transaction
 
@@ -10,7 +10,7 @@ from apps.telemetry.sources import add_source
 
 @transaction.atomic
 def add_example_hosts() -> None:
-    """Like the example experiments: once, and only in an installation without hosts."""
+    """Adds the example hosts once, and only to an installation without hosts."""
     if not installation().examples_offered and not Host.objects.exists():
         add_source(Host.objects.create(name="this-machine"), Address("proc://"), interval_s=2)
         recorded = Host.objects.create(name="example-db-recording", tags=["recording"])

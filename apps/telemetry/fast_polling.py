@@ -1,4 +1,4 @@
-"""Polling a host as often as its collectors allow, while a benchmark runs on it."""
+"""Has a host polled as often as its collectors allow, while a benchmark runs on it."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -15,7 +15,7 @@ LASTS = timedelta(seconds=15)
 
 
 def begin_hurry(host_names: Collection[str]) -> None:
-    """Also has the hosts' variables read afresh."""
+    """Starts fast polling of the hosts, and has their variables read afresh."""
     for host in hosts_named(host_names):
         Hurry.objects.update_or_create(
             host=host, defaults={"begun_at": timezone.now(), "until": Now() + LASTS}
@@ -23,11 +23,12 @@ def begin_hurry(host_names: Collection[str]) -> None:
 
 
 def keep_hurry(host_names: Collection[str]) -> None:
+    """Renews fast polling of the hosts, which otherwise expires."""
     Hurry.objects.filter(host__in=hosts_named(host_names)).update(until=Now() + LASTS)
 
 
 def hurried_hosts() -> dict[int, datetime]:
-    """When each was last asked for anew."""
+    """Returns the ids of the hosts being polled fast, each with the time at which that last began."""
     return dict(Hurry.objects.filter(until__gt=Now()).values_list("host", "begun_at"))
 
 

@@ -1,4 +1,4 @@
-"""Every host at a glance: its health, and a few figures with their recent course."""
+"""Builds the fleet page's rows: each host's health, and sparklines of a few metrics."""
 
 import time
 from collections import Counter
@@ -46,6 +46,8 @@ firing_wanted = Signal()
 
 @dataclass(frozen=True)
 class Standing:
+    """A host with the health of its sources, its firing alerts and its downtime."""
+
     host: Host
     sources: list[tuple[Source, Health]]
     firing: list[FiringAlert]
@@ -75,7 +77,10 @@ class Spark:
 
 
 def standings(words: str = "", name: str | None = None) -> list[Standing]:
-    """The worst first. Each word must be in a host's name or be one of its tags."""
+    """Returns the hosts' statuses, the worst first.
+
+    Each word must be in a host's name or be one of its tags.
+    """
     hosts = Host.objects.all() if name is None else Host.objects.filter(name=name)
     answers: list[tuple[Any, Any]] = firing_wanted.send(Standing)
     firing = {host: alerts for _, answer in answers for host, alerts in answer.items()}
@@ -130,6 +135,7 @@ def _total(entries: Sequence[Latest]) -> float | None:
 
 
 def _path(xs: Sequence[float], ys: Sequence[float], gaps: Sequence[bool]) -> str:
+    """Returns an SVG path through the points, broken at gaps."""
     steps, is_drawing = [], False
     for x, y, is_gap in zip(xs, ys, gaps, strict=True):
         if is_gap:

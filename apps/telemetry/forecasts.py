@@ -1,4 +1,4 @@
-"""When a file system or a tablespace will be full, and how fast the databases grow."""
+"""Forecasts when a file system or a tablespace will be full, and how fast the databases grow."""
 
 import time
 from collections.abc import Iterator
@@ -64,7 +64,7 @@ def renew_due(budget_s: float) -> None:
 
 
 def watched_forecasts(host: Host | None = None) -> Iterator[tuple[Source, str, Forecast | None]]:
-    """Each metric that is forecast, once. Its forecast is None while no source of it is being read."""
+    """Yields each forecast metric once. Its forecast is None while no source of it is being read."""
     streams = Stream.objects.exclude(forecasts=[]).filter(Q(source__host=host) if host else Q())
     found: dict[tuple[int, str | None, str], tuple[Source, str, Forecast | None]] = {}
     for stream in (
@@ -83,7 +83,7 @@ def watched_forecasts(host: Host | None = None) -> Iterator[tuple[Source, str, F
 
 
 def forecasts_of(host: Host) -> list[Forecast]:
-    """Those with something to say, the soonest full first."""
+    """Returns the host's forecasts of storage that is full or growing, the soonest full first."""
     found = (forecast for *_, forecast in watched_forecasts(host) if forecast)
     clear = (one for one in found if one.full_in_s is not None or one.growth_bytes_per_day)
     return sorted(clear, key=lambda one: (one.full_in_s is None, one.full_in_s, one.metric))

@@ -1,4 +1,4 @@
-"""How a source is doing."""
+"""Judges whether a source is working, failing or silent."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Health:
 
 
 def watched_sources() -> QuerySet[Source]:
-    """With what `health_of` needs, so that it makes no query of its own."""
+    """Returns all sources with what `health_of` needs, so that it makes no query of its own."""
     latest = Stream.objects.filter(source=OuterRef("pk"), slow=False).values("latest_ms")
     return Source.objects.select_related("host").defer("memory").annotate(latest_ms=Subquery(latest))
 
@@ -64,7 +64,7 @@ def moment_of(t_ms: int) -> datetime:
 
 
 def live_leases() -> QuerySet[Lease]:
-    """By the database's clock, on which all machines agree."""
+    """Returns the leases that have not expired by the database's clock, on which all machines agree."""
     return Lease.objects.filter(until__gt=Now())
 
 

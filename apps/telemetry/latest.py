@@ -1,4 +1,4 @@
-"""The metrics that hosts have, with the value that was read last."""
+"""Lists a host's metrics with their latest values."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -25,13 +25,13 @@ class Latest:
 
 
 def read_streams() -> QuerySet[Stream]:
-    """Those with a sample, the freshest last."""
+    """Returns the streams that have a sample, the freshest last."""
     streams = Stream.objects.filter(latest_ms__isnull=False).select_related("source__host")
     return streams.defer("forecasts", "source__memory").order_by("latest_ms")
 
 
 def current_values(stream: Stream) -> dict[str, float]:
-    """An old value shown as the present one would be a wrong number."""
+    """Returns the stream's latest values, or none if they are stale or its source is failing."""
     source = stream.source
     interval_s = (stream.slow and source.slow_interval_s) or source.interval_s
     if source.failing_since or not is_recent(moment_of(stream.latest_ms or 0), interval_s):
@@ -40,7 +40,7 @@ def current_values(stream: Stream) -> dict[str, float]:
 
 
 def latest_of(host: Host) -> list[Latest]:
-    """Of two sources that read the same thing, the fresher speaks."""
+    """Returns the latest value of each of the host's metrics. Of two sources of one, the fresher is used."""
     found: dict[tuple[str, str], Latest] = {}
     for latest in _entries(read_streams().filter(source__host=host)):
         key = (latest.name, latest.instance or "")

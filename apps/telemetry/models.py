@@ -1,3 +1,5 @@
+"""The tables of sources, their samples and the state of polling."""
+
 from django.db import models
 
 from apps.hosts.models import Host

@@ -1,3 +1,5 @@
+"""The fleet, host and source pages."""
+
 from dataclasses import asdict
 from typing import Any
 
@@ -40,7 +42,7 @@ def _kinds() -> list[dict[str, Any]]:
 
 
 def _soon_full(standing: Standing) -> list[Forecast]:
-    """Those that no alert of the host speaks of already."""
+    """Returns the forecasts of storage that is soon full, except those that an alert already states."""
     soon = (
         one
         for one in forecasts_of(standing.host)

@@ -1,4 +1,4 @@
-"""Samples that `benchhub agent` sends."""
+"""Stores the samples that `benchhub agent` sends."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

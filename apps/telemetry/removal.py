@@ -1,4 +1,4 @@
-"""What goes with a source, and with a host's sources."""
+"""Lists what the removal of a source, or of a host's sources, would delete."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""A server's part in replication, put into words from its metrics."""
+"""Describes a server's replication role and state from its metrics."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -82,7 +82,7 @@ def channels_of(values: Mapping[str, float]) -> list[Channel]:
 
 
 def replication_of(host: Host) -> list[Replication]:
-    """One for each of the host's servers that is a replica or has one, as it was read last."""
+    """Returns the latest state of each of the host's servers that is a replica or has one."""
     found = {}
     for stream in read_streams().filter(source__host=host, slow=False):
         values, instance = current_values(stream), stream.source.instance

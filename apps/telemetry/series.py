@@ -1,4 +1,4 @@
-"""A host's metrics over time, whichever of its sources read them."""
+"""Reads a host's metrics over time, across all its sources."""
 
 import time
 from collections import defaultdict
@@ -42,7 +42,10 @@ class Query:
 
 
 def host_series(host: Host, query: Query) -> Aligned:
-    """A metric that several instances have is their sum. Raises BadQuery where that means nothing."""
+    """Returns the queried metrics on one time axis.
+
+    One that several instances have is their sum. Raises BadQuery where a sum means nothing.
+    """
     streams = _streams_of(host)
     instances = {stream.source.instance for stream in streams}
     if query.instance is not None and query.instance not in instances:
@@ -65,7 +68,7 @@ def host_series(host: Host, query: Query) -> Aligned:
 def recent_samples(
     host: Host, metric: str, last_s: float, instance: str | None = None
 ) -> list[tuple[float, float | None]]:
-    """Epoch seconds and values, the oldest first, with None for a gap. May raise BadQuery."""
+    """Returns epoch seconds and values, the oldest first, with None for a gap. May raise BadQuery."""
     now_s = time.time()
     found = host_series(host, Query([metric], now_s - last_s, now_s, instance))
     pairs = zip(found.t.tolist(), found.series[metric].tolist(), strict=True)
@@ -78,6 +81,7 @@ def _streams_of(host: Host) -> list[Stream]:
 
 
 def _holders(streams: Sequence[Stream], metric: str, instance: str | None) -> ByInstance:
+    """Returns the streams that have the metric, by instance."""
     found: ByInstance = defaultdict(list)
     for stream in streams:
         if metric in stream.names and (instance is None or stream.source.instance in (None, instance)):
@@ -91,6 +95,7 @@ def _named(instances: Iterable[str | None]) -> str:
 
 
 def _coarsest_step_s(query: Query, wanted: dict[int, list[str]], has_sums: bool) -> float:
+    """Returns the longest roll-up step that can answer the query, or 0 for raw samples."""
     start_ms, end_ms = query.range_ms
     chunks = Chunk.objects.filter(stream__in=wanted, step_s=RAW, last_ms__gte=start_ms, first_ms__lte=end_ms)
     stored = chunks.values_list("stream").annotate(samples=Sum("rows"))

@@ -10,7 +10,7 @@ from apps.telemetry.models import SessionSighting
 
 
 def add_sightings(source_id: int, sightings: Sequence[Sighting]) -> None:
-    """Stores them, each as part of the one that it continues, if any. Call it in a transaction."""
+    """Stores the sightings, merged with any that they continue. Call it in a transaction."""
     recent = SessionSighting.objects.filter(
         source=source_id,
         session__in={seen.session for seen in sightings},

@@ -1,4 +1,4 @@
-"""Adding and changing sources."""
+"""Adds and changes sources."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -34,7 +34,7 @@ def add_source(host: Host, address: Address, **choices: Any) -> Source:
 
 
 def change_source(source: Source, address: Address, **choices: Any) -> Source:
-    """Its poller starts afresh, so a mended password is tried at once."""
+    """Saves the changes and restarts the source's polling, so that a corrected password is tried at once."""
     pinned_to, is_new_address = source.worker, address != _stored_address(source)
     if source.instance and source.instance == _default_instance(Address(source.display_url).describe()):
         choices = {"instance": None, **choices}  # a name that nobody chose follows the port
@@ -51,7 +51,10 @@ def change_source(source: Source, address: Address, **choices: Any) -> Source:
 
 
 def twin_of(host: Host, address: Address, worker: str | None, source: Source | None = None) -> Source | None:
-    """Another source of the host that reads the same thing. Call in the transaction that saves this one."""
+    """Returns another source of the host that reads the same thing, if any.
+
+    Call it in the transaction that saves this one.
+    """
     Host.objects.select_for_update().filter(pk=host.pk).first()  # or two requests could both find none
     info = address.describe()
     for other in host.sources.filter(display_url=info.display_url).exclude(pk=source.pk if source else 0):
@@ -74,13 +77,16 @@ def _default_instance(info: SourceInfo) -> str:
 
 
 def _announce_history(source: Source) -> None:
-    """It may know of runs that were made before it was added or mended."""
+    """Has earlier runs fetch their telemetry from this source, if it keeps a history."""
     if source.kind in HISTORY_KINDS:
         LateSamples.objects.create(source=source, first_ms=0, last_ms=now_ms())
 
 
 def revised_address(source: Source | None, url: str | None, options: Mapping[str, str | None]) -> Address:
-    """A new URL keeps no stored option, so that no stored secret can be sent to another server."""
+    """Returns the source's address with these edits.
+
+    A new URL keeps no stored option, so that no stored secret can be sent to another server.
+    """
     kept = Address(url or "")
     if source is not None and url in (None, source.display_url):
         kept = Address.unsealed(source.sealed)

@@ -1,4 +1,4 @@
-"""Everything that one source read during a span of time, for the run that keeps it."""
+"""Reads all that one source stored in a span of time, for a run to keep."""
 
 import math
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class SourceSpan:
 
 
 def read_samples(stream: Stream, start_ms: int, end_ms: int) -> SourceSpan:
-    """Past MAX_VALUES, means over as few seconds as fit."""
+    """Returns the stream's samples in the span. Past MAX_VALUES, returns means over as few seconds as fit."""
     chunks = Chunk.objects.filter(stream=stream, step_s=RAW, last_ms__gte=start_ms, first_ms__lte=end_ms)
     # Samples move from this table into chunks, so in this order a compaction can hide none.
     recent = RecentSample.objects.filter(stream=stream, t_ms__range=(start_ms, end_ms)).order_by("t_ms")
@@ -46,7 +46,7 @@ def read_samples(stream: Stream, start_ms: int, end_ms: int) -> SourceSpan:
 
 
 def read_rollups(stream: Stream, start_ms: int, end_ms: int) -> SourceSpan:
-    """What is left where the samples have expired."""
+    """Returns the finest roll-ups' means, for a span whose samples have expired."""
     step_s = ROLLUP_STEPS_S[0]
     chunks = Chunk.objects.filter(stream=stream, step_s=step_s, last_ms__gte=start_ms, first_ms__lte=end_ms)
     names = {TIME_MS, INTERVAL_S, *(column_names(name)[1] for name in stream.names)}
@@ -65,14 +65,14 @@ def variables_at(source_id: int, at_ms: int) -> dict[str, str]:
 
 
 def _step_s(length_ms: int, most_rows: int) -> int:
-    """It divides a period, so that no step lies across two."""
+    """Returns the shortest step that fits the rows and divides a period, so that no step lies across two."""
     period_s = PERIOD_MS[RAW] // 1000
     least_s = min(math.ceil(length_ms / 1000 / most_rows), period_s)
     return next(step_s for step_s in range(least_s, period_s + 1) if period_s % step_s == 0)
 
 
 def _means(rolled: Table, step_s: int) -> Table:
-    """A roll-up stands at the middle of its step, and a sample at the end of the time that it covers."""
+    """Returns the roll-ups' means, timed like samples: at the end of their step, not its middle."""
     prefix = column_names("")[1]
     means = {name.removeprefix(prefix): rolled[name] for name in rolled if name.startswith(prefix)}
     return {TIME_MS: rolled[TIME_MS] + step_s * 500, **means}

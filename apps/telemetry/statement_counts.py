@@ -1,4 +1,4 @@
-"""The worker's side of a statement count: one reading before a benchmark, and one after it."""
+"""Reads a server's statement statistics before and after a benchmark, on a worker."""
 
 import time
 from contextlib import closing
@@ -15,7 +15,10 @@ State = StatementCount.State
 
 
 def carry_out(count_id: int) -> None:
-    """Safe to repeat: of two readings, the first to end is kept."""
+    """Takes the reading that the count waits for.
+
+    Safe to repeat: of two readings, the first to end is kept.
+    """
     asked = StatementCount.objects.filter(pk=count_id, state__in=StatementCount.ASKED)
     if (count := asked.select_related("source").first()) is None:
         return

@@ -30,13 +30,16 @@ _compacting = threading.Lock()
 
 
 def queue_of(worker: str | None) -> str:
-    """A name may hold characters that a queue's may not."""
+    """Returns a worker's own queue, or the shared one.
+
+    The name is hashed, as a queue's allows few characters.
+    """
     return f"polls-{hashlib.sha256(worker.encode()).hexdigest()[:12]}" if worker else "polls"
 
 
 @shared_task
 def poll_sources() -> None:
-    """Leases a group and polls it for as long as the worker lives. One that has a group ignores this."""
+    """Leases sources and polls them for as long as the worker lives. Does nothing if it already is."""
     if _polling.acquire(blocking=False):
         try:
             Poller(settings.BENCHHUB_WORKER_NAME).run(stopping)

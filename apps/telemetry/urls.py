@@ -1,3 +1,5 @@
+"""The API routes and the pages of telemetry."""
+
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 

@@ -1,4 +1,4 @@
-"""Server variables, stored when they change."""
+"""Stores a server's variables whenever they change, and lists the changes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -49,7 +49,7 @@ def variables_of(source: Source) -> Variables:
 
 
 def shown_variables(source: Source, audience: Audience) -> Variables:
-    """`variables_of`, as far as that audience may see them."""
+    """Returns `variables_of`, with the values hidden that this audience may not see."""
     found, screen = variables_of(source), Screen(audience)
     changes = [
         replace(
@@ -63,6 +63,6 @@ def shown_variables(source: Source, audience: Audience) -> Variables:
 
 
 def remove_replaced(before: datetime) -> None:
-    """The set that was in force at that time stays."""
+    """Deletes the sets of variables replaced before that time. The one then in force stays."""
     newer = VariableSet.objects.filter(source=OuterRef("source"), at__gt=OuterRef("at"), at__lt=before)
     VariableSet.objects.filter(Exists(newer)).delete()

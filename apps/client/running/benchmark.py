@@ -1,4 +1,4 @@
-"""One benchmark, from announcing it to its analysis."""
+"""Runs one benchmark: announces it, streams its output and waits for its analysis."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -30,7 +30,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Attempt:
-    """A sweep's try at a step. Until it has been recorded, whoever delivers it also excludes its runs."""
+    """One try at a sweep's step. Its runs are excluded if they are delivered before it is recorded."""
 
     step: str
     listen: TakeLines
@@ -48,7 +48,7 @@ class Runner:
     def run(
         self, command: Sequence[str], fields: Mapping[str, Any], attempt: Attempt | None = None
     ) -> Outcome:
-        """The output is passed through, unless it is an `attempt`'s.
+        """Runs the command, and passes its output through unless it is an `attempt`'s.
 
         Raises Refused or Interrupted only before the command has been started.
         """
@@ -116,7 +116,7 @@ class Runner:
         return exit_code
 
     def _finish(self, courier: Courier) -> Reply | None:
-        """A further signal ends the wait, and loses nothing."""
+        """Waits for the upload and the analysis. A further signal ends the wait, and loses nothing."""
         delivery, since, signalled = courier.delivery, time.monotonic(), len(self.signals.received)
 
         def is_done() -> bool:

@@ -66,9 +66,10 @@ def capture(
     echo: bool,
     is_tidying: bool = False,
 ) -> int:
-    """The exit code, as a shell gives it. Raises OSError if the command cannot be started.
+    """Runs the command, gives its lines to `take`, and returns its exit code as a shell would.
 
-    One that `is_tidying` is spared the signals that came before it.
+    Raises OSError if it cannot be started. A command that `is_cleanup` is not sent the signals that came
+    before it.
     """
     since = len(signals.received) if is_tidying else 0
     with guarded_job() as job, ExitStack() as open_channels:
@@ -105,7 +106,7 @@ def capture(
 
 
 def _terminal() -> tuple[int, int]:
-    """Into a pipe, C, Python and Perl write only every few thousand bytes; to a terminal, every line."""
+    """Opens a pseudo-terminal, since C, Python and Perl flush every line to one but not to a pipe."""
     try:
         ours, theirs = os.openpty()
     except OSError:

@@ -1,4 +1,4 @@
-"""Delivers on a thread of its own, so that a slow or absent server never delays the benchmark."""
+"""Sends a run's output on a thread of its own, so that a slow or absent server never delays the benchmark."""
 
 import threading
 import time
@@ -15,6 +15,8 @@ RETRY_S = 2
 
 
 class Courier:
+    """Steps a Delivery in the background until it is settled, retrying while the server is down."""
+
     def __init__(self, delivery: Delivery, warn: Warn) -> None:
         self.delivery, self._warn = delivery, warn
         self.refusal: Refused | None = None
@@ -34,7 +36,7 @@ class Courier:
         self._roused.set()
 
     def wait_until(self, condition: Callable[[], object], meanwhile: Callable[[], None]) -> None:
-        """Or until the server refuses."""
+        """Blocks until the condition holds or the server refuses the run."""
         while not (self.refusal or condition()):
             self._changed.wait(0.1)
             self._changed.clear()
@@ -48,6 +50,7 @@ class Courier:
             self._roused.wait(pause_s)
 
     def _step(self) -> float:
+        """Makes one request, and returns the seconds to pause before the next."""
         delivery = self.delivery
         try:
             delivery.step()

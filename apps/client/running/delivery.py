@@ -1,4 +1,4 @@
-"""Gets a spool to the server, a request at a time. Any request may be repeated."""
+"""Sends a run's spooled output to the server, a request at a time. Any request may be repeated."""
 
 import re
 from contextlib import suppress
@@ -20,6 +20,8 @@ Reply = dict[str, Any]
 
 
 class Delivery:
+    """Tracks how much of one spool the server has."""
+
     def __init__(self, api: Api, spool: Spool) -> None:
         self._api, self.spool = api, spool
         self.reply: Reply | None = None  # the live run, as last seen
@@ -32,7 +34,7 @@ class Delivery:
         return self.is_delivered and self.reply is not None and self.reply["state"] != "importing"
 
     def step(self) -> None:
-        """Raises Refused if trying again cannot help, and otherwise ApiError."""
+        """Makes the next request. Raises Refused if trying again cannot help, and otherwise ApiError."""
         if self.reply is None:
             self.reply = self._post("live-runs/", self.spool.description["announcement"])
             self.is_behind = True
@@ -84,6 +86,7 @@ class Delivery:
             self.is_delivered = "ending" in report and self.reply["lines"] >= self._line + len(lines)
 
     def _seek(self, line: int) -> None:
+        """Moves the read position to that line of the spool."""
         if line < self._line:
             self._line = self._offset = 0
         while passed := self.spool.batch(self._offset)[: line - self._line]:
@@ -98,5 +101,6 @@ class Delivery:
 
 
 def _pair(line: bytes, fallback_s: float) -> tuple[float, str]:
+    """Splits a spooled line into its time and its text."""
     stamped = STAMPED.fullmatch(line)
     return (float(stamped[1]), stamped[2].decode(errors="replace")) if stamped else (fallback_s, "")

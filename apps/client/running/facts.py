@@ -1,4 +1,4 @@
-"""What is recorded of a command and of this machine."""
+"""Collects what a run records of its command and of this machine."""
 
 import os
 import platform
@@ -17,7 +17,10 @@ VERSION_TIMEOUT_S = 5
 
 
 def command_line(command: Sequence[str]) -> str:
-    """Word by word first, since here it is known where a password ends, whatever is in it."""
+    """Returns the command as text, with passwords masked.
+
+    Each word is masked first, since only here is it known where a password ends.
+    """
     return os.fsencode(mask(" ".join(map(_masked_word, command)))).decode(errors="replace")
 
 
@@ -31,7 +34,7 @@ def _masked_word(word: str) -> str:
 
 
 def tool_version(command: Sequence[str]) -> str | None:
-    """Only of the tools that are known to answer `--version` without doing anything else."""
+    """Returns the tool's version, if it is known to answer `--version` without doing anything else."""
     launch = facts_of(Path(command[0]).name).launch
     if launch and launch.answers_version:
         with suppress(OSError, subprocess.SubprocessError):
@@ -45,6 +48,7 @@ def tool_version(command: Sequence[str]) -> str | None:
 
 
 def interval_hint(command: Sequence[str]) -> str | None:
+    """Returns a warning if the command lacks its tool's flag for progress lines."""
     tool = tool_starting(command)
     if not (tool and tool.launch and tool.launch.reporting):
         return None
@@ -56,7 +60,7 @@ def interval_hint(command: Sequence[str]) -> str | None:
 
 
 def machine() -> dict[str, str]:
-    """Under the names that telemetry has for them."""
+    """Returns this machine's name, kernel, CPUs and memory, under the names that telemetry uses."""
     facts = {"name": platform.node(), "kernel.osrelease": platform.release(), "cpu.count": os.cpu_count()}
     with suppress(OSError, ValueError):
         facts["mem.MemTotal"] = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")

@@ -1,4 +1,4 @@
-"""What is said of a live run once it is over."""
+"""The lines that are printed when a live run is over."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

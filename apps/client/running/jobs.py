@@ -28,7 +28,7 @@ GUARD = f'read -r _; exec "$GUARD_PYTHON" -P -m {__name__} "$GUARD_JOB"'
 
 
 class Job:
-    """Its file is named after its session and mark, and lists processes that are known to be its own."""
+    """A command's processes. Its file is named after its session and mark, and lists the known ones."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -39,7 +39,7 @@ class Job:
         return os.environ | {MARK: self._path.stem}
 
     def note(self, processes: Iterable[Process | None]) -> None:
-        """So that they are found even without the mark, as after `env -i` or `sudo`, and without a parent."""
+        """Records processes, so that they are found without a parent or the mark, as after `env -i` or `sudo`."""
         with suppress(OSError), self._path.open("r+") as file:
             file.seek(0, os.SEEK_END)
             file.writelines(f"{process.identity}\n" for process in processes if process)
@@ -77,7 +77,10 @@ class Job:
 
 @contextmanager
 def guarded_job() -> Iterator[Job]:
-    """If this process is killed meanwhile, a guard ends the job; failing that, `end_abandoned_jobs` does."""
+    """Yields a new job, which a guard process ends if this one is killed.
+
+    Failing that, `end_abandoned_jobs` does.
+    """
     path = _folder() / f"{os.getsid(0)}-{secrets.token_hex(16)}.job"
     with path.with_suffix(".new").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)  # before anyone can find it: unlocked means abandoned

@@ -1,4 +1,4 @@
-"""Delivers the runs that earlier commands had to leave on this machine."""
+"""Sends the runs that earlier commands could not deliver."""
 
 import time
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""This machine's processes, as /proc shows them. Without /proc there are none."""
+"""Lists this machine's processes from /proc. Without /proc there are none."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ class Process:
 
 
 def process_with(pid: int) -> Process | None:
-    """None if it has ended, even if its parent has not yet waited for it."""
+    """Returns the process with that id, or None if it has ended or is a zombie."""
     with suppress(OSError, ValueError):
         state, parent, group, session, *rest = _status(pid)
         if state not in (b"Z", b"X"):
@@ -37,7 +37,7 @@ def all_processes() -> list[Process]:
 
 
 def descendants(roots: Iterable[int], among: Iterable[Process]) -> list[Process]:
-    """Parents come before their children."""
+    """Returns all processes below the roots, parents before their children."""
     children = defaultdict(list)
     for process in among:
         children[process.parent].append(process)
@@ -48,7 +48,7 @@ def descendants(roots: Iterable[int], among: Iterable[Process]) -> list[Process]
 
 
 def _status(pid: int) -> list[bytes]:
-    """The fields after the name, which may itself hold spaces and brackets."""
+    """Returns the fields of /proc/PID/stat after the name, which may hold spaces and brackets."""
     return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
 
 

@@ -1,4 +1,4 @@
-"""A run's output on this machine's disk, until the server has all of it."""
+"""Keeps a run's output on this machine's disk, until the server has all of it."""
 
 import fcntl
 import hashlib
@@ -23,7 +23,7 @@ BATCH_BYTES, BATCH_LINES = 256 * 1024, 5000
 
 
 def state_folder() -> Path:
-    """Containers and CI jobs may have no home to write to."""
+    """Returns BenchHub's state folder, or a temporary one where there is no writable home, as in CI."""
     with suppress(OSError, RuntimeError):
         folder = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser() / "benchhub"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -37,12 +37,15 @@ def state_folder() -> Path:
 
 
 def spool_folder(server_address: str) -> Path:
-    """One for each server, so that what waits never goes to another."""
+    """Returns the folder for this server's spools, so that waiting output never goes to another."""
     return state_folder() / "runs" / hashlib.sha256(server_address.encode()).hexdigest()[:16]
 
 
 class Spool:
-    """Locked while a process has it. Safe to share between threads. `benchhub upload` reads its log too."""
+    """One run's timestamped log and description, locked while a process has it.
+
+    Safe to share between threads. `benchhub upload` reads its log too.
+    """
 
     def __init__(self, folder: Path, description: dict[str, Any]) -> None:
         self.folder, self.description = folder, description
@@ -69,7 +72,7 @@ class Spool:
 
     @classmethod
     def left_behind(cls, parent: Path) -> Iterator[Self]:
-        """The oldest first."""
+        """Yields the spools that no process holds, the oldest first."""
         for path in sorted(parent.glob(f"*/{DESCRIPTION}")):
             try:
                 spool = cls(path.parent, {})
@@ -85,10 +88,11 @@ class Spool:
                 yield spool
 
     def now_s(self) -> float:
-        """Epoch seconds that do not jump when the clock is set."""
+        """Returns epoch seconds that do not jump when the clock is set."""
         return self._monotonic_zero_s + time.monotonic()
 
     def note(self, **facts: Any) -> None:
+        """Adds facts to the run's description, and saves it."""
         self.description = self.description | facts
         with suppress(OSError):  # it is still in memory
             draft = self.folder / "run.new"
@@ -108,7 +112,7 @@ class Spool:
                 del self._unwritten[:written]
 
     def batch(self, offset: int) -> list[bytes]:
-        """The whole lines that follow that many bytes."""
+        """Returns one request's worth of whole lines, from that byte offset."""
         with self._lock:
             data = os.pread(self._descriptor, BATCH_BYTES, offset)
             if len(data) < BATCH_BYTES:

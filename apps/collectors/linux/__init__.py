@@ -1,0 +1,1 @@
+"""Linux metrics, shared by all the collectors that read a machine."""

@@ -1,4 +1,4 @@
-"""Which disks and interfaces are shown and which are added up, the same for every collector."""
+"""Decides which disks and interfaces are shown and which are added up, for every collector."""
 
 import re
 from collections.abc import Collection, Mapping

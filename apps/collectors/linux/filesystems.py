@@ -1,4 +1,4 @@
-"""Which file systems are shown, the same for every collector."""
+"""Decides which file systems are shown, for every collector."""
 
 import re
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ class Usage(NamedTuple):
 
 
 def mounts_in(text: str) -> list[Mount]:
-    """Read-only is what the file system itself is. A service's sandbox makes every mount so."""
+    """Parses mountinfo. Read-only is taken from the file system, since a sandbox makes every mount so."""
     return [
         Mount(device, OCTAL.sub(lambda code: chr(int(code[1], 8)), path), kind, mode == "ro")
         for path, kind, device, mode in MOUNT.findall(text)
@@ -38,7 +38,7 @@ def mounts_in(text: str) -> list[Mount]:
 
 
 def shown_paths(mounts: Iterable[Mount]) -> list[str]:
-    """One for each device that can fill up: the shortest at which it is mounted."""
+    """Returns the shortest mount point of each local device that can fill up."""
     on_top = {mount.path: mount for mount in mounts}
     paths: dict[str, str] = {}
     for device, path, kind, is_read_only in sorted(

@@ -1,4 +1,4 @@
-"""Memory figures that are worked out from the kernel's own."""
+"""Derives memory metrics from meminfo and vmstat."""
 
 from collections.abc import Mapping
 
@@ -25,7 +25,7 @@ def add_memory_in_use(reading: Reading) -> None:
 
 
 def add_vmstat(reading: Reading, vmstat: Mapping[str, float], page_bytes: int | None) -> None:
-    """Without the size of a page, what is counted in pages is left out."""
+    """Adds the metrics of /proc/vmstat. Those counted in pages are left out if the page size is unknown."""
     reading.counters |= {name: vmstat[key] for key, name in EVENTS.items() if key in vmstat}
     if stalls := [count for key, count in vmstat.items() if key.startswith("allocstall")]:
         reading.counters["vm.reclaim_stalls_per_s"] = sum(stalls)

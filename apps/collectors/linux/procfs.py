@@ -1,4 +1,4 @@
-"""The text of /proc's files becomes a reading, wherever it was fetched."""
+"""Parses the text of /proc's files into a reading, wherever it was fetched."""
 
 import re
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ SECTOR_BYTES = 512  # whatever the device's own sectors are
 
 
 def parse_files(files: Mapping[str, str], page_bytes: int | None) -> Reading:
-    """`files` maps paths under /proc to their text, and lacks those that could not be read."""
+    """Returns a reading of `files`, which maps paths under /proc to their text and lacks unreadable ones."""
     if not files.get("meminfo"):
         raise PollFailed("reply", "/proc/meminfo cannot be read. This kind of source needs Linux.")
     reading = Reading(life=files.get("sys/kernel/random/boot_id", "").strip())

@@ -1,4 +1,4 @@
-"""The CPU time of the database servers' own processes, from /proc/PID/stat."""
+"""Reads the CPU time of the database servers' own processes, from /proc/PID/stat."""
 
 import re
 from collections import defaultdict

@@ -1,0 +1,1 @@
+"""The collector for MySQL, MariaDB and Percona Server."""

@@ -1,4 +1,4 @@
-"""A look at the process list and the locks for the sessions that hold others up or are long at work."""
+"""Finds blockers and long-running statements in the process list and the lock tables."""
 
 import time
 from collections import defaultdict
@@ -30,7 +30,10 @@ LAST_STATEMENTS = f"""
 
 
 def long_from_s(session: Session) -> int:
-    """MySQL subtracts whole seconds of the clock, so that a statement of a millisecond may show 1."""
+    """Returns the age from which a statement counts as long.
+
+    MySQL subtracts whole seconds of the clock, so a statement of a millisecond may show 1.
+    """
     return LONG_S if session.is_mariadb else LONG_S + 1
 
 
@@ -91,12 +94,13 @@ def _row_blockers(session: Session, transactions: Rows) -> dict[int, set[int]]:
 
 
 def began_with(waiters: Collection[int], activities: list[Activity], within_s: float) -> set[int]:
-    """The sessions whose statement, or whose idleness, began just as the first of these began to wait."""
+    """Returns the sessions whose statement or idle time began just as the first waiter began to wait."""
     waited_s = max(one.age_s for one in activities if one.session in waiters)
     return {one.session for one in activities if abs(one.age_s - waited_s) <= within_s}
 
 
 def _blame_the_only(possible: set[int], waiters: Collection[int], blockers: dict[int, set[int]]) -> set[int]:
+    """Records the only possible session as the waiters' blocker, and returns it. Otherwise, none."""
     if len(possible) != 1:
         return set()
     blockers.update(dict.fromkeys(waiters, possible))

@@ -1,4 +1,4 @@
-"""The slow part: every table with its size and tablespace, and the server's variables."""
+"""The slow poll: reads every table's size and tablespace, and the server's variables."""
 
 import re
 
@@ -77,7 +77,7 @@ def _add_sizes(reading: Reading, session: Session, found: Placement | None) -> N
 
 
 def _add_room(reading: Reading, session: Session) -> None:
-    """Only the system tablespace can have a limit. Every other grows until its disk is full."""
+    """Adds the room left in the system tablespace, the only one that can have a size limit."""
     files = (reading.variables or {}).get("innodb_data_file_path", "")
     free = reading.gauges.get("mysql.tablespace.free_bytes:innodb_system")
     if free is None or (limit := limit_bytes(files)) is None:

@@ -1,4 +1,4 @@
-"""Who holds the metadata and table locks that sessions wait for, as far as the server shows it."""
+"""Finds who holds the metadata and table locks that sessions wait for, as far as the server shows it."""
 
 import re
 from collections import defaultdict

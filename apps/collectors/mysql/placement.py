@@ -1,4 +1,4 @@
-"""Which tablespace each InnoDB table is in."""
+"""Finds which tablespace each InnoDB table is in."""
 
 import re
 from collections import defaultdict
@@ -18,9 +18,10 @@ class Placement:
     shared: dict[int, str] = field(default_factory=dict)
 
     def of(self, schema: str, table: str) -> tuple[str | None, ...]:
-        """One for each partition, or none if unknown. None stands for a file of its own.
+        """Returns the tablespace of each partition, or none if unknown.
 
-        Names that differ only outside ASCII are not told apart, and come as one table's partitions.
+        None stands for file-per-table. Names that differ only outside ASCII are not told apart, and come as
+        one table's partitions.
         """
         places = tuple(self.by_table.get(NOT_ASCII.sub("?", f"{schema}/{table}"), ()))
         if not places and schema == "mysql" and "mysql" in self.shared.values():
@@ -29,7 +30,7 @@ class Placement:
 
 
 def read_placement(session: Session) -> Placement:
-    """Empty without the PROCESS privilege."""
+    """Reads InnoDB's map of tables to tablespaces, which is empty without the PROCESS privilege."""
     placement = Placement()
     for prefix in ("information_schema.innodb_sys", "information_schema.innodb"):  # the second from MySQL 8
         try:

@@ -1,4 +1,4 @@
-"""mysql://, for MySQL, MariaDB and Percona Server."""
+"""Reads mysql:// sources: MySQL, MariaDB and Percona Server."""
 
 import re
 import time
@@ -103,12 +103,13 @@ class MysqlReader:
         self._is_denied_replica_status = False
 
     def _finished(self, reading: Reading) -> Reading:
+        """Returns the reading. After warnings it now and then reconnects, to pick up a new grant."""
         if reading.warnings and time.monotonic() - self._session.opened_at > RECONNECT_WHEN_DENIED_S:
             self.close()
         return reading
 
     def _status(self) -> tuple[dict[str, str], float | None]:
-        """The variables, and the server's time if it tells that."""
+        """Returns the status variables, and the server's time if it gives that."""
         try:
             rows, ((clock,),) = self._session.results(f"{STATUS}; {CLOCK}")
             clock_s = float(clock)
@@ -119,6 +120,7 @@ class MysqlReader:
         return {name.lower(): str(value or "") for name, value in rows}, clock_s
 
     def _first_understood(self, ask: Callable[[str], Result], *statements: str) -> Result:
+        """Runs the first of these statements whose syntax the server knows, and remembers which."""
         if statements not in self._spellings:
             for statement in statements[:-1]:
                 try:
@@ -168,7 +170,10 @@ class MysqlReader:
         )
 
     def _add_checkpoint_of_old_server(self, reading: Reading) -> None:
-        """MySQL before 8.0.30 and MariaDB before 10.5 have no status variables for it, nor for the LSN."""
+        """Adds the checkpoint age and the LSN from SHOW ENGINE INNODB STATUS.
+
+        MySQL before 8.0.30 and MariaDB before 10.5 have no status variables for them.
+        """
         gauges = reading.gauges
         if "mysql.checkpoint.age_bytes" not in gauges or status.PADDED_REDO in reading.counters:
             if not (rows := self._session.rows("SHOW ENGINE INNODB STATUS")):  # as on Aurora's readers
@@ -206,7 +211,7 @@ class MysqlReader:
             reading.counters[status.BINLOG] = earlier_bytes + int(position)
 
     def _binlog_bytes_before(self, number: int) -> int | None:
-        """Of the files that were closed since the first poll. None if one of them is already purged."""
+        """Returns the size of the binlogs closed since the first poll, or None if one is already purged."""
         last = number if self._binlog_number is None else self._binlog_number
         self._binlog_number = number
         if number == last:
@@ -220,7 +225,10 @@ class MysqlReader:
         return self._closed_binlog_bytes
 
     def _add_replication(self, reading: Reading, variables: dict[str, str]) -> None:
-        """MariaDB wants a privilege of its own for it, which only a replica is told to grant."""
+        """Adds the replica's state and lag.
+
+        MariaDB needs SLAVE MONITOR, which only a replica is warned of.
+        """
         session = self._session
         if not session.is_mariadb:
             rows = self._first_understood(session.named_rows, "SHOW REPLICA STATUS", "SHOW SLAVE STATUS")

@@ -1,4 +1,4 @@
-"""The rows of SHOW REPLICA STATUS become metrics. The text of an error may quote a row, and is not kept."""
+"""Turns SHOW REPLICA STATUS into metrics. The text of an error may quote a row, and is not kept."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -9,7 +9,10 @@ HINTS = ("slave_running", "slaves_running", "slave_heartbeat_period")
 
 
 def channel_gauges(rows: Iterable[Mapping[str, Any]]) -> dict[str, float]:
-    """A named channel is its metrics' subject. Takes the words before and after MySQL 8.0.22."""
+    """Returns each channel's metrics, with its name as their subject.
+
+    Takes the column names from before and after MySQL 8.0.22.
+    """
     gauges: dict[str, float] = {IS_REPLICA: 0}
     for spelled in rows:
         row = {
@@ -36,7 +39,7 @@ def channel_gauges(rows: Iterable[Mapping[str, Any]]) -> dict[str, float]:
 
 
 def hinted_gauges(variables: Mapping[str, str]) -> dict[str, float]:
-    """What MariaDB's status variables tell. Empty if they show no sign of a replica, which proves nothing."""
+    """Returns what MariaDB's status variables show of replication. It may be empty even for a replica."""
     if float(variables.get("slave_heartbeat_period") or 0) or variables.get("slave_running") == "ON":
         return {IS_REPLICA: 1, "mysql.replication.running": variables.get("slave_running") == "ON"}
     return {IS_REPLICA: 1} if int(variables.get("slaves_running") or 0) else {}

@@ -1,4 +1,4 @@
-"""A kept connection to MySQL or MariaDB, whose failures are told apart."""
+"""A persistent connection to MySQL or MariaDB, which turns the driver's errors into PollFailed."""
 
 import codecs
 import re
@@ -44,7 +44,7 @@ codecs.register(lambda name: _LENIENT if name == LENIENT_UTF8 else None)
 
 
 class Rejected(Exception):
-    """The server turned one statement down. The connection is still good."""
+    """The server refused one statement. The connection is still good."""
 
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
@@ -53,7 +53,10 @@ class Rejected(Exception):
 
 class _Connection(pymysql.Connection):
     def _create_ssl_ctx(self, given: object) -> ssl.SSLContext:
-        """PyMySQL's own loads the system's certificates, 1 MB for each connection, and checks none."""
+        """Reuses one context.
+
+        PyMySQL's own loads 1 MB of certificates for each connection, and checks none.
+        """
         return given if isinstance(given, ssl.SSLContext) else _unverified_context()
 
 
@@ -81,6 +84,7 @@ class Session:
 
     @contextmanager
     def within(self, seconds: float) -> Iterator[None]:
+        """Connects if need be, and limits the block to that many seconds. Raises PollFailed."""
         try:
             if self._connection is None:
                 with Deadline(self._target.address, self._target.timeout_s) as deadline, self._explained():
@@ -94,7 +98,7 @@ class Session:
 
     @contextmanager
     def part(self, reading: Reading, what: str, privilege: str | None = None) -> Iterator[None]:
-        """A refused statement or an odd value within costs only these metrics."""
+        """Turns a refused statement or an unreadable value in the block into a warning on the reading."""
         with reading.part(what):
             try:
                 yield
@@ -110,14 +114,14 @@ class Session:
         return [dict(zip(self._columns, row, strict=True)) for row in rows]
 
     def rows_if_allowed(self, statement: str) -> Rows | None:
-        """None if the server turns it down, as for a table that it lacks or a privilege."""
+        """Returns the rows, or None if the server refuses, as for a missing table or privilege."""
         try:
             return self.rows(statement)
         except Rejected:
             return None
 
     def results(self, statements: str) -> list[Rows]:
-        """Several statements in one round trip."""
+        """Runs several statements in one round trip, and returns the rows of each."""
         assert self._connection
         try:
             cursor = self._connection.cursor()
@@ -177,7 +181,7 @@ class Session:
         )
 
     def _limit_statements(self, seconds: float) -> None:
-        """So that the server stops working on what nobody waits for."""
+        """Sets the statement timeout, so that the server stops working on what nobody waits for."""
         if seconds != self._limit_s:
             self._set_if_known(
                 f"max_statement_time = {seconds}", f"max_execution_time = {int(seconds * 1000)}"

@@ -1,4 +1,4 @@
-"""The digests of performance_schema."""
+"""Reads statement statistics from the digests of performance_schema."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Status variables and InnoDB's metrics become a reading. Features go by presence, not by version."""
+"""Turns status variables and InnoDB's metrics into a reading, by what the server has and not by version."""
 
 import re
 from collections.abc import Mapping
@@ -125,7 +125,7 @@ def status_reading(values: Mapping[str, float]) -> Reading:
 
 
 def _data_written(values: Mapping[str, float]) -> float | None:
-    """The bytes written to tablespaces and the doublewrite buffer.
+    """Returns the bytes written to tablespaces and the doublewrite buffer.
 
     That is Innodb_data_written only on MariaDB from 10.5, which alone has both the LSN and the binlog's
     bytes. Elsewhere it includes redo, with more padding than any counter shows, so the pages are counted.
@@ -162,7 +162,7 @@ def current_lsn(engine_status: str) -> int | None:
 
 
 def _lsn(label: str, engine_status: str) -> int | None:
-    """From the text of SHOW ENGINE INNODB STATUS, whose log section follows any query that it quotes."""
+    """Returns an LSN from SHOW ENGINE INNODB STATUS: the last match, since quoted queries come earlier."""
     found = re.findall(rf"^{label} +(\d+)$", engine_status, re.MULTILINE)
     return int(found[-1]) if found else None
 

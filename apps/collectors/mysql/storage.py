@@ -1,4 +1,4 @@
-"""The storage figures, and sizes by schema, table and tablespace, from a list of tables."""
+"""Computes sizes by engine, schema, table and tablespace from a list of tables."""
 
 import re
 from collections import Counter, defaultdict
@@ -63,7 +63,7 @@ def largest_sizes(tables: Sequence[Table]) -> dict[str, float]:
 
 
 def tablespace_figures(tables: Sequence[Table]) -> dict[str, float] | None:
-    """None where free space cannot be counted exactly once."""
+    """Returns the use of each tablespace, or None if free space cannot be counted exactly once."""
     innodb = [table for table in tables if table.engine.lower() == "innodb"]
     used: Counter[str] = Counter()
     free: dict[str, int] = {}
@@ -89,7 +89,7 @@ def tablespace_figures(tables: Sequence[Table]) -> dict[str, float] | None:
 
 
 def limit_bytes(data_file_path: str) -> int | None:
-    """The most that the system tablespace can hold. None if it has no limit, or that cannot be told."""
+    """Returns the system tablespace's size limit, or None if it has none or that cannot be told."""
     total = 0
     for file in data_file_path.strip(";").split(";"):
         found = DATA_FILE.fullmatch(file)

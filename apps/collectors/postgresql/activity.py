@@ -1,4 +1,4 @@
-"""What the sessions in pg_stat_activity are doing."""
+"""Counts the sessions of pg_stat_activity by state and wait event."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""A look at pg_stat_activity for the sessions that hold others up or are long at work."""
+"""Finds blockers and long-running statements in pg_stat_activity."""
 
 import time
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The slow part: sizes and settings."""
+"""The slow poll: reads sizes and settings."""
 
 from apps.collectors.postgresql.session import Session
 from apps.collectors.reading import Reading

@@ -1,4 +1,4 @@
-"""postgresql://, for versions 12 and later."""
+"""Reads postgresql:// sources, of version 12 and later."""
 
 import time
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""What a standby says of itself becomes metrics."""
+"""Works out a standby's replication state and lag."""
 
 from collections import deque
 from collections.abc import Mapping
@@ -45,14 +45,17 @@ class Standby:
         }
 
     def _lag_s(self, row: Mapping[str, Any], now_s: float) -> float | None:
-        """The age of the last replayed commit alone would count an idle time or a long load as lag."""
+        """Returns the time since the primary wrote what is now being replayed.
+
+        The age of the last replayed commit alone would count an idle time or a long load as lag.
+        """
         self._ahead.append((now_s, int(row["known_position"])))
         written_s = self._written_at(int(row["replayed_position"]))
         bounds = [row["last_replayed_s"], None if written_s is None else now_s - written_s]
         return min((max(round(float(bound), 3), 0) for bound in bounds if bound is not None), default=None)
 
     def _written_at(self, position: int) -> float | None:
-        """When the primary was last at that position, supposing an even pace between two polls."""
+        """Returns when the primary was last at that position, supposing an even pace between two polls."""
         while self._ahead and self._ahead[0][1] <= position:
             self._passed = self._ahead.popleft()
         if self._passed is None or position < self._passed[1]:

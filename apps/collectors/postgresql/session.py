@@ -1,4 +1,4 @@
-"""A kept connection to PostgreSQL, whose failures are told apart."""
+"""A persistent connection to PostgreSQL, which turns the driver's errors into PollFailed."""
 
 import math
 import re
@@ -34,7 +34,7 @@ WRONG_PASSWORD = re.compile(
 
 
 class Rejected(Exception):
-    """The server turned one statement down. The connection is still good."""
+    """The server refused one statement. The connection is still good."""
 
     def __init__(self, state: str, message: str) -> None:
         super().__init__(message)
@@ -61,6 +61,7 @@ class Session:
 
     @contextmanager
     def within(self, seconds: float) -> Iterator[None]:
+        """Connects if need be, and limits the block to that many seconds. Raises PollFailed."""
         target = self._target
         is_new = self._connection is None
         connection = self._connection = self._connection or self._connect()
@@ -84,7 +85,7 @@ class Session:
 
     @contextmanager
     def part(self, reading: Reading, what: str, is_monitor: bool = False) -> Iterator[None]:
-        """A refused statement or an odd value within costs only these metrics."""
+        """Turns a refused statement or an unreadable value in the block into a warning on the reading."""
         with reading.part(what):
             try:
                 yield
@@ -93,14 +94,14 @@ class Session:
                 reading.leave_out(what, self.grant if needs_grant else f"The server says: {error}.")
 
     def rows(self, statement: str) -> list[dict[str, Any]]:
-        """Runs it in a read-only transaction of its own, with time limits."""
+        """Runs the statement in a read-only transaction of its own, with time limits."""
         cursor = self.execute(PROTECTIONS.format(int(self._limit_s * 1000)) + statement)
         while cursor.nextset():
             pass
         return cursor.fetchall() if cursor.description else []
 
     def prepared_rows(self, statement: str) -> list[dict[str, Any]]:
-        """As `rows`, but planned only once if no pooler is between. Planning is most of a poll's cost."""
+        """Like `rows`, but prepared once unless there is a pooler. Planning is most of a poll's cost."""
         if not self._is_direct:
             return self.rows(statement)
         if statement not in self._prepared:
@@ -110,7 +111,7 @@ class Session:
         return self.rows(f"EXECUTE {self._prepared[statement]}")
 
     def execute(self, statement: str) -> psycopg.Cursor[dict[str, Any]]:
-        """Runs it as it is, for what no transaction may hold, such as ALTER SYSTEM."""
+        """Runs the statement outside a transaction, as ALTER SYSTEM needs."""
         assert self._connection
         try:
             return self._connection.execute(statement)
@@ -167,7 +168,7 @@ class Session:
                 raise self._connection_failure(str(error)) from None
 
     def _connection_failure(self, message: str) -> PollFailed:
-        """libpq gives no error code for a failed connection, only text."""
+        """Classifies a failed connection by libpq's message, since it gives no error code."""
         target = self._target
         reason = re.split(r"failed: (?=FATAL)|FATAL: +|(?:port \d+|\") failed: ", message.splitlines()[0])[-1]
         said = f"{target.address} says: {reason.rstrip('.')}."

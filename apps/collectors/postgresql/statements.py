@@ -1,4 +1,4 @@
-"""The entries of pg_stat_statements."""
+"""Reads statement statistics from pg_stat_statements."""
 
 import re
 

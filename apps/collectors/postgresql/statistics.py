@@ -77,7 +77,7 @@ SESSIONS = """
 
 @cache
 def parts_of(version: int) -> dict[str, str]:
-    """Each statement, under what a warning calls its metrics."""
+    """Returns that version's statements, each under the name that a warning gives its metrics."""
     parts = {
         "The server's uptime and role": SERVER,
         "Transactions, rows and buffer reads": DATABASES,
@@ -96,7 +96,7 @@ def parts_of(version: int) -> dict[str, str]:
 
 
 def as_one(statements: Iterable[str]) -> str:
-    """One round trip and one row, with NULL in the columns of a statement that gives none."""
+    """Joins the statements into one that gives one row, with NULL in the columns of any that gives none."""
     joins = (
         f" LEFT JOIN ({statement}) AS part_{number} ON true" for number, statement in enumerate(statements)
     )

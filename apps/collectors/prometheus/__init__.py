@@ -1,0 +1,1 @@
+"""The collector that queries a Prometheus server."""

@@ -1,4 +1,4 @@
-"""What a Prometheus server holds of one machine for a span in the past."""
+"""Reads one machine's past samples from a Prometheus server."""
 
 import math
 import time
@@ -20,7 +20,7 @@ LEAST_TIMEOUT_S = 20
 
 
 def read_history(target: Target, start_s: float, end_s: float) -> list[History]:
-    """One for each exporter. Raises PollFailed."""
+    """Returns the history of each of the machine's exporters. Raises PollFailed."""
     deadline = time.monotonic() + HISTORY_BUDGET_S
     span = start_s, min(end_s, time.time())
     if span[1] <= start_s:
@@ -35,7 +35,7 @@ def read_history(target: Target, start_s: float, end_s: float) -> list[History]:
 
 
 def _history(server: Prometheus, exporter: Exporter, span: tuple[float, float], deadline: float) -> History:
-    """On the clock of the job that scrapes most often."""
+    """Returns one exporter's history, at the times of the job that scrapes it most often."""
     jobs = {job: server.interval_s(job, span[1]) for job in server.jobs(exporter, names_of(exporter), span)}
     main, *others = sorted(jobs, key=lambda job: round(jobs[job]))
     history = _of_job(server, main, jobs[main], span, deadline)

@@ -1,4 +1,4 @@
-"""prometheus+http:// and +https://: the newest scrape of one machine, from a Prometheus server."""
+"""Reads prometheus+http:// and +https:// sources: the newest scrape of one machine."""
 
 import math
 
@@ -18,7 +18,10 @@ class PrometheusReader:
         self._intervals_s: dict[Exporter, float] = {}
 
     def read(self) -> Reading:
-        """The rates are those between the last two scrapes, and so are given as gauges."""
+        """Reads the newest scrape.
+
+        Rates are worked out from the last two scrapes, and so are given as gauges.
+        """
         reading, exporters = Reading(), self._server.exporters()
         if sum(one.is_database for one in exporters) > 1:
             exporters = [one for one in exporters if not one.is_database]
@@ -52,13 +55,13 @@ class PrometheusReader:
         self._server.close()
 
     def _of_all_jobs(self, exporter: Exporter) -> dict[str, float]:
-        """Where several jobs have a metric, the one that scrapes most often gives it."""
+        """Returns the exporter's newest metrics, each from the most frequent job that has it."""
         found = [self._newest(job) for job in self._server.jobs(exporter, names_of(exporter))]
         ranked = sorted(found, key=lambda one: round(one[0]))
         return {name: value for _, metrics in reversed(ranked) for name, value in metrics.items()}
 
     def _newest(self, exporter: Exporter) -> tuple[float, dict[str, float]]:
-        """One job's interval, and its last metrics."""
+        """Returns one job's scrape interval and its newest metrics."""
         interval_s = self._intervals_s.pop(exporter, None) or self._server.interval_s(exporter)
         scrapes = self._server.scrapes(
             f"{selector_of(exporter)}[{math.ceil(LONGEST_STEP * interval_s) + 1}s]"

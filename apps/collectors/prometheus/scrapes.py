@@ -1,4 +1,4 @@
-"""Scrapes of node_exporter and mysqld_exporter become metrics under the names that the other sources give."""
+"""Turns scrapes of node_exporter and mysqld_exporter into metrics, named as the other sources name them."""
 
 import math
 from dataclasses import dataclass
@@ -47,14 +47,14 @@ def selector_of(exporter: Exporter) -> str:
 
 @dataclass
 class Converter:
-    """Takes one exporter's scrapes in their order."""
+    """Turns one exporter's scrapes, taken in time order, into metrics."""
 
     is_database: bool
     interval_s: float
     _before: Totals | None = None
 
     def metrics(self, t_s: float, scrape: Scrape) -> dict[str, float]:
-        """Empty for a scrape that failed."""
+        """Returns the scrape's gauges and its rates since the one before, or nothing if it failed."""
         reading = _mysql_reading(scrape) if self.is_database else node_exporter.reading_of(scrape)
         before, self._before = self._before, None
         if not reading.gauges and not reading.counters:
@@ -68,7 +68,7 @@ class Converter:
 
 
 def unanswered_s(scrape: Scrape) -> float | None:
-    """How long the database left this scrape waiting, if it failed or was late."""
+    """Returns how long the database left this scrape waiting, if it failed or was late."""
     waited_s = _value(scrape, "scrape_duration_seconds", 0)
     # An exporter that is down at once says nothing about its database.
     is_refused = _value(scrape, "mysql_up", 1) == 0

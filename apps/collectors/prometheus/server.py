@@ -52,7 +52,7 @@ class Prometheus:
             page.close()
 
     def exporters(self, span: tuple[float, float] | None = None) -> list[Exporter]:
-        """Those of the chosen machine that are scraped now, or were in that span."""
+        """Returns the chosen machine's exporters that are scraped now, or were in that span."""
         chosen = self._target.options.get("target", "")
         pattern = (
             "|".join(f"{re.escape(name.strip())}(:[0-9]+)?" for name in chosen.split(",")) if chosen else ".+"
@@ -76,7 +76,7 @@ class Prometheus:
         return found
 
     def jobs(self, exporter: Exporter, names: str, span: tuple[float, float] | None = None) -> list[Exporter]:
-        """The exporter as each job scrapes it that gets any of these names, the one with the most first."""
+        """Returns the exporter once for each job that scrapes any of these names, the one with the most first."""
         selector = exporter.selector(names, of_any_job=True)
         expression, at_s = over(selector, span) if span else (selector, None)
         counts = {
@@ -94,7 +94,7 @@ class Prometheus:
         return self._ask("query", {"query": expression, **({} if at_s is None else {"time": f"{at_s:.3f}"})})
 
     def scrapes(self, range_selector: str, at_s: float | None = None) -> dict[float, Scrape]:
-        """The samples as they were taken, by time. Steps would repeat old ones and hide the gaps."""
+        """Returns the raw samples by time. A range query's steps would repeat old ones and hide the gaps."""
         return _by_time(self.query(range_selector, at_s))
 
     def steps(self, selector: str, start_s: float, end_s: float, step_s: float) -> dict[float, Scrape]:
@@ -117,7 +117,7 @@ class Prometheus:
 
 
 def over(selector: str, span: tuple[float, float]) -> tuple[str, float]:
-    """A query, and its time, for every series that has a sample in the span."""
+    """Returns a query, and its time, for every series that has a sample in the span."""
     return f"last_over_time({selector}[{math.ceil(span[1] - span[0])}s])", span[1]
 
 

@@ -1,0 +1,1 @@
+"""The collector for SNMP agents."""

@@ -1,4 +1,4 @@
-"""Load, CPU, memory, disks and network, from the MIBs that net-snmp serves."""
+"""Reads load, CPU, memory, disks and network, from the MIBs that net-snmp serves."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -94,7 +94,7 @@ def add_disks(reading: Reading, session: Session) -> None:
 
 
 def add_interfaces(reading: Reading, session: Session) -> None:
-    """Only 64-bit octets: at 10 Gbit/s, 32 bits wrap more than once between polls."""
+    """Adds network metrics, with 64-bit octets only: at 10 Gbit/s, 32 bits wrap twice between polls."""
     columns = {
         "received_bytes_per_s": f"{INTERFACES_64}.6",
         "sent_bytes_per_s": f"{INTERFACES_64}.10",
@@ -113,7 +113,7 @@ def add_interfaces(reading: Reading, session: Session) -> None:
 
 
 def _table(session: Session, name_oid: str, columns: Mapping[str, str]) -> list[tuple[str, dict[str, float]]]:
-    """Rows go by name, since their indexes may change."""
+    """Returns each row's name and numbers. Rows go by name, since their indexes may change."""
     names = session.column(name_oid)
     values = {figure: session.column(oid) for figure, oid in columns.items()} if names else {}
     return [

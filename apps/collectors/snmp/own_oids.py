@@ -1,4 +1,4 @@
-"""Values that the user asks for by OID."""
+"""Reads the values that the user lists in the option `oids`."""
 
 import math
 import re
@@ -53,7 +53,7 @@ def add_own_oids(reading: Reading, oids: list[OwnOid], values: Mapping[str, Any]
 
 
 def number(value: Any) -> float | None:
-    """Agents often send numbers as text."""
+    """Returns an SNMP value as a finite number, or None. Agents often send numbers as text."""
     try:
         if isinstance(value, bytes) and value[:3] in OPAQUE_FORMATS:
             (value,) = struct.unpack(OPAQUE_FORMATS[value[:3]], value[3:])

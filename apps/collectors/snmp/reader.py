@@ -1,4 +1,4 @@
-"""snmp:// (v2c) and snmp3://."""
+"""Reads snmp:// (v2c) and snmp3:// sources."""
 
 from typing import Any
 
@@ -73,7 +73,7 @@ class SnmpReader:
 
 
 def _each_of(session: Session, oids: list[str]) -> dict[str, Any]:
-    """An error in one OID spoils the whole reply, so those of a spoilt one are asked for in halves."""
+    """Gets the OIDs' values. One bad OID spoils a whole reply, so a failed request is retried in halves."""
     try:
         values = session.get(oids)
     except PollFailed as failure:

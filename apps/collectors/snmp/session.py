@@ -31,7 +31,7 @@ MAX_ROWS = 5000
 
 
 def v3_user(target: Target) -> snmp.User | None:
-    """None for v2c."""
+    """Checks the credentials, and returns the SNMPv3 user, or None for v2c. Raises BadSource."""
     if not target.user or target.path:
         raise BadSource(f"The URL is not of the form {target.kind.example_url}.")
     if target.kind.scheme == "snmp":
@@ -71,7 +71,7 @@ class Session:
             self._retried(self._synchronise)
 
     def get(self, oids: Iterable[str]) -> dict[str, Any]:
-        """Leaves out those that the agent lacks."""
+        """Returns the value of each OID that the agent has."""
         wanted, values = list(oids), {}
         while wanted:
             batch, wanted = wanted[:OIDS_PER_REQUEST], wanted[OIDS_PER_REQUEST:]
@@ -79,7 +79,7 @@ class Session:
         return values
 
     def column(self, oid: str) -> dict[str, Any]:
-        """By row index."""
+        """Walks a table's column, and returns its values by row index."""
         rows: dict[str, Any] = {}
         walk = self._session.getbulk(oid)
         for _ in range(MAX_ROWS):

@@ -1,4 +1,4 @@
-"""The key that BenchHub logs in with, and the key that the host must show."""
+"""Parses the private key that BenchHub logs in with, and the host keys that are pinned."""
 
 import base64
 import hashlib
@@ -47,7 +47,7 @@ def fingerprint(public_key: bytes) -> str:
 
 
 def pinned_keys(text: str) -> dict[str, str]:
-    """Fingerprints, each with its key's type if known. Takes the output of ssh-keyscan or ssh-keygen -l."""
+    """Returns the fingerprints in the output of ssh-keyscan or ssh-keygen -l, with each key's type if known."""
     pinned = dict.fromkeys(FINGERPRINT.findall(text), "")
     try:
         pinned |= {fingerprint(base64.b64decode(key)): kind for kind, key in PUBLIC_KEY.findall(text)}

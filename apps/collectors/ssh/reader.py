@@ -1,4 +1,4 @@
-"""ssh://, another machine's /proc. One shell stays open, and a poll costs it two greps."""
+"""Reads ssh:// sources: another machine's /proc. One shell stays open, and a poll costs it two greps."""
 
 import logging
 import re
@@ -117,7 +117,7 @@ class SshReader:
         )
 
     def _prefer_pinned_types(self, transport: paramiko.Transport) -> None:
-        """A host has several keys, and shows the first type that is asked for."""
+        """Asks for the pinned key types first, since a host shows only the first type that it has."""
         pinned = set(self._pinned.values())
         security = transport.get_security_options()
         security.key_types = sorted(

@@ -1,4 +1,4 @@
-"""What the routes for a host's samples take."""
+"""Serializers for series queries and pushed samples."""
 
 import re
 import time

@@ -1,3 +1,5 @@
+"""The routes for a host's metrics, series, forecasts and pushed samples."""
+
 import time
 
 from drf_spectacular.utils import extend_schema

@@ -1,4 +1,4 @@
-"""A source as the API takes and shows it."""
+"""Serializers for sources."""
 
 from dataclasses import asdict
 from typing import Any
@@ -56,6 +56,7 @@ def interval_field(**options: Any) -> FiniteField:
 
 
 def checked(address: Address) -> SourceInfo:
+    """Describes the address, or raises a ValidationError on the field at fault."""
     try:
         return address.describe()
     except BadSource as error:
@@ -120,7 +121,10 @@ class SourceSerializer(StrictInput, serializers.ModelSerializer):
         return asdict(health_of(source))
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
-        """Keeps the secrets apart from the validated data, whose names go to the audit trail."""
+        """Checks the address.
+
+        Secrets are kept out of the validated data, whose names go to the audit trail.
+        """
         source = self.instance if isinstance(self.instance, Source) else None
         if source and not source.is_polled:
             raise serializers.ValidationError(

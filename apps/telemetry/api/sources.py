@@ -1,3 +1,5 @@
+"""The routes that list, change, test and poll sources."""
+
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema

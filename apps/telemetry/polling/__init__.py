@@ -1,1 +1,1 @@
-"""What a worker does: leases sources, polls them and writes down what came of it."""
+"""What a worker does: leases sources, polls them and stores the results."""

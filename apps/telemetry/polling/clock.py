@@ -1,4 +1,4 @@
-"""When a source is polled next."""
+"""Decides when a source is polled next."""
 
 import math
 
@@ -13,14 +13,17 @@ GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 def next_poll_s(host_id: int, interval_s: float, began_s: float, now_s: float) -> float:
-    """A host's sources are read at the same moments, so that they can be summed; hosts are spread evenly."""
+    """Returns the epoch time of the next poll.
+
+    A host's sources are read at the same moments, so that they can be summed. Hosts are spread evenly.
+    """
     phase_s = host_id * GOLDEN_RATIO % 1 * interval_s
     earliest_s = max(began_s + min(0.4 * interval_s, 1), now_s)
     return phase_s + math.ceil((earliest_s - phase_s) / interval_s) * interval_s
 
 
 def backoff_s(interval_s: float, failures: int, last: PollFailed) -> float:
-    """The least time from a failure to the next attempt."""
+    """Returns the least time from a failure to the next attempt."""
     if failures <= FAILURES_BEFORE_BACKOFF:
         return 0
     longest_s = LONGEST_LOGIN_BACKOFF_S if last.kind == "password" else LONGEST_BACKOFF_S

@@ -1,4 +1,4 @@
-"""Which worker polls which source. Every claim is a conditional update, and lapses unless renewed."""
+"""Shares the sources among workers. Every claim is a conditional update, and lapses unless renewed."""
 
 import math
 import uuid
@@ -33,11 +33,11 @@ class Group:
             Lease.objects.create(id=self.id, worker=self.worker, until=Now() + LEASE)
 
     def extend(self) -> bool:
-        """False if the lease has been ended or removed."""
+        """Extends the lease. Returns False if it has been ended or removed."""
         return bool(Lease.objects.filter(pk=self.id).update(until=Now() + LEASE))
 
     def surplus(self) -> int:
-        """How many more than its even share it holds, of the sources that any worker can poll."""
+        """Returns how many more than its even share it holds, of the sources that any worker can poll."""
         roaming = Source.objects.exclude(kind=AGENT).filter(is_local=False)
         share = math.ceil(roaming.count() / max(live_leases().count(), 1))
         most: int = settings.BENCHHUB_SOURCES_PER_WORKER
@@ -64,7 +64,10 @@ class Group:
 
 
 def claim_slow_part(source_id: int) -> bool:
-    """Sizes can be heavy on a server, so two polls of them never overlap. Recording one ends its claim."""
+    """Claims a source's slow poll, and returns False if one is running.
+
+    Reading sizes can be heavy on a server, so two never overlap. Recording the poll ends the claim.
+    """
     free = Q(slow_claimed_until__isnull=True) | Q(slow_claimed_until__lt=Now())
     return bool(Source.objects.filter(free, pk=source_id).update(slow_claimed_until=Now() + SLOW_CLAIM))
 

@@ -1,4 +1,4 @@
-"""What came of a poll. No exception gets past here, since its text could hold a secret."""
+"""Runs a poll and catches its failure. No exception gets past here, since its text could hold a secret."""
 
 import logging
 import time
@@ -30,6 +30,7 @@ class Outcome:
 
 
 def attempt(poll: Callable[[], Result]) -> Result | PollFailed:
+    """Returns the poll's result, or a PollFailed in place of any exception."""
     try:
         return poll()
     except PollFailed as failure:

@@ -57,7 +57,7 @@ class Poller:
             self.end()
 
     def _keep_lease(self, ended: threading.Event) -> None:
-        """On an overloaded machine a tick can outlast the lease, and two workers would poll each source."""
+        """Extends the lease when a tick is late, or an overloaded worker's sources would be polled twice."""
         while not ended.wait(RENEW_EVERY_S / 2):
             is_late = 2 * TICK_S < time.monotonic() - self._renew_at < STUCK_AFTER_S
             # Once polls are being dropped, another worker had better take over.

@@ -1,4 +1,4 @@
-"""Writes outcomes down: their samples, and what they say about their source."""
+"""Stores the outcomes of polls: their samples, and their sources' errors and warnings."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -63,6 +63,7 @@ def _unanswered(outcome: Outcome) -> UnansweredPoll | None:
 
 
 def _state(source: Source, outcome: Outcome) -> dict[str, Any]:
+    """Returns the source's health fields as they are after this poll."""
     result, at = outcome.result, moment_of(round(outcome.began_s * 1000))
     if outcome.slow:
         read = {"variables_read_at": at} if isinstance(result, Sample) and result.variables else {}

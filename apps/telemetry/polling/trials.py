@@ -1,4 +1,4 @@
-"""The worker's side of a poll that someone waits for."""
+"""Carries out a poll on request: the test of an address, or "poll now" of a source."""
 
 import time
 from contextlib import closing

@@ -37,7 +37,7 @@ class Turns:
 
 
 def _is_idle() -> bool:
-    """Watches the process for a moment."""
+    """Returns whether the process used hardly any CPU over a short sleep."""
     used_s = time.process_time()
     time.sleep(GLANCE_S)
     return time.process_time() - used_s < IDLE_SHARE * GLANCE_S

@@ -45,6 +45,7 @@ class Watcher:
         self._roused.set()
 
     def set_hurry(self, begun_at: datetime | None) -> None:
+        """Switches to fast polling, or back to the usual interval if `begun_at` is None."""
         if begun_at == self._hurried_at:
             return
         self._hurried_at = begun_at
@@ -102,7 +103,7 @@ class Watcher:
             self._probe.close()
 
     def _waited_until(self, due_s: float) -> bool:
-        """False once it is stopped. A hurry brings the poll forward."""
+        """Sleeps until the poll is due, or sooner if fast polling begins. Returns False once stopped."""
         while not self.is_stopping and self._roused.wait(max(0, due_s - time.time())):
             self._roused.clear()
             source = self.source
@@ -120,7 +121,7 @@ class Watcher:
         return self._probe.poll()
 
     def _culprits(self) -> tuple[Sighting, ...]:
-        """Statements are looked at only while a benchmark runs."""
+        """Returns the culprit sessions. They are looked for only while a benchmark runs."""
         return tuple(self._probe.look_for_culprits()) if self._probe and self._hurried_at else ()
 
     def _poll_slow(self) -> None:

@@ -1,1 +1,1 @@
-"""Samples: a small table of recent ones, compacted into columns with roll-ups."""
+"""The sample store: a small table of recent samples, compacted into columns with roll-ups."""

@@ -17,7 +17,7 @@ Line = tuple[Column, Column, Column]
 
 @dataclass(frozen=True)
 class Aligned:
-    """A value is NaN in a gap, and also where only another metric was read. `gaps` tells the two apart."""
+    """Series on one time axis. NaN is a gap, or a time when only another was read: `gaps` tells which."""
 
     t: Column
     series: dict[str, Column]
@@ -26,7 +26,10 @@ class Aligned:
 
 
 def aligned(traces: Mapping[str, Trace], points: int | None = None, means: bool = False) -> Aligned:
-    """Beyond `points` rows: each bucket's lowest and highest value in the order they came, or its mean."""
+    """Puts the traces on one time axis of at most `points` rows.
+
+    Beyond that, each bucket gives its lowest and highest value in the order they came, or its mean.
+    """
     if points is None or max(map(len, traces.values()), default=0) <= points:
         whole = _on_one_clock({name: _every_row(trace) for name, trace in traces.items()})
         # A roll-up's row holds only its mean, which would lose the extremes.

@@ -25,6 +25,8 @@ STRAGGLERS_MS = 120_000  # a period stays open this long for polls that began in
 
 @dataclass
 class Change:
+    """The rows that one compaction replaces, and the chunks that replace them."""
+
     used_samples: list[int] = field(default_factory=list)
     used_chunks: list[int] = field(default_factory=list)
     new_chunks: list[Chunk] = field(default_factory=list)
@@ -53,7 +55,7 @@ def compact_due(at_ms: int, budget_s: float, sources: QuerySet[Source] | None = 
 
 
 def _compact_oldest_period(stream_id: int, at_ms: int) -> bool:
-    """Returns whether the stream may have more to compact."""
+    """Compacts the stream's oldest period that is due. Returns whether there may be more."""
     version = Stream.objects.filter(pk=stream_id).values_list("version", flat=True).first()
     open_from_ms = period_of(at_ms - STRAGGLERS_MS)
     recent = RecentSample.objects.filter(stream=stream_id).order_by("t_ms")

@@ -22,6 +22,6 @@ def period_of(t_ms: int, step_s: int = RAW) -> int:
 
 
 def oldest_kept_ms(step_s: int, at_ms: int) -> int:
-    """The start of the oldest period that is kept: periods go whole."""
+    """Returns the start of the oldest period that is kept. Periods expire whole."""
     days: int = settings.BENCHHUB_RAW_DAYS if step_s == RAW else settings.BENCHHUB_ROLLUP_DAYS
     return period_of(at_ms - days * DAY_MS, step_s)

@@ -18,7 +18,10 @@ FEW_SAMPLES = 2000  # no slower to read than their roll-ups
 def read_traces(
     stream_id: int, metrics: Collection[str], start_ms: int, end_ms: int, coarsest_s: float = 0
 ) -> dict[str, Trace]:
-    """Roll-ups of up to `coarsest_s` may stand in for samples; so may any, where the samples have expired."""
+    """Returns each metric's trace over the range.
+
+    Roll-ups of up to `coarsest_s` may stand in for samples; so may any, where the samples have expired.
+    """
     # Samples move from this table into chunks, so in this order a compaction can hide none.
     recent = RecentSample.objects.filter(stream=stream_id, t_ms__range=(start_ms, end_ms)).order_by("t_ms")
     rows = [

@@ -1,4 +1,4 @@
-"""The lowest, mean and highest value of each step of time."""
+"""Rolls samples up into the lowest, mean and highest value of each step of time."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ def column_names(metric: str) -> tuple[str, str, str, str]:
 
 
 def roll_up(samples: Table, step_s: int) -> Table:
-    """A row stands at the middle of its step."""
+    """Returns one row for each step, timed at its middle."""
     steps, firsts = np.unique(samples[TIME_MS] // (step_s * 1000), return_index=True)
     rolled = {
         TIME_MS: (steps + 0.5) * step_s * 1000,
@@ -30,7 +30,7 @@ def roll_up(samples: Table, step_s: int) -> Table:
 
 
 def _shortened(means: Column) -> Column:
-    """A quotient's endless digits would not compress, and would outweigh the samples."""
+    """Rounds the means, whose full digits would not compress and would outweigh the samples."""
     sizes = np.abs(means[np.abs(means) > 0])
     if not len(sizes):
         return means

@@ -25,7 +25,7 @@ def unpack(packed: bytes | memoryview) -> dict[str, float]:
 
 
 def from_samples(rows: Sequence[tuple[int, float, bytes]], names: Collection[str] | None = None) -> Table:
-    """`rows` hold a time, an interval and packed metrics. Every metric, unless `names` picks some."""
+    """Builds a table from (time, interval, packed metrics) rows, with all metrics or only `names`."""
     readings = [unpack(packed) for _, _, packed in rows]
     found = sorted({name for reading in readings for name in reading}) if names is None else names
     return {
@@ -36,7 +36,7 @@ def from_samples(rows: Sequence[tuple[int, float, bytes]], names: Collection[str
 
 
 def joined(tables: Iterable[Table]) -> Table:
-    """In the order of time. Of two rows with one time, the earlier table's is kept."""
+    """Merges tables in time order. Of two rows with one time, the earlier table's is kept."""
     parts = [table for table in tables if len(table[TIME_MS])]
     if not parts:
         return {TIME_MS: np.empty(0), INTERVAL_S: np.empty(0)}

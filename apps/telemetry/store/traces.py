@@ -16,7 +16,10 @@ GAP_INTERVALS = 1.5
 
 @dataclass(frozen=True)
 class Trace:
-    """A row is a sample, whose three values are equal, or a roll-up. NaN is a poll without this metric."""
+    """One metric over time.
+
+    A row is a roll-up, or a sample, whose three values are equal. NaN is a poll without this metric.
+    """
 
     t_s: Column
     interval_s: Column  # how far off the next row should be
@@ -36,7 +39,7 @@ class Trace:
         return self.rows(~absent) if absent.any() else self
 
     def pauses(self) -> Mask:
-        """For each row but the last, whether a poll is missing before the next."""
+        """Returns, for each row but the last, whether a poll is missing before the next."""
         return np.diff(self.t_s) > GAP_INTERVALS * np.maximum(self.interval_s[:-1], self.interval_s[1:])
 
 
@@ -48,7 +51,7 @@ def of_samples(t_s: Column, interval_s: Column, values: Column) -> Trace:
 
 
 def interleaved(traces: Sequence[Trace]) -> Trace:
-    """Of two rows with one time, the earlier trace's is kept."""
+    """Merges traces in time order. Of two rows with one time, the earlier trace's is kept."""
     filled = [trace for trace in traces if len(trace)]
     if len(filled) <= 1:
         return filled[0] if filled else EMPTY
@@ -57,7 +60,7 @@ def interleaved(traces: Sequence[Trace]) -> Trace:
 
 
 def values_at(trace: Trace, t_s: Column) -> Column:
-    """The value of the nearest row, or NaN where that is too far off to stand for the moment."""
+    """Returns the nearest row's value at each time, or NaN where no row is near enough."""
     if not len(trace):
         return np.full(len(t_s), np.nan)
     nearest = np.searchsorted((trace.t_s[:-1] + trace.t_s[1:]) / 2, t_s)
@@ -66,7 +69,7 @@ def values_at(trace: Trace, t_s: Column) -> Column:
 
 
 def patched(traces: Sequence[Trace]) -> Trace:
-    """Readings of one and the same quantity: the first, with its gaps filled from the others."""
+    """Returns the first trace with its gaps filled from the others, which are of the same quantity."""
     whole = traces[0]
     for other in traces[1:]:
         filling = other.known()
@@ -77,7 +80,7 @@ def patched(traces: Sequence[Trace]) -> Trace:
 
 
 def summed(parts: Sequence[tuple[Trace, float]]) -> Trace:
-    """Each part comes with the time from which it counts. A sum that lacks one of its parts is a gap."""
+    """Adds up traces, each given with the time from which it counts. A sum that lacks a part is a gap."""
     clock = min((trace for trace, _ in parts), key=lambda trace: trace.t_s[0] if len(trace) else np.inf)
     total = np.zeros(len(clock))
     for trace, counts_from_s in parts:

@@ -17,7 +17,7 @@ LATE_AFTER_S = 30
 
 @dataclass(frozen=True)
 class Reading:
-    """One without metrics is a poll that failed, which is a gap in every series."""
+    """One poll's metrics, ready to store. One without metrics failed, and is a gap in every series."""
 
     source_id: int
     taken_at_s: float
@@ -32,7 +32,7 @@ class Reading:
 
 @transaction.atomic
 def add_readings(readings: Sequence[Reading]) -> None:
-    """Those of a source that has been removed are dropped."""
+    """Stores the readings, except those of a source that has been removed."""
     found = Stream.objects.filter(source__in={reading.source_id for reading in readings}).defer(
         "latest", "forecasts"
     )
@@ -77,13 +77,14 @@ def _note_late(samples: Sequence[RecentSample]) -> None:
 
 
 def _shortened(name: str, value: float) -> float:
-    """A rate's endless digits are noise in the poll's timing, and would take most of the space."""
+    """Rounds a rate, whose last digits are noise in the poll's timing and would take most of the space."""
     if not value or not name.partition(":")[0].endswith(QUOTIENTS):
         return value
     return round(value, 0 if abs(value) >= 1000 else max(2, 2 - math.floor(math.log10(abs(value)))))
 
 
 def _note_names(stream: Stream, names: Iterable[str], day: int) -> bool:
+    """Records the day on which each metric was last read. Returns whether anything changed."""
     news = {name: day for name in names if stream.names.get(name, 0) < day}
     stream.names.update(news)
     return bool(news)

@@ -1,4 +1,4 @@
-"""Readings on pages, written as static/telemetry/units.js writes them."""
+"""Filters that format readings and times, as static/telemetry/units.js does."""
 
 from datetime import datetime
 
