@@ -20,14 +20,14 @@ def default_spool_folder(api: Api, host: str) -> Path:
 
 def run_agent(api: Api, host: str, interval_s: float, spool_folder: Path, spool_bytes: int) -> None:
     """Reads /proc every interval and sends the samples, until it is interrupted."""
-    with locked_spool(spool_folder, spool_bytes) as spool, Courier(api, host, interval_s, spool) as courier:
+    with locked_spool(spool_folder, spool_bytes) as spool, Courier(api, host, interval_s, spool) as sender:
         probe, due_at = open_probe("proc://"), time.monotonic()
         while True:
             sample = probe.poll()
             metrics = {name: round(value, 4) for name, value in sample.metrics.items()}
-            courier.submit(courier.interval_s, {"t": round(sample.taken_at, 3), "metrics": metrics})
+            sender.submit(sender.interval_s, {"t": round(sample.taken_at, 3), "metrics": metrics})
             # A second at a time, since the server's reply may ask for the next sample sooner.
-            while (left_s := due_at + (step_s := courier.interval_s) - time.monotonic()) > 0:
+            while (left_s := due_at + (step_s := sender.interval_s) - time.monotonic()) > 0:
                 time.sleep(min(left_s, 1))
             if missed := math.floor(-left_s / step_s):
                 probe = open_probe("proc://")  # no rate spans a missed poll

@@ -52,16 +52,18 @@ class Spool:
                 self._open, self._open_interval_s = None, interval_s
             path = self._file_with_room()
             try:
-                # No fsync: it would show in the very disk figures being measured.
+                # No fsync: it would show in the disk metrics being measured.
                 with path.open("ab") as file:
                     file.write(line)
             except OSError as error:
-                self._lose(f"Cannot write to {self._folder}: {error.strerror}. Samples are being lost.")
+                self._warn_of_loss(
+                    f"Cannot write to {self._folder}: {error.strerror}. Samples are being lost."
+                )
                 return
             self._sizes[path] += len(line)
             self._open_samples += 1
             while sum(self._sizes.values()) > self._max_bytes:
-                self._lose("The spool is full. The oldest samples are being dropped.")
+                self._warn_of_loss("The spool is full. The oldest samples are being dropped.")
                 self._delete(next(iter(self._sizes)))
 
     def oldest(self) -> Batch | None:
@@ -97,7 +99,7 @@ class Spool:
         with suppress(OSError):
             path.unlink()
 
-    def _lose(self, message: str) -> None:
+    def _warn_of_loss(self, message: str) -> None:
         if not self._is_losing:
             log.warning(message)
         self._is_losing = True

@@ -56,7 +56,7 @@ class Api:
             reply: dict[str, Any] = dict(response.json())
         except (ValueError, TypeError) as error:
             answer = f"{self.address} answered {response.status_code}"
-            raise ApiError(f"{answer}, and not as BenchHub does. Check BENCHHUB_URL.") from error
+            raise ApiError(f"{answer}, but not as BenchHub does. Check BENCHHUB_URL.") from error
         if not response.is_success and response.status_code not in accept:
             raise ApiError(reply.get("detail") or f"The server answered {response.status_code}.")
         return reply

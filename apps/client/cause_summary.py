@@ -7,7 +7,7 @@ from apps.analysis.quantities import counted
 from apps.recordings.folding import fold_explanations
 from apps.recordings.wording import clock_sentence, movement, place_of
 
-MOVEMENTS = 5
+MAX_MOVEMENTS = 5
 
 
 def cause_lines(run: Mapping[str, Any]) -> Iterator[str]:
@@ -33,6 +33,6 @@ def _explanation(subject: str, finding: Mapping[str, Any]) -> Iterator[str]:
         yield f"  {cause['cause']} on {place_of(cause)}, {cause['confidence']} confidence"
         yield from (f"    {sentence}" for sentence in cause["evidence"])
         yield from (f"    Try: {advice}" for advice in cause["advice"])
-    for moved in map(movement, explanation["moved"][:MOVEMENTS]):
+    for moved in map(movement, explanation["moved"][:MAX_MOVEMENTS]):
         yield f"  Moved: {moved['title']} on {place_of(moved)}, from {moved['usual']} to {moved['during']}"
     yield from (f"  {sentence}" for sentence in explanation["would_help"])

@@ -9,7 +9,7 @@ from apps.client.api import Api, ApiError, Refused, ask, given, insist
 
 Window = dict[str, Any]
 
-LOOK_EVERY_S = 0.3
+POLL_EVERY_S = 0.3
 
 
 def create_window(api: Api, fields: Mapping[str, Any], idempotency_key: str | None = None) -> Window:
@@ -62,7 +62,7 @@ def wait_until_settled(
     """Polls the window until it settles or time is up, and returns it. Outlasts a server's restart."""
     deadline = time.monotonic() + timeout_s
     while not is_settled(window) and time.monotonic() < deadline:
-        time.sleep(LOOK_EVERY_S)
+        time.sleep(POLL_EVERY_S)
         meanwhile()
         try:
             window = ask(api, "GET", f"downtimes/{window['id']}/", params={"wait": 1})

@@ -46,7 +46,7 @@ class Lease:
             if abs(now - self._tried_at) >= RETRY_WINDOW_S:
                 with suppress(ApiError):  # the command's start has warned of it
                     self.take()
-                    self._warn(f"Window {self.window['id']} is made after all.")
+                    self._warn(f"Window {self.window['id']} is now created.")
         elif (
             abs(now - self._renewed_at) >= self._renew_every_s
             and abs(now - self._tried_at) >= RETRY_RENEWAL_S
@@ -64,7 +64,9 @@ class Lease:
         except Refused:
             self.window = ask(self._api, "GET", f"downtimes/{self.window['id']}/")
             if self.window["state"] in ("ended", "failed"):
-                self._warn(f"Window {self.window['id']} ran out before it could be renewed. Making another.")
+                self._warn(
+                    f"Window {self.window['id']} expired before it could be renewed. Creating another."
+                )
                 self.take()
                 return
             if not self.window["cancelled_at"]:  # if it is, whoever cancelled it meant to
@@ -83,7 +85,7 @@ class Lease:
         try:
             downtime.cancel_window(self._api, self.window["id"])
         except ApiError as error:
-            self._warn(f"Could not cancel window {self.window['id']}, so it runs out by itself: {error}")
+            self._warn(f"Could not cancel window {self.window['id']}, so it will expire by itself: {error}")
 
 
 @contextmanager
@@ -115,13 +117,13 @@ def held_window(
             problem = str(error)
         signals.stop_if_received()
         if problem:
-            _go_on_without(problem, anyway, warn)
+            _warn_or_raise(problem, anyway, warn)
         yield lease
     finally:
         lease.release()
 
 
-def _go_on_without(problem: str, anyway: bool, warn: Warn) -> None:
+def _warn_or_raise(problem: str, anyway: bool, warn: Warn) -> None:
     problem = problem.rstrip(".")
     if not anyway:
         raise ApiError(f"{problem}. The command was not run.")
@@ -141,7 +143,7 @@ def run_in_downtime(
     try:
         api = Api.from_environment()
     except ApiError as error:
-        _go_on_without(str(error), anyway, warn)
+        _warn_or_raise(str(error), anyway, warn)
         return _run(command, lambda: None, signals, warn)
     try:
         with held_window(api, fields, length, timeout_s, signals, warn, anyway) as lease:

@@ -7,7 +7,7 @@ import numpy as np
 from rich.table import Table
 from rich.text import Text
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.findings.groups import group_findings
 from apps.client.cause_summary import cause_lines
 from apps.client.inspection import Inspection
@@ -29,7 +29,7 @@ def print_inspection(inspection: Inspection) -> None:
         out.print(f"  {printable(run['summary'])}")
         if series is not None and run["intervals"] > 1:
             out.print(sparkline(run, series, min(SPARKLINE_WIDTH, max(out.width - 4, 10)), bars))
-        for line in _figures(run):
+        for line in _result_lines(run):
             out.print(f"  {printable(line)}")
         if run["findings"]:
             out.print(_findings(run))
@@ -75,29 +75,29 @@ def _title(run: Run) -> str:
         f"variant {run['variant']}",
         run["concurrency"] and f"concurrency {run['concurrency']}",
         *(f"{key}={value}" for key, value in run["labels"].items()),
-        run["duration_s"] and say.duration(run["duration_s"]),
+        run["duration_s"] and quantities.duration(run["duration_s"]),
         None if run["complete"] else "incomplete",
     ]
     return f"{run['paths'][0]}: {', '.join(filter(None, parts))}"
 
 
-def _figures(run: Run) -> Iterator[str]:
+def _result_lines(run: Run) -> Iterator[str]:
     unit = run["throughput_unit"]
     if run["throughput"] is not None:
-        steady = f", {say.rate(run['steady_throughput'], unit)} steady" if run["steady"] else ""
-        yield f"Throughput: {say.rate(run['throughput'], unit)} overall{steady}"
+        steady = f", {quantities.rate(run['steady_throughput'], unit)} steady" if run["steady"] else ""
+        yield f"Throughput: {quantities.rate(run['throughput'], unit)} overall{steady}"
     if run["latency_ms"]:
         yield "Latency in ms: " + ", ".join(
-            f"{name} {say.number(value)}" for name, value in run["latency_ms"].items()
+            f"{name} {quantities.number(value)}" for name, value in run["latency_ms"].items()
         )
     for operation in run["operations"]:
         if not operation["is_statement"]:
             yield _operation(operation)
     if stability := run["stability"]:
         cv = "" if stability["cv"] is None else f"CV {stability['cv']:.1%}, "
-        worst = f"worst 1% {say.rate(stability['p1'], unit)}, worst 5% {say.rate(stability['p5'], unit)}"
-        longest = say.duration(stability["longest_stall_s"])
-        share = say.percent(stability["stalled_share"])
+        worst = ", ".join(f"worst {n}% {quantities.rate(stability[f'p{n}'], unit)}" for n in (1, 5))
+        longest = quantities.duration(stability["longest_stall_s"])
+        share = quantities.percent(stability["stalled_share"])
         stalled = (
             f"stalled {share} ({stability['severity']}), longest stall {longest}"
             if stability["stalls"]
@@ -106,7 +106,7 @@ def _figures(run: Run) -> Iterator[str]:
         yield f"Stability: {cv}{worst}, {stalled}"
     if run["measures"]:
         yield "Measures: " + ", ".join(
-            f"{name} {say.number(measure['value'])} {measure['unit']}".removesuffix(" count").strip()
+            f"{name} {quantities.number(measure['value'])} {measure['unit']}".removesuffix(" count").strip()
             for name, measure in run["measures"].items()
         )
 
@@ -115,8 +115,8 @@ def _operation(operation: Mapping[str, Any]) -> str:
     rate, errors = operation["throughput"], operation["errors"]
     latencies = [(name, operation["latency_ms"].get(name)) for name in ("avg", "p95", "p99")]
     parts = [
-        "" if rate is None else say.rate(rate, operation["throughput_unit"]),
-        *(f"{name} {say.number(value)} ms" for name, value in latencies if value),
+        "" if rate is None else quantities.rate(rate, operation["throughput_unit"]),
+        *(f"{name} {quantities.number(value)} ms" for name, value in latencies if value),
         f"{errors:,.0f} failed" if errors else "",
     ]
     return f"  {operation['name']}: {', '.join(filter(None, parts))}"
@@ -127,11 +127,11 @@ def _findings(run: Run) -> Table:
     for group in group_findings(run["findings"], run["rhythms"]):
         first, count = group.findings[0], len(group.findings)
         table.add_row(
-            say.counted(count, group.noun) if group.rhythm else first["kind"],
-            say.moment(first["start_s"]),
-            say.moment(group.end_s),
+            quantities.counted(count, group.noun) if group.rhythm else first["kind"],
+            quantities.moment(first["start_s"]),
+            quantities.moment(group.end_s),
             "" if group.latency and not group.depth else f"{group.depth:.0%}",
-            "" if group.latency and not group.depth else say.number(group.lost_work),
+            "" if group.latency and not group.depth else quantities.number(group.lost_work),
             "; ".join(filter(None, [group.rhythm["text"] if group.rhythm else "", group.latency])),
         )
     return table

@@ -13,14 +13,14 @@ from apps.formats.files.documents import SourceFile
 
 PENDING = ("queued", "importing")
 POLL_S = 1
-LONGEST_HOLD_S = 30
+MAX_HOLD_S = 30
 
 # Told an upload's `progress`, or a `stage` with the `share` of it that is done.
 OnProgress = Callable[[Mapping[str, Any]], None]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class UploadOutcome:
     reply: dict[str, Any] | None  # None if Ctrl-C came before everything was sent
     is_interrupted: bool
 
@@ -57,7 +57,7 @@ def upload_files(
     fields: Mapping[str, Any],
     timeout_s: float,
     on_progress: OnProgress,
-) -> Outcome:
+) -> UploadOutcome:
     """Returns the upload's final state. Raises ApiError, or ValueError for a file that cannot be read."""
     query = {name: value for name, value in fields.items() if value} | {"wait": 0}
     with _watching_ctrl_c() as ctrl_c:
@@ -70,9 +70,9 @@ def upload_files(
             reply = _follow(api, reply, timeout_s, on_progress, ctrl_c)
         except KeyboardInterrupt:
             if not ctrl_c.is_deferred:
-                return Outcome(None, is_interrupted=True)
+                return UploadOutcome(None, is_interrupted=True)
             raise ApiError("Stopped before the server confirmed the cancel. The import may go on.") from None
-        return Outcome(reply, ctrl_c.is_pressed)
+        return UploadOutcome(reply, ctrl_c.is_pressed)
 
 
 def _follow(
@@ -96,5 +96,5 @@ def _follow(
             time.sleep(max(POLL_S / 2 - held_s, 0))  # a busy server answers at once
         elif reply["status"] == "imported" and held_s >= POLL_S:
             # The hold may have run out while the causes of its stalls were still being found.
-            reply = api.call("GET", path, params={"wait": LONGEST_HOLD_S})
+            reply = api.call("GET", path, params={"wait": MAX_HOLD_S})
     return reply

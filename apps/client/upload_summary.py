@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.findings.severity import count_stalled, stalled_runs
 from apps.client.terminal import console, plain_table, printable
 from apps.formats.files.paths import clean_path, without_compression_suffix
@@ -41,10 +41,10 @@ def progress_text(progress: Mapping[str, Any]) -> str:
     if "share" in progress:
         return f"{doing}, {int(progress['share'] * 100)}%"
     if done is None:
-        return doing if total is None else f"{doing} {say.counted(total, unit)}"
+        return doing if total is None else f"{doing} {quantities.counted(total, unit)}"
     if total is None:
-        return f"{doing}, {say.counted(done, unit)}"
-    return f"{doing} {done:,} of {say.counted(total, unit)}"
+        return f"{doing}, {quantities.counted(done, unit)}"
+    return f"{doing} {done:,} of {quantities.counted(total, unit)}"
 
 
 def print_upload(reply: Reply) -> None:
@@ -61,13 +61,13 @@ def print_upload(reply: Reply) -> None:
         for warning in _first(warnings, MAX_WARNINGS):
             out.print(warning, style="yellow")
     if stalled := stalled_runs(
-        *count_stalled(run.get("stability") for run in runs), say.counted(len(runs), "run")
+        *count_stalled(run.get("stability") for run in runs), quantities.counted(len(runs), "run")
     ):
         out.print(stalled)
     verb = "would be added to" if reply["status"] == "previewed" else "added to"
     known = len(runs) - reply["added"]
     already = f"; {known:,} already stored" if known else ""
-    out.print(f"{say.counted(reply['added'], 'run')} {verb} {reply['experiment']}{already}.")
+    out.print(f"{quantities.counted(reply['added'], 'run')} {verb} {reply['experiment']}{already}.")
     if reply["experiment_url"]:
         out.print(reply["experiment_url"])
 
@@ -116,24 +116,25 @@ def _print_coverage(out: Console, coverage: Reply) -> None:
         table.add_row(printable(variant or "-"), _workloads(cells), _concurrencies(cells), _count(cells))
     out.print(table)
     if len(variants) > MAX_VARIANTS:
-        out.print(f"  and {say.counted(len(variants) - MAX_VARIANTS, 'more variant')}")
+        out.print(f"  and {quantities.counted(len(variants) - MAX_VARIANTS, 'more variant')}")
     if coverage["hole_count"]:
-        example = ", ".join(name for name in _place(coverage["holes"][0]) if name != "-")
+        example = ", ".join(name for name in _cell_names(coverage["holes"][0]) if name != "-")
         out.print(
-            f"  {say.counted(coverage['hole_count'], 'cell')} missing, such as {example}", style="yellow"
+            f"  {quantities.counted(coverage['hole_count'], 'cell')} missing, such as {example}",
+            style="yellow",
         )
 
 
 def _table_of_cells(coverage: Reply) -> Table:
     table = plain_table("variant", "workload", "concurrency", "runs")
     for cell in coverage["cells"]:
-        table.add_row(*_place(cell), _count([cell]))
+        table.add_row(*_cell_names(cell), _count([cell]))
     for hole in coverage["holes"]:
-        table.add_row(*_place(hole), "missing", style="yellow")
+        table.add_row(*_cell_names(hole), "missing", style="yellow")
     return table
 
 
-def _place(cell: Reply) -> list[str]:
+def _cell_names(cell: Reply) -> list[str]:
     workload = " ".join(filter(None, [cell["workload"], cell.get("setup")]))
     return [printable(name or "-") for name in (cell["variant"], workload, cell["concurrency"])]
 
@@ -141,7 +142,9 @@ def _place(cell: Reply) -> list[str]:
 def _workloads(cells: Sequence[Reply]) -> str:
     names = {cell["workload"] for cell in cells}
     setups = {cell.get("setup") for cell in cells}
-    workloads = printable(names.pop() or "-") if len(names) == 1 else say.counted(len(names), "workload")
+    workloads = (
+        printable(names.pop() or "-") if len(names) == 1 else quantities.counted(len(names), "workload")
+    )
     return (
         workloads if len(setups) == 1 else f"{workloads.removeprefix('-')} in {len(setups):,} set-ups".strip()
     )

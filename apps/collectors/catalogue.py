@@ -18,7 +18,7 @@ UNITS_BY_ENDING = (
     ("_ms", "ms"),
     ("_s", "s"),
 )
-STORAGE_FIGURE = re.compile(rf"mysql\.storage\.(?:(\w+?)_)??({'|'.join(titles.STORAGE)})")
+STORAGE_METRIC = re.compile(rf"mysql\.storage\.(?:(\w+?)_)??({'|'.join(titles.STORAGE)})")
 ENGINES = {"innodb": "InnoDB", "myisam": "MyISAM", "rocksdb": "RocksDB", "ndbcluster": "NDB", "csv": "CSV"}
 # Their sum over several servers would be a number that means nothing.
 NOT_ADDITIVE = ("mysql.binlog.file_number", "mysql.binlog.position_bytes", "mysql.galera.cluster_size")
@@ -40,11 +40,11 @@ def split_name(name: str) -> tuple[str, str]:
 def about(name: str) -> Metric:
     """Returns a metric's title and unit. An unknown name is its own title."""
     quantity, subject = split_name(name)
-    if storage := STORAGE_FIGURE.fullmatch(quantity):
-        engine, figure = storage.groups()
+    if storage := STORAGE_METRIC.fullmatch(quantity):
+        engine, metric = storage.groups()
         owner = ENGINES.get(engine, engine.capitalize()) if engine else "All engines"
-        is_size = figure.endswith("_gb")
-        return Metric(f"{owner}: {titles.STORAGE[figure]}", "GiB" if is_size else "%", is_size)
+        is_size = metric.endswith("_gb")
+        return Metric(f"{owner}: {titles.STORAGE[metric]}", "GiB" if is_size else "%", is_size)
     title = TITLES.get(quantity) or quantity.removeprefix("mem.")
     unit = _unit(quantity)
     additive = (

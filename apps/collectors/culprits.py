@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 LONG_S = 1
-# Of each kind, in one look. When a whole benchmark hangs, all its sessions have long statements.
+# Of each kind, in one search. When a whole benchmark hangs, all its sessions have long statements.
 MAX_SIGHTINGS = 5
 # Sightings that are no further apart are consecutive: a poll may come late.
 MAX_GAP_S = 2
@@ -47,15 +47,15 @@ def sightings(
 ) -> list[Sighting]:
     """Gives the culprits, as yet without statements. `blockers` has the sessions that each one waits for."""
     by_session = {one.session: one for one in activities}
-    held_up = defaultdict(set)
+    blocked_by = defaultdict(set)
     for waiter, holders in blockers.items():
         for holder in holders if waiter in by_session else ():
-            held_up[holder].add(waiter)
+            blocked_by[holder].add(waiter)
     found = []
     for root in activities:
-        if root.state == "waiting" or root.session not in held_up:
+        if root.state == "waiting" or root.session not in blocked_by:
             continue
-        waiters = [by_session[session] for session in _behind(root.session, held_up)]
+        waiters = [by_session[session] for session in _waiters_of(root.session, blocked_by)]
         # Brief waits are part of any benchmark.
         if any(waiter.is_long for waiter in waiters):
             is_idle, waited_s = root.state == "idle", max(waiter.age_s for waiter in waiters)
@@ -70,11 +70,11 @@ def sightings(
     ]
 
 
-def _behind(root: int, held_up: Mapping[int, set[int]]) -> set[int]:
+def _waiters_of(root: int, blocked_by: Mapping[int, set[int]]) -> set[int]:
     """Returns every session that waits for the root, directly or through others."""
     found, newest = {root}, {root}
     while newest:
-        newest = set().union(*(held_up.get(session, ()) for session in newest)) - found
+        newest = set().union(*(blocked_by.get(session, ()) for session in newest)) - found
         found |= newest
     return found - {root}
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from prometheus_client.parser import text_string_to_metric_families
 
 from apps.collectors.linux.devices import Disk, add_disks, add_interface
-from apps.collectors.linux.filesystems import Mount, Usage, add_filesystems, shown_paths
+from apps.collectors.linux.filesystems import DiskUsage, Mount, add_filesystems, shown_paths
 from apps.collectors.linux.memory import add_memory_in_use, add_vmstat
 from apps.collectors.linux.procfs import CPU_MODES
 from apps.collectors.model import PollFailed
@@ -153,7 +153,7 @@ def reading_of(samples: Iterable[tuple[str, Mapping[str, str], float]]) -> Readi
 def _add_filesystems(reading: Reading, mounted: Mapping[tuple[str, str, str], Mapping[str, float]]) -> None:
     shown = shown_paths(Mount(*mount, bool(values.get("readonly"))) for mount, values in mounted.items())
     usages = {
-        path: Usage(values["size_bytes"] - values["free_bytes"], values["avail_bytes"])
+        path: DiskUsage(values["size_bytes"] - values["free_bytes"], values["avail_bytes"])
         for (_, path, _), values in mounted.items()
         if path in shown and {"size_bytes", "free_bytes", "avail_bytes"} <= values.keys()
     }
@@ -171,7 +171,7 @@ def _add_plain(reading: Reading, plain: Mapping[str, float], machine: str) -> No
     for key, value in _under("memory_", plain).items():
         reading.gauges[f"mem.{key.removesuffix('_bytes')}"] = value
     add_memory_in_use(reading)
-    with reading.part("The figures of /proc/vmstat"):
+    with reading.part("The metrics of /proc/vmstat"):
         add_vmstat(reading, _under("vmstat_", plain), _page_bytes(plain, machine))
     if "mem.Dirty" in reading.gauges and "mem.dirty_threshold" not in reading.gauges:
         reading.warnings.append(
@@ -198,8 +198,8 @@ def _disk(values: Mapping[str, float]) -> Disk:
 
 def _add_interface(reading: Reading, device: str, values: Mapping[str, float]) -> None:
     counters = {
-        figure: sum(values[name] for name in names)
-        for figure, names in NETWORK_COUNTERS.items()
+        metric: sum(values[name] for name in names)
+        for metric, names in NETWORK_COUNTERS.items()
         if all(name in values for name in names)
     }
     add_interface(reading, device, counters)

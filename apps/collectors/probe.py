@@ -9,13 +9,13 @@ from typing import Any
 
 from apps.collectors.culprits import Sighting
 from apps.collectors.model import PollFailed, Sample
-from apps.collectors.rates import Totals, advance
+from apps.collectors.rates import CounterSnapshot, rates_since
 from apps.collectors.reading import UNREADABLE, DatabaseReader, Reader, Reading
 from apps.collectors.statements import StatementReader, Statistics
 
 MAX_MESSAGE_LENGTH = 600
-# Listing very many waits is work for the server, so it rests this many times as long as a look took.
-REST_AFTER_LOOK = 20
+# Listing very many waits is work for the server, so the next search waits this many times as long.
+CULPRITS_PAUSE_FACTOR = 20
 
 
 class Probe:
@@ -28,9 +28,9 @@ class Probe:
         self._secrets = secrets
         self._is_connected = False
         self._has_long_statement = False
-        self._next_look_at = 0.0
+        self._next_culprits_at = 0.0
         try:
-            self._before = Totals(**memory) if memory else None
+            self._before = CounterSnapshot(**memory) if memory else None
         except TypeError:  # written by another version
             self._before = None
 
@@ -45,13 +45,13 @@ class Probe:
         reading = self._read(self._reader.read)
         answered_at = time.time()
         self._has_long_statement = reading.has_long_statement
-        rates, self._before = advance(before, reading, asked_at, answered_at)
+        rates, self._before = rates_since(before, reading, asked_at, answered_at)
         return self._sample(answered_at, reading, rates)
 
     def look_for_culprits(self) -> list[Sighting]:
         """Returns the culprit sessions, if the last poll saw a long statement. On failure, none."""
         began_at, reader = time.monotonic(), self._reader
-        if not (self._has_long_statement and began_at >= self._next_look_at):
+        if not (self._has_long_statement and began_at >= self._next_culprits_at):
             return []
         assert isinstance(reader, DatabaseReader)
         try:
@@ -60,7 +60,7 @@ class Probe:
             self.close()
             return []
         finally:
-            self._next_look_at = began_at + REST_AFTER_LOOK * (time.monotonic() - began_at)
+            self._next_culprits_at = began_at + CULPRITS_PAUSE_FACTOR * (time.monotonic() - began_at)
 
     def poll_slow(self) -> Sample:
         """Reads sizes and server variables."""

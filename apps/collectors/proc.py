@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from apps.collectors.linux import procfs
-from apps.collectors.linux.filesystems import MOUNTS_FILE, Usage, add_filesystems, mounts_in, shown_paths
+from apps.collectors.linux.filesystems import MOUNTS_FILE, DiskUsage, add_filesystems, mounts_in, shown_paths
 from apps.collectors.linux.servers import SERVER_STAT
 from apps.collectors.reading import Reading
 from apps.collectors.target import Target
@@ -48,12 +48,12 @@ class ProcReader:
         return servers
 
 
-def _usages() -> dict[str, Usage]:
+def _usages() -> dict[str, DiskUsage]:
     usages = {}
     for path in shown_paths(mounts_in(_read_files([MOUNTS_FILE]).get(MOUNTS_FILE, ""))):
         with suppress(OSError):  # as for a folder that this user may not enter
             disk = shutil.disk_usage(path)
-            usages[path] = Usage(disk.used, disk.free)
+            usages[path] = DiskUsage(disk.used, disk.free)
     return usages
 
 

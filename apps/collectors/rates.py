@@ -15,7 +15,7 @@ MAX_SERVER_SHARE = 1.25
 
 
 @dataclass(frozen=True)
-class Totals:
+class CounterSnapshot:
     """What is kept of a reading until the next one. Holds only what JSON can."""
 
     asked_at: float
@@ -30,12 +30,12 @@ class Totals:
     server_ticks: dict[str, float] = field(default_factory=dict)
 
 
-def advance(
-    before: Totals | None, reading: Reading, asked_at: float, answered_at: float
-) -> tuple[dict[str, float], Totals]:
+def rates_since(
+    before: CounterSnapshot | None, reading: Reading, asked_at: float, answered_at: float
+) -> tuple[dict[str, float], CounterSnapshot]:
     """Returns the rates since `before`, and what to compare the next reading with."""
     clock_s = answered_at if reading.clock_s is None else reading.clock_s
-    now = Totals(
+    now = CounterSnapshot(
         asked_at=asked_at,
         answered_at=answered_at,
         clock_s=clock_s,
@@ -58,7 +58,7 @@ def advance(
     return rates | _counter_rates(before, reading, span_s), now
 
 
-def _is_continuous(before: Totals, now: Totals) -> bool:
+def _is_continuous(before: CounterSnapshot, now: CounterSnapshot) -> bool:
     """Returns False if the target restarted between the two, or if its clock or ours was set."""
     span_s = now.clock_s - before.clock_s
     slack_s = CLOCK_SLACK_S + CLOCK_SLACK_SHARE * abs(span_s)
@@ -77,7 +77,7 @@ def _growth(old: float, new: float, most_if_wrapped: float) -> float:
     return wrapped if new < old and 0 < wrapped <= min(most_if_wrapped, COUNTER32_RANGE / 2) else new - old
 
 
-def _counter_rates(before: Totals, reading: Reading, span_s: float) -> dict[str, float]:
+def _counter_rates(before: CounterSnapshot, reading: Reading, span_s: float) -> dict[str, float]:
     rates = {}
     for name in reading.counters.keys() & before.counters.keys():
         growth = _growth(
@@ -91,7 +91,7 @@ def _counter_rates(before: Totals, reading: Reading, span_s: float) -> dict[str,
     return rates
 
 
-def _ratios(before: Totals, now: Totals) -> dict[str, float]:
+def _ratios(before: CounterSnapshot, now: CounterSnapshot) -> dict[str, float]:
     ratios = {}
     for name in now.ratios.keys() & before.ratios.keys():
         above, below = (new - old for new, old in zip(now.ratios[name], before.ratios[name], strict=True))
@@ -100,7 +100,7 @@ def _ratios(before: Totals, now: Totals) -> dict[str, float]:
     return ratios
 
 
-def _cpu_shares(before: Totals, reading: Reading, span_s: float) -> dict[str, float]:
+def _cpu_shares(before: CounterSnapshot, reading: Reading, span_s: float) -> dict[str, float]:
     if before.cpu_ticks.keys() != reading.cpu_ticks.keys():
         return {}
     most = reading.wrapping.get("cpu", 0) * span_s

@@ -46,7 +46,7 @@ class Reading:
 
     @contextmanager
     def part(self, what: str) -> Iterator[None]:
-        """Turns an unreadable value in the block into a warning, which does not quote it: it may be a secret."""
+        """Turns an unreadable value in the block into a warning. It is not quoted, as it may be a secret."""
         try:
             yield
         except UNREADABLE as error:

@@ -4,13 +4,62 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from apps.collectors import options as declared
-from apps.collectors.model import BadSource, History, Kind, PollFailed, SourceInfo
+from apps.collectors.model import BadSource, History, Kind, Option, PollFailed, SourceInfo
 from apps.collectors.probe import Probe, masked
 from apps.collectors.reading import Reader
 from apps.collectors.target import Target, parse_target
 
 __all__ = ["HISTORY_KINDS", "KINDS", "Probe", "describe", "open_probe", "read_history"]
+
+# The settings that a source takes beside its URL. Keys and certificates are text, never paths.
+TIMEOUT = Option("timeout_s", "Seconds that one poll may take, from 1 to 60. Default: 5.")
+TLS_CA = Option("tls_ca", "The certificate of the authority to trust, as PEM text.", multiline=True)
+TLS_CERT = Option("tls_cert", "A client certificate, as PEM text.", multiline=True)
+TLS_KEY = Option("tls_key", "The client certificate's key, as PEM text.", secret=True, multiline=True)
+
+DATABASE_OPTIONS = (
+    Option("socket", "The path of a Unix socket, used in place of the host."),
+    Option(
+        "tls",
+        "Default: verify-full with tls_ca, require with tls_cert, otherwise prefer. "
+        "Only the verify modes check who answers.",
+        choices=("disable", "prefer", "require", "verify-ca", "verify-full"),
+    ),
+    TLS_CA,
+    TLS_CERT,
+    TLS_KEY,
+    TIMEOUT,
+)
+SSH_OPTIONS = (
+    Option("private_key", "The key to log in with, as text.", secret=True, multiline=True),
+    Option("passphrase", "The private key's passphrase, if it has one.", secret=True),
+    Option("host_key", "The host's SHA256: fingerprint or public key. A test without it shows it."),
+    TIMEOUT,
+)
+SNMP_OPTIONS = (
+    Option(
+        "oids",
+        "Your own values, as NAME=OID, separated by commas. Add :counter32 or :counter64 for a rate.",
+        multiline=True,
+    ),
+    TIMEOUT,
+)
+SNMP3_OPTIONS = (
+    Option("auth_protocol", "Default: sha.", choices=("md5", "sha", "sha224", "sha256", "sha384", "sha512")),
+    Option("auth_passphrase", "At least 8 characters. Default: the password in the URL.", secret=True),
+    Option("priv_protocol", "Default: aes, with 128 bits.", choices=("des", "aes")),
+    Option("priv_passphrase", "At least 8 characters. Without it nothing is encrypted.", secret=True),
+    *SNMP_OPTIONS,
+)
+HTTP_OPTIONS = (TIMEOUT,)
+HTTPS_OPTIONS = (TLS_CA, TLS_CERT, TLS_KEY, TIMEOUT)
+PROMETHEUS_OPTIONS = (
+    Option(
+        "target",
+        "This host's `instance` label, with or without its port; or several, separated by commas. "
+        "Needed unless Prometheus has only one machine.",
+    ),
+)
 
 KINDS = (
     Kind(
@@ -19,7 +68,7 @@ KINDS = (
         "mysql://benchhub:PASSWORD@db1:3306",
         "mysql.reader:MysqlReader",
         3306,
-        declared.DATABASE,
+        DATABASE_OPTIONS,
         aliases=("mariadb",),
         is_database=True,
         has_slow_part=True,
@@ -30,7 +79,7 @@ KINDS = (
         "postgresql://benchhub:PASSWORD@db1:5432/postgres",
         "postgresql.reader:PostgresqlReader",
         5432,
-        declared.DATABASE,
+        DATABASE_OPTIONS,
         aliases=("postgres",),
         is_database=True,
         has_slow_part=True,
@@ -42,17 +91,17 @@ KINDS = (
         "ssh://benchhub@db1",
         "ssh.reader:SshReader",
         22,
-        declared.SSH,
+        SSH_OPTIONS,
         has_slow_part=True,
     ),
-    # net-snmp refreshes its figures every 5 s.
+    # net-snmp refreshes its values every 5 s.
     Kind(
         "snmp",
         "SNMP v2c",
         "snmp://COMMUNITY@db1:161",
         "snmp.reader:SnmpReader",
         161,
-        declared.SNMP,
+        SNMP_OPTIONS,
         user_is_secret=True,
         min_interval_s=10,
     ),
@@ -62,7 +111,7 @@ KINDS = (
         "snmp3://benchhub@db1:161",
         "snmp.reader:SnmpReader",
         161,
-        declared.SNMP3,
+        SNMP3_OPTIONS,
         min_interval_s=10,
     ),
     Kind(
@@ -71,7 +120,7 @@ KINDS = (
         "node-exporter+http://db1:9100",
         "node_exporter:NodeExporterReader",
         9100,
-        declared.HTTP,
+        HTTP_OPTIONS,
     ),
     Kind(
         "node-exporter+https",
@@ -79,7 +128,7 @@ KINDS = (
         "node-exporter+https://db1:9100",
         "node_exporter:NodeExporterReader",
         9100,
-        declared.HTTPS,
+        HTTPS_OPTIONS,
     ),
     Kind(
         "prometheus+http",
@@ -87,7 +136,7 @@ KINDS = (
         "prometheus+http://prometheus:9090?target=db1",
         "prometheus.reader:PrometheusReader",
         9090,
-        (*declared.PROMETHEUS, *declared.HTTP),
+        (*PROMETHEUS_OPTIONS, *HTTP_OPTIONS),
         has_history=True,
     ),
     Kind(
@@ -96,7 +145,7 @@ KINDS = (
         "prometheus+https://prometheus:9090?target=db1",
         "prometheus.reader:PrometheusReader",
         9090,
-        (*declared.PROMETHEUS, *declared.HTTPS),
+        (*PROMETHEUS_OPTIONS, *HTTPS_OPTIONS),
         has_history=True,
     ),
     Kind("recording", "A recorded example", "recording://", "recording:RecordingReader", has_slow_part=True),

@@ -56,7 +56,7 @@ class StatementReader(Protocol):
         """Reads the server's statement statistics. Raises NotCounted or PollFailed."""
 
 
-def change(before: Counts, now: Statistics) -> tuple[list[ServerStatement], str | None]:
+def statement_costs(before: Counts, now: Statistics) -> tuple[list[ServerStatement], str | None]:
     """Returns the statements that took most time, and a hint if some are missing. Raises NotCounted."""
     after = now.counts
     earlier = {key: Tally(*tally) for key, tally in before.tallies.items()}
@@ -81,7 +81,10 @@ def change(before: Counts, now: Statistics) -> tuple[list[ServerStatement], str 
     if has_evicted:
         return statements, "some were evicted during the run. Raise pg_stat_statements.max."
     if has_overflown:
-        return statements, "some found the server's table full. Raise performance_schema_digests_size."
+        return (
+            statements,
+            "some are missing, as the server's digest table is full. Raise performance_schema_digests_size.",
+        )
     return statements, None
 
 

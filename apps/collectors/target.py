@@ -35,7 +35,7 @@ class Target:
         return self.options.get("socket", "")
 
     @property
-    def look_timeout_s(self) -> float:
+    def culprits_timeout_s(self) -> float:
         """The time limit for finding culprits, which must not hold up the next poll."""
         return max(self.timeout_s / 5, 1)
 

@@ -150,7 +150,7 @@ MYSQL = {
     "mysql.tablespace.room_bytes": "Tablespace room, up to its limit",
 }
 
-# mysql.storage.<figure> and mysql.storage.<engine>_<figure>
+# mysql.storage.<metric> and mysql.storage.<engine>_<metric>
 STORAGE = {
     "total_size_gb": "total size",
     "data_size_gb": "data size",

@@ -20,7 +20,7 @@ MAX_REPLY_BYTES = 8 * 1024 * 1024
 def check_status(target: Target, status: int) -> None:
     address = target.address
     if status == 401:
-        raise PollFailed("password", f"{address} wants another user or password (HTTP 401).")
+        raise PollFailed("password", f"{address} rejected the user or password (HTTP 401).")
     if status == 403:
         raise PollFailed("privilege", f"{address} forbids the request (HTTP 403).")
     if 300 <= status < 400:

@@ -45,7 +45,7 @@ firing_wanted = Signal()
 
 
 @dataclass(frozen=True)
-class Standing:
+class HostStatus:
     """A host with the health of its sources, its firing alerts and its downtime."""
 
     host: Host
@@ -68,7 +68,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Spark:
+class Sparkline:
     heading: str
     title: str
     unit: str
@@ -76,17 +76,17 @@ class Spark:
     path: str
 
 
-def standings(words: str = "", name: str | None = None) -> list[Standing]:
+def standings(words: str = "", name: str | None = None) -> list[HostStatus]:
     """Returns the hosts' statuses, the worst first.
 
     Each word must be in a host's name or be one of its tags.
     """
     hosts = Host.objects.all() if name is None else Host.objects.filter(name=name)
-    answers: list[tuple[Any, Any]] = firing_wanted.send(Standing)
+    answers: list[tuple[Any, Any]] = firing_wanted.send(HostStatus)
     firing = {host: alerts for _, answer in answers for host, alerts in answer.items()}
     windows = _windows_in_force()
     found = [
-        Standing(
+        HostStatus(
             host,
             [(source, health_of(source)) for source in host.sources.all()],
             firing.get(host.name, []),
@@ -108,7 +108,7 @@ def _windows_in_force() -> dict[str, Window]:
     return {name: one for one in windows.order_by("end") for name in one.host_names if name in silenced}
 
 
-def sparks(host: Host) -> list[Spark | None]:
+def sparklines(host: Host) -> list[Sparkline | None]:
     latest = latest_of(host)
     held = {entry.name for entry in latest}
     chosen = [next((name for name in names if name in held), None) for names in COLUMNS.values()]
@@ -118,13 +118,13 @@ def sparks(host: Host) -> list[Spark | None]:
     )
     x = (found.t - now_s + SPARK_RANGE_S) / SPARK_RANGE_S * SPARK_WIDTH
 
-    def spark(heading: str, name: str) -> Spark:
+    def spark(heading: str, name: str) -> Sparkline:
         entries = [entry for entry in latest if entry.name == name]
         values, unit = found.series[name], entries[0].unit
         top = 100 if unit == "%" else np.nanmax(values, initial=0) or 1
         y = SPARK_HEIGHT * (1 - values / top)
         path = _path(x.tolist(), y.tolist(), np.isin(found.t, found.gaps[name]).tolist())
-        return Spark(heading, entries[0].title, unit, _total(entries), path)
+        return Sparkline(heading, entries[0].title, unit, _total(entries), path)
 
     return [spark(heading, name) if name else None for heading, name in zip(COLUMNS, chosen, strict=True)]
 

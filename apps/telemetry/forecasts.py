@@ -9,27 +9,27 @@ from typing import Any
 from django.db.models import F, Q
 from django.utils import timezone
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.trend import DAY_S, HOUR_S, LOOKS_BACK_S, ending_trend, falling_trends
 from apps.collectors.catalogue import split_name
+from apps.formats.sizes import size_text
 from apps.hosts.models import Host
-from apps.telemetry.health import is_recent, moment_of
+from apps.telemetry.health import is_current
 from apps.telemetry.models import Source, Stream
 from apps.telemetry.store.periods import DAY_MS, ROLLUP_STEPS_S
 from apps.telemetry.store.reading import read_traces
 from apps.telemetry.store.tables import unpack
-from apps.telemetry.store.traces import Trace
-from apps.telemetry.templatetags.readings import in_unit
+from apps.telemetry.store.traces import MetricTrace
 
 RENEW_EVERY = timedelta(minutes=5)
 # Free space, by what has it.
 ROOM = {"fs.free_bytes": "The file system", "mysql.tablespace.room_bytes": "The tablespace"}
-# A server's own figure is of a file that may grow. One that a script pushes is taken at its word.
+# A server's own value is of a file that may grow. One that a script pushes is taken at its word.
 PUSHED_ROOM = ROOM | {"mysql.tablespace.free_bytes": "The tablespace"}
 # Sizes without a known limit, with the bytes in their unit.
 SIZES = {"mysql.storage.total_size_gb": ("MySQL's data", 2**30), "pg.total_bytes": ("PostgreSQL's data", 1)}
 FULL_BELOW_BYTES = 2**20
-# Of the free space. Beyond it, the time would not seem to follow from the other two figures.
+# Of the free space. Beyond it, the time would not seem to follow from the other two numbers.
 NOTABLE_PEAK = 0.1
 
 
@@ -71,8 +71,7 @@ def watched_forecasts(host: Host | None = None) -> Iterator[tuple[Source, str, F
         streams.select_related("source__host").defer("names", "latest", "source__memory").order_by("id")
     ):
         source = stream.source
-        interval_s = (stream.slow and source.slow_interval_s) or source.interval_s
-        is_read = not source.failing_since and is_recent(moment_of(stream.latest_ms or 0), interval_s)
+        is_read = is_current(stream)
         for stored in stream.forecasts:
             forecast = Forecast(**stored) if is_read and "sentence" in stored else None
             key = (source.host_id, source.instance, stored["metric"])
@@ -111,10 +110,12 @@ def _forecasts(stream: Stream) -> Iterator[dict[str, Any]]:
             yield asdict(_of_room(name, instance, f"{room[quantity]} {subject}", trace, latest[name]))
 
 
-def _of_room(metric: str, instance: str | None, title: str, trace: Trace, free_bytes: float) -> Forecast:
+def _of_room(
+    metric: str, instance: str | None, title: str, trace: MetricTrace, free_bytes: float
+) -> Forecast:
     trend = ending_trend(trace.t_s, trace.low)
     lost = max(float(trace.high[trace.t_s >= trace.t_s[-1] - DAY_S][0]) - free_bytes, 0)
-    left = f"{in_unit(free_bytes, 'bytes')} is free"
+    left = f"{size_text(free_bytes)} is free"
     if free_bytes < FULL_BELOW_BYTES:
         return Forecast(metric, instance, title, free_bytes, None, None, 0, lost, f"{title} is full.")
     if trend is None:
@@ -124,11 +125,11 @@ def _of_room(metric: str, instance: str | None, title: str, trace: Trace, free_b
     sentence = f"{title} is full in about {_roughly(full_in_s)}: {left}, and it has filled by "
     sentence += f"{_pace(daily, trend.span_s)}."
     if (peak := free_bytes - trend.level) > max(daily, NOTABLE_PEAK * free_bytes):
-        sentence += f" That allows for peaks that take {in_unit(peak, 'bytes')} more."
+        sentence += f" That allows for peaks that take {size_text(peak)} more."
     return Forecast(metric, instance, title, free_bytes, daily, trend.span_s, full_in_s, lost, sentence)
 
 
-def _of_size(metric: str, instance: str | None, trace: Trace) -> Forecast:
+def _of_size(metric: str, instance: str | None, trace: MetricTrace) -> Forecast:
     title, unit_bytes = SIZES[metric]
     if not (trends := falling_trends(trace.t_s, -trace.high * unit_bytes)):
         return Forecast(
@@ -141,11 +142,11 @@ def _of_size(metric: str, instance: str | None, trace: Trace) -> Forecast:
 
 def _pace(daily_bytes: float, span_s: float) -> str:
     amount, period = (daily_bytes, "a day") if span_s >= DAY_S else (daily_bytes / 24, "an hour")
-    return f"{in_unit(amount, 'bytes')} {period} over the last {_roughly(span_s)}"
+    return f"{size_text(amount)} {period} over the last {_roughly(span_s)}"
 
 
 def _roughly(length_s: float) -> str:
     for unit_s, unit in ((DAY_S, "day"), (HOUR_S, "hour")):
         if length_s >= 2 * unit_s:
-            return say.counted(round(length_s / unit_s), unit)
-    return say.counted(max(round(length_s / 60), 1), "minute")
+            return quantities.counted(round(length_s / unit_s), unit)
+    return quantities.counted(max(round(length_s / 60), 1), "minute")

@@ -59,6 +59,13 @@ def is_recent(read_at: datetime, interval_s: float) -> bool:
     )
 
 
+def is_current(stream: Stream) -> bool:
+    """Returns whether the stream's source is working and its latest sample is recent."""
+    source = stream.source
+    interval_s = (stream.slow and source.slow_interval_s) or source.interval_s
+    return not source.failing_since and is_recent(moment_of(stream.latest_ms or 0), interval_s)
+
+
 def moment_of(t_ms: int) -> datetime:
     return datetime.fromtimestamp(t_ms / 1000, UTC)
 

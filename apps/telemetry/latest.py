@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from apps.collectors.catalogue import about
 from apps.hosts.models import Host
-from apps.telemetry.health import is_recent, moment_of
+from apps.telemetry.health import is_current
 from apps.telemetry.models import Stream
 from apps.telemetry.store.tables import unpack
 
@@ -32,11 +32,7 @@ def read_streams() -> QuerySet[Stream]:
 
 def current_values(stream: Stream) -> dict[str, float]:
     """Returns the stream's latest values, or none if they are stale or its source is failing."""
-    source = stream.source
-    interval_s = (stream.slow and source.slow_interval_s) or source.interval_s
-    if source.failing_since or not is_recent(moment_of(stream.latest_ms or 0), interval_s):
-        return {}
-    return unpack(stream.latest)
+    return unpack(stream.latest) if is_current(stream) else {}
 
 
 def latest_of(host: Host) -> list[Latest]:

@@ -15,7 +15,7 @@ from apps.collectors.registry import KINDS
 from apps.formats.ordering import natural_key
 from apps.hosts.api import host_or_404
 from apps.telemetry.addresses import password_label
-from apps.telemetry.fleet import COLUMNS, Standing, sparks, standings
+from apps.telemetry.fleet import COLUMNS, HostStatus, sparklines, standings
 from apps.telemetry.forecasts import Forecast, forecasts_of
 from apps.telemetry.health import health_of, watched_sources
 from apps.telemetry.replication import replication_of
@@ -41,15 +41,13 @@ def _kinds() -> list[dict[str, Any]]:
     ]
 
 
-def _soon_full(standing: Standing) -> list[Forecast]:
+def _soon_full(status: HostStatus) -> list[Forecast]:
     """Returns the forecasts of storage that is soon full, except those that an alert already states."""
     soon = (
-        one
-        for one in forecasts_of(standing.host)
-        if one.full_in_s is not None and one.full_in_s <= SOON_FULL_S
+        one for one in forecasts_of(status.host) if one.full_in_s is not None and one.full_in_s <= SOON_FULL_S
     )
-    told = {alert.detail for alert in standing.firing}
-    return [one for one in soon if one.sentence not in told]
+    alerted = {alert.detail for alert in status.firing}
+    return [one for one in soon if one.sentence not in alerted]
 
 
 @requires(Role.VIEWER)
@@ -60,14 +58,14 @@ def fleet(request: HttpRequest) -> HttpResponse:
     context = {
         "page": page,
         "rows": [
-            (standing, sparks(standing.host), replication_of(standing.host), _soon_full(standing))
-            for standing in page
+            (status, sparklines(status.host), replication_of(status.host), _soon_full(status))
+            for status in page
         ],
-        "firing": sum(bool(standing.firing) for standing in found),
-        "in_downtime": sum(bool(standing.downtime) for standing in found),
+        "firing": sum(bool(status.firing) for status in found),
+        "in_downtime": sum(bool(status.downtime) for status in found),
         "columns": COLUMNS,
-        "troubled": sum(standing.needs_attention for standing in found),
-        "answering": sum(standing.state in ("ok", "warning") for standing in found),
+        "troubled": sum(status.needs_attention for status in found),
+        "answering": sum(status.state in ("ok", "warning") for status in found),
         "words": words,
         "kinds": _kinds(),
     }

@@ -27,7 +27,7 @@ class SourceRemovalViewSet(PreviewsRemoval, viewsets.GenericViewSet):
             urls = named(other.display_url for other in others)
             yield Stays(f"The host {source.host}, with {counted(len(others), 'other source')}: {urls}")
         else:
-            yield Stays(f"The host {source.host}, which nothing will read")
+            yield Stays(f"The host {source.host}, which will have no source")
         if not source.is_polled:
             yield Stays("The agent itself. Stop it first, or its next samples add the source again")
 

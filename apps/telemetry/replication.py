@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.formats.ordering import natural_key
 from apps.hosts.models import Host
 from apps.telemetry.latest import current_values, read_streams
 
 ENGINES = ("mysql", "pg")
 RUNNING = re.compile(r"(?:mysql|pg)\.replication\.running(?::.+)?")
-FIGURE = re.compile(r"(mysql|pg)\.replication\.(running|receiving|applying|lag_s|error_code)(?::(.+))?")
+CHANNEL_METRIC = re.compile(
+    r"(mysql|pg)\.replication\.(running|receiving|applying|lag_s|error_code)(?::(.+))?"
+)
 
 
 @dataclass(frozen=True)
@@ -20,30 +22,30 @@ class Channel:
 
     engine: str
     name: str  # empty for the default channel
-    figures: Mapping[str, float]
+    metrics: Mapping[str, float]
 
-    def metric(self, figure: str) -> str:
-        return f"{self.engine}.replication.{figure}{self.name and f':{self.name}'}"
+    def metric(self, quantity: str) -> str:
+        return f"{self.engine}.replication.{quantity}{self.name and f':{self.name}'}"
 
     @property
     def is_running(self) -> bool | None:
-        return bool(self.figures["running"]) if "running" in self.figures else None
+        return bool(self.metrics["running"]) if "running" in self.metrics else None
 
     @property
     def lag_s(self) -> float | None:
-        return self.figures.get("lag_s")
+        return self.metrics.get("lag_s")
 
     @property
     def state(self) -> str:
         if self.is_running is not False:
             return "running" if self.is_running else "in an unknown state"
-        idle = [part for part in ("receiving", "applying") if self.figures.get(part) == 0]
-        error = f" (error {code:.0f})" if (code := self.figures.get("error_code")) else ""
+        idle = [part for part in ("receiving", "applying") if self.metrics.get(part) == 0]
+        error = f" (error {code:.0f})" if (code := self.metrics.get("error_code")) else ""
         return (f"not {idle[0]}" if len(idle) == 1 else "stopped") + error
 
     @property
     def summary(self) -> str:
-        return self.state if self.lag_s is None else f"{self.state}, {say.duration(self.lag_s)} behind"
+        return self.state if self.lag_s is None else f"{self.state}, {quantities.duration(self.lag_s)} behind"
 
     @property
     def sentence(self) -> str:
@@ -59,7 +61,7 @@ class Replication:
 
     @property
     def role(self) -> str:
-        served = say.counted(self.replicas, "replica")
+        served = quantities.counted(self.replicas, "replica")
         if not self.is_replica:
             return f"primary of {served}"
         return f"replica, and source of {served}" if self.replicas else "replica"
@@ -74,11 +76,11 @@ def running_metrics(names: Iterable[str]) -> list[str]:
 
 
 def channels_of(values: Mapping[str, float]) -> list[Channel]:
-    figures: dict[tuple[str, str], dict[str, float]] = {}
+    metrics: dict[tuple[str, str], dict[str, float]] = {}
     for name, value in values.items():
-        if ".replication." in name and (found := FIGURE.fullmatch(name)):
-            figures.setdefault((found[1], found[3] or ""), {})[found[2]] = value
-    return [Channel(engine, name, figures[engine, name]) for engine, name in sorted(figures)]
+        if ".replication." in name and (found := CHANNEL_METRIC.fullmatch(name)):
+            metrics.setdefault((found[1], found[3] or ""), {})[found[2]] = value
+    return [Channel(engine, name, metrics[engine, name]) for engine, name in sorted(metrics)]
 
 
 def replication_of(host: Host) -> list[Replication]:
@@ -87,8 +89,8 @@ def replication_of(host: Host) -> list[Replication]:
     for stream in read_streams().filter(source__host=host, slow=False):
         values, instance = current_values(stream), stream.source.instance
         is_replica, replicas = (
-            sum(values.get(f"{engine}.replication.{figure}", 0) for engine in ENGINES)
-            for figure in ("is_replica", "replicas")
+            sum(values.get(f"{engine}.replication.{quantity}", 0) for engine in ENGINES)
+            for quantity in ("is_replica", "replicas")
         )
         if is_replica or replicas:
             found[instance or ""] = Replication(

@@ -14,7 +14,7 @@ from apps.telemetry.store import traces
 from apps.telemetry.store.alignment import Aligned, aligned
 from apps.telemetry.store.periods import RAW, ROLLUP_STEPS_S
 from apps.telemetry.store.reading import read_traces
-from apps.telemetry.store.traces import Trace
+from apps.telemetry.store.traces import MetricTrace
 
 MAX_VALUES = 5_000_000  # samples unpacked for one request
 
@@ -50,7 +50,7 @@ def host_series(host: Host, query: Query) -> Aligned:
     instances = {stream.source.instance for stream in streams}
     if query.instance is not None and query.instance not in instances:
         raise BadQuery("instance", f"This host has no such instance. It has: {_named(instances)}.")
-    holders = {metric: _holders(streams, metric, query.instance) for metric in query.metrics}
+    holders = {metric: _streams_with(streams, metric, query.instance) for metric in query.metrics}
     wanted: dict[int, list[str]] = defaultdict(list)
     for metric, by_instance in holders.items():
         if len(by_instance) > 1 and not about(metric).additive:
@@ -80,13 +80,13 @@ def _streams_of(host: Host) -> list[Stream]:
     return list(streams.order_by("source__interval_s", "id"))
 
 
-def _holders(streams: Sequence[Stream], metric: str, instance: str | None) -> ByInstance:
+def _streams_with(streams: Sequence[Stream], metric: str, instance: str | None) -> ByInstance:
     """Returns the streams that have the metric, by instance."""
     found: ByInstance = defaultdict(list)
     for stream in streams:
         if metric in stream.names and (instance is None or stream.source.instance in (None, instance)):
             found[stream.source.instance].append(stream)
-    # An agent may push any name, and what it pushes is never added to a database's own figure.
+    # An agent may push any name, and what it pushes is never added to a database's own value.
     return {name: group for name, group in found.items() if name is not None or len(found) == 1}
 
 
@@ -114,7 +114,7 @@ def _coarsest_step_s(query: Query, wanted: dict[int, list[str]], has_sums: bool)
     return 0 if has_sums else step_s
 
 
-def _joined(metric: str, by_instance: ByInstance, read: dict[int, dict[str, Trace]]) -> Trace:
+def _joined(metric: str, by_instance: ByInstance, read: dict[int, dict[str, MetricTrace]]) -> MetricTrace:
     parts = []
     for group in by_instance.values():
         trace = traces.patched([read[stream.pk][metric] for stream in group])

@@ -16,7 +16,7 @@ from apps.telemetry.models import LateSamples, Source, Stream
 from apps.telemetry.store.periods import now_ms
 
 DEFAULT_SLOW_INTERVAL_S = 300
-NO_TROUBLE: dict[str, Any] = {
+NO_ERRORS: dict[str, Any] = {
     **dict.fromkeys(("failing_since", "last_error", "last_error_at", "remedy")),
     "warnings": [],
     "slow_warnings": [],
@@ -41,7 +41,7 @@ def change_source(source: Source, address: Address, **choices: Any) -> Source:
     written = _fill(source, address, choices)
     changes = {name: getattr(source, name) for name in written}
     if is_new_address or source.worker != pinned_to:
-        changes |= {**NO_TROUBLE, "corrected_at": timezone.now()}
+        changes |= {**NO_ERRORS, "corrected_at": timezone.now()}
     if source.worker != pinned_to or (source.is_local and source.worker is None):
         changes["lease"] = None
     Source.objects.filter(pk=source.pk).update(**changes, memory=None, revision=F("revision") + 1)
@@ -50,7 +50,9 @@ def change_source(source: Source, address: Address, **choices: Any) -> Source:
     return source
 
 
-def twin_of(host: Host, address: Address, worker: str | None, source: Source | None = None) -> Source | None:
+def duplicate_of(
+    host: Host, address: Address, worker: str | None, source: Source | None = None
+) -> Source | None:
     """Returns another source of the host that reads the same thing, if any.
 
     Call it in the transaction that saves this one.

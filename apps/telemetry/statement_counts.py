@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from apps.collectors.model import PollFailed
-from apps.collectors.statements import Counts, NotCounted, change
+from apps.collectors.statements import Counts, NotCounted, statement_costs
 from apps.telemetry.addresses import Address
 from apps.telemetry.models import StatementCount
 from apps.telemetry.polling.outcomes import attempt
@@ -14,7 +14,7 @@ from apps.telemetry.polling.outcomes import attempt
 State = StatementCount.State
 
 
-def carry_out(count_id: int) -> None:
+def perform(count_id: int) -> None:
     """Takes the reading that the count waits for.
 
     Safe to repeat: of two readings, the first to end is kept.
@@ -22,11 +22,11 @@ def carry_out(count_id: int) -> None:
     asked = StatementCount.objects.filter(pk=count_id, state__in=StatementCount.ASKED)
     if (count := asked.select_related("source").first()) is None:
         return
-    news = attempt(lambda: _read(count))
-    if isinstance(news, PollFailed):
+    updates = attempt(lambda: _read(count))
+    if isinstance(updates, PollFailed):
         # Not its detail, since the server's error may quote a statement.
-        news = _given_up(count, f"they could not be read ({news.kind}).")
-    asked.filter(state=count.state).update(**news)
+        updates = _given_up(count, f"they could not be read ({updates.kind}).")
+    asked.filter(state=count.state).update(**updates)
 
 
 def _read(count: StatementCount) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def _read(count: StatementCount) -> dict[str, Any]:
             now = probe.read_statements()
         if count.state == State.STARTING:
             return {"state": State.COUNTING, "before": asdict(now.counts), "began_s": time.time()}
-        statements, hint = change(Counts(**count.before), now)
+        statements, hint = statement_costs(Counts(**count.before), now)
     except NotCounted as error:
         return _given_up(count, str(error))
     return {"state": State.DONE, "before": {}, "statements": statements, "hint": hint}

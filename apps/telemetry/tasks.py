@@ -51,7 +51,9 @@ def wake_poller(worker: str) -> None:
     try:
         poll_sources.apply_async(queue=queue_of(worker))
     except (OperationalError, OSError) as error:
-        logger.warning("Polling waits for beat, as the queue is away: %s", type(error).__name__)
+        logger.warning(
+            "The task queue is unreachable, so beat will start the polling: %s", type(error).__name__
+        )
 
 
 @shared_task
@@ -62,12 +64,12 @@ def run_trial(trial_id: int) -> None:
     if elsewhere := local.exclude(worker=here).first():
         run_trial.apply_async((trial_id,), queue=queue_of(elsewhere.worker))
     else:
-        trials.carry_out(trial_id)
+        trials.perform(trial_id)
 
 
 @shared_task
 def count_statements(count_id: int) -> None:
-    statement_counts.carry_out(count_id)
+    statement_counts.perform(count_id)
 
 
 @shared_task

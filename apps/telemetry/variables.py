@@ -15,7 +15,7 @@ SETS_COMPARED = 50
 
 
 @dataclass(frozen=True)
-class Change:
+class VariableChange:
     at: str
     name: str
     old: str | None
@@ -23,10 +23,10 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Variables:
+class SourceVariables:
     changed_at: str | None
     variables: dict[str, str]
-    changes: list[Change]  # the newest first
+    changes: list[VariableChange]  # the newest first
 
 
 def note_variables(source_id: int, at: datetime, values: Mapping[str, str]) -> None:
@@ -35,20 +35,22 @@ def note_variables(source_id: int, at: datetime, values: Mapping[str, str]) -> N
         VariableSet.objects.create(source_id=source_id, at=at, values=dict(values))
 
 
-def variables_of(source: Source) -> Variables:
+def variables_of(source: Source) -> SourceVariables:
     sets = list(source.variable_sets.order_by("-at")[:SETS_COMPARED])
     changes = [
-        Change(new.at.isoformat(timespec="seconds"), name, old.values.get(name), new.values.get(name))
+        VariableChange(new.at.isoformat(timespec="seconds"), name, old.values.get(name), new.values.get(name))
         for new, old in pairwise(sets)
         for name in sorted(new.values.keys() | old.values.keys())
         if old.values.get(name) != new.values.get(name)
     ]
     if not sets:
-        return Variables(None, {}, [])
-    return Variables(sets[0].at.isoformat(timespec="seconds"), dict(sorted(sets[0].values.items())), changes)
+        return SourceVariables(None, {}, [])
+    return SourceVariables(
+        sets[0].at.isoformat(timespec="seconds"), dict(sorted(sets[0].values.items())), changes
+    )
 
 
-def shown_variables(source: Source, audience: Audience) -> Variables:
+def shown_variables(source: Source, audience: Audience) -> SourceVariables:
     """Returns `variables_of`, with the values hidden that this audience may not see."""
     found, screen = variables_of(source), Screen(audience)
     changes = [
@@ -59,7 +61,7 @@ def shown_variables(source: Source, audience: Audience) -> Variables:
         )
         for one in found.changes
     ]
-    return Variables(found.changed_at, screen.settings(found.variables), changes)
+    return SourceVariables(found.changed_at, screen.settings(found.variables), changes)
 
 
 def remove_replaced(before: datetime) -> None:

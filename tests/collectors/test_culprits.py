@@ -7,7 +7,7 @@ import pytest
 
 from apps.collectors.culprit_events import event_of
 from apps.collectors.culprits import Activity, sightings
-from apps.collectors.mysql.culprits import began_with
+from apps.collectors.mysql.culprits import began_with_wait
 from tests.support.programs import eventually
 
 
@@ -102,4 +102,4 @@ def test_brief_waits_and_deadlocks_have_no_culprit():
 def test_of_several_possible_holders_the_one_that_began_with_the_wait_fits():
     ages_s = {1: 300, 2: 4.1, 3: 0.2, 4: 4, 5: 2}
     activities = [Activity(number, "", "idle", age_s, False) for number, age_s in ages_s.items()]
-    assert began_with({4, 5}, activities, within_s=0.5) == {2, 4}
+    assert began_with_wait({4, 5}, activities, within_s=0.5) == {2, 4}

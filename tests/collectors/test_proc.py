@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from apps.collectors.linux.procfs import parse_files
-from apps.collectors.rates import advance
+from apps.collectors.rates import rates_since
 from tests.collectors.polling import assert_describes_this_machine, growth_during, rates_in
 
 
@@ -33,9 +33,9 @@ def files(second):
 
 @pytest.fixture
 def metrics():
-    _, totals = advance(None, parse_files(files(0), 65536), 0, 0)
+    _, totals = rates_since(None, parse_files(files(0), 65536), 0, 0)
     reading = parse_files(files(2), 65536)
-    return reading.gauges | advance(totals, reading, 2, 2)[0]
+    return reading.gauges | rates_since(totals, reading, 2, 2)[0]
 
 
 def test_each_file_is_read_in_its_own_units(metrics):
@@ -86,7 +86,7 @@ def test_a_multipath_disk_is_counted_once_whichever_way_the_kernel_counts(disk_c
         rows = (f"259 0 {name} 0 0 0 0 {count} 0 {8 * count} 0 0 0 0\n" for name, count in writes.items())
         return parse_files(files(n) | {"diskstats": "".join(rows)}, 4096)
 
-    rates, _ = advance(advance(None, reading(1), 1, 1)[1], reading(2), 2, 2)
+    rates, _ = rates_since(rates_since(None, reading(1), 1, 1)[1], reading(2), 2, 2)
 
     assert {name.partition(":")[2] for name in rates if name.startswith("disk.")} == {"", *shown}
     assert rates["disk.written_bytes_per_s"] == 2 * 4096
@@ -129,6 +129,6 @@ def test_a_servers_cpu_counts_the_backends_that_have_ended():
 
     first = reading(0, (5, "postgres", 1, 10, 0), (6, "postgres", 5, 70, 0), (7, "mariadbd", 1, 9, 0))
     second = reading(1, (5, "postgres", 1, 10, 120), (8, "mariadbd", 1, 30, 0), (9, "sh", 1, 80, 0))
-    rates, _ = advance(advance(None, first, 0, 0)[1], second, 1, 1)
+    rates, _ = rates_since(rates_since(None, first, 0, 0)[1], second, 1, 1)
     assert rates["pg.cpu_pct"] == pytest.approx(25)
     assert "mysql.cpu_pct" not in rates  # it was restarted

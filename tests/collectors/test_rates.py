@@ -6,7 +6,7 @@ import pytest
 from apps.collectors.linux.devices import Disk, add_disks
 from apps.collectors.model import PollFailed
 from apps.collectors.probe import Probe
-from apps.collectors.rates import advance
+from apps.collectors.rates import rates_since
 from apps.collectors.reading import Reading
 from tests.collectors.polling import failure_of
 
@@ -15,7 +15,7 @@ def rates(*timed_readings):
     """Of the last one. Each is a pair of the worker's time and a reading."""
     totals = None
     for at, reading in timed_readings:
-        found, totals = advance(totals, reading, at, at)
+        found, totals = rates_since(totals, reading, at, at)
     return found
 
 
@@ -29,8 +29,8 @@ def test_a_counter_becomes_its_growth_in_a_second():
 
 
 def test_a_slow_reply_does_not_bend_the_rate():
-    _, totals = advance(None, counted(0, clock_s=500), 0, 0)
-    assert advance(totals, counted(10, clock_s=501), 1, 4)[0] == {"n": 10}
+    _, totals = rates_since(None, counted(0, clock_s=500), 0, 0)
+    assert rates_since(totals, counted(10, clock_s=501), 1, 4)[0] == {"n": 10}
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def meddle(monkeypatch):
 
 
 def refuse(results):
-    raise mysql.Rejected(1235, "This version doesn't yet support it")
+    raise mysql.MysqlRejected(1235, "This version doesn't yet support it")
 
 
 ODDITIES = {

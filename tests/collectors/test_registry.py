@@ -76,7 +76,7 @@ def test_a_description_has_the_place_and_no_secret(url, shown, instance):
         ("ssh://me:hunter2@db1", "logs in with a key"),
         ("snmp://db1", "not of the form"),
         ("snmp://hunter2@db1?oids=load", "oids is a list"),
-        ("snmp://hunter2@db1?oids=a=1.3.6,a=1.3.7", "name of its own"),
+        ("snmp://hunter2@db1?oids=a=1.3.6,a=1.3.7", "a different name"),
         ("snmp3://me:hunter2@db1", "at least 8"),
         ("snmp3://me@db1?priv_passphrase=hunter22", "needs an auth_passphrase"),
     ],

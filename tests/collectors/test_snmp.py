@@ -130,8 +130,8 @@ def test_a_table_or_an_oid_that_cannot_be_read_costs_only_its_own_metrics(snmpd,
             raise PollFailed("reply", "It does not answer as an SNMP agent does.")
         return real(self, oids)
 
-    real = session.Session.get
-    monkeypatch.setattr(session.Session, "get", get)
+    real = session.SnmpRequests.get
+    monkeypatch.setattr(session.SnmpRequests, "get", get)
     monkeypatch.setattr(session, "MAX_ROWS", 0)
     sample = probe(snmpd.url(), oids=f"good={GAUGE},bad={TEXT}").poll()
     assert (sample.metrics["snmp.good"], "load.1m" in sample.metrics) == (-42, True)

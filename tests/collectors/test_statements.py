@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
-from apps.collectors.statements import Counts, NotCounted, Statistics, Tally, change
+from apps.collectors.statements import Counts, NotCounted, Statistics, Tally, statement_costs
 
 DIGESTS = "performance_schema.events_statements_summary_by_digest"
 
@@ -14,7 +14,7 @@ def counted_during(polled, action):
     polled.poll_slow()
     action()
     polled.close()
-    statements, _ = change(Counts(**stored), polled.read_statements())
+    statements, _ = statement_costs(Counts(**stored), polled.read_statements())
     return {one["sql"]: one for one in statements}
 
 
@@ -72,7 +72,7 @@ def test_an_evicted_statement_is_left_out_and_the_dearest_are_kept():
     many = {f"SELECT c{number}": number for number in range(1, 80)}
     calls = {"SELECT evicted": 800, "SELECT * FROM t1": 110, "SELECT * FROM t2": 50, **many}
 
-    statements, hint = change(before, statistics(calls, evictions=1))
+    statements, hint = statement_costs(before, statistics(calls, evictions=1))
 
     assert statements[0] == {"sql": "SELECT * FROM tN", "calls": 150, "time_ms": 300}
     assert [one["calls"] for one in statements[1:]] == list(range(79, 30, -1))
@@ -81,4 +81,4 @@ def test_an_evicted_statement_is_left_out_and_the_dearest_are_kept():
 
 def test_digests_that_lack_the_prepared_statements_are_not_kept():
     with pytest.raises(NotCounted, match="--db-ps-mode=disable"):
-        change(Counts({}), statistics({"COMMIT": 100}, prepared=1800))
+        statement_costs(Counts({}), statistics({"COMMIT": 100}, prepared=1800))

@@ -8,7 +8,7 @@ from apps.collectors.model import PollFailed
 from apps.collectors.registry import open_probe
 from apps.hosts.models import Host
 from apps.telemetry.demo import add_example_hosts
-from apps.telemetry.fleet import sparks
+from apps.telemetry.fleet import sparklines
 from apps.telemetry.models import Source
 from apps.telemetry.polling.outcomes import Outcome
 from apps.telemetry.polling.recording import record
@@ -57,7 +57,7 @@ def test_the_fleet_is_searched_by_name_or_tag(api, host):
 
 def test_a_sparkline_breaks_at_a_gap(host):
     store(machine(host), "cpu.busy_pct", [10, 20, None, 30, 40], time.time() - 41)
-    cpu, *others = sparks(host)
+    cpu, *others = sparklines(host)
     assert (cpu.value, cpu.path.count("M"), others) == (40, 2, [None] * 3)
 
 

@@ -22,10 +22,10 @@ from apps.telemetry.models import Hurry, Lease, RecentSample, Source
 from apps.telemetry.polling import poller as poller_module
 from apps.telemetry.polling.clock import backoff_s, next_poll_s
 from apps.telemetry.polling.leases import Group
+from apps.telemetry.polling.limiter import PollLimiter
 from apps.telemetry.polling.outcomes import Outcome
 from apps.telemetry.polling.poller import Poller
 from apps.telemetry.polling.recording import record
-from apps.telemetry.polling.turns import Turns
 from apps.telemetry.series import recent_samples
 from apps.telemetry.sources import add_source, change_source
 from apps.telemetry.store.writing import Reading, add_readings
@@ -37,7 +37,7 @@ from tests.telemetry.samples import PAST_S, database, machine
 @pytest.fixture
 def new_poller(db, monkeypatch):
     monkeypatch.setattr(poller_module, "RENEW_EVERY_S", 0)
-    monkeypatch.setattr(poller_module, "FAREWELL_S", 30)
+    monkeypatch.setattr(poller_module, "SHUTDOWN_WAIT_S", 30)
     pollers = []
 
     def make(worker="a"):
@@ -254,10 +254,10 @@ def test_a_failing_source_backs_off_but_is_tried_within_half_a_minute():
 
 
 def test_polls_that_only_wait_do_not_keep_each_other_out():
-    turns, all_inside = Turns(), threading.Barrier(30)
+    turns, all_inside = PollLimiter(), threading.Barrier(30)
 
     def wait_for_the_others(_):
-        with turns.taken():
+        with turns.slot():
             return all_inside.wait(PATIENCE_S)
 
     with ThreadPoolExecutor(30) as pool:

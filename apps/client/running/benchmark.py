@@ -8,9 +8,9 @@ from typing import Any
 from apps.client.api import Api, Refused, given
 from apps.client.running import facts
 from apps.client.running.capture import TakeLines, capture
-from apps.client.running.courier import Courier
 from apps.client.running.delivery import Delivery, Reply
-from apps.client.running.spool import OUTPUT, Spool, spool_folder
+from apps.client.running.sender import OutputSender
+from apps.client.running.spool import OUTPUT, OutputSpool, spool_folder
 from apps.client.signals import CANNOT_EXECUTE, Interrupted, Signals, Warn
 
 READY_WITHIN_S = 10
@@ -58,46 +58,46 @@ class Runner:
             "machine": facts.machine(),
             **fields,
         }
-        spool = Spool.create(spool_folder(self.api.address), given(announcement))
+        spool = OutputSpool.create(spool_folder(self.api.address), given(announcement))
         if attempt:
             spool.note(step=attempt.step, is_uncounted=True)
-        with Courier(Delivery(self.api, spool), self.warn) as courier:
+        with OutputSender(Delivery(self.api, spool), self.warn) as sender:
             try:
-                self._get_ready(courier, is_quiet=attempt is not None)
+                self._get_ready(sender, is_quiet=attempt is not None)
             except (Refused, Interrupted):
                 spool.remove()
                 raise
-            exit_code = self._execute(command, courier, attempt.listen if attempt else None)
-            outcome = Outcome(exit_code, spool.description["ending"] == "interrupted", self._finish(courier))
+            exit_code = self._execute(command, sender, attempt.listen if attempt else None)
+            outcome = Outcome(exit_code, spool.description["ending"] == "interrupted", self._finish(sender))
             if attempt and not outcome.was_interrupted:
                 attempt.record(outcome)
                 spool.note(is_uncounted=False)
-            self._close(courier)
+            self._close(sender)
             return outcome
 
-    def _get_ready(self, courier: Courier, is_quiet: bool) -> None:
-        delivery, deadline = courier.delivery, time.monotonic() + READY_WITHIN_S
+    def _get_ready(self, sender: OutputSender, is_quiet: bool) -> None:
+        delivery, deadline = sender.delivery, time.monotonic() + READY_WITHIN_S
 
         def is_ready() -> object:
             is_late = time.monotonic() > deadline
-            return is_late or courier.is_away or self.signals.received or (delivery.reply or {}).get("ready")
+            return is_late or sender.is_down or self.signals.received or (delivery.reply or {}).get("ready")
 
-        courier.wait_until(is_ready, self.meanwhile)
+        sender.wait_until(is_ready, self.meanwhile)
         self.signals.stop_if_received()
-        if courier.refusal:
-            raise courier.refusal
+        if sender.refusal:
+            raise sender.refusal
         if reply := delivery.reply:
             for warning in reply["warnings"]:
                 self.warn(warning)
-            if not (reply["ready"] or courier.is_away):
+            if not (reply["ready"] or sender.is_down):
                 self.warn(
                     f"The hosts' variables were not all read within {READY_WITHIN_S} s. Starting anyway."
                 )
             if not is_quiet:
                 self.warn(f"Watch it at {reply['url']}")
 
-    def _execute(self, command: Sequence[str], courier: Courier, listen: TakeLines | None) -> int:
-        spool = courier.delivery.spool
+    def _execute(self, command: Sequence[str], sender: OutputSender, listen: TakeLines | None) -> int:
+        spool = sender.delivery.spool
 
         def take(lines: list[bytes]) -> None:
             spool.add(lines)
@@ -112,31 +112,31 @@ class Runner:
             exit_code = CANNOT_EXECUTE
         ending = "interrupted" if self.signals.received else "exited"
         spool.note(ending=ending, exit_code=exit_code, ended_s=spool.now_s())
-        courier.rouse()
+        sender.wake()
         return exit_code
 
-    def _finish(self, courier: Courier) -> Reply | None:
+    def _finish(self, sender: OutputSender) -> Reply | None:
         """Waits for the upload and the analysis. A further signal ends the wait, and loses nothing."""
-        delivery, since, signalled = courier.delivery, time.monotonic(), len(self.signals.received)
+        delivery, since, signalled = sender.delivery, time.monotonic(), len(self.signals.received)
 
         def is_done() -> bool:
             now = time.monotonic()
-            is_given_up = courier.is_away and now - max(since, courier.answered_at) >= self.patience_s
+            has_given_up = sender.is_down and now - max(since, sender.answered_at) >= self.patience_s
             is_late = now - since > ANALYSED_WITHIN_S and delivery.is_delivered
-            return delivery.is_settled or is_given_up or is_late or len(self.signals.received) > signalled
+            return delivery.is_settled or has_given_up or is_late or len(self.signals.received) > signalled
 
-        if courier.is_away and self.patience_s:
+        if sender.is_down and self.patience_s:
             self.warn(f"Waiting up to {self.patience_s:g} s for the server.")
-        courier.wait_until(lambda: is_done() or time.monotonic() - since > USUALLY_WITHIN_S, self.meanwhile)
+        sender.wait_until(lambda: is_done() or time.monotonic() - since > USUALLY_WITHIN_S, self.meanwhile)
         if delivery.is_delivered and not is_done():
             self.warn("Still waiting for the analysis. Is the server's worker running? Ctrl-C loses nothing.")
-        courier.wait_until(is_done, self.meanwhile)
+        sender.wait_until(is_done, self.meanwhile)
         return delivery.reply if delivery.is_delivered else None
 
-    def _close(self, courier: Courier) -> None:
-        if courier.delivery.close():
+    def _close(self, sender: OutputSender) -> None:
+        if sender.delivery.close():
             return
-        if courier.refusal:
-            self.warn(f"The server refuses the run: {courier.refusal}")
-        output = courier.delivery.spool.folder / OUTPUT
+        if sender.refusal:
+            self.warn(f"The server refuses the run: {sender.refusal}")
+        output = sender.delivery.spool.folder / OUTPUT
         self.warn(f"The output is in {output}. `benchhub send` or the next run sends it.")

@@ -17,7 +17,7 @@ from apps.client.signals import Signals, shell_code
 
 STDOUT, STDERR = 1, 2
 READ_BYTES = 65_536
-LONGEST_LINE_BYTES = 9_900  # the readers take 10,000, with the time in front
+MAX_LINE_BYTES = 9_900  # the readers take 10,000, with the time in front
 # After the command has ended, something that it left running may hold its output open.
 QUIET_S, LINGER_S, LINGER_READS = 0.3, 2, 64
 LINE_END = re.compile(rb"\r*\n|\r")
@@ -44,8 +44,8 @@ class _Channel:
 
     def lines_of(self, data: bytes) -> list[bytes]:
         *lines, rest = LINE_END.split(self.rest + data)
-        self.rest = rest[:LONGEST_LINE_BYTES]
-        return [line[:LONGEST_LINE_BYTES] for line in lines]
+        self.rest = rest[:MAX_LINE_BYTES]
+        return [line[:MAX_LINE_BYTES] for line in lines]
 
     def echo(self, data: bytes) -> None:
         while data and self.echo_to is not None:
@@ -68,14 +68,14 @@ def capture(
 ) -> int:
     """Runs the command, gives its lines to `take`, and returns its exit code as a shell would.
 
-    Raises OSError if it cannot be started. A command that `is_cleanup` is not sent the signals that came
+    Raises OSError if it cannot be started. A command that `is_tidying` is not sent the signals that came
     before it.
     """
     since = len(signals.received) if is_tidying else 0
     with guarded_job() as job, ExitStack() as open_channels:
-        ours, theirs = _terminal()
+        ours, theirs = _open_pty()
         channels, ends = [_Channel(ours, STDOUT if echo else None)], [theirs]
-        if echo and not _go_to_one_place():
+        if echo and not _stdout_is_stderr():
             ours, theirs = os.pipe()
             channels.append(_Channel(ours, STDERR))
             ends.append(theirs)
@@ -105,7 +105,7 @@ def capture(
         return shell_code(returncode)
 
 
-def _terminal() -> tuple[int, int]:
+def _open_pty() -> tuple[int, int]:
     """Opens a pseudo-terminal, since C, Python and Perl flush every line to one but not to a pipe."""
     try:
         ours, theirs = os.openpty()
@@ -115,7 +115,7 @@ def _terminal() -> tuple[int, int]:
     return ours, theirs
 
 
-def _go_to_one_place() -> bool:
+def _stdout_is_stderr() -> bool:
     try:
         return os.path.sameopenfile(STDOUT, STDERR)
     except OSError:

@@ -7,11 +7,11 @@ from typing import Any
 import httpx
 
 from apps.client.api import Api, ApiError, Refused, ask
-from apps.client.running.spool import Spool
+from apps.client.running.spool import OutputSpool
 
 TIMEOUT = httpx.Timeout(20, connect=5)
 HOLD_S = 5
-# Until then the hosts' telemetry and variables are still those of this run.
+# Until then, the hosts' telemetry and variables are still those of this run.
 OVER_AFTER_S = 2
 STAMPED = re.compile(rb"(\d+\.\d+) (.*)", re.S)
 UNCOUNTED = "It does not count, since its sweep was interrupted."
@@ -22,7 +22,7 @@ Reply = dict[str, Any]
 class Delivery:
     """Tracks how much of one spool the server has."""
 
-    def __init__(self, api: Api, spool: Spool) -> None:
+    def __init__(self, api: Api, spool: OutputSpool) -> None:
         self._api, self.spool = api, spool
         self.reply: Reply | None = None  # the live run, as last seen
         self.is_behind = False
@@ -69,11 +69,11 @@ class Delivery:
         self._seek(last["lines"])
         lines = self.spool.batch(self._offset)
         self.is_behind = bool(self.spool.batch(self._offset + sum(len(line) + 1 for line in lines)))
-        told = ("began_s",) if self.is_behind else ("began_s", "ending", "exit_code")
-        report = {name: facts[name] for name in told if name in facts}
+        reported = ("began_s",) if self.is_behind else ("began_s", "ending", "exit_code")
+        report = {name: facts[name] for name in reported if name in facts}
         report |= {
             "first_line": self._line,
-            "lines": [_pair(line, facts.get("began_s", 0)) for line in lines],
+            "lines": [_split_time(line, facts.get("began_s", 0)) for line in lines],
         }
         try:
             self.reply = self._post(f"live-runs/{last['id']}/output/", report)
@@ -100,7 +100,7 @@ class Delivery:
         return ask(self._api, "POST", path, json=body, timeout=TIMEOUT)
 
 
-def _pair(line: bytes, fallback_s: float) -> tuple[float, str]:
+def _split_time(line: bytes, fallback_s: float) -> tuple[float, str]:
     """Splits a spooled line into its time and its text."""
     stamped = STAMPED.fullmatch(line)
     return (float(stamped[1]), stamped[2].decode(errors="replace")) if stamped else (fallback_s, "")

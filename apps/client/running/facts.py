@@ -54,9 +54,7 @@ def interval_hint(command: Sequence[str]) -> str | None:
         return None
     if re.search(f" (?:{tool.launch.reporting})", " ".join([*command, ""])):
         return None
-    return (
-        f"Without {tool.launch.report_flag}, {tool.title} prints nothing to draw, and no stall can be found."
-    )
+    return f"Without {tool.launch.report_flag}, {tool.title} prints no progress, so stalls cannot be found."
 
 
 def machine() -> dict[str, str]:

@@ -23,7 +23,7 @@ from apps.client.signals import Warn
 MARK = "BENCHHUB_JOB"
 END_WITHIN_S = 10
 # Its input closes however this process ends. It waits as a shell, since starting Python beside a benchmark
-# would show in the figures.
+# would show in the results.
 GUARD = f'read -r _; exec "$GUARD_PYTHON" -P -m {__name__} "$GUARD_JOB"'
 
 
@@ -39,7 +39,7 @@ class Job:
         return os.environ | {MARK: self._path.stem}
 
     def note(self, processes: Iterable[Process | None]) -> None:
-        """Records processes, so that they are found without a parent or the mark, as after `env -i` or `sudo`."""
+        """Records processes, to find them even without a parent or the mark, as after `env -i` or `sudo`."""
         with suppress(OSError), self._path.open("r+") as file:
             file.seek(0, os.SEEK_END)
             file.writelines(f"{process.identity}\n" for process in processes if process)
@@ -124,7 +124,7 @@ def _end_if_abandoned(path: Path, warn: Warn, lock_flags: int = 0) -> list[int]:
 
 
 def still_running(pids: list[int]) -> str:
-    return f"A killed run or sweep has left running what this user cannot end: {_listed(pids)}. End it first."
+    return f"A killed run or sweep left processes that this user cannot end: {_listed(pids)}. End them first."
 
 
 def _listed(pids: Iterable[int]) -> str:

@@ -9,7 +9,7 @@ from apps.client.api import Api, ApiError, Refused
 from apps.client.running.benchmark import ANALYSED_WITHIN_S
 from apps.client.running.delivery import UNCOUNTED, Delivery, Reply
 from apps.client.running.final_report import closing_lines
-from apps.client.running.spool import OUTPUT, Spool, spool_folder
+from apps.client.running.spool import OUTPUT, OutputSpool, spool_folder
 from apps.client.signals import Signals, Warn
 
 
@@ -20,17 +20,17 @@ class Leftover:
 
 
 def send_leftovers(api: Api, signals: Signals, warn: Warn) -> list[Leftover]:
-    leftovers, is_away, signalled = [], False, len(signals.received)
-    for spool in Spool.left_behind(spool_folder(api.address)):
+    leftovers, is_down, signalled = [], False, len(signals.received)
+    for spool in OutputSpool.left_behind(spool_folder(api.address)):
         delivery, deadline = Delivery(api, spool), time.monotonic() + ANALYSED_WITHIN_S
         try:
-            while not (is_away or delivery.is_settled or signals.received[signalled:]):
+            while not (is_down or delivery.is_settled or signals.received[signalled:]):
                 if delivery.is_delivered and time.monotonic() > deadline:
                     break
                 delivery.step()
                 time.sleep(0.1 if delivery.is_delivered else 0)
         except ApiError as error:
-            is_away = not isinstance(error, Refused)
+            is_down = not isinstance(error, Refused)
             warn(f"{spool.folder / OUTPUT} is still waiting. {error}")
         reply = delivery.reply if delivery.close() else None
         leftovers.append(Leftover(spool.description, reply))

@@ -41,7 +41,7 @@ def spool_folder(server_address: str) -> Path:
     return state_folder() / "runs" / hashlib.sha256(server_address.encode()).hexdigest()[:16]
 
 
-class Spool:
+class OutputSpool:
     """One run's timestamped log and description, locked while a process has it.
 
     Safe to share between threads. `benchhub upload` reads its log too.
@@ -106,7 +106,7 @@ class Spool:
         with self._lock:
             self._unwritten += b"".join(stamp + line + b"\n" for line in masked)
             with suppress(OSError):
-                # No fsync: it would show in the very disk figures being measured.
+                # No fsync: it would show in the disk metrics being measured.
                 written = os.write(self._descriptor, self._unwritten)
                 self._size += written
                 del self._unwritten[:written]

@@ -44,10 +44,10 @@ def add_disks(reading: Reading, disks: Mapping[str, Disk]) -> None:
 
 def _add_disk(reading: Reading, device: str, disk: Disk) -> None:
     counters, read_ms, write_ms, in_flight = disk
-    for figure, total in counters.items():
-        reading.counters[f"disk.{figure}:{device}"] = total
-        if figure in DISK_TOTALS and not STACKED_DISK.fullmatch(device):
-            reading.sums.setdefault(f"disk.{figure}", []).append(f"disk.{figure}:{device}")
+    for metric, total in counters.items():
+        reading.counters[f"disk.{metric}:{device}"] = total
+        if metric in DISK_TOTALS and not STACKED_DISK.fullmatch(device):
+            reading.sums.setdefault(f"disk.{metric}", []).append(f"disk.{metric}:{device}")
     for action, spent_ms in (("read", read_ms), ("write", write_ms)):
         if spent_ms is not None and f"{action}s_per_s" in counters:
             reading.ratios[f"disk.{action}_latency_ms:{device}"] = (spent_ms, counters[f"{action}s_per_s"])
@@ -58,7 +58,7 @@ def _add_disk(reading: Reading, device: str, disk: Disk) -> None:
 def add_interface(reading: Reading, interface: str, counters: Mapping[str, float]) -> None:
     if HIDDEN_INTERFACE.fullmatch(interface) or not any(counters.values()):
         return
-    for figure, total in counters.items():
-        reading.counters[f"net.{figure}:{interface}"] = total
+    for metric, total in counters.items():
+        reading.counters[f"net.{metric}:{interface}"] = total
         if not STACKED_INTERFACE.fullmatch(interface):
-            reading.sums.setdefault(f"net.{figure}", []).append(f"net.{figure}:{interface}")
+            reading.sums.setdefault(f"net.{metric}", []).append(f"net.{metric}:{interface}")

@@ -24,7 +24,7 @@ class Mount(NamedTuple):
     is_read_only: bool
 
 
-class Usage(NamedTuple):
+class DiskUsage(NamedTuple):
     used_bytes: float
     free_bytes: float  # to an ordinary user, as a database server is
 
@@ -50,7 +50,7 @@ def shown_paths(mounts: Iterable[Mount]) -> list[str]:
     return list(paths.values())
 
 
-def add_filesystems(reading: Reading, usages: dict[str, Usage]) -> None:
+def add_filesystems(reading: Reading, usages: dict[str, DiskUsage]) -> None:
     for path in largest(
         {path: sum(usage) for path, usage in usages.items() if sum(usage) > 0}, MAX_FILESYSTEMS
     ):

@@ -44,7 +44,7 @@ def parse_files(files: Mapping[str, str], page_bytes: int | None) -> Reading:
     if not files.get("meminfo"):
         raise PollFailed("reply", "/proc/meminfo cannot be read. This kind of source needs Linux.")
     reading = Reading(life=files.get("sys/kernel/random/boot_id", "").strip())
-    with reading.part("The figures of /proc/uptime"):
+    with reading.part("The metrics of /proc/uptime"):
         if uptime := files.get("uptime"):
             reading.clock_s = reading.uptime_s = reading.gauges["host.uptime_s"] = float(uptime.split()[0])
     with reading.part("Load averages"):
@@ -54,7 +54,7 @@ def parse_files(files: Mapping[str, str], page_bytes: int | None) -> Reading:
     vmstat = re.findall(r"^(\S+) +(-?[0-9]+)$", files.get("vmstat", ""), re.MULTILINE)
     add_vmstat(reading, {key: float(count) for key, count in vmstat}, page_bytes)
     for line in files.get("stat", "").splitlines():
-        with reading.part("Some figures of /proc/stat"):
+        with reading.part("Some metrics of /proc/stat"):
             _add_stat(reading, line)
     add_server_ticks(reading, files)
     _add_disks(reading, files.get("diskstats", ""))

@@ -62,14 +62,14 @@ def find_culprits(session: Session) -> list[Sighting]:
     if row_waiters and not row_waiters & blockers.keys():
         first_wait = min(waits_from for *_, waits_from in transactions if waits_from)
         older = {owner for owner, _, _, began, _ in transactions if began <= first_wait}
-        inferred |= _blame_the_only(older - waiting, row_waiters, blockers)
+        inferred |= _infer_blocker(older - waiting, row_waiters, blockers)
     if metadata_waiters and not metadata_waiters & blockers.keys():
         holders = metadata_holders(session)
         possible = {one.session for one in activities} if holders is None else holders
         possible -= waiting
         if len(possible) > 1:
-            possible &= began_with(metadata_waiters, activities, within_s=long_from_s(session) / 2)
-        inferred |= _blame_the_only(possible, metadata_waiters, blockers)
+            possible &= began_with_wait(metadata_waiters, activities, within_s=long_from_s(session) / 2)
+        inferred |= _infer_blocker(possible, metadata_waiters, blockers)
 
     found = sightings(activities, blockers, now_s, inferred)
     statements = {owner: statement for owner, *_, statement in rows}
@@ -93,13 +93,13 @@ def _row_blockers(session: Session, transactions: Rows) -> dict[int, set[int]]:
     return dict(blockers)
 
 
-def began_with(waiters: Collection[int], activities: list[Activity], within_s: float) -> set[int]:
+def began_with_wait(waiters: Collection[int], activities: list[Activity], within_s: float) -> set[int]:
     """Returns the sessions whose statement or idle time began just as the first waiter began to wait."""
     waited_s = max(one.age_s for one in activities if one.session in waiters)
     return {one.session for one in activities if abs(one.age_s - waited_s) <= within_s}
 
 
-def _blame_the_only(possible: set[int], waiters: Collection[int], blockers: dict[int, set[int]]) -> set[int]:
+def _infer_blocker(possible: set[int], waiters: Collection[int], blockers: dict[int, set[int]]) -> set[int]:
     """Records the only possible session as the waiters' blocker, and returns it. Otherwise, none."""
     if len(possible) != 1:
         return set()

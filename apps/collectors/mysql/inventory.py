@@ -2,15 +2,15 @@
 
 import re
 
-from apps.collectors.mysql.placement import Placement, read_placement
 from apps.collectors.mysql.session import Session
 from apps.collectors.mysql.storage import (
-    Table,
+    TableSize,
     largest_sizes,
     limit_bytes,
-    storage_figures,
-    tablespace_figures,
+    storage_metrics,
+    tablespace_metrics,
 )
+from apps.collectors.mysql.tablespaces import TablespaceMap, read_tablespace_map
 from apps.collectors.reading import Reading
 from apps.collectors.variables import shown_value
 
@@ -46,33 +46,33 @@ def read_inventory(session: Session) -> Reading:
         reading.warnings.append(
             f"Sizes cover only the tables that the account can see. {session.grant('REFERENCES')}"
         )
-    places = None
+    spaces = None
     with session.part(reading, "Tablespaces", "PROCESS"):
-        places = read_placement(session)
+        spaces = read_tablespace_map(session)
     with session.part(reading, "Sizes", "REFERENCES"):
-        _add_sizes(reading, session, places)
+        _add_sizes(reading, session, spaces)
     with session.part(reading, "The system tablespace's limit and room", "PROCESS"):
         _add_room(reading, session)
     return reading
 
 
-def _add_sizes(reading: Reading, session: Session, found: Placement | None) -> None:
-    places = found or Placement()
+def _add_sizes(reading: Reading, session: Session, found: TablespaceMap | None) -> None:
+    spaces = found or TablespaceMap()
     tables = [
-        Table(schema, name, engine, int(data), int(index), int(free), places.of(schema, name))
+        TableSize(schema, name, engine, int(data), int(index), int(free), spaces.of(schema, name))
         for schema, name, engine, data, index, free in session.rows(TABLES)
     ]
     if all(table.schema in ALWAYS_VISIBLE for table in tables):
         return
-    tablespaces = tablespace_figures([table for table in tables if table.schema not in ALWAYS_VISIBLE])
-    reading.gauges = storage_figures(tables) | largest_sizes(tables) | (tablespaces or {})
+    tablespaces = tablespace_metrics([table for table in tables if table.schema not in ALWAYS_VISIBLE])
+    reading.gauges = storage_metrics(tables) | largest_sizes(tables) | (tablespaces or {})
     if found is None:
         return
-    if not places.by_table and any(table.engine == "InnoDB" for table in tables):
+    if not spaces.by_table and any(table.engine == "InnoDB" for table in tables):
         reading.warnings.append(f"Tablespaces cannot be told apart. {session.grant('PROCESS')}")
     elif tablespaces is None:
         reading.warnings.append(
-            "Tablespace use is left out: some table's free space cannot be placed in one tablespace."
+            "Tablespace use is left out: a table's free space cannot be assigned to one tablespace."
         )
 
 

@@ -11,7 +11,7 @@ from apps.collectors.mysql import replication, status
 from apps.collectors.mysql.culprits import STATEMENT_COMMANDS, find_culprits, long_from_s
 from apps.collectors.mysql.inventory import read_inventory
 from apps.collectors.mysql.metadata_locks import METADATA_WAIT
-from apps.collectors.mysql.session import DENIED, TIMED_OUT, Rejected, Session
+from apps.collectors.mysql.session import DENIED, TIMED_OUT, MysqlRejected, Session
 from apps.collectors.mysql.statements import read_statements
 from apps.collectors.reading import UNREADABLE, Reading
 from apps.collectors.statements import Statistics
@@ -47,7 +47,7 @@ class MysqlReader:
     def __init__(self, target: Target) -> None:
         self._target = target
         self._session = Session(target)
-        self._spellings: dict[tuple[str, ...], str] = {}
+        self._known_syntax: dict[tuple[str, ...], str] = {}
         self._binlog_number: int | None = None
         self._closed_binlog_bytes = 0
         self._is_denied_replica_status = self._sees_everyone = False
@@ -58,7 +58,7 @@ class MysqlReader:
             variables, refusal = dict[str, str](), None
             try:
                 variables, notes.clock_s = self._status()
-            except Rejected as error:
+            except MysqlRejected as error:
                 if error.code in TIMED_OUT:  # a server that hangs has failed its poll
                     raise
                 refusal = error
@@ -84,7 +84,7 @@ class MysqlReader:
         return self._finished(reading)
 
     def read_culprits(self) -> list[Sighting]:
-        with self._session.within(self._target.look_timeout_s), suppress(Rejected):
+        with self._session.within(self._target.culprits_timeout_s), suppress(MysqlRejected):
             return find_culprits(self._session)
         return []
 
@@ -99,7 +99,7 @@ class MysqlReader:
 
     def close(self) -> None:
         self._session.close()
-        self._spellings.clear()
+        self._known_syntax.clear()
         self._is_denied_replica_status = False
 
     def _finished(self, reading: Reading) -> Reading:
@@ -113,35 +113,35 @@ class MysqlReader:
         try:
             rows, ((clock,),) = self._session.results(f"{STATUS}; {CLOCK}")
             clock_s = float(clock)
-        except (Rejected, *UNREADABLE) as error:
-            if isinstance(error, Rejected) and error.code in TIMED_OUT:
+        except (MysqlRejected, *UNREADABLE) as error:
+            if isinstance(error, MysqlRejected) and error.code in TIMED_OUT:
                 raise
             rows, clock_s = self._session.rows(STATUS), None
         return {name.lower(): str(value or "") for name, value in rows}, clock_s
 
-    def _first_understood(self, ask: Callable[[str], Result], *statements: str) -> Result:
+    def _first_supported(self, ask: Callable[[str], Result], *statements: str) -> Result:
         """Runs the first of these statements whose syntax the server knows, and remembers which."""
-        if statements not in self._spellings:
+        if statements not in self._known_syntax:
             for statement in statements[:-1]:
                 try:
                     rows = ask(statement)
-                except Rejected as error:
+                except MysqlRejected as error:
                     if error.code not in (SYNTAX_ERROR, UNKNOWN_COLUMN):
                         raise
                 else:
-                    self._spellings[statements] = statement
+                    self._known_syntax[statements] = statement
                     return rows
-            self._spellings[statements] = statements[-1]
-        return ask(self._spellings[statements])
+            self._known_syntax[statements] = statements[-1]
+        return ask(self._known_syntax[statements])
 
     def _innodb_metrics(self) -> dict[str, int]:
         names = _listed(status.INNODB_METRICS)
-        spellings = (INNODB_METRICS.format(column, names) for column in ("enabled", "status = 'enabled'"))
+        alternatives = (INNODB_METRICS.format(column, names) for column in ("enabled", "status = 'enabled'"))
         try:
-            rows = self._first_understood(self._session.rows, *spellings)
+            rows = self._first_supported(self._session.rows, *alternatives)
             if not rows:  # how some versions of MariaDB deny it
-                raise Rejected(DENIED[-1], "Access denied")
-        except Rejected:
+                raise MysqlRejected(DENIED[-1], "Access denied")
+        except MysqlRejected:
             self._sees_everyone = self._has_process_privilege()
             raise
         self._sees_everyone = True
@@ -195,7 +195,7 @@ class MysqlReader:
                 )
 
     def _add_binlog(self, reading: Reading) -> None:
-        rows = self._first_understood(self._session.rows, "SHOW BINARY LOG STATUS", "SHOW MASTER STATUS")
+        rows = self._first_supported(self._session.rows, "SHOW BINARY LOG STATUS", "SHOW MASTER STATUS")
         if not rows:  # the binlog is off
             reading.counters.pop(status.BINLOG, None)
             return
@@ -231,19 +231,19 @@ class MysqlReader:
         """
         session = self._session
         if not session.is_mariadb:
-            rows = self._first_understood(session.named_rows, "SHOW REPLICA STATUS", "SHOW SLAVE STATUS")
+            rows = self._first_supported(session.named_rows, "SHOW REPLICA STATUS", "SHOW SLAVE STATUS")
             reading.gauges |= replication.channel_gauges(rows)
             return
         if not self._is_denied_replica_status:
             try:
                 reading.gauges |= replication.channel_gauges(session.named_rows("SHOW ALL SLAVES STATUS"))
                 return
-            except Rejected as error:
+            except MysqlRejected as error:
                 if error.code not in DENIED:
                     raise
                 self._is_denied_replica_status = True
         if hinted := replication.hinted_gauges(variables):
             reading.gauges |= hinted
             is_stopped = hinted.get("mysql.replication.running") == 0
-            doubt = "A promoted replica cannot be told from a stopped one. " if is_stopped else ""
-            reading.leave_out("The replica's lag and errors", doubt + session.grant("SLAVE MONITOR"))
+            caveat = "A promoted replica cannot be told from a stopped one. " if is_stopped else ""
+            reading.leave_out("The replica's lag and errors", caveat + session.grant("SLAVE MONITOR"))

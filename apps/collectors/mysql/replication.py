@@ -21,7 +21,7 @@ def channel_gauges(rows: Iterable[Mapping[str, Any]]) -> dict[str, float]:
         }
         # mysqld_exporter gives 1 for Yes.
         receiving, applying = (row[f"replica_{thread}_running"] in ("Yes", 1) for thread in ("io", "sql"))
-        figures = {
+        metrics = {
             "running": receiving and applying,
             "receiving": receiving,
             "applying": applying,
@@ -31,8 +31,8 @@ def channel_gauges(rows: Iterable[Mapping[str, Any]]) -> dict[str, float]:
         channel = row.get("channel_name") or row.get("connection_name")
         gauges[IS_REPLICA] = 1
         gauges |= {
-            f"mysql.replication.{figure}{f':{channel}' if channel else ''}": float(value)
-            for figure, value in figures.items()
+            f"mysql.replication.{metric}{f':{channel}' if channel else ''}": float(value)
+            for metric, value in metrics.items()
             if value is not None
         }
     return gauges

@@ -43,7 +43,7 @@ _LENIENT = codecs.CodecInfo(
 codecs.register(lambda name: _LENIENT if name == LENIENT_UTF8 else None)
 
 
-class Rejected(Exception):
+class MysqlRejected(Exception):
     """The server refused one statement. The connection is still good."""
 
     def __init__(self, code: int, message: str) -> None:
@@ -93,7 +93,7 @@ class Session:
                 deadline.watch(self._descriptor)
                 self._limit_statements(seconds)
                 yield
-        except Rejected as error:
+        except MysqlRejected as error:
             raise self._failure(error.code, str(error)) from None
 
     @contextmanager
@@ -102,7 +102,7 @@ class Session:
         with reading.part(what):
             try:
                 yield
-            except Rejected as error:
+            except MysqlRejected as error:
                 said = f"The server says: {str(error).rstrip('.')}."
                 reading.leave_out(what, self.grant(privilege) if privilege and error.code in DENIED else said)
 
@@ -117,7 +117,7 @@ class Session:
         """Returns the rows, or None if the server refuses, as for a missing table or privilege."""
         try:
             return self.rows(statement)
-        except Rejected:
+        except MysqlRejected:
             return None
 
     def results(self, statements: str) -> list[Rows]:
@@ -134,7 +134,7 @@ class Session:
             code, message = _code_and_message(error)
             if code in CONNECTION_LOST or not self._connection.open:
                 raise
-            raise Rejected(code, message) from None
+            raise MysqlRejected(code, message) from None
         return results
 
     def grant(self, privileges: str) -> str:
@@ -170,7 +170,7 @@ class Session:
         self.opened_at, self._limit_s = time.monotonic(), 0
         self.is_mariadb = "MariaDB" in connection.get_server_info()
         self.account = _quoted_account(target.user, "%")
-        with suppress(Rejected, *UNREADABLE):  # a proxy may give a name without a host
+        with suppress(MysqlRejected, *UNREADABLE):  # a proxy may give a name without a host
             self.account = _quoted_account(*self.rows("SELECT CURRENT_USER()")[0][0].rsplit("@", 1))
         self._set_if_known(
             "time_zone = '+00:00'",  # in which no hour of the year is ambiguous
@@ -190,7 +190,7 @@ class Session:
 
     def _set_if_known(self, *settings: str) -> None:
         for setting in settings:
-            with suppress(Rejected):
+            with suppress(MysqlRejected):
                 self.rows(f"SET SESSION {setting}")
 
     @contextmanager

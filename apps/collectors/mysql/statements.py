@@ -3,7 +3,7 @@
 import re
 
 from apps.collectors.literals import MAX_READ_LENGTH
-from apps.collectors.mysql.session import DENIED, Rejected, Session
+from apps.collectors.mysql.session import DENIED, MysqlRejected, Session
 from apps.collectors.statements import Counts, NotCounted, Statistics, Tally
 
 TABLE = "performance_schema.events_statements_summary_by_digest"
@@ -25,7 +25,7 @@ def read_statements(session: Session) -> Statistics:
         raise NotCounted("performance_schema is off.")
     try:
         rows = session.rows(DIGESTS)
-    except Rejected as error:
+    except MysqlRejected as error:
         if error.code not in DENIED:
             raise
         raise NotCounted(f"GRANT SELECT ON {TABLE} TO {session.account};") from None

@@ -15,7 +15,7 @@ DATA_FILE = re.compile(
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSize:
     schema: str
     name: str
     engine: str
@@ -34,21 +34,21 @@ class Table:
         return self.data_bytes + self.index_bytes
 
 
-def storage_figures(tables: Sequence[Table]) -> dict[str, float]:
+def storage_metrics(tables: Sequence[TableSize]) -> dict[str, float]:
     by_engine = defaultdict(list)
     for table in tables:
         by_engine[re.sub(r"\W", "_", table.engine.lower())].append(table)
     all_data, all_index = _sums(tables)
-    figures = _size_figures("", all_data, all_index)
+    metrics = _size_metrics("", all_data, all_index)
     for engine, members in by_engine.items():
         data, index = _sums(members)
-        figures |= _size_figures(f"{engine}_", data, index)
-        figures |= _share(f"{engine}_perc_total_data", data, all_data)
-        figures |= _share(f"{engine}_perc_total_index", index, all_index)
-    return {f"mysql.storage.{figure}": value for figure, value in figures.items()}
+        metrics |= _size_metrics(f"{engine}_", data, index)
+        metrics |= _share(f"{engine}_perc_total_data", data, all_data)
+        metrics |= _share(f"{engine}_perc_total_index", index, all_index)
+    return {f"mysql.storage.{metric}": value for metric, value in metrics.items()}
 
 
-def largest_sizes(tables: Sequence[Table]) -> dict[str, float]:
+def largest_sizes(tables: Sequence[TableSize]) -> dict[str, float]:
     by_schema = defaultdict(list)
     for table in tables:
         by_schema[table.schema].append(table)
@@ -62,16 +62,16 @@ def largest_sizes(tables: Sequence[Table]) -> dict[str, float]:
     return sizes
 
 
-def tablespace_figures(tables: Sequence[Table]) -> dict[str, float] | None:
+def tablespace_metrics(tables: Sequence[TableSize]) -> dict[str, float] | None:
     """Returns the use of each tablespace, or None if free space cannot be counted exactly once."""
     innodb = [table for table in tables if table.engine.lower() == "innodb"]
     used: Counter[str] = Counter()
     free: dict[str, int] = {}
     for table in innodb:
-        places = set(table.tablespaces)
-        if len(places) > 1 or (not places and table.free_bytes):
+        spaces = set(table.tablespaces)
+        if len(spaces) > 1 or (not spaces and table.free_bytes):
             return None
-        shared = places.pop() if places else None
+        shared = spaces.pop() if spaces else None
         name = shared or table.full_name
         used[name] += table.total_bytes
         # A partitioned table may repeat a shared tablespace's free space for every partition.
@@ -80,12 +80,12 @@ def tablespace_figures(tables: Sequence[Table]) -> dict[str, float] | None:
     if used.keys() - free.keys():
         return None
     total = used.total()
-    figures = _share("mysql.storage.innodb_tablespace_utilization_perc", total, total + sum(free.values()))
+    metrics = _share("mysql.storage.innodb_tablespace_utilization_perc", total, total + sum(free.values()))
     placed = {table.tablespaces[0] or table.full_name for table in innodb if table.tablespaces}
     for name in largest({name: used[name] + free[name] for name in placed}, MAX_TABLES):
-        figures[f"mysql.tablespace.used_bytes:{name}"] = used[name]
-        figures[f"mysql.tablespace.free_bytes:{name}"] = free[name]
-    return figures
+        metrics[f"mysql.tablespace.used_bytes:{name}"] = used[name]
+        metrics[f"mysql.tablespace.free_bytes:{name}"] = free[name]
+    return metrics
 
 
 def limit_bytes(data_file_path: str) -> int | None:
@@ -100,11 +100,11 @@ def limit_bytes(data_file_path: str) -> int | None:
     return total
 
 
-def _sums(tables: Sequence[Table]) -> tuple[int, int]:
+def _sums(tables: Sequence[TableSize]) -> tuple[int, int]:
     return sum(table.data_bytes for table in tables), sum(table.index_bytes for table in tables)
 
 
-def _size_figures(prefix: str, data: int, index: int) -> dict[str, float]:
+def _size_metrics(prefix: str, data: int, index: int) -> dict[str, float]:
     return {
         f"{prefix}total_size_gb": (data + index) / GIB,
         f"{prefix}data_size_gb": data / GIB,

@@ -9,7 +9,7 @@ from apps.collectors.postgresql.activity import activity_gauges, has_long_statem
 from apps.collectors.postgresql.culprits import find_culprits
 from apps.collectors.postgresql.inventory import read_inventory
 from apps.collectors.postgresql.replication import Standby
-from apps.collectors.postgresql.session import TIMED_OUT, Rejected, Session
+from apps.collectors.postgresql.session import TIMED_OUT, PostgresqlRejected, Session
 from apps.collectors.postgresql.statements import read_statements
 from apps.collectors.postgresql.statistics import as_one, parts_of
 from apps.collectors.reading import Reading
@@ -31,7 +31,7 @@ class PostgresqlReader:
     def read(self) -> Reading:
         with self._session.within(self._target.timeout_s):
             row = self._statistics()
-        # A dropped database takes its counts out of the sums, so it too begins a new life.
+        # A dropped database takes its counts out of the sums, so it too counts as a reset.
         life = " ".join(str(value) for column, value in row.items() if column.startswith("life_"))
         reading = Reading(clock_s=float(row["clock_s"]) if "clock_s" in row else None, life=life)
         for what, why in self._refused.items():
@@ -51,7 +51,7 @@ class PostgresqlReader:
         return reading
 
     def read_culprits(self) -> list[Sighting]:
-        with self._session.within(self._target.look_timeout_s), suppress(Rejected):
+        with self._session.within(self._target.culprits_timeout_s), suppress(PostgresqlRejected):
             return find_culprits(self._session)
         return []
 
@@ -75,7 +75,7 @@ class PostgresqlReader:
         parts = {what: part for what, part in parts_of(session.version).items() if what not in self._refused}
         try:
             return session.prepared_rows(as_one(parts.values()))[0]
-        except Rejected as error:
+        except PostgresqlRejected as error:
             if error.state in TIMED_OUT:
                 raise
             refusal = error
@@ -83,7 +83,7 @@ class PostgresqlReader:
         for what, part in parts.items():
             try:
                 row |= session.rows(as_one([part]))[0]
-            except Rejected as error:
+            except PostgresqlRejected as error:
                 if error.state in TIMED_OUT:
                     raise
                 self._refused[what] = f"The server says: {error}."

@@ -36,12 +36,12 @@ class Standby:
             return {"pg.replication.applying": applying, "pg.replication.running": applying}
         # Without pg_monitor, neither the setting nor the receiver's state is shown.
         receiving = None if row["has_primary"] is None else bool(row["is_streaming"])
-        figures = {"receiving": receiving, "applying": applying, "running": receiving and applying}
+        metrics = {"receiving": receiving, "applying": applying, "running": receiving and applying}
         # Without a receiver, how far the primary has got is not known.
         if receiving and None not in (known, replayed):
-            figures |= {"lag_bytes": max(known - replayed, 0), "lag_s": self._lag_s(row, now_s)}
+            metrics |= {"lag_bytes": max(known - replayed, 0), "lag_s": self._lag_s(row, now_s)}
         return {
-            f"pg.replication.{name}": float(value) for name, value in figures.items() if value is not None
+            f"pg.replication.{name}": float(value) for name, value in metrics.items() if value is not None
         }
 
     def _lag_s(self, row: Mapping[str, Any], now_s: float) -> float | None:

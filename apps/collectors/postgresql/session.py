@@ -33,7 +33,7 @@ WRONG_PASSWORD = re.compile(
 )
 
 
-class Rejected(Exception):
+class PostgresqlRejected(Exception):
     """The server refused one statement. The connection is still good."""
 
     def __init__(self, state: str, message: str) -> None:
@@ -77,7 +77,7 @@ class Session:
                 yield
             except psycopg.Error:
                 raise disconnected(target) from None
-            except Rejected as error:
+            except PostgresqlRejected as error:
                 said = f"{target.address} says: {error}."
                 if error.state == DENIED:
                     raise PollFailed("privilege", said, self.grant) from None
@@ -89,7 +89,7 @@ class Session:
         with reading.part(what):
             try:
                 yield
-            except Rejected as error:
+            except PostgresqlRejected as error:
                 needs_grant = error.state == DENIED and not is_monitor
                 reading.leave_out(what, self.grant if needs_grant else f"The server says: {error}.")
 
@@ -118,7 +118,7 @@ class Session:
         except psycopg.Error as error:
             if self._connection.closed or not error.sqlstate:
                 raise
-            raise Rejected(error.sqlstate, error.diag.message_primary or error.sqlstate) from None
+            raise PostgresqlRejected(error.sqlstate, error.diag.message_primary or error.sqlstate) from None
 
     def close(self) -> None:
         connection, self._connection = self._connection, None

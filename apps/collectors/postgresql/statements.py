@@ -3,7 +3,7 @@
 import re
 
 from apps.collectors.literals import MAX_READ_LENGTH
-from apps.collectors.postgresql.session import DENIED, Rejected, Session
+from apps.collectors.postgresql.session import DENIED, PostgresqlRejected, Session
 from apps.collectors.statements import Counts, NotCounted, Statistics, Tally
 
 EXTENSION = """
@@ -43,7 +43,7 @@ def read_statements(session: Session) -> Statistics:
     try:
         rows = session.rows(entries)
         losses = session.rows(LOSSES.format(schema))[0] if version >= [1, 9] else {}
-    except Rejected as error:
+    except PostgresqlRejected as error:
         if error.state not in (NOT_LOADED, DENIED):
             raise
         raise NotCounted(OFF if error.state == NOT_LOADED else f"{error}.") from None

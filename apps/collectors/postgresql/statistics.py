@@ -84,7 +84,7 @@ def parts_of(version: int) -> dict[str, str]:
         "Sessions, waits and locks": SESSIONS,
         "The background writer's counts": BACKGROUND_WRITER,
         "Checkpoint counts": CHECKPOINTS if version >= 17 else CHECKPOINTS_BEFORE_17,
-        "The figures of max_wal_size": WAL_LIMIT,
+        "The metrics of max_wal_size": WAL_LIMIT,
         "WAL bytes and the checkpoint age": WAL_POSITION,
         "The checkpoint's position and age": REDO,
         "Connected replicas": REPLICAS,

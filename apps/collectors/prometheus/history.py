@@ -2,21 +2,30 @@
 
 import math
 import time
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
 from apps.collectors.model import HISTORY_BUDGET_S, History, PollFailed
-from apps.collectors.prometheus.jobs import fill_in
-from apps.collectors.prometheus.scrapes import Converter, names_of, selector_of, unanswered_s
-from apps.collectors.prometheus.server import Exporter, Prometheus, Scrape, over
+from apps.collectors.prometheus.scrapes import (
+    MAX_GAP_INTERVALS,
+    ScrapeConverter,
+    names_of,
+    selector_of,
+    unanswered_s,
+)
+from apps.collectors.prometheus.server import Exporter, Prometheus, Scrape, span_query
+from apps.collectors.reading import UNREADABLE
 from apps.collectors.target import Target
 
 SAMPLES_A_REPLY = 100_000  # about 4 MB of JSON
 MAX_SAMPLES = 3_000_000  # of one exporter; beyond, only some of its scrapes are read
 MAX_STEPS_A_REPLY = 10_000  # Prometheus refuses 11,000
 MAX_EXPORTERS = 32
-LEAST_TIMEOUT_S = 20
+MIN_TIMEOUT_S = 20
+
+Samples = list[tuple[float, dict[str, float]]]
 
 
 def read_history(target: Target, start_s: float, end_s: float) -> list[History]:
@@ -25,10 +34,10 @@ def read_history(target: Target, start_s: float, end_s: float) -> list[History]:
     span = start_s, min(end_s, time.time())
     if span[1] <= start_s:
         return []
-    with closing(Prometheus(replace(target, timeout_s=max(target.timeout_s, LEAST_TIMEOUT_S)))) as server:
+    with closing(Prometheus(replace(target, timeout_s=max(target.timeout_s, MIN_TIMEOUT_S)))) as server:
         try:
             return [_history(server, one, span, deadline) for one in server.exporters(span)[:MAX_EXPORTERS]]
-        except (ValueError, LookupError, TypeError, ArithmeticError) as error:
+        except UNREADABLE as error:
             raise PollFailed(
                 "reply", f"The source's reply cannot be read ({type(error).__name__})."
             ) from None
@@ -42,7 +51,7 @@ def _history(server: Prometheus, exporter: Exporter, span: tuple[float, float], 
     for job in others:
         wider = (span[0] - jobs[job], min(span[1] + jobs[job], time.time()))
         other = _of_job(server, job, jobs[job], wider, deadline)
-        fill_in(history.samples, other.samples, other.step_s or jobs[job])
+        _add_slower_job(history.samples, other.samples, other.step_s or jobs[job])
     return history
 
 
@@ -51,11 +60,11 @@ def _of_job(
 ) -> History:
     history = History(exporter.instance if exporter.is_database else "")
     selector = selector_of(exporter)
-    series = max(len(server.query(*over(selector, span))), 1)
+    series = max(len(server.query(*span_query(selector, span))), 1)
     samples = series * (span[1] - span[0]) / interval_s
     if samples > MAX_SAMPLES:
         history.step_s = interval_s = round(math.ceil(samples / MAX_SAMPLES) * interval_s, 3)
-    converter = Converter(exporter.is_database, interval_s)
+    converter = ScrapeConverter(exporter.is_database, interval_s)
     piece_s = min(max(SAMPLES_A_REPLY // series, 1), MAX_STEPS_A_REPLY) * interval_s
     last_s = -math.inf
     for scrapes in _pieces(server, selector, span, piece_s, history.step_s):
@@ -88,3 +97,31 @@ def _pieces(
             yield server.steps(selector, start_s, end_s, step_s)
         else:
             yield server.scrapes(f"{selector}[{math.ceil((end_s - start_s) * 1000) + 1}ms]", end_s)
+
+
+def _add_slower_job(samples: Samples, other: Samples, interval_s: float) -> None:
+    """Gives each sample the metrics that only a slower job has.
+
+    A rate is that of the span in which the sample lies. Anything else is as it was read last.
+    """
+    own = {name for _, metrics in samples for name in metrics}
+    extras = [{name: value for name, value in metrics.items() if name not in own} for _, metrics in other]
+    times_s = [t_s for t_s, _ in other]
+    for t_s, metrics in samples:
+        after = bisect_left(times_s, t_s)
+        for index, wants_rates in ((after - 1, False), (after, True)):
+            if (
+                metrics
+                and 0 <= index < len(other)
+                and abs(times_s[index] - t_s) <= MAX_GAP_INTERVALS * interval_s
+            ):
+                metrics |= {
+                    name: value for name, value in extras[index].items() if _is_rate(name) == wants_rates
+                }
+
+
+def _is_rate(name: str) -> bool:
+    quantity = name.partition(":")[0]
+    return quantity.endswith(("_per_s", "_latency_ms", ".queue_length")) or (
+        quantity.endswith("_pct") and quantity.startswith(("cpu.", "disk.", "pressure."))
+    )

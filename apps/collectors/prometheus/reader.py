@@ -3,12 +3,12 @@
 import math
 
 from apps.collectors.model import PollFailed
-from apps.collectors.prometheus.scrapes import LONGEST_STEP, Converter, names_of, selector_of
+from apps.collectors.prometheus.scrapes import MAX_GAP_INTERVALS, ScrapeConverter, names_of, selector_of
 from apps.collectors.prometheus.server import Exporter, Prometheus
 from apps.collectors.reading import Reading
 from apps.collectors.target import Target
 
-SEVERAL_DATABASES = "Several mysqld_exporters are not shown here. Runs get each of them."
+SEVERAL_DATABASES = "The host has several mysqld_exporters, so their metrics are shown only with runs."
 
 
 class PrometheusReader:
@@ -64,10 +64,10 @@ class PrometheusReader:
         """Returns one job's scrape interval and its newest metrics."""
         interval_s = self._intervals_s.pop(exporter, None) or self._server.interval_s(exporter)
         scrapes = self._server.scrapes(
-            f"{selector_of(exporter)}[{math.ceil(LONGEST_STEP * interval_s) + 1}s]"
+            f"{selector_of(exporter)}[{math.ceil(MAX_GAP_INTERVALS * interval_s) + 1}s]"
         )
         if 2 <= len(scrapes) <= 4:  # otherwise the interval is another by now
             self._intervals_s[exporter] = interval_s
-        converter = Converter(exporter.is_database, interval_s)
+        converter = ScrapeConverter(exporter.is_database, interval_s)
         converted = [converter.metrics(t_s, scrapes[t_s]) for t_s in sorted(scrapes)[-2:]]
         return interval_s, converted[-1] if converted else {}

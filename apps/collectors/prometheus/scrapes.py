@@ -8,7 +8,7 @@ from apps.collectors import node_exporter
 from apps.collectors.mysql.replication import channel_gauges
 from apps.collectors.mysql.status import BINLOG, STATUS_VARIABLES, add_shares, status_reading
 from apps.collectors.prometheus.server import Exporter, Scrape
-from apps.collectors.rates import Totals, advance
+from apps.collectors.rates import CounterSnapshot, rates_since
 from apps.collectors.reading import Reading
 
 STATUS = "mysql_global_status_"
@@ -33,7 +33,7 @@ MYSQL_NAMES = "|".join(
     ]
 )
 NODE_NAMES = f"node_({'|'.join(node_exporter.USED_NAMES)})"
-LONGEST_STEP = 2.5  # intervals; a rate does not span a longer gap
+MAX_GAP_INTERVALS = 2.5  # intervals; a rate does not span a longer gap
 LATE_ANSWER_S = 2  # a healthy scrape of mysqld_exporter can take a second
 
 
@@ -46,12 +46,12 @@ def selector_of(exporter: Exporter) -> str:
 
 
 @dataclass
-class Converter:
+class ScrapeConverter:
     """Turns one exporter's scrapes, taken in time order, into metrics."""
 
     is_database: bool
     interval_s: float
-    _before: Totals | None = None
+    _before: CounterSnapshot | None = None
 
     def metrics(self, t_s: float, scrape: Scrape) -> dict[str, float]:
         """Returns the scrape's gauges and its rates since the one before, or nothing if it failed."""
@@ -61,9 +61,9 @@ class Converter:
             return {}
         # A sample bears the time at which the scrape began, and was read within its duration.
         at_s = reading.clock_s or t_s + _value(scrape, "scrape_duration_seconds", 0)
-        if before and at_s - before.clock_s > LONGEST_STEP * self.interval_s:
+        if before and at_s - before.clock_s > MAX_GAP_INTERVALS * self.interval_s:
             before = None
-        rates, self._before = advance(before, reading, at_s, at_s)
+        rates, self._before = rates_since(before, reading, at_s, at_s)
         return {name: value for name, value in (reading.gauges | rates).items() if math.isfinite(value)}
 
 

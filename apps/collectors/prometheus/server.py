@@ -16,9 +16,9 @@ from apps.collectors.target import Target
 from apps.collectors.web_page import WebPage, check_status
 
 NODE, MYSQL = "node_memory_MemTotal_bytes", "mysql_up"  # by these an exporter is known
-USUAL_INTERVAL_S = 60  # Prometheus's default
-INTERVAL_JUDGED_S = 300
-LISTED = 10
+DEFAULT_INTERVAL_S = 60  # Prometheus's default
+INTERVAL_LOOKBACK_S = 300
+MAX_LISTED = 10
 MAX_JOBS = 8
 
 Labels = dict[str, str]
@@ -58,27 +58,27 @@ class Prometheus:
             "|".join(f"{re.escape(name.strip())}(:[0-9]+)?" for name in chosen.split(",")) if chosen else ".+"
         )
         selector = f'{{__name__=~"{NODE}|{MYSQL}",instance=~{json.dumps(pattern, ensure_ascii=False)}}}'
-        series = self.query(*over(selector, span)) if span else self.query(selector)
-        by_place = {(one["metric"]["instance"], one["metric"]["__name__"] == MYSQL): one for one in series}
+        series = self.query(*span_query(selector, span)) if span else self.query(selector)
+        by_exporter = {(one["metric"]["instance"], one["metric"]["__name__"] == MYSQL): one for one in series}
         found = [
             Exporter(instance, one["metric"].get("job", ""), is_database)
-            for (instance, is_database), one in sorted(by_place.items())
+            for (instance, is_database), one in sorted(by_exporter.items())
         ]
         machines = {re.sub(r":\d+$", "", one.instance) for one in found}
         if sum(not one.is_database for one in found) > 1 or (len(machines) > 1 and not chosen):
             names = sorted({one.instance for one in found})
             raise PollFailed(
                 "reply",
-                f"{self._target.address} has several machines: {', '.join(names[:LISTED])}"
-                f"{' and more' if len(names) > LISTED else ''}.",
+                f"{self._target.address} has several machines: {', '.join(names[:MAX_LISTED])}"
+                f"{' and more' if len(names) > MAX_LISTED else ''}.",
                 "Set the option `target` to the one that is this host.",
             )
         return found
 
     def jobs(self, exporter: Exporter, names: str, span: tuple[float, float] | None = None) -> list[Exporter]:
-        """Returns the exporter once for each job that scrapes any of these names, the one with the most first."""
+        """Returns the exporter under each job that scrapes these names, the job with the most first."""
         selector = exporter.selector(names, of_any_job=True)
-        expression, at_s = over(selector, span) if span else (selector, None)
+        expression, at_s = span_query(selector, span) if span else (selector, None)
         counts = {
             one["metric"].get("job", ""): float(one["value"][1])
             for one in self.query(f"count by (job) ({expression})", at_s)
@@ -87,8 +87,8 @@ class Prometheus:
         return [replace(exporter, job=job) for job in jobs] or [exporter]
 
     def interval_s(self, exporter: Exporter, at_s: float | None = None) -> float:
-        t_s = sorted(self.scrapes(f"{exporter.selector('up')}[{INTERVAL_JUDGED_S}s]", at_s))
-        return median(b - a for a, b in pairwise(t_s)) if len(t_s) > 1 else USUAL_INTERVAL_S
+        t_s = sorted(self.scrapes(f"{exporter.selector('up')}[{INTERVAL_LOOKBACK_S}s]", at_s))
+        return median(b - a for a, b in pairwise(t_s)) if len(t_s) > 1 else DEFAULT_INTERVAL_S
 
     def query(self, expression: str, at_s: float | None = None) -> list[Any]:
         return self._ask("query", {"query": expression, **({} if at_s is None else {"time": f"{at_s:.3f}"})})
@@ -104,9 +104,7 @@ class Prometheus:
     def _ask(self, route: str, parameters: dict[str, str]) -> list[Any]:
         status, text = self._pages[route].fetch(list(parameters.items()))
         if status in (400, 422, 503):
-            raise PollFailed(
-                "reply", f"{self._target.address} refused the query or gave it up (HTTP {status})."
-            )
+            raise PollFailed("reply", f"{self._target.address} refused or aborted the query (HTTP {status}).")
         check_status(self._target, status)
         try:
             return list(orjson.loads(text)["data"]["result"])
@@ -116,7 +114,7 @@ class Prometheus:
             ) from None
 
 
-def over(selector: str, span: tuple[float, float]) -> tuple[str, float]:
+def span_query(selector: str, span: tuple[float, float]) -> tuple[str, float]:
     """Returns a query, and its time, for every series that has a sample in the span."""
     return f"last_over_time({selector}[{math.ceil(span[1] - span[0])}s])", span[1]
 

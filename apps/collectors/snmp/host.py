@@ -7,7 +7,7 @@ from apps.collectors.linux import devices
 from apps.collectors.linux.memory import add_memory_in_use
 from apps.collectors.reading import Reading
 from apps.collectors.snmp.own_oids import number
-from apps.collectors.snmp.session import Session
+from apps.collectors.snmp.session import SnmpRequests
 
 UCD = "1.3.6.1.4.1.2021"
 DISKS = f"{UCD}.13.15.1.1"
@@ -72,7 +72,7 @@ def add_scalars(reading: Reading, values: Mapping[str, Any]) -> None:
         }
 
 
-def add_disks(reading: Reading, session: Session) -> None:
+def add_disks(reading: Reading, session: SnmpRequests) -> None:
     columns = {
         "reads_per_s": 5,
         "writes_per_s": 6,
@@ -93,8 +93,8 @@ def add_disks(reading: Reading, session: Session) -> None:
     devices.add_disks(reading, disks)
 
 
-def add_interfaces(reading: Reading, session: Session) -> None:
-    """Adds network metrics, with 64-bit octets only: at 10 Gbit/s, 32 bits wrap twice between polls."""
+def add_interfaces(reading: Reading, session: SnmpRequests) -> None:
+    """Adds network metrics, with 64-bit octets only: at 10 Gbit/s, 32 bits wrap within 4 s."""
     columns = {
         "received_bytes_per_s": f"{INTERFACES_64}.6",
         "sent_bytes_per_s": f"{INTERFACES_64}.10",
@@ -112,14 +112,16 @@ def add_interfaces(reading: Reading, session: Session) -> None:
         devices.add_interface(reading, interface, counters)
 
 
-def _table(session: Session, name_oid: str, columns: Mapping[str, str]) -> list[tuple[str, dict[str, float]]]:
+def _table(
+    session: SnmpRequests, name_oid: str, columns: Mapping[str, str]
+) -> list[tuple[str, dict[str, float]]]:
     """Returns each row's name and numbers. Rows go by name, since their indexes may change."""
     names = session.column(name_oid)
-    values = {figure: session.column(oid) for figure, oid in columns.items()} if names else {}
+    values = {metric: session.column(oid) for metric, oid in columns.items()} if names else {}
     return [
         (
             name.decode(errors="replace"),
-            {figure: cells[index] for figure, cells in values.items() if isinstance(cells.get(index), int)},
+            {metric: cells[index] for metric, cells in values.items() if isinstance(cells.get(index), int)},
         )
         for index, name in names.items()
         if isinstance(name, bytes) and name

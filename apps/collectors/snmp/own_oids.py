@@ -36,7 +36,7 @@ def parse_own_oids(text: str) -> list[OwnOid]:
             )
         oids.append(OwnOid(match[1], ".".join(map(str, arcs)), match[3] or "gauge"))
     if len(oids) > MAX_OIDS or len({own.name for own in oids}) < len(oids):
-        raise BadSource(f"oids takes at most {MAX_OIDS} entries, each with a name of its own.")
+        raise BadSource(f"oids takes at most {MAX_OIDS} entries, each with a different name.")
     return oids
 
 

@@ -51,7 +51,7 @@ def v3_user(target: Target) -> snmp.User | None:
     )
 
 
-class Session:
+class SnmpRequests:
     def __init__(self, target: Target, address: str, deadline: Deadline) -> None:
         self._target = target
         self._deadline = deadline

@@ -23,7 +23,7 @@ def load_private_key(text: str, passphrase: str | None) -> paramiko.PKey:
         key = load(data, passphrase.encode() if passphrase else None)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         raise BadSource(
-            "private_key must be the text of a private key, not a path; passphrase must be its own, or empty."
+            "private_key must be the text of a private key, not a path; passphrase must fit it, or be empty."
         ) from None
     for family, wrapper in (
         (ed25519.Ed25519PrivateKey, paramiko.Ed25519Key),
@@ -47,7 +47,7 @@ def fingerprint(public_key: bytes) -> str:
 
 
 def pinned_keys(text: str) -> dict[str, str]:
-    """Returns the fingerprints in the output of ssh-keyscan or ssh-keygen -l, with each key's type if known."""
+    """Returns the fingerprints that ssh-keyscan or ssh-keygen -l printed, with their key types if known."""
     pinned = dict.fromkeys(FINGERPRINT.findall(text), "")
     try:
         pinned |= {fingerprint(base64.b64decode(key)): kind for kind, key in PUBLIC_KEY.findall(text)}

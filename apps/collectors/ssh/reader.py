@@ -9,7 +9,7 @@ import paramiko
 
 from apps.collectors.deadline import Deadline
 from apps.collectors.linux import procfs
-from apps.collectors.linux.filesystems import MOUNTS_FILE, Usage, add_filesystems, mounts_in, shown_paths
+from apps.collectors.linux.filesystems import MOUNTS_FILE, DiskUsage, add_filesystems, mounts_in, shown_paths
 from apps.collectors.linux.servers import SERVER_STAT
 from apps.collectors.model import BadSource, PollFailed
 from apps.collectors.network import disconnected, open_socket
@@ -48,7 +48,7 @@ class SshReader:
         reading, shown = procfs.parse_slow_files(files), shown_paths(mounts_in(files.get(MOUNTS_FILE, "")))
         rows = DISK_FREE_ROW.findall(files.get("df", ""))
         usages = {
-            path: Usage(1024 * int(used), 1024 * int(free)) for used, free, path in rows if path in shown
+            path: DiskUsage(1024 * int(used), 1024 * int(free)) for used, free, path in rows if path in shown
         }
         add_filesystems(reading, usages)
         if shown and not usages:

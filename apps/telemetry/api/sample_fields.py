@@ -19,8 +19,8 @@ MAX_SERIES = 200
 MAX_POINTS = 20_000
 MAX_SAMPLES = 500
 CLOCK_AHEAD_S = 300
-LONGEST_NAME = 300
-LARGEST_VALUE = 1e30  # far below where a sum of them would overflow
+MAX_NAME_LENGTH = 300
+MAX_MAGNITUDE = 1e30  # far below where a sum of them would overflow
 # A quantity, then perhaps a colon and a subject of any printable text.
 METRIC_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*(:[^\x00-\x1f\ud800-\udfff]+)?")
 
@@ -32,9 +32,9 @@ class MomentOrEpochField(MomentField):
         return super().to_internal_value(value)
 
 
-class SeriesQuerySerializer(StrictInput):
+class HostSeriesQuerySerializer(StrictInput):
     metric = serializers.ListField(
-        child=serializers.CharField(max_length=LONGEST_NAME, trim_whitespace=False),
+        child=serializers.CharField(max_length=MAX_NAME_LENGTH, trim_whitespace=False),
         min_length=1,
         max_length=MAX_SERIES,
     )
@@ -65,12 +65,12 @@ class MetricsField(serializers.Field):
         if not isinstance(data, dict) or len(data) > MAX_METRICS:
             raise serializers.ValidationError(f"Give an object of at most {MAX_METRICS} names and numbers.")
         for name, value in data.items():
-            if len(name) > LONGEST_NAME or not METRIC_NAME.fullmatch(name):
+            if len(name) > MAX_NAME_LENGTH or not METRIC_NAME.fullmatch(name):
                 raise serializers.ValidationError(
-                    f"{name[:50]!a} is not a name like mem.Dirty or disk.busy_pct:sda, of {LONGEST_NAME} "
+                    f"{name[:50]!a} is not a name like mem.Dirty or disk.busy_pct:sda, of {MAX_NAME_LENGTH} "
                     "characters at most."
                 )
-            if type(value) not in (int, float) or not abs(value) < LARGEST_VALUE:
+            if type(value) not in (int, float) or not abs(value) < MAX_MAGNITUDE:
                 raise serializers.ValidationError(
                     f"{name} is not a finite number. Leave out what is not known."
                 )

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from apps.accounts.models import Role
 from apps.hosts.api import host_or_404
 from apps.hosts.models import Host
-from apps.telemetry.api.sample_fields import PushSerializer, SeriesQuerySerializer
+from apps.telemetry.api.sample_fields import HostSeriesQuerySerializer, PushSerializer
 from apps.telemetry.forecasts import Forecast, forecasts_of
 from apps.telemetry.latest import Latest, latest_of
 from apps.telemetry.pushes import Receipt, TooManyMetrics, take_push
@@ -54,11 +54,11 @@ class HostSamplesViewSet(viewsets.GenericViewSet):
     def get_object(self) -> Host:
         return host_or_404(self.kwargs["name"])
 
-    @extend_schema(parameters=[SeriesQuerySerializer], responses={200: SERIES})
+    @extend_schema(parameters=[HostSeriesQuerySerializer], responses={200: SERIES})
     @action(detail=True)
     def series(self, request: Request, name: str) -> Response:
         """Columns of equal length. Null is no reading at that time; `gaps` lists where one was due."""
-        query = validated(SeriesQuerySerializer, request.query_params)["query"]
+        query = validated(HostSeriesQuerySerializer, request.query_params)["query"]
         try:
             return Response(host_series(self.get_object(), query))
         except BadQuery as error:

@@ -14,10 +14,10 @@ from apps.hosts.models import Host
 from apps.telemetry.addresses import Address
 from apps.telemetry.health import health_of
 from apps.telemetry.models import Source
-from apps.telemetry.sources import add_source, change_source, revised_address, twin_of
+from apps.telemetry.sources import add_source, change_source, duplicate_of, revised_address
 from apps.web.fields import FiniteField, NameField, StrictInput
 
-LONGEST_INTERVAL_S = 86_400
+MAX_INTERVAL_S = 86_400
 
 
 class HealthSerializer(serializers.Serializer):
@@ -52,7 +52,7 @@ def with_password(address: Address, password: str | None) -> Address:
 
 
 def interval_field(**options: Any) -> FiniteField:
-    return FiniteField(min_value=1, max_value=LONGEST_INTERVAL_S, **options)
+    return FiniteField(min_value=1, max_value=MAX_INTERVAL_S, **options)
 
 
 def checked(address: Address) -> SourceInfo:
@@ -147,17 +147,19 @@ class SourceSerializer(StrictInput, serializers.ModelSerializer):
         return {names.get(name, name): None if name in names else value for name, value in given.items()}
 
     def create(self, validated_data: dict[str, Any]) -> Source:
-        self._refuse_twin(validated_data["host"], validated_data.get("worker"))
+        self._refuse_duplicate(validated_data["host"], validated_data.get("worker"))
         return add_source(validated_data.pop("host"), self._address, **validated_data)
 
     def update(self, instance: Source, validated_data: dict[str, Any]) -> Source:
-        # Twins that exist already can still have their timing or their password changed.
+        # Duplicates that exist already can still have their timing or their password changed.
         moves = self._address.describe().display_url != instance.display_url
         if moves or {"options", "worker"} & validated_data.keys():
-            self._refuse_twin(instance.host, validated_data.get("worker", instance.worker), instance)
+            self._refuse_duplicate(instance.host, validated_data.get("worker", instance.worker), instance)
         return change_source(instance, self._address, **validated_data)
 
-    def _refuse_twin(self, host: Host, worker: str | None, source: Source | None = None) -> None:
-        if twin := twin_of(host, self._address, worker, source):
-            said = f"{host} has this source already: source {twin.pk}, {twin.display_url}. Change that one."
-            raise serializers.ValidationError({"url": said})
+    def _refuse_duplicate(self, host: Host, worker: str | None, source: Source | None = None) -> None:
+        if duplicate := duplicate_of(host, self._address, worker, source):
+            which = f"source {duplicate.pk}, {duplicate.display_url}"
+            raise serializers.ValidationError(
+                {"url": f"{host} has this source already: {which}. Change that one."}
+            )

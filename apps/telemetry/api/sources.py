@@ -17,8 +17,8 @@ from apps.telemetry.api.source_fields import AddressSerializer, SourceSerializer
 from apps.telemetry.api.waiting import poll_now, try_address
 from apps.telemetry.health import watched_sources
 from apps.telemetry.models import Source
-from apps.telemetry.polling.trials import Report
-from apps.telemetry.variables import Variables, shown_variables
+from apps.telemetry.polling.trials import PollReport
+from apps.telemetry.variables import SourceVariables, shown_variables
 from apps.web.described import schema_of
 from apps.web.fields import validated
 
@@ -40,7 +40,7 @@ class SourceViewSet(audit.Audited, viewsets.ModelViewSet):
     read_role = Role.VIEWER
     write_role = Role.OPERATOR
 
-    @extend_schema(request=None, responses={200: schema_of(Report)})
+    @extend_schema(request=None, responses={200: schema_of(PollReport)})
     @action(detail=True, methods=["post"])
     def poll(self, request: Request, pk: str) -> Response:
         """Have a worker read everything now, rates and sizes included, and store it."""
@@ -49,7 +49,7 @@ class SourceViewSet(audit.Audited, viewsets.ModelViewSet):
             raise ValidationError("An agent pushes its samples, and cannot be polled.")
         return Response(poll_now(source))
 
-    @extend_schema(request=AddressSerializer, responses={200: schema_of(Report)})
+    @extend_schema(request=AddressSerializer, responses={200: schema_of(PollReport)})
     @action(detail=False, methods=["post"])
     def test(self, request: Request) -> Response:
         """Have a worker try a URL. Nothing is saved."""
@@ -57,7 +57,7 @@ class SourceViewSet(audit.Audited, viewsets.ModelViewSet):
         audit.record(actor_of(request), "source.tested", given["address"].describe().display_url)
         return Response(try_address(**given))
 
-    @extend_schema(responses={200: schema_of(Variables)})
+    @extend_schema(responses={200: schema_of(SourceVariables)})
     @action(detail=True)
     def variables(self, request: Request, pk: str) -> Response:
         """The server's variables as last read, and their latest changes."""

@@ -11,14 +11,14 @@ from rest_framework.exceptions import Throttled
 
 from apps.telemetry.addresses import Address
 from apps.telemetry.models import Source, Trial
-from apps.telemetry.polling.trials import Report
+from apps.telemetry.polling.trials import PollReport
 from apps.telemetry.tasks import queue_of, run_trial
 
 START_WAIT_S = 25
 REPORT_WAIT_S = 90
 
 # Uploads may wait on half of a web process's threads; with these, some are still left for pages.
-waiting_places = threading.BoundedSemaphore(max(1, settings.BENCHHUB_WEB_THREADS * 3 // 8))
+waiting_slots = threading.BoundedSemaphore(max(1, settings.BENCHHUB_WEB_THREADS * 3 // 8))
 
 
 def poll_now(source: Source) -> dict[str, Any]:
@@ -30,8 +30,8 @@ def try_address(address: Address, worker: str | None) -> dict[str, Any]:
 
 
 def _report_of(trial: Trial, worker: str | None) -> dict[str, Any]:
-    if not waiting_places.acquire(blocking=False):
-        raise Throttled(wait=2, detail="Too many polls are being waited for.")
+    if not waiting_slots.acquire(blocking=False):
+        raise Throttled(wait=2, detail="Too many tests and polls are running.")
     try:
         trial.save()
         try:
@@ -40,7 +40,7 @@ def _report_of(trial: Trial, worker: str | None) -> dict[str, Any]:
             return _no_report("The task queue cannot be reached.")
         return _awaited(trial.pk, worker)
     finally:
-        waiting_places.release()
+        waiting_slots.release()
         Trial.objects.filter(pk=trial.pk).delete()
 
 
@@ -60,4 +60,4 @@ def _awaited(trial_id: int, worker: str | None) -> dict[str, Any]:
 
 
 def _no_report(detail: str) -> dict[str, Any]:
-    return asdict(Report(False, detail=detail, cause="worker"))
+    return asdict(PollReport(False, detail=detail, cause="worker"))

@@ -6,9 +6,9 @@ from apps.collectors.model import PollFailed
 
 # A server that stalls under a benchmark must be seen again the moment it is back.
 FAILURES_BEFORE_BACKOFF = 2
-LONGEST_BACKOFF_S = 30
+MAX_BACKOFF_S = 30
 # Repeated bad logins get an address banned, and only an edit mends them, which starts afresh.
-LONGEST_LOGIN_BACKOFF_S = 300
+MAX_LOGIN_BACKOFF_S = 300
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
@@ -26,5 +26,5 @@ def backoff_s(interval_s: float, failures: int, last: PollFailed) -> float:
     """Returns the least time from a failure to the next attempt."""
     if failures <= FAILURES_BEFORE_BACKOFF:
         return 0
-    longest_s = LONGEST_LOGIN_BACKOFF_S if last.kind == "password" else LONGEST_BACKOFF_S
+    longest_s = MAX_LOGIN_BACKOFF_S if last.kind == "password" else MAX_BACKOFF_S
     return float(min(interval_s * 2 ** min(failures - FAILURES_BEFORE_BACKOFF, 10), longest_s))

@@ -38,10 +38,10 @@ class Group:
 
     def surplus(self) -> int:
         """Returns how many more than its even share it holds, of the sources that any worker can poll."""
-        roaming = Source.objects.exclude(kind=AGENT).filter(is_local=False)
-        share = math.ceil(roaming.count() / max(live_leases().count(), 1))
+        movable = Source.objects.exclude(kind=AGENT).filter(is_local=False)
+        share = math.ceil(movable.count() / max(live_leases().count(), 1))
         most: int = settings.BENCHHUB_SOURCES_PER_WORKER
-        return roaming.filter(lease=self.id).count() - min(share, most)
+        return movable.filter(lease=self.id).count() - min(share, most)
 
     def claim_free(self) -> None:
         free = Source.objects.exclude(kind=AGENT).exclude(lease__in=live_leases().values("id"))

@@ -25,7 +25,7 @@ STUCK_AFTER_S = 120  # a worker whose tick lasts longer gives up its lease
 MAX_UNWRITTEN = 10_000  # while the database is away; beyond, the oldest are dropped
 WRITTEN_AT_ONCE = 500
 SLOW_POLLS_A_TICK = 10
-FAREWELL_S = 2
+SHUTDOWN_WAIT_S = 2
 
 
 class Poller:
@@ -37,7 +37,7 @@ class Poller:
         self._renew_at = 0.0
 
     def run(self, stopping: threading.Event) -> None:
-        was_away, ended = False, threading.Event()
+        was_down, ended = False, threading.Event()
         for upkeep in (self._keep_lease, self._keep_compacting):
             threading.Thread(target=upkeep, args=(ended,), daemon=True).start()
         try:
@@ -45,11 +45,14 @@ class Poller:
                 next_tick = time.monotonic() + TICK_S
                 try:
                     self.tick()
-                    was_away = False
+                    was_down = False
                 except Error as error:
-                    if not was_away:
-                        logger.warning("Polls are kept until the database is back: %s", type(error).__name__)
-                    was_away = True
+                    if not was_down:
+                        logger.warning(
+                            "The database is unreachable, so samples are kept in memory: %s",
+                            type(error).__name__,
+                        )
+                    was_down = True
                     connection.close()
                 stopping.wait(max(0, next_tick - time.monotonic()))
         finally:
@@ -91,9 +94,9 @@ class Poller:
         self._release_stopped()
         self.group.claim_free()
         self._follow_sources()
-        hurried = hurried_hosts()
+        fast_since = hurried_hosts()
         for watcher in self.watchers.values():
-            watcher.set_hurry(hurried.get(watcher.source.host_id))
+            watcher.set_fast_polling(fast_since.get(watcher.source.host_id))
         due = [watcher for watcher in self.watchers.values() if watcher.slow_poll_is_due()]
         for watcher in sorted(due, key=lambda watcher: watcher.slow_due_s)[:SLOW_POLLS_A_TICK]:
             if claim_slow_part(watcher.source.pk):
@@ -103,7 +106,7 @@ class Poller:
         """Hands the group back, so that another worker need not wait for the lease to lapse."""
         for watcher in self.watchers.values():
             watcher.stop()
-        deadline = time.monotonic() + FAREWELL_S
+        deadline = time.monotonic() + SHUTDOWN_WAIT_S
         for watcher in self.watchers.values():
             watcher.has_ended(max(0, deadline - time.monotonic()))
         self._write()
@@ -135,8 +138,8 @@ class Poller:
         return True
 
     def _shed_surplus(self) -> None:
-        roaming = [watcher for watcher in self.watchers.values() if not watcher.source.is_local]
-        leaving_first = sorted(roaming, key=lambda watcher: not watcher.is_stopping)
+        movable = [watcher for watcher in self.watchers.values() if not watcher.source.is_local]
+        leaving_first = sorted(movable, key=lambda watcher: not watcher.is_stopping)
         for watcher in leaving_first[: max(0, min(self.group.surplus(), MOVED_AT_ONCE))]:
             watcher.stop()
 

@@ -16,7 +16,7 @@ from apps.telemetry.variables import note_variables
 # A healthy poll takes milliseconds.
 LATE_ANSWER_S = 0.5
 # The other failures are answers: a rejected password says nothing of a stall.
-SILENCES = ("timeout", "refused", "disconnected", "unreachable")
+UNANSWERED_KINDS = ("timeout", "refused", "disconnected", "unreachable")
 
 
 @transaction.atomic
@@ -37,9 +37,9 @@ def record(outcomes: Sequence[Outcome]) -> None:
         state = _state(source, outcome) if source.revision == outcome.source.revision else {}
         if outcome.slow:
             state["slow_claimed_until"] = None
-        if news := {name: value for name, value in state.items() if getattr(source, name) != value}:
-            Source.objects.filter(pk=source.pk).update(**news)
-            vars(source).update(news)
+        if updates := {name: value for name, value in state.items() if getattr(source, name) != value}:
+            Source.objects.filter(pk=source.pk).update(**updates)
+            vars(source).update(updates)
 
 
 def _reading(outcome: Outcome) -> Reading:
@@ -55,7 +55,7 @@ def _unanswered(outcome: Outcome) -> UnansweredPoll | None:
     if ended_s is None:
         return None
     if isinstance(result, PollFailed):
-        is_unanswered = result.kind in SILENCES
+        is_unanswered = result.kind in UNANSWERED_KINDS
     else:
         is_unanswered = ended_s - began_s >= LATE_ANSWER_S
     times_ms = {"asked_ms": round(began_s * 1000), "until_ms": round(ended_s * 1000)}

@@ -19,11 +19,11 @@ from apps.telemetry.polling.outcomes import (
 )
 from apps.telemetry.polling.recording import record
 
-SLOW_TURN_WAIT_S = 20
+SLOW_CLAIM_WAIT_S = 20
 
 
 @dataclass(frozen=True)
-class Report:
+class PollReport:
     ok: bool
     metrics: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -32,7 +32,7 @@ class Report:
     remedy: str | None = None
 
 
-def carry_out(trial_id: int) -> None:
+def perform(trial_id: int) -> None:
     if not Trial.objects.filter(pk=trial_id, started=False).update(started=True):
         return
     for trial in Trial.objects.select_related("source").filter(pk=trial_id):
@@ -40,14 +40,14 @@ def carry_out(trial_id: int) -> None:
         Trial.objects.filter(pk=trial_id).update(result=asdict(report))
 
 
-def _test_address(sealed: bytes | memoryview) -> Report:
+def _test_address(sealed: bytes | memoryview) -> PollReport:
     result = attempt(lambda: _read_counters(sealed, with_rates=False))
     if isinstance(result, PollFailed) or not Address.unsealed(sealed).describe().has_slow_part:
         return _report(result)
     return _report(result, attempt(lambda: read_slow_part(sealed)))
 
 
-def _poll_source(source: Source) -> Report:
+def _poll_source(source: Source) -> PollReport:
     counters = Outcome(source, time.time(), attempt(lambda: _read_counters(source.sealed, with_rates=True)))
     record([counters])
     if isinstance(counters.result, PollFailed):
@@ -57,10 +57,10 @@ def _poll_source(source: Source) -> Report:
         source.revision += 1
     if source.slow_interval_s is None:
         return _report(counters.result)
-    deadline = time.monotonic() + SLOW_TURN_WAIT_S
+    deadline = time.monotonic() + SLOW_CLAIM_WAIT_S
     while not claim_slow_part(source.pk):
         if time.monotonic() > deadline:
-            return _report(counters.result, PollFailed("timeout", "Another poll of them is still running."))
+            return _report(counters.result, PollFailed("timeout", "An earlier poll is still reading them."))
         time.sleep(0.2)
     sizes = slow_outcome(source)
     record([sizes])
@@ -76,9 +76,9 @@ def _read_counters(sealed: bytes | memoryview, with_rates: bool) -> Sample:
         return probe.poll()
 
 
-def _report(counters: Sample | PollFailed, sizes: Sample | PollFailed | None = None) -> Report:
+def _report(counters: Sample | PollFailed, sizes: Sample | PollFailed | None = None) -> PollReport:
     if isinstance(counters, PollFailed):
-        return Report(False, detail=counters.detail, cause=counters.kind, remedy=counters.remedy)
+        return PollReport(False, detail=counters.detail, cause=counters.kind, remedy=counters.remedy)
     metrics = {**counters.metrics, **(sizes.metrics if isinstance(sizes, Sample) else {})}
     warnings = [*counters.warnings, *(warnings_of_slow_part(sizes) if sizes else [])]
-    return Report(True, dict(sorted(metrics.items())), list(dict.fromkeys(warnings)))
+    return PollReport(True, dict(sorted(metrics.items())), list(dict.fromkeys(warnings)))

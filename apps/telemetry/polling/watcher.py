@@ -14,11 +14,11 @@ from apps.telemetry.addresses import Address
 from apps.telemetry.fast_polling import shortest_interval_s
 from apps.telemetry.models import Source
 from apps.telemetry.polling.clock import backoff_s, next_poll_s
+from apps.telemetry.polling.limiter import PollLimiter
 from apps.telemetry.polling.outcomes import Outcome, attempt, slow_outcome
-from apps.telemetry.polling.turns import Turns
 from apps.telemetry.store.traces import GAP_INTERVALS
 
-turns = Turns()  # one for the process, like the interpreter
+limiter = PollLimiter()  # one for the process, like the interpreter
 
 
 class Watcher:
@@ -33,28 +33,28 @@ class Watcher:
         self._settling_s = source.interval_s
         self._answered_s: float | None = None  # None unless the last poll succeeded
         self._usual_interval_s = source.interval_s
-        self._hurried_at: datetime | None = None
+        self._fast_since: datetime | None = None
         self._stopping = threading.Event()
-        self._roused = threading.Event()
+        self._woken = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(first_due_s,), daemon=True)
         self._slow_thread = threading.Thread()
         self._thread.start()
 
     def stop(self) -> None:
         self._stopping.set()
-        self._roused.set()
+        self._woken.set()
 
-    def set_hurry(self, begun_at: datetime | None) -> None:
+    def set_fast_polling(self, begun_at: datetime | None) -> None:
         """Switches to fast polling, or back to the usual interval if `begun_at` is None."""
-        if begun_at == self._hurried_at:
+        if begun_at == self._fast_since:
             return
-        self._hurried_at = begun_at
+        self._fast_since = begun_at
         source = copy.copy(self.source)  # outcomes that wait to be written keep their interval
         source.interval_s = shortest_interval_s(source.kind) if begun_at else self._usual_interval_s
         self.source = source
         if begun_at:
             self.slow_due_s = 0
-            self._roused.set()
+            self._woken.set()
 
     @property
     def is_stopping(self) -> bool:
@@ -75,15 +75,15 @@ class Watcher:
         self._slow_thread.start()
 
     def _run(self, due_s: float) -> None:
-        source, handed = self.source, self.source.memory
+        source, inherited = self.source, self.source.memory
         failures = 0
         # Older counters would give a rate that spans missed polls.
-        if handed and due_s - handed["t"] < GAP_INTERVALS * source.interval_s:
-            self._answered_s = handed["t"]
-            due_s = next_poll_s(source.host_id, source.interval_s, handed["t"], handed["t"])
+        if inherited and due_s - inherited["t"] < GAP_INTERVALS * source.interval_s:
+            self._answered_s = inherited["t"]
+            due_s = next_poll_s(source.host_id, source.interval_s, inherited["t"], inherited["t"])
         while self._waited_until(due_s):
             source = self.source
-            with turns.taken():
+            with limiter.slot():
                 if self.is_stopping:
                     break
                 began_s, had_answered = time.time(), self._answered_s is not None
@@ -104,8 +104,8 @@ class Watcher:
 
     def _waited_until(self, due_s: float) -> bool:
         """Sleeps until the poll is due, or sooner if fast polling begins. Returns False once stopped."""
-        while not self.is_stopping and self._roused.wait(max(0, due_s - time.time())):
-            self._roused.clear()
+        while not self.is_stopping and self._woken.wait(max(0, due_s - time.time())):
+            self._woken.clear()
             source = self.source
             due_s = min(
                 due_s, next_poll_s(source.host_id, source.interval_s, self._answered_s or 0, time.time())
@@ -116,14 +116,14 @@ class Watcher:
         if self._probe is None:
             address = Address.unsealed(self.source.sealed)
             self._settling_s = address.describe().min_interval_s
-            handed = self.source.memory if self._answered_s is not None else None
-            self._probe = address.open_probe(handed["probe"] if handed else None)
+            inherited = self.source.memory if self._answered_s is not None else None
+            self._probe = address.open_probe(inherited["probe"] if inherited else None)
         return self._probe.poll()
 
     def _culprits(self) -> tuple[Sighting, ...]:
         """Returns the culprit sessions. They are looked for only while a benchmark runs."""
-        return tuple(self._probe.look_for_culprits()) if self._probe and self._hurried_at else ()
+        return tuple(self._probe.look_for_culprits()) if self._probe and self._fast_since else ()
 
     def _poll_slow(self) -> None:
-        with turns.taken():
+        with limiter.slot():
             self._report(slow_outcome(self.source))

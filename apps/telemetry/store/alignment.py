@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from apps.analysis.arrays.downsample import places_of_extremes
 from apps.formats.model import Column
-from apps.telemetry.store.traces import Trace
+from apps.telemetry.store.traces import MetricTrace
 
 Index = NDArray[np.intp]
 # Times, values and the times at which the line breaks.
@@ -25,7 +25,7 @@ class Aligned:
     bucket_s: float | None = None
 
 
-def aligned(traces: Mapping[str, Trace], points: int | None = None, means: bool = False) -> Aligned:
+def aligned(traces: Mapping[str, MetricTrace], points: int | None = None, means: bool = False) -> Aligned:
     """Puts the traces on one time axis of at most `points` rows.
 
     Beyond that, each bucket gives its lowest and highest value in the order they came, or its mean.
@@ -55,14 +55,14 @@ def _on_one_clock(lines: Mapping[str, Line], bucket_s: float | None = None) -> A
     return Aligned(t.round(3), series, {name: line[2].round(3) for name, line in lines.items()}, bucket_s)
 
 
-def _every_row(trace: Trace) -> Line:
+def _every_row(trace: MetricTrace) -> Line:
     absent = np.isnan(trace.mean)
     before = np.flatnonzero(trace.pauses() & ~absent[:-1] & ~absent[1:])
     missed_s = (trace.t_s[before] + trace.interval_s[before]).round(3)
     return trace.t_s, trace.mean, np.union1d(trace.t_s[absent], missed_s)
 
 
-def _bucketed(whole: Trace, edges_s: Column, means: bool) -> Line:
+def _bucketed(whole: MetricTrace, edges_s: Column, means: bool) -> Line:
     trace = whole.known()
     if not len(trace):
         return trace.t_s, trace.mean, trace.t_s

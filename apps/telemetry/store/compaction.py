@@ -20,11 +20,11 @@ from apps.telemetry.store.tables import TIME_MS, Table, from_samples, joined
 MAX_RECENT_SAMPLES = 120  # reading that many takes a few milliseconds
 MAX_SMALL_CHUNKS = 8
 SAMPLES_AT_ONCE = 5000
-STRAGGLERS_MS = 120_000  # a period stays open this long for polls that began in it
+GRACE_MS = 120_000  # a period stays open this long for polls that began in it
 
 
 @dataclass
-class Change:
+class CompactionPlan:
     """The rows that one compaction replaces, and the chunks that replace them."""
 
     used_samples: list[int] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Change:
 def compact_due(at_ms: int, budget_s: float, sources: QuerySet[Source] | None = None) -> None:
     """Compacts those sources, or all. What the budget leaves undone is still due at the next call."""
     deadline = time.monotonic() + budget_s
-    open_from_ms = period_of(at_ms - STRAGGLERS_MS)
+    open_from_ms = period_of(at_ms - GRACE_MS)
     own = Q() if sources is None else Q(stream__source__in=sources)
     piled = (
         RecentSample.objects.filter(own).values("stream").annotate(count=Count("t_ms"), first_ms=Min("t_ms"))
@@ -57,7 +57,7 @@ def compact_due(at_ms: int, budget_s: float, sources: QuerySet[Source] | None = 
 def _compact_oldest_period(stream_id: int, at_ms: int) -> bool:
     """Compacts the stream's oldest period that is due. Returns whether there may be more."""
     version = Stream.objects.filter(pk=stream_id).values_list("version", flat=True).first()
-    open_from_ms = period_of(at_ms - STRAGGLERS_MS)
+    open_from_ms = period_of(at_ms - GRACE_MS)
     recent = RecentSample.objects.filter(stream=stream_id).order_by("t_ms")
     over = Chunk.objects.filter(stream=stream_id, step_s=RAW, rolled_up=False, period_ms__lt=open_from_ms)
     starts = [*recent.values_list("t_ms", flat=True)[:1], *over.values_list("period_ms", flat=True)]
@@ -68,27 +68,27 @@ def _compact_oldest_period(stream_id: int, at_ms: int) -> bool:
     rows = list(within.values_list("id", "t_ms", "interval_s", "metrics")[:SAMPLES_AT_ONCE])
     if period_ms >= open_from_ms and len(rows) < MAX_RECENT_SAMPLES:
         return False
-    change = Change(used_samples=[row[0] for row in rows])
+    plan = CompactionPlan(used_samples=[row[0] for row in rows])
     samples = from_samples([(t_ms, interval_s, bytes(packed)) for _, t_ms, interval_s, packed in rows])
-    _plan(change, stream_id, period_ms, samples, is_over=period_ms < open_from_ms)
-    return _commit(change, stream_id, version)
+    _add_chunks(plan, stream_id, period_ms, samples, is_over=period_ms < open_from_ms)
+    return _commit(plan, stream_id, version)
 
 
-def _plan(change: Change, stream_id: int, period_ms: int, samples: Table, is_over: bool) -> None:
+def _add_chunks(plan: CompactionPlan, stream_id: int, period_ms: int, samples: Table, is_over: bool) -> None:
     chunks = Chunk.objects.filter(stream=stream_id, step_s=RAW, period_ms=period_ms).order_by("id")
     if is_over or chunks.count() >= MAX_SMALL_CHUNKS:
-        samples = joined([*_take(change, list(chunks)), samples])
+        samples = joined([*_take(plan, list(chunks)), samples])
     if not len(samples[TIME_MS]):
         return  # another compaction was here first
-    change.new_chunks.append(chunk_of(stream_id, RAW, samples, rolled_up=is_over))
+    plan.new_chunks.append(chunk_of(stream_id, RAW, samples, rolled_up=is_over))
     for step_s in ROLLUP_STEPS_S if is_over else ():
         held = Chunk.objects.filter(stream=stream_id, step_s=step_s, period_ms=period_of(period_ms, step_s))
-        rolled = joined([roll_up(samples, step_s), *_take(change, list(held))])
-        change.new_chunks.append(chunk_of(stream_id, step_s, rolled))
+        rolled = joined([roll_up(samples, step_s), *_take(plan, list(held))])
+        plan.new_chunks.append(chunk_of(stream_id, step_s, rolled))
 
 
-def _take(change: Change, chunks: Sequence[Chunk]) -> list[Table]:
-    change.used_chunks += [chunk.pk for chunk in chunks]
+def _take(plan: CompactionPlan, chunks: Sequence[Chunk]) -> list[Table]:
+    plan.used_chunks += [chunk.pk for chunk in chunks]
     return [column_codec.decode(chunk.columns) for chunk in chunks]
 
 
@@ -107,10 +107,10 @@ def chunk_of(stream_id: int, step_s: int, table: Table, rolled_up: bool = False)
 
 
 @transaction.atomic
-def _commit(change: Change, stream_id: int, version: int) -> bool:
+def _commit(plan: CompactionPlan, stream_id: int, version: int) -> bool:
     if not Stream.objects.filter(pk=stream_id, version=version).update(version=F("version") + 1):
         return False
-    RecentSample.objects.filter(pk__in=change.used_samples).delete()
-    Chunk.objects.filter(pk__in=change.used_chunks).delete()
-    Chunk.objects.bulk_create(change.new_chunks)
+    RecentSample.objects.filter(pk__in=plan.used_samples).delete()
+    Chunk.objects.filter(pk__in=plan.used_chunks).delete()
+    Chunk.objects.bulk_create(plan.new_chunks)
     return True

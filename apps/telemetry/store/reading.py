@@ -10,14 +10,14 @@ from apps.telemetry.models import Chunk, RecentSample
 from apps.telemetry.store.periods import RAW, ROLLUP_STEPS_S
 from apps.telemetry.store.rollups import column_names
 from apps.telemetry.store.tables import INTERVAL_S, TIME_MS, Table, between, column_of, from_samples, joined
-from apps.telemetry.store.traces import Trace, interleaved, of_samples
+from apps.telemetry.store.traces import MetricTrace, interleaved, of_samples
 
 FEW_SAMPLES = 2000  # no slower to read than their roll-ups
 
 
 def read_traces(
     stream_id: int, metrics: Collection[str], start_ms: int, end_ms: int, coarsest_s: float = 0
-) -> dict[str, Trace]:
+) -> dict[str, MetricTrace]:
     """Returns each metric's trace over the range.
 
     Roll-ups of up to `coarsest_s` may stand in for samples; so may any, where the samples have expired.
@@ -66,8 +66,8 @@ def _decoded(chunks: QuerySet[Chunk], metrics: Collection[str]) -> tuple[Sequenc
     return raw, rolled
 
 
-def _of_rollups(steps: Table, metric: str, step_s: int) -> Trace:
+def _of_rollups(steps: Table, metric: str, step_s: int) -> MetricTrace:
     # A sample is up to a step away from the row that holds it, which matters where samples are rare.
     interval_s = np.where(steps[INTERVAL_S] > step_s / 2, steps[INTERVAL_S] + step_s, step_s)
     low, mean, high, count = (column_of(steps, name) for name in column_names(metric))
-    return Trace(steps[TIME_MS] / 1000, interval_s, low, mean, high, count).known()
+    return MetricTrace(steps[TIME_MS] / 1000, interval_s, low, mean, high, count).known()

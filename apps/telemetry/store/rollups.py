@@ -24,12 +24,12 @@ def roll_up(samples: Table, step_s: int) -> Table:
         count = np.add.reduceat(~np.isnan(values), firsts, dtype=float)
         low, high = np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)
         mean = np.add.reduceat(np.nan_to_num(values), firsts) / np.where(count, count, np.nan)
-        columns = (low, np.clip(_shortened(mean), low, high), high, count)
+        columns = (low, np.clip(_rounded(mean), low, high), high, count)
         rolled.update(zip(column_names(metric), columns, strict=True))
     return rolled
 
 
-def _shortened(means: Column) -> Column:
+def _rounded(means: Column) -> Column:
     """Rounds the means, whose full digits would not compress and would outweigh the samples."""
     sizes = np.abs(means[np.abs(means) > 0])
     if not len(sizes):

@@ -15,7 +15,7 @@ GAP_INTERVALS = 1.5
 
 
 @dataclass(frozen=True)
-class Trace:
+class MetricTrace:
     """One metric over time.
 
     A row is a roll-up, or a sample, whose three values are equal. NaN is a poll without this metric.
@@ -31,10 +31,10 @@ class Trace:
     def __len__(self) -> int:
         return len(self.t_s)
 
-    def rows(self, chosen: Mask | NDArray[np.intp]) -> "Trace":
-        return Trace(*(getattr(self, field.name)[chosen] for field in fields(self)))
+    def rows(self, chosen: Mask | NDArray[np.intp]) -> "MetricTrace":
+        return MetricTrace(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
-    def known(self) -> "Trace":
+    def known(self) -> "MetricTrace":
         absent = np.isnan(self.mean)
         return self.rows(~absent) if absent.any() else self
 
@@ -43,23 +43,25 @@ class Trace:
         return np.diff(self.t_s) > GAP_INTERVALS * np.maximum(self.interval_s[:-1], self.interval_s[1:])
 
 
-EMPTY = Trace(*(np.empty(0) for _ in fields(Trace)))
+EMPTY = MetricTrace(*(np.empty(0) for _ in fields(MetricTrace)))
 
 
-def of_samples(t_s: Column, interval_s: Column, values: Column) -> Trace:
-    return Trace(t_s, interval_s, values, values, values, np.ones(len(t_s)))
+def of_samples(t_s: Column, interval_s: Column, values: Column) -> MetricTrace:
+    return MetricTrace(t_s, interval_s, values, values, values, np.ones(len(t_s)))
 
 
-def interleaved(traces: Sequence[Trace]) -> Trace:
+def interleaved(traces: Sequence[MetricTrace]) -> MetricTrace:
     """Merges traces in time order. Of two rows with one time, the earlier trace's is kept."""
     filled = [trace for trace in traces if len(trace)]
     if len(filled) <= 1:
         return filled[0] if filled else EMPTY
-    whole = Trace(*(np.concatenate([getattr(trace, f.name) for trace in filled]) for f in fields(Trace)))
+    whole = MetricTrace(
+        *(np.concatenate([getattr(trace, f.name) for trace in filled]) for f in fields(MetricTrace))
+    )
     return whole if (np.diff(whole.t_s) > 0).all() else whole.rows(np.unique(whole.t_s, return_index=True)[1])
 
 
-def values_at(trace: Trace, t_s: Column) -> Column:
+def values_at(trace: MetricTrace, t_s: Column) -> Column:
     """Returns the nearest row's value at each time, or NaN where no row is near enough."""
     if not len(trace):
         return np.full(len(t_s), np.nan)
@@ -68,7 +70,7 @@ def values_at(trace: Trace, t_s: Column) -> Column:
     return np.where(is_near, trace.mean[nearest], np.nan)
 
 
-def patched(traces: Sequence[Trace]) -> Trace:
+def patched(traces: Sequence[MetricTrace]) -> MetricTrace:
     """Returns the first trace with its gaps filled from the others, which are of the same quantity."""
     whole = traces[0]
     for other in traces[1:]:
@@ -79,11 +81,11 @@ def patched(traces: Sequence[Trace]) -> Trace:
     return whole
 
 
-def summed(parts: Sequence[tuple[Trace, float]]) -> Trace:
+def summed(parts: Sequence[tuple[MetricTrace, float]]) -> MetricTrace:
     """Adds up traces, each given with the time from which it counts. A sum that lacks a part is a gap."""
     clock = min((trace for trace, _ in parts), key=lambda trace: trace.t_s[0] if len(trace) else np.inf)
     total = np.zeros(len(clock))
     for trace, counts_from_s in parts:
         values = values_at(trace, clock.t_s)
         total += np.where(np.isnan(values) & (clock.t_s < counts_from_s) & (trace is not clock), 0, values)
-    return Trace(clock.t_s, clock.interval_s, total, total, total, clock.count)
+    return MetricTrace(clock.t_s, clock.interval_s, total, total, total, clock.count)

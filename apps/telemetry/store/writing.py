@@ -41,7 +41,7 @@ def add_readings(readings: Sequence[Reading]) -> None:
     for reading in readings:
         if (stream := streams.get((reading.source_id, reading.slow))) is None:
             continue
-        metrics = {name: _shortened(name, value) for name, value in reading.metrics.items()}
+        metrics = {name: _rounded(name, value) for name, value in reading.metrics.items()}
         t_ms, packed = reading.t_ms, pack(metrics)
         samples.append(RecentSample(stream=stream, t_ms=t_ms, interval_s=reading.interval_s, metrics=packed))
         if _note_names(stream, metrics, t_ms // DAY_MS):
@@ -76,7 +76,7 @@ def _note_late(samples: Sequence[RecentSample]) -> None:
     )
 
 
-def _shortened(name: str, value: float) -> float:
+def _rounded(name: str, value: float) -> float:
     """Rounds a rate, whose last digits are noise in the poll's timing and would take most of the space."""
     if not value or not name.partition(":")[0].endswith(QUOTIENTS):
         return value
@@ -85,6 +85,6 @@ def _shortened(name: str, value: float) -> float:
 
 def _note_names(stream: Stream, names: Iterable[str], day: int) -> bool:
     """Records the day on which each metric was last read. Returns whether anything changed."""
-    news = {name: day for name in names if stream.names.get(name, 0) < day}
-    stream.names.update(news)
-    return bool(news)
+    updates = {name: day for name in names if stream.names.get(name, 0) < day}
+    stream.names.update(updates)
+    return bool(updates)

@@ -1,7 +1,7 @@
 import pytest
 
 from apps.collectors.mysql.status import checkpoint_age_bytes, status_reading
-from apps.collectors.mysql.storage import Table, largest_sizes, storage_figures, tablespace_figures
+from apps.collectors.mysql.storage import TableSize, largest_sizes, storage_metrics, tablespace_metrics
 
 UTILISATION = "mysql.storage.innodb_tablespace_utilization_perc"
 # Matt Reid, "MySQL Analytics", 2011.
@@ -30,12 +30,12 @@ PUBLISHED = {
 
 
 def innodb(name, used, free, *tablespaces):
-    return Table("shop", name, "InnoDB", used, 0, free, tablespaces)
+    return TableSize("shop", name, "InnoDB", used, 0, free, tablespaces)
 
 
 def test_the_published_sample_is_reproduced():
     tables = [
-        Table(
+        TableSize(
             "shop",
             engine,
             engine,
@@ -44,7 +44,7 @@ def test_the_published_sample_is_reproduced():
         )
         for engine in ("innodb", "myisam")
     ]
-    assert storage_figures(tables) | tablespace_figures(tables) == {
+    assert storage_metrics(tables) | tablespace_metrics(tables) == {
         f"mysql.storage.{figure}": pytest.approx(value, abs=5e-5 if "perc" in figure else 1e-9)
         for figure, value in PUBLISHED.items()
     }
@@ -52,7 +52,7 @@ def test_the_published_sample_is_reproduced():
 
 def test_free_space_counts_once_for_each_tablespace():
     tables = [innodb("a", 100, 500, "shared"), innodb("b", 200, 500, "shared"), innodb("c", 700, 500, None)]
-    assert tablespace_figures(tables) == {
+    assert tablespace_metrics(tables) == {
         UTILISATION: 50,
         "mysql.tablespace.used_bytes:shared": 300,
         "mysql.tablespace.free_bytes:shared": 500,
@@ -63,16 +63,16 @@ def test_free_space_counts_once_for_each_tablespace():
 
 def test_partitions_do_not_multiply_shared_free_space():
     tables = [innodb("a", 100, 600, "shared"), innodb("b", 100, 1200, "shared", "shared")]
-    assert tablespace_figures(tables)[UTILISATION] == 25
+    assert tablespace_metrics(tables)[UTILISATION] == 25
 
 
 @pytest.mark.parametrize("tablespaces", [(), ("shared", "shared"), ("shared", None)])
 def test_free_space_that_cannot_be_placed_gives_no_figure(tablespaces):
-    assert tablespace_figures([innodb("a", 100, 500, *tablespaces)]) is None
+    assert tablespace_metrics([innodb("a", 100, 500, *tablespaces)]) is None
 
 
 def test_a_share_of_nothing_is_absent():
-    figures = storage_figures([Table("shop", "log", "CSV", 0, 0, 0)])
+    figures = storage_metrics([TableSize("shop", "log", "CSV", 0, 0, 0)])
     assert figures["mysql.storage.csv_total_size_gb"] == 0
     assert [name for name in figures if "perc" in name] == []
 

@@ -14,15 +14,15 @@ WHILE_WAITING_S = 0.25
 RETRY_S = 2
 
 
-class Courier:
+class OutputSender:
     """Steps a Delivery in the background until it is settled, retrying while the server is down."""
 
     def __init__(self, delivery: Delivery, warn: Warn) -> None:
         self.delivery, self._warn = delivery, warn
         self.refusal: Refused | None = None
-        self.is_away = False
+        self.is_down = False
         self.answered_at = time.monotonic()
-        self._changed, self._roused, self._stopped = threading.Event(), threading.Event(), threading.Event()
+        self._changed, self._woken, self._stopped = threading.Event(), threading.Event(), threading.Event()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._deliver, daemon=True).start()  # not joined: its server may hang
@@ -30,10 +30,10 @@ class Courier:
 
     def __exit__(self, *error: object) -> None:
         self._stopped.set()
-        self._roused.set()
+        self._woken.set()
 
-    def rouse(self) -> None:
-        self._roused.set()
+    def wake(self) -> None:
+        self._woken.set()
 
     def wait_until(self, condition: Callable[[], object], meanwhile: Callable[[], None]) -> None:
         """Blocks until the condition holds or the server refuses the run."""
@@ -44,10 +44,10 @@ class Courier:
 
     def _deliver(self) -> None:
         while not (self._stopped.is_set() or self.refusal or self.delivery.is_settled):
-            self._roused.clear()
+            self._woken.clear()
             pause_s = self._step()
             self._changed.set()
-            self._roused.wait(pause_s)
+            self._woken.wait(pause_s)
 
     def _step(self) -> float:
         """Makes one request, and returns the seconds to pause before the next."""
@@ -58,13 +58,13 @@ class Courier:
             self.refusal = error
             return 0
         except (ApiError, OSError) as error:
-            if not (self.is_away or self._stopped.is_set()):
+            if not (self.is_down or self._stopped.is_set()):
                 self._warn(f"{str(error).rstrip('.')}. The output is kept, and sent when the server is back.")
-            self.is_away = True
+            self.is_down = True
             return RETRY_S
-        if self.is_away:
+        if self.is_down:
             self._warn("The server is back.")
-        self.is_away, self.answered_at = False, time.monotonic()
+        self.is_down, self.answered_at = False, time.monotonic()
         if delivery.is_behind:
             return 0
         is_running = "began_s" in delivery.spool.description and not delivery.is_delivered

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from apps.collectors.mysql.session import DENIED, Rejected, Session
+from apps.collectors.mysql.session import DENIED, MysqlRejected, Session
 
 PARTITION = re.compile(r"#p#.*", re.IGNORECASE)
 # InnoDB spells a name as its file is spelled: "-" is @002d, and "é" is @0p, from a table of the server's.
@@ -13,7 +13,7 @@ NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 @dataclass
-class Placement:
+class TablespaceMap:
     by_table: dict[str, list[str | None]] = field(default_factory=lambda: defaultdict(list))
     shared: dict[int, str] = field(default_factory=dict)
 
@@ -23,30 +23,30 @@ class Placement:
         None stands for file-per-table. Names that differ only outside ASCII are not told apart, and come as
         one table's partitions.
         """
-        places = tuple(self.by_table.get(NOT_ASCII.sub("?", f"{schema}/{table}"), ()))
-        if not places and schema == "mysql" and "mysql" in self.shared.values():
+        spaces = tuple(self.by_table.get(NOT_ASCII.sub("?", f"{schema}/{table}"), ()))
+        if not spaces and schema == "mysql" and "mysql" in self.shared.values():
             return ("mysql",)  # MySQL 8 does not list the tables of its dictionary
-        return places
+        return spaces
 
 
-def read_placement(session: Session) -> Placement:
+def read_tablespace_map(session: Session) -> TablespaceMap:
     """Reads InnoDB's map of tables to tablespaces, which is empty without the PROCESS privilege."""
-    placement = Placement()
+    tablespace_map = TablespaceMap()
     for prefix in ("information_schema.innodb_sys", "information_schema.innodb"):  # the second from MySQL 8
         try:
             tables = session.rows(f"SELECT name, space FROM {prefix}_tables")
-        except Rejected as error:
+        except MysqlRejected as error:
             if error.code in DENIED:
                 break
             continue
         # Only a table's own file has a slash in its name.
         shared = session.rows(f"SELECT space, name FROM {prefix}_tablespaces WHERE name NOT LIKE '%/%'")
-        placement.shared = {0: "innodb_system"} | dict(shared)
+        tablespace_map.shared = {0: "innodb_system"} | dict(shared)
         for name, space in tables:
             spelled = ESCAPE.sub(_unescaped, PARTITION.sub("", name))
-            placement.by_table[NOT_ASCII.sub("?", spelled)].append(placement.shared.get(space))
+            tablespace_map.by_table[NOT_ASCII.sub("?", spelled)].append(tablespace_map.shared.get(space))
         break
-    return placement
+    return tablespace_map
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -9,23 +9,23 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-AT_ONCE = 4
-TURN_S = 0.1  # a poll that lasts longer goes on without counting
-GLANCE_S = 0.003
+MAX_ACTIVE_POLLS = 4
+SLOT_S = 0.1  # a poll that lasts longer goes on without counting
+IDLE_CHECK_S = 0.003
 IDLE_SHARE = 0.2
 
 
-class Turns:
+class PollLimiter:
     def __init__(self) -> None:
         self._next_in_line = threading.Lock()  # the others sleep on it, at no cost
         self._lapse_at: dict[int, float] = {}
 
     @contextmanager
-    def taken(self) -> Iterator[None]:
+    def slot(self) -> Iterator[None]:
         with self._next_in_line:
-            while self._counted() >= AT_ONCE and not _is_idle():
+            while self._counted() >= MAX_ACTIVE_POLLS and not _is_idle():
                 continue
-            self._lapse_at[threading.get_ident()] = time.monotonic() + TURN_S
+            self._lapse_at[threading.get_ident()] = time.monotonic() + SLOT_S
         try:
             yield
         finally:
@@ -39,5 +39,5 @@ class Turns:
 def _is_idle() -> bool:
     """Returns whether the process used hardly any CPU over a short sleep."""
     used_s = time.process_time()
-    time.sleep(GLANCE_S)
-    return time.process_time() - used_s < IDLE_SHARE * GLANCE_S
+    time.sleep(IDLE_CHECK_S)
+    return time.process_time() - used_s < IDLE_SHARE * IDLE_CHECK_S
