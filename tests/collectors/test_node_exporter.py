@@ -77,7 +77,7 @@ def test_the_page_size_is_worked_out_where_it_may_vary():
 @pytest.mark.parametrize(
     ("head", "body", "kind", "said"),
     [
-        ("401 No", b"", "password", "another user or password"),
+        ("401 No", b"", "password", "rejected the user or password"),
         ("403 No", b"", "privilege", "forbids"),
         ("404 No", b"", "reply", "HTTP 404"),
         ("200 OK", b"<html>private</html>", "reply", "not with node_exporter's metrics"),

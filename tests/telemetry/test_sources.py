@@ -127,7 +127,7 @@ def test_a_failed_poll_gives_its_cause_and_marks_the_source(api, host, closed_ur
 
 
 def test_a_poll_leaves_the_sizes_to_one_that_is_reading_them(api, host, monkeypatch):
-    monkeypatch.setattr(trials, "SLOW_TURN_WAIT_S", 0)
+    monkeypatch.setattr(trials, "SLOW_CLAIM_WAIT_S", 0)
     source = add(api, "proc://")
     assert claim_slow_part(source["id"])
     report = api.post(f"sources/{source['id']}/poll/", {}).json()

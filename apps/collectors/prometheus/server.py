@@ -104,7 +104,9 @@ class Prometheus:
     def _ask(self, route: str, parameters: dict[str, str]) -> list[Any]:
         status, text = self._pages[route].fetch(list(parameters.items()))
         if status in (400, 422, 503):
-            raise PollFailed("reply", f"{self._target.address} refused or aborted the query (HTTP {status}).")
+            raise PollFailed(
+                "reply", f"{self._target.address} refused the query or aborted it (HTTP {status})."
+            )
         check_status(self._target, status)
         try:
             return list(orjson.loads(text)["data"]["result"])
