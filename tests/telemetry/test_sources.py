@@ -131,7 +131,7 @@ def test_a_poll_leaves_the_sizes_to_one_that_is_reading_them(api, host, monkeypa
     source = add(api, "proc://")
     assert claim_slow_part(source["id"])
     report = api.post(f"sources/{source['id']}/poll/", {}).json()
-    assert any("still running" in warning for warning in report["warnings"])
+    assert any("still reading" in warning for warning in report["warnings"])
 
 
 def test_a_test_saves_nothing(api, host, closed_url):
