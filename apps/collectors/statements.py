@@ -1,4 +1,4 @@
-"""What a server's statement statistics gain between two readings. BenchHub only ever reads them."""
+"""Works out what each statement cost between two readings of a server's statistics. It never resets them."""
 
 import re
 from collections import defaultdict
@@ -22,7 +22,7 @@ NUMBERED_TABLE = re.compile(r"\b((?:FROM|INTO|UPDATE|JOIN) (?:\w+ ?\. ?)?[a-z_]+
 
 
 class NotCounted(Exception):
-    """Its text is a hint for the user."""
+    """Statement statistics are not available. The text is a hint for the user."""
 
 
 class Tally(NamedTuple):
@@ -33,7 +33,7 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class Counts:
-    """Holds only what JSON can, and no statement's text."""
+    """A server's running totals by statement. Holds only what JSON can, and no statement's text."""
 
     tallies: dict[str, Tally]
     life: str = ""  # differs after a reset
@@ -53,11 +53,11 @@ class Statistics:
 @runtime_checkable
 class StatementReader(Protocol):
     def read_statements(self) -> Statistics:
-        """Raises NotCounted or PollFailed."""
+        """Reads the server's statement statistics. Raises NotCounted or PollFailed."""
 
 
-def change(before: Counts, now: Statistics) -> tuple[list[ServerStatement], str | None]:
-    """The statements that took most time, and a hint if some are missing. Raises NotCounted."""
+def statement_costs(before: Counts, now: Statistics) -> tuple[list[ServerStatement], str | None]:
+    """Returns the statements that took most time, and a hint if some are missing. Raises NotCounted."""
     after = now.counts
     earlier = {key: Tally(*tally) for key, tally in before.tallies.items()}
     lost = {key for key, old in earlier.items() if not _continues(old, after.tallies.get(key))}
@@ -81,12 +81,18 @@ def change(before: Counts, now: Statistics) -> tuple[list[ServerStatement], str 
     if has_evicted:
         return statements, "some were evicted during the run. Raise pg_stat_statements.max."
     if has_overflown:
-        return statements, "some found the server's table full. Raise performance_schema_digests_size."
+        return (
+            statements,
+            "some are missing, as the server's digest table is full. Raise performance_schema_digests_size.",
+        )
     return statements, None
 
 
 def dearest(statements: list[ServerStatement]) -> list[ServerStatement]:
-    """Those that read alike are added up, as they may come from several users, schemas or servers."""
+    """Returns the statements that took most time.
+
+    Those with the same text are added up, as they may come from several users, schemas or servers.
+    """
     alike = defaultdict(list)
     for one in statements:
         alike[one["sql"]].append(one)

@@ -1,4 +1,4 @@
-"""A source's URL and options, taken apart and checked."""
+"""Parses and checks a source's URL and options."""
 
 import ipaddress
 import re
@@ -35,8 +35,8 @@ class Target:
         return self.options.get("socket", "")
 
     @property
-    def look_timeout_s(self) -> float:
-        """For a look at the sessions, which must not hold up the next poll."""
+    def culprits_timeout_s(self) -> float:
+        """The time limit for finding culprits, which must not hold up the next poll."""
         return max(self.timeout_s / 5, 1)
 
     @property

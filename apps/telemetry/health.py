@@ -1,4 +1,4 @@
-"""How a source is doing."""
+"""Judges whether a source is working, failing or silent."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Health:
 
 
 def watched_sources() -> QuerySet[Source]:
-    """With what `health_of` needs, so that it makes no query of its own."""
+    """Returns all sources with what `health_of` needs, so that it makes no query of its own."""
     latest = Stream.objects.filter(source=OuterRef("pk"), slow=False).values("latest_ms")
     return Source.objects.select_related("host").defer("memory").annotate(latest_ms=Subquery(latest))
 
@@ -59,12 +59,19 @@ def is_recent(read_at: datetime, interval_s: float) -> bool:
     )
 
 
+def is_current(stream: Stream) -> bool:
+    """Returns whether the stream's source is working and its latest sample is recent."""
+    source = stream.source
+    interval_s = (stream.slow and source.slow_interval_s) or source.interval_s
+    return not source.failing_since and is_recent(moment_of(stream.latest_ms or 0), interval_s)
+
+
 def moment_of(t_ms: int) -> datetime:
     return datetime.fromtimestamp(t_ms / 1000, UTC)
 
 
 def live_leases() -> QuerySet[Lease]:
-    """By the database's clock, on which all machines agree."""
+    """Returns the leases that have not expired by the database's clock, on which all machines agree."""
     return Lease.objects.filter(until__gt=Now())
 
 

@@ -1,4 +1,4 @@
-"""A host's metrics over time, whichever of its sources read them."""
+"""Reads a host's metrics over time, across all its sources."""
 
 import time
 from collections import defaultdict
@@ -14,7 +14,7 @@ from apps.telemetry.store import traces
 from apps.telemetry.store.alignment import Aligned, aligned
 from apps.telemetry.store.periods import RAW, ROLLUP_STEPS_S
 from apps.telemetry.store.reading import read_traces
-from apps.telemetry.store.traces import Trace
+from apps.telemetry.store.traces import MetricTrace
 
 MAX_VALUES = 5_000_000  # samples unpacked for one request
 
@@ -42,12 +42,15 @@ class Query:
 
 
 def host_series(host: Host, query: Query) -> Aligned:
-    """A metric that several instances have is their sum. Raises BadQuery where that means nothing."""
+    """Returns the queried metrics on one time axis.
+
+    One that several instances have is their sum. Raises BadQuery where a sum means nothing.
+    """
     streams = _streams_of(host)
     instances = {stream.source.instance for stream in streams}
     if query.instance is not None and query.instance not in instances:
         raise BadQuery("instance", f"This host has no such instance. It has: {_named(instances)}.")
-    holders = {metric: _holders(streams, metric, query.instance) for metric in query.metrics}
+    holders = {metric: _streams_with(streams, metric, query.instance) for metric in query.metrics}
     wanted: dict[int, list[str]] = defaultdict(list)
     for metric, by_instance in holders.items():
         if len(by_instance) > 1 and not about(metric).additive:
@@ -65,7 +68,7 @@ def host_series(host: Host, query: Query) -> Aligned:
 def recent_samples(
     host: Host, metric: str, last_s: float, instance: str | None = None
 ) -> list[tuple[float, float | None]]:
-    """Epoch seconds and values, the oldest first, with None for a gap. May raise BadQuery."""
+    """Returns epoch seconds and values, the oldest first, with None for a gap. May raise BadQuery."""
     now_s = time.time()
     found = host_series(host, Query([metric], now_s - last_s, now_s, instance))
     pairs = zip(found.t.tolist(), found.series[metric].tolist(), strict=True)
@@ -77,12 +80,13 @@ def _streams_of(host: Host) -> list[Stream]:
     return list(streams.order_by("source__interval_s", "id"))
 
 
-def _holders(streams: Sequence[Stream], metric: str, instance: str | None) -> ByInstance:
+def _streams_with(streams: Sequence[Stream], metric: str, instance: str | None) -> ByInstance:
+    """Returns the streams that have the metric, by instance."""
     found: ByInstance = defaultdict(list)
     for stream in streams:
         if metric in stream.names and (instance is None or stream.source.instance in (None, instance)):
             found[stream.source.instance].append(stream)
-    # An agent may push any name, and what it pushes is never added to a database's own figure.
+    # An agent may push any name, and what it pushes is never added to a database's own value.
     return {name: group for name, group in found.items() if name is not None or len(found) == 1}
 
 
@@ -91,6 +95,7 @@ def _named(instances: Iterable[str | None]) -> str:
 
 
 def _coarsest_step_s(query: Query, wanted: dict[int, list[str]], has_sums: bool) -> float:
+    """Returns the longest roll-up step that can answer the query, or 0 for raw samples."""
     start_ms, end_ms = query.range_ms
     chunks = Chunk.objects.filter(stream__in=wanted, step_s=RAW, last_ms__gte=start_ms, first_ms__lte=end_ms)
     stored = chunks.values_list("stream").annotate(samples=Sum("rows"))
@@ -109,7 +114,7 @@ def _coarsest_step_s(query: Query, wanted: dict[int, list[str]], has_sums: bool)
     return 0 if has_sums else step_s
 
 
-def _joined(metric: str, by_instance: ByInstance, read: dict[int, dict[str, Trace]]) -> Trace:
+def _joined(metric: str, by_instance: ByInstance, read: dict[int, dict[str, MetricTrace]]) -> MetricTrace:
     parts = []
     for group in by_instance.values():
         trace = traces.patched([read[stream.pk][metric] for stream in group])

@@ -1,4 +1,4 @@
-"""Adding and changing sources."""
+"""Adds and changes sources."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +16,7 @@ from apps.telemetry.models import LateSamples, Source, Stream
 from apps.telemetry.store.periods import now_ms
 
 DEFAULT_SLOW_INTERVAL_S = 300
-NO_TROUBLE: dict[str, Any] = {
+NO_ERRORS: dict[str, Any] = {
     **dict.fromkeys(("failing_since", "last_error", "last_error_at", "remedy")),
     "warnings": [],
     "slow_warnings": [],
@@ -34,14 +34,14 @@ def add_source(host: Host, address: Address, **choices: Any) -> Source:
 
 
 def change_source(source: Source, address: Address, **choices: Any) -> Source:
-    """Its poller starts afresh, so a mended password is tried at once."""
+    """Saves the changes and restarts the source's polling, so that a corrected password is tried at once."""
     pinned_to, is_new_address = source.worker, address != _stored_address(source)
     if source.instance and source.instance == _default_instance(Address(source.display_url).describe()):
         choices = {"instance": None, **choices}  # a name that nobody chose follows the port
     written = _fill(source, address, choices)
     changes = {name: getattr(source, name) for name in written}
     if is_new_address or source.worker != pinned_to:
-        changes |= {**NO_TROUBLE, "corrected_at": timezone.now()}
+        changes |= {**NO_ERRORS, "corrected_at": timezone.now()}
     if source.worker != pinned_to or (source.is_local and source.worker is None):
         changes["lease"] = None
     Source.objects.filter(pk=source.pk).update(**changes, memory=None, revision=F("revision") + 1)
@@ -50,8 +50,13 @@ def change_source(source: Source, address: Address, **choices: Any) -> Source:
     return source
 
 
-def twin_of(host: Host, address: Address, worker: str | None, source: Source | None = None) -> Source | None:
-    """Another source of the host that reads the same thing. Call in the transaction that saves this one."""
+def duplicate_of(
+    host: Host, address: Address, worker: str | None, source: Source | None = None
+) -> Source | None:
+    """Returns another source of the host that reads the same thing, if any.
+
+    Call it in the transaction that saves this one.
+    """
     Host.objects.select_for_update().filter(pk=host.pk).first()  # or two requests could both find none
     info = address.describe()
     for other in host.sources.filter(display_url=info.display_url).exclude(pk=source.pk if source else 0):
@@ -74,13 +79,16 @@ def _default_instance(info: SourceInfo) -> str:
 
 
 def _announce_history(source: Source) -> None:
-    """It may know of runs that were made before it was added or mended."""
+    """Has earlier runs fetch their telemetry from this source, if it keeps a history."""
     if source.kind in HISTORY_KINDS:
         LateSamples.objects.create(source=source, first_ms=0, last_ms=now_ms())
 
 
 def revised_address(source: Source | None, url: str | None, options: Mapping[str, str | None]) -> Address:
-    """A new URL keeps no stored option, so that no stored secret can be sent to another server."""
+    """Returns the source's address with these edits.
+
+    A new URL keeps no stored option, so that no stored secret can be sent to another server.
+    """
     kept = Address(url or "")
     if source is not None and url in (None, source.display_url):
         kept = Address.unsealed(source.sealed)

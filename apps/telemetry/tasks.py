@@ -30,13 +30,16 @@ _compacting = threading.Lock()
 
 
 def queue_of(worker: str | None) -> str:
-    """A name may hold characters that a queue's may not."""
+    """Returns a worker's own queue, or the shared one.
+
+    The name is hashed, as a queue's allows few characters.
+    """
     return f"polls-{hashlib.sha256(worker.encode()).hexdigest()[:12]}" if worker else "polls"
 
 
 @shared_task
 def poll_sources() -> None:
-    """Leases a group and polls it for as long as the worker lives. One that has a group ignores this."""
+    """Leases sources and polls them for as long as the worker lives. Does nothing if it already is."""
     if _polling.acquire(blocking=False):
         try:
             Poller(settings.BENCHHUB_WORKER_NAME).run(stopping)
@@ -48,7 +51,9 @@ def wake_poller(worker: str) -> None:
     try:
         poll_sources.apply_async(queue=queue_of(worker))
     except (OperationalError, OSError) as error:
-        logger.warning("Polling waits for beat, as the queue is away: %s", type(error).__name__)
+        logger.warning(
+            "The task queue is unreachable, so beat will start the polling: %s", type(error).__name__
+        )
 
 
 @shared_task
@@ -59,12 +64,12 @@ def run_trial(trial_id: int) -> None:
     if elsewhere := local.exclude(worker=here).first():
         run_trial.apply_async((trial_id,), queue=queue_of(elsewhere.worker))
     else:
-        trials.carry_out(trial_id)
+        trials.perform(trial_id)
 
 
 @shared_task
 def count_statements(count_id: int) -> None:
-    statement_counts.carry_out(count_id)
+    statement_counts.perform(count_id)
 
 
 @shared_task

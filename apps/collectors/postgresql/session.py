@@ -1,4 +1,4 @@
-"""A kept connection to PostgreSQL, whose failures are told apart."""
+"""A persistent connection to PostgreSQL, which turns the driver's errors into PollFailed."""
 
 import math
 import re
@@ -33,8 +33,8 @@ WRONG_PASSWORD = re.compile(
 )
 
 
-class Rejected(Exception):
-    """The server turned one statement down. The connection is still good."""
+class PostgresqlRejected(Exception):
+    """The server refused one statement. The connection is still good."""
 
     def __init__(self, state: str, message: str) -> None:
         super().__init__(message)
@@ -61,6 +61,7 @@ class Session:
 
     @contextmanager
     def within(self, seconds: float) -> Iterator[None]:
+        """Connects if need be, and limits the block to that many seconds. Raises PollFailed."""
         target = self._target
         is_new = self._connection is None
         connection = self._connection = self._connection or self._connect()
@@ -76,7 +77,7 @@ class Session:
                 yield
             except psycopg.Error:
                 raise disconnected(target) from None
-            except Rejected as error:
+            except PostgresqlRejected as error:
                 said = f"{target.address} says: {error}."
                 if error.state == DENIED:
                     raise PollFailed("privilege", said, self.grant) from None
@@ -84,23 +85,23 @@ class Session:
 
     @contextmanager
     def part(self, reading: Reading, what: str, is_monitor: bool = False) -> Iterator[None]:
-        """A refused statement or an odd value within costs only these metrics."""
+        """Turns a refused statement or an unreadable value in the block into a warning on the reading."""
         with reading.part(what):
             try:
                 yield
-            except Rejected as error:
+            except PostgresqlRejected as error:
                 needs_grant = error.state == DENIED and not is_monitor
                 reading.leave_out(what, self.grant if needs_grant else f"The server says: {error}.")
 
     def rows(self, statement: str) -> list[dict[str, Any]]:
-        """Runs it in a read-only transaction of its own, with time limits."""
+        """Runs the statement in a read-only transaction of its own, with time limits."""
         cursor = self.execute(PROTECTIONS.format(int(self._limit_s * 1000)) + statement)
         while cursor.nextset():
             pass
         return cursor.fetchall() if cursor.description else []
 
     def prepared_rows(self, statement: str) -> list[dict[str, Any]]:
-        """As `rows`, but planned only once if no pooler is between. Planning is most of a poll's cost."""
+        """Like `rows`, but prepared once unless there is a pooler. Planning is most of a poll's cost."""
         if not self._is_direct:
             return self.rows(statement)
         if statement not in self._prepared:
@@ -110,14 +111,14 @@ class Session:
         return self.rows(f"EXECUTE {self._prepared[statement]}")
 
     def execute(self, statement: str) -> psycopg.Cursor[dict[str, Any]]:
-        """Runs it as it is, for what no transaction may hold, such as ALTER SYSTEM."""
+        """Runs the statement outside a transaction, as ALTER SYSTEM needs."""
         assert self._connection
         try:
             return self._connection.execute(statement)
         except psycopg.Error as error:
             if self._connection.closed or not error.sqlstate:
                 raise
-            raise Rejected(error.sqlstate, error.diag.message_primary or error.sqlstate) from None
+            raise PostgresqlRejected(error.sqlstate, error.diag.message_primary or error.sqlstate) from None
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
@@ -167,7 +168,7 @@ class Session:
                 raise self._connection_failure(str(error)) from None
 
     def _connection_failure(self, message: str) -> PollFailed:
-        """libpq gives no error code for a failed connection, only text."""
+        """Classifies a failed connection by libpq's message, since it gives no error code."""
         target = self._target
         reason = re.split(r"failed: (?=FATAL)|FATAL: +|(?:port \d+|\") failed: ", message.splitlines()[0])[-1]
         said = f"{target.address} says: {reason.rstrip('.')}."

@@ -16,9 +16,9 @@ from apps.collectors.target import Target
 from apps.collectors.web_page import WebPage, check_status
 
 NODE, MYSQL = "node_memory_MemTotal_bytes", "mysql_up"  # by these an exporter is known
-USUAL_INTERVAL_S = 60  # Prometheus's default
-INTERVAL_JUDGED_S = 300
-LISTED = 10
+DEFAULT_INTERVAL_S = 60  # Prometheus's default
+INTERVAL_LOOKBACK_S = 300
+MAX_LISTED = 10
 MAX_JOBS = 8
 
 Labels = dict[str, str]
@@ -52,33 +52,33 @@ class Prometheus:
             page.close()
 
     def exporters(self, span: tuple[float, float] | None = None) -> list[Exporter]:
-        """Those of the chosen machine that are scraped now, or were in that span."""
+        """Returns the chosen machine's exporters that are scraped now, or were in that span."""
         chosen = self._target.options.get("target", "")
         pattern = (
             "|".join(f"{re.escape(name.strip())}(:[0-9]+)?" for name in chosen.split(",")) if chosen else ".+"
         )
         selector = f'{{__name__=~"{NODE}|{MYSQL}",instance=~{json.dumps(pattern, ensure_ascii=False)}}}'
-        series = self.query(*over(selector, span)) if span else self.query(selector)
-        by_place = {(one["metric"]["instance"], one["metric"]["__name__"] == MYSQL): one for one in series}
+        series = self.query(*span_query(selector, span)) if span else self.query(selector)
+        by_exporter = {(one["metric"]["instance"], one["metric"]["__name__"] == MYSQL): one for one in series}
         found = [
             Exporter(instance, one["metric"].get("job", ""), is_database)
-            for (instance, is_database), one in sorted(by_place.items())
+            for (instance, is_database), one in sorted(by_exporter.items())
         ]
         machines = {re.sub(r":\d+$", "", one.instance) for one in found}
         if sum(not one.is_database for one in found) > 1 or (len(machines) > 1 and not chosen):
             names = sorted({one.instance for one in found})
             raise PollFailed(
                 "reply",
-                f"{self._target.address} has several machines: {', '.join(names[:LISTED])}"
-                f"{' and more' if len(names) > LISTED else ''}.",
+                f"{self._target.address} has several machines: {', '.join(names[:MAX_LISTED])}"
+                f"{' and more' if len(names) > MAX_LISTED else ''}.",
                 "Set the option `target` to the one that is this host.",
             )
         return found
 
     def jobs(self, exporter: Exporter, names: str, span: tuple[float, float] | None = None) -> list[Exporter]:
-        """The exporter as each job scrapes it that gets any of these names, the one with the most first."""
+        """Returns the exporter under each job that scrapes these names, the job with the most first."""
         selector = exporter.selector(names, of_any_job=True)
-        expression, at_s = over(selector, span) if span else (selector, None)
+        expression, at_s = span_query(selector, span) if span else (selector, None)
         counts = {
             one["metric"].get("job", ""): float(one["value"][1])
             for one in self.query(f"count by (job) ({expression})", at_s)
@@ -87,14 +87,14 @@ class Prometheus:
         return [replace(exporter, job=job) for job in jobs] or [exporter]
 
     def interval_s(self, exporter: Exporter, at_s: float | None = None) -> float:
-        t_s = sorted(self.scrapes(f"{exporter.selector('up')}[{INTERVAL_JUDGED_S}s]", at_s))
-        return median(b - a for a, b in pairwise(t_s)) if len(t_s) > 1 else USUAL_INTERVAL_S
+        t_s = sorted(self.scrapes(f"{exporter.selector('up')}[{INTERVAL_LOOKBACK_S}s]", at_s))
+        return median(b - a for a, b in pairwise(t_s)) if len(t_s) > 1 else DEFAULT_INTERVAL_S
 
     def query(self, expression: str, at_s: float | None = None) -> list[Any]:
         return self._ask("query", {"query": expression, **({} if at_s is None else {"time": f"{at_s:.3f}"})})
 
     def scrapes(self, range_selector: str, at_s: float | None = None) -> dict[float, Scrape]:
-        """The samples as they were taken, by time. Steps would repeat old ones and hide the gaps."""
+        """Returns the raw samples by time. A range query's steps would repeat old ones and hide the gaps."""
         return _by_time(self.query(range_selector, at_s))
 
     def steps(self, selector: str, start_s: float, end_s: float, step_s: float) -> dict[float, Scrape]:
@@ -105,7 +105,7 @@ class Prometheus:
         status, text = self._pages[route].fetch(list(parameters.items()))
         if status in (400, 422, 503):
             raise PollFailed(
-                "reply", f"{self._target.address} refused the query or gave it up (HTTP {status})."
+                "reply", f"{self._target.address} refused the query or aborted it (HTTP {status})."
             )
         check_status(self._target, status)
         try:
@@ -116,8 +116,8 @@ class Prometheus:
             ) from None
 
 
-def over(selector: str, span: tuple[float, float]) -> tuple[str, float]:
-    """A query, and its time, for every series that has a sample in the span."""
+def span_query(selector: str, span: tuple[float, float]) -> tuple[str, float]:
+    """Returns a query, and its time, for every series that has a sample in the span."""
     return f"last_over_time({selector}[{math.ceil(span[1] - span[0])}s])", span[1]
 
 

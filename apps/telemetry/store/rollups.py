@@ -1,4 +1,4 @@
-"""The lowest, mean and highest value of each step of time."""
+"""Rolls samples up into the lowest, mean and highest value of each step of time."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ def column_names(metric: str) -> tuple[str, str, str, str]:
 
 
 def roll_up(samples: Table, step_s: int) -> Table:
-    """A row stands at the middle of its step."""
+    """Returns one row for each step, timed at its middle."""
     steps, firsts = np.unique(samples[TIME_MS] // (step_s * 1000), return_index=True)
     rolled = {
         TIME_MS: (steps + 0.5) * step_s * 1000,
@@ -24,13 +24,13 @@ def roll_up(samples: Table, step_s: int) -> Table:
         count = np.add.reduceat(~np.isnan(values), firsts, dtype=float)
         low, high = np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)
         mean = np.add.reduceat(np.nan_to_num(values), firsts) / np.where(count, count, np.nan)
-        columns = (low, np.clip(_shortened(mean), low, high), high, count)
+        columns = (low, np.clip(_rounded(mean), low, high), high, count)
         rolled.update(zip(column_names(metric), columns, strict=True))
     return rolled
 
 
-def _shortened(means: Column) -> Column:
-    """A quotient's endless digits would not compress, and would outweigh the samples."""
+def _rounded(means: Column) -> Column:
+    """Rounds the means, whose full digits would not compress and would outweigh the samples."""
     sizes = np.abs(means[np.abs(means) > 0])
     if not len(sizes):
         return means
