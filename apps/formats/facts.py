@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Launch:
-    """How the tool is started. The expressions meet a command whose words are joined by single spaces."""
+    """How the tool is started. The expressions match a command whose words are joined by single spaces."""
 
     # The start of its command, without the program's folder.
     program: str
@@ -94,13 +94,13 @@ class Facts:
 
 
 def last_number(option: str, command: str) -> int | None:
-    """The whole number after the last match of the expression `option`."""
+    """Returns the whole number after the last match of the expression `option`."""
     found = re.findall(rf" (?:{option})(\d{{1,9}})(?![^\s'\"])", command)
     return int(found[-1]) if found else None
 
 
 def duration_s(text: str) -> float | None:
-    """Of a duration as Go writes it, such as `1h30m` or `55.8s`."""
+    """Returns the seconds in a duration as Go writes it, such as `1h30m` or `55.8s`."""
     parts = re.findall(r"(\d{1,9}(?:\.\d{1,12})?)(h|ms|m|s)", text)
     if not parts or "".join(map("".join, parts)) != text:
         return None

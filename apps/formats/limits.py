@@ -1,4 +1,4 @@
-"""How much one upload may hold. Every figure is well above real use."""
+"""How much one upload may hold. Every limit is well above real use."""
 
 from dataclasses import dataclass
 

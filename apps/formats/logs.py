@@ -37,7 +37,7 @@ class _Found:
 def read_logs(
     documents: Sequence[Document], on_read: Callable[[str], None] = lambda _: None, pool: Pool = SERIAL
 ) -> LogReading:
-    """The runs in file order. Each document is in a run's `paths`, a problem, or unrecognised.
+    """Returns the runs in file order. Each document is in a run's `paths`, a problem, or unrecognised.
 
     `on_read` is told the path of each log as soon as it has been scanned.
     """
@@ -59,7 +59,7 @@ def read_logs(
 
 
 def may_hold_log(document: Document) -> bool:
-    """Whether `read_logs` could find a run. Far quicker than it, over an hour of status dumps."""
+    """Returns whether `read_logs` could find a run. This is far quicker than reading a large status dump."""
     words = {without_figures(word) for tool in TOOLS for word in tool.telltales}
     texts = map(without_figures, blocks(document.location, BLOCK_BYTES))
     return any(word in text for text in texts for word in words)
@@ -73,7 +73,7 @@ class _Reader:
         self._by_directory: dict[tuple[Tool, str], list[Draft]] = defaultdict(list)
 
     def read_whole_files(self, documents: Sequence[Document]) -> Sequence[Document]:
-        """Returns the documents that are left."""
+        """Reads the files that a tool takes whole, and returns the documents that are left."""
         for tool in TOOLS:
             if tool.whole_files is None:
                 continue

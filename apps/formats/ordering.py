@@ -1,3 +1,5 @@
+"""Sorts names as people expect, with their numbers by value."""
+
 import re
 
 

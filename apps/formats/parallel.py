@@ -27,7 +27,7 @@ WAKE_EVERY_S = 0.25
 
 
 def usable_cores() -> int:
-    """How many processes are worth starting. Only on Linux is it safe to use NumPy after a fork."""
+    """Returns how many processes are worth starting. Only on Linux is it safe to use NumPy after a fork."""
     return min(len(os.sched_getaffinity(0)), MAX_PROCESSES) if sys.platform == "linux" else 1
 
 
@@ -66,7 +66,7 @@ class Pool:
     def _spread(
         self, work: Callable[[int], Result], todo: range, keep: Callable[[int, Result], None]
     ) -> None:
-        """Hands batches to whichever process is free, until none is left of either."""
+        """Hands batches to whichever process is free, until the batches are done or every process has died."""
         size = max(len(todo) // (self.processes * BATCHES_A_PROCESS), 1)
         batches = (todo[first : first + size] for first in range(0, len(todo), size))
         busy: dict[Connection, range] = {}
@@ -99,7 +99,7 @@ SERIAL = Pool()
 
 @contextmanager
 def _forked(work: Callable[[int], object]) -> Iterator[Connection | None]:
-    """A process that answers each batch with its results. None if the system has no room for one."""
+    """Forks a worker and yields the connection to it, or None if the fork fails."""
     (ours, theirs), (parent_alive, parent_watched) = Pipe(), Pipe()
     with ours, theirs, parent_alive, parent_watched:
         try:

@@ -1,4 +1,4 @@
-"""The way in: `unpack` makes Documents of an upload's files, and `read` hands each to its reader."""
+"""Reads an upload: `unpack` makes Documents of its files, and `read` hands each to its reader."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -71,7 +71,7 @@ class TelemetryReader(Protocol):
     """Reads what was recorded beside the runs, and keeps it. `apps.recordings` has one."""
 
     def kind_of(self, path: str, head: str) -> str | None:
-        """What telemetry the file is, if any, going by its name and its beginning."""
+        """Returns the kind of telemetry that the file is, if any, going by its name and its beginning."""
 
     def parse(self, kinds: Mapping[Document, str], pool: Pool, on_read: Callable[[str], None]) -> None:
         """Parses files of those kinds, for `take`. `on_read` is told each one's path."""
@@ -153,7 +153,7 @@ def _without_left_out(
 
 
 def _with_reports(reading: Reading, reports: Sequence[FileProblem]) -> Reading:
-    """Sets the non-results aside, unless there is no run: then each file's cause is the answer."""
+    """Sorts the reports into problems and non-results. If there is no run, all of them are problems."""
     if not reading.runs:
         return replace(
             reading, problems=tuple(FileProblem(one.path, one.detail, one.field) for one in reports)

@@ -22,7 +22,7 @@ MAX_WORDS = 12  # of a name, that may tell whose a configuration is
 
 
 class _File(NamedTuple):
-    """They sort from the weakest to the strongest."""
+    """A configuration file. These sort from the lowest precedence to the highest."""
 
     depth: int
     owner_length: int
@@ -31,8 +31,10 @@ class _File(NamedTuple):
 
 
 def attach_configurations(runs: Sequence[ParsedRun], paths: Configurations) -> list[ParsedRun]:
-    """A configuration applies beside and below itself; `ndb.cnf` beside `ndb_8.txt` only to such files.
+    """Returns the runs, each with the paths of the configuration files that apply to it.
 
+    A file applies to the runs beside and below it; `ndb.cnf` beside `ndb_8.txt` applies only to files of that
+    name.
     `paths` has what `read_configuration` gave for each file. There, a script's values are replaced with
     unknown ones if its place among the files leaves them in doubt.
     """
@@ -74,7 +76,10 @@ def _family(source: Source) -> Source:
 
 
 def _in_order(files: list[_File]) -> tuple[str, ...]:
-    """The nearest last, but option files come before the nearest script, whose command line wins."""
+    """Returns the paths by precedence, the nearest last.
+
+    Option files come before the nearest script, whose command line wins.
+    """
     files.sort()
     scripts = [file for file in files if file.source is Source.SCRIPT]
     if scripts:
@@ -86,7 +91,7 @@ def _in_order(files: list[_File]) -> tuple[str, ...]:
 
 
 def _drives_study(folder: str, runs: Sequence[ParsedRun]) -> bool:
-    """Whether every run lies below the folder, in folders that differ in more than concurrency or repeat.
+    """Returns whether every run lies below the folder, in folders that differ in more than concurrency or repeat.
 
     A script there is edited between one set-up and the next, and shows only the last.
     """
@@ -102,7 +107,7 @@ def _drives_study(folder: str, runs: Sequence[ParsedRun]) -> bool:
 
 
 def _owners(path: str, source: Source) -> Iterator[str]:
-    """What is left of a name without the words that only say it is a configuration."""
+    """Yields the names of the runs that the file may belong to: `ndb` for `start-ndb.sh`."""
     choices = [_CONFIGURATION_WORDS]
     if source is Source.SCRIPT:
         # `run_a.sh` may be that of `run_a.txt` or of `a.txt`, but `run.sh` is not only that of `run.txt`.
@@ -116,13 +121,13 @@ def _owners(path: str, source: Source) -> Iterator[str]:
 
 
 def _ancestry(path: str) -> list[tuple[str, str]]:
-    """Each folder above the file, outermost first, with the name of what it holds on the way down."""
+    """Returns each folder above the file, outermost first, with the stem of the next part of the path."""
     parts = path.split("/")
     return [("/".join(parts[:depth]), stem_of(part)) for depth, part in enumerate(parts)]
 
 
 def _phrases(stem: str) -> list[str]:
-    """Each stretch of whole words, the shortest first."""
+    """Returns each sequence of whole words in the stem, the shortest first."""
     words = list(re.finditer(r"[^_. -]+", stem))
     stretches = {
         stem[one.start() : last.end()] for at, one in enumerate(words[:MAX_WORDS]) for last in words[at:]

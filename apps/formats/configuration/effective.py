@@ -1,4 +1,4 @@
-"""What a configuration comes to, however its files and its version spell it."""
+"""Works out the effective settings, however the files and the server's version spell them."""
 
 import re
 from collections.abc import Mapping
@@ -34,12 +34,12 @@ _DEFAULT_CAPACITY, _DEFAULT_FILES = 100 * 2**20, 2 * 48 * 2**20
 
 
 def is_dump(settings: Mapping[str, str]) -> bool:
-    """Whether the file lists every variable of a server. No option file sets the version."""
+    """Returns whether the file lists every variable of a server. No option file sets the version."""
     return len(settings) > MAX_OPTIONS and ("version" in settings or "server_version" in settings)
 
 
 def respelled(settings: Mapping[str, str]) -> dict[str, str]:
-    """One file's settings as a recent server's dump would name them: `skip-log-bin` is `log_bin` OFF."""
+    """Returns the settings under a recent server's names: `skip-log-bin` becomes `log_bin` OFF."""
     found: dict[str, str] = {}
     for name, value in settings.items():
         negated = _NEGATED.fullmatch(name)
@@ -55,7 +55,7 @@ def respelled(settings: Mapping[str, str]) -> dict[str, str]:
 
 
 def without_effect(settings: Mapping[str, str]) -> re.Pattern[str]:
-    """Matches the whole name of each setting whose feature is off."""
+    """Returns a pattern that matches the whole name of each setting whose feature is off."""
     off = "|".join(
         names
         for switch, value, names in _SWITCHED_OFF
@@ -65,7 +65,7 @@ def without_effect(settings: Mapping[str, str]) -> re.Pattern[str]:
 
 
 def restated(name: str) -> bool:
-    """Whether, in a dump, another name says it better."""
+    """Returns whether a dump has the same fact under a better name."""
     return name in _REDO_PARTS or name in ("innodb_version", "version_comment")
 
 

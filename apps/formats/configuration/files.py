@@ -27,7 +27,7 @@ _COUNTERS = {"uptime", "com_select", "innodb_rows_read", "threads_running", "wsr
 
 
 def read_configuration(path: str, text: str) -> Settings | None:
-    """The server's settings, or None when the text is not a configuration."""
+    """Returns the server's settings, or None when the text is not a configuration."""
     if is_script(path, text):
         return read_script(text)
     if pairs := _VERTICAL.findall(text):
@@ -87,7 +87,7 @@ def _dump(lines: list[str], separator: str, has_units: bool) -> dict[str, str]:
 
 
 def _with_unit(value: str, unit: str) -> str:
-    """pg_settings gives 16384 in units of 8kB."""
+    """Returns the value with its unit from pg_settings: 16384 in units of 8kB becomes `131072kB`."""
     match = re.fullmatch(r"(\d{0,6})([kMGT]?B|ms|s|min)", unit)
     if not match or not re.fullmatch(r"[1-9]\d{0,18}", value):
         return value

@@ -28,7 +28,10 @@ _HEADING = re.compile(r"[\W_]*+(?:[^\W\d]{1,30}+(?: [^\W\d]{1,30}+){0,3}[\W_]*+)
 
 
 def read_parameters(path: str, lines: Sequence[str]) -> Settings | None:
-    """None unless the lines are nearly all pairs, and the file's name or its keys say what they are."""
+    """Returns the parameters, or None for another kind of file.
+
+    Nearly all lines must be pairs, and the file's name or its keys must say that they are parameters.
+    """
     name = name_of(path)
     if _OTHER_FILE.fullmatch(name):
         return None
@@ -63,7 +66,10 @@ def _may_be_result(key: str) -> bool:
 
 
 def _is_result(key: str) -> bool:
-    """Among parameters, `throughput` and `MB/s` are what a disk is rated at, and `latency` is one added."""
+    """Returns whether the key names a benchmark's result.
+
+    Among parameters, `throughput` and `MB/s` are what a disk is rated at, and `latency` is one added.
+    """
     header = describe(key)
     if header.role is Role.LATENCY:
         return _may_be_result(key) and names_statistic(header) and header.statistic != "max"

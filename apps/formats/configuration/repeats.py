@@ -44,7 +44,7 @@ MAX_OPTIONS = 200
 
 
 def differing_settings(configurations: Iterable[Mapping[str, str]]) -> dict[str, str]:
-    """Those that are stated with different values, each with one of them.
+    """Returns the settings that are stated with different values, each with one of the values.
 
     A file that says nothing of a setting contradicts none, unless it is otherwise like those that do.
     """
@@ -62,7 +62,7 @@ def differing_settings(configurations: Iterable[Mapping[str, str]]) -> dict[str,
 
 
 def _left_to_default(configurations: Sequence[Mapping[str, str]]) -> dict[str, str]:
-    """The server's settings that only some state, of scripts or option files that are mostly alike."""
+    """Returns the server settings that only some of the files state, if the files are mostly alike."""
     if max(map(len, configurations)) > MAX_OPTIONS:
         return {}
     every = {name: value for one in configurations for name, value in one.items()}
@@ -76,7 +76,7 @@ def _left_to_default(configurations: Sequence[Mapping[str, str]]) -> dict[str, s
 
 
 def differing_sentence(names: Iterable[str], cells: int, where: str) -> str:
-    """`where` describes the first of the cells."""
+    """Returns the warning that repeats differ in these settings. `where` describes the first of the cells."""
     shown = sorted(set(names))
     if shown[5:]:
         shown[4:] = [f"{len(shown) - 4:,} more settings"]
@@ -86,7 +86,10 @@ def differing_sentence(names: Iterable[str], cells: int, where: str) -> str:
 
 
 def _parts(name: str, value: str) -> Iterator[tuple[str, str]]:
-    """An option file gives only some flags of `optimizer_switch`, and a dump all of them."""
+    """Yields the setting, or each flag of a list such as `optimizer_switch`.
+
+    An option file gives only some of the flags, and a dump all of them.
+    """
     if not is_pair_list(name, value):
         yield name, value
         return
@@ -96,7 +99,7 @@ def _parts(name: str, value: str) -> Iterator[tuple[str, str]]:
 
 
 def identifies(name: str, value: str) -> bool:
-    """Whether it says which server this is, where its files lie or how to reach it."""
+    """Returns whether the setting says which server this is, where its files lie or how to reach it."""
     own = name.rpartition(".")[2]
     if _CLIENT_SECTION.match(name):
         return True
@@ -121,7 +124,7 @@ def _counts(name: str, value: str) -> bool:
 
 
 def _names_files(name: str, value: str) -> bool:
-    """Whether it matters which files the value names, though not where they lie."""
+    """Returns whether it matters which files the value names, though not where they lie."""
     return bool(_FILE_SPECIFICATION.fullmatch(name) or _LIBRARY.fullmatch(value))
 
 

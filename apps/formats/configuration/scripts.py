@@ -69,12 +69,12 @@ class _Start:
 
 
 def is_script(path: str, text: str) -> bool:
-    """Of any language. A saved command line, such as postmaster.opts, counts too."""
+    """Returns whether the file is a script in any language, or a saved command such as postmaster.opts."""
     return text.startswith("#!") or bool(_SCRIPT_NAME.fullmatch(name_of(path)) or _SAVED_COMMAND.match(text))
 
 
 def read_script(text: str) -> Settings | None:
-    """What holds for every start of the server, or None when the script starts none."""
+    """Returns the settings with which the script starts the server, or None if it starts none."""
     is_shell = _SHEBANG.match(text) or not text.startswith("#!")
     if not is_shell or len(text) > MAX_SCRIPT_CHARS or not _MENTION.search(text):
         return None
@@ -106,7 +106,7 @@ def read_script(text: str) -> Settings | None:
 
 
 def agreed(starts: Sequence[Mapping[str, str]]) -> dict[str, str]:
-    """Every setting that one of them gives, unknown unless all give it the same value."""
+    """Returns every setting that any start gives. Its value is UNKNOWN unless all starts agree on it."""
     values: dict[str, list[str]] = {}
     for start in starts:
         for name, value in start.items():
@@ -118,7 +118,7 @@ def agreed(starts: Sequence[Mapping[str, str]]) -> dict[str, str]:
 
 
 def _exported_preload(text: str) -> re.Match[str] | None:
-    """The allocator that the script exports, if it does so once, outside any branch, and before a start."""
+    """Finds the allocator that the script exports once, outside any branch and before a start."""
     before, found, after = text.partition("\nexport LD_PRELOAD=")
     if not found or "LD_PRELOAD=" in before + after or "unset LD_PRELOAD" in after:
         return None
@@ -130,13 +130,13 @@ def _may_start(words: Sequence[str]) -> bool:
 
 
 def _service_options(words: Sequence[str]) -> list[str]:
-    """Those of `systemctl set-environment MYSQLD_OPTS=...`, which MySQL's unit adds to its command line."""
+    """Returns the options in `systemctl set-environment MYSQLD_OPTS=...`, which systemd gives to mysqld."""
     given = (word.partition("=")[2] for word in words if word.startswith("MYSQLD_OPTS="))
     return words_of(next(given, "")) if "set-environment" in words else []
 
 
 def _starts(words: Sequence[str], depth: int = 0) -> Iterator[_Start]:
-    """Looks past what stands before the program, as in `LD_PRELOAD=x numactl -i all $DIR/bin/mysqld`."""
+    """Yields each server start in a command, also behind wrappers: `numactl -i all $DIR/bin/mysqld`."""
     awaits_name = False
     for at, (before, word) in enumerate(pairwise(["", *words])):
         program = name_of(word)

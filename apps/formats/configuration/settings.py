@@ -1,4 +1,4 @@
-"""What one file sets, and what settings are called."""
+"""The settings of one configuration file, and the normal spelling of their names."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ _KNOWN_SETTING = re.compile(
 
 
 class Source(IntEnum):
-    """Of two files side by side, the later one here wins."""
+    """The kind of file that settings come from. Of two files in one folder, the later kind here wins."""
 
     OPTION_FILE = auto()
     ALTER_SYSTEM = auto()  # postgresql.auto.conf
@@ -33,12 +33,12 @@ class Settings(dict[str, str]):
 
 
 def setting_name(text: str) -> str:
-    """MySQL takes `loose-innodb-x` and `innodb_x` for one setting."""
+    """Returns the normal spelling of a name: MySQL takes `loose-innodb-x` for `innodb_x`."""
     return text.lower().replace("-", "_").removeprefix("loose_")
 
 
 def is_known(name: str) -> bool:
-    """Whether it is one of MySQL's or PostgreSQL's best known settings."""
+    """Returns whether it is one of MySQL's or PostgreSQL's best known settings."""
     return bool(_KNOWN_SETTING.fullmatch(name))
 
 

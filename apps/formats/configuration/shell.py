@@ -25,7 +25,7 @@ _ARGUMENT = re.compile(r"\$([1-9@*])|\$\{([1-9@*])\}")
 
 
 def commands_of(script: str) -> Iterator[list[str]]:
-    """The words of each, without quotes, comments, redirections and here-documents."""
+    """Yields the words of each command, without quotes, comments, redirections and here-documents."""
     words: list[str] = []
     delimiters: list[str] = []
     at, is_target = 0, False
@@ -57,7 +57,10 @@ def commands_of(script: str) -> Iterator[list[str]]:
 def with_calls_written_out(
     commands: Iterable[list[str]], is_wanted: Callable[[Sequence[str]], bool]
 ) -> list[list[str]]:
-    """Puts each call's arguments into the wanted commands of a function: `start() { mysqld $1; }`."""
+    """Returns the commands with shell functions inlined, as for `start() { mysqld $1; }`.
+
+    Only the wanted commands of a function get the arguments of each call.
+    """
     rest: list[list[str]] = []
     bodies: dict[str, list[list[str]]] = {}
     name, depth, shifting = None, 0, set()
@@ -102,7 +105,7 @@ def words_of(text: str) -> list[str]:
 
 
 def is_literal(word: str) -> bool:
-    """Whether it holds no variable, command substitution or placeholder of a template."""
+    """Returns whether it holds no variable, command substitution or placeholder of a template."""
     return not re.search(r"[$`]|\{\{", word)
 
 

@@ -1,4 +1,4 @@
-"""The settings that are known to affect performance, and the reasons for a gap that they bear on."""
+"""The settings that are known to affect performance, and the causes of a gap that each can explain."""
 
 import re
 from collections.abc import Sequence
@@ -89,7 +89,7 @@ _BEHIND = {
 
 @lru_cache(maxsize=4096)
 def known_name(name: str) -> str:
-    """Its name in the table, or empty."""
+    """Returns the setting's name in the table of topics, or "" if it is not there."""
     own = _SECTION.sub("", re.sub("[- ]", "_", name.lower()), count=1)
     return next((one for one in (own, f"innodb_{own}", _NICKNAMES.get(own, "")) if one in _TOPIC_OF), "")
 
@@ -103,5 +103,5 @@ def borne_on(name: str, reasons: Sequence[str]) -> list[str]:
 
 
 def rank_of(name: str, reason: str | None = None) -> int:
-    """Low for a telling setting. `reason` is one that it bears on."""
+    """Returns the setting's rank, the most important lowest: overall, or among those relevant to `reason`."""
     return _BEHIND[reason].index(known_name(name)) if reason else _RANKS.get(known_name(name), len(_RANKS))

@@ -1,4 +1,4 @@
-"""When two spellings of a setting mean the same: `1G` and `1073741824`, `ON` and `1`, `5min` and `300s`."""
+"""Compares settings by meaning: `1G` equals `1073741824`, `ON` equals `1`, and `5min` equals `300s`."""
 
 import re
 from fractions import Fraction
@@ -26,7 +26,7 @@ _LEAST_SHORTENED = 2**16  # smaller sizes are often counts
 
 
 def meaning(name: str, value: str) -> object:
-    """Equal for two values of that setting when they mean the same."""
+    """Returns a normalised value, which is equal for all spellings that mean the same."""
     text = value.strip().lower()
     if text in _SWITCHES:
         return _SWITCHES[text]
@@ -41,7 +41,7 @@ def meaning(name: str, value: str) -> object:
 
 
 def shortened(name: str, value: str) -> str:
-    """The same value for a reader: `32G` for `34359738368`, and `90` for `90.000000`."""
+    """Returns the value in a readable form: `32G` for `34359738368`, and `90` for `90.000000`."""
     if _IN_BYTES.fullmatch(name) and re.fullmatch("[0-9]{1,20}", value) and int(value) >= _LEAST_SHORTENED:
         for prefix in "tgmk":
             if int(value) % _BYTES[prefix] == 0:

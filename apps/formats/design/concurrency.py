@@ -17,7 +17,10 @@ _SPACED = re.compile(r"[a-z]+[-_]\d+", re.I)
 
 
 def find_concurrency(files: Sequence[File], known: MutableSet[str]) -> None:
-    """`known` are the places that have held it in a sweep, and gains those of these files."""
+    """Marks the parts of the paths that state the concurrency.
+
+    `known` holds the positions that have stated it in a sweep; those of these files are added.
+    """
     _part_dotted(files, known)
     places: dict[str, list[tuple[File, Part]]] = defaultdict(list)
     for file in files:
@@ -63,7 +66,7 @@ def _mark(file: File, part: Part, place: str) -> None:
 
 
 def _numbers(file: File) -> Iterator[tuple[str, Part]]:
-    """Each whole number with its place: its word, or else where it stands."""
+    """Yields each whole number with a key for its position: the word beside it, or else where it stands."""
     for height, name in enumerate(reversed(file.names)):
         parts = [part for part in name.with_role(Role.VARIANT) if part.form is not Form.OWN]
         numbers = [part for part in parts if part.form is Form.NUMBER]
@@ -89,7 +92,7 @@ def _numbers(file: File) -> Iterator[tuple[str, Part]]:
 
 
 def _part_dotted(files: Sequence[File], known: MutableSet[str]) -> None:
-    """In a sweep, `oltp_64.2.txt` holds two numbers and no version."""
+    """Splits the `64.2` of `oltp_64.2.txt` in two where a sweep shows that it is no version."""
     found = [
         (file, name.parts)
         for file in files

@@ -1,4 +1,4 @@
-"""What was worked out, as roles that a user can edit and as the pattern that does the same."""
+"""Describes an inferred design as roles that a user can edit, and as the equivalent pattern."""
 
 import re
 from collections import defaultdict
@@ -81,7 +81,7 @@ def describe(inferred: Inferred) -> Design | None:
 
 
 def _names(file: File) -> list[tuple[int, Name]]:
-    """With their heights, from the first that says anything."""
+    """Returns the path's names with their heights above the file, without leading constant folders."""
     names = list(enumerate(reversed(file.names)))[::-1]
     while names[1:] and len(names[0][1].with_role(Role.CONSTANT)) == len(names[0][1].parts):
         del names[0]
@@ -89,7 +89,7 @@ def _names(file: File) -> list[tuple[int, Name]]:
 
 
 def _stretches(name: Name, height: int) -> Iterator[tuple[str, list[Part]]]:
-    """Neighbouring parts of one role, each with its key if a user may edit it."""
+    """Yields each group of neighbouring parts of one role, with its key if a user may edit it."""
     counts: dict[Role, int] = defaultdict(int)
     merged = (Role.VARIANT, Role.WORKLOAD, Role.CONSTANT, Role.SURPLUS)
     parts = [part for part in name.parts if part.form is not Form.OWN]

@@ -19,7 +19,7 @@ SLUG_CHARS = 100
 
 @dataclass(frozen=True)
 class Stated:
-    """A file's runs, or those rows of a table that name one variant."""
+    """What the runs of one file state, or those rows of a table that name one variant."""
 
     path: str
     levels: frozenset[int]  # of concurrency
@@ -51,7 +51,7 @@ class File:
 
     @property
     def full_name(self) -> str:
-        """The variant with nothing dropped. Runs are of one variant exactly if they share this."""
+        """Returns the variant with nothing dropped. Runs are of one variant exactly if they share this."""
         return self.text(*NAMING)
 
 
@@ -85,7 +85,10 @@ def stated_by(runs: Sequence[ParsedRun]) -> dict[Stated, list[ParsedRun]]:
 
 
 def files_of(stated: Sequence[Stated], experiment: str | None, kept: Iterable[str] = ()) -> list[File]:
-    """The wrappers that are `kept` are folders like any other."""
+    """Splits each path into its names, without the folders that only wrap the upload.
+
+    The wrappers in `kept` stay, as folders like any other.
+    """
     folders = [split_path(one.path)[0] for one in stated]
     inner = [folder_names(folder, in_full=False) for folder in folders]
     titled, kept = _titled_depth(inner, experiment), set(kept)
@@ -103,13 +106,16 @@ def files_of(stated: Sequence[Stated], experiment: str | None, kept: Iterable[st
 
 
 def _is_wrapping(name: str, is_inside: int) -> bool:
-    """`benchmark_logs` is, as `results` is. In `results/logs/`, the second may be a variant."""
+    """Returns whether a folder only wraps the upload, as `benchmark_logs` does.
+
+    In `results/logs/`, the second folder may be a variant.
+    """
     found = re.split(r"[-_. ]+", name.lower())
     return set(found) <= words.GENERIC and bool(is_inside or found[1:])
 
 
 def _titled_depth(folders: Sequence[list[str]], experiment: str | None) -> int:
-    """How many folders lead down to the one that holds everything and is named as the experiment is."""
+    """Returns the depth of the shared folder that has the experiment's name, or 0 if there is none."""
     for depth, names in enumerate(zip(*folders, strict=False), 1):
         if len(set(names)) > 1:
             break
@@ -135,7 +141,7 @@ def _last_names(one: Stated) -> Iterator[Name]:
 
 
 def bare_name(name: str) -> str:
-    """Without what dates or numbers it. Empty if the rest says nothing."""
+    """Returns the name without dates and repeat or job numbers, or "" if only generic words are left."""
     parts = split(ARCHIVE_SUFFIX.sub("", COPY_MARK.sub("", name))).with_role(Role.VARIANT)
     return "" if all(part.text.lower() in words.GENERIC for part in parts) else joined([parts])
 
@@ -145,13 +151,13 @@ def bare_folder(folder: str) -> str:
 
 
 def slug_of(name: str) -> str:
-    """An experiment's, for a folder or archive of that name."""
+    """Returns the experiment slug for a folder or archive of that name."""
     letters = unicodedata.normalize("NFKD", bare_name(name).replace("ß", "ss"))
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return re.sub(r"[^A-Za-z0-9._-]+", "-", plain).strip("-._")[:SLUG_CHARS]
 
 
 def proposed_experiment(folder: str) -> str:
-    """For a dropped folder or archive of that name. Empty for one such as `results`, `main` or `ssd`."""
+    """Returns the slug to propose for a dropped folder or archive; "" for `results`, `main` or `ssd`."""
     slug = slug_of(without_compression_suffix(name_of(folder)))
     return "" if re.sub(r"[-_.\d]+$", "", slug.lower()) in words.SIDES | words.GENERIC | {""} else slug

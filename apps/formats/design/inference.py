@@ -26,7 +26,7 @@ class Inferred:
     memory: Memory  # with what these files have added
 
     def fields(self, file: File) -> dict[str, str]:
-        """What a pattern's placeholders would match."""
+        """Returns the file's fields, as a pattern's placeholders would match them."""
         fields = {part.label: part.value for part in file.parts if part.label}
         for name, role in (("repeat", Role.REPEAT), ("batch", Role.BATCH)):
             fields[name] = "/".join(part.value for part in file.parts if part.role is role)
@@ -36,7 +36,10 @@ class Inferred:
 
 
 def infer(stated: Sequence[Stated], memory: Memory, experiment: str | None, has_variant: bool) -> Inferred:
-    """With `has_variant` the user names that, and the paths give only the rest."""
+    """Works out the role of each part of the paths, and the variants' names.
+
+    With `has_variant` the user names the variant, and the paths give only the rest.
+    """
     inferred = _infer(files_of(stated, experiment), memory.copy(), has_variant)
     wrappers = defaultdict(set)
     for file in inferred.files:
@@ -90,13 +93,16 @@ def _infer(files: list[File], memory: Memory, has_variant: bool) -> Inferred:
 
 
 def _has_workload(file: File, layout: Layout, rule: WorkloadRule) -> bool:
-    """Whether it is of a study that nothing but its workloads mark out."""
+    """Returns whether the file fits a remembered study that only its workloads identify."""
     is_as_deep = len(file.names) in (len(layout.trims), len(layout.trims) + len(layout.root))
     return is_as_deep and not layout.labels and names_workload(file, rule)
 
 
 def _root_depth(file: File, layout: Layout, roots: set[tuple[str, ...]], shared: int) -> int:
-    """Once an experiment has had a folder, another one is part of the variant."""
+    """Returns how many leading folders stay out of the variant.
+
+    Once an experiment has had a root folder, any other one is part of the variant.
+    """
     room = len(file.names) - len(layout.trims)
     if roots:
         leading = tuple(leading_names(file))
@@ -105,7 +111,7 @@ def _root_depth(file: File, layout: Layout, roots: set[tuple[str, ...]], shared:
 
 
 def _variants(root_depths: dict[File, int], memory: Memory) -> dict[str, str]:
-    """The shortest names that tell the variants from each other, and from those that are stored."""
+    """Returns the shortest names that tell the variants from each other and from the stored ones."""
     files = {_key(file): file for file in reversed(root_depths)}
     # The longest full name behind each name that is in use.
     owners = {name: key for key, name in sorted(memory.names.items(), key=lambda pair: len(pair[0]))}
@@ -139,6 +145,6 @@ def _variants(root_depths: dict[File, int], memory: Memory) -> dict[str, str]:
 
 
 def _lacking(key: str, other: str) -> str:
-    """The words of another full name that this one does not have."""
+    """Returns the words of another full name that this one does not have."""
     own, theirs = (re.split(r"[-_., /]+", one) for one in (key, other))
     return " ".join(word for word in theirs if word not in own and word.lower() not in words.GENERIC)

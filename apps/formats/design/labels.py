@@ -24,7 +24,10 @@ class Found(NamedTuple):
 
 
 def find_labels(files: Sequence[File], known: MutableMapping[str, str]) -> None:
-    """`known` has each place's label, empty where it holds none, and gains the places of these files."""
+    """Marks the parts of the paths that are labels.
+
+    `known` maps each position to its label, or to "" if it holds none; these files' positions are added.
+    """
     places: dict[str, list[Found]] = defaultdict(list)
     for file in files:
         for place, one in _candidates(file):
@@ -41,7 +44,7 @@ def find_labels(files: Sequence[File], known: MutableMapping[str, str]) -> None:
 
 
 def _candidates(file: File) -> Iterator[tuple[str, Found]]:
-    """Each with its place: its word, or else where it stands."""
+    """Yields each possible label with a key for its position: its word, or else where it stands."""
     seen: dict[str, int] = defaultdict(int)
     has_concurrency = any(part.role is Role.CONCURRENCY for part in file.parts)
     for height, name in enumerate(reversed(file.names)):
@@ -92,7 +95,10 @@ def _free_name(found: Sequence[Found], taken: Iterable[str]) -> str:
 
 
 def label_under_test(files: Sequence[File]) -> str | None:
-    """The label that names the variants, if nothing else does. Of several, the one with the fewest values."""
+    """Returns the label that names the variants, if nothing else does.
+
+    Of several, it is the one with the fewest values.
+    """
     counts: dict[tuple[str, ...], int] = defaultdict(int)
     values: dict[str, set[str]] = defaultdict(set)
     for file in files:

@@ -10,7 +10,7 @@ from apps.formats.design.memory import Memory
 def learnt_from(
     stated: Sequence[Stated], matched: Mapping[str, Mapping[str, str]], memory: Memory, experiment: str | None
 ) -> Memory | None:
-    """The memory with which these files get the fields that were `matched` in their paths, if there is one.
+    """Returns a memory with which inference gives these files the `matched` fields, or None if none does.
 
     That suits later files better than the pattern does, which knows no `run2` unless it has one.
     """

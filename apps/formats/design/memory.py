@@ -41,7 +41,7 @@ class Memory:
         )
 
     def dump(self) -> dict[str, Any]:
-        """As JSON values."""
+        """Returns the memory as JSON values."""
         return {
             "patterns": self.patterns[-MAX_KEPT:],
             "layouts": [[asdict(layout), asdict(rule)] for layout, rule in self.layouts[-MAX_KEPT:]],
@@ -56,19 +56,22 @@ class Memory:
         return self.load(self.dump(), self.variants)
 
     def remember(self, pattern: str, folders: Iterable[str]) -> None:
-        """`folders` are those above what the pattern matched."""
+        """Stores a pattern as the latest. `folders` are those above what the pattern matched."""
         known = {*dict(self.patterns).get(pattern, ()), *map(bare_folder, folders)}
         self.patterns = [*(one for one in self.patterns if one[0] != pattern), (pattern, sorted(known))]
 
     def pattern_for(self, path: str) -> str | None:
-        """The latest that fits. None for another folder, which it would pool with the stored one."""
+        """Returns the latest pattern that matches the path, or None.
+
+        A match under a new folder does not count, since that would pool its runs with the stored ones.
+        """
         for pattern, folders in reversed(self.patterns):
             if (found := match_path(pattern, path)) and bare_folder(found[1]) in ("", *folders):
                 return pattern
         return None
 
     def merged(self, other: Self) -> Self | None:
-        """With what an upload that ran meanwhile has added. None if the two named runs differently."""
+        """Returns this memory merged with that of a concurrent upload, or None if their names conflict."""
         if any(other.labels.get(place, label) != label for place, label in self.labels.items()):
             return None
         if any(other.names.get(full, name) != name for full, name in self.names.items()):

@@ -79,7 +79,7 @@ class Part:
 
 @dataclass(eq=False)
 class Name:
-    """A folder's or the file's."""
+    """The name of one folder or of the file, split into parts."""
 
     parts: list[Part] = field(default_factory=list)
     ending: str = ""
@@ -117,7 +117,7 @@ def _part(found: re.Match[str]) -> Part:
 
 
 def _find_counter(part: Part) -> None:
-    """`run2` numbers a repeat and `job4711` a batch. `iter1000` and `build2` may well be under test."""
+    """Marks `run2` as a repeat and `job4711` as a batch. `iter1000` and `build2` may be under test."""
     if not part.value.isdigit():
         return
     if part.word in words.REPEAT and (part.number or 0) <= MAX_REPEAT and len(part.value) < 5:
@@ -127,12 +127,12 @@ def _find_counter(part: Part) -> None:
 
 
 def _is_job_number(text: str, digits: int) -> bool:
-    """Nobody chooses a setting that is long and neither round nor a multiple of 1024."""
+    """Returns whether a number is too long and irregular for a setting that somebody chose."""
     return text.isdigit() and digits <= len(text) < 20 and bool(int(text) % 100 and int(text) % 128)
 
 
 def joined(names: list[list[Part]]) -> str:
-    """Some parts of each name as one text: `galera-64threads-ssd` without its middle is `galera-ssd`."""
+    """Joins the given parts of each name: `galera-64threads-ssd` without its middle is `galera-ssd`."""
     return "/".join(
         parts[0].text + "".join(part.gap + part.text for part in parts[1:]) for parts in names if parts
     )

@@ -9,7 +9,7 @@ from apps.formats.series.operations import LOAD
 
 
 def mark_phases(files: Sequence[File]) -> None:
-    """The runs state their phase, so `load` and `run` name no variant."""
+    """Keeps `load` and `run` out of the variant where the runs state that phase themselves."""
     phased = [file for file in files if file.stated.phase]
     counters: list[Part] = []
     for file in phased:

@@ -13,7 +13,10 @@ HISTORY = 4
 
 
 def unmark_odd_numbers(files: Sequence[File]) -> None:
-    """A long number is a job or a Unix time only if all files have one. Else it is a size, or a commit."""
+    """Gives long numbers back to the variant, as sizes or commits, unless nearly all files have one.
+
+    Only then are they job numbers or Unix times.
+    """
     bare = [
         [part for part in file.parts if part.role is Role.BATCH and part.text.isdigit() and not _is_day(part)]
         for file in files
@@ -29,7 +32,10 @@ def _is_day(part: Part) -> bool:
 
 
 def find_times(files: Sequence[File]) -> None:
-    """A batch holds several variants, or is a step of a history. Otherwise each becomes a mere label."""
+    """Turns dates and job numbers into labels, unless they are batches.
+
+    A batch holds several variants, or is a step of a history.
+    """
     stamps = {file: [part for part in file.parts if part.role is Role.BATCH] for file in files}
     variants: dict[str, set[str]] = defaultdict(set)
     cells: dict[Hashable, set[str]] = defaultdict(set)

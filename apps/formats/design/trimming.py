@@ -18,7 +18,7 @@ Words = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Trim:
-    """Of one folder's or file's name."""
+    """The words to drop from the start and the end of one folder's or file's name."""
 
     before: Words = ()
     after: Words = ()
@@ -41,7 +41,7 @@ class Layout:
 
 
 def common_ends(rows: Sequence[Sequence[str]]) -> tuple[Words, Words]:
-    """The words with which all rows begin, and those with which the rest of them end."""
+    """Returns the words with which all rows begin, and those with which the rest of them end."""
     before = _common_start(rows)
     return before, _common_start([row[len(before) :][::-1] for row in rows])[::-1]
 
@@ -52,12 +52,12 @@ def _common_start(rows: Sequence[Sequence[str]]) -> Words:
 
 
 def leading_names(file: File) -> list[str]:
-    """What is left of the name of each folder."""
+    """Returns each folder's name, with only the parts that may name the variant."""
     return [file.text(*NAMING, start=at, end=at + 1) for at in range(len(file.names) - 1)]
 
 
 def root_of(files: Sequence[File]) -> Words:
-    """The leading folders that all share, unless they may be what names the only variant."""
+    """Returns the leading folders that all files share, unless they may name the only variant."""
     shared = common_ends([leading_names(file) for file in files])[0]
     if len({file.full_name for file in files}) > 1:
         return shared
@@ -130,7 +130,10 @@ def _word_count(names: Sequence[Name]) -> int:
 
 
 def _is_generic_top(files: Sequence[File]) -> bool:
-    """Under `results/`, the next folder is part of the name: `ssd/galera`."""
+    """Returns whether all files lie in a folder such as `results/`.
+
+    The next folder is then part of the variant: `ssd/galera`.
+    """
     return all(file.wrapper.rpartition("/")[2].lower() in words.GENERIC for file in files)
 
 
@@ -174,7 +177,7 @@ def _with_trim(layout: Layout, height: int, new: Trim) -> Layout:
 
 
 def _with_every_name(files: Sequence[File], layout: Layout, rows: Sequence[Sequence[Words]]) -> Layout:
-    """Of `mysql` and `mysql-tuned`, the first would have no name without the word that both have."""
+    """Returns a layout that leaves no variant nameless: of `mysql` and `mysql-tuned`, both keep `mysql`."""
     varying_first = sorted(range(len(rows)), key=lambda height: len(set(rows[height])) == 1)
     for height in varying_first:
         ends = layout.trims[height]
@@ -187,7 +190,10 @@ def _with_every_name(files: Sequence[File], layout: Layout, rows: Sequence[Seque
 
 
 def _with_versions_cut(files: Sequence[File], layout: Layout, rows: Sequence[Sequence[Words]]) -> Layout:
-    """`mariadb/10.11.16-MariaDB-ubu2204` becomes `mariadb/10.11.16`, if no other variant does."""
+    """Returns a layout that ends long names at their version, if they stay distinct.
+
+    So `mariadb/10.11.16-MariaDB-ubu2204` becomes `mariadb/10.11.16`.
+    """
     for height, ends in enumerate(layout.trims):
         firsts = [row[len(ends.before) :][:1] for row in rows[height]]
         if all(first and _is_version(*first) for first in firsts):

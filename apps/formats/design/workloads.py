@@ -14,7 +14,7 @@ from apps.formats.design.trimming import Words, common_ends
 
 @dataclass(frozen=True)
 class WorkloadRule:
-    """Either scripts that are known by name, or a stretch of one name in every path."""
+    """Where the paths name the workload: by a known script, or by some words of one name in every path."""
 
     scripts: bool = True  # such as `oltp_read_only`
     short_scripts: bool = False  # such as `rw` or `insert`
@@ -54,7 +54,10 @@ def names_workload(file: File, rule: WorkloadRule) -> bool:
 
 
 def mark_workload(file: File, rule: WorkloadRule, scripts: MutableMapping[str, str]) -> None:
-    """`scripts` has the word in the paths for each workload that runs have stated."""
+    """Marks the parts of the path that name the workload.
+
+    `scripts` has the word in the paths for each workload that runs have stated.
+    """
     parts: list[Part] = []
     if rule.height is not None and rule.height < len(file.names):
         parts = _words_at(file, rule.height)
@@ -72,7 +75,7 @@ def mark_workload(file: File, rule: WorkloadRule, scripts: MutableMapping[str, s
 
 
 def _script(file: File, short: bool) -> Part | None:
-    """The most exact one, or else the nearest to the file."""
+    """Returns the part that names a script: the most exact one, or else the nearest to the file."""
     parts = [part for name in reversed(file.names) for part in name.with_role(Role.VARIANT)]
     known = sorted((part for part in parts if part.form is Form.SCRIPT), key=lambda part: -len(part.text))
     likely = [
@@ -82,7 +85,7 @@ def _script(file: File, short: bool) -> Part | None:
 
 
 def _is_all(file: File, script: Part) -> bool:
-    """Whether nothing else could name the variant."""
+    """Returns whether the script is all that could name the variant."""
     return not file.title and set(map(str.lower, _rest(file, [script]))) <= words.GENERIC
 
 
@@ -105,7 +108,7 @@ def _known_end(parts: list[Part], names: Words) -> list[Part]:
 
 
 def _shared_ends(operations: Mapping[Words, set[str]], step: int) -> dict[Words, Words]:
-    """Each name's workload, if every name is a variant and then a workload that another variant has too.
+    """Returns each name's workload, if every name is a variant and then a workload that variants share.
 
     With a `step` of -1 the workload comes first.
     """
@@ -125,7 +128,7 @@ def _shared_ends(operations: Mapping[Words, set[str]], step: int) -> dict[Words,
 
 
 def _named_workloads(files: Sequence[File], height: int) -> WorkloadRule | None:
-    """A rule if what varies in that name reads like workloads, or follows the scripts that the runs state."""
+    """Returns a rule if what varies in one name reads like workloads, or follows the runs' own scripts."""
     whole = [_words_at(file, height) for file in files]
     before, after = common_ends([[part.text for part in parts] for parts in whole])
     middles = [parts[len(before) : len(parts) - len(after)] for parts in whole]
@@ -159,7 +162,7 @@ def _rest(file: File, without: Sequence[Part]) -> tuple[str, ...]:
 
 
 def _are_apart(files: Sequence[File], scripts: Sequence[Part | None], height: int) -> bool:
-    """Whether the words beside the scripts go with several of them, as variants do."""
+    """Returns whether the words beside the scripts go with several of them, as variants do."""
     pairs = [
         (tuple(part.text for part in _words_at(file, height) if part is not script), script.text)
         for file, script in zip(files, scripts, strict=True)
@@ -169,7 +172,7 @@ def _are_apart(files: Sequence[File], scripts: Sequence[Part | None], height: in
 
 
 def _is_crossed(pairs: Iterable[tuple[Hashable, Hashable]]) -> bool:
-    """Whether most first values occur with several second ones."""
+    """Returns whether most first values occur with several second ones."""
     partners = defaultdict(set)
     for first, second in pairs:
         partners[first].add(second)

@@ -1,3 +1,5 @@
+"""The kinds of reader, by how much of a file's text each may see."""
+
 from enum import Enum, auto
 
 

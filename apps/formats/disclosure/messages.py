@@ -1,4 +1,4 @@
-"""What is understood of a tool's error, and what a warning says without the text that it quotes."""
+"""Removes the text of files from errors and warnings, and keeps the phrases that are known to be harmless."""
 
 import re
 
@@ -37,7 +37,7 @@ _QUOTATION = re.compile(r"“.*”|“.*|(?P<lead>\b\d+ [^:“]*): .*", re.S)
 
 
 def understood_error(error: str) -> str:
-    """The phrases that are known, with a mark for each stretch between them."""
+    """Returns the error's known phrases, with "…" for the text between them."""
     return "\n".join(dict.fromkeys(map(_understood_line, error.split("\n"))))
 
 

@@ -1,4 +1,4 @@
-"""The results in a log, without whatever else stands on their lines or between them."""
+"""Extracts the results from a log, without whatever else stands on their lines or between them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ _RESULT = pattern(rf"^{_TIME}(?:{_ANY_ROW})$|(?<![\w.-]){_TIME}(?:{_ANY_RESULT})
 
 
 def result_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """A piece for each chunk of a kept file. Only a chunk and one line are held at a time."""
+    """Yields the result lines of each chunk of a stored file, holding one chunk at a time."""
     rest = b""
     for chunk in chunks:
         block, _, rest = (rest + chunk).rpartition(b"\n")
@@ -38,7 +38,10 @@ def _results_in(block: bytes) -> bytes:
 
 @lru_cache(maxsize=_SHAPES_REMEMBERED)
 def _result_in(shape: bytes) -> slice | None:
-    """The tools' patterns have single spaces, so the match is carried back to the line as it is spaced."""
+    """Returns where the result stands in a line, or None.
+
+    The tools' patterns have single spaces, so the match is mapped back to the line's own spacing.
+    """
     text = b" ".join(shape.split())
     match = _RESULT.search(text.decode("latin-1"))
     if match is None:

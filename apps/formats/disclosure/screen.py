@@ -23,7 +23,7 @@ _NAMESPACE = re.compile(
 
 
 class Screen:
-    """With `lettered`, a name's hidden values are `hidden A`, `hidden B` and so on, as they come.
+    """Hides what an audience may not see of the text that came from files.
 
     So runs that differ in a hidden value are still told apart, and nothing of the value shows.
     """
@@ -37,7 +37,10 @@ class Screen:
         self._answers: dict[tuple[Any, ...], Any] = {}
 
     def run_fields(self, run: Mapping[str, Any]) -> dict[str, Any]:
-        """What replaces those of a stored run's fields that hold a file's text. Absent ones stay absent."""
+        """Returns screened values for those fields of a stored run that hold a file's text.
+
+        Absent fields stay absent.
+        """
         if self.shows_all:
             return {}
         tool, command_line = run["tool"], run["command_line"]
@@ -62,7 +65,7 @@ class Screen:
         return {name: screen(run[name]) for name, screen in screens.items() if run.get(name)}
 
     def command(self, command_line: str) -> str:
-        """What was understood of it is among the run's options."""
+        """Returns the command line for an uploader, and `hidden` for others, who have the run's options."""
         return command_line if self.shows_all else HIDDEN
 
     def settings(self, values: Mapping[str, str]) -> dict[str, str]:
@@ -94,7 +97,10 @@ class Screen:
     def labels(
         self, labels: Mapping[str, str], from_table: bool = False, hosts: tuple[str, ...] = ()
     ) -> dict[str, str]:
-        """An uploader typed them for readers, unless they are the cells of a table."""
+        """Returns the labels with secret values hidden.
+
+        Most are shown, since an uploader typed them for readers; a table's cells are checked more strictly.
+        """
         return {
             name: self._once(self._label, name, value, from_table, hosts) for name, value in labels.items()
         }
@@ -185,6 +191,6 @@ class Screen:
 
 
 def _letters(number: int) -> str:
-    """A to Z, then AA. A verdict would take a label that ends in digits for the number of a repeat."""
+    """Returns A to Z, then AA. A verdict would take a label that ends in digits for a repeat's number."""
     higher, last = divmod(number, len(ascii_uppercase))
     return (_letters(higher - 1) if higher else "") + ascii_uppercase[last]

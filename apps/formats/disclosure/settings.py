@@ -96,12 +96,12 @@ def is_secret_name(name: str) -> bool:
 
 
 def is_number_or_switch(value: str) -> bool:
-    """A size or a time is a number too."""
+    """Returns whether the value is a number, a size, a time or a word such as `on`."""
     return value.lower() in _SWITCHES or bool(_NUMBER.fullmatch(value))
 
 
 def is_harmless_name(name: str, value: str) -> bool:
-    """Whether it looks like the name of a setting, and not like a stray word that was read as one."""
+    """Returns whether it looks like the name of a setting, and not like a stray word that was read as one."""
     if name.isalnum() and value.lower() == "on":
         return name.lower() in _ONE_WORD_SWITCHES
     return bool(_NAME.fullmatch(name))
@@ -123,22 +123,22 @@ def is_harmless_value(name: str, value: str) -> bool:
 
 
 def is_pair_list(name: str, value: str) -> bool:
-    """Such as `optimizer_switch` and `wsrep_provider_options`, whose parts are settings themselves."""
+    """Returns whether the value is a list of settings, as that of `optimizer_switch` is."""
     return "=" in value and bool(_PAIR_LIST.search(_key(name))) and not is_secret_name(name)
 
 
 def is_plain_name(text: str) -> bool:
-    """Such as a workload's or a script's: with nothing of a command, an assignment or a URL in it."""
+    """Returns whether the text is a mere name, with nothing of a command, an assignment or a URL in it."""
     return bool(_PLAIN_NAME.fullmatch(text)) and not re.search(r"://|(?:^| )-+[a-z]", text, re.I)
 
 
 def is_harmless_cell(column: str, value: str) -> bool:
-    """Whether a table's cell names what was tested, unlike a remark or a command beside the results."""
+    """Returns whether a table's cell names what was tested, unlike a remark or a command beside the results."""
     return is_number_or_switch(value) or (is_plain_name(value) and not _NOTE_COLUMN.search(_key(column)))
 
 
 def is_identifying(name: str, value: str) -> bool:
-    """Whether a label gives an address or a person."""
+    """Returns whether a label gives an address or a person."""
     if is_number_or_switch(value) or is_harmless_value(name, value):
         return False
     return bool(_IDENTIFYING_NAME.search(_key(name))) or any(

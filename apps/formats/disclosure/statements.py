@@ -1,4 +1,4 @@
-"""A benchmark script's statement with only its keywords and the names of its tables."""
+"""Reduces a benchmark's SQL statement to its keywords and table names."""
 
 import re
 
@@ -25,7 +25,7 @@ _TOKEN = re.compile(
 
 
 def statement_outline(sql: str) -> str:
-    """A literal becomes `?`, and any other word that is not known becomes a mark."""
+    """Returns the statement with `?` for each literal and "…" for each unknown word."""
     parts, before = [], ""
     for token in _TOKEN.finditer(sql):
         word = (token["word"] or "").lower()

@@ -34,7 +34,7 @@ class Allowance:
         self._before_source = (self._files, self._inflated_bytes, self._kept_bytes)
 
     def refund_source(self) -> None:
-        """A refused file leaves its room to the files after it."""
+        """Takes a refused file off the counts, which leaves its room to the files after it."""
         self._files, self._inflated_bytes, self._kept_bytes = self._before_source
 
     def check_nesting(self, depth: int) -> None:
@@ -42,7 +42,7 @@ class Allowance:
             raise OverLimit(f"is nested deeper than the limit of {self._limits.nesting} archives")
 
     def check_declared(self, size_bytes: int, entries: int) -> None:
-        """Refuse on an archive's own word, before any work."""
+        """Raises OverLimit if the sizes that an archive declares are too large, before any is unpacked."""
         self._check_size(self._kept_bytes + size_bytes, self._kept_ceiling)
         if entries > self._limits.files * _ENTRIES_PER_FILE:
             raise self._too_many_files()

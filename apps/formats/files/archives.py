@@ -1,4 +1,4 @@
-"""The regular files inside zip and tar archives, as streams. Nothing here writes to disk."""
+"""Reads the regular files inside zip and tar archives as streams. Nothing here writes to disk."""
 
 import stat
 import struct
@@ -71,7 +71,7 @@ def _tar_chunks(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> Iterator[by
 
 
 def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
-    """Raises one of ZIP_ERRORS if the zip has no directory."""
+    """Opens a zip. Raises one of ZIP_ERRORS if it has no directory."""
     archive = zipfile.ZipFile(file)
     # In a zip that is cut short, zipfile may find the directory of a zip or workbook inside it.
     if min((entry.header_offset for entry in archive.infolist()), default=0):
@@ -88,7 +88,7 @@ def zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
 
 
 def _unflagged_name(name: str) -> str:
-    """macOS and Linux write UTF-8 names without saying so."""
+    """Decodes a member's name as UTF-8 if possible: macOS and Linux write that without saying so."""
     try:
         return name.encode("cp437").decode()
     except UnicodeError:

@@ -39,7 +39,7 @@ codecs.register_error("windows-1252", _as_windows_1252)
 
 
 def _wide_encoding(head: bytes) -> str | None:
-    """The kind of UTF-16 or UTF-32 that the text is in, if any."""
+    """Returns the kind of UTF-16 or UTF-32 that the text is in, if any."""
     sample = _NOISE.sub(b"x", head.replace(b"\0" * 8, b""))  # a rotated log has runs of NULs
     if b"\0" not in sample:  # in both, every digit has one
         return None
@@ -69,7 +69,10 @@ def _tidy(lines: bytes) -> bytes:
 
 
 def text_blocks(head: bytes, chunks: Iterable[bytes], line_bytes: int) -> Iterator[bytes]:
-    """`head` is a look at the first bytes; `chunks` is the whole file."""
+    """Yields the file as blocks of whole UTF-8 lines.
+
+    Raises Unreadable if it is not text. `head` is its first bytes; `chunks` is the whole file.
+    """
     for magic, cause in _BINARY_KINDS:
         if head.startswith(magic):
             raise NotAResult(cause, Kind.BINARY)

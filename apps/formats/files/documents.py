@@ -1,4 +1,4 @@
-"""Files on their way from an upload to a parser."""
+"""The files of an upload on their way to a parser, and the errors that reading them can raise."""
 
 import logging
 from contextlib import AbstractContextManager
@@ -45,7 +45,7 @@ class FileProblem:
 
 
 class Kind(Enum):
-    """What a file is that is no result."""
+    """The kinds of file that hold no results."""
 
     SHELL_SCRIPT = "shell-script"
     SCRIPT = "script"
@@ -67,7 +67,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True, kw_only=True)
 class NonResult(FileProblem):
-    """Why a file is no result. Beside runs, that is no fault."""
+    """A report that a file holds no results. It is no error if the upload has runs."""
 
     kind: Kind
     example: str | None = None  # a value of `field`, or the name of a tool that is not read
@@ -75,7 +75,7 @@ class NonResult(FileProblem):
 
 @dataclass(frozen=True)
 class Skipped:
-    """The files of one kind that are no results, which is no fault."""
+    """The files of one kind that were skipped because they hold no results."""
 
     kind: str  # the value of a Kind
     detail: str  # one line for them all: "48 shell scripts skipped."
@@ -109,6 +109,6 @@ class NotAResult(Unreadable):
 
 
 def own_fault(error: Exception, path: str) -> Unreadable:
-    """Logs a reader's failure on one odd file, which must not lose a whole folder."""
+    """Logs a bug in a reader and returns it as one file's error, so that the other files are still read."""
     logging.getLogger(__name__).error("Reading %s failed", path, exc_info=error)
     return Unreadable(f"could not be read because of a fault in BenchHub ({type(error).__name__})")

@@ -1,4 +1,4 @@
-"""The names that files are known by. They are shown and matched, never opened."""
+"""Cleans and splits the paths of uploaded files. These are shown and matched, never opened."""
 
 import re
 import unicodedata
@@ -19,7 +19,10 @@ _LITTER_FILES = {".ds_store", "thumbs.db", "desktop.ini", ".directory", ".gitkee
 
 
 def clean_path(path: str) -> str:
-    """A relative path with forward slashes and no password. macOS spells accents apart; NFC joins them."""
+    """Returns a relative path with forward slashes and no password.
+
+    Accents are joined (NFC), since macOS spells them apart.
+    """
     text = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", path)).replace("\\", "/")
     parts = [part.strip() for part in mask(text).split("/")]
     parts = [part for part in parts if part not in ("", ".", "..") and not re.fullmatch("[A-Za-z]:", part)]
@@ -48,7 +51,7 @@ def name_of(path: str) -> str:
 
 
 def stem_of(path: str) -> str:
-    """The name without the endings of text files. `mysql-8.0` keeps its `.0`."""
+    """Returns the name without the endings of text files. `mysql-8.0` keeps its `.0`."""
     return _TEXT_SUFFIXES.sub("", name_of(path))
 
 

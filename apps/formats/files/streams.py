@@ -36,7 +36,7 @@ class Truncated(Unreadable):
 
 
 class Corrupt(Unreadable):
-    """The data fails its own check, so none of it can be trusted."""
+    """The data fails its checksum or is malformed, so none of it can be trusted."""
 
     def __init__(self) -> None:
         super().__init__("is damaged and cannot be unpacked")

@@ -52,7 +52,7 @@ def unpack(
 
 
 def _decompressed(stream: Stream, allowance: Allowance) -> tuple[Stream, int]:
-    """With the number of layers that were taken off."""
+    """Returns the decompressed stream, and the number of layers of compression that it had."""
     layers = 0
     while compression := compression_of(stream.peek(16)):
         layers += 1
@@ -68,7 +68,7 @@ def _is_wanted(member: archives.Member) -> bool:
 
 
 def _files_in_tar(file: IO[bytes], skipped: int, limits: Limits) -> int:
-    """How many follow the first `skipped` entries. Damage is left for the real pass to report."""
+    """Counts the files after the first `skipped` entries. Damage is left for the real pass to report."""
     allowance, count = Allowance(limits), 0
     position = file.tell()
     allowance.begin_source(file.seek(0, os.SEEK_END))
@@ -95,7 +95,7 @@ class _Unpacker:
         self._paths = DistinctPaths()
 
     def add_source(self, path: str, source: Source) -> bool:
-        """Returns whether it is within the limits."""
+        """Unpacks one uploaded file, and returns whether it is within the limits."""
         documents, problems = len(self.documents), len(self.problems)
         try:
             with source.open() as file:

@@ -27,7 +27,7 @@ def is_other_office_file(archive: zipfile.ZipFile) -> bool:
 
 
 def sheets_as_csv(file: IO[bytes], xml_bytes: int, limits: Limits) -> list[tuple[str, bytes]]:
-    """The name and the CSV of each visible sheet that holds anything."""
+    """Returns the name and the CSV of each visible sheet that holds anything."""
     import openpyxl
 
     if xml_bytes > limits.table_bytes * _XML_BYTES_PER_CSV_BYTE:

@@ -1,4 +1,4 @@
-"""Keeps a run's names and labels within the limits, and says so when one had to give."""
+"""Shortens a run's names and labels to the limits, with a warning for each."""
 
 import hashlib
 from dataclasses import replace

@@ -38,7 +38,7 @@ class Coverage:
     hole_count: int = 0
 
     def as_json(self) -> dict[str, Any]:
-        """A cell has a `setup` only where labels are swept."""
+        """Returns the coverage as JSON values. A cell has a `setup` only where labels are swept."""
         return asdict(self, dict_factory=lambda pairs: dict(pair for pair in pairs if pair != ("setup", "")))
 
 
@@ -53,8 +53,9 @@ class _Place(NamedTuple):
 
 
 def coverage(runs: Iterable[ParsedRun]) -> Coverage:
-    """A hole is a workload and concurrency that some variant has and this one lacks.
+    """Counts the runs of each cell, and lists the holes.
 
+    A hole is a workload and concurrency that some variant has and another lacks.
     A sweep of labels is often uneven by design, so there it takes half of the variants to make a hole.
     """
     runs = list(runs)
@@ -82,7 +83,7 @@ def coverage(runs: Iterable[ParsedRun]) -> Coverage:
 
 
 def _swept(runs: Iterable[ParsedRun]) -> list[str]:
-    """The settings from the paths of which some variant has several values."""
+    """Returns the settings from the paths of which some variant has several values."""
     values = defaultdict(set)
     for run in runs:
         for name in run.path_labels:

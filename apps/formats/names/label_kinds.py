@@ -1,4 +1,4 @@
-"""Whether a label is a setting, or only says which run it was: a repeat, a place in history, or a remark.
+"""Tells labels that are settings from those that only identify a run: a repeat, a commit or a remark.
 
 It goes by the label alone, so that no other run and no filter can change the answer.
 """

@@ -1,4 +1,4 @@
-"""Labels as users type them: `key=value`."""
+"""Parses labels as users type them: `key=value`."""
 
 from collections.abc import Iterable
 

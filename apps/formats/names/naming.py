@@ -1,4 +1,4 @@
-"""What a path says about a variant when there is no pattern."""
+"""Derives a variant's name from the folders and the stem of one path."""
 
 import re
 
@@ -17,7 +17,10 @@ _WORKERS = r"(?:threads?|thds|thr|clients?|conns?|connections|users)"
 
 
 def folder_names(folder: str, *, in_full: bool) -> list[str]:
-    """The folders as parts of a variant. Unless `in_full`, those that only wrap the upload are left out."""
+    """Returns the folders as parts of a variant.
+
+    Unless `in_full`, those that only wrap the upload are left out.
+    """
     parts = folder.split("/") if folder else []
     if parts and not in_full and ARCHIVE_SUFFIX.search(parts[0]):
         del parts[0]
@@ -32,7 +35,7 @@ def folder_names(folder: str, *, in_full: bool) -> list[str]:
 
 
 def split_path(path: str) -> tuple[str, str]:
-    """The folder and the stem. A sheet's stem includes its workbook."""
+    """Returns the folder and the stem. A sheet's stem includes its workbook."""
     folder, stem = folder_of(path), stem_of(path)
     if not is_sheet(path):
         return folder, stem
@@ -45,7 +48,7 @@ def is_sheet(path: str) -> bool:
 
 
 def variant_in_stem(stem: str, concurrency: int | None, folder: str = "") -> tuple[str, str | None]:
-    """The stem without its concurrency and its repeat number, and that number."""
+    """Returns the stem without its concurrency and its repeat number, and that number."""
     copy = COPY_MARK.search(stem)
     name = _NAME_ENDING.sub("", COPY_MARK.sub("", stem))
     repeat = _REPEAT.search(name)

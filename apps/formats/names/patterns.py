@@ -36,7 +36,7 @@ _Value = tuple[str, str, str]  # a placeholder, the character before its text, a
 
 
 def check_pattern(pattern: str) -> None:
-    """Raise ValueError, with a sentence for the user, unless the pattern can be used."""
+    """Raises ValueError, with a sentence for the user, unless the pattern can be used."""
     if len(pattern) > _MAX_CHARS:
         raise ValueError(f"The pattern is longer than {_MAX_CHARS} characters.")
     for alternative in pattern.split(OR):
@@ -45,7 +45,7 @@ def check_pattern(pattern: str) -> None:
 
 @lru_cache(maxsize=32)
 def _parse(pattern: str) -> tuple[Tokens, ...]:
-    """The tokens of each folder and of the file name."""
+    """Returns the tokens of each folder and of the file name."""
     text = without_compression_suffix(pattern.strip().replace("\\", "/")).removeprefix("**/")
     parts = tuple(
         tuple(_ALIASES.get(token, token) for token in re.findall(r"\{[^{}]*\}|\*+|[^{}*]+|[{}]", part))
@@ -97,7 +97,7 @@ def _check_placeholder(token: str) -> None:
 
 @lru_cache(maxsize=256)
 def _meaning(token: str) -> tuple[str, str, str]:
-    """The name, the label that it is as well, and the type of `{name=label:type}`."""
+    """Returns the name, the label and the type in `{name=label:type}`."""
     found = _PLACEHOLDER.fullmatch(token)
     return (found[1], found[2] or "", found[3] or "") if found else ("", "", "")
 
@@ -107,7 +107,7 @@ def _type(token: str) -> re.Pattern[str] | None:
 
 
 def match_path(pattern: str, path: str) -> tuple[dict[str, str], str] | None:
-    """The placeholders' values and the folders above the matched part, or None for no match."""
+    """Returns the placeholders' values and the folders above the matched part, or None for no match."""
     return next(filter(None, (_match(_parse(one), path) for one in pattern.split(OR))), None)
 
 
@@ -129,7 +129,7 @@ def _match(wanted: tuple[Tokens, ...], path: str) -> tuple[dict[str, str], str] 
 
 
 def _fields(parts: list[list[_Value]]) -> dict[str, str]:
-    """The pieces of a variant are joined as they were in the path."""
+    """Returns each placeholder's value. The pieces of a variant are joined as they were in the path."""
     fields: dict[str, str] = {}
     for values in parts:
         earlier = set()
@@ -150,7 +150,10 @@ def _fields(parts: list[list[_Value]]) -> dict[str, str]:
 
 
 def _match_part(tokens: Tokens, text: str) -> list[_Value] | None:
-    """Earlier placeholders take as much as they can. A regular expression could take exponential time."""
+    """Matches one folder's or file's name, and returns the placeholders' values or None.
+
+    Earlier placeholders take as much as they can. A regular expression could take exponential time.
+    """
     # starts[i] holds every position from which tokens[i:] match the rest of the text.
     starts: list[set[int]] = [{len(text)}]
     for token in reversed(tokens):

@@ -105,7 +105,7 @@ def _place_inferred(
 
 
 def _unstated(fields: dict[str, str], run: ParsedRun) -> dict[str, str]:
-    """A guess does not contradict a table's own columns."""
+    """Returns the inferred fields, except those that a table's own columns state."""
     own = {*run.labels, *(["workload"] if run.workload else [])} if run.tool == "table" else ()
     return {name: value for name, value in fields.items() if name not in own}
 
@@ -113,7 +113,7 @@ def _unstated(fields: dict[str, str], run: ParsedRun) -> dict[str, str]:
 def _place_files(
     files: Iterable[list[ParsedRun]], options: ReadOptions
 ) -> tuple[list[Placed], list[FileProblem]]:
-    """By a pattern, or by their whole paths."""
+    """Names the runs by a pattern, or else by their whole paths."""
     placed: list[Placed] = []
     problems = []
     for runs in files:
@@ -190,7 +190,10 @@ def _with_fields(run: ParsedRun, fields: dict[str, str], options: ReadOptions) -
 
 
 def with_start(runs: Sequence[ParsedRun], started_at: datetime) -> list[ParsedRun]:
-    """The time given is when each file's first run began. Later runs keep their distance, if known."""
+    """Returns the runs with `started_at` as the start of each file's first run.
+
+    Later runs keep their distance from it, if that is known.
+    """
     firsts: dict[str, ParsedRun] = {}
     result = []
     for run in runs:
@@ -226,7 +229,7 @@ def _origin(item: Placed) -> str:
 
 
 def _with_variants(placed: list[Placed], options: ReadOptions) -> list[Placed]:
-    """The short variant, unless that would pool folders which the user has not said belong together."""
+    """Gives each run its short variant, or the full one where the short one would pool different folders."""
     short = [_variant(item, in_full=False) for item in placed]
     origins: dict[str, set[str]] = defaultdict(set)
     for item, variant in zip(placed, short, strict=True):

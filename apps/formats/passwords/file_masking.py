@@ -35,7 +35,7 @@ _PGPASS_LINE = re.compile(rb"^((?:[^:\n]*:){4}).+$", re.M)
 
 
 def _suspect_lines(block: bytes) -> list[int]:
-    """Returns where those lines start that hold a word by which passwords are known."""
+    """Returns the start of each line that holds a trigger word, and so may hold a password."""
     letters = without_figures(block).lower()
     words = [word for word, bare in _TRIGGERS.items() if bare in letters]
     text, starts = block.lower() if words else b"", set()
@@ -49,7 +49,7 @@ def _suspect_lines(block: bytes) -> list[int]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    """Split so that joining the cells gives the line back."""
+    """Splits a line so that joining the cells gives it back."""
     if '"' not in line:
         return line.split(separator)
     mark = re.escape(separator)
@@ -65,12 +65,12 @@ def _hidden_if_password(cell: str) -> str:
 
 
 def _roles(cells: Iterable[str]) -> set[Role]:
-    """What the cells would mean as a table's header."""
+    """Returns the roles that the cells would have as a table's header."""
     return {describe(cell.strip(' "*')).role for cell in cells if len(cell) < 80}
 
 
 def _possible_columns(cells: list[str], is_first: bool) -> list[int]:
-    """The cells such as `pass` that are names: in a header, or at the start of the line."""
+    """Returns the indexes of cells such as `pass` that are names: in a header, or at the start of the line."""
     found = [
         index
         for index, cell in enumerate(cells)
@@ -87,7 +87,7 @@ def _heads_results(cells: list[str]) -> bool:
 
 
 class FileMasker:
-    """Takes a file's blocks in order. Each is UTF-8 and ends at the end of a line."""
+    """Masks the passwords in one file. It takes the blocks in order, each of whole UTF-8 lines."""
 
     def __init__(self, path: str) -> None:
         self._is_pgpass = path.lower().endswith(("pgpass", "pgpass.conf"))
@@ -134,7 +134,7 @@ class FileMasker:
                 self._holds_results.setdefault((separator, len(cells)), _heads_results(cells))
 
     def _mask_lines(self, block: bytes, start: int, pieces: list[bytes]) -> int:
-        """Mask the line at `start` and those it makes suspect; return where they end."""
+        """Masks the line at `start` and those that it makes suspect, and returns where they end."""
         while start < len(block):
             end = block.find(b"\n", start)
             end = len(block) if end < 0 else end
@@ -178,7 +178,7 @@ class FileMasker:
         return self._separator.join(cells)
 
     def _mask_named_cell(self, line: str, is_first: bool) -> str:
-        """A cell that is a secret's name heads a column, or has its value beside it as in SHOW VARIABLES."""
+        """Masks the value beside a secret's name, as in SHOW VARIABLES, or notes the column that it heads."""
         for separator in _SEPARATORS:
             cells = _cells(line, separator) if separator in line else []
             named = [index for index, cell in enumerate(cells) if _SECRET_CELL.fullmatch(cell)]
@@ -205,6 +205,9 @@ class FileMasker:
         return line
 
     def _is_result_row(self, cells: list[str], separator: str) -> bool:
-        """In such a row `no_password` is a variant, and what follows it are its figures."""
+        """Returns whether the cells are a row of a table of results.
+
+        In such a row `no_password` is a variant, and what follows it are its figures.
+        """
         is_header = _heads_results(cells) and not any(map(_NUMBER_CELL.fullmatch, cells))
         return self._holds_results.get((separator, len(cells)), False) and not is_header

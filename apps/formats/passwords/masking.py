@@ -81,7 +81,7 @@ def _hide(match: re.Match[str]) -> str:
 
 
 def may_be_password(value: str) -> bool:
-    """Whether a value under one of the POSSIBLE_SECRET_NAMEs has to be masked."""
+    """Returns whether a value under one of the POSSIBLE_SECRET_NAMEs has to be masked."""
     return not _NO_PASSWORD.fullmatch(value.strip(" \t\\\"'"))
 
 
@@ -94,7 +94,7 @@ def _hide_json(match: re.Match[str]) -> str:
 
 
 def _hide_mysql_option(match: re.Match[str]) -> str:
-    """`-pVALUE` is a password to MySQL's clients and a port to PostgreSQL's."""
+    """Masks `-pVALUE` where it is a MySQL client's password, and not a PostgreSQL client's port."""
     before = match.string[max(0, match.start() - 500) : match.start()]
     command = re.split(r"\s(?:&&|\|\|?)\s|;\s(?=[^\"']*$)|\n", before)[-1]
     clients = list(_MYSQL_CLIENT.finditer(command))
@@ -118,7 +118,10 @@ class _Rule(NamedTuple):
 
 
 def _rule(triggers: str, pattern: str, hide: Callable[[re.Match[str]], str] = _hide) -> _Rule:
-    """Compiled on first use: most files need no rule, and compiling them all delays every command."""
+    """Returns a masking rule.
+
+    It is compiled on first use: most files need no rule, and compiling them all delays every command.
+    """
     compiled = cache(partial(re.compile, pattern, re.I | re.M))
     return _Rule(triggers.split(), compiled, hide, needs_name=triggers == _NAMES)
 
@@ -223,7 +226,7 @@ _RULE_TRIGGERS = tuple({trigger for rule in _RULES for trigger in rule.triggers}
 
 
 def mask(text: str) -> str:
-    """The text with every password in a command line, URL, SQL statement or setting replaced."""
+    """Returns the text with every password in a command line, URL, SQL statement or setting replaced."""
     # Colour codes and odd spaces would hide an option from the rules, so such text loses them.
     plain = _ODD_SPACE.sub(" ", INVISIBLE.sub("", text))
     masked = _apply_rules(plain)

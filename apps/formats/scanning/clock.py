@@ -1,4 +1,4 @@
-"""When a run began, from the timestamps that a CI system or logger put on its lines."""
+"""Works out when a run began, from the timestamps that a CI system or logger put on its lines."""
 
 from datetime import datetime, timedelta
 
@@ -9,7 +9,10 @@ _MAX_ELAPSED_S = 1e10  # a damaged line could put the start before the year 1
 
 
 class Clock:
-    """Buffering only ever delays a line, so the earliest start that any line implies is the best."""
+    """Collects a run's timestamps.
+
+    Buffering only ever delays a line, so the earliest start that any line implies is the best.
+    """
 
     def __init__(self) -> None:
         self._marks: dict[str, tuple[str, float]] = {}

@@ -1,4 +1,4 @@
-"""Command lines that were saved along with a tool's output."""
+"""Finds the command lines that were saved along with a tool's output."""
 
 import re
 import shlex
@@ -48,7 +48,7 @@ class CommandWatcher:
         self._ambiguous = False
 
     def see(self, line: Line) -> Command | None:
-        """The command that this line completes, if any."""
+        """Reads a line, and returns the command that it completes, if any."""
         if self._unfinished:
             text = f"{self._unfinished} {line.text}"
         elif found := self._program.search(line.text):
@@ -78,7 +78,7 @@ class CommandWatcher:
         return command if command and command.starts_run else None
 
     def _last_command(self, text: str) -> Command | None:
-        """Of `prepare && run && cleanup` on one line, the one that runs the benchmark."""
+        """Returns the line's command: of `prepare && run && cleanup`, the one that runs the benchmark."""
         commands = []
         for part in _END_OF_COMMAND.split(text):
             if found := self._program.search(part):
@@ -90,7 +90,7 @@ class CommandWatcher:
 
 
 def settled(options: Mapping[str, str]) -> dict[str, str]:
-    """Without secrets, and without values that the shell had yet to fill in."""
+    """Returns the options without passwords, and without values that the shell had yet to expand."""
     return {
         name: value
         for name, value in options.items()
@@ -99,7 +99,7 @@ def settled(options: Mapping[str, str]) -> dict[str, str]:
 
 
 def long_options(words: list[str]) -> dict[str, str]:
-    """`--name=value` and `--flag`, with one spelling of each name."""
+    """Returns the `--name=value` and `--flag` options, with `-` for `_` in their names."""
     pairs = (word[2:].partition("=") for word in words if word.startswith("--") and len(word) > 2)
     return {name.replace("_", "-"): value if equals else "on" for name, equals, value in pairs}
 

@@ -48,14 +48,17 @@ class Timestamp:
     has_zone: bool = False
 
     def moment(self) -> datetime | None:
-        """The date and time, taken as UTC if it has no zone."""
+        """Returns the date and time, taken as UTC if it has no zone."""
         if self.midnight is None:
             return None
         return self.midnight + timedelta(seconds=self.time_s)
 
 
 def split_timestamp(line: str, zone: str = "") -> tuple[Timestamp | None, str]:
-    """The line's first timestamp, and the rest of the line. `zone` is for a timestamp that names none."""
+    """Returns the line's first timestamp, and the rest of the line.
+
+    `zone` is for a timestamp that names none.
+    """
     if epoch := _EPOCH.match(line):
         seconds = float(f"{epoch[1]}.{epoch[2] or epoch[3] or 0}")
         return Timestamp(seconds, datetime.fromtimestamp(0, UTC), True), line[epoch.end() :]
@@ -66,7 +69,7 @@ def split_timestamp(line: str, zone: str = "") -> tuple[Timestamp | None, str]:
 
 
 def parse_date(text: str) -> datetime | None:
-    """The moment of a text that is a date and perhaps a time: in UTC if it names no zone."""
+    """Parses a date with an optional time, in UTC if it names no zone. Returns None for other text."""
     found = re.fullmatch(_WHOLE, text)
     stamp = found and _timestamp(found, "UTC")
     return stamp.moment() if stamp and stamp.has_zone and stamp.time_s <= 86_400 else None

@@ -18,7 +18,10 @@ _EMPTY = np.empty(0)
 
 
 def possible(row: Row, line: Line, notes: Notes) -> bool:
-    """Whether the row can be an interval; a warning says why not. Blanks an impossible side figure."""
+    """Returns whether the row is a valid interval, and warns if not.
+
+    An impossible value other than the time or the throughput only becomes NaN.
+    """
     if math.isnan(row["t_s"]) or math.isnan(row["throughput"]):
         notes.unreadable(line)
         return False
@@ -42,7 +45,10 @@ class Intervals:
         self._filled: dict[str, int] = {}
 
     def add(self, row: Row, line: Line, notes: Notes, resolution_s: float = 0) -> bool:
-        """Times are rounded to `resolution_s`, so reports that catch up after a stall can share one."""
+        """Appends a row, and returns whether it was kept.
+
+        Times are rounded to `resolution_s`, so reports that catch up after a stall can share one.
+        """
         printed_s = row["t_s"]
         if printed_s == self.printed_s and not self._repeats_last(row):
             later_s = round(max(printed_s + resolution_s / 2, self.last_s + 0.001), 3)
@@ -64,7 +70,10 @@ class Intervals:
         return True
 
     def _repeats_last(self, row: Row) -> bool:
-        """A line that was saved twice. Idle reports are alike of their own accord."""
+        """Returns whether the row is the last line saved twice.
+
+        Idle reports are alike anyway, so they are not.
+        """
         return bool(self.count and 0 != row["throughput"] == self._columns["throughput"][self.count - 1])
 
     def amend_last(self, name: str, value: float) -> None:
@@ -83,11 +92,14 @@ class Intervals:
         return True
 
     def series(self) -> dict[str, Column]:
-        """Views of the columns so far."""
+        """Returns views of the columns so far."""
         return {name: self._column(name, 0)[: self.count] for name in self._columns}
 
     def _column(self, name: str, more: int) -> Column:
-        """The column with room for `more` rows, which the caller fills. Rows that lacked it get NaN."""
+        """Returns the column with room for `more` rows, which the caller fills.
+
+        Rows that lacked it get NaN.
+        """
         column, filled = self._columns.get(name, _EMPTY), self._filled.get(name, 0)
         if len(column) < self.count + more:
             grown = np.empty(max(self.count + more, 2 * len(column)))
@@ -112,7 +124,7 @@ def usual_step_s(times: Column) -> float | None:
 
 
 def start_of_excerpt_s(times: Column, step_s: float | None, notes: Notes) -> float:
-    """Where the first interval begins: at 0, unless the lines before it are missing."""
+    """Returns where the first interval begins: at 0, unless the lines before it are missing."""
     if not step_s or times[0] <= 1.5 * step_s:
         return 0.0
     start_s = round(float(times[0]) - step_s, 3)
@@ -125,7 +137,7 @@ def total_work(series: Series, start_s: float = 0.0) -> float:
 
 
 def mean_throughput(series: Series, start_s: float = 0.0) -> float:
-    """Weighted by time, because intervals need not be equally long."""
+    """Returns the mean throughput, weighted by time because intervals need not be equally long."""
     return round(total_work(series, start_s) / (float(series["t_s"][-1]) - start_s), 6)
 
 
@@ -137,7 +149,10 @@ def warn_if_summary_disagrees(
     notes: Notes,
     idle_s: float = 0.0,
 ) -> None:
-    """`idle_s` is time that the intervals cover and the summary's rate leaves out."""
+    """Warns if the intervals' mean is over 15% from the summary's throughput.
+
+    `idle_s` is time that the intervals cover and the summary's rate leaves out.
+    """
     covered_s = float(series["t_s"][-1]) - start_s
     if not duration_s or covered_s < 0.95 * duration_s or covered_s <= idle_s:
         return

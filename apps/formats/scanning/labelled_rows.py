@@ -1,4 +1,4 @@
-"""Figures for one operation a row, in the three styles of PingCAP's tools: plain, table and JSON."""
+"""Reads the rows of PingCAP's tools, one for each operation, in their three styles: plain, table and JSON."""
 
 import json
 from dataclasses import dataclass
@@ -33,7 +33,10 @@ class LabelledRow:
 
 
 def labelled_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
-    """`heading` holds the labels of the table that is being read, and is changed by the next one's."""
+    """Returns the operations' rows on a line.
+
+    `heading` holds the labels of the table that is being read, and a new table's header replaces them.
+    """
     text = line.text
     if "Takes(s): " in text and (plain := _PLAIN.search(text)):
         pairs = (pair.partition(": ") for pair in plain["figures"].split(", "))

@@ -11,13 +11,13 @@ Integers = NDArray[np.int64]
 
 
 def line_starts(data: bytes) -> Integers:
-    """With the end of the data last."""
+    """Returns the offset of each line, and last the end of the data."""
     ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
     return np.concatenate([[0], ends, [len(data)]])
 
 
 def sort_by_layout(data: bytes, starts: Integers) -> tuple[list[bytes], Integers]:
-    """The distinct layouts, and each line's place among them."""
+    """Returns the distinct layouts, and each line's index among them."""
     codes, lengths = np.frombuffer(data, np.uint8), np.diff(starts)
     numbering: dict[bytes, int] = defaultdict(itertools.count().__next__)
     layout_of_line = np.empty(len(lengths), np.int64)
@@ -34,7 +34,7 @@ def sort_by_layout(data: bytes, starts: Integers) -> tuple[list[bytes], Integers
 
 
 def alike(keys: Integers) -> list[Integers]:
-    """The places of each key, from the lowest key up. None is negative."""
+    """Groups the indexes by key, from the lowest key up. No key may be negative."""
     order = keys.astype(np.min_scalar_type(keys.max())).argsort(kind="stable")  # narrow keys sort by radix
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 

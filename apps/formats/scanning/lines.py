@@ -51,7 +51,7 @@ class Line:
     wrapped: bool = False  # `raw` was decoded from a JSON string, and is not what the file holds
 
     def tab_cells(self) -> list[str]:
-        """The text, divided where the line had tabs, so that an empty cell keeps its place."""
+        """Splits the text where the line had tabs, so that an empty cell keeps its place."""
         words, cells = self.text.split(), []
         for raw_cell in reversed(self.raw.split("\t")):
             if not words:
@@ -85,7 +85,7 @@ def to_float(text: str) -> float:
 
 
 def blocks(location: Path, size: int) -> Iterator[bytes]:
-    """Whole lines, about `size` bytes at a time. Only the last block can lack its line end."""
+    """Yields whole lines, about `size` bytes at a time. Only the last block can lack its line end."""
     with location.open("rb") as file:
         while file.peek(1):
             # Looking for the line's end first spares a copy of the block.
@@ -146,7 +146,10 @@ class Cleaner:
         return Line(number, text[start:], raw, text[:start], source)
 
     def _without_doubtful_number(self, line: Line) -> Line:
-        """Tools print a fixed count of decimals, so the line before shows whether all are there."""
+        """Replaces a file's last number with `nan` if it may be cut short.
+
+        Tools print a fixed count of decimals, so the line before shows whether all are there.
+        """
         last = _LAST_NUMBER.search(line.text)
         if last is None or line.raw[-1].isspace():
             return line
@@ -173,7 +176,7 @@ def _unwrapped(wrapped: re.Match[str], number: int) -> Line:
 
 
 def _generalise(prefix: str) -> re.Pattern[str] | None:
-    """A pattern for the same prefix at another time."""
+    """Returns a pattern that matches the same prefix with another time in it."""
     if not prefix or len(prefix) > 300 or prefix[-1].isdigit() or "tps" in prefix:
         return None
     parts = (

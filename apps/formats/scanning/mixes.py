@@ -13,7 +13,10 @@ NO_RESULT = "The output stops before any result."
 
 
 def series_of(intervals: Intervals) -> dict[str, Column] | None:
-    """An operation that an interval does not mention did nothing in it, and so has no latency."""
+    """Returns the series, or None without intervals.
+
+    An operation that an interval does not mention did nothing in it, and so has no latency.
+    """
     if not intervals.count:
         return None
     series = intervals.series()
@@ -26,7 +29,7 @@ def series_of(intervals: Intervals) -> dict[str, Column] | None:
 
 
 def counted(operations: Sequence[Operation], what: str, notes: Notes, consequence: str) -> dict[str, Measure]:
-    """The measures by which failures are judged, with a warning if there were any."""
+    """Returns the counts of succeeded and failed operations, and warns if any failed."""
     if not operations:
         return {}
     done = sum(one.count or 0 for one in operations)

@@ -18,7 +18,10 @@ class Notes:
             self._general.append(sentence)
 
     def warn_at(self, line: Line, predicate: str) -> None:
-        """`predicate` continues "Line 7": "cannot be read". Viewers get nothing after a colon."""
+        """Adds a warning that quotes the line.
+
+        `predicate` continues "Line 7": "cannot be read". Viewers see nothing after a colon.
+        """
         shown = line.text.removesuffix("nan") if line.cut else line.text
         quote = f": {_shorten(shown, 100)}" if shown else "."
         self._add(f"Line {line.number} {predicate}{quote}")

@@ -1,4 +1,4 @@
-"""Work on the next blocks while the present one is used. NumPy lets other threads run meanwhile."""
+"""Prepares the next blocks in threads while the present one is used. NumPy releases the GIL meanwhile."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +11,10 @@ Result = TypeVar("Result")
 
 
 def worked_ahead(work: Callable[[Block], Result], blocks: Iterable[Block], threads: int) -> Iterator[Result]:
-    """The results in order. Only a few blocks are held at once, and a lone one starts no thread."""
+    """Yields `work(block)` in order.
+
+    Only a few blocks are held at once, and a single one starts no thread.
+    """
     remaining = iter(blocks)
     yield from map(work, islice(remaining, 1))
     with ThreadPoolExecutor(threads) as pool:

@@ -1,4 +1,4 @@
-"""The time and the rate on each line of output as it comes, for drawing a run before it can be read whole."""
+"""Reads the time and the rate from each line of live output, to draw a run before it can be read whole."""
 
 import math
 import re
@@ -35,7 +35,7 @@ class Report(NamedTuple):
 
 @dataclass
 class ProgressReader:
-    """Its fields are all that it remembers, so that it can be stored between two lines."""
+    """Reads a live run line by line. Its fields are its whole state, so it can be stored between lines."""
 
     tool: str | None = None
     unit: str | None = None
@@ -88,7 +88,7 @@ def _seconds(cell: str, unit: str | None) -> float:
 
 
 def timeline(reports: Column, began_s: float) -> tuple[float, Column, Column]:
-    """The moment of the tool's second 0, then each interval's end in seconds since, and its rate.
+    """Returns the moment of the tool's second 0, each interval's end in seconds since then, and its rate.
 
     `reports` has a Report in each row, and one at least. `began_s` is when the command was started.
     """
@@ -110,7 +110,10 @@ def timeline(reports: Column, began_s: float) -> tuple[float, Column, Column]:
 
 
 def _elapsed_s(printed_s: Column) -> tuple[Column, float]:
-    """The intervals' ends, and their usual length. As in the readers, a clock's times and starts give way."""
+    """Returns the intervals' ends in seconds into the run, and their usual length.
+
+    As in the readers, clock times and intervals' starts are shifted so that the first ends at one step.
+    """
     step_s = float(np.median(np.diff(printed_s))) if len(printed_s) > 1 else 1.0
     counts_itself = 0 < printed_s[0] < EPOCH_FROM_S
     return printed_s if counts_itself else printed_s - printed_s[0] + step_s, step_s

@@ -1,4 +1,4 @@
-"""Output that `benchhub run` recorded: each line behind its time, and what is known of the command."""
+"""Reads output that `benchhub run` recorded, and adds what is known of the command to its runs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,7 +37,10 @@ def read_script(document: Document, limits: Limits) -> TableReading:
 
 
 def as_recorded(runs: Sequence[ParsedRun], recording: Recording) -> list[ParsedRun]:
-    """One command may make several runs, as a script with a loop does. Its ending is that of the last."""
+    """Returns the runs with the recorded command, version and hardware.
+
+    One command may make several runs, as a script with a loop does; its ending applies to the last.
+    """
     hardware = {"hardware": recording["hardware"]} if recording["hardware"] else {}
     # They were counted over the whole command, so they belong to none of several runs.
     statements = tuple(recording.get("server_statements", ())) if len(runs) == 1 else ()
@@ -56,7 +59,10 @@ def as_recorded(runs: Sequence[ParsedRun], recording: Recording) -> list[ParsedR
 
 
 def _clients_asked_for(command_line: str) -> int | None:
-    """A tool may state them only in its summary, which a run that is cut short lacks."""
+    """Returns the clients that the command line asks for.
+
+    A tool may state them only in its summary, which a run that is cut short lacks.
+    """
     tool = tool_starting(command_line.split())
     launch = tool.launch if tool else None
     if not (launch and launch.concurrency_option and launch.default_concurrency):

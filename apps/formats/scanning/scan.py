@@ -1,4 +1,4 @@
-"""One pass over a document that feeds its lines to the parsers of the tools it mentions."""
+"""Feeds a document's lines, in one pass, to the parsers of the tools that it mentions."""
 
 import re
 from collections.abc import Sequence

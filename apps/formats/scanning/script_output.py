@@ -1,4 +1,4 @@
-"""The `time,rate` lines among whatever else a script prints."""
+"""Finds the `time,rate` lines among whatever else a script prints."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ _HEADER = re.compile(r"(?:# *)?([A-Za-z][\w ()/%.-]{0,40}(?:, *[A-Za-z][\w ()/%.
 
 
 def header_of(text: str) -> list[str] | None:
-    """Its names, if the line heads a series: a time first, then a rate."""
+    """Returns the column names if the line is the header of a series: a time first, then a rate."""
     match = _HEADER.fullmatch(text)
     names = [name.strip() for name in match[1].split(",")] if match else []
     if not names or not _CLOCK_NAME.fullmatch(describe(names[0]).stem):
@@ -27,7 +27,7 @@ def rate_column(names: list[str]) -> int:
 
 
 def as_table(lines: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The header and the rows. Without a header, only the first two columns have a known meaning."""
+    """Returns the header and the rows. Without a header, only the first two columns have a known meaning."""
     names, rows = None, []
     for text in map(str.strip, lines):
         if ROW.fullmatch(text):

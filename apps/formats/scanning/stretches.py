@@ -49,8 +49,9 @@ class Block:
         return self.data[self.starts[number] : self.starts[number + 1] - 1]
 
     def repetitions(self) -> Iterator[Repetition]:
-        """Each leaves out the first two units and the last, so that the careful path sees both ends.
+        """Yields the ranges of lines in which one shape repeats.
 
+        Each leaves out the first two units and the last, so that the line parser sees both ends.
         A unit is one line, or two where two shapes alternate, as a report and its queue length do. Such a
         stretch is given twice, since either line may be the first of the pair.
         """
@@ -75,7 +76,7 @@ class Stretch:
     sample: Line
 
     def read(self, spans: Mapping[str, tuple[int, int]]) -> dict[str, Column] | None:
-        """The numbers that stand where `spans` are in the sample's text, or None if in doubt."""
+        """Returns the numbers that stand where `spans` are in the sample's text, or None if in doubt."""
         text = self.sample.text
         numbers = [_DECIMAL.match(text, start, end) for start, end in spans.values()]
         if INVISIBLE.search(self.sample.raw) or any(

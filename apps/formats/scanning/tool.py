@@ -25,7 +25,7 @@ class Draft(ABC):
 
     @abstractmethod
     def build(self) -> ParsedRun | None:
-        """None if this turned out not to be a run."""
+        """Returns the finished run, or None if this turned out not to be one."""
 
 
 class Parser(ABC):

@@ -18,7 +18,10 @@ def bucket_numbers(latencies_ms: NDArray) -> NDArray[np.int64]:
 
 
 def histogram_of(sorted_us: NDArray[np.int64], share: float) -> tuple[tuple[float, int], ...]:
-    """`share` is how much of the run the latencies are a sample of."""
+    """Returns pairs of a bucket's latency in ms and its count.
+
+    `share` is how much of the run the latencies are a sample of.
+    """
     if not len(sorted_us):
         return ()
     first, last = bucket_numbers(sorted_us[[0, -1]] / 1000)

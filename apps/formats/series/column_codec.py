@@ -28,7 +28,10 @@ Integers = NDArray[np.int64]
 
 
 class Entry(NamedTuple):
-    """`base + unit * word` is a value times `10 ** decimals`; with `steps`, its rise, from `first` on."""
+    """How one column is encoded.
+
+    `base + unit * word` is a value times `10 ** decimals`; with `steps`, its rise, from `first` on.
+    """
 
     rows: int
     decimals: int = AS_FLOATS
@@ -42,7 +45,7 @@ class Entry(NamedTuple):
 
 
 class RunBlobs(NamedTuple):
-    """MAIN_COLUMNS are kept apart from the others, which most pages do not read."""
+    """A run's encoded series. MAIN_COLUMNS are kept apart from the others, which most pages do not read."""
 
     main: bytes
     rest: bytes
@@ -66,7 +69,7 @@ def encode(series: Series) -> bytes:
 
 
 def decode(blob: bytes | memoryview, names: Collection[str] | None = None) -> dict[str, Column]:
-    """Unpack every column, or those of `names` that are there."""
+    """Unpacks every column, or those of `names` that are there."""
     view = memoryview(blob).cast("B")
     stored, fields, start = _header(view)
     ends, decompress = start + fields[-1].cumsum(), zstandard.ZstdDecompressor().decompress
@@ -84,7 +87,7 @@ def column_names(blob: bytes | memoryview) -> list[str]:
 
 
 def _header(view: memoryview) -> tuple[list[str], Integers, int]:
-    """The names, the entries field by field, and where the first frame begins."""
+    """Returns the names, the entries field by field, and where the first frame begins."""
     version, count, length = OPENING.unpack_from(view)
     if version != FORMAT_VERSION:
         raise ValueError(f"Series format {version} is unknown. Was it written by a newer BenchHub?")
@@ -127,7 +130,10 @@ def _decode_column(entry: Entry, raw: bytes) -> Column:
 
 
 def _scaled_values(entry: Entry, planes: memoryview, count: int) -> Column:
-    """Whole numbers. Floats are quicker to work in, and exact while every difference is small enough."""
+    """Returns the stored integers as floats.
+
+    Floats are quicker to work in, and exact while every difference is small enough.
+    """
     is_exact = abs(entry.first) + count * (abs(entry.base) + (entry.unit << 8 * entry.width)) < 2**53
     kind: Any = np.float64 if is_exact else np.int64
     values: NDArray[Any]
@@ -162,7 +168,10 @@ def _as_scaled_integers(values: Column) -> tuple[int, Integers] | None:
 
 
 def _as_words(integers: Integers) -> tuple[int, int, NDArray[np.uint64]]:
-    """Sizes move by whole pages, and rates at long intervals by whole fractions."""
+    """Returns `base`, `unit` and words such that each integer is `base + unit * word`.
+
+    A common unit is usual: sizes move by whole pages, and rates at long intervals by whole fractions.
+    """
     base = int(integers.min()) if len(integers) else 0
     above = integers - base
     unit = 1 if np.gcd.reduce(above[:64]) == 1 else int(np.gcd.reduce(above)) or 1
@@ -170,7 +179,7 @@ def _as_words(integers: Integers) -> tuple[int, int, NDArray[np.uint64]]:
 
 
 def _is_smooth(integers: Integers) -> bool:
-    """Whether its steps pack smaller than its values, as those of levels do and those of noise do not."""
+    """Returns whether the differences pack smaller than the values, as a level's do and noise's do not."""
     middle = integers[max(len(integers) - TRIAL_ROWS, 0) // 2 :][:TRIAL_ROWS]
     if middle.min() == middle.max():
         return False
@@ -180,7 +189,7 @@ def _is_smooth(integers: Integers) -> bool:
 
 
 def _frame(parts: list[bytes]) -> bytes:
-    """A block for each part, so that each is coded by its own frequencies."""
+    """Compresses the parts into one zstd frame, with a block for each so that it is coded by itself."""
     packer = zstandard.ZstdCompressor(level=3).compressobj(size=sum(map(len, parts)))
     pieces = []
     for part in parts[:-1]:
@@ -192,7 +201,7 @@ def _frame(parts: list[bytes]) -> bytes:
 
 
 def _to_planes(words: NDArray[np.uint64], width: int) -> list[bytes]:
-    """All the lowest bytes, then all the next: like bytes side by side compress better."""
+    """Splits words into all their lowest bytes, then all the next: like bytes compress better together."""
     by_word = np.ascontiguousarray(words).view(np.uint8).reshape(-1, 8)
     return [by_word[:, place].tobytes() for place in range(width)]
 

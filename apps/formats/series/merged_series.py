@@ -11,14 +11,14 @@ _COUNTS = ("failed", "skipped", "retried", "retries")
 
 
 def span_s(run: ParsedRun) -> float:
-    """How long the run lasted; 0 when unknown."""
+    """Returns how long the run lasted, or 0 if that is unknown."""
     return run.duration_s or (float(run.series["t_s"][-1]) if run.series and run.intervals else 0.0)
 
 
 def merge_series(
     runs: Sequence[ParsedRun], offsets_s: Sequence[float], warnings: list[str]
 ) -> tuple[Series | None, float]:
-    """The summed series and where it starts."""
+    """Returns the summed series and where it starts."""
     clients = [
         (np.concatenate(([run.series_start_s], run.series["t_s"])) + offset, run.series)
         for run, offset in zip(runs, offsets_s, strict=True)
@@ -67,7 +67,7 @@ def _grid(edges: list[Column]) -> Column:
 
 
 def _spread(grid: Column, edges: Column, amounts: Column) -> Column:
-    """Share out each interval's amount among the grid's intervals by overlap."""
+    """Shares out each interval's amount among the grid's intervals by overlap."""
     return np.diff(np.interp(grid, edges, np.concatenate(([0.0], np.cumsum(amounts)))))
 
 
@@ -102,7 +102,7 @@ def _mean_latency_ms(grid: Column, clients: list[tuple[Column, Series]]) -> Colu
 
 
 def _highest(grid: Column, edges: Column, values: Column) -> Column:
-    """Each value counts in the grid interval where its own interval ends."""
+    """Returns the maximum in each grid interval. A value counts where its own interval ends."""
     result = np.full(len(grid) - 1, np.nan)
     np.fmax.at(result, np.clip(np.searchsorted(grid, edges[1:] - 1e-9) - 1, 0, len(result) - 1), values)
     return result

@@ -28,7 +28,10 @@ _SAME_SPAN_TOLERANCE = 0.02
 def merge_clients(
     placed: Sequence[Placed], options: ReadOptions
 ) -> tuple[list[ParsedRun], list[FileProblem]]:
-    """Without a pattern all files are clients of one run; with one, those that it gives the same fields."""
+    """Merges parallel clients, and returns the runs and the problems.
+
+    Without a pattern all files are clients of one run; with one, those that it gives the same fields.
+    """
     groups: dict[object, list[Placed]] = defaultdict(list)
     for item in placed:
         fields = sorted((key, value) for key, value in item.fields.items() if key != "client")
@@ -45,7 +48,7 @@ def merge_clients(
 
 
 def _rounds(group: list[Placed]) -> list[tuple[Placed, ...]]:
-    """Runs in one log came one after another, so the first of each file merge, then the second, and so on."""
+    """Groups the runs that ran together: the first of each file, then the second, and so on."""
     by_file: dict[str, list[Placed]] = defaultdict(list)
     for item in group:
         by_file[item.run.paths[0]].append(item)
@@ -61,7 +64,7 @@ def _rounds(group: list[Placed]) -> list[tuple[Placed, ...]]:
 
 
 def _variant(clients: Sequence[Placed]) -> str:
-    """What the clients' names share: `load_1` and `load_2` give `load`."""
+    """Returns what the clients' names share: `load_1` and `load_2` give `load`."""
     names = [item.run.variant or "" for item in clients]
     if len(set(names)) == 1:
         return names[0]
@@ -183,7 +186,7 @@ def _workload(runs: Sequence[ParsedRun], warnings: list[str]) -> str | None:
 def _shares_of_time(
     runs: Sequence[ParsedRun], spans: list[tuple[float, float]], warnings: list[str]
 ) -> list[float]:
-    """The part of the merged run that each client was running for, which is what its rate counts for."""
+    """Returns the share of the merged run for which each client ran, which weights its rate."""
     if idle := [run.paths[0] for run in runs if run.throughput is None]:
         warnings.append(f"{', '.join(idle)} reported no work, so the sum is that of the other clients.")
     if any(run.throughput is not None and not span_s(run) for run in runs):
@@ -239,7 +242,7 @@ def _latency_ms(
 
 
 def _measures(runs: Sequence[ParsedRun], share: list[float]) -> dict[str, Measure]:
-    """Rates and counts add up. Nothing is known about how the other figures combine."""
+    """Returns the sums of the rates and counts. Other measures cannot be combined, and are left out."""
     result = {}
     for name, measure in runs[0].measures.items():
         if not all(name in run.measures and run.measures[name].unit == measure.unit for run in runs):

@@ -55,7 +55,7 @@ def find_time_column(table: Table) -> int | None:
 
 
 def _ticks_like_clock(table: Table, column: int) -> bool:
-    """Whether a column under a less usual name holds times, a few seconds apart or named as times."""
+    """Returns whether a column under a less usual name holds times, a few seconds apart or named as times."""
     header = table.headers[column]
     if header.text == table.options.measure or RUN_MOMENT.fullmatch(header.key):
         return False
@@ -68,7 +68,7 @@ def _ticks_like_clock(table: Table, column: int) -> bool:
 
 
 def even_step_s(table: Table, column: int, min_rows: int) -> float | None:
-    """The step by which the column rises within each run, if it does so evenly for `min_rows` rows."""
+    """Returns the step by which the column rises within each run, if it does so evenly for `min_rows` rows."""
     rows = table.sheet.rows[:_SAMPLE_ROWS]
     if len(rows) < min_rows or _rough_time_s(rows[0].cells[column]) is None:
         return None
@@ -97,7 +97,7 @@ def _is_moment(cell: str) -> bool:
 
 
 def moment_in(cell: str) -> datetime | None:
-    """The date and time in a cell, which may be a Unix time in micro- or nanoseconds."""
+    """Returns the date and time in a cell, which may be a Unix time in micro- or nanoseconds."""
     return parse_moment(cell[:13] if _FINE_UNIX_TIME.fullmatch(cell) else cell)
 
 
@@ -109,7 +109,7 @@ def _rough_time_s(cell: str) -> float | None:
 
 
 def rows_by_run(table: Table, time: int, rows: list[Row]) -> list[list[Row]]:
-    """The rows of each run. Any number may drift within one; names, repeats and settings may not."""
+    """Groups the rows by run. Any number may drift within a run; names, repeats and settings may not."""
     keys = [
         column
         for column, header in enumerate(table.headers)
@@ -143,7 +143,7 @@ def rows_by_run(table: Table, time: int, rows: list[Row]) -> list[list[Row]]:
 
 
 def _is_one_name(rows: list[Row], column: int) -> bool:
-    """Whether a column has one text throughout, but for a few stray cells that are no runs of their own."""
+    """Returns whether a column has one text throughout, but for a few stray cells that are no runs of their own."""
     usual, *others = sorted(Counter(row.cells[column] for row in rows).values(), reverse=True)
     return set(others) <= {1} and usual >= _CONVINCING_ROWS * len(others)
 
@@ -154,7 +154,11 @@ def _is_second_clock(rows: list[Row], column: int) -> bool:
 
 
 def looks_like_series(table: Table) -> bool:
-    """`time_s` beside `tps` may also be how long each run took; that does not rise in even steps."""
+    """Returns whether the rows are intervals over time.
+
+    Raises Unreadable if that is unclear. `time_s` beside `tps` may also be how long each run took, but that
+    does not rise in even steps.
+    """
     if table.options.time_column:
         return True
     time = find_time_column(table)

@@ -23,7 +23,7 @@ _MAX_PROSE_LINES = 4
 
 
 def delimited_sheets(text: str, limits: Limits) -> list[Sheet]:
-    """The tables in the text, if any."""
+    """Returns the tables in the text, if any."""
     lines = text.lstrip()[:_SAMPLE_CHARS].split("\n")[:_SAMPLE_ROWS]
     is_one_column = _is_one_measure(lines)
     separator = "\t" if is_one_column else _separator(lines)
@@ -44,7 +44,7 @@ def delimited_sheets(text: str, limits: Limits) -> list[Sheet]:
 
 
 def _is_one_measure(lines: list[str]) -> bool:
-    """Whether the lines are numbers under the name of a measure: the only table that has no separator."""
+    """Returns whether the lines are numbers under the name of a measure: the only table that has no separator."""
     name, *cells = (line.strip('" ') for line in lines)
     return (
         len(name) <= _MAX_NAME_CHARS

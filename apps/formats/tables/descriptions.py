@@ -1,4 +1,4 @@
-"""Tables that say what a benchmark ran on, or was to do: logins, inventories and plans."""
+"""Recognises tables that describe a set-up and hold no results: logins, inventories and test plans."""
 
 import re
 
@@ -32,7 +32,7 @@ _SAMPLE_ROWS = 200
 
 
 def is_named_as_setup(path: str) -> bool:
-    """True for `test-plan.csv` and `config.json`, but not for `config_a.csv`, which may hold its results."""
+    """Returns True for `test-plan.csv` and `config.json`, but not for `config_a.csv`, which may hold results."""
     return bool(_SETUP_FILE.fullmatch(snake_case(stem_of(path))))
 
 
@@ -45,7 +45,7 @@ def holds_password(table: Table) -> bool:
 
 
 def describes_machines(table: Table, measures: list[Header]) -> bool:
-    """Whether the table gives a login, or the ratings of named machines, and nothing that was measured."""
+    """Returns whether the table gives a login, or the ratings of named machines, and nothing that was measured."""
     if any(map(_is_measured, measures)) or table.with_role(Role.VARIANT):
         return False
     is_of_machines = any(_MACHINE.fullmatch(header.key) for header in table.headers)
@@ -59,7 +59,7 @@ def may_describe_setup(table: Table, measures: list[Header]) -> bool:
 
 
 def _may_be_inventory(table: Table, measures: list[Header]) -> bool:
-    """Whether the figures could be what a catalogue or a cloud's API says of disks and instances."""
+    """Returns whether the figures could be what a catalogue or a cloud's API says of disks and instances."""
     if any(_is_measured(header) or header.role is Role.DURATION for header in measures):
         return False
     if table.find("throughput_unit") is not None or table.with_role(Role.WORKLOAD):
@@ -78,7 +78,7 @@ def _may_be_inventory(table: Table, measures: list[Header]) -> bool:
 
 
 def _may_be_plan(table: Table, measures: list[Header]) -> bool:
-    """Whether there is a length of time, and every figure is as round as someone would set it."""
+    """Returns whether there is a length of time, and every figure is as round as someone would set it."""
     if all(header.role is not Role.DURATION for header in measures):
         return False
     for header in measures:
@@ -101,7 +101,7 @@ def _may_be_rating(header: Header) -> bool:
 
 
 def _is_measured(header: Header) -> bool:
-    """Whether only a benchmark would give this figure."""
+    """Returns whether only a benchmark would give this figure."""
     if header.role is Role.LATENCY:
         return names_statistic(header)
     return header.role is Role.RATE and bool(header.unit) and not _may_be_rating(header)

@@ -1,4 +1,4 @@
-"""Weighs what a table's header says for its holding a benchmark's results."""
+"""Judges from a table's header whether it holds a benchmark's results."""
 
 import re
 from collections import defaultdict
@@ -50,12 +50,15 @@ class Evidence(IntEnum):
 
 
 def is_table(sheet: Sheet) -> bool:
-    """False where the header is only a line of some log that has separators in it."""
+    """Returns False where the header is only a line of some log that has separators in it."""
     return not _LOG_LINE.match(sheet.columns[0])
 
 
 def names_results(text: str) -> bool:
-    """Whether the first lines name a benchmark's columns. For text that cannot be laid out as a table."""
+    """Returns whether the first lines name a benchmark's columns.
+
+    For text that cannot be laid out as a table.
+    """
     lines = (line for line in text[:20_000].split("\n")[:_HEAD_LINES] if _SEPARATOR.search(line))
     cells = (cell.strip() for line in lines for cell in _SEPARATOR.split(line))
     headers = [describe(cell) for cell in cells if re.fullmatch(r"[^\W\d][^:=]{0,40}", cell)]
@@ -69,7 +72,7 @@ def names_results(text: str) -> bool:
 
 
 def is_asked_for(table: Table) -> bool:
-    """Whether an upload field points at this table, and not only at some other."""
+    """Returns whether an upload field points at this table, and not only at some other."""
     options = table.options
     names = (options.measure, options.time_column, options.variant_column, options.concurrency_column)
     if any(table.find(name) is not None for name in names):
@@ -79,7 +82,10 @@ def is_asked_for(table: Table) -> bool:
 
 
 def header_evidence(table: Table, clock: int | None) -> Evidence:
-    """`clock` is the time column, if the rows are a series."""
+    """Returns how strongly the header suggests results.
+
+    `clock` is the time column, if the rows are a series.
+    """
     evidence = _column_evidence(table, clock)
     # More lines left out than read: the table may be a coincidence in other text.
     is_ragged = len(table.sheet.skipped) > max(len(table.sheet.rows), 3)
@@ -87,7 +93,7 @@ def header_evidence(table: Table, clock: int | None) -> Evidence:
 
 
 def heads_results(columns: Sequence[str]) -> bool:
-    """Whether the names alone say so, whatever stands under them."""
+    """Returns whether the column names alone show a table of results, whatever stands under them."""
     headers = [header for header in map(describe, columns) if _is_name(header)]
     is_of_runs = any(header.role in (Role.VARIANT, Role.CONCURRENCY, Role.WORKLOAD) for header in headers)
     return any(
@@ -98,7 +104,7 @@ def heads_results(columns: Sequence[str]) -> bool:
 
 
 def has_bare_header(text: str) -> bool:
-    """Whether text in which no table was found begins with a header of results, perhaps under a title."""
+    """Returns whether text in which no table was found begins with a header of results, perhaps under a title."""
     first, *others = [line for line in text[:20_000].split("\n") if line.strip()][: _TITLE_LINES + 1] or [""]
     rows = ([cell.strip() for cell in _SEPARATOR.split(line) if cell.strip()] for line in (first, *others))
     return names_results(first) or any(
@@ -107,7 +113,7 @@ def has_bare_header(text: str) -> bool:
 
 
 def has_lost_its_figures(table: Table) -> bool:
-    """Whether a table of results has only words such as ERROR, or nothing, where they should be."""
+    """Returns whether a table of results has only blanks or words such as ERROR in place of its numbers."""
     if not heads_results(table.sheet.columns) or looks_like_grid(table):
         return False
     named = {column: describe(name) for column, name in enumerate(table.sheet.columns)}
@@ -123,7 +129,7 @@ def has_lost_its_figures(table: Table) -> bool:
 
 
 def compares_systems(table: Table) -> bool:
-    """Whether named queries or tests were run on each of several things, as in `query,engine,time_s`."""
+    """Returns whether named queries or tests were run on each of several things, as in `query,engine,time_s`."""
     tests = [c for c in table.with_role(Role.WORKLOAD) if _BENCHMARK_COLUMN.fullmatch(table.headers[c].key)]
     rows = table.sheet.rows[:_SAMPLE_ROWS]
     for column in table.with_role(Role.OTHER)[:_SEARCHED_COLUMNS] if tests else ():
@@ -138,7 +144,7 @@ def compares_systems(table: Table) -> bool:
 
 
 def _is_crossed(systems: list[list[str]]) -> bool:
-    """Whether the tests ran as often on each system, or once but for a few holes, unlike in a log."""
+    """Returns whether the tests ran as often on each system, or once but for a few holes, unlike in a log."""
     every = {name for names in systems for name in names}
     is_even = len({tuple(sorted(names)) for names in systems}) == 1
     is_once = all(len(set(names)) == len(names) for names in systems)
@@ -197,7 +203,7 @@ def _times_systems(table: Table, measures: list[Header]) -> bool:
 
 
 def _lists_results(table: Table) -> bool:
-    """Whether `value` and `unit` give benchmarks' figures, and not settings or a machine's facts."""
+    """Returns whether `value` and `unit` give benchmarks' figures, and not settings or a machine's facts."""
     value, unit = table.find("value"), table.find("unit")
     if value is None or unit is None or not table.is_numeric[value]:
         return False
@@ -210,7 +216,7 @@ def _lists_results(table: Table) -> bool:
 
 
 def _has_times_for_a_rate(table: Table) -> bool:
-    """Whether Unix times stand under `tps` or `NOPM`. Then the header may be out of line."""
+    """Returns whether Unix times stand under `tps` or `NOPM`. Then the header may be out of line."""
     return any(
         header.key in RATE_WORDS and header.role is Role.OTHER and table.holds_unix_times(column, header)
         for column, header in enumerate(table.headers)
@@ -228,7 +234,7 @@ def _grid_evidence(table: Table) -> Evidence:
 
 
 def _is_name(header: Header) -> bool:
-    """False for a piece of a sentence, such as "avg read rate: 1.2 MB/s"."""
+    """Returns False for a piece of a sentence, such as "avg read rate: 1.2 MB/s"."""
     return header.key.count("_") < _MAX_NAME_WORDS and not re.search(r": \d", header.text)
 
 

@@ -1,4 +1,4 @@
-"""Tables with a run in each cell: clients down the side and another parameter across the top."""
+"""Reads tables with a run in each cell: clients down the side and another parameter across the top."""
 
 import re
 from dataclasses import replace
@@ -20,7 +20,7 @@ _SETTING = re.compile(r"([a-z_ ]+?) ?= ?(.+)|(\d+)[ _-]?([a-z]{3,})", re.I)
 
 
 def measure_in_title(title: str) -> Header | None:
-    """A title that names a measure with its unit, such as "p95 latency (ms)". "Run time 60 s" is not one."""
+    """Returns the measure that a title such as "p95 latency (ms)" names. "Run time 60 s" names none."""
     for line in reversed(title.split("\n")):
         header = describe(line)
         is_quantity = re.search(r"\d ?(?:[mu]?s|sec|min|h|tps|qps)", line, re.I)
@@ -32,7 +32,7 @@ def measure_in_title(title: str) -> Header | None:
 
 
 def _is_position(text: str) -> bool:
-    """A header that gives a parameter's value instead of a name."""
+    """Returns whether a header gives a parameter's value instead of a name."""
     return bool(
         is_number(text)
         or _REPEAT.fullmatch(text)
@@ -49,7 +49,7 @@ def looks_like_grid(table: Table) -> bool:
 
 
 def has_named_axis(table: Table) -> bool:
-    """Whether a grid's header reads like one, and not like a line of figures such as "Min=3, Max=9"."""
+    """Returns whether a grid's header reads like one, and not like a line of figures such as "Min=3, Max=9"."""
     corner, *names = table.sheet.columns
     if not re.fullmatch(r"[^\W\d][^:=]{0,100}", corner):
         return False
@@ -96,7 +96,7 @@ def _measure(table: Table, columns: list[int], corner: str) -> Header:
 
 
 def read_grid(table: Table) -> list[tuple[int, ParsedRun]]:
-    """Each run with its line."""
+    """Returns a run for each cell, with its line number."""
     corner = table.sheet.columns[0]
     side, across = [*_CORNER.split(re.sub(r"\(.*\)", "", corner).strip(), 1), ""][:2]
     table.headers[0] = replace(describe(side or corner), text=corner)
@@ -137,7 +137,7 @@ def read_grid(table: Table) -> list[tuple[int, ParsedRun]]:
 
 
 def _refuse_unnamed_axes(table: Table) -> None:
-    """Unless the side names a parameter, either axis could be the clients."""
+    """Raises Unreadable if either axis could be the clients."""
     if table.options.concurrency is None and (
         table.options.layout != "grid" or table.headers[0].key in ("row", "column_1")
     ):
@@ -151,7 +151,7 @@ def _refuse_unnamed_axes(table: Table) -> None:
 
 
 def _at_column(run: ParsedRun, table: Table, column: int, key: str) -> ParsedRun:
-    """The row's run, with what the column's header adds to it."""
+    """Returns the row's run, with what the column's header adds to it."""
     text = table.sheet.columns[column]
     if repeat := _REPEAT.fullmatch(text):
         key, text = "repeat", repeat[1]

@@ -1,4 +1,4 @@
-"""What a column's header says about its meaning."""
+"""Works out a column's role, unit and statistic from its header."""
 
 import re
 from dataclasses import dataclass, replace
@@ -141,7 +141,7 @@ def _statistic(stem: str) -> str | None:
 
 
 def names_statistic(header: Header) -> bool:
-    """Whether the header says that it sums up many values, as `avg_latency` does and `latency` does not."""
+    """Returns whether the header says that it sums up many values, as `avg_latency` does and `latency` does not."""
     return _statistic(header.stem) is not None
 
 

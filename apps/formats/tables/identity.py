@@ -1,4 +1,4 @@
-"""What a row says about which run it is: variant, workload, concurrency, labels and start."""
+"""Reads which run a row is: its variant, workload, concurrency, labels and start."""
 
 import re
 from collections.abc import Collection
@@ -52,7 +52,7 @@ def concurrency_column(table: Table) -> int | None:
 
 
 def _place_in_name(key: str) -> tuple[int, int, str]:
-    """Orders the parts of a name by their headers alone, so that moving a column or adding rows keeps it.
+    """Returns the sort key of a name's part. It depends on the header alone, so moving a column keeps it.
 
     A short header tends to be the broader choice: `storage` before `innodb_flush_method`.
     """
@@ -61,7 +61,7 @@ def _place_in_name(key: str) -> tuple[int, int, str]:
 
 
 class Identity:
-    """Reads every column that is not among `results`."""
+    """Reads a run's names and labels from every column that is not among `results`."""
 
     def __init__(self, table: Table, results: Collection[int], has_concurrency: bool = True) -> None:
         self._table = table
@@ -97,7 +97,7 @@ class Identity:
 
     @property
     def columns(self) -> list[int]:
-        """Those whose cells tell one run from another."""
+        """Returns the columns whose cells tell one run from another."""
         fields = [] if self.concurrency is None else [self.concurrency]
         return [*fields, *self._naming, *self._workloads]
 
@@ -115,7 +115,7 @@ class Identity:
         return not self._table.is_numeric[column] or bool(_NAMES_VARIANT.fullmatch(header.key))
 
     def _name(self, row: Row, column: int, is_required: bool) -> str:
-        """Merged cells, and people who write a name only once, leave the cells below it empty."""
+        """Returns the cell, or the one above it if a required name is empty, as under a merged cell."""
         cell = row.cells[column]
         if cell:
             self._above[column] = cell

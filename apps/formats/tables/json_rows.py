@@ -51,7 +51,10 @@ def json_sheets(text: str, limits: Limits) -> list[Sheet]:
 
 
 def _is_result(columns: list[str]) -> bool:
-    """One object with `threads` and `time` is more likely a benchmark's settings than its result."""
+    """Returns whether a single object holds a result.
+
+    One object with `threads` and `time` is more likely a benchmark's settings than its result.
+    """
     headers = [describe(column) for column in columns]
     return any(
         header.role in (Role.RATE, Role.LATENCY, Role.QUERY, Role.VARIANT)
@@ -99,7 +102,7 @@ def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iter
 
 
 def _records(value: Any, depth: int) -> tuple[list[Record], Record]:
-    """The rows, and the plain values that stand beside them."""
+    """Returns the rows, and the plain values that stand beside them."""
     if isinstance(value, list):
         return [dict(_flattened(item)) if isinstance(item, dict) else {} for item in value], {}
     if not isinstance(value, dict) or not value:

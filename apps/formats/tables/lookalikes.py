@@ -1,4 +1,4 @@
-"""Tables that have a benchmark's header, but whose rows are no runs: intervals, transactions or ratios."""
+"""Recognises tables that have a benchmark's header, but whose rows are intervals, transactions or ratios."""
 
 import re
 from collections import Counter
@@ -107,14 +107,14 @@ def refuse_ratios(table: Table, runs: Sequence[ParsedRun]) -> None:
 
 
 def _lists_variants(table: Table) -> bool:
-    """Whether each row gives a variant's rate, and has nothing else that might be a time."""
+    """Returns whether each row gives a variant's rate, and has nothing else that might be a time."""
     others = table.with_role(Role.OTHER)
     has_both = table.with_role(Role.VARIANT) and table.with_role(Role.RATE)
     return bool(has_both) and all(_tells_runs_apart(table, column) for column in others)
 
 
 def _unnamed_clock(table: Table, is_beside_logs: bool) -> int | None:
-    """A column that counts up evenly through many rows, under a name that is no setting's."""
+    """Returns a column that counts up evenly through many rows, under a name that is no setting's."""
     if _varies_with_runs(table):
         return None
     for column in table.with_role(Role.OTHER, Role.DURATION)[:_SEARCHED_COLUMNS]:
@@ -134,7 +134,7 @@ def _numbers_runs(key: str) -> bool:
 
 
 def _varies_with_runs(table: Table) -> bool:
-    """Whether most rows have a concurrency, a build or the like of their own."""
+    """Returns whether most rows have a concurrency, a build or the like of their own."""
     rows = table.sheet.rows[:_SAMPLE_ROWS]
     return any(
         len({row.cells[column] for row in rows}) > len(rows) / 2
@@ -144,7 +144,7 @@ def _varies_with_runs(table: Table) -> bool:
 
 
 def _steps_s(table: Table) -> list[float]:
-    """The time from each row to the next, by the first column of dates."""
+    """Returns the time from each row to the next, by the first column of dates."""
     rows = table.sheet.rows[:_SAMPLE_ROWS]
     for column in table.with_role(Role.OTHER, Role.DURATION)[:_SEARCHED_COLUMNS]:
         if moment_in(rows[0].cells[column]):
@@ -154,7 +154,7 @@ def _steps_s(table: Table) -> list[float]:
 
 
 def _repeats(table: Table) -> int:
-    """How many rows usually share their names and settings. Figures that drift tell no rows apart."""
+    """Returns how many rows usually share their names and settings. Drifting numbers tell no rows apart."""
     rows = table.sheet.rows
     steps_s = [step_s for step_s in _steps_s(table) if step_s]
     if steps_s and median(steps_s) > LONGEST_INTERVAL_S:
@@ -166,7 +166,7 @@ def _repeats(table: Table) -> int:
 
 
 def _tells_runs_apart(table: Table, column: int) -> bool:
-    """Whether a column has few enough values, for what its name says, to be a name or a setting."""
+    """Returns whether a column has few enough values, for what its name says, to be a name or a setting."""
     header, values = table.headers[column], len(set(table.sheet.cells(column)))
     if header.role in MEASURES:
         return False
@@ -200,7 +200,7 @@ def holds_single_transactions(table: Table) -> bool:
 
 
 def _numbers_workers(table: Table) -> bool:
-    """Whether a column such as `thread` says which one it was (0, 1, 2, 3), and not how many (1, 8, 50)."""
+    """Returns whether a column such as `thread` says which one it was (0, 1, 2, 3), and not how many (1, 8, 50)."""
     for column, header in enumerate(table.headers):
         if _WORKER_COLUMN.fullmatch(header.key) and len(table.sheet.rows) > 1:
             if not any(map(_DIGIT.search, table.sheet.cells(column)[:_SAMPLE_ROWS])):
@@ -213,7 +213,7 @@ def _numbers_workers(table: Table) -> bool:
 
 
 def _logs_statements(table: Table) -> bool:
-    """Whether each row is one execution of a statement, as in an export of the slow log."""
+    """Returns whether each row is one execution of a statement, as in an export of the slow log."""
     keys = [header.key for header in table.headers]
     statement = next((column for column, key in enumerate(keys) if _STATEMENT_COLUMN.fullmatch(key)), None)
     if statement is None or table.with_role(Role.CONCURRENCY):

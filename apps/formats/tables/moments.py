@@ -1,4 +1,4 @@
-"""Dates and times in cells. One without a zone is taken as UTC."""
+"""Parses dates and times in cells. One without a zone is taken as UTC."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -11,7 +11,10 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 def parse_moment(cell: str) -> datetime | None:
-    """The cell's date and time, or None. 01/02/2024 could be either of two days, so it is not read."""
+    """Returns the cell's date and time, or None.
+
+    01/02/2024 could be either of two days, so it is not read.
+    """
     if _UNIX.fullmatch(cell):
         return datetime.fromtimestamp(float(cell) / (1000 if float(cell) > 1e11 else 1), UTC)
     if _SPREADSHEET_DAYS.fullmatch(cell):

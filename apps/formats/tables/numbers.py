@@ -1,4 +1,4 @@
-"""Numbers as people write them: decimal commas, thousands separators and units."""
+"""Parses numbers as people write them: with decimal commas, thousands separators and units."""
 
 import math
 import re
@@ -31,7 +31,7 @@ def is_blank(cell: str) -> bool:
 
 
 def split_number(cell: str) -> tuple[str, str | None] | None:
-    """The digits and the unit of a cell, or None when it is not a number."""
+    """Returns the digits and the unit of a cell, or None when it is not a number."""
     if _PLAIN.fullmatch(cell):
         return cell, None
     if match := _NUMBER.fullmatch(cell):
@@ -52,7 +52,7 @@ def written_unit(cell: str) -> str | None:
 
 
 def decimal_evidence(cells: Iterable[str]) -> tuple[set[str], str | None]:
-    """The decimal marks that some cell proves, and the first cell that could be read both ways."""
+    """Returns the decimal marks that some cell proves, and the first cell that could be read both ways."""
     proven: set[str] = set()
     doubtful = None
     for cell in cells:
@@ -68,7 +68,7 @@ def decimal_evidence(cells: Iterable[str]) -> tuple[set[str], str | None]:
 
 
 def parse_number(cell: str, decimal: str, unit: str | None = None) -> float | None:
-    """The cell's value in `unit`, or None. `decimal` is "point" or "comma"."""
+    """Returns the cell's value in `unit`, or None. `decimal` is "point" or "comma"."""
     if decimal == "point" and _PLAIN.fullmatch(cell):
         return float(cell)
     if not (number := split_number(cell)):
@@ -88,7 +88,7 @@ def parse_number(cell: str, decimal: str, unit: str | None = None) -> float | No
 
 
 def parse_count(cell: str) -> int | None:
-    """A whole number above zero, so that 1.024 can only be 1024."""
+    """Returns the whole number above zero in a cell, or None. In a count, 1.024 can only be 1024."""
     if match := re.fullmatch(
         r"([1-9]\d{0,2}(?:[.,' ]\d{3})|0*[1-9]\d{0,8})(?:[.,]0+)?(?: ?[a-zA-Z]{3,12})?", cell
     ):

@@ -18,7 +18,10 @@ def _is_password_column(name: str) -> bool:
 
 
 def without_passwords(sheet: Sheet) -> Sheet:
-    """Returns the sheet with `***` for them. Numbers stay: `no_password` may head a variant's figures."""
+    """Returns the sheet with `***` for passwords.
+
+    Numbers stay: `no_password` may head a variant's results.
+    """
     columns = {column for column, name in enumerate(sheet.columns) if _is_password_column(name)}
     if not columns:
         return sheet

@@ -64,7 +64,7 @@ class TableReading:
 def read_tables(
     path: str, text: str, options: ReadOptions, limits: Limits, logged: Logged = _NO_LOGS
 ) -> TableReading | None:
-    """Reads the tables that hold results, and reports the others. None when the text holds no table."""
+    """Reads the tables that hold results, and reports the others. Returns None if the text holds no table."""
     sheets = filter(is_table, _sheets(text, limits))
     tables = [Table(without_passwords(sheet), options, limits) for sheet in sheets]
     if not tables:
@@ -118,7 +118,7 @@ def _sheets(text: str, limits: Limits) -> list[Sheet]:
 
 
 def _may_hold_metrics(table: Table) -> bool:
-    """Whether the rows are samples over time, of something other than a benchmark's rate."""
+    """Returns whether the rows are samples over time, of something other than a benchmark's rate."""
     clock = _clock(table)
     if clock is None or header_evidence(table, clock) is Evidence.STRONG:
         return False
@@ -127,7 +127,7 @@ def _may_hold_metrics(table: Table) -> bool:
 
 
 def _clock(table: Table) -> int | None:
-    """The column of times, if the rows clearly follow each other in time."""
+    """Returns the column of times, if the rows clearly follow each other in time."""
     with suppress(Unreadable):  # reading the table says what is unclear
         if table.sheet.rows and looks_like_series(table):
             return find_time_column(table)
@@ -135,7 +135,10 @@ def _clock(table: Table) -> int | None:
 
 
 def _read_if_results(table: Table, logged: Logged, path: str) -> list[ParsedRun]:
-    """Raises NotAResult unless the header or the upload's fields say that the table holds results."""
+    """Returns the table's runs.
+
+    Raises NotAResult unless the header or the upload's fields say that it holds results.
+    """
     _check_choices(table.options)
     is_asked = is_asked_for(table)
     evidence = header_evidence(table, _clock(table))
@@ -175,14 +178,14 @@ def _read_if_results(table: Table, logged: Logged, path: str) -> list[ParsedRun]
 
 
 def _may_compare_columns(table: Table) -> bool:
-    """Whether each column after the clients may be a variant, as in `threads,mysql,mariadb`."""
+    """Returns whether each column after the clients may be a variant, as in `threads,mysql,mariadb`."""
     first, *others = table.headers
     is_unknown = len(others) > 1 and all(header.role is Role.OTHER for header in others)
     return first.role is Role.CONCURRENCY and is_unknown and all(table.is_numeric)
 
 
 def _example(table: Table, field: str) -> str | None:
-    """A value of the field that would get a table further, which could not be read without it."""
+    """Returns a value to suggest for the upload field that the table needs."""
     if field in table.chosen and field != "layout":
         return table.chosen[field]
     if field == "measure" and table.chosen.get("layout") != "grid":

@@ -1,4 +1,4 @@
-"""Chooses a table's main measure, and files each figure where it belongs in a run."""
+"""Chooses a table's main measure, and puts each value where it belongs in a run."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -43,7 +43,10 @@ def with_usual_unit(table: Table, header: Header) -> Header:
 
 
 def as_main(table: Table, header: Header, unit: str | None = None) -> Header:
-    """The header with the upload's `unit` and `better` applied. Refuses an unknown direction."""
+    """Returns the header with the upload's `unit` and `better` applied.
+
+    Raises Unreadable if it is unknown whether higher or lower is better.
+    """
     options = table.options
     if given := options.unit or unit:
         header = replace(header, unit=unit_named(given) or given)
@@ -89,7 +92,7 @@ def further_measures(table: Table, excluded: Sequence[int]) -> dict[int, Header]
 
 
 def with_results(run: ParsedRun, results: Sequence[tuple[Header, float]]) -> ParsedRun:
-    """The first result is the main one."""
+    """Returns the run with its throughput, latencies and measures. The first result is the main one."""
     main, main_value = results[0]
     is_throughput = main.role is Role.RATE
     latency_ms, measures, duration_s = {}, {}, None

@@ -1,4 +1,4 @@
-"""Tables with a run in each row: of named measures, or of one time for each query."""
+"""Reads tables with a run in each row: of named measures, or of one time for each query."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ _ROW_NAMES = ("nodes", "scale", "sf", "scale_factor", "run", "repeat", "version"
 
 
 def read_runs(table: Table) -> list[tuple[int, ParsedRun]]:
-    """Each run with its line."""
+    """Returns a run for each row, with its line number."""
     unit_column = table.find("unit")
     main = table.find("value") if unit_column is not None and not table.options.measure else None
     main = main_column(table) if main is None else main
@@ -105,6 +105,6 @@ def read_queries(table: Table) -> list[tuple[int, ParsedRun]]:
 
 
 def _query_name(header: Header, taken: dict[str, Measure]) -> str:
-    """Without its unit: "Q1 (s)" and "Q1" are one query."""
+    """Returns the query's name without its unit: "Q1 (s)" and "Q1" are one query."""
     name = header.text.partition("(")[0].partition("[")[0].strip()
     return name if name and name not in taken else header.text

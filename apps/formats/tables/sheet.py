@@ -80,7 +80,10 @@ def recognised(row: Row) -> int:
 
 
 def find_header(rows: Sequence[Row]) -> int | None:
-    """The best-named row of the table's width before the first row of figures. `rows` has no empty ones."""
+    """Returns the index of the header: the best-named row of the table's width above the first numbers.
+
+    `rows` has no empty ones.
+    """
     widths = [row.filled for row in rows[:_SAMPLE_ROWS] if row.has_number]
     if not widths:
         return None
@@ -102,7 +105,10 @@ def find_header(rows: Sequence[Row]) -> int | None:
 
 
 def _heads_grid(row: Row, below: Row) -> bool:
-    """A grid's header has numbers too, but words or nothing above the numbers that name the rows."""
+    """Returns whether a row with numbers is a grid's header.
+
+    Its corner has words, or nothing, above the numbers that name the rows.
+    """
     first = next((index for index, cell in enumerate(below.cells) if cell), 0)
     corner = row.cells[first] if first < len(row.cells) else ""
     is_corner = not corner or recognised(Row(0, [corner])) or is_number(below.cells[first])
@@ -116,7 +122,7 @@ def _heads_grid(row: Row, below: Row) -> bool:
 
 
 def _is_unit_row(row: Row) -> bool:
-    """The units that some people write under the header. "tps" alone is a header itself."""
+    """Returns whether the row gives units, as some write under the header. "tps" alone is a header itself."""
     cells = [cell for cell in row.cells if cell not in ("", "-", "#")]
     return (
         bool(cells) and all(unit_named(cell.strip("()[]")) for cell in cells) and row.filled < len(row.cells)
@@ -124,7 +130,7 @@ def _is_unit_row(row: Row) -> bool:
 
 
 def find_sheets(rows: list[Row], separator: str, max_columns: int) -> list[Sheet]:
-    """The tables among the rows, in order. Most files hold one; some stack several under titles."""
+    """Returns the tables among the rows, in order. Most files hold one; some stack several under titles."""
     rows = [row for row in rows if row.cells]
     start = find_header(rows)
     if start is None:
@@ -151,7 +157,7 @@ def find_sheets(rows: list[Row], separator: str, max_columns: int) -> list[Sheet
 
 
 def _under_headings(above: list[Row], header: Row, body: list[Row]) -> list[Part]:
-    """Split a body that starts with a heading and has more of them further down."""
+    """Splits a body that starts with a heading and has more of them further down."""
     starts = [
         index
         for index, (row, below) in enumerate(pairwise(body))

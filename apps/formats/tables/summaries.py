@@ -28,7 +28,7 @@ Figures = dict[tuple[str, int | None], list[float]]  # by measure and concurrenc
 
 
 class Logged:
-    """What the logs of the same upload show."""
+    """The results in the logs of the same upload, with which a table is compared."""
 
     def __init__(self, runs: Sequence[ParsedRun] = (), options: ReadOptions | None = None) -> None:
         self.has_runs = bool(runs)
@@ -36,7 +36,7 @@ class Logged:
         self._pattern = options.pattern if options else None
 
     def is_summed_up_by(self, path: str, runs: Sequence[ParsedRun]) -> bool:
-        """Whether most of a table's figures are those of a log, or the mean or median of some."""
+        """Returns whether most of a table's figures are those of a log, or the mean or median of some."""
         if not self.has_runs:
             return False
         stated = {("rate", run.concurrency, run.throughput) for run in runs if run.throughput} or {
@@ -69,7 +69,7 @@ class Logged:
 
 
 def _groups_of(run: ParsedRun) -> Iterator[Hashable]:
-    """The sets of runs of one concurrency that someone might average."""
+    """Yields a key for each set of runs that someone might average this one with."""
     settings = frozenset(pair for pair in run.labels.items() if is_setting(*pair))
     yield "cell", run.variant, run.workload, settings
     yield "variant", run.variant
@@ -92,7 +92,7 @@ def _latencies_ms(run: ParsedRun) -> list[float]:
 
 
 def _is_among(value: float, figures: Sequence[float], is_named: bool) -> bool:
-    """Whether one of the sorted figures gives the value, when rounded or cut to as many decimals."""
+    """Returns whether one of the sorted figures gives the value, when rounded or cut to as many decimals."""
     step = max(10.0 ** -len(f"{value:.6f}".rstrip("0").partition(".")[2]), _FINEST_STEP)
     slack = _NAMED_TOLERANCE * value if is_named else 0
     at = bisect_left(figures, value - max(step / 2, slack) - 1e-9)

@@ -85,7 +85,7 @@ class Table:
         return next((column for column, header in enumerate(self.headers) if key and header.key == key), None)
 
     def asked_for(self, field: str) -> int | None:
-        """The column that an upload field names, if it was given."""
+        """Returns the column that an upload field names, if it was given."""
         name = getattr(self.options, field)
         column = self.find(name)
         if name and column is None:
@@ -106,7 +106,7 @@ class Table:
             )
 
     def settle_decimal(self, columns: Sequence[int]) -> None:
-        """Decide what 1.234 and 1,234 mean: by a column's other cells, then by the other columns."""
+        """Decides what 1.234 and 1,234 mean: by a column's other cells, then by the other columns."""
         if self.options.decimal:
             self._decimals = dict.fromkeys(columns, self.options.decimal)
             self.chosen["decimal"] = self.options.decimal
@@ -146,7 +146,10 @@ class Table:
         )
 
     def value(self, row: Row, column: int, header: Header) -> float | None:
-        """The cell in the header's unit. One that cannot be a result is noted as a fault."""
+        """Returns the cell's value in the header's unit, or None.
+
+        One that cannot be a result is noted as a fault.
+        """
         cell = row.cells[column]
         if is_blank(cell):
             return None
@@ -172,7 +175,7 @@ class Table:
         return abs(value) * header.scale
 
     def label(self, cell: str) -> str:
-        """A number is spelled plainly, so that the label can be an axis. Anything else stays as it is."""
+        """Returns the cell as a label. A number is spelled plainly, so that the label can be an axis."""
         decimal = self.chosen.get("decimal", "point")
         if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}0", cell):  # as a workbook's 1.234 is written
             return cell[:-1]

@@ -1,4 +1,4 @@
-"""Tables with a time column and a rate: each row is an interval of a run."""
+"""Reads tables with a time column and a rate, in which each row is an interval of a run."""
 
 import re
 from dataclasses import replace
@@ -25,7 +25,7 @@ _LOCAL_TIME = re.compile(r"[ T]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?$|^\d
 
 
 def read_series(table: Table) -> list[tuple[int, ParsedRun]]:
-    """Each run with its first line."""
+    """Returns each run with the number of its first line."""
     time = find_time_column(table)
     if time is None:
         raise Unreadable(
@@ -65,7 +65,7 @@ def read_series(table: Table) -> list[tuple[int, ParsedRun]]:
 
 
 def _rate_columns(table: Table, time: int) -> dict[int, Header]:
-    """One column, or every column of numbers when `measure` is no column's name but says what they hold."""
+    """Returns the rate's column, or every numeric column if `measure` says what they all hold."""
     measure = table.options.measure
     if measure and table.find(measure) is None and describe(measure).role is Role.RATE:
         header = as_main(table, describe(measure))
@@ -85,7 +85,7 @@ def _rate_columns(table: Table, time: int) -> dict[int, Header]:
 
 
 def _extra_columns(table: Table, taken: list[int]) -> dict[int, tuple[str, Header, float]]:
-    """For each: its name in the series, its header, and the factor to the series' unit."""
+    """Returns the further columns of the series, each with its name there, its header and its unit factor."""
     extras = {}
     for column, header in further_measures(table, taken).items():
         if header.role is Role.LATENCY and header.statistic:
@@ -109,7 +109,7 @@ def _values(table: Table, rows: list[Row], column: int, header: Header) -> Colum
 def _stretches(
     table: Table, rows: list[Row], time: int, clock: Header, is_dated: bool
 ) -> list[tuple[list[Row], Column]]:
-    """Rows and their times, with a new stretch wherever the clock starts again."""
+    """Returns the rows and their times, split wherever the clock starts again."""
     timed = []
     for row in rows:
         if is_dated:

@@ -33,7 +33,7 @@ _PER = re.compile(r"(?:([a-z]+|1) ?)?(?:/|per )\s?([a-z]+)")
 
 
 def unit_named(text: str) -> str | None:
-    """The usual spelling of a unit, or None when the text is not one."""
+    """Returns the usual spelling of a unit, or None when the text is not one."""
     word = text.strip().lower().replace("µ", "u").replace("μ", "u").removeprefix("in ").rstrip(".")
     if word in _UNITS:
         return _UNITS[word]
@@ -54,13 +54,13 @@ def is_rate(unit: str) -> bool:
 
 
 def period_s(rate_unit: str | None) -> float:
-    """The time in which a rate counts its work: 60 s for tpm."""
+    """Returns the time in which a rate counts its work: 60 s for tpm."""
     unit = rate_unit or ""
     return SECONDS_IN.get(_PERIODS.get(unit) or unit.partition("/")[2], 1.0)
 
 
 def converted(value: float, unit: str, target: str) -> float | None:
-    """None when one unit cannot be turned into the other."""
+    """Returns the value in the target unit, or None if the units cannot be converted."""
     if unit == target:
         return value
     if unit in SECONDS_IN and target in SECONDS_IN:
