@@ -10,7 +10,7 @@ from importlib import import_module
 from apps.formats.files.documents import Document, FileProblem, Unreadable, own_fault
 from apps.formats.model import ParsedRun
 from apps.formats.parallel import SERIAL, Pool
-from apps.formats.scanning.lines import BLOCK_BYTES, blocks, without_figures
+from apps.formats.scanning.lines import BLOCK_BYTES, blocks, without_digits
 from apps.formats.scanning.scan import scan
 from apps.formats.scanning.tool import Draft, Tool
 from apps.formats.tools import PACKAGES
@@ -26,7 +26,7 @@ class LogReading:
 
 
 @dataclass(frozen=True)
-class _Found:
+class _ParserOutput:
     """What one parser has made of a file."""
 
     tool: int  # its place in TOOLS
@@ -60,8 +60,8 @@ def read_logs(
 
 def may_hold_log(document: Document) -> bool:
     """Returns whether `read_logs` could find a run. This is far quicker than reading a large status dump."""
-    words = {without_figures(word) for tool in TOOLS for word in tool.telltales}
-    texts = map(without_figures, blocks(document.location, BLOCK_BYTES))
+    words = {without_digits(word) for tool in TOOLS for word in tool.telltales}
+    texts = map(without_digits, blocks(document.location, BLOCK_BYTES))
     return any(word in text for text in texts for word in words)
 
 
@@ -86,7 +86,7 @@ class _Reader:
         return documents
 
     def read_texts(self, documents: Sequence[Document], pool: Pool) -> None:
-        def report(document: Document, scanned: tuple[list[_Found], Unreadable | None]) -> None:
+        def report(document: Document, scanned: tuple[list[_ParserOutput], Unreadable | None]) -> None:
             if any(one.drafts for one in scanned[0]):
                 self._on_read(document.path)
 
@@ -131,7 +131,7 @@ class _Reader:
             self.failures |= dict.fromkeys(paths, _cause(error, paths[0]))
 
 
-def _scanned(document: Document) -> tuple[list[_Found], Unreadable | None]:
+def _scanned(document: Document) -> tuple[list[_ParserOutput], Unreadable | None]:
     """Returns what the parsers have made of a file, and what stopped them."""
     found = []
     try:
@@ -139,7 +139,7 @@ def _scanned(document: Document) -> tuple[list[_Found], Unreadable | None]:
             drafts = parser.finish()
             for draft in drafts:
                 draft.paths = [document.path]
-            found.append(_Found(TOOLS.index(tool), drafts, parser.without_runs))
+            found.append(_ParserOutput(TOOLS.index(tool), drafts, parser.without_runs))
     except Exception as error:
         return found, _cause(error, document.path)
     return found, None

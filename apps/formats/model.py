@@ -94,7 +94,7 @@ class ParsedRun:
     throughput_unit: str | None = None
     # Keys: `min`, `avg`, `max`, `stddev` and percentiles such as `p95` and `p99.9`.
     latency_ms: Mapping[str, float] = field(default_factory=dict)
-    # Every further figure. A run may have only these, as a row of query times does.
+    # Every further measure. A run may have only these, as a row of query times does.
     measures: Mapping[str, Measure] = field(default_factory=dict)
 
     series: Series | None = None

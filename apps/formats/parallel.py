@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 MAX_PROCESSES = 4  # each needs the memory of the file that it reads
 # Less work is not worth a process. And what it has imported and compiled, the processes inherit.
 FORK_AFTER_S = 0.05
-BATCHES_A_PROCESS = 32
+BATCHES_PER_PROCESS = 32
 WAKE_EVERY_S = 0.25
 
 
@@ -66,8 +66,8 @@ class Pool:
     def _spread(
         self, work: Callable[[int], Result], todo: range, keep: Callable[[int, Result], None]
     ) -> None:
-        """Hands batches to whichever process is free, until the batches are done or every process has died."""
-        size = max(len(todo) // (self.processes * BATCHES_A_PROCESS), 1)
+        """Hands batches to whichever process is free, until all are done or every process has died."""
+        size = max(len(todo) // (self.processes * BATCHES_PER_PROCESS), 1)
         batches = (todo[first : first + size] for first in range(0, len(todo), size))
         busy: dict[Connection, range] = {}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from apps.formats.configuration import attach_configurations, read_configuration
-from apps.formats.design.describing import Design
+from apps.formats.design.description import Design
 from apps.formats.files.documents import (
     Document,
     FileProblem,
@@ -31,9 +31,8 @@ from apps.formats.scanning.lines import visible
 from apps.formats.scanning.recording import as_recorded, read_script
 from apps.formats.series.merging import merge_clients
 from apps.formats.tables.evidence import names_results
-from apps.formats.tables.preview import TablePreview
-from apps.formats.tables.reader import read_tables
-from apps.formats.tables.summaries import Logged
+from apps.formats.tables.reader import TablePreview, read_tables
+from apps.formats.tables.summaries import LogResults
 from apps.formats.tools import tool_titles
 
 __all__ = ["Reading", "TablePreview", "TelemetryReader", "Unpacked", "read", "unpack"]
@@ -143,11 +142,13 @@ def _without_left_out(
     """Drops the reports on files that are left out, and adds one for each such path that is not there."""
     unwanted = set(options.leave_out)
     present = {*(report.path for report in reports), *(run.paths[0] for run in runs)}
-    absent = Unreadable("is to be left out, but no run is read from such a path", "leave_out")
+    absent = Unreadable("is in `leave_out`, but the upload has no run with that path", "leave_out")
     kept = [report for report in reports if report.path not in unwanted]
     if runs and all(run.paths[0] in unwanted for run in runs):
         kept.append(
-            Unreadable("is left out, and so is every other run", "leave_out").problem(runs[0].paths[0])
+            Unreadable("is left out like all the other runs, so nothing is imported", "leave_out").problem(
+                runs[0].paths[0]
+            )
         )
     return kept + [absent.problem(path) for path in sorted(unwanted - present)]
 
@@ -195,7 +196,7 @@ class _Dispatcher:
         monitors = {one: kind for one, (kind, _) in sniffed.items() if kind}
         logs = read_logs([one for one, (_, may_be_log) in sniffed.items() if may_be_log], self._count, pool)
         self.runs += logs.runs
-        logged = Logged(logs.runs, self._options)
+        logged = LogResults(logs.runs, self._options)
         with_runs = {path for run in logs.runs for path in run.paths}
         failures = {problem.path: problem for problem in logs.problems}
         if telemetry and len(self.runs) <= self._limits.runs:
@@ -229,7 +230,7 @@ class _Dispatcher:
         self._done.add(path)
         self._on_progress(len(self._done))
 
-    def _read_text(self, document: Document, logged: Logged) -> None:
+    def _read_text(self, document: Document, logged: LogResults) -> None:
         path, recording = document.path, self._options.recording
         if recording and path == recording["path"]:
             script = read_script(document, self._limits)
@@ -250,12 +251,12 @@ class _Dispatcher:
             raise non_result
         elif is_too_large:
             limit = size_text(self._limits.table_bytes)
-            cause = f"is no known log, and is over the {limit} that a table may have"
+            cause = f"is not a known log, and is over the {limit} that a table may have"
             raise Unreadable(cause) if names_results(text) else NotAResult(cause, Kind.OTHER_TEXT)
         else:
             self._read_tables(document, text, logged)
 
-    def _read_tables(self, document: Document, text: str, logged: Logged) -> None:
+    def _read_tables(self, document: Document, text: str, logged: LogResults) -> None:
         tables = read_tables(document.path, text, self._options, self._limits, logged)
         if tables is None:
             raise NotAResult(f"is not recognised. {_ACCEPTED}", Kind.OTHER_TEXT)

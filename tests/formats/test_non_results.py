@@ -374,7 +374,7 @@ def test_a_change_of_the_clocks_does_not_break_a_series(before, after):
     times = [f"{before}:59:{second}" for second in range(50, 60)] + [f"{after}:00:0{n}" for n in range(10)]
     (run,) = read_files({"t.csv": "time,tps\n" + "".join(f"{time},100\n" for time in times)}).runs
     assert run.series["t_s"].tolist() == list(range(1, 21))
-    assert run.warnings == ("Line 12: the time jumps by an hour, which is taken for a change of the clocks.",)
+    assert run.warnings == ("Line 12: the time jumps by an hour, which is read as a daylight saving change.",)
 
 
 def test_a_unit_may_be_repeated_under_the_header_or_be_singular_or_have_its_own_column():

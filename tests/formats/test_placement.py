@@ -4,9 +4,8 @@ import pytest
 
 from apps.formats.limits import Limits
 from apps.formats.model import ParsedRun
-from apps.formats.names.coverage import MAX_HOLES, Cell, Hole, coverage
-from apps.formats.names.patterns import match_path
-from apps.formats.names.placement import check_pattern
+from apps.formats.names.coverage import MAX_HOLES, CoverageCell, Hole, coverage
+from apps.formats.names.patterns import check_pattern, match_path
 from tests.formats.uploads import read_files, sysbench_log, tarred, zipped
 
 LOG = sysbench_log(threads=64)
@@ -116,7 +115,7 @@ def test_one_name_does_not_pool_the_variants_of_a_table():
     ("pattern", "cause"),
     [
         ("results.txt", "no placeholder"),
-        ("{variant.txt", "without its partner"),
+        ("{variant.txt", "an unmatched {"),
         ("{}.txt", "not a name"),
         ("{a}{b}", "text between"),
         ("{a}/{a}", "twice"),
@@ -151,7 +150,11 @@ def run_at(variant, concurrency, complete=True):
 
 def test_coverage_counts_runs_and_finds_holes():
     found = coverage([run_at("v10", 8), run_at("v9", 16), run_at("v9", 8), run_at("v9", 8, complete=False)])
-    assert found.cells == (Cell("v9", None, 8, 2, 1), Cell("v9", None, 16, 1, 0), Cell("v10", None, 8, 1, 0))
+    assert found.cells == (
+        CoverageCell("v9", None, 8, 2, 1),
+        CoverageCell("v9", None, 16, 1, 0),
+        CoverageCell("v10", None, 8, 1, 0),
+    )
     assert found.holes == (Hole("v10", None, 16),)
 
 

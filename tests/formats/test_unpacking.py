@@ -72,7 +72,7 @@ def test_text_becomes_utf8_with_lf(content):
 
 @pytest.mark.parametrize("end", ["\r\n", "\r"])
 def test_chunk_boundaries_split_no_letter_or_line_end(monkeypatch, end):
-    monkeypatch.setattr("apps.formats.files.streams.Stream.read.__defaults__", (7,))
+    monkeypatch.setattr("apps.formats.files.streams.ByteStream.read.__defaults__", (7,))
     text = "é€ --password=hunter2\n" * 50
     texts, _ = unpack_files({"run.txt": text.replace("\n", end)})
     assert texts["run.txt"] == text.replace("hunter2", "***")

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from apps.formats.configuration.scripts import agreed
-from apps.formats.configuration.settings import UNKNOWN, Settings, Source
+from apps.formats.configuration.scripts import agreed_settings
+from apps.formats.configuration.settings import UNKNOWN, Settings, SettingsSource
 from apps.formats.files.paths import folder_of, stem_of
 from apps.formats.model import ParsedRun
 
@@ -18,15 +18,15 @@ _CONFIGURATION_WORDS = (
 )
 _SCRIPT_WORDS = r"(?:ba|k|z)?sh|(?:re)?start|script|cmd|opts"
 _REPEAT = re.compile(r"(?<![a-z])(?:run|try|rep(?:eat)?|iter(?:ation)?|trial|round|r)[_-]?\d+", re.I)
-MAX_WORDS = 12  # of a name, that may tell whose a configuration is
+MAX_WORDS = 12  # of a file's name, within which a configuration's name is looked for
 
 
-class _File(NamedTuple):
+class _ConfigurationFile(NamedTuple):
     """A configuration file. These sort from the lowest precedence to the highest."""
 
     depth: int
     owner_length: int
-    source: Source
+    source: SettingsSource
     path: str
 
 
@@ -45,55 +45,62 @@ def attach_configurations(runs: Sequence[ParsedRun], paths: Configurations) -> l
     for path in logs:
         for folder, stem in _ancestry(path):
             stems[folder].update(_phrases(stem))
-    files: dict[tuple[str, str], list[_File]] = defaultdict(list)  # by folder and owner; "" is every run
+    files: dict[tuple[str, str], list[_ConfigurationFile]] = defaultdict(
+        list
+    )  # by folder and owner; "" is every run
     for path, settings in paths.items():
-        source = settings.source if isinstance(settings, Settings) else Source.OPTION_FILE
+        source = settings.source if isinstance(settings, Settings) else SettingsSource.OPTION_FILE
         folder = folder_of(path)
         owner = next((one for one in _owners(path, source) if one in stems[folder]), "")
-        files[folder, owner].append(_File(path.count("/"), len(owner), source, path))
+        files[folder, owner].append(_ConfigurationFile(path.count("/"), len(owner), source, path))
     for (folder, owner), own in files.items():
-        if scripts := [file.path for file in own if file.source is Source.SCRIPT]:
-            settings = agreed([paths[path] for path in scripts])
-            if not owner and _drives_study(folder, runs):
+        if scripts := [file.path for file in own if file.source is SettingsSource.SCRIPT]:
+            settings = agreed_settings([paths[path] for path in scripts])
+            if not owner and _is_above_several_setups(folder, runs):
                 settings = dict.fromkeys(settings, UNKNOWN)
             for path in scripts:
-                paths[path] = Settings(Source.SCRIPT, {name: settings[name] for name in paths[path]})
-    found = {path: _in_order(list(_files_of(path, files))) for path in logs}
+                paths[path] = Settings(SettingsSource.SCRIPT, {name: settings[name] for name in paths[path]})
+    found = {path: _by_precedence(list(_files_of(path, files))) for path in logs}
     return [replace(run, configuration_paths=some) if (some := found[run.paths[0]]) else run for run in runs]
 
 
-def _files_of(path: str, files: Mapping[tuple[str, str], list[_File]]) -> Iterator[_File]:
+def _files_of(
+    path: str, files: Mapping[tuple[str, str], list[_ConfigurationFile]]
+) -> Iterator[_ConfigurationFile]:
     for folder, stem in _ancestry(path):
         yield from files.get((folder, ""), ())
         named = [file for key in _phrases(stem) for file in files.get((folder, key), ())]
         # Of ndb.cnf and ndb_tuned.cnf, ndb_tuned_8.txt takes the second. A script displaces only scripts.
-        longest = {_family(file.source): file.owner_length for file in named}
-        yield from (file for file in named if file.owner_length == longest[_family(file.source)])
+        longest = {_precedence_group(file.source): file.owner_length for file in named}
+        yield from (file for file in named if file.owner_length == longest[_precedence_group(file.source)])
 
 
-def _family(source: Source) -> Source:
-    return source if source in (Source.SCRIPT, Source.PARAMETERS) else Source.OPTION_FILE
+def _precedence_group(source: SettingsSource) -> SettingsSource:
+    return (
+        source if source in (SettingsSource.SCRIPT, SettingsSource.PARAMETERS) else SettingsSource.OPTION_FILE
+    )
 
 
-def _in_order(files: list[_File]) -> tuple[str, ...]:
+def _by_precedence(files: list[_ConfigurationFile]) -> tuple[str, ...]:
     """Returns the paths by precedence, the nearest last.
 
     Option files come before the nearest script, whose command line wins.
     """
     files.sort()
-    scripts = [file for file in files if file.source is Source.SCRIPT]
+    scripts = [file for file in files if file.source is SettingsSource.SCRIPT]
     if scripts:
-        options = [file for file in files if file.source < Source.SCRIPT and file > scripts[-1]]
+        options = [file for file in files if file.source < SettingsSource.SCRIPT and file > scripts[-1]]
         files = [file for file in files if file not in options]
         at = next(at for at, file in enumerate(files) if file[:3] == scripts[-1][:3])
         files[at:at] = options
     return tuple(file.path for file in files)
 
 
-def _drives_study(folder: str, runs: Sequence[ParsedRun]) -> bool:
-    """Returns whether every run lies below the folder, in folders that differ in more than concurrency or repeat.
+def _is_above_several_setups(folder: str, runs: Sequence[ParsedRun]) -> bool:
+    """Returns whether all runs lie below the folder, in subfolders that are different set-ups.
 
-    A script there is edited between one set-up and the next, and shows only the last.
+    Those differ in more than concurrency or repeat. A script above them is edited between one set-up and
+    the next, and shows only the last.
     """
     prefix = f"{folder}/" if folder else ""
     if not all(run.paths[0].startswith(prefix) for run in runs):
@@ -106,10 +113,10 @@ def _drives_study(folder: str, runs: Sequence[ParsedRun]) -> bool:
     return len(setups) > 1
 
 
-def _owners(path: str, source: Source) -> Iterator[str]:
+def _owners(path: str, source: SettingsSource) -> Iterator[str]:
     """Yields the names of the runs that the file may belong to: `ndb` for `start-ndb.sh`."""
     choices = [_CONFIGURATION_WORDS]
-    if source is Source.SCRIPT:
+    if source is SettingsSource.SCRIPT:
         # `run_a.sh` may be that of `run_a.txt` or of `a.txt`, but `run.sh` is not only that of `run.txt`.
         words = f"{_CONFIGURATION_WORDS}|{_SCRIPT_WORDS}"
         choices = [words, f"{words}|run|bench(?:mark)?"]

@@ -5,7 +5,7 @@ import re
 
 from apps.formats.configuration.parameters import read_parameters
 from apps.formats.configuration.scripts import is_script, read_script
-from apps.formats.configuration.settings import NAME, Settings, Source, count_known, setting_name
+from apps.formats.configuration.settings import NAME, Settings, SettingsSource, count_known, setting_name
 from apps.formats.files.paths import name_of
 from apps.formats.tables.headers import MEASURES, describe
 
@@ -31,7 +31,7 @@ def read_configuration(path: str, text: str) -> Settings | None:
     if is_script(path, text):
         return read_script(text)
     if pairs := _VERTICAL.findall(text):
-        return Settings(Source.DUMP, {setting_name(name): value.strip() for name, value in pairs})
+        return Settings(SettingsSource.DUMP, {setting_name(name): value.strip() for name, value in pairs})
     # A row of a dump keeps the tab before its empty value.
     lines = [raw.strip(" ") for raw in text.split("\n") if raw.lstrip()[:1] not in "#;!+-"]
     if any(map(_SPACED_HEADER.fullmatch, lines[:20])):
@@ -43,7 +43,7 @@ def read_configuration(path: str, text: str) -> Settings | None:
             )
             if "variable_name" in line.lower() or count_known(settings):
                 # SHOW STATUS looks the same, but holds counters.
-                return None if settings.keys() & _COUNTERS else Settings(Source.DUMP, settings)
+                return None if settings.keys() & _COUNTERS else Settings(SettingsSource.DUMP, settings)
     if lines and (row := _BARE_ROW.match(lines[0])) and "=" not in lines[0][: row.end() + 8]:
         settings = _dump(lines, row[1], has_units=False)
         is_narrow = all(line.strip("|").count(row[1]) <= 2 for line in lines)
@@ -55,10 +55,11 @@ def read_configuration(path: str, text: str) -> Settings | None:
             and count_known(settings) >= _KNOWN_NEEDED
             and len(settings) >= _SETTINGS_SHARE * len(lines)
         ):
-            return Settings(Source.DUMP, settings)
+            return Settings(SettingsSource.DUMP, settings)
     if (options := _option_file(path, lines)) is not None:
         return Settings(
-            Source.ALTER_SYSTEM if _AUTO_FILE_NAME.fullmatch(path) else Source.OPTION_FILE, options
+            SettingsSource.ALTER_SYSTEM if _AUTO_FILE_NAME.fullmatch(path) else SettingsSource.OPTION_FILE,
+            options,
         )
     parameters = read_parameters(path, lines)
     return parameters if parameters and _COUNTERS.isdisjoint(parameters) else None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from apps.formats.configuration.settings import Settings, Source, is_known, setting_name
+from apps.formats.configuration.settings import Settings, SettingsSource, is_known, setting_name
 from apps.formats.files.paths import name_of
 from apps.formats.tables.headers import Role, describe, names_statistic
 
@@ -56,7 +56,7 @@ def read_parameters(path: str, lines: Sequence[str]) -> Settings | None:
     if not is_named and (usual < _USUAL_NEEDED or any(map(_may_be_result, values))):
         return None
     return Settings(
-        Source.PARAMETERS, {key: one for key, one in values.items() if one and not _is_result(key)}
+        SettingsSource.PARAMETERS, {key: one for key, one in values.items() if one and not _is_result(key)}
     )
 
 

@@ -10,7 +10,7 @@ from apps.formats.configuration.values import meaning
 from apps.formats.disclosure.settings import is_pair_list, is_secret_name
 from apps.formats.names.label_kinds import is_setting
 
-# Held against the last part of a name, so `base_host` is found in `wsrep_provider_options.base_host`.
+# Matched against the last part of a name, so `base_host` is found in `wsrep_provider_options.base_host`.
 _IDENTITY = re.compile(
     r"(?:\w+_)?(?:uu?id|id|pid|host|hostname|port|socket|address|addr|addresses|ip|user|timestamp|date|lsn"
     r"|position|dir|directory|path|file|filename|basename|revision|seqno)"
@@ -39,7 +39,7 @@ _FILE_SPECIFICATION = re.compile(r"innodb_(?:\w+_)?data_file_path")
 _FOLDER = re.compile(r"(?<![^\s:,;=])[^\s:,;=]*/")
 _CLIENT_SECTION = re.compile(r"(?:client\w*|mysql|mysqldump|mysqladmin|xtrabackup|mariadb-client)\.")
 _SWITCH = re.compile(r"on|off|true|false|yes|no", re.I)
-# More make a dump, which lacks only what its version does not have.
+# A file with more settings is a dump, which lacks only what its version does not have.
 MAX_OPTIONS = 200
 
 
@@ -55,13 +55,13 @@ def differing_settings(configurations: Iterable[Mapping[str, str]]) -> dict[str,
     stated: dict[str, dict[object, str]] = defaultdict(dict)
     for pair in sorted(odd):
         for name, value in _parts(*pair):
-            if _counts(name, value):
+            if _is_comparable(name, value):
                 stated[name][_meaning(name, value)] = value
     differing = {name: min(values.values()) for name, values in stated.items() if len(values) > 1}
-    return _left_to_default([first, *others]) | differing
+    return _stated_by_some([first, *others]) | differing
 
 
-def _left_to_default(configurations: Sequence[Mapping[str, str]]) -> dict[str, str]:
+def _stated_by_some(configurations: Sequence[Mapping[str, str]]) -> dict[str, str]:
     """Returns the server settings that only some of the files state, if the files are mostly alike."""
     if max(map(len, configurations)) > MAX_OPTIONS:
         return {}
@@ -71,7 +71,7 @@ def _left_to_default(configurations: Sequence[Mapping[str, str]]) -> dict[str, s
     return {
         name: value
         for name, value in rest
-        if name not in shared and is_known(name.removeprefix("mysqld_safe.")) and _counts(name, value)
+        if name not in shared and is_known(name.removeprefix("mysqld_safe.")) and _is_comparable(name, value)
     }
 
 
@@ -109,7 +109,7 @@ def identifies(name: str, value: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _counts(name: str, value: str) -> bool:
+def _is_comparable(name: str, value: str) -> bool:
     if value == UNKNOWN or _CLIENT_SECTION.match(name):
         return False
     if name == "log_bin" or _SWITCH.fullmatch(value):  # such as `innodb_buffer_pool_in_core_file`

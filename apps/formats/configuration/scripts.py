@@ -6,8 +6,15 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from apps.formats.configuration.containers import PROGRAMS, command_in_container
-from apps.formats.configuration.settings import NAME, UNKNOWN, Settings, Source, is_known, setting_name
-from apps.formats.configuration.shell import commands_of, is_literal, with_calls_written_out, words_of
+from apps.formats.configuration.settings import (
+    NAME,
+    UNKNOWN,
+    Settings,
+    SettingsSource,
+    is_known,
+    setting_name,
+)
+from apps.formats.configuration.shell import commands_of, is_literal, with_functions_inlined, words_of
 from apps.formats.configuration.values import meaning
 from apps.formats.files.paths import name_of
 
@@ -57,7 +64,7 @@ _SET_STATEMENT = re.compile(
 
 
 @dataclass
-class _Start:
+class _ServerStart:
     settings: dict[str, str] = field(default_factory=dict)
     is_open: bool = False  # it has a word such as `$EXTRA` or `"$@"`, which may hold any option
 
@@ -80,7 +87,7 @@ def read_script(text: str) -> Settings | None:
         return None
     starts, others, bare_services = [], [], 0
     exported = _exported_preload(f"\n{text}")
-    for words in with_calls_written_out(commands_of(text), _may_start):
+    for words in with_functions_inlined(commands_of(text), _may_start):
         bare_services += bool(_SERVICE_START.match(" ".join(words)))
         if options := _service_options(words):
             starts.append(_mysql(options))
@@ -95,17 +102,17 @@ def read_script(text: str) -> Settings | None:
     if not starts:
         return None
     if bare_services > 0:
-        starts.append(_Start())
-    settings = agreed([start.settings for start in starts])
+        starts.append(_ServerStart())
+    settings = agreed_settings([start.settings for start in starts])
     if any(start.is_open for start in starts):
         named = (setting_name(name) for command in others for name in _OPTION.findall(command))
         settings |= {name: UNKNOWN for name in named if name in settings or is_known(name)}
     uncommented = "\n".join(line for line in text.split("\n") if not line.lstrip().startswith("#"))
     settings |= {setting_name(name): UNKNOWN for name in _SET_STATEMENT.findall(uncommented)}
-    return Settings(Source.SCRIPT, settings)
+    return Settings(SettingsSource.SCRIPT, settings)
 
 
-def agreed(starts: Sequence[Mapping[str, str]]) -> dict[str, str]:
+def agreed_settings(starts: Sequence[Mapping[str, str]]) -> dict[str, str]:
     """Returns every setting that any start gives. Its value is UNKNOWN unless all starts agree on it."""
     values: dict[str, list[str]] = {}
     for start in starts:
@@ -135,7 +142,7 @@ def _service_options(words: Sequence[str]) -> list[str]:
     return words_of(next(given, "")) if "set-environment" in words else []
 
 
-def _starts(words: Sequence[str], depth: int = 0) -> Iterator[_Start]:
+def _starts(words: Sequence[str], depth: int = 0) -> Iterator[_ServerStart]:
     """Yields each server start in a command, also behind wrappers: `numactl -i all $DIR/bin/mysqld`."""
     awaits_name = False
     for at, (before, word) in enumerate(pairwise(["", *words])):
@@ -169,7 +176,7 @@ def _server(program: str) -> str | None:
     return server.lastgroup if server else None
 
 
-def _start(server: str, words: Sequence[str]) -> _Start | None:
+def _start(server: str, words: Sequence[str]) -> _ServerStart | None:
     if any(map(_NO_START.fullmatch, words)):
         return None
     if server == "pg_ctl":
@@ -179,8 +186,8 @@ def _start(server: str, words: Sequence[str]) -> _Start | None:
     return _mysql(words) if server == "mysql" else _postgres(words)
 
 
-def _mysql(words: Sequence[str]) -> _Start:
-    start, is_taken = _Start(), False
+def _mysql(words: Sequence[str]) -> _ServerStart:
+    start, is_taken = _ServerStart(), False
     for word, following in pairwise([*words, "-"]):
         if is_taken:
             is_taken = False
@@ -198,8 +205,8 @@ def _mysql(words: Sequence[str]) -> _Start:
     return start
 
 
-def _postgres(words: Sequence[str]) -> _Start | None:
-    start, rest = _Start(), iter(words)
+def _postgres(words: Sequence[str]) -> _ServerStart | None:
+    start, rest = _ServerStart(), iter(words)
     for word in rest:
         letter, value = word[1:2], word[2:]
         if not word.startswith("-"):
@@ -218,7 +225,7 @@ def _postgres(words: Sequence[str]) -> _Start | None:
     return start
 
 
-def _pg_ctl(words: Sequence[str]) -> _Start | None:
+def _pg_ctl(words: Sequence[str]) -> _ServerStart | None:
     options = [
         found[1] or following
         for word, following in pairwise([*words, ""])

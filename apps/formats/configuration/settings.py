@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from enum import IntEnum, auto
 
-# The value of a setting that a script gives, though not so that it can be read off. It hides what a
-# weaker file says.
+# Stands for a value that a script sets but that cannot be read, such as `$SIZE`. It overrides files of
+# lower precedence.
 UNKNOWN = "unknown"
 NAME = r"[A-Za-z_][\w.-]*"
 
@@ -16,7 +16,7 @@ _KNOWN_SETTING = re.compile(
 )
 
 
-class Source(IntEnum):
+class SettingsSource(IntEnum):
     """The kind of file that settings come from. Of two files in one folder, the later kind here wins."""
 
     OPTION_FILE = auto()
@@ -27,7 +27,7 @@ class Source(IntEnum):
 
 
 class Settings(dict[str, str]):
-    def __init__(self, source: Source, values: Mapping[str, str]) -> None:
+    def __init__(self, source: SettingsSource, values: Mapping[str, str]) -> None:
         super().__init__(values)
         self.source = source
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 MAX_WORD_CHARS = 8192
-MAX_WRITTEN_OUT_CHARS = 200_000  # past this, a function's arguments stay variables
+MAX_INLINED_CHARS = 200_000  # past this, a function's arguments stay variables
 
 _IN_BRACKETS = r"[^()]{1,2000}+"
 _BRACKETS = rf"\((?:{_IN_BRACKETS}|\((?:{_IN_BRACKETS}|\({_IN_BRACKETS}\))*+\))*+\)"
@@ -54,7 +54,7 @@ def commands_of(script: str) -> Iterator[list[str]]:
         yield words
 
 
-def with_calls_written_out(
+def with_functions_inlined(
     commands: Iterable[list[str]], is_wanted: Callable[[Sequence[str]], bool]
 ) -> list[list[str]]:
     """Returns the commands with shell functions inlined, as for `start() { mysqld $1; }`.
@@ -80,7 +80,7 @@ def with_calls_written_out(
     calls = [(word, words[at + 1 :]) for words in rest for at, word in enumerate(words[:4]) if word in bodies]
     text = " ".join(word for body in bodies.values() for words in body for word in words)
     given_chars = sum(len(word) + 1 for _, arguments in calls for word in arguments)
-    if len(calls) * len(text) + given_chars * len(_ARGUMENT.findall(text)) > MAX_WRITTEN_OUT_CHARS:
+    if len(calls) * len(text) + given_chars * len(_ARGUMENT.findall(text)) > MAX_INLINED_CHARS:
         calls = []
     for name, body in bodies.items():
         own = [arguments for called, arguments in calls if called == name and name not in shifting]

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 REDO_SIZE = "redo log size"  # which each version of InnoDB sets in another way
 
-# The most telling first, both topics and names.
+# Topics, and the names within each, stand in order of importance.
 _TOPICS = {
     "cache": """innodb_buffer_pool_size shared_buffers rocksdb_block_cache_size tokudb_cache_size
         innodb_dedicated_server innodb_change_buffering innodb_page_size""",
@@ -48,8 +48,8 @@ _TOPICS = {
     "memory and CPU": """scaling_governor malloc_lib version_malloc_library huge_pages large_pages
         transparent_hugepage innodb_numa_interleave kernel.numa_balancing vm.swappiness""",
 }
-# Topics and single settings, the most telling first.
-_BEARING = {
+# For each cause of a gap: the topics and single settings that can explain it, in order of importance.
+_RELEVANT = {
     "cpu-per-transaction": """general_log log_statement log_bin wsrep_on monitoring encoding scaling_governor
         malloc_lib version_malloc_library huge_pages large_pages default_storage_engine query_cache_type jit
         plan_cache_mode innodb_adaptive_hash_index innodb_buffer_pool_size shared_buffers optimizer_switch""",
@@ -69,7 +69,7 @@ _BEARING = {
         vm.swappiness""",
 }
 # What scripts and files of parameters call them.
-_NICKNAMES = {
+_ALIASES = {
     "buffer_pool": "innodb_buffer_pool_size",
     "governor": "scaling_governor",
     "scheduler": "io_scheduler",
@@ -81,9 +81,9 @@ _SECTION = re.compile(r"(?:mysqld|mariadbd?)[\w.-]*\.")
 
 _TOPIC_OF = {name: topic for topic, names in _TOPICS.items() for name in names.split()}
 _RANKS = {name: rank for rank, name in enumerate(_TOPIC_OF)}
-_BEHIND = {
+_SETTINGS_BY_REASON = {
     reason: [name for word in words.split() for name in _TOPICS.get(word, word).split()]
-    for reason, words in _BEARING.items()
+    for reason, words in _RELEVANT.items()
 }
 
 
@@ -91,7 +91,7 @@ _BEHIND = {
 def known_name(name: str) -> str:
     """Returns the setting's name in the table of topics, or "" if it is not there."""
     own = _SECTION.sub("", re.sub("[- ]", "_", name.lower()), count=1)
-    return next((one for one in (own, f"innodb_{own}", _NICKNAMES.get(own, "")) if one in _TOPIC_OF), "")
+    return next((one for one in (own, f"innodb_{own}", _ALIASES.get(own, "")) if one in _TOPIC_OF), "")
 
 
 def topic_of(name: str) -> str | None:
@@ -99,9 +99,13 @@ def topic_of(name: str) -> str | None:
 
 
 def borne_on(name: str, reasons: Sequence[str]) -> list[str]:
-    return [reason for reason in reasons if known_name(name) in _BEHIND.get(reason, ())]
+    return [reason for reason in reasons if known_name(name) in _SETTINGS_BY_REASON.get(reason, ())]
 
 
 def rank_of(name: str, reason: str | None = None) -> int:
     """Returns the setting's rank, the most important lowest: overall, or among those relevant to `reason`."""
-    return _BEHIND[reason].index(known_name(name)) if reason else _RANKS.get(known_name(name), len(_RANKS))
+    return (
+        _SETTINGS_BY_REASON[reason].index(known_name(name))
+        if reason
+        else _RANKS.get(known_name(name), len(_RANKS))
+    )

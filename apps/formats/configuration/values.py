@@ -22,7 +22,7 @@ _BARE_UNITS = {
 }
 _QUANTITY = re.compile(r"(-?\d{1,30}(?:\.\d{1,30})?) ?([a-z]{0,3})")
 _IN_BYTES = re.compile(r".*(?:size|_bytes|log_capacity)")
-_LEAST_SHORTENED = 2**16  # smaller sizes are often counts
+_MIN_SHORTENED = 2**16  # smaller sizes are often counts
 
 
 def meaning(name: str, value: str) -> object:
@@ -42,7 +42,7 @@ def meaning(name: str, value: str) -> object:
 
 def shortened(name: str, value: str) -> str:
     """Returns the value in a readable form: `32G` for `34359738368`, and `90` for `90.000000`."""
-    if _IN_BYTES.fullmatch(name) and re.fullmatch("[0-9]{1,20}", value) and int(value) >= _LEAST_SHORTENED:
+    if _IN_BYTES.fullmatch(name) and re.fullmatch("[0-9]{1,20}", value) and int(value) >= _MIN_SHORTENED:
         for prefix in "tgmk":
             if int(value) % _BYTES[prefix] == 0:
                 return f"{int(value) // _BYTES[prefix]}{prefix.upper()}"

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, MutableSet, Sequence
 
 from apps.formats.design import words
-from apps.formats.design.files import File
-from apps.formats.design.parts import Form, Part, Role, split
+from apps.formats.design.files import StudyFile
+from apps.formats.design.parts import PartForm, PathPart, PathRole, split
 
 NEARLY_ALL = 0.9
 FEW = 4
@@ -16,13 +16,13 @@ BEFORE_LAST = "last but one"
 _SPACED = re.compile(r"[a-z]+[-_]\d+", re.I)
 
 
-def find_concurrency(files: Sequence[File], known: MutableSet[str]) -> None:
+def find_concurrency(files: Sequence[StudyFile], known: MutableSet[str]) -> None:
     """Marks the parts of the paths that state the concurrency.
 
     `known` holds the positions that have stated it in a sweep; those of these files are added.
     """
-    _part_dotted(files, known)
-    places: dict[str, list[tuple[File, Part]]] = defaultdict(list)
+    _split_dotted(files, known)
+    places: dict[str, list[tuple[StudyFile, PathPart]]] = defaultdict(list)
     for file in files:
         for place, part in _numbers(file):
             places[place].append((file, part))
@@ -44,12 +44,12 @@ def find_concurrency(files: Sequence[File], known: MutableSet[str]) -> None:
                 _mark(file, part, place)
 
 
-def _is_concurrency(file: File, part: Part, place: str, is_swept: bool) -> bool:
+def _is_concurrency(file: StudyFile, part: PathPart, place: str, is_swept: bool) -> bool:
     if not file.stated.levels:  # as in a log that stops before it says
         return bool(part.number) and (is_swept or part.word in words.CONCURRENCY)
     if part.number != file.concurrency:
         return False
-    is_first = all(other.role is not Role.CONCURRENCY for other in file.parts)
+    is_first = all(other.role is not PathRole.CONCURRENCY for other in file.parts)
     if part.word in words.CONCURRENCY or (
         is_swept and (is_first or not (part.word and place.startswith(LAST)))
     ):
@@ -57,29 +57,29 @@ def _is_concurrency(file: File, part: Part, place: str, is_swept: bool) -> bool:
     return is_first and (part.word in words.MAYBE_CONCURRENCY or place.startswith(LAST))
 
 
-def _mark(file: File, part: Part, place: str) -> None:
+def _mark(file: StudyFile, part: PathPart, place: str) -> None:
     if part.word and place.startswith(LAST):  # big_cache_64 sets no cache
         parts, start = file.names[-1].parts, part.span[0]
-        parts.insert(parts.index(part), Part(part.gap, part.text[: start - 1]))
+        parts.insert(parts.index(part), PathPart(part.gap, part.text[: start - 1]))
         part.gap, part.text, part.word, part.span = part.text[start - 1], part.value, "", (0, len(part.value))
-    part.role = Role.CONCURRENCY
+    part.role = PathRole.CONCURRENCY
 
 
-def _numbers(file: File) -> Iterator[tuple[str, Part]]:
+def _numbers(file: StudyFile) -> Iterator[tuple[str, PathPart]]:
     """Yields each whole number with a key for its position: the word beside it, or else where it stands."""
     for height, name in enumerate(reversed(file.names)):
-        parts = [part for part in name.with_role(Role.VARIANT) if part.form is not Form.OWN]
-        numbers = [part for part in parts if part.form is Form.NUMBER]
-        for part in name.with_role(Role.VARIANT, Role.REPEAT):
+        parts = [part for part in name.with_role(PathRole.VARIANT) if part.form is not PartForm.OWN]
+        numbers = [part for part in parts if part.form is PartForm.NUMBER]
+        for part in name.with_role(PathRole.VARIANT, PathRole.REPEAT):
             if part.text.lower() == f"{file.concurrency}t":  # and not terabytes
-                part.form, part.word, part.span = Form.NAMED, "t", (0, len(part.text) - 1)
-            if part.number is None or part.form not in (Form.NAMED, Form.NUMBER):
+                part.form, part.word, part.span = PartForm.NAMED, "t", (0, len(part.text) - 1)
+            if part.number is None or part.form not in (PartForm.NAMED, PartForm.NUMBER):
                 continue
             is_last = not height and part is name.parts[-1]
             if is_last and part.word not in words.CONCURRENCY and _SPACED.fullmatch(part.text):
-                if part.role is Role.VARIANT or not numbers:
+                if part.role is PathRole.VARIANT or not numbers:
                     yield f"{LAST} {part.word}", part
-            elif part.role is Role.REPEAT:
+            elif part.role is PathRole.REPEAT:
                 continue
             elif part.word:
                 yield f"{part.word}# {height}", part
@@ -91,7 +91,7 @@ def _numbers(file: File) -> Iterator[tuple[str, Part]]:
                 yield f"number {height} {len(numbers) - numbers.index(part)}", part
 
 
-def _part_dotted(files: Sequence[File], known: MutableSet[str]) -> None:
+def _split_dotted(files: Sequence[StudyFile], known: MutableSet[str]) -> None:
     """Splits the `64.2` of `oltp_64.2.txt` in two where a sweep shows that it is no version."""
     found = [
         (file, name.parts)

@@ -7,18 +7,18 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from apps.formats.design import words
-from apps.formats.design.parts import Form, Name, Part, Role, joined, split
+from apps.formats.design.parts import PartForm, PathName, PathPart, PathRole, joined, split
 from apps.formats.files.paths import ARCHIVE_SUFFIX, COPY_MARK, name_of, without_compression_suffix
 from apps.formats.model import ParsedRun
 from apps.formats.names.naming import folder_names, split_path
 from apps.formats.series.operations import PHASE
 
-NAMING = (Role.VARIANT, Role.CONSTANT, Role.SURPLUS)
+NAMING = (PathRole.VARIANT, PathRole.CONSTANT, PathRole.SURPLUS)
 SLUG_CHARS = 100
 
 
 @dataclass(frozen=True)
-class Stated:
+class FileFacts:
     """What the runs of one file state, or those rows of a table that name one variant."""
 
     path: str
@@ -31,22 +31,22 @@ class Stated:
 
 
 @dataclass(eq=False)
-class File:
-    stated: Stated
+class StudyFile:
+    stated: FileFacts
     # The archive and top folders that only wrap the upload, and the last of them that is not generic.
     wrapper: str
     title: str
-    names: list[Name]
+    names: list[PathName]  # its folders, then itself. A name's height counts up from the file's, which is 0
 
     @property
     def concurrency(self) -> int | None:
         return next(iter(self.stated.levels)) if len(self.stated.levels) == 1 else None
 
     @property
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[PathPart]:
         return (part for name in self.names for part in name.parts)
 
-    def text(self, *roles: Role, start: int = 0, end: int | None = None) -> str:
+    def text(self, *roles: PathRole, start: int = 0, end: int | None = None) -> str:
         return joined([name.with_role(*roles) for name in self.names[start:end]])
 
     @property
@@ -55,7 +55,7 @@ class File:
         return self.text(*NAMING)
 
 
-def stated_by(runs: Sequence[ParsedRun]) -> dict[Stated, list[ParsedRun]]:
+def runs_by_file(runs: Sequence[ParsedRun]) -> dict[FileFacts, list[ParsedRun]]:
     groups: dict[tuple[str, str | None], list[ParsedRun]] = defaultdict(list)
     tables: dict[Hashable, set[str]] = defaultdict(set)
     for run in runs:
@@ -72,7 +72,7 @@ def stated_by(runs: Sequence[ParsedRun]) -> dict[Stated, list[ParsedRun]]:
         for path in paths
     }
     return {
-        Stated(
+        FileFacts(
             path,
             frozenset(run.concurrency for run in group if run.concurrency is not None),
             group[0].workload,
@@ -84,7 +84,9 @@ def stated_by(runs: Sequence[ParsedRun]) -> dict[Stated, list[ParsedRun]]:
     }
 
 
-def files_of(stated: Sequence[Stated], experiment: str | None, kept: Iterable[str] = ()) -> list[File]:
+def files_of(
+    stated: Sequence[FileFacts], experiment: str | None, kept: Iterable[str] = ()
+) -> list[StudyFile]:
     """Splits each path into its names, without the folders that only wrap the upload.
 
     The wrappers in `kept` stay, as folders like any other.
@@ -101,7 +103,7 @@ def files_of(stated: Sequence[Stated], experiment: str | None, kept: Iterable[st
         wrapper = "/".join(whole[: len(whole) - len(names)])
         if wrapper in kept:
             wrapper, title, names = "", "", whole
-        files.append(File(one, wrapper, title, [*map(split, names), *_last_names(one)]))
+        files.append(StudyFile(one, wrapper, title, [*map(split, names), *_last_names(one)]))
     return files
 
 
@@ -126,7 +128,7 @@ def _titled_depth(folders: Sequence[list[str]], experiment: str | None) -> int:
     return 0
 
 
-def _last_names(one: Stated) -> Iterator[Name]:
+def _last_names(one: FileFacts) -> Iterator[PathName]:
     if one.is_named_by_file:
         *book, stem = split_path(one.path)[1].split("/")
         yield from map(split, book)
@@ -134,15 +136,15 @@ def _last_names(one: Stated) -> Iterator[Name]:
         copy = COPY_MARK.search(stem)
         last = split(COPY_MARK.sub("", stem), name[len(stem) :] if name.startswith(stem) else "")
         # Two files of one name came from different places, so they stay apart.
-        last.parts += [Part(" ", copy[0].strip(), Form.OWN)] if copy else []
+        last.parts += [PathPart(" ", copy[0].strip(), PartForm.OWN)] if copy else []
         yield last
     if one.variant:
-        yield Name([Part("", one.variant, Form.OWN)])
+        yield PathName([PathPart("", one.variant, PartForm.OWN)])
 
 
 def bare_name(name: str) -> str:
     """Returns the name without dates and repeat or job numbers, or "" if only generic words are left."""
-    parts = split(ARCHIVE_SUFFIX.sub("", COPY_MARK.sub("", name))).with_role(Role.VARIANT)
+    parts = split(ARCHIVE_SUFFIX.sub("", COPY_MARK.sub("", name))).with_role(PathRole.VARIANT)
     return "" if all(part.text.lower() in words.GENERIC for part in parts) else joined([parts])
 
 

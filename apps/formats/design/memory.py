@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from apps.formats.design.files import bare_folder
-from apps.formats.design.trimming import Layout, Trim
+from apps.formats.design.trimming import PathLayout, Trim
 from apps.formats.design.workloads import WorkloadRule
 from apps.formats.names.patterns import match_path
 
@@ -17,7 +17,7 @@ MAX_KEPT = 20
 class Memory:
     # The patterns that were given, each with the folders that it left out.
     patterns: list[tuple[str, list[str]]] = field(default_factory=list)
-    layouts: list[tuple[Layout, WorkloadRule]] = field(default_factory=list)
+    layouts: list[tuple[PathLayout, WorkloadRule]] = field(default_factory=list)
     concurrency: set[str] = field(default_factory=set)
     labels: dict[str, str] = field(default_factory=dict)
     under_test: set[str] = field(default_factory=set)
@@ -94,5 +94,7 @@ def _tuples(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
 
 
-def _layout(stored: Mapping[str, Any]) -> Layout:
-    return replace(Layout(**_tuples(stored)), trims=tuple(Trim(**_tuples(trim)) for trim in stored["trims"]))
+def _layout(stored: Mapping[str, Any]) -> PathLayout:
+    return replace(
+        PathLayout(**_tuples(stored)), trims=tuple(Trim(**_tuples(trim)) for trim in stored["trims"])
+    )

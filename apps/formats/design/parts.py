@@ -32,7 +32,7 @@ MAX_REPEAT = 99
 JOB_DIGITS = 7
 
 
-class Form(Enum):
+class PartForm(Enum):
     WORD = auto()
     NAMED = auto()  # BP80, 64threads, fs=xfs
     NUMBER = auto()  # 64, 10G
@@ -40,7 +40,7 @@ class Form(Enum):
     OWN = auto()  # not of the path: the variant that a table's row states
 
 
-class Role(Enum):
+class PathRole(Enum):
     VARIANT = auto()
     WORKLOAD = auto()
     CONCURRENCY = auto()
@@ -54,11 +54,11 @@ class Role(Enum):
 
 
 @dataclass(eq=False)
-class Part:
+class PathPart:
     gap: str  # the separators before it
     text: str
-    form: Form = Form.WORD
-    role: Role = Role.VARIANT
+    form: PartForm = PartForm.WORD
+    role: PathRole = PathRole.VARIANT
     # The lower-cased word that goes with a value, and where in `text` the value lies.
     word: str = ""
     span: tuple[int, int] = (0, 0)
@@ -78,52 +78,54 @@ class Part:
 
 
 @dataclass(eq=False)
-class Name:
+class PathName:
     """The name of one folder or of the file, split into parts."""
 
-    parts: list[Part] = field(default_factory=list)
+    parts: list[PathPart] = field(default_factory=list)
     ending: str = ""
     ends_at_version: bool = False  # what follows that is surplus
 
-    def with_role(self, *roles: Role) -> list[Part]:
+    def with_role(self, *roles: PathRole) -> list[PathPart]:
         return [part for part in self.parts if part.role in roles]
 
 
-def split(text: str, ending: str = "") -> Name:
+def split(text: str, ending: str = "") -> PathName:
     found = list(_PART.finditer(text))
-    return Name(list(map(_part, found)), text[found[-1].end() if found else 0 :] + ending)
+    return PathName(list(map(_part, found)), text[found[-1].end() if found else 0 :] + ending)
 
 
-def _part(found: re.Match[str]) -> Part:
+def _part(found: re.Match[str]) -> PathPart:
     gap = found["gap"]
     text = found[0][len(gap) :]
-    part = Part(gap, text, span=(0, len(text)))
+    part = PathPart(gap, text, span=(0, len(text)))
     if found["date"] or found["ending"]:
-        part.role = Role.BATCH if found["date"] else Role.IGNORED
+        part.role = PathRole.BATCH if found["date"] else PathRole.IGNORED
     elif found["script"]:
-        part.form = Form.SCRIPT
+        part.form = PartForm.SCRIPT
     elif text.lower().startswith(WORKLOAD_IS) and text[len(WORKLOAD_IS) :]:
-        return Part(gap + text[: len(WORKLOAD_IS)], text[len(WORKLOAD_IS) :], Form.SCRIPT, span=part.span)
+        return PathPart(
+            gap + text[: len(WORKLOAD_IS)], text[len(WORKLOAD_IS) :], PartForm.SCRIPT, span=part.span
+        )
     elif _NUMBER.fullmatch(text):
-        part.form = Form.NUMBER
-        part.role = Role.BATCH if _is_job_number(text, JOB_DIGITS) else part.role
+        part.form = PartForm.NUMBER
+        part.role = PathRole.BATCH if _is_job_number(text, JOB_DIGITS) else part.role
     elif named := _NAME_FIRST.fullmatch(text):
         name = 1 if named[1] else 3
-        part.form, part.word, part.span = Form.NAMED, named[name].lower(), named.span(name + 1)
+        part.form, part.word, part.span = PartForm.NAMED, named[name].lower(), named.span(name + 1)
         _find_counter(part)
     elif named := _NUMBER_FIRST.fullmatch(text):
-        part.form, part.word, part.span = Form.NAMED, named[2].lower(), named.span(1)
+        part.form, part.word, part.span = PartForm.NAMED, named[2].lower(), named.span(1)
     return part
 
 
-def _find_counter(part: Part) -> None:
+def _find_counter(part: PathPart) -> None:
     """Marks `run2` as a repeat and `job4711` as a batch. `iter1000` and `build2` may be under test."""
     if not part.value.isdigit():
         return
     if part.word in words.REPEAT and (part.number or 0) <= MAX_REPEAT and len(part.value) < 5:
-        part.role = Role.REPEAT
+        part.role = PathRole.REPEAT
     elif part.word in words.JOB or (part.word in {"build", *words.REPEAT} and _is_job_number(part.value, 3)):
-        part.role = Role.BATCH
+        part.role = PathRole.BATCH
 
 
 def _is_job_number(text: str, digits: int) -> bool:
@@ -131,7 +133,7 @@ def _is_job_number(text: str, digits: int) -> bool:
     return text.isdigit() and digits <= len(text) < 20 and bool(int(text) % 100 and int(text) % 128)
 
 
-def joined(names: list[list[Part]]) -> str:
+def joined(names: list[list[PathPart]]) -> str:
     """Joins the given parts of each name: `galera-64threads-ssd` without its middle is `galera-ssd`."""
     return "/".join(
         parts[0].text + "".join(part.gap + part.text for part in parts[1:]) for parts in names if parts

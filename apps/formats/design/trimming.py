@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from apps.formats.design import words
-from apps.formats.design.files import NAMING, File
-from apps.formats.design.parts import Form, Name, Part, Role
+from apps.formats.design.files import NAMING, StudyFile
+from apps.formats.design.parts import PartForm, PathName, PathPart, PathRole
 
 # A name of so few words is one that somebody chose, and so is kept whole.
 SHORT_WORDS = 3
@@ -26,14 +26,14 @@ class Trim:
 
 
 @dataclass(frozen=True)
-class Layout:
+class PathLayout:
     root: Words  # what is left of the name of each folder that holds everything
     trims: tuple[Trim, ...]  # from the file's name upwards
     # What another upload must share to be more of the same study.
     labels: Words
     constants: Words
 
-    def fits(self, file: File) -> bool:
+    def fits(self, file: StudyFile) -> bool:
         if len(file.names) < len(self.trims) or not {*self.labels} <= {part.label for part in file.parts}:
             return False
         shared = {*self.constants} & {part.text for part in file.parts}
@@ -51,12 +51,12 @@ def _common_start(rows: Sequence[Sequence[str]]) -> Words:
     return tuple(column[0] for column in agreeing)
 
 
-def leading_names(file: File) -> list[str]:
+def leading_names(file: StudyFile) -> list[str]:
     """Returns each folder's name, with only the parts that may name the variant."""
     return [file.text(*NAMING, start=at, end=at + 1) for at in range(len(file.names) - 1)]
 
 
-def root_of(files: Sequence[File]) -> Words:
+def root_of(files: Sequence[StudyFile]) -> Words:
     """Returns the leading folders that all files share, unless they may name the only variant."""
     shared = common_ends([leading_names(file) for file in files])[0]
     if len({file.full_name for file in files}) > 1:
@@ -70,10 +70,12 @@ def root_of(files: Sequence[File]) -> Words:
     return shared[:1] if files[1:] and is_named_below and not is_side else ()
 
 
-def layout_of(files: Sequence[File]) -> Layout:
+def layout_of(files: Sequence[StudyFile]) -> PathLayout:
     root = root_of(files)
     is_plain = not any(
-        part.label or part.role in (Role.BATCH, Role.WORKLOAD) for file in files for part in file.parts
+        part.label or part.role in (PathRole.BATCH, PathRole.WORKLOAD)
+        for file in files
+        for part in file.parts
     )
     is_short = all(_word_count(file.names[len(root) :]) <= SHORT_WORDS for file in files)
     if is_plain and all(
@@ -83,22 +85,22 @@ def layout_of(files: Sequence[File]) -> Layout:
     is_lone = len({file.full_name for file in files}) == 1
     depth = min(len(file.names) for file in files) - len(root)
     rows = [[_texts(file.names[-1 - height]) for file in files] for height in range(depth)]
-    trims = [_lone_trim(row[0]) if is_lone else _trim(row, is_plain and is_short) for row in rows]
+    trims = [_single_variant_trim(row[0]) if is_lone else _trim(row, is_plain and is_short) for row in rows]
     shared = set.intersection(
-        *({part.text for part in file.parts if part.role is Role.VARIANT} for file in files)
+        *({part.text for part in file.parts if part.role is PathRole.VARIANT} for file in files)
     )
     labels = set.intersection(*({part.label for part in file.parts if part.label} for file in files))
     constants = sorted(text for text in shared if text.lower() not in words.GENERIC)
-    layout = Layout(root, tuple(trims), tuple(sorted(labels)), tuple(constants))
+    layout = PathLayout(root, tuple(trims), tuple(sorted(labels)), tuple(constants))
     return _with_versions_cut(files, _with_every_name(files, layout, rows), rows)
 
 
-def trim(file: File, layout: Layout, root_depth: int) -> None:
+def trim(file: StudyFile, layout: PathLayout, root_depth: int) -> None:
     for name in file.names:
         for part in name.with_role(*NAMING):
-            part.role = Role.VARIANT
+            part.role = PathRole.VARIANT
     for name in file.names[:root_depth]:
-        _drop(name.with_role(Role.VARIANT), Role.CONSTANT)
+        _drop(name.with_role(PathRole.VARIANT), PathRole.CONSTANT)
     for name, ends in zip(reversed(file.names[root_depth:]), layout.trims, strict=False):
         parts, texts = _droppable(name), _texts(name)
         start = len(ends.before) if texts[: len(ends.before)] == ends.before else 0
@@ -106,30 +108,30 @@ def trim(file: File, layout: Layout, root_depth: int) -> None:
             len(texts) - start >= len(ends.after) and texts[len(texts) - len(ends.after) :] == ends.after
         )
         end = len(parts) - (len(ends.after) if has_end else 0)
-        _drop([*parts[:start], *parts[end:]], Role.CONSTANT)
+        _drop([*parts[:start], *parts[end:]], PathRole.CONSTANT)
         name.ends_at_version = ends.ends_at_version and start < end and _is_version(texts[start])
         if name.ends_at_version:
-            _drop(parts[start + 1 : end], Role.SURPLUS)
+            _drop(parts[start + 1 : end], PathRole.SURPLUS)
 
 
-def _drop(parts: Sequence[Part], role: Role) -> None:
+def _drop(parts: Sequence[PathPart], role: PathRole) -> None:
     for part in parts:
         part.role = role if not part.label else part.role
 
 
-def _droppable(name: Name) -> list[Part]:
-    return [part for part in name.with_role(*NAMING) if part.form is not Form.OWN and not part.label]
+def _droppable(name: PathName) -> list[PathPart]:
+    return [part for part in name.with_role(*NAMING) if part.form is not PartForm.OWN and not part.label]
 
 
-def _texts(name: Name) -> Words:
+def _texts(name: PathName) -> Words:
     return tuple(part.text for part in _droppable(name))
 
 
-def _word_count(names: Sequence[Name]) -> int:
+def _word_count(names: Sequence[PathName]) -> int:
     return sum(text.lower() not in words.GENERIC for name in names for text in _texts(name))
 
 
-def _is_generic_top(files: Sequence[File]) -> bool:
+def _is_generic_top(files: Sequence[StudyFile]) -> bool:
     """Returns whether all files lie in a folder such as `results/`.
 
     The next folder is then part of the variant: `ssd/galera`.
@@ -141,7 +143,7 @@ def _is_version(text: str) -> bool:
     return bool(re.fullmatch(words.VERSION, text))
 
 
-def _lone_trim(texts: Words) -> Trim:
+def _single_variant_trim(texts: Words) -> Trim:
     return Trim(texts if _generic_count(texts) == len(texts) else ())
 
 
@@ -165,18 +167,19 @@ def _generic_count(texts: Words) -> int:
     return next((at for at, text in enumerate(texts) if text.lower() not in words.GENERIC), len(texts))
 
 
-def _short_names(files: Sequence[File], layout: Layout) -> list[str]:
+def _short_names(files: Sequence[StudyFile], layout: PathLayout) -> list[str]:
     for file in files:
         trim(file, layout, len(layout.root))
-    return [file.text(Role.VARIANT) for file in files]
+    return [file.text(PathRole.VARIANT) for file in files]
 
 
-def _with_trim(layout: Layout, height: int, new: Trim) -> Layout:
-    trims = (*layout.trims[:height], new, *layout.trims[height + 1 :])
-    return Layout(layout.root, trims, layout.labels, layout.constants)
+def _with_trim(layout: PathLayout, height: int, new: Trim) -> PathLayout:
+    return replace(layout, trims=(*layout.trims[:height], new, *layout.trims[height + 1 :]))
 
 
-def _with_every_name(files: Sequence[File], layout: Layout, rows: Sequence[Sequence[Words]]) -> Layout:
+def _with_every_name(
+    files: Sequence[StudyFile], layout: PathLayout, rows: Sequence[Sequence[Words]]
+) -> PathLayout:
     """Returns a layout that leaves no variant nameless: of `mysql` and `mysql-tuned`, both keep `mysql`."""
     varying_first = sorted(range(len(rows)), key=lambda height: len(set(rows[height])) == 1)
     for height in varying_first:
@@ -189,7 +192,9 @@ def _with_every_name(files: Sequence[File], layout: Layout, rows: Sequence[Seque
     return layout
 
 
-def _with_versions_cut(files: Sequence[File], layout: Layout, rows: Sequence[Sequence[Words]]) -> Layout:
+def _with_versions_cut(
+    files: Sequence[StudyFile], layout: PathLayout, rows: Sequence[Sequence[Words]]
+) -> PathLayout:
     """Returns a layout that ends long names at their version, if they stay distinct.
 
     So `mariadb/10.11.16-MariaDB-ubu2204` becomes `mariadb/10.11.16`.

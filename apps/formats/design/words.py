@@ -23,7 +23,7 @@ REPEAT = _words("run rep repeat repetition try trial iter iteration round attemp
 JOB = _words("job pipeline pid slurm day night")
 
 COUNTED = _words("nodes tables rows warehouses cpus cores")
-# The ground on which variants are compared, and rarely the thing under test.
+# Conditions under which variants are compared. They are rarely the thing under test.
 CONDITIONS = COUNTED | _words("tier bp pool bufferpool buffer cache mem ram size scale sf wh node host rate")
 SETTINGS = CONDITIONS | _words("io iops bpi")
 # With a number, these are a version of the thing under test.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from apps.formats.design import words
 from apps.formats.design.concurrency import NEARLY_ALL
-from apps.formats.design.files import File
-from apps.formats.design.parts import Form, Part, Role, split
+from apps.formats.design.files import StudyFile
+from apps.formats.design.parts import PartForm, PathPart, PathRole, split
 from apps.formats.design.trimming import Words, common_ends
 
 
@@ -27,7 +27,7 @@ class WorkloadRule:
     names: Words = ()
 
 
-def workload_rule(files: Sequence[File]) -> WorkloadRule:
+def workload_rule(files: Sequence[StudyFile]) -> WorkloadRule:
     scripts = [_script(file, short=True) for file in files]
     texts = [part.text.lower() for part in scripts if part]
     is_everywhere = len(texts) >= NEARLY_ALL * len(files)
@@ -39,7 +39,7 @@ def workload_rule(files: Sequence[File]) -> WorkloadRule:
     if len(set(texts)) > 1:
         return WorkloadRule(short_scripts=is_everywhere)
     pairs = [(file, part) for file, part in zip(files, scripts, strict=True) if part]
-    if any(_is_all(file, part) for file, part in pairs):
+    if any(_is_only_name(file, part) for file, part in pairs):
         return WorkloadRule(scripts=False)
     return WorkloadRule(
         short_scripts=is_everywhere and set(texts) <= words.SHORT_SCRIPTS,
@@ -47,18 +47,18 @@ def workload_rule(files: Sequence[File]) -> WorkloadRule:
     )
 
 
-def names_workload(file: File, rule: WorkloadRule) -> bool:
+def names_workload(file: StudyFile, rule: WorkloadRule) -> bool:
     if rule.height is None:
         return rule.short_scripts and _script(file, short=True) is not None
     return rule.height < len(file.names) and bool(_operations(_words_at(file, rule.height)))
 
 
-def mark_workload(file: File, rule: WorkloadRule, scripts: MutableMapping[str, str]) -> None:
+def mark_workload(file: StudyFile, rule: WorkloadRule, scripts: MutableMapping[str, str]) -> None:
     """Marks the parts of the path that name the workload.
 
     `scripts` has the word in the paths for each workload that runs have stated.
     """
-    parts: list[Part] = []
+    parts: list[PathPart] = []
     if rule.height is not None and rule.height < len(file.names):
         parts = _words_at(file, rule.height)
         texts = tuple(part.text for part in parts)
@@ -69,40 +69,44 @@ def mark_workload(file: File, rule: WorkloadRule, scripts: MutableMapping[str, s
     elif rule.scripts and (script := _script(file, rule.short_scripts)):
         parts, stated = [script], file.stated.workload
         if rule.restated and stated and scripts.setdefault(stated, script.text) == script.text:
-            parts, script.role = [], Role.IGNORED
+            parts, script.role = [], PathRole.IGNORED
     for part in parts:
-        part.role = Role.WORKLOAD
+        part.role = PathRole.WORKLOAD
 
 
-def _script(file: File, short: bool) -> Part | None:
+def _script(file: StudyFile, short: bool) -> PathPart | None:
     """Returns the part that names a script: the most exact one, or else the nearest to the file."""
-    parts = [part for name in reversed(file.names) for part in name.with_role(Role.VARIANT)]
-    known = sorted((part for part in parts if part.form is Form.SCRIPT), key=lambda part: -len(part.text))
+    parts = [part for name in reversed(file.names) for part in name.with_role(PathRole.VARIANT)]
+    known = sorted((part for part in parts if part.form is PartForm.SCRIPT), key=lambda part: -len(part.text))
     likely = [
-        part for part in parts if short and part.form is Form.WORD and words.MAYBE_SCRIPT.fullmatch(part.text)
+        part
+        for part in parts
+        if short and part.form is PartForm.WORD and words.MAYBE_SCRIPT.fullmatch(part.text)
     ]
     return next(iter([*known, *likely]), None)
 
 
-def _is_all(file: File, script: Part) -> bool:
+def _is_only_name(file: StudyFile, script: PathPart) -> bool:
     """Returns whether the script is all that could name the variant."""
     return not file.title and set(map(str.lower, _rest(file, [script]))) <= words.GENERIC
 
 
-def _words_at(file: File, height: int) -> list[Part]:
-    return [part for part in file.names[-1 - height].with_role(Role.VARIANT) if part.form is not Form.OWN]
+def _words_at(file: StudyFile, height: int) -> list[PathPart]:
+    return [
+        part for part in file.names[-1 - height].with_role(PathRole.VARIANT) if part.form is not PartForm.OWN
+    ]
 
 
-def _operations(parts: Iterable[Part]) -> set[str]:
+def _operations(parts: Iterable[PathPart]) -> set[str]:
     return {
         word
         for part in parts
         for word in re.split("[-_]", part.text.lower())
-        if word in words.OPERATIONS or part.form is Form.SCRIPT
+        if word in words.OPERATIONS or part.form is PartForm.SCRIPT
     }
 
 
-def _known_end(parts: list[Part], names: Words) -> list[Part]:
+def _known_end(parts: list[PathPart], names: Words) -> list[PathPart]:
     ends = (end for size in range(len(parts), 0, -1) for end in (parts[-size:], parts[:size]))
     return next((end for end in ends if "/".join(part.text for part in end) in names), [])
 
@@ -127,7 +131,7 @@ def _shared_ends(operations: Mapping[Words, set[str]], step: int) -> dict[Words,
     return {text: pair[1] for text, pair in halves.items()} if _is_crossed(halves.values()) else {}
 
 
-def _named_workloads(files: Sequence[File], height: int) -> WorkloadRule | None:
+def _named_workloads(files: Sequence[StudyFile], height: int) -> WorkloadRule | None:
     """Returns a rule if what varies in one name reads like workloads, or follows the runs' own scripts."""
     whole = [_words_at(file, height) for file in files]
     before, after = common_ends([[part.text for part in parts] for parts in whole])
@@ -142,7 +146,7 @@ def _named_workloads(files: Sequence[File], height: int) -> WorkloadRule | None:
     if has_variants and not shared and not _is_crossed(elsewhere):
         return None
     # Not read-committed and repeatable-read, which share their one such word.
-    reads_so = (
+    looks_like_workloads = (
         2 * sum(map(bool, operations.values())) > len(operations)
         and len(set(map(frozenset, filter(None, operations.values())))) > 1
     )
@@ -150,18 +154,18 @@ def _named_workloads(files: Sequence[File], height: int) -> WorkloadRule | None:
     is_printed = (
         has_variants and len(printed) == len(operations) and len({one for _, one in printed} - {None}) > 1
     )
-    if not (reads_so or is_printed):
+    if not (looks_like_workloads or is_printed):
         return None
     return WorkloadRule(
         height=height, before=before, after=after, names=tuple(sorted({*map("/".join, shared.values())}))
     )
 
 
-def _rest(file: File, without: Sequence[Part]) -> tuple[str, ...]:
-    return tuple(part.text for part in file.parts if part.role is Role.VARIANT and part not in without)
+def _rest(file: StudyFile, without: Sequence[PathPart]) -> tuple[str, ...]:
+    return tuple(part.text for part in file.parts if part.role is PathRole.VARIANT and part not in without)
 
 
-def _are_apart(files: Sequence[File], scripts: Sequence[Part | None], height: int) -> bool:
+def _are_apart(files: Sequence[StudyFile], scripts: Sequence[PathPart | None], height: int) -> bool:
     """Returns whether the words beside the scripts go with several of them, as variants do."""
     pairs = [
         (tuple(part.text for part in _words_at(file, height) if part is not script), script.text)

@@ -14,7 +14,7 @@ from apps.formats.logs import TOOLS
 
 HIDDEN = "hidden"
 HOST, WORKLOAD = "host", "workload"
-LINK_WARNING = "The reading of its files gave a warning."
+LINK_WARNING = "Reading this run's files gave a warning."
 # What may stand before a dot in a setting's name. Anything else there may be the host that has the setting.
 _NAMESPACE = re.compile(
     r"client|mysql\w*|mariadb\w*|ndb\w*|vm|kernel|cpu|mem|disk|net|fs|pg_[a-z_]+|auto_explain|validate_password"
@@ -34,7 +34,7 @@ class Screen:
         self.stand_ins: dict[str, dict[str, str]] = defaultdict(dict)  # by name, then by value
         self._lettered = lettered
         # The runs of an experiment have nearly all their text in common.
-        self._answers: dict[tuple[Any, ...], Any] = {}
+        self._cache: dict[tuple[Any, ...], Any] = {}
 
     def run_fields(self, run: Mapping[str, Any]) -> dict[str, Any]:
         """Returns screened values for those fields of a stored run that hold a file's text.
@@ -47,15 +47,15 @@ class Screen:
         hosts = tuple(run.get("hosts", ()))
         screens: dict[str, Callable[[Any], Any]] = {
             "command_line": self.command,
-            "tool_version": lambda version: self._once(self.value, "version", version),
-            "workload": lambda workload: self._once(self._workload, workload, tool, command_line),
+            "tool_version": lambda version: self._cached(self.value, "version", version),
+            "workload": lambda workload: self._cached(self._workload, workload, tool, command_line),
             "options": self.settings,
             "labels": lambda labels: self.labels(labels, tool == "table", hosts),
             "hosts": lambda _: [self._host(name) for name in hosts],
             "origin": lambda origin: (
                 self._stand_in("origin", origin) if self.audience is Audience.LINK else origin
             ),
-            "error": lambda error: self._once(understood_error, error),
+            "error": lambda error: self._cached(understood_error, error),
             "warnings": self.warnings,
             "operations": self.operations,
             "statements": self.statements,
@@ -69,7 +69,7 @@ class Screen:
         return command_line if self.shows_all else HIDDEN
 
     def settings(self, values: Mapping[str, str]) -> dict[str, str]:
-        return dict(self._once(self._settings, *values.items()))
+        return dict(self._cached(self._settings, *values.items()))
 
     def setting(self, name: str, value: str) -> tuple[str, str]:
         return self.name(name, value), self.value(name, value)
@@ -102,13 +102,13 @@ class Screen:
         Most are shown, since an uploader typed them for readers; a table's cells are checked more strictly.
         """
         return {
-            name: self._once(self._label, name, value, from_table, hosts) for name, value in labels.items()
+            name: self._cached(self._label, name, value, from_table, hosts) for name, value in labels.items()
         }
 
     def warnings(self, warnings: list[str]) -> list[str]:
         if self.audience is Audience.LINK:  # they may name files by their paths
             return [LINK_WARNING] if warnings else []
-        return warnings if self.shows_all else [self._once(without_quotations, one) for one in warnings]
+        return warnings if self.shows_all else [self._cached(without_quotations, one) for one in warnings]
 
     def statements(self, statements: list[dict[str, Any]]) -> list[dict[str, Any]]:
         if self.shows_all:
@@ -116,7 +116,7 @@ class Screen:
         return [
             {
                 **one,
-                "script": one["script"] and self._once(self._workload, one["script"], "", None),
+                "script": one["script"] and self._cached(self._workload, one["script"], "", None),
                 "sql": self.sql(one["sql"]),
             }
             for one in statements
@@ -126,21 +126,23 @@ class Screen:
         return [
             {
                 **one,
-                "name": self.sql(name) if one["is_statement"] else self._once(self._workload, name, "", None),
+                "name": self.sql(name)
+                if one["is_statement"]
+                else self._cached(self._workload, name, "", None),
             }
             for one in operations
             for name in [one["name"]]
         ]
 
     def sql(self, sql: str) -> str:
-        return sql if self.shows_all else str(self._once(statement_outline, sql))
+        return sql if self.shows_all else str(self._cached(statement_outline, sql))
 
     def hides_any(self, shown: Iterable[str]) -> bool:
         given = {stand_in for by_value in self.stand_ins.values() for stand_in in by_value.values()}
         return not given.isdisjoint(shown)
 
     def _settings(self, *pairs: tuple[str, str]) -> list[tuple[str, str]]:
-        return [self._once(self.setting, *pair) for pair in pairs]
+        return [self._cached(self.setting, *pair) for pair in pairs]
 
     def _pair(self, owner: str, part: str) -> str:
         name, equals, value = (piece.strip() for piece in part.partition("="))
@@ -183,11 +185,11 @@ class Screen:
             given[value] = f"{HIDDEN} {_letters(len(given))}" if lettered or self._lettered else HIDDEN
         return given[value]
 
-    def _once(self, work: Callable[..., Any], *arguments: Any) -> Any:
+    def _cached(self, work: Callable[..., Any], *arguments: Any) -> Any:
         key = (work, *arguments)
-        if key not in self._answers:
-            self._answers[key] = work(*arguments)
-        return self._answers[key]
+        if key not in self._cache:
+            self._cache[key] = work(*arguments)
+        return self._cache[key]
 
 
 def _letters(number: int) -> str:

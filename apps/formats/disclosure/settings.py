@@ -12,7 +12,7 @@ _SWITCHES = {
     *("auto", "default", "none", "null", "always", "never", "force", "try", "unknown"),
 }
 
-# Each of these is held against a name in lower case, with `_` between its words.
+# Each of these is matched against a name in lower case, with `_` between its words.
 _SECRET_WORD = (
     r"(?:pass(?:word|wd|phrase|code)?|pwd?|secrets?|tokens?|key|auth|cred(?:ential)?s?"
     r"|pin|otp|salt|community)"
@@ -58,18 +58,8 @@ _NAME_WORD = r"(?:[a-z]{1,30}\d{0,5}|\d{1,6}[a-z]?|utf8mb\d|[a-z]{1,9}2[a-z]{1,9
 _NAME = re.compile(rf"{_NAME_WORD}(?:[_.-]{{1,2}}{_NAME_WORD}){{0,15}}", re.I)
 # A word alone on a line or after `--` reads as a switch that is on, and could be anything.
 _ONE_WORD_SWITCHES = {
-    *(
-        "autocommit",
-        "autovacuum",
-        "bonjour",
-        "connect",
-        "debug",
-        "flush",
-        "fsync",
-        "geqo",
-        "histogram",
-        "jit",
-    ),
+    *("autocommit", "autovacuum", "bonjour", "connect", "debug"),
+    *("flush", "fsync", "geqo", "histogram", "jit"),
     *("log", "memlock", "mysqlx", "old", "profiling", "quiet", "setup", "ssl", "userstat", "validate"),
 }
 
@@ -133,7 +123,7 @@ def is_plain_name(text: str) -> bool:
 
 
 def is_harmless_cell(column: str, value: str) -> bool:
-    """Returns whether a table's cell names what was tested, unlike a remark or a command beside the results."""
+    """Returns whether a table's cell names what was tested, unlike a remark or a command."""
     return is_number_or_switch(value) or (is_plain_name(value) and not _NOTE_COLUMN.search(_key(column)))
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from apps.formats.files.documents import Unreadable
-from apps.formats.files.streams import Corrupt, Stream, Truncated, file_chunks
+from apps.formats.files.streams import ByteStream, Corrupt, Truncated, file_chunks
 
 _TAR_PIECE_BYTES = 16_384  # tarfile drops the piece in which it meets a cut
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -44,7 +44,7 @@ def is_tar(head: bytes) -> bool:
     return True
 
 
-def tar_members(stream: Stream) -> Iterator[Member]:
+def tar_members(stream: ByteStream) -> Iterator[Member]:
     try:
         with tarfile.open(fileobj=stream.as_file(), mode="r|", encoding="utf-8", errors="replace") as archive:
             for entry in archive:

@@ -18,7 +18,7 @@ _BINARY_KINDS = (
     (b"\xff\xd8\xff", "is a picture, not text"),
 )
 # These may hold results, so passing them over would lose runs.
-_CLOSED_KINDS = (
+_UNSUPPORTED_KINDS = (
     (b"\xd0\xcf\x11\xe0", "is an old or encrypted Office file; save it as xlsx or CSV without a password"),
     (b"7z\xbc\xaf", "is a 7z archive; pack the files as zip or tar"),
     (b"Rar!\x1a", "is a RAR archive; pack the files as zip or tar"),
@@ -57,7 +57,7 @@ def _refuse_binary(block: bytes) -> None:
         raise NotAResult("is a binary file, not text", Kind.BINARY)
 
 
-def _tidy(lines: bytes) -> bytes:
+def _normalised(lines: bytes) -> bytes:
     if b"\r" in lines:
         # Text that passed through two Windows programs ends its lines in CR CR LF.
         lines = lines.replace(b"\r\n", b"\n")
@@ -76,7 +76,7 @@ def text_blocks(head: bytes, chunks: Iterable[bytes], line_bytes: int) -> Iterat
     for magic, cause in _BINARY_KINDS:
         if head.startswith(magic):
             raise NotAResult(cause, Kind.BINARY)
-    for magic, cause in _CLOSED_KINDS:
+    for magic, cause in _UNSUPPORTED_KINDS:
         if head.startswith(magic):
             raise Unreadable(cause)
     if encoding := _wide_encoding(head):
@@ -95,6 +95,6 @@ def text_blocks(head: bytes, chunks: Iterable[bytes], line_bytes: int) -> Iterat
         if len(rest) > line_bytes:
             raise Unreadable(f"has a line longer than {size_text(line_bytes)}")
         if end:
-            yield _tidy(data[:end])
+            yield _normalised(data[:end])
     if rest:
-        yield _tidy(rest)
+        yield _normalised(rest)

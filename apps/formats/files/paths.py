@@ -14,8 +14,8 @@ _TEXT_SUFFIXES = re.compile(
     re.I,
 )
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
-_LITTER_FOLDERS = {"__macosx", ".git", ".svn", ".hg", "__pycache__", ".ipynb_checkpoints", "$recycle.bin"}
-_LITTER_FILES = {".ds_store", "thumbs.db", "desktop.ini", ".directory", ".gitkeep", ".gitignore"}
+_SYSTEM_FOLDERS = {"__macosx", ".git", ".svn", ".hg", "__pycache__", ".ipynb_checkpoints", "$recycle.bin"}
+_SYSTEM_FILES = {".ds_store", "thumbs.db", "desktop.ini", ".directory", ".gitkeep", ".gitignore"}
 
 
 def clean_path(path: str) -> str:
@@ -29,12 +29,12 @@ def clean_path(path: str) -> str:
     return "/".join(parts) or "upload"
 
 
-def is_litter(path: str) -> bool:
+def is_system_file(path: str) -> bool:
     *folders, name = path.lower().split("/")
     return (
-        name in _LITTER_FILES
+        name in _SYSTEM_FILES
         or name.startswith(("._", "~$", ".~lock."))
-        or not _LITTER_FOLDERS.isdisjoint(folders)
+        or not _SYSTEM_FOLDERS.isdisjoint(folders)
     )
 
 

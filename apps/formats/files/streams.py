@@ -42,7 +42,7 @@ class Corrupt(Unreadable):
         super().__init__("is damaged and cannot be unpacked")
 
 
-class Stream:
+class ByteStream:
     """A file-like view of chunks. A cut is raised only once the bytes before it have been read."""
 
     def __init__(self, chunks: Iterable[bytes]) -> None:
@@ -88,7 +88,7 @@ def compression_of(head: bytes) -> str | None:
     return next((name for name, magic in _COMPRESSIONS.items() if magic.match(head)), None)
 
 
-def decompress(stream: Stream, compression: str) -> Iterator[bytes]:
+def decompress(stream: ByteStream, compression: str) -> Iterator[bytes]:
     opener = {"gzip": gzip.open, "zstd": zstd.open, "xz": lzma.open, "bzip2": bz2.open}[compression]
     try:
         with cast(Callable[..., BufferedIOBase], opener)(stream) as file:

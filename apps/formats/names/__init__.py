@@ -1,1 +1,1 @@
-"""The last step of an upload: each run gets its variant, workload, concurrency and labels, by `placement`."""
+"""The last step of an upload: each run gets its variant, workload, concurrency and labels."""

@@ -14,7 +14,7 @@ MAX_HOLES = 1_000
 
 
 @dataclass(frozen=True)
-class Cell:
+class CoverageCell:
     variant: str
     workload: str | None
     concurrency: int | None
@@ -33,7 +33,7 @@ class Hole:
 
 @dataclass(frozen=True)
 class Coverage:
-    cells: tuple[Cell, ...]
+    cells: tuple[CoverageCell, ...]
     holes: tuple[Hole, ...]  # the first MAX_HOLES
     hole_count: int = 0
 
@@ -42,7 +42,7 @@ class Coverage:
         return asdict(self, dict_factory=lambda pairs: dict(pair for pair in pairs if pair != ("setup", "")))
 
 
-class _Place(NamedTuple):
+class _Conditions(NamedTuple):
     workload: str | None
     concurrency: int | None
     setup: str
@@ -60,25 +60,34 @@ def coverage(runs: Iterable[ParsedRun]) -> Coverage:
     """
     runs = list(runs)
     swept = _swept(runs)
-    counts: Counter[tuple[str, _Place]] = Counter()
-    incomplete: Counter[tuple[str, _Place]] = Counter()
+    counts: Counter[tuple[str, _Conditions]] = Counter()
+    incomplete: Counter[tuple[str, _Conditions]] = Counter()
     for run in runs:
         setup = ", ".join(f"{name}={run.labels[name]}" for name in swept if name in run.labels)
-        key = run.variant or "", _Place(run.workload, run.concurrency, setup)
+        key = run.variant or "", _Conditions(run.workload, run.concurrency, setup)
         counts[key] += 1
         incomplete[key] += not run.complete
     keys = sorted(counts, key=lambda key: (natural_key(key[0]), key[1].order))
     variants = dict.fromkeys(variant for variant, _ in keys)
-    having = Counter(place for _, place in keys)
-    usual = [place for place, count in having.items() if not place.setup or 2 * count >= len(variants)]
-    usual.sort(key=lambda place: place.order)
+    having = Counter(conditions for _, conditions in keys)
+    usual = [
+        conditions
+        for conditions, count in having.items()
+        if not conditions.setup or 2 * count >= len(variants)
+    ]
+    usual.sort(key=lambda conditions: conditions.order)
     holes = (
-        Hole(variant, *place) for variant in variants for place in usual if (variant, place) not in counts
+        Hole(variant, *conditions)
+        for variant in variants
+        for conditions in usual
+        if (variant, conditions) not in counts
     )
     return Coverage(
-        cells=tuple(Cell(key[0], *key[1][:2], counts[key], incomplete[key], key[1].setup) for key in keys),
+        cells=tuple(
+            CoverageCell(key[0], *key[1][:2], counts[key], incomplete[key], key[1].setup) for key in keys
+        ),
         holes=tuple(islice(holes, MAX_HOLES)),
-        hole_count=sum(len(variants) - having[place] for place in usual),
+        hole_count=sum(len(variants) - having[conditions] for conditions in usual),
     )
 
 

@@ -68,7 +68,7 @@ def _parse(pattern: str) -> tuple[Tokens, ...]:
 def _check_tokens(tokens: Tokens) -> None:
     for previous, token in zip(("/", *tokens), tokens, strict=False):
         if token in ("{", "}"):
-            raise ValueError(f"The pattern has a {token} without its partner.")
+            raise ValueError(f"The pattern has an unmatched {token}.")
         if token.startswith("**"):
             raise ValueError(
                 "The pattern has **, which is not needed: it is matched against the end of a path."
@@ -90,9 +90,9 @@ def _check_placeholder(token: str) -> None:
             "digits and underscores, starting with a letter."
         )
     if label and (name != "variant" or label in FIELDS):
-        raise ValueError(f"The pattern's {token} is not understood: only a variant can be a label as well.")
+        raise ValueError(f"The pattern's {token} is not understood: only `variant` takes `=label`.")
     if kind and (kind not in _TYPES or f"{{{name}}}" in (_NUMBER, *_ALIASES)):
-        raise ValueError(f"The pattern's {token} has no such type. The types are {', '.join(_TYPES)}.")
+        raise ValueError(f"The pattern's {token} has an unknown type. The types are {', '.join(_TYPES)}.")
 
 
 @lru_cache(maxsize=256)
@@ -135,13 +135,10 @@ def _fields(parts: list[list[_Value]]) -> dict[str, str]:
         earlier = set()
         for token, gap, text in values:
             name, label, _ = _meaning(token)
-            joint = (
-                "/"
-                if name not in earlier or name in ("repeat", "batch")
-                else gap
-                if gap in SEPARATORS
-                else "-"
-            )
+            if name not in earlier or name in ("repeat", "batch"):
+                joint = "/"
+            else:
+                joint = gap if gap in SEPARATORS else "-"
             fields[name] = fields[name] + joint + text if name in fields else text
             earlier.add(name)
             if label:

@@ -6,20 +6,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from apps.formats.design.describing import Design, describe
-from apps.formats.design.files import stated_by
-from apps.formats.design.inference import infer
-from apps.formats.design.learning import learnt_from
+from apps.formats.design.description import Design, describe
+from apps.formats.design.files import runs_by_file
+from apps.formats.design.inference import infer, learn_from_pattern
 from apps.formats.design.memory import Memory
 from apps.formats.files.documents import FileProblem, Unreadable
 from apps.formats.files.paths import ARCHIVE_SUFFIX
 from apps.formats.model import ParsedRun
 from apps.formats.names.naming import folder_names, is_sheet, split_path, variant_in_stem
-from apps.formats.names.patterns import FIELDS, check_pattern, match_path
+from apps.formats.names.patterns import FIELDS, match_path
 from apps.formats.options import ReadOptions
 from apps.formats.series.operations import with_phase
-
-__all__ = ["Placed", "Placement", "check_pattern", "place", "with_start"]
 
 
 @dataclass(frozen=True)
@@ -34,14 +31,14 @@ class Placed:
 
 
 @dataclass(frozen=True)
-class Placement:
+class NamingResult:
     placed: list[Placed]  # in the order of the runs
     problems: list[FileProblem]
     naming: Mapping[str, Any] | None = None  # for the experiment to remember
     design: Design | None = None
 
 
-def place(runs: Sequence[ParsedRun], options: ReadOptions) -> Placement:
+def place(runs: Sequence[ParsedRun], options: ReadOptions) -> NamingResult:
     """Names the runs that are not left out: by a pattern, given or remembered, or else by their design."""
     by_file: dict[str, list[ParsedRun]] = defaultdict(list)
     for run in runs:
@@ -50,44 +47,44 @@ def place(runs: Sequence[ParsedRun], options: ReadOptions) -> Placement:
         by_file.pop(path, None)
     files = list(by_file.values())
     if options.naming is None or options.merge or options.recording:
-        return Placement(*_place_files(files, options), options.naming)
+        return NamingResult(*_name_files(files, options), options.naming)
     memory = Memory.load(options.naming, options.variants)
     if options.pattern:
-        placed, problems = _place_files(files, options)
+        placed, problems = _name_files(files, options)
         if placed and not options.variant:
             memory = _with_pattern(memory, options, runs, placed)
-        return Placement(placed, problems, memory.dump())
+        return NamingResult(placed, problems, memory.dump())
     by_pattern: dict[str | None, list[list[ParsedRun]]] = defaultdict(list)
     for file in files:
         by_pattern[memory.pattern_for(file[0].paths[0])].append(file)
     placed, design = [], None
     others = [run for file in by_pattern.pop(None, ()) for run in file]
     for pattern, matching in by_pattern.items():
-        placed += _place_files(matching, replace(options, pattern=pattern))[0]
+        placed += _name_files(matching, replace(options, pattern=pattern))[0]
     if others:
         memory.variants = {*memory.variants, *(str(item.run.variant) for item in placed)}
-        inferred, memory, design = _place_inferred(others, options, memory)
+        inferred, memory, design = _name_by_inference(others, options, memory)
         placed += inferred
     order = {path: at for at, path in enumerate(by_file)}
     placed.sort(key=lambda item: order[item.run.paths[0]])
-    return Placement(placed, [], memory.dump(), design)
+    return NamingResult(placed, [], memory.dump(), design)
 
 
 def _with_pattern(
     memory: Memory, options: ReadOptions, runs: Sequence[ParsedRun], placed: list[Placed]
 ) -> Memory:
     matched = {item.run.paths[0]: {**item.fields, "variant": str(item.run.variant)} for item in placed}
-    stated = list(stated_by([run for run in runs if run.paths[0] in matched]))
-    if not memory.patterns and (learnt := learnt_from(stated, matched, memory, options.experiment)):
+    stated = list(runs_by_file([run for run in runs if run.paths[0] in matched]))
+    if not memory.patterns and (learnt := learn_from_pattern(stated, matched, memory, options.experiment)):
         return learnt
     memory.remember(str(options.pattern), (item.folder for item in placed))
     return memory
 
 
-def _place_inferred(
+def _name_by_inference(
     runs: Sequence[ParsedRun], options: ReadOptions, memory: Memory
 ) -> tuple[list[Placed], Memory, Design | None]:
-    groups = stated_by(runs)
+    groups = runs_by_file(runs)
     inferred = infer(list(groups), memory, options.experiment, has_variant=bool(options.variant))
     variants_in = Counter(stated.path for stated in groups)
     placed = {}
@@ -110,7 +107,7 @@ def _unstated(fields: dict[str, str], run: ParsedRun) -> dict[str, str]:
     return {name: value for name, value in fields.items() if name not in own}
 
 
-def _place_files(
+def _name_files(
     files: Iterable[list[ParsedRun]], options: ReadOptions
 ) -> tuple[list[Placed], list[FileProblem]]:
     """Names the runs by a pattern, or else by their whole paths."""
@@ -118,7 +115,7 @@ def _place_files(
     problems = []
     for runs in files:
         try:
-            placed += _place_file(runs, options)
+            placed += _name_file(runs, options)
         except Unreadable as error:
             problems.append(error.problem(runs[0].paths[0]))
     return _with_variants(placed, options), problems
@@ -133,7 +130,7 @@ def _match(run: ParsedRun, pattern: str | None) -> tuple[dict[str, str], str]:
     raise Unreadable(f"does not match the pattern {pattern}", "pattern")
 
 
-def _place_file(runs: list[ParsedRun], options: ReadOptions) -> list[Placed]:
+def _name_file(runs: list[ParsedRun], options: ReadOptions) -> list[Placed]:
     fields, folder = _match(runs[0], options.pattern)
     runs = [_with_fields(run, fields, options) for run in runs]
     # In a file that sweeps 8, 16 and 32 threads, a 16 in the name means something else.

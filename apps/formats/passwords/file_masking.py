@@ -12,11 +12,11 @@ from apps.formats.passwords.masking import (
     mask,
     may_be_password,
 )
-from apps.formats.scanning.lines import without_figures
+from apps.formats.scanning.lines import without_digits
 from apps.formats.tables.headers import MEASURES, Role, describe
 from apps.formats.tables.numbers import is_number
 
-_TRIGGERS = {word.encode(): without_figures(word.encode()) for word in TRIGGERS}
+_TRIGGERS = {word.encode(): without_digits(word.encode()) for word in TRIGGERS}
 _REMEMBERED_LINES = 1024
 _REMEMBERED_LINE_CHARS = 1000
 _SEPARATORS = "\t|;,"
@@ -34,9 +34,9 @@ _FIRST_WORD = re.compile(r"""(\s*)('[^']*'|"[^"]*"|[^\s-]\S*)""")
 _PGPASS_LINE = re.compile(rb"^((?:[^:\n]*:){4}).+$", re.M)
 
 
-def _suspect_lines(block: bytes) -> list[int]:
+def _candidate_lines(block: bytes) -> list[int]:
     """Returns the start of each line that holds a trigger word, and so may hold a password."""
-    letters = without_figures(block).lower()
+    letters = without_digits(block).lower()
     words = [word for word, bare in _TRIGGERS.items() if bare in letters]
     text, starts = block.lower() if words else b"", set()
     for word in words:
@@ -70,7 +70,7 @@ def _roles(cells: Iterable[str]) -> set[Role]:
 
 
 def _possible_columns(cells: list[str], is_first: bool) -> list[int]:
-    """Returns the indexes of cells such as `pass` that are names: in a header, or at the start of the line."""
+    """Returns the indexes of cells such as `pass` that are names: in a header, or first on the line."""
     found = [
         index
         for index, cell in enumerate(cells)
@@ -118,7 +118,7 @@ class FileMasker:
             self._find_headers(block)
         pieces: list[bytes] = []
         done = self._mask_lines(block, 0, pieces) if self._is_next_line_suspect else 0
-        for start in _suspect_lines(block):
+        for start in _candidate_lines(block):
             if start >= done:
                 pieces.append(block[done:start])
                 done = self._mask_lines(block, start, pieces)
@@ -207,7 +207,7 @@ class FileMasker:
     def _is_result_row(self, cells: list[str], separator: str) -> bool:
         """Returns whether the cells are a row of a table of results.
 
-        In such a row `no_password` is a variant, and what follows it are its figures.
+        In such a row `no_password` is a variant, and what follows it are its results.
         """
         is_header = _heads_results(cells) and not any(map(_NUMBER_CELL.fullmatch, cells))
         return self._holds_results.get((separator, len(cells)), False) and not is_header

@@ -8,7 +8,7 @@ from apps.formats.scanning.notes import Notes
 _MAX_ELAPSED_S = 1e10  # a damaged line could put the start before the year 1
 
 
-class Clock:
+class StartClock:
     """Collects a run's timestamps.
 
     Buffering only ever delays a line, so the earliest start that any line implies is the best.
@@ -25,7 +25,7 @@ class Clock:
     def mark_interval(self, prefix: str, elapsed_s: float) -> None:
         self.mark("last" if "first" in self._marks else "first", prefix, elapsed_s)
 
-    def absorb(self, other: "Clock") -> None:
+    def absorb(self, other: "StartClock") -> None:
         self._marks = other._marks | self._marks
 
     def started_at(self, notes: Notes) -> datetime | None:

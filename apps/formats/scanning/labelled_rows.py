@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from apps.formats.scanning.lines import Line, pattern
 from apps.formats.series.operations import NAME
 
-_PLAIN = pattern(rf"(?:(?P<prefix>\[\w+\]) ?)?(?<![\w-])(?P<name>{NAME}) - (?P<figures>Takes\(s\): .*)")
+_PLAIN = pattern(rf"(?:(?P<prefix>\[\w+\]) ?)?(?<![\w-])(?P<name>{NAME}) - (?P<numbers>Takes\(s\): .*)")
 _NUMBER = pattern(r"\d{1,12}(?:\.\d{1,9})?")
 _NAME = pattern(NAME)
 _LATENCY = pattern(r"(?:(avg|min|max)|([\d.]{1,6})th)\((ms|us)\)")
 
-# For a viewer: a figure with its label, and a table's row of them.
+# For a viewer: a number with its label, and a table's row of them.
 LABEL = r"(?i:Takes\(s\)|Count|TPM|OPS|(?:Sum|Avg|Min|Max|[\d.]{1,6}th)\((?:ms|us)\))"
 PLAIN_FIGURES = rf"- {LABEL}: <N>(?:, {LABEL}: <N>)*"
 TABLE_FIGURES = r"\|(?: <N> \|)+"
@@ -39,7 +39,7 @@ def labelled_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
     """
     text = line.text
     if "Takes(s): " in text and (plain := _PLAIN.search(text)):
-        pairs = (pair.partition(": ") for pair in plain["figures"].split(", "))
+        pairs = (pair.partition(": ") for pair in plain["numbers"].split(", "))
         cells = {label.lower(): value for label, _, value in pairs}
         return _rows([cells | {"prefix": plain["prefix"] or "", "operation": plain["name"]}])
     if text.startswith("|") and text.endswith("|"):

@@ -69,7 +69,7 @@ def visible(text: str) -> str:
     return INVISIBLE.sub("", text) if may_have_any else text
 
 
-def without_figures(block: bytes) -> bytes:
+def without_digits(block: bytes) -> bytes:
     """Returns the distinct lines without digits, points and spaces. Of a log, little is left to search."""
     words = block.translate(None, b"0123456789. ").strip()
     return b"\n".join(set(words.split(b"\n")))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from apps.formats.files.documents import Document, Unreadable
 from apps.formats.model import ParsedRun
-from apps.formats.scanning.clock import Clock
+from apps.formats.scanning.clock import StartClock
 from apps.formats.scanning.lines import Line
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.stretches import Stretch
@@ -21,7 +21,7 @@ class Draft(ABC):
         self.first_line = first_line
         self.paths: list[str] = []
         self.notes = Notes()
-        self.clock = Clock()
+        self.clock = StartClock()
 
     @abstractmethod
     def build(self) -> ParsedRun | None:

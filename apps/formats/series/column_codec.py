@@ -1,8 +1,8 @@
 """Packs columns of numbers into a small, versioned, lossless blob.
 
 Layout: a version byte; the number of columns and the length of the header, as 4 bytes each; the header, in
-zstd, with each field of Entry for all columns and then their names; and a zstd frame for each column that is
-not a straight line. Tools print few decimals, so most columns are stored as integers.
+zstd, with each field of ColumnEncoding for all columns and then their names; and a zstd frame for each
+column that is not a straight line. Tools print few decimals, so most columns are stored as integers.
 """
 
 import struct
@@ -27,7 +27,7 @@ MAIN_COLUMNS = ("t_s", "throughput")
 Integers = NDArray[np.int64]
 
 
-class Entry(NamedTuple):
+class ColumnEncoding(NamedTuple):
     """How one column is encoded.
 
     `base + unit * word` is a value times `10 ** decimals`; with `steps`, its rise, from `first` on.
@@ -76,7 +76,7 @@ def decode(blob: bytes | memoryview, names: Collection[str] | None = None) -> di
     series = {}
     for place, name in enumerate(stored):
         if names is None or name in names:
-            entry, end = Entry(*fields[:, place].tolist()), ends[place]
+            entry, end = ColumnEncoding(*fields[:, place].tolist()), ends[place]
             raw = decompress(view[end - entry.frame_bytes : end]) if entry.frame_bytes else b""
             series[name] = _decode_column(entry, raw)
     return series
@@ -92,28 +92,30 @@ def _header(view: memoryview) -> tuple[list[str], Integers, int]:
     if version != FORMAT_VERSION:
         raise ValueError(f"Series format {version} is unknown. Was it written by a newer BenchHub?")
     header = memoryview(zstandard.decompress(view[OPENING.size : OPENING.size + length]))
-    words = count * len(Entry._fields)
-    fields = _from_planes(header[: 8 * words], 8, words).view("<i8").reshape(len(Entry._fields), count)
+    words = count * len(ColumnEncoding._fields)
+    fields = (
+        _from_planes(header[: 8 * words], 8, words).view("<i8").reshape(len(ColumnEncoding._fields), count)
+    )
     return orjson.loads(header[8 * words :]), fields, OPENING.size + length
 
 
-def _encode_column(column: Column) -> tuple[Entry, list[bytes]]:
+def _encode_column(column: Column) -> tuple[ColumnEncoding, list[bytes]]:
     absent = np.isnan(column)
     has_gaps = bool(absent.any())
     scaled = _as_scaled_integers(column[~absent] if has_gaps else column)
     if scaled is None:
-        return Entry(len(column)), _to_planes(np.ascontiguousarray(column).view("<u8"), 8)
+        return ColumnEncoding(len(column)), _to_planes(np.ascontiguousarray(column).view("<u8"), 8)
     decimals, integers = scaled
     gaps = np.packbits(absent).tobytes() if has_gaps else b""
     as_steps = len(integers) > 1 and _is_smooth(integers)
     base, unit, words = _as_words(np.diff(integers) if as_steps else integers)
     width = (int(words.max(initial=0)).bit_length() + 7) // 8
     first = int(integers[0]) if as_steps else 0
-    entry = Entry(len(column), decimals, int(as_steps), first, base, unit, width, len(gaps))
+    entry = ColumnEncoding(len(column), decimals, int(as_steps), first, base, unit, width, len(gaps))
     return entry, [gaps, *_to_planes(words, width)]
 
 
-def _decode_column(entry: Entry, raw: bytes) -> Column:
+def _decode_column(entry: ColumnEncoding, raw: bytes) -> Column:
     if entry.decimals == AS_FLOATS:
         return _from_planes(memoryview(raw), 8, entry.rows).view("<f8")
     gaps = np.frombuffer(raw, np.uint8, entry.gap_bytes)
@@ -129,7 +131,7 @@ def _decode_column(entry: Entry, raw: bytes) -> Column:
     return column
 
 
-def _scaled_values(entry: Entry, planes: memoryview, count: int) -> Column:
+def _scaled_values(entry: ColumnEncoding, planes: memoryview, count: int) -> Column:
     """Returns the stored integers as floats.
 
     Floats are quicker to work in, and exact while every difference is small enough.

@@ -11,8 +11,8 @@ from apps.formats.files.documents import Unreadable
 from apps.formats.tables.headers import Role
 from apps.formats.tables.moments import parse_moment
 from apps.formats.tables.numbers import parse_number
-from apps.formats.tables.sheet import Row
-from apps.formats.tables.table import Table
+from apps.formats.tables.sheet import SheetRow
+from apps.formats.tables.table import UploadedTable
 from apps.formats.tables.units import SECONDS_IN
 
 _TIME = re.compile(
@@ -41,7 +41,7 @@ _SEARCHED_COLUMNS = 12
 DAY_S = 86_400
 
 
-def find_time_column(table: Table) -> int | None:
+def find_time_column(table: UploadedTable) -> int | None:
     if (asked := table.asked_for("time_column")) is not None:
         return asked
     for column, header in enumerate(table.headers):
@@ -51,10 +51,10 @@ def find_time_column(table: Table) -> int | None:
         if is_time and header.text not in table.sheet.context and header.text != table.options.measure:
             return column
     others = table.with_role(Role.OTHER, Role.DURATION)[:_SEARCHED_COLUMNS]
-    return next((column for column in others if _ticks_like_clock(table, column)), None)
+    return next((column for column in others if _is_time_column(table, column)), None)
 
 
-def _ticks_like_clock(table: Table, column: int) -> bool:
+def _is_time_column(table: UploadedTable, column: int) -> bool:
     """Returns whether a column under a less usual name holds times, a few seconds apart or named as times."""
     header = table.headers[column]
     if header.text == table.options.measure or RUN_MOMENT.fullmatch(header.key):
@@ -67,8 +67,8 @@ def _ticks_like_clock(table: Table, column: int) -> bool:
     return is_named and is_timed and even_step_s(table, column, _MIN_CLOCK_ROWS) is not None
 
 
-def even_step_s(table: Table, column: int, min_rows: int) -> float | None:
-    """Returns the step by which the column rises within each run, if it does so evenly for `min_rows` rows."""
+def even_step_s(table: UploadedTable, column: int, min_rows: int) -> float | None:
+    """Returns the step by which the column rises within each run, if it is even for `min_rows` rows."""
     rows = table.sheet.rows[:_SAMPLE_ROWS]
     if len(rows) < min_rows or _rough_time_s(rows[0].cells[column]) is None:
         return None
@@ -80,7 +80,7 @@ def even_step_s(table: Table, column: int, min_rows: int) -> float | None:
     return step if step > 0 and _is_even(steps, step) else None
 
 
-def _steps(groups: list[list[Row]], column: int) -> list[float]:
+def _steps(groups: list[list[SheetRow]], column: int) -> list[float]:
     steps: list[float] = []
     for group in groups:
         times = [value for row in group if (value := _rough_time_s(row.cells[column])) is not None]
@@ -108,7 +108,7 @@ def _rough_time_s(cell: str) -> float | None:
     return parse_number(cell, "comma", "s") if value is None else value
 
 
-def rows_by_run(table: Table, time: int, rows: list[Row]) -> list[list[Row]]:
+def rows_by_run(table: UploadedTable, time: int, rows: list[SheetRow]) -> list[list[SheetRow]]:
     """Groups the rows by run. Any number may drift within a run; names, repeats and settings may not."""
     keys = [
         column
@@ -125,35 +125,35 @@ def rows_by_run(table: Table, time: int, rows: list[Row]) -> list[list[Row]]:
         )
     ]
     settings = [c for c in table.with_role(Role.CONCURRENCY, Role.OTHER) if c not in (time, *keys)]
-    groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    groups: dict[tuple[str, ...], list[SheetRow]] = defaultdict(list)
     for row in rows:
         groups[tuple(row.cells[column] for column in keys)].append(row)
-    result: list[list[Row]] = []
+    result: list[list[SheetRow]] = []
     for group in groups.values():
         # Times that repeat belong to different runs when a setting tells them apart.
         times = len({row.cells[time] for row in group})
         steady = [
             c for c in settings if 1 < len({row.cells[c] for row in group}) <= round(len(group) / times)
         ]
-        parts: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        parts: dict[tuple[str, ...], list[SheetRow]] = defaultdict(list)
         for row in group:
             parts[tuple(row.cells[column] for column in steady)].append(row)
         result += parts.values()
     return result
 
 
-def _is_one_name(rows: list[Row], column: int) -> bool:
-    """Returns whether a column has one text throughout, but for a few stray cells that are no runs of their own."""
+def _is_one_name(rows: list[SheetRow], column: int) -> bool:
+    """Returns whether a column has one text throughout, but for a few stray cells."""
     usual, *others = sorted(Counter(row.cells[column] for row in rows).values(), reverse=True)
     return set(others) <= {1} and usual >= _CONVINCING_ROWS * len(others)
 
 
-def _is_second_clock(rows: list[Row], column: int) -> bool:
+def _is_second_clock(rows: list[SheetRow], column: int) -> bool:
     cells = [row.cells[column] for row in rows[:_SAMPLE_ROWS]]
     return ":" in cells[0] and _is_moment(cells[0]) and len(set(cells)) > len(cells) / 2
 
 
-def looks_like_series(table: Table) -> bool:
+def looks_like_series(table: UploadedTable) -> bool:
     """Returns whether the rows are intervals over time.
 
     Raises Unreadable if that is unclear. `time_s` beside `tps` may also be how long each run took, but that
@@ -200,7 +200,7 @@ def looks_like_series(table: Table) -> bool:
     if table.headers[time].role is Role.DURATION and start > 10 * abs(step):
         return False  # runs of nearly one length
     raise Unreadable(
-        f"has a column “{table.headers[time].text}” that may be the clock of one run "
-        "or the length of several; set `layout` to series or runs",
+        f"has a column “{table.headers[time].text}” that may be the elapsed time within one run "
+        "or the durations of several runs; set `layout` to series or runs",
         "layout",
     )

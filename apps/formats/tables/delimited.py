@@ -9,7 +9,7 @@ from apps.formats.files.documents import Unreadable
 from apps.formats.limits import Limits
 from apps.formats.tables.headers import describe
 from apps.formats.tables.numbers import is_number
-from apps.formats.tables.sheet import Row, Sheet, find_sheets, make_row, recognised
+from apps.formats.tables.sheet import SheetRow, TextSheet, find_sheets, make_row, recognised
 
 _SEPARATORS = "\t;|,"
 _SAMPLE_CHARS = 20_000
@@ -22,7 +22,7 @@ _RULE = re.compile(r"(?=.*[-=]{2})[ |+:=-]*|\(\d+ rows?\)|\d+ rows? in set.*")
 _MAX_PROSE_LINES = 4
 
 
-def delimited_sheets(text: str, limits: Limits) -> list[Sheet]:
+def delimited_sheets(text: str, limits: Limits) -> list[TextSheet]:
     """Returns the tables in the text, if any."""
     lines = text.lstrip()[:_SAMPLE_CHARS].split("\n")[:_SAMPLE_ROWS]
     is_one_column = _is_one_measure(lines)
@@ -44,7 +44,7 @@ def delimited_sheets(text: str, limits: Limits) -> list[Sheet]:
 
 
 def _is_one_measure(lines: list[str]) -> bool:
-    """Returns whether the lines are numbers under the name of a measure: the only table that has no separator."""
+    """Returns whether the lines are numbers under a measure's name: the only table with no separator."""
     name, *cells = (line.strip('" ') for line in lines)
     return (
         len(name) <= _MAX_NAME_CHARS
@@ -62,7 +62,7 @@ def _separator(lines: list[str]) -> str | None:
     return dialect.delimiter if dialect else None
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str) -> Iterator[SheetRow]:
     if separator == "|":
         for number, written in enumerate(text.split("\n"), 1):
             if not _RULE.fullmatch(written[:2000].strip()):

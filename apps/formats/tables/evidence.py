@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from apps.formats.files.documents import Unreadable
-from apps.formats.tables.descriptions import describes_machines, may_describe_setup
 from apps.formats.tables.grid import ACROSS, has_named_axis, looks_like_grid, measure_in_title
-from apps.formats.tables.headers import Header, Role, describe
+from apps.formats.tables.headers import ColumnHeader, Role, describe
 from apps.formats.tables.numbers import is_blank
-from apps.formats.tables.sheet import Sheet
-from apps.formats.tables.table import Table
+from apps.formats.tables.setup_tables import describes_machines, may_describe_setup
+from apps.formats.tables.sheet import TextSheet
+from apps.formats.tables.table import UploadedTable
 from apps.formats.tables.units import RATE_WORDS, SECONDS_IN, SIZE_UNITS, is_rate, unit_named
 
 # A monitor counts iops and MB/s too.
@@ -43,13 +43,13 @@ class NoReadableRow(Unreadable):
         super().__init__("has the header of a table of results, but no row that can be read under it")
 
 
-class Evidence(IntEnum):
+class HeaderEvidence(IntEnum):
     NONE = 0
     WEAK = 1  # a monitor or a listing could have that header too, so it does not do beside logs
     STRONG = 2
 
 
-def is_table(sheet: Sheet) -> bool:
+def is_table(sheet: TextSheet) -> bool:
     """Returns False where the header is only a line of some log that has separators in it."""
     return not _LOG_LINE.match(sheet.columns[0])
 
@@ -71,7 +71,7 @@ def names_results(text: str) -> bool:
     )
 
 
-def is_asked_for(table: Table) -> bool:
+def is_asked_for(table: UploadedTable) -> bool:
     """Returns whether an upload field points at this table, and not only at some other."""
     options = table.options
     names = (options.measure, options.time_column, options.variant_column, options.concurrency_column)
@@ -81,7 +81,7 @@ def is_asked_for(table: Table) -> bool:
     return is_grid and bool(options.measure or options.unit or options.concurrency_column == ACROSS)
 
 
-def header_evidence(table: Table, clock: int | None) -> Evidence:
+def header_evidence(table: UploadedTable, clock: int | None) -> HeaderEvidence:
     """Returns how strongly the header suggests results.
 
     `clock` is the time column, if the rows are a series.
@@ -89,7 +89,7 @@ def header_evidence(table: Table, clock: int | None) -> Evidence:
     evidence = _column_evidence(table, clock)
     # More lines left out than read: the table may be a coincidence in other text.
     is_ragged = len(table.sheet.skipped) > max(len(table.sheet.rows), 3)
-    return Evidence(max(0, evidence - is_ragged))
+    return HeaderEvidence(max(0, evidence - is_ragged))
 
 
 def heads_results(columns: Sequence[str]) -> bool:
@@ -104,7 +104,7 @@ def heads_results(columns: Sequence[str]) -> bool:
 
 
 def has_bare_header(text: str) -> bool:
-    """Returns whether text in which no table was found begins with a header of results, perhaps under a title."""
+    """Returns whether text with no table in it begins with a header of results, perhaps under a title."""
     first, *others = [line for line in text[:20_000].split("\n") if line.strip()][: _TITLE_LINES + 1] or [""]
     rows = ([cell.strip() for cell in _SEPARATOR.split(line) if cell.strip()] for line in (first, *others))
     return names_results(first) or any(
@@ -112,7 +112,7 @@ def has_bare_header(text: str) -> bool:
     )
 
 
-def has_lost_its_figures(table: Table) -> bool:
+def has_no_result_values(table: UploadedTable) -> bool:
     """Returns whether a table of results has only blanks or words such as ERROR in place of its numbers."""
     if not heads_results(table.sheet.columns) or looks_like_grid(table):
         return False
@@ -128,8 +128,8 @@ def has_lost_its_figures(table: Table) -> bool:
     )
 
 
-def compares_systems(table: Table) -> bool:
-    """Returns whether named queries or tests were run on each of several things, as in `query,engine,time_s`."""
+def compares_systems(table: UploadedTable) -> bool:
+    """Returns whether named queries or tests ran on several systems, as in `query,engine,time_s`."""
     tests = [c for c in table.with_role(Role.WORKLOAD) if _BENCHMARK_COLUMN.fullmatch(table.headers[c].key)]
     rows = table.sheet.rows[:_SAMPLE_ROWS]
     for column in table.with_role(Role.OTHER)[:_SEARCHED_COLUMNS] if tests else ():
@@ -152,7 +152,7 @@ def _is_crossed(systems: list[list[str]]) -> bool:
     return len(every) > 1 and (is_even or (is_once and is_filled))
 
 
-def _column_evidence(table: Table, clock: int | None) -> Evidence:
+def _column_evidence(table: UploadedTable, clock: int | None) -> HeaderEvidence:
     measures = [
         header
         for column, header in enumerate(table.headers)
@@ -162,48 +162,54 @@ def _column_evidence(table: Table, clock: int | None) -> Evidence:
     if clock is not None or not measures or len(table.with_role(Role.QUERY)) > 1:
         return evidence
     if describes_machines(table, measures):
-        return Evidence.NONE
-    return min(evidence, Evidence.WEAK) if may_describe_setup(table, measures) else evidence
+        return HeaderEvidence.NONE
+    return min(evidence, HeaderEvidence.WEAK) if may_describe_setup(table, measures) else evidence
 
 
-def _measure_evidence(table: Table, clock: int | None, measures: list[Header]) -> Evidence:
+def _measure_evidence(
+    table: UploadedTable, clock: int | None, measures: list[ColumnHeader]
+) -> HeaderEvidence:
     has_variant = bool(table.with_role(Role.VARIANT))
     if _has_times_for_a_rate(table):
-        return Evidence.NONE
+        return HeaderEvidence.NONE
     if any(map(_is_benchmark_rate, measures)) or len(table.with_role(Role.QUERY)) > 1:
-        return Evidence.STRONG
+        return HeaderEvidence.STRONG
     keys = {header.key for header in table.headers}
     is_foreign = any(map(_FOREIGN_COLUMNS.fullmatch, keys)) or {"level", "message"} <= keys
     if is_foreign and not table.with_role(Role.VARIANT, Role.CONCURRENCY):
-        return Evidence.NONE
+        return HeaderEvidence.NONE
     if clock is None and looks_like_grid(table):
         return _grid_evidence(table)
     if clock is None and _lists_results(table):
-        return Evidence.STRONG
+        return HeaderEvidence.STRONG
     if has_variant or (
         clock is None and (table.with_role(Role.CONCURRENCY) or _times_systems(table, measures))
     ):
         # A bare `time` beside `threads` may be how long a run is to last, and `iops` what a disk is rated at.
         timings = (h for h in measures if h.role is Role.LATENCY or (h.role is Role.DURATION and h.unit))
         is_result = any(timings) or (has_variant and any(header.unit for header in measures))
-        return Evidence.STRONG if is_result else Evidence.WEAK
+        return HeaderEvidence.STRONG if is_result else HeaderEvidence.WEAK
     if clock is not None:
-        return Evidence.WEAK if sum(header.role is Role.RATE for header in measures) == 1 else Evidence.NONE
+        return (
+            HeaderEvidence.WEAK
+            if sum(header.role is Role.RATE for header in measures) == 1
+            else HeaderEvidence.NONE
+        )
     if table.find("value") is not None and table.find("unit") is not None:
-        return Evidence.WEAK
+        return HeaderEvidence.WEAK
     is_histogram = [header.key for header in table.headers[1:]] == ["count"]
     has_unit = any(header.unit for header in measures)
     limit = _MAX_UNKNOWN_COLUMNS if has_unit else _MAX_UNKNOWN_COLUMNS_WITHOUT_UNIT
     is_result = bool(measures) and not is_histogram and len(table.with_role(Role.OTHER)) <= limit
-    return Evidence.WEAK if is_result else Evidence.NONE
+    return HeaderEvidence.WEAK if is_result else HeaderEvidence.NONE
 
 
-def _times_systems(table: Table, measures: list[Header]) -> bool:
+def _times_systems(table: UploadedTable, measures: list[ColumnHeader]) -> bool:
     return any(header.unit in SECONDS_IN for header in measures) and compares_systems(table)
 
 
-def _lists_results(table: Table) -> bool:
-    """Returns whether `value` and `unit` give benchmarks' figures, and not settings or a machine's facts."""
+def _lists_results(table: UploadedTable) -> bool:
+    """Returns whether `value` and `unit` give benchmarks' values, and not settings or a machine's facts."""
     value, unit = table.find("value"), table.find("unit")
     if value is None or unit is None or not table.is_numeric[value]:
         return False
@@ -215,7 +221,7 @@ def _lists_results(table: Table) -> bool:
     return bool(is_of_runs and (is_measured or not units.isdisjoint(_BENCHMARK_RATES)))
 
 
-def _has_times_for_a_rate(table: Table) -> bool:
+def _has_times_for_a_rate(table: UploadedTable) -> bool:
     """Returns whether Unix times stand under `tps` or `NOPM`. Then the header may be out of line."""
     return any(
         header.key in RATE_WORDS and header.role is Role.OTHER and table.holds_unix_times(column, header)
@@ -223,22 +229,22 @@ def _has_times_for_a_rate(table: Table) -> bool:
     )
 
 
-def _grid_evidence(table: Table) -> Evidence:
+def _grid_evidence(table: UploadedTable) -> HeaderEvidence:
     if not has_named_axis(table):
-        return Evidence.NONE
+        return HeaderEvidence.NONE
     corner = table.sheet.columns[0]
     is_clients = any(describe(axis.strip()).role is Role.CONCURRENCY for axis in corner.split("\\"))
     if is_clients and ("\\" in corner or measure_in_title(table.sheet.title)):
-        return Evidence.STRONG
-    return Evidence.WEAK
+        return HeaderEvidence.STRONG
+    return HeaderEvidence.WEAK
 
 
-def _is_name(header: Header) -> bool:
+def _is_name(header: ColumnHeader) -> bool:
     """Returns False for a piece of a sentence, such as "avg read rate: 1.2 MB/s"."""
     return header.key.count("_") < _MAX_NAME_WORDS and not re.search(r": \d", header.text)
 
 
-def _is_benchmark_rate(header: Header) -> bool:
+def _is_benchmark_rate(header: ColumnHeader) -> bool:
     is_bytes = (header.unit or "").partition("/")[0] in SIZE_UNITS
     is_throughput = "throughput" in header.stem and header.rank == 0 and not is_bytes
     return header.role is Role.RATE and (header.unit in _BENCHMARK_RATES or is_throughput)

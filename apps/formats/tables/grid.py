@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import ParsedRun
-from apps.formats.tables.headers import MEASURES, WORKERS, Header, Role, describe, snake_case
-from apps.formats.tables.identity import Identity
+from apps.formats.tables.headers import MEASURES, WORKERS, ColumnHeader, Role, describe, snake_case
+from apps.formats.tables.identity import RunIdentifier
 from apps.formats.tables.numbers import is_number, parse_count
 from apps.formats.tables.results import as_main, with_results
 from apps.formats.tables.sheet import is_summary
-from apps.formats.tables.table import Table
+from apps.formats.tables.table import UploadedTable
 
 ACROSS = "header"  # the `concurrency_column` of a grid whose clients run across the top
 
@@ -19,7 +19,7 @@ _REPEAT = re.compile(r"(?:run|rep|repeat|trial|try|iteration)[ _#-]*(\d+)", re.I
 _SETTING = re.compile(r"([a-z_ ]+?) ?= ?(.+)|(\d+)[ _-]?([a-z]{3,})", re.I)
 
 
-def measure_in_title(title: str) -> Header | None:
+def measure_in_title(title: str) -> ColumnHeader | None:
     """Returns the measure that a title such as "p95 latency (ms)" names. "Run time 60 s" names none."""
     for line in reversed(title.split("\n")):
         header = describe(line)
@@ -41,15 +41,15 @@ def _is_position(text: str) -> bool:
     )
 
 
-def looks_like_grid(table: Table) -> bool:
+def looks_like_grid(table: UploadedTable) -> bool:
     names = table.sheet.columns
     if any(header.rank is not None and not _is_position(header.text) for header in table.headers[1:]):
         return False
     return len(names) > 1 and ("\\" in names[0] or sum(map(_is_position, names[1:])) > 1)
 
 
-def has_named_axis(table: Table) -> bool:
-    """Returns whether a grid's header reads like one, and not like a line of figures such as "Min=3, Max=9"."""
+def has_named_axis(table: UploadedTable) -> bool:
+    """Returns whether a grid's header names an axis, unlike a line such as "Min=3, Max=9"."""
     corner, *names = table.sheet.columns
     if not re.fullmatch(r"[^\W\d][^:=]{0,100}", corner):
         return False
@@ -58,7 +58,7 @@ def has_named_axis(table: Table) -> bool:
     return len(keys) <= 1 or table.headers[0].role is not Role.OTHER
 
 
-def _cell_columns(table: Table) -> list[int]:
+def _cell_columns(table: UploadedTable) -> list[int]:
     names = table.sheet.columns
     positions = [column for column in range(1, len(names)) if _is_position(names[column])]
     asked = (table.find(table.options.variant_column), table.find(table.options.concurrency_column))
@@ -73,7 +73,7 @@ def _cell_columns(table: Table) -> list[int]:
     ]
 
 
-def _measure(table: Table, columns: list[int], corner: str) -> Header:
+def _measure(table: UploadedTable, columns: list[int], corner: str) -> ColumnHeader:
     if table.options.measure:
         return as_main(table, describe(table.options.measure), table.unit_in_cells(columns))
     named = [table.headers[column] for column in columns if not _is_position(table.headers[column].text)]
@@ -95,13 +95,13 @@ def _measure(table: Table, columns: list[int], corner: str) -> Header:
     return as_main(table, describe(usual))
 
 
-def read_grid(table: Table) -> list[tuple[int, ParsedRun]]:
+def read_grid(table: UploadedTable) -> list[tuple[int, ParsedRun]]:
     """Returns a run for each cell, with its line number."""
     corner = table.sheet.columns[0]
     side, across = [*_CORNER.split(re.sub(r"\(.*\)", "", corner).strip(), 1), ""][:2]
     table.headers[0] = replace(describe(side or corner), text=corner)
     if table.headers[0].role in MEASURES:
-        table.headers[0] = Header(corner, "row", "row")
+        table.headers[0] = ColumnHeader(corner, "row", "row")
     columns = _cell_columns(table)
     if not columns:
         raise Unreadable("has no columns of numbers to read as a grid", "layout")
@@ -111,7 +111,7 @@ def read_grid(table: Table) -> list[tuple[int, ParsedRun]]:
         and table.headers[0].role is not Role.CONCURRENCY
     )
     summaries = [column for column in range(columns[0], len(table.headers)) if table.is_numeric[column]]
-    identity = Identity(table, {*columns, *summaries}, has_concurrency=not is_across)
+    identity = RunIdentifier(table, {*columns, *summaries}, has_concurrency=not is_across)
     if is_across:
         table.chosen["concurrency_column"] = ACROSS
     elif identity.concurrency is None and not across and is_number(table.sheet.columns[columns[0]]):
@@ -136,7 +136,7 @@ def read_grid(table: Table) -> list[tuple[int, ParsedRun]]:
     return runs
 
 
-def _refuse_unnamed_axes(table: Table) -> None:
+def _refuse_unnamed_axes(table: UploadedTable) -> None:
     """Raises Unreadable if either axis could be the clients."""
     if table.options.concurrency is None and (
         table.options.layout != "grid" or table.headers[0].key in ("row", "column_1")
@@ -150,7 +150,7 @@ def _refuse_unnamed_axes(table: Table) -> None:
         )
 
 
-def _at_column(run: ParsedRun, table: Table, column: int, key: str) -> ParsedRun:
+def _at_column(run: ParsedRun, table: UploadedTable, column: int, key: str) -> ParsedRun:
     """Returns the row's run, with what the column's header adds to it."""
     text = table.sheet.columns[column]
     if repeat := _REPEAT.fullmatch(text):

@@ -15,16 +15,16 @@ class Role(Enum):
     RATE = auto()
     LATENCY = auto()
     DURATION = auto()
-    FIGURE = auto()  # any other result whose better direction is known
+    OTHER_MEASURE = auto()  # any other result whose better direction is known
     QUERY = auto()
     OTHER = auto()
 
 
-MEASURES = (Role.RATE, Role.LATENCY, Role.DURATION, Role.FIGURE)
+MEASURES = (Role.RATE, Role.LATENCY, Role.DURATION, Role.OTHER_MEASURE)
 
 
 @dataclass(frozen=True)
-class Header:
+class ColumnHeader:
     text: str
     key: str  # as a label or a measure is named: "Time (s)" is `time_s`
     stem: str  # the key without its unit
@@ -86,10 +86,10 @@ def snake_case(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def describe(text: str) -> Header:
+def describe(text: str) -> ColumnHeader:
     key = snake_case(text[:200])
     stem, unit = _split_unit(text[:200])
-    header = Header(text, key, stem, unit=unit)
+    header = ColumnHeader(text, key, stem, unit=unit)
     if any(_THOUSANDS.fullmatch(part.strip().lower()) for part in _BRACKETS.findall(text[:200])):
         header = replace(header, scale=1000.0)
     if key in ("variant", "variant_name"):
@@ -140,12 +140,12 @@ def _statistic(stem: str) -> str | None:
     return named
 
 
-def names_statistic(header: Header) -> bool:
-    """Returns whether the header says that it sums up many values, as `avg_latency` does and `latency` does not."""
+def names_statistic(header: ColumnHeader) -> bool:
+    """Returns whether the header names a statistic, as `avg_latency` does and `latency` does not."""
     return _statistic(header.stem) is not None
 
 
-def _as_measure(header: Header) -> Header:
+def _as_measure(header: ColumnHeader) -> ColumnHeader:
     stem, unit = header.stem, header.unit
     statistic = _statistic(stem)
     is_timed = unit is None or unit in SECONDS_IN
@@ -159,18 +159,18 @@ def _as_measure(header: Header) -> Header:
             header, role=Role.LATENCY, lower_is_better=True, statistic=statistic or "avg", rank=rank
         )
     if _BAD_EVENT.search(stem) or _SPREAD.search(stem):
-        return replace(header, role=Role.FIGURE, unit=unit or "", lower_is_better=True)
+        return replace(header, role=Role.OTHER_MEASURE, unit=unit or "", lower_is_better=True)
     is_typical = statistic in (None, "avg", "p50")
     if (unit and is_rate(unit)) or (unit is None and "throughput" in stem.split("_")):
         if _DERIVED.search(stem):
-            return replace(header, role=Role.FIGURE, unit="")
+            return replace(header, role=Role.OTHER_MEASURE, unit="")
         rank = 0 if "throughput" in stem or unit in ("tps", "NOPM", "tpmC") else 1 if unit == "qps" else 2
         return replace(header, role=Role.RATE, rank=rank if is_typical else 3)
     if unit in SECONDS_IN or (unit is None and _DURATION.search(stem)):
         header = header if stem else replace(header, key=f"time_{unit}")
         return replace(header, role=Role.DURATION, lower_is_better=True, rank=4 if is_typical else 9)
     if unit in SIZE_UNITS and _SIZE.fullmatch(stem):
-        return replace(header, role=Role.FIGURE, lower_is_better=True, rank=10)
+        return replace(header, role=Role.OTHER_MEASURE, lower_is_better=True, rank=10)
     if _COUNT.fullmatch(header.key):
-        return replace(header, role=Role.FIGURE, unit=header.key.removeprefix("total_"))
+        return replace(header, role=Role.OTHER_MEASURE, unit=header.key.removeprefix("total_"))
     return header

@@ -7,17 +7,17 @@ from datetime import datetime
 from apps.formats.disclosure.settings import is_secret_name
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import ParsedRun
-from apps.formats.tables.descriptions import has_login
 from apps.formats.tables.headers import MEASURES, Role
 from apps.formats.tables.moments import parse_moment
 from apps.formats.tables.numbers import is_blank, parse_count
 from apps.formats.tables.passwords import is_masked
-from apps.formats.tables.sheet import Row
-from apps.formats.tables.table import Table, listed
+from apps.formats.tables.setup_tables import has_login
+from apps.formats.tables.sheet import SheetRow
+from apps.formats.tables.table import UploadedTable, listed
 
 _START = re.compile(r"start(?:ed)?(?:_at|_time)?|date|date_?time|time_?stamp|time|ts|when")
 # Text that describes a run without naming the thing under test.
-_ASIDE = re.compile(
+_REMARK_COLUMN = re.compile(
     r"notes?|comments?|remarks?|description|extra|range|(?:.*_)?unit|status|ok|success|complete|url|file|path|command|cmd"
     r"|commit|sha|hash|author|user|password|id|.*_id|run|repeat|trial|iteration|batch|end.*|finished.*|.*_at|.*date"
 )
@@ -32,7 +32,7 @@ _FAILED = re.compile(
 )
 
 
-def concurrency_column(table: Table) -> int | None:
+def concurrency_column(table: UploadedTable) -> int | None:
     if (asked := table.asked_for("concurrency_column")) is not None:
         return asked
     found = [
@@ -51,7 +51,7 @@ def concurrency_column(table: Table) -> int | None:
     return next(iter(clients or found), None)
 
 
-def _place_in_name(key: str) -> tuple[int, int, str]:
+def _order_in_name(key: str) -> tuple[int, int, str]:
     """Returns the sort key of a name's part. It depends on the header alone, so moving a column keeps it.
 
     A short header tends to be the broader choice: `storage` before `innodb_flush_method`.
@@ -60,10 +60,10 @@ def _place_in_name(key: str) -> tuple[int, int, str]:
     return next(ranks, len(_NAME_ORDER)), len(key), key
 
 
-class Identity:
+class RunIdentifier:
     """Reads a run's names and labels from every column that is not among `results`."""
 
-    def __init__(self, table: Table, results: Collection[int], has_concurrency: bool = True) -> None:
+    def __init__(self, table: UploadedTable, results: Collection[int], has_concurrency: bool = True) -> None:
         self._table = table
         headers = table.headers
         self.concurrency = concurrency_column(table) if has_concurrency else None
@@ -82,10 +82,10 @@ class Identity:
         self._naming = [self._variant] if self._variant is not None else [c for c in rest if self._names(c)]
         if table.options.naming is not None:  # an experiment without one has names in the columns' order
             for columns in (self._naming, self._workloads):
-                columns.sort(key=lambda column: _place_in_name(headers[column].key))
+                columns.sort(key=lambda column: _order_in_name(headers[column].key))
         table.assumptions += [
             f"“{headers[column].text}” is masked as a password, so it tells no runs apart. "
-            "If it is none, rename the column."
+            "If it holds no passwords, rename the column."
             for column in rest
             if is_masked(table.sheet, column) and not re.search("passw|pwd|secret", headers[column].key)
         ]
@@ -105,7 +105,7 @@ class Identity:
         header = self._table.headers[column]
         if column in (self._start, *self._workloads) or header.text in self._table.sheet.context:
             return False
-        if _ASIDE.fullmatch(header.key) or header.role in MEASURES:
+        if _REMARK_COLUMN.fullmatch(header.key) or header.role in MEASURES:
             return False
         if is_masked(self._table.sheet, column) or (self._has_login and is_secret_name(header.key)):
             return False
@@ -114,7 +114,7 @@ class Identity:
             return False
         return not self._table.is_numeric[column] or bool(_NAMES_VARIANT.fullmatch(header.key))
 
-    def _name(self, row: Row, column: int, is_required: bool) -> str:
+    def _name(self, row: SheetRow, column: int, is_required: bool) -> str:
         """Returns the cell, or the one above it if a required name is empty, as under a merged cell."""
         cell = row.cells[column]
         if cell:
@@ -125,7 +125,7 @@ class Identity:
             )
         return cell
 
-    def run(self, row: Row) -> ParsedRun:
+    def run(self, row: SheetRow) -> ParsedRun:
         table = self._table
         names = [self._name(row, column, column in (0, self._variant)) for column in self._naming]
         workloads = [self._name(row, column, column == 0) for column in self._workloads]
@@ -148,7 +148,7 @@ class Identity:
             complete=not _FAILED.fullmatch(status),
         )
 
-    def _started_at(self, row: Row) -> datetime | None:
+    def _started_at(self, row: SheetRow) -> datetime | None:
         if self._start is None or is_blank(cell := row.cells[self._start]):
             return None
         moment = parse_moment(cell)
@@ -157,7 +157,7 @@ class Identity:
             self._table.fault(row, f"“{cell[:60]}” gives no start time; write the date as 2024-05-01")
         return moment
 
-    def _concurrency(self, row: Row) -> int | None:
+    def _concurrency(self, row: SheetRow) -> int | None:
         if self.concurrency is None or is_blank(
             cell := self._name(row, self.concurrency, self.concurrency == 0)
         ):

@@ -9,7 +9,7 @@ from apps.formats.files.documents import Unreadable
 from apps.formats.limits import Limits
 from apps.formats.tables.evidence import NoReadableRow, heads_results
 from apps.formats.tables.headers import Role, describe
-from apps.formats.tables.sheet import Row, Sheet, distinct_names, find_sheets, make_row, tidy_cell
+from apps.formats.tables.sheet import SheetRow, TextSheet, distinct_names, find_sheets, make_row, tidy_cell
 
 Record = dict[str, str]
 
@@ -21,7 +21,7 @@ def looks_like_json(text: str) -> bool:
     return start.startswith(('{"', "[{", "[[", "[]", "{}"))
 
 
-def json_sheets(text: str, limits: Limits) -> list[Sheet]:
+def json_sheets(text: str, limits: Limits) -> list[TextSheet]:
     value = _load(text)
     if isinstance(value, dict) and isinstance(value.get("columns"), list):
         body: Any = value.get("data", value.get("rows"))
@@ -38,7 +38,7 @@ def json_sheets(text: str, limits: Limits) -> list[Sheet]:
     if len(records) * (len(columns) + len(context)) > limits.table_bytes // 2:
         raise Unreadable("has too many rows and columns for a table")
     rows = [
-        Row(number, [*(record.get(key, "") for key in columns), *context.values()])
+        SheetRow(number, [*(record.get(key, "") for key in columns), *context.values()])
         for number, record in enumerate(records, 1)
     ]
     if not any(row.has_number for row in rows):
@@ -47,7 +47,7 @@ def json_sheets(text: str, limits: Limits) -> list[Sheet]:
         return []
     if len(rows) == 1 and not _is_result(columns):
         return []
-    return [Sheet(distinct_names([*columns, *context]), rows, place="Row", context=frozenset(context))]
+    return [TextSheet(distinct_names([*columns, *context]), rows, place="Row", context=frozenset(context))]
 
 
 def _is_result(columns: list[str]) -> bool:

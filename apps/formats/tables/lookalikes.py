@@ -13,7 +13,7 @@ from apps.formats.tables.clock import LONGEST_INTERVAL_S, RUN_MOMENT, even_step_
 from apps.formats.tables.evidence import compares_systems
 from apps.formats.tables.headers import MEASURES, Role, names_statistic
 from apps.formats.tables.numbers import parse_count
-from apps.formats.tables.table import Table
+from apps.formats.tables.table import UploadedTable
 from apps.formats.tables.units import SIZE_UNITS
 
 _EVENT_COLUMN = re.compile(
@@ -55,7 +55,7 @@ _SAMPLE_ROWS = 2_000
 _SEARCHED_COLUMNS = 12
 
 
-def refuse_single_transactions(table: Table) -> None:
+def refuse_single_transactions(table: UploadedTable) -> None:
     """Raises NotAResult if each row seems to time one transaction."""
     if holds_single_transactions(table):
         raise NotAResult(
@@ -66,7 +66,7 @@ def refuse_single_transactions(table: Table) -> None:
         )
 
 
-def refuse_intervals(table: Table, is_beside_logs: bool) -> None:
+def refuse_intervals(table: UploadedTable, is_beside_logs: bool) -> None:
     """Raises NotAResult if rows that would each be a run seem to be samples of one."""
     if all(header.rank is None for header in table.headers) and table.find(table.options.measure) is None:
         return
@@ -88,16 +88,16 @@ def refuse_intervals(table: Table, is_beside_logs: bool) -> None:
         )
 
 
-def refuse_ratios(table: Table, runs: Sequence[ParsedRun]) -> None:
-    """Raises NotAResult if the figures lie around 1, and something else suggests ratios."""
-    figures = [
+def refuse_ratios(table: UploadedTable, runs: Sequence[ParsedRun]) -> None:
+    """Raises NotAResult if the values lie around 1, and something else suggests ratios."""
+    values = [
         next(iter(run.measures.values())).value if run.throughput is None else run.throughput for run in runs
     ]
-    fractions = sum(not float(figure).is_integer() for figure in figures)
-    is_around_one = 0.5 <= median(figures) <= 2 and max(figures) < 20 and 3 * fractions >= len(figures)
-    is_rate = runs[0].throughput is not None and (table.chosen["layout"] == "grid" or 1 in figures)
+    fractions = sum(not float(value).is_integer() for value in values)
+    is_around_one = 0.5 <= median(values) <= 2 and max(values) < 20 and 3 * fractions >= len(values)
+    is_rate = runs[0].throughput is not None and (table.chosen["layout"] == "grid" or 1 in values)
     is_titled = bool(_RATIO_WORDS.search(table.sheet.title))
-    if (is_around_one and (is_rate or is_titled)) or (is_titled and 100 in figures):
+    if (is_around_one and (is_rate or is_titled)) or (is_titled and 100 in values):
         raise NotAResult(
             "seems to hold ratios, not results; if they are results, set `measure` to what they measure",
             Kind.DOUBTFUL_TABLE,
@@ -106,14 +106,14 @@ def refuse_ratios(table: Table, runs: Sequence[ParsedRun]) -> None:
         )
 
 
-def _lists_variants(table: Table) -> bool:
+def _lists_variants(table: UploadedTable) -> bool:
     """Returns whether each row gives a variant's rate, and has nothing else that might be a time."""
     others = table.with_role(Role.OTHER)
     has_both = table.with_role(Role.VARIANT) and table.with_role(Role.RATE)
     return bool(has_both) and all(_tells_runs_apart(table, column) for column in others)
 
 
-def _unnamed_clock(table: Table, is_beside_logs: bool) -> int | None:
+def _unnamed_clock(table: UploadedTable, is_beside_logs: bool) -> int | None:
     """Returns a column that counts up evenly through many rows, under a name that is no setting's."""
     if _varies_with_runs(table):
         return None
@@ -133,7 +133,7 @@ def _numbers_runs(key: str) -> bool:
     return bool(_REPEAT_COLUMN.fullmatch(key) or _BUILD_COLUMN.fullmatch(key))
 
 
-def _varies_with_runs(table: Table) -> bool:
+def _varies_with_runs(table: UploadedTable) -> bool:
     """Returns whether most rows have a concurrency, a build or the like of their own."""
     rows = table.sheet.rows[:_SAMPLE_ROWS]
     return any(
@@ -143,7 +143,7 @@ def _varies_with_runs(table: Table) -> bool:
     )
 
 
-def _steps_s(table: Table) -> list[float]:
+def _steps_s(table: UploadedTable) -> list[float]:
     """Returns the time from each row to the next, by the first column of dates."""
     rows = table.sheet.rows[:_SAMPLE_ROWS]
     for column in table.with_role(Role.OTHER, Role.DURATION)[:_SEARCHED_COLUMNS]:
@@ -153,7 +153,7 @@ def _steps_s(table: Table) -> list[float]:
     return []
 
 
-def _repeats(table: Table) -> int:
+def _repeats(table: UploadedTable) -> int:
     """Returns how many rows usually share their names and settings. Drifting numbers tell no rows apart."""
     rows = table.sheet.rows
     steps_s = [step_s for step_s in _steps_s(table) if step_s]
@@ -165,7 +165,7 @@ def _repeats(table: Table) -> int:
     return int(median(counts[key] for key in keys))
 
 
-def _tells_runs_apart(table: Table, column: int) -> bool:
+def _tells_runs_apart(table: UploadedTable, column: int) -> bool:
     """Returns whether a column has few enough values, for what its name says, to be a name or a setting."""
     header, values = table.headers[column], len(set(table.sheet.cells(column)))
     if header.role in MEASURES:
@@ -179,7 +179,7 @@ def _tells_runs_apart(table: Table, column: int) -> bool:
     return values <= (_MAX_SETTING_VALUES if is_setting else max(10, isqrt(len(table.sheet.rows))))
 
 
-def holds_single_transactions(table: Table) -> bool:
+def holds_single_transactions(table: UploadedTable) -> bool:
     if table.with_role(Role.RATE):
         return False
     timings = [table.headers[column] for column in table.with_role(Role.LATENCY, Role.DURATION)]
@@ -195,12 +195,12 @@ def holds_single_transactions(table: Table) -> bool:
     if any(header.role is Role.LATENCY for header in timings) and _repeats(table) > _MAX_SINGLE_LATENCIES:
         return True
     steps_s = _steps_s(table)
-    is_hurried = 0 < sum(steps_s) <= len(steps_s) and not table.sheet.context
-    return is_hurried and not table.with_role(Role.VARIANT)
+    is_subsecond = 0 < sum(steps_s) <= len(steps_s) and not table.sheet.context
+    return is_subsecond and not table.with_role(Role.VARIANT)
 
 
-def _numbers_workers(table: Table) -> bool:
-    """Returns whether a column such as `thread` says which one it was (0, 1, 2, 3), and not how many (1, 8, 50)."""
+def _numbers_workers(table: UploadedTable) -> bool:
+    """Returns whether a column such as `thread` says which (0, 1, 2, 3), not how many (1, 8, 50)."""
     for column, header in enumerate(table.headers):
         if _WORKER_COLUMN.fullmatch(header.key) and len(table.sheet.rows) > 1:
             if not any(map(_DIGIT.search, table.sheet.cells(column)[:_SAMPLE_ROWS])):
@@ -212,7 +212,7 @@ def _numbers_workers(table: Table) -> bool:
     return False
 
 
-def _logs_statements(table: Table) -> bool:
+def _logs_statements(table: UploadedTable) -> bool:
     """Returns whether each row is one execution of a statement, as in an export of the slow log."""
     keys = [header.key for header in table.headers]
     statement = next((column for column, key in enumerate(keys) if _STATEMENT_COLUMN.fullmatch(key)), None)

@@ -22,7 +22,7 @@ _CLOCK = re.compile(
     r"(\d{1,4})[:h] ?(\d\d?)[:m] ?(\d\d?(?:[.,]\d{1,9})?)s?|(\d{1,4})m ?(\d\d?(?:[.,]\d{1,9})?)s"
 )
 _BLANK = {"", "-", "--", "\u2013", "\u2014", "n/a", "na", "#n/a", "null", "none", "nan", "\\n"}
-# Past this a figure is a mistake, and sums of it could overflow.
+# Past this a value is a mistake, and sums of it could overflow.
 _LARGEST = 1e30
 
 

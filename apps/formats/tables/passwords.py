@@ -6,7 +6,7 @@ from dataclasses import replace
 from apps.formats.passwords.masking import MASK, POSSIBLE_SECRET_NAME, SECRET_NAME, may_be_password
 from apps.formats.tables.headers import snake_case
 from apps.formats.tables.numbers import is_number
-from apps.formats.tables.sheet import Row, Sheet
+from apps.formats.tables.sheet import SheetRow, TextSheet
 
 _SECRET_COLUMN = re.compile(rf".*{SECRET_NAME}")
 _POSSIBLE_COLUMN = re.compile(rf"(?:.*_)?{POSSIBLE_SECRET_NAME}")
@@ -17,7 +17,7 @@ def _is_password_column(name: str) -> bool:
     return bool(_SECRET_COLUMN.fullmatch(key) or _POSSIBLE_COLUMN.fullmatch(key))
 
 
-def without_passwords(sheet: Sheet) -> Sheet:
+def without_passwords(sheet: TextSheet) -> TextSheet:
     """Returns the sheet with `***` for passwords.
 
     Numbers stay: `no_password` may head a variant's results.
@@ -26,13 +26,13 @@ def without_passwords(sheet: Sheet) -> Sheet:
     if not columns:
         return sheet
     rows = [
-        Row(row.line, [_masked(cell) if at in columns else cell for at, cell in enumerate(row.cells)])
+        SheetRow(row.line, [_masked(cell) if at in columns else cell for at, cell in enumerate(row.cells)])
         for row in sheet.rows
     ]
     return replace(sheet, rows=rows)
 
 
-def is_masked(sheet: Sheet, column: int) -> bool:
+def is_masked(sheet: TextSheet, column: int) -> bool:
     return _is_password_column(sheet.columns[column]) and MASK in sheet.cells(column)
 
 

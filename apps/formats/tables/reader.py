@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,12 +13,11 @@ from apps.formats.model import ParsedRun
 from apps.formats.options import TABLE_LAYOUTS, ReadOptions
 from apps.formats.tables.clock import even_step_s, find_time_column, looks_like_series
 from apps.formats.tables.delimited import delimited_sheets
-from apps.formats.tables.descriptions import is_named_as_setup
 from apps.formats.tables.evidence import (
-    Evidence,
+    HeaderEvidence,
     NoReadableRow,
     has_bare_header,
-    has_lost_its_figures,
+    has_no_result_values,
     header_evidence,
     is_asked_for,
     is_table,
@@ -33,11 +33,11 @@ from apps.formats.tables.lookalikes import (
     refuse_single_transactions,
 )
 from apps.formats.tables.passwords import without_passwords
-from apps.formats.tables.preview import TablePreview
 from apps.formats.tables.row_layouts import read_queries, read_runs
-from apps.formats.tables.sheet import Sheet
-from apps.formats.tables.summaries import Logged
-from apps.formats.tables.table import Table
+from apps.formats.tables.setup_tables import is_named_as_setup
+from apps.formats.tables.sheet import TextSheet
+from apps.formats.tables.summaries import LogResults
+from apps.formats.tables.table import UploadedTable
 from apps.formats.tables.time_series import read_series
 
 _LAYOUTS = {"runs": read_runs, "grid": read_grid, "queries": read_queries, "series": read_series}
@@ -50,7 +50,18 @@ _MIN_SERIES_ROWS = 3
 _MIN_SAMPLING_S = 0.5
 # The fields that say of a table that it is to be read.
 _IMPORTING = ("measure", "layout", "time_column", "concurrency_column")
-_NO_LOGS = Logged()
+_NO_LOGS = LogResults()
+
+
+@dataclass(frozen=True)
+class TablePreview:
+    """What the upload page shows of a table, so that the user can choose its columns."""
+
+    path: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    # The table fields of ReadOptions, as far as they were settled.
+    chosen: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -62,17 +73,17 @@ class TableReading:
 
 
 def read_tables(
-    path: str, text: str, options: ReadOptions, limits: Limits, logged: Logged = _NO_LOGS
+    path: str, text: str, options: ReadOptions, limits: Limits, logged: LogResults = _NO_LOGS
 ) -> TableReading | None:
     """Reads the tables that hold results, and reports the others. Returns None if the text holds no table."""
     sheets = filter(is_table, _sheets(text, limits))
-    tables = [Table(without_passwords(sheet), options, limits) for sheet in sheets]
+    tables = [UploadedTable(without_passwords(sheet), options, limits) for sheet in sheets]
     if not tables:
         if not looks_like_json(text) and has_bare_header(text):
             raise NoReadableRow
         return None
     runs: list[ParsedRun] = []
-    errors: list[tuple[Table, Unreadable]] = []
+    errors: list[tuple[UploadedTable, Unreadable]] = []
     for table in tables:
         try:
             runs += _read_if_results(table, logged, path)
@@ -105,7 +116,7 @@ def read_tables(
     )
 
 
-def _sheets(text: str, limits: Limits) -> list[Sheet]:
+def _sheets(text: str, limits: Limits) -> list[TextSheet]:
     if "```" in text:
         text = _FENCE.sub("", text)
     try:
@@ -117,16 +128,16 @@ def _sheets(text: str, limits: Limits) -> list[Sheet]:
         raise NotAResult(str(error), Kind.OTHER_TEXT) from None
 
 
-def _may_hold_metrics(table: Table) -> bool:
+def _may_hold_metrics(table: UploadedTable) -> bool:
     """Returns whether the rows are samples over time, of something other than a benchmark's rate."""
     clock = _clock(table)
-    if clock is None or header_evidence(table, clock) is Evidence.STRONG:
+    if clock is None or header_evidence(table, clock) is HeaderEvidence.STRONG:
         return False
     is_paced = (even_step_s(table, clock, _MIN_SERIES_ROWS) or 0) >= _MIN_SAMPLING_S
     return is_paced or not holds_single_transactions(table)
 
 
-def _clock(table: Table) -> int | None:
+def _clock(table: UploadedTable) -> int | None:
     """Returns the column of times, if the rows clearly follow each other in time."""
     with suppress(Unreadable):  # reading the table says what is unclear
         if table.sheet.rows and looks_like_series(table):
@@ -134,7 +145,7 @@ def _clock(table: Table) -> int | None:
     return None
 
 
-def _read_if_results(table: Table, logged: Logged, path: str) -> list[ParsedRun]:
+def _read_if_results(table: UploadedTable, logged: LogResults, path: str) -> list[ParsedRun]:
     """Returns the table's runs.
 
     Raises NotAResult unless the header or the upload's fields say that it holds results.
@@ -144,10 +155,10 @@ def _read_if_results(table: Table, logged: Logged, path: str) -> list[ParsedRun]
     evidence = header_evidence(table, _clock(table))
     # A write-up quotes the results of the logs beside it, and a plan gives the rates that it aims at.
     if path.lower().endswith(".md") or is_named_as_setup(path):
-        evidence = min(evidence, Evidence.WEAK)
-    elif not is_asked and has_lost_its_figures(table):
+        evidence = min(evidence, HeaderEvidence.WEAK)
+    elif not is_asked and has_no_result_values(table):
         raise NoReadableRow
-    is_evident = is_asked or evidence >= (Evidence.STRONG if logged.has_runs else Evidence.WEAK)
+    is_evident = is_asked or evidence >= (HeaderEvidence.STRONG if logged.has_runs else HeaderEvidence.WEAK)
     try:
         runs = _read(table, logged)
     except Unreadable as error:
@@ -163,7 +174,7 @@ def _read_if_results(table: Table, logged: Logged, path: str) -> list[ParsedRun]
         return runs
     if table.chosen["layout"] in ("runs", "grid"):
         refuse_ratios(table, runs)
-    if is_evident and not logged.is_summed_up_by(path, runs):
+    if is_evident and not logged.is_summarised_by(path, runs):
         return runs
     cause = (
         "repeats the results of the logs beside it"
@@ -177,22 +188,22 @@ def _read_if_results(table: Table, logged: Logged, path: str) -> list[ParsedRun]
     )
 
 
-def _may_compare_columns(table: Table) -> bool:
+def _may_compare_columns(table: UploadedTable) -> bool:
     """Returns whether each column after the clients may be a variant, as in `threads,mysql,mariadb`."""
     first, *others = table.headers
     is_unknown = len(others) > 1 and all(header.role is Role.OTHER for header in others)
     return first.role is Role.CONCURRENCY and is_unknown and all(table.is_numeric)
 
 
-def _example(table: Table, field: str) -> str | None:
+def _example(table: UploadedTable, field: str) -> str | None:
     """Returns a value to suggest for the upload field that the table needs."""
     if field in table.chosen and field != "layout":
         return table.chosen[field]
     if field == "measure" and table.chosen.get("layout") != "grid":
-        figures = [
+        numeric = [
             c for c in table.with_role(*MEASURES) or table.with_role(Role.OTHER) if table.is_numeric[c]
         ]
-        return table.sheet.columns[figures[-1]] if figures else None
+        return table.sheet.columns[numeric[-1]] if numeric else None
     return {"measure": "tps", "layout": "runs", "concurrency_column": ACROSS}.get(field)
 
 
@@ -204,7 +215,7 @@ def _check_choices(options: ReadOptions) -> None:
             )
 
 
-def _layout(table: Table, logged: Logged) -> str:
+def _layout(table: UploadedTable, logged: LogResults) -> str:
     if table.options.layout:
         return table.options.layout
     if len(table.with_role(Role.QUERY)) > 1 and not table.with_role(Role.RATE):
@@ -216,7 +227,7 @@ def _layout(table: Table, logged: Logged) -> str:
     return "grid" if looks_like_grid(table) else "runs"
 
 
-def _read(table: Table, logged: Logged) -> list[ParsedRun]:
+def _read(table: UploadedTable, logged: LogResults) -> list[ParsedRun]:
     found = []
     if table.sheet.rows:
         table.chosen["layout"] = layout = _layout(table, logged)

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import Measure, ParsedRun
-from apps.formats.tables.headers import MEASURES, Header, Role
-from apps.formats.tables.table import Table, listed
+from apps.formats.tables.headers import MEASURES, ColumnHeader, Role
+from apps.formats.tables.table import UploadedTable, listed
 from apps.formats.tables.units import SECONDS_IN, SIZE_UNITS, converted, is_rate, unit_named
 
 _USUAL_UNITS = {Role.RATE: "tps", Role.LATENCY: "ms", Role.DURATION: "s", Role.QUERY: "s"}
 
 
-def main_column(table: Table, excluded: Sequence[int] = ()) -> int:
+def main_column(table: UploadedTable, excluded: Sequence[int] = ()) -> int:
     if (asked := table.asked_for("measure")) is not None:
         return asked
     numeric = [column for column, holds in enumerate(table.is_numeric) if holds and column not in excluded]
@@ -34,7 +34,7 @@ def main_column(table: Table, excluded: Sequence[int] = ()) -> int:
     raise Unreadable(f"{cause}; set `measure` to one of {names}{hint}", "measure")
 
 
-def with_usual_unit(table: Table, header: Header) -> Header:
+def with_usual_unit(table: UploadedTable, header: ColumnHeader) -> ColumnHeader:
     if header.unit is not None or header.role not in _USUAL_UNITS:
         return header
     unit = _USUAL_UNITS[header.role]
@@ -42,7 +42,7 @@ def with_usual_unit(table: Table, header: Header) -> Header:
     return replace(header, unit=unit)
 
 
-def as_main(table: Table, header: Header, unit: str | None = None) -> Header:
+def as_main(table: UploadedTable, header: ColumnHeader, unit: str | None = None) -> ColumnHeader:
     """Returns the header with the upload's `unit` and `better` applied.
 
     Raises Unreadable if it is unknown whether higher or lower is better.
@@ -57,7 +57,7 @@ def as_main(table: Table, header: Header, unit: str | None = None) -> Header:
     elif header.role in (*MEASURES, Role.QUERY) and not given:
         lower_is_better = header.lower_is_better
     elif is_rate(unit):
-        lower_is_better = header.role is Role.FIGURE and header.lower_is_better
+        lower_is_better = header.role is Role.OTHER_MEASURE and header.lower_is_better
     elif unit in SECONDS_IN or unit in SIZE_UNITS or header.role in MEASURES:
         lower_is_better = header.lower_is_better or header.role not in MEASURES
     else:
@@ -67,7 +67,7 @@ def as_main(table: Table, header: Header, unit: str | None = None) -> Header:
             "set `better` to higher or lower",
             "better",
         )
-    role = Role.FIGURE
+    role = Role.OTHER_MEASURE
     if not lower_is_better and (is_rate(unit) or header.role is Role.RATE):
         role = Role.RATE
     elif header.role in (Role.LATENCY, Role.DURATION) and unit in SECONDS_IN:
@@ -76,7 +76,7 @@ def as_main(table: Table, header: Header, unit: str | None = None) -> Header:
     return replace(header, role=role, unit=unit, lower_is_better=lower_is_better)
 
 
-def further_measures(table: Table, excluded: Sequence[int]) -> dict[int, Header]:
+def further_measures(table: UploadedTable, excluded: Sequence[int]) -> dict[int, ColumnHeader]:
     columns = [column for column in table.with_role(*MEASURES) if column not in excluded]
     # Two columns of one statistic, such as read and write p95, cannot both be the run's latency.
     statistics = Counter(table.headers[column].statistic for column in table.with_role(Role.LATENCY))
@@ -91,7 +91,7 @@ def further_measures(table: Table, excluded: Sequence[int]) -> dict[int, Header]
     }
 
 
-def with_results(run: ParsedRun, results: Sequence[tuple[Header, float]]) -> ParsedRun:
+def with_results(run: ParsedRun, results: Sequence[tuple[ColumnHeader, float]]) -> ParsedRun:
     """Returns the run with its throughput, latencies and measures. The first result is the main one."""
     main, main_value = results[0]
     is_throughput = main.role is Role.RATE

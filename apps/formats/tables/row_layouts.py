@@ -5,19 +5,19 @@ from dataclasses import replace
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import Measure, ParsedRun
 from apps.formats.tables.grid import measure_in_title
-from apps.formats.tables.headers import Header, Role, describe
-from apps.formats.tables.identity import Identity
+from apps.formats.tables.headers import ColumnHeader, Role, describe
+from apps.formats.tables.identity import RunIdentifier
 from apps.formats.tables.numbers import is_blank
 from apps.formats.tables.results import as_main, further_measures, main_column, with_results
 from apps.formats.tables.sheet import is_summary
-from apps.formats.tables.table import Table
+from apps.formats.tables.table import UploadedTable
 from apps.formats.tables.units import SIZE_UNITS
 
 # Numbers that say which run a row is, in a table where every other number is a query's time.
 _ROW_NAMES = ("nodes", "scale", "sf", "scale_factor", "run", "repeat", "version")
 
 
-def read_runs(table: Table) -> list[tuple[int, ParsedRun]]:
+def read_runs(table: UploadedTable) -> list[tuple[int, ParsedRun]]:
     """Returns a run for each row, with its line number."""
     unit_column = table.find("unit")
     main = table.find("value") if unit_column is not None and not table.options.measure else None
@@ -31,10 +31,10 @@ def read_runs(table: Table) -> list[tuple[int, ParsedRun]]:
         main,
         *(column for column, header in further.items() if not (is_rated and header.unit in SIZE_UNITS)),
     ]
-    identity = Identity(table, results)
+    identity = RunIdentifier(table, results)
     table.settle_decimal([main, *further])
     table.check_run_count(len(table.sheet.rows))
-    mains: dict[str | None, Header] = {}
+    mains: dict[str | None, ColumnHeader] = {}
     runs, undirected = [], None
     for row in table.sheet.rows:
         run = identity.run(row)
@@ -50,20 +50,20 @@ def read_runs(table: Table) -> list[tuple[int, ParsedRun]]:
                 if unit_column is None:
                     raise
                 undirected = error
-                table.fault(row, "it is not known whether a higher figure is better, so the row is left out")
+                table.fault(row, "it is not known whether a higher value is better, so the row is left out")
                 continue
         header = mains.get(unit) or next(iter(mains.values()))
         if (value := table.value(row, main, header)) is None:
             continue
         others = [(other, table.value(row, column, other)) for column, other in further.items()]
-        figures = [(header, value), *((other, figure) for other, figure in others if figure is not None)]
-        runs.append((row.line, with_results(run, figures)))
+        values = [(header, value), *((other, number) for other, number in others if number is not None)]
+        runs.append((row.line, with_results(run, values)))
     if undirected and not runs:
         raise undirected
     return runs
 
 
-def read_queries(table: Table) -> list[tuple[int, ParsedRun]]:
+def read_queries(table: UploadedTable) -> list[tuple[int, ParsedRun]]:
     headers = table.headers
     columns = table.with_role(Role.QUERY) or [
         column
@@ -83,7 +83,7 @@ def read_queries(table: Table) -> list[tuple[int, ParsedRun]]:
     common = as_main(table, replace(describe("time"), unit=unit or "s"))
     del table.chosen["measure"]
     summaries = [column for column, header in enumerate(headers) if is_summary(header.stem)]
-    identity = Identity(table, [*columns, *summaries])
+    identity = RunIdentifier(table, [*columns, *summaries])
     table.settle_decimal(columns)
     table.check_run_count(len(table.sheet.rows))
     runs = []
@@ -104,7 +104,7 @@ def read_queries(table: Table) -> list[tuple[int, ParsedRun]]:
     return runs
 
 
-def _query_name(header: Header, taken: dict[str, Measure]) -> str:
+def _query_name(header: ColumnHeader, taken: dict[str, Measure]) -> str:
     """Returns the query's name without its unit: "Q1 (s)" and "Q1" are one query."""
     name = header.text.partition("(")[0].partition("[")[0].strip()
     return name if name and name not in taken else header.text

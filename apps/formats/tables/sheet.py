@@ -26,7 +26,7 @@ _PROSE = re.compile(r"(?:^| )(?:we|the|was|were|are|this|that|our) ", re.I)
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SheetRow:
     line: int
     cells: list[str]  # trimmed, with no empty ones at the end
 
@@ -40,9 +40,9 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class TextSheet:
     columns: list[str]
-    rows: list[Row]  # as wide as the columns
+    rows: list[SheetRow]  # as wide as the columns
     title: str = ""  # the lines above the header
     separator: str = ""  # empty when the numbers were typed as numbers, as in JSON
     place: str = "Line"  # what a row's number counts
@@ -55,7 +55,9 @@ class Sheet:
         return [row.cells[column] for row in self.rows]
 
 
-Part = tuple[list[Row], Row, list[Row]]  # the lines above a header, the header, and the body
+_TableLines = tuple[
+    list[SheetRow], SheetRow, list[SheetRow]
+]  # the lines above a header, the header, and the body
 
 
 def tidy_cell(cell: str) -> str:
@@ -64,22 +66,22 @@ def tidy_cell(cell: str) -> str:
     return " ".join(cell.split())
 
 
-def make_row(line: int, cells: Sequence[str]) -> Row:
+def make_row(line: int, cells: Sequence[str]) -> SheetRow:
     tidy = [tidy_cell(cell) for cell in cells]
     while tidy and not tidy[-1]:
         tidy.pop()
-    return Row(line, tidy)
+    return SheetRow(line, tidy)
 
 
 def is_summary(cell: str) -> bool:
     return bool(_SUMMARY.fullmatch(cell.rstrip(":")))
 
 
-def recognised(row: Row) -> int:
+def recognised(row: SheetRow) -> int:
     return sum(describe(cell).role is not Role.OTHER or "\\" in cell for cell in row.cells if len(cell) < 80)
 
 
-def find_header(rows: Sequence[Row]) -> int | None:
+def find_header(rows: Sequence[SheetRow]) -> int | None:
     """Returns the index of the header: the best-named row of the table's width above the first numbers.
 
     `rows` has no empty ones.
@@ -104,14 +106,14 @@ def find_header(rows: Sequence[Row]) -> int | None:
     return best[2] if best else None
 
 
-def _heads_grid(row: Row, below: Row) -> bool:
+def _heads_grid(row: SheetRow, below: SheetRow) -> bool:
     """Returns whether a row with numbers is a grid's header.
 
     Its corner has words, or nothing, above the numbers that name the rows.
     """
     first = next((index for index, cell in enumerate(below.cells) if cell), 0)
     corner = row.cells[first] if first < len(row.cells) else ""
-    is_corner = not corner or recognised(Row(0, [corner])) or is_number(below.cells[first])
+    is_corner = not corner or recognised(SheetRow(0, [corner])) or is_number(below.cells[first])
     return (
         row.filled > 2 - (not corner)
         and not is_number(corner)
@@ -121,7 +123,7 @@ def _heads_grid(row: Row, below: Row) -> bool:
     )
 
 
-def _is_unit_row(row: Row) -> bool:
+def _is_unit_row(row: SheetRow) -> bool:
     """Returns whether the row gives units, as some write under the header. "tps" alone is a header itself."""
     cells = [cell for cell in row.cells if cell not in ("", "-", "#")]
     return (
@@ -129,20 +131,20 @@ def _is_unit_row(row: Row) -> bool:
     )
 
 
-def find_sheets(rows: list[Row], separator: str, max_columns: int) -> list[Sheet]:
+def find_sheets(rows: list[SheetRow], separator: str, max_columns: int) -> list[TextSheet]:
     """Returns the tables among the rows, in order. Most files hold one; some stack several under titles."""
     rows = [row for row in rows if row.cells]
     start = find_header(rows)
     if start is None:
         return []
-    parts: list[Part] = []
-    above, header, body = rows[:start], rows[start], list[Row]()
+    parts: list[_TableLines] = []
+    above, header, body = rows[:start], rows[start], list[SheetRow]()
     for index in range(start + 1, len(rows)):
         row = rows[index]
         if not _starts_table(row, header, rows[index - 1]):
             body.append(row)
             continue
-        titles: list[Row] = []
+        titles: list[SheetRow] = []
         while body and body[-1].filled == 1 < header.filled:
             titles.insert(0, body.pop())
         is_titled = any(not title.cells[0].startswith("#") for title in titles) or (titles and above)
@@ -156,7 +158,7 @@ def find_sheets(rows: list[Row], separator: str, max_columns: int) -> list[Sheet
     return found
 
 
-def _under_headings(above: list[Row], header: Row, body: list[Row]) -> list[Part]:
+def _under_headings(above: list[SheetRow], header: SheetRow, body: list[SheetRow]) -> list[_TableLines]:
     """Splits a body that starts with a heading and has more of them further down."""
     starts = [
         index
@@ -174,11 +176,11 @@ def _under_headings(above: list[Row], header: Row, body: list[Row]) -> list[Part
     ]
 
 
-def _repeats(row: Row, header: Row) -> bool:
+def _repeats(row: SheetRow, header: SheetRow) -> bool:
     return row.cells[1:] == header.cells[1:] and row.cells[0].lstrip("# ") == header.cells[0].lstrip("# ")
 
 
-def _starts_table(row: Row, header: Row, previous: Row) -> bool:
+def _starts_table(row: SheetRow, header: SheetRow, previous: SheetRow) -> bool:
     if _repeats(row, header):
         return True
     if row.line == previous.line + 1 and previous.filled > 1:
@@ -187,7 +189,9 @@ def _starts_table(row: Row, header: Row, previous: Row) -> bool:
     return is_same_corner or (not row.has_number and recognised(row) >= 2)
 
 
-def _data_rows(body: list[Row], header: Row, width: int) -> tuple[list[Row], list[tuple[int, str]]]:
+def _data_rows(
+    body: list[SheetRow], header: SheetRow, width: int
+) -> tuple[list[SheetRow], list[tuple[int, str]]]:
     rows, skipped = [], []
     for row in body:
         if row.cells[0].startswith(("#", "//")) and not _NO_COMMENT.match(row.cells[0]):
@@ -201,11 +205,13 @@ def _data_rows(body: list[Row], header: Row, width: int) -> tuple[list[Row], lis
         elif row.filled == 1 < header.filled and not row.has_number:
             skipped.append((row.line, f"it holds only “{row.cells[-1][:60]}”"))
         else:
-            rows.append(Row(row.line, (row.cells + [""] * (width - len(row.cells)))[:width]))
+            rows.append(SheetRow(row.line, (row.cells + [""] * (width - len(row.cells)))[:width]))
     return rows, skipped
 
 
-def _sheet(above: list[Row], header: Row, body: list[Row], separator: str, max_columns: int) -> Sheet | None:
+def _sheet(
+    above: list[SheetRow], header: SheetRow, body: list[SheetRow], separator: str, max_columns: int
+) -> TextSheet | None:
     if len(header.cells) > max_columns:
         raise Unreadable(f"has more than the limit of {max_columns:,} columns")
     names = [header.cells[0].lstrip("# ") or header.cells[0], *header.cells[1:]]
@@ -223,10 +229,10 @@ def _sheet(above: list[Row], header: Row, body: list[Row], separator: str, max_c
         return None
     used = [index for index, name in enumerate(names) if name or any(row.cells[index] for row in rows)]
     if len(used) < len(names):
-        rows = [Row(row.line, [row.cells[index] for index in used]) for row in rows]
+        rows = [SheetRow(row.line, [row.cells[index] for index in used]) for row in rows]
     columns = distinct_names([names[index] for index in used])
     title = "\n".join(" ".join(filter(None, row.cells)).lstrip("# ") for row in above)
-    return Sheet(columns, rows, title, separator, skipped=skipped)
+    return TextSheet(columns, rows, title, separator, skipped=skipped)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

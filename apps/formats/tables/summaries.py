@@ -20,14 +20,14 @@ _SUMMARY_NAME = re.compile(r"summar|averages?|means?(?![a-z])|medians?|aggregate
 _RESTATED_SHARE = 0.75
 # A script that leaves out the warm-up gets a slightly different mean.
 _NAMED_TOLERANCE = 0.02
-_FINEST_STEP = 0.01  # as the tools print their figures
+_FINEST_STEP = 0.01  # as the tools print their values
 # Fewer digits in all, as in one rate of 950, may agree by chance.
 _MIN_DIGITS = 4
 
-Figures = dict[tuple[str, int | None], list[float]]  # by measure and concurrency; None is any
+ValuesByMeasure = dict[tuple[str, int | None], list[float]]  # by measure and concurrency; None is any
 
 
-class Logged:
+class LogResults:
     """The results in the logs of the same upload, with which a table is compared."""
 
     def __init__(self, runs: Sequence[ParsedRun] = (), options: ReadOptions | None = None) -> None:
@@ -35,8 +35,8 @@ class Logged:
         self._runs = runs
         self._pattern = options.pattern if options else None
 
-    def is_summed_up_by(self, path: str, runs: Sequence[ParsedRun]) -> bool:
-        """Returns whether most of a table's figures are those of a log, or the mean or median of some."""
+    def is_summarised_by(self, path: str, runs: Sequence[ParsedRun]) -> bool:
+        """Returns whether most of a table's values are those of a log, or the mean or median of some."""
         if not self.has_runs:
             return False
         stated = {("rate", run.concurrency, run.throughput) for run in runs if run.throughput} or {
@@ -46,26 +46,26 @@ class Logged:
         restated = [
             value
             for measure, concurrency, value in stated
-            if _is_among(value, self._figures.get((measure, concurrency), []), is_named)
+            if _is_among(value, self._values.get((measure, concurrency), []), is_named)
         ]
         digits = sum(len(Decimal(f"{value:.15g}").normalize().as_tuple().digits) for value in restated)
         is_telling = digits >= _MIN_DIGITS or len(restated) > 2 or (is_named and bool(restated))
         return is_telling and len(restated) >= _RESTATED_SHARE * len(stated)
 
     @cached_property
-    def _figures(self) -> Figures:
+    def _values(self) -> ValuesByMeasure:
         groups: dict[tuple[str, str, int | None, Hashable], list[float]] = defaultdict(list)
         placed = place(self._runs, ReadOptions(pattern=self._pattern)).placed
         for number, run in enumerate(item.run for item in placed):
-            for measure, name, value in _figures_of(run):
+            for measure, name, value in _values_of(run):
                 for group in (number, *_groups_of(run)):
                     groups[measure, name, run.concurrency, group].append(value)
                 groups[measure, name, None, run.variant].append(value)
-        figures: Figures = defaultdict(list)
+        known: ValuesByMeasure = defaultdict(list)
         for (measure, _, concurrency, _), values in groups.items():
             for key in {concurrency, None}:
-                figures[measure, key] += {fmean(values), median(values)}
-        return {key: sorted(values) for key, values in figures.items()}
+                known[measure, key] += {fmean(values), median(values)}
+        return {key: sorted(values) for key, values in known.items()}
 
 
 def _groups_of(run: ParsedRun) -> Iterator[Hashable]:
@@ -76,7 +76,7 @@ def _groups_of(run: ParsedRun) -> Iterator[Hashable]:
     yield "folder", folder_of(run.paths[0]), run.workload
 
 
-def _figures_of(run: ParsedRun) -> Iterator[tuple[str, str, float]]:
+def _values_of(run: ParsedRun) -> Iterator[tuple[str, str, float]]:
     if run.throughput:
         yield "rate", "throughput", run.throughput
     if "qps" in run.measures:
@@ -91,9 +91,9 @@ def _latencies_ms(run: ParsedRun) -> list[float]:
     return [*run.latency_ms.values()] or [one.value for one in run.measures.values() if one.unit == "ms"]
 
 
-def _is_among(value: float, figures: Sequence[float], is_named: bool) -> bool:
-    """Returns whether one of the sorted figures gives the value, when rounded or cut to as many decimals."""
+def _is_among(value: float, known: Sequence[float], is_named: bool) -> bool:
+    """Returns whether one of the sorted values gives the value, when rounded or cut to as many decimals."""
     step = max(10.0 ** -len(f"{value:.6f}".rstrip("0").partition(".")[2]), _FINEST_STEP)
     slack = _NAMED_TOLERANCE * value if is_named else 0
-    at = bisect_left(figures, value - max(step / 2, slack) - 1e-9)
-    return at < len(figures) and figures[at] < value + max(step, slack)
+    at = bisect_left(known, value - max(step / 2, slack) - 1e-9)
+    return at < len(known) and known[at] < value + max(step, slack)

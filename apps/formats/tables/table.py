@@ -7,9 +7,9 @@ from dataclasses import replace
 from apps.formats.files.documents import Unreadable
 from apps.formats.limits import Limits
 from apps.formats.options import ReadOptions
-from apps.formats.tables.headers import MEASURES, Header, Role, describe, snake_case
+from apps.formats.tables.headers import MEASURES, ColumnHeader, Role, describe, snake_case
 from apps.formats.tables.numbers import decimal_evidence, is_blank, is_number, parse_number, written_unit
-from apps.formats.tables.sheet import Row, Sheet
+from apps.formats.tables.sheet import SheetRow, TextSheet
 from apps.formats.tables.units import RATE_WORDS
 
 _SAMPLE_ROWS = 1_000
@@ -23,8 +23,8 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(quoted[:_LISTED_COLUMNS]) + (" and more" if len(quoted) > _LISTED_COLUMNS else "")
 
 
-class Table:
-    def __init__(self, sheet: Sheet, options: ReadOptions, limits: Limits) -> None:
+class UploadedTable:
+    def __init__(self, sheet: TextSheet, options: ReadOptions, limits: Limits) -> None:
         self.sheet = sheet
         self.options = options
         self.limits = limits
@@ -48,7 +48,7 @@ class Table:
         is_measure = describe(self.sheet.columns[column]).role in (*MEASURES, Role.QUERY)
         return numbers > 0 and (is_measure or numbers >= len(cells) / 2)
 
-    def _described(self, column: int) -> Header:
+    def _described(self, column: int) -> ColumnHeader:
         header = describe(self.sheet.columns[column])
         if header.role not in (*MEASURES, Role.QUERY):
             return header
@@ -58,7 +58,7 @@ class Table:
             return replace(header, role=Role.OTHER, rank=None)
         return replace(header, unit=header.unit or self.unit_in_cells([column]) or header.unit)
 
-    def holds_unix_times(self, column: int, header: Header) -> bool:
+    def holds_unix_times(self, column: int, header: ColumnHeader) -> bool:
         cells = self._sample(column)
         times = [float(cell) for cell in cells if _UNIX_TIME.fullmatch(cell)]
         if 2 * len(times) <= len(cells):
@@ -94,7 +94,7 @@ class Table:
             )
         return column
 
-    def fault(self, row: Row, text: str) -> None:
+    def fault(self, row: SheetRow, text: str) -> None:
         self.faults.append((row.line, f"{self.sheet.place} {row.line}: {text}."))
 
     def check_run_count(self, count: int) -> None:
@@ -118,12 +118,12 @@ class Table:
             if len(marks) == 1:
                 self._decimals[column] = next(iter(marks))
             elif doubtful:
-                self._decimals[column] = self._decimal_by_custom(
+                self._decimals[column] = self._decimal_by_convention(
                     doubtful, column, columns, is_mixed=bool(marks)
                 )
         self.chosen["decimal"] = next(iter(self._decimals.values()), "point")
 
-    def _decimal_by_custom(self, cell: str, column: int, columns: Sequence[int], is_mixed: bool) -> str:
+    def _decimal_by_convention(self, cell: str, column: int, columns: Sequence[int], is_mixed: bool) -> str:
         separator = self.sheet.separator
         alike = [other for other in columns if self.headers[other].role is self.headers[column].role]
         # 653 beside 1,455 suggests thousands: with three decimals it would be written 653,000.
@@ -140,12 +140,12 @@ class Table:
             return "point"
         line = next(row.line for row in self.sheet.rows if row.cells[column] == cell)
         raise Unreadable(
-            f"has {cell} in {self.sheet.place.lower()} {line}, where the mark may set off decimals or "
-            "thousands; set `decimal` to point or comma",
+            f"has {cell} in {self.sheet.place.lower()} {line}, which could have a decimal mark or "
+            "a thousands separator; set `decimal` to point or comma",
             "decimal",
         )
 
-    def value(self, row: Row, column: int, header: Header) -> float | None:
+    def value(self, row: SheetRow, column: int, header: ColumnHeader) -> float | None:
         """Returns the cell's value in the header's unit, or None.
 
         One that cannot be a result is noted as a fault.

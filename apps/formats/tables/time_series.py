@@ -11,12 +11,12 @@ import numpy as np
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import Column, ParsedRun
 from apps.formats.tables.clock import DAY_S, find_time_column, moment_in, rows_by_run
-from apps.formats.tables.headers import Header, Role, describe
-from apps.formats.tables.identity import Identity
+from apps.formats.tables.headers import ColumnHeader, Role, describe
+from apps.formats.tables.identity import RunIdentifier
 from apps.formats.tables.numbers import is_blank
 from apps.formats.tables.results import as_main, further_measures, main_column
-from apps.formats.tables.sheet import Row
-from apps.formats.tables.table import Table, listed
+from apps.formats.tables.sheet import SheetRow
+from apps.formats.tables.table import UploadedTable, listed
 from apps.formats.tables.units import SECONDS_IN, converted
 
 HOUR_S = 3600
@@ -24,7 +24,7 @@ HOUR_S = 3600
 _LOCAL_TIME = re.compile(r"[ T]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?$|^\d{5}\.\d+$", re.I)
 
 
-def read_series(table: Table) -> list[tuple[int, ParsedRun]]:
+def read_series(table: UploadedTable) -> list[tuple[int, ParsedRun]]:
     """Returns each run with the number of its first line."""
     time = find_time_column(table)
     if time is None:
@@ -43,11 +43,11 @@ def read_series(table: Table) -> list[tuple[int, ParsedRun]]:
         for column in range(len(table.headers))
         if any(row.cells[column] != group[0].cells[column] for group in groups for row in group)
     ]
-    identity = Identity(table, {time, *rates, *extras, *drifting})
+    identity = RunIdentifier(table, {time, *rates, *extras, *drifting})
     clock = replace(table.headers[time], unit=table.headers[time].unit or "s")
     runs = []
     for group in groups:
-        for rows, times_s in _stretches(table, group, time, clock, is_dated):
+        for rows, times_s in _split_at_restarts(table, group, time, clock, is_dated):
             base = identity.run(rows[len(rows) // 2])
             if ":" in rows[0].cells[time] and not is_dated and len(rows) > 1 and times_s[0]:
                 times_s = times_s - times_s[0]  # a time of day says nothing of when the run began
@@ -64,7 +64,7 @@ def read_series(table: Table) -> list[tuple[int, ParsedRun]]:
     return runs
 
 
-def _rate_columns(table: Table, time: int) -> dict[int, Header]:
+def _rate_columns(table: UploadedTable, time: int) -> dict[int, ColumnHeader]:
     """Returns the rate's column, or every numeric column if `measure` says what they all hold."""
     measure = table.options.measure
     if measure and table.find(measure) is None and describe(measure).role is Role.RATE:
@@ -84,7 +84,7 @@ def _rate_columns(table: Table, time: int) -> dict[int, Header]:
     return {main: header}
 
 
-def _extra_columns(table: Table, taken: list[int]) -> dict[int, tuple[str, Header, float]]:
+def _extra_columns(table: UploadedTable, taken: list[int]) -> dict[int, tuple[str, ColumnHeader, float]]:
     """Returns the further columns of the series, each with its name there, its header and its unit factor."""
     extras = {}
     for column, header in further_measures(table, taken).items():
@@ -102,13 +102,13 @@ def _extra_columns(table: Table, taken: list[int]) -> dict[int, tuple[str, Heade
     return extras
 
 
-def _values(table: Table, rows: list[Row], column: int, header: Header) -> Column:
+def _values(table: UploadedTable, rows: list[SheetRow], column: int, header: ColumnHeader) -> Column:
     return np.array([table.value(row, column, header) for row in rows], dtype=np.float64)
 
 
-def _stretches(
-    table: Table, rows: list[Row], time: int, clock: Header, is_dated: bool
-) -> list[tuple[list[Row], Column]]:
+def _split_at_restarts(
+    table: UploadedTable, rows: list[SheetRow], time: int, clock: ColumnHeader, is_dated: bool
+) -> list[tuple[list[SheetRow], Column]]:
     """Returns the rows and their times, split wherever the clock starts again."""
     timed = []
     for row in rows:
@@ -125,7 +125,7 @@ def _stretches(
         timed = _without_clock_changes(table, timed, time)
     if all(earlier[1] > later[1] for earlier, later in pairwise(timed)):
         timed.reverse()  # newest first
-    stretches: list[list[tuple[Row, float]]] = []
+    stretches: list[list[tuple[SheetRow, float]]] = []
     for row, value in timed:
         if stretches and ":" in row.cells[time] and not is_dated:
             # A time of day starts again at midnight.
@@ -140,8 +140,8 @@ def _stretches(
 
 
 def _without_clock_changes(
-    table: Table, timed: list[tuple[Row, float]], time: int
-) -> list[tuple[Row, float]]:
+    table: UploadedTable, timed: list[tuple[SheetRow, float]], time: int
+) -> list[tuple[SheetRow, float]]:
     """Takes out the hour by which local time jumps in the night when summer time begins or ends."""
     if len(timed) < 3:
         return timed
@@ -156,13 +156,13 @@ def _without_clock_changes(
             and _LOCAL_TIME.search(row.cells[time])
         ):
             shift_s -= copysign(HOUR_S, jump_s)
-            table.fault(row, "the time jumps by an hour, which is taken for a change of the clocks")
+            table.fault(row, "the time jumps by an hour, which is read as a daylight saving change")
         result.append((row, value + shift_s))
     return result
 
 
 def _with_series(
-    run: ParsedRun, times_s: Column, columns: dict[str, Column], header: Header, is_dated: bool
+    run: ParsedRun, times_s: Column, columns: dict[str, Column], header: ColumnHeader, is_dated: bool
 ) -> ParsedRun:
     step_s = (
         float(np.median(np.diff(times_s)))

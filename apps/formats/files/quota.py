@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from apps.formats.limits import Limits, size_text
 
-# Folders, links and litter cost time too, though they are not kept.
+# Folders, links and system files cost time too, though they are not kept.
 _ENTRIES_PER_FILE = 3
 
 # Told how many bytes and files there are at least. It may raise, to stop the work.
@@ -15,7 +15,7 @@ class OverLimit(Exception):
     """Refuses a whole uploaded file, however deep inside it the limit was met."""
 
 
-class Allowance:
+class UnpackQuota:
     def __init__(self, limits: Limits, watcher: Watcher | None = None) -> None:
         self._limits = limits
         self._watcher = watcher

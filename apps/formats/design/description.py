@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from apps.formats.design import words
-from apps.formats.design.files import File
+from apps.formats.design.files import StudyFile
 from apps.formats.design.inference import Inferred
-from apps.formats.design.parts import Form, Name, Part, Role, joined
+from apps.formats.design.parts import PartForm, PathName, PathPart, PathRole, joined
 from apps.formats.names.patterns import OR, match_path
 from apps.formats.ordering import natural_key
 
@@ -43,7 +43,7 @@ Template = tuple[str | Slot, ...]
 @dataclass(frozen=True)
 class Design:
     roles: list[PartRole]
-    # Null and empty where no pattern names the files alike.
+    # None and empty where no pattern gives the files the same names.
     pattern: str | None
     templates: list[Template]
 
@@ -52,11 +52,11 @@ def describe(inferred: Inferred) -> Design | None:
     files = [file for file in inferred.files if file.stated.is_named_by_file and not file.stated.variant]
     if not files:
         return None
-    roles: dict[str, Part] = {}
+    roles: dict[str, PathPart] = {}
     texts = defaultdict(set)
     for file in files:
         for height, name in _names(file):
-            for key, parts in _stretches(name, height):
+            for key, parts in _part_groups(name, height):
                 if key:
                     roles.setdefault(key, parts[0])
                     texts[key].add(joined([parts]))
@@ -75,24 +75,24 @@ def describe(inferred: Inferred) -> Design | None:
         templates = sorted(found, key=lambda template: -len(template))
         if len(templates) <= MAX_ALTERNATIVES:
             pattern = OR.join("".join(_text(piece, roles) for piece in one) for one in templates)
-            if _does_the_same(pattern, files, inferred):
+            if _is_equivalent(pattern, files, inferred):
                 return Design(listed, pattern, templates)
     return Design(listed, None, [])
 
 
-def _names(file: File) -> list[tuple[int, Name]]:
+def _names(file: StudyFile) -> list[tuple[int, PathName]]:
     """Returns the path's names with their heights above the file, without leading constant folders."""
     names = list(enumerate(reversed(file.names)))[::-1]
-    while names[1:] and len(names[0][1].with_role(Role.CONSTANT)) == len(names[0][1].parts):
+    while names[1:] and len(names[0][1].with_role(PathRole.CONSTANT)) == len(names[0][1].parts):
         del names[0]
     return names
 
 
-def _stretches(name: Name, height: int) -> Iterator[tuple[str, list[Part]]]:
+def _part_groups(name: PathName, height: int) -> Iterator[tuple[str, list[PathPart]]]:
     """Yields each group of neighbouring parts of one role, with its key if a user may edit it."""
-    counts: dict[Role, int] = defaultdict(int)
-    merged = (Role.VARIANT, Role.WORKLOAD, Role.CONSTANT, Role.SURPLUS)
-    parts = [part for part in name.parts if part.form is not Form.OWN]
+    counts: dict[PathRole, int] = defaultdict(int)
+    merged = (PathRole.VARIANT, PathRole.WORKLOAD, PathRole.CONSTANT, PathRole.SURPLUS)
+    parts = [part for part in name.parts if part.form is not PartForm.OWN]
     for _, found in groupby(
         parts, lambda part: part.role if part.role in merged and not part.label else part
     ):
@@ -103,24 +103,27 @@ def _stretches(name: Name, height: int) -> Iterator[tuple[str, list[Part]]]:
             if first.label
             else f"{first.role.name.lower()} {height} {counts[first.role]}"
         )
-        if first.role is Role.CONCURRENCY:
+        if first.role is PathRole.CONCURRENCY:
             key = "concurrency"
-        yield "" if first.role in (Role.CONSTANT, Role.SURPLUS, Role.IGNORED) else key, [first, *rest]
+        yield (
+            "" if first.role in (PathRole.CONSTANT, PathRole.SURPLUS, PathRole.IGNORED) else key,
+            [first, *rest],
+        )
 
 
-def _template(file: File, is_typed: bool) -> Template:
+def _template(file: StudyFile, is_typed: bool) -> Template:
     pieces: list[str | Slot] = []
     for height, name in _names(file):
-        for key, parts in _stretches(name, height):
+        for key, parts in _part_groups(name, height):
             first = parts[0]
-            if first.role is Role.SURPLUS:
+            if first.role is PathRole.SURPLUS:
                 continue
             pieces.append(first.gap)
-            if first.role is Role.CONSTANT:
+            if first.role is PathRole.CONSTANT:
                 pieces.append(joined([parts]))
             elif not key:
                 pieces.append("*")
-            elif first.role is Role.VARIANT and not first.label and name.ends_at_version:
+            elif first.role is PathRole.VARIANT and not first.label and name.ends_at_version:
                 pieces += [Slot(key, type="version"), "*"]
             else:
                 pieces.append(_slot(key, parts, is_typed, pieces))
@@ -131,42 +134,44 @@ def _template(file: File, is_typed: bool) -> Template:
     )
 
 
-def _slot(key: str, parts: Sequence[Part], is_typed: bool, earlier: Sequence[str | Slot]) -> Slot | str:
+def _slot(key: str, parts: Sequence[PathPart], is_typed: bool, earlier: Sequence[str | Slot]) -> Slot | str:
     first = parts[0]
-    if first.role is Role.VARIANT:
+    if first.role is PathRole.VARIANT:
         return Slot(key)
-    if first.role is Role.WORKLOAD:
-        is_script = not parts[1:] and (first.form is Form.SCRIPT or words.MAYBE_SCRIPT.fullmatch(first.text))
+    if first.role is PathRole.WORKLOAD:
+        is_script = not parts[1:] and (
+            first.form is PartForm.SCRIPT or words.MAYBE_SCRIPT.fullmatch(first.text)
+        )
         return Slot(key, type="script" if is_typed and is_script else "")
     prefix, suffix = first.text[: first.span[0]], first.text[first.span[1] :]
     if any(isinstance(piece, Slot) and piece.part == key for piece in earlier):
         return f"{prefix}*{suffix}"
     kind = ""
-    if is_typed and first.role is not Role.CONCURRENCY:
+    if is_typed and first.role is not PathRole.CONCURRENCY:
         is_number = re.fullmatch(words.QUANTITY, first.value, re.I)
-        is_date = first.form is Form.WORD and first.role is not Role.REPEAT
+        is_date = first.form is PartForm.WORD and first.role is not PathRole.REPEAT
         kind = "date" if is_date else "number" if is_number else ""
     return Slot(key, prefix, suffix, kind)
 
 
-def _text(piece: str | Slot, roles: dict[str, Part]) -> str:
+def _text(piece: str | Slot, roles: dict[str, PathPart]) -> str:
     if isinstance(piece, str):
         return piece
     part = roles[piece.part]
     name = (
         part.label
-        if part.role is Role.LABEL
+        if part.role is PathRole.LABEL
         else "=".join(filter(None, [part.role.name.lower(), part.label]))
     )
     return f"{piece.prefix}{{{':'.join(filter(None, [name, piece.type]))}}}{piece.suffix}"
 
 
-def _does_the_same(pattern: str, files: Sequence[File], inferred: Inferred) -> bool:
+def _is_equivalent(pattern: str, files: Sequence[StudyFile], inferred: Inferred) -> bool:
     with suppress(ValueError):  # it has no placeholder, or a name has braces
         for file in files:
             fields = (match_path(pattern, file.stated.path) or [{}])[0]
             wanted = inferred.fields(file)
-            if not (inferred.variants and file.text(Role.VARIANT)):  # the path does not name it
+            if not (inferred.variants and file.text(PathRole.VARIANT)):  # the path does not name it
                 fields["variant"] = wanted["variant"] = ""
             if fields != wanted:
                 return False

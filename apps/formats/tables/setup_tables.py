@@ -3,10 +3,10 @@
 import re
 
 from apps.formats.files.paths import stem_of
-from apps.formats.tables.headers import Header, Role, names_statistic, snake_case
+from apps.formats.tables.headers import ColumnHeader, Role, names_statistic, snake_case
 from apps.formats.tables.numbers import is_blank, parse_number
 from apps.formats.tables.passwords import is_masked
-from apps.formats.tables.table import Table
+from apps.formats.tables.table import UploadedTable
 from apps.formats.tables.units import SECONDS_IN
 from apps.formats.tools import KNOWN
 
@@ -25,27 +25,27 @@ _INVENTORY = re.compile(
 # What a disk or a network is rated at.
 _RATED = re.compile(r"(?:^|_)(?:disk|storage|ebs|volume|net|provisioned|rated|baseline|max|[mg]i?bps)(?:_|$)")
 _DEVICE_RATE = re.compile(r"iops|\w*B/s")
-# Figures are round if they are multiples of one of these.
-_ROUND_FIGURES = (10, 15)
+# Values are round if they are multiples of one of these.
+_ROUND_VALUES = (10, 15)
 _ROUND_RATES = (100,)
 _SAMPLE_ROWS = 200
 
 
 def is_named_as_setup(path: str) -> bool:
-    """Returns True for `test-plan.csv` and `config.json`, but not for `config_a.csv`, which may hold results."""
+    """Returns True for `test-plan.csv` and `config.json`. `config_a.csv` may hold results."""
     return bool(_SETUP_FILE.fullmatch(snake_case(stem_of(path))))
 
 
-def has_login(table: Table) -> bool:
+def has_login(table: UploadedTable) -> bool:
     return any(_LOGIN.fullmatch(header.key) for header in table.headers)
 
 
-def holds_password(table: Table) -> bool:
+def holds_password(table: UploadedTable) -> bool:
     return any(is_masked(table.sheet, column) for column in range(len(table.headers)))
 
 
-def describes_machines(table: Table, measures: list[Header]) -> bool:
-    """Returns whether the table gives a login, or the ratings of named machines, and nothing that was measured."""
+def describes_machines(table: UploadedTable, measures: list[ColumnHeader]) -> bool:
+    """Returns whether the table gives a login or machines' ratings, and nothing measured."""
     if any(map(_is_measured, measures)) or table.with_role(Role.VARIANT):
         return False
     is_of_machines = any(_MACHINE.fullmatch(header.key) for header in table.headers)
@@ -53,13 +53,13 @@ def describes_machines(table: Table, measures: list[Header]) -> bool:
     return (is_of_machines and is_rated) or holds_password(table)
 
 
-def may_describe_setup(table: Table, measures: list[Header]) -> bool:
+def may_describe_setup(table: UploadedTable, measures: list[ColumnHeader]) -> bool:
     is_login = has_login(table) and holds_password(table) and not table.with_role(Role.VARIANT)
     return is_login or _may_be_inventory(table, measures) or _may_be_plan(table, measures)
 
 
-def _may_be_inventory(table: Table, measures: list[Header]) -> bool:
-    """Returns whether the figures could be what a catalogue or a cloud's API says of disks and instances."""
+def _may_be_inventory(table: UploadedTable, measures: list[ColumnHeader]) -> bool:
+    """Returns whether the values could be what a catalogue or a cloud's API says of disks and instances."""
     if any(_is_measured(header) or header.role is Role.DURATION for header in measures):
         return False
     if table.find("throughput_unit") is not None or table.with_role(Role.WORKLOAD):
@@ -77,31 +77,31 @@ def _may_be_inventory(table: Table, measures: list[Header]) -> bool:
     return is_catalogue or is_one_object or any(map(_may_be_rating, measures))
 
 
-def _may_be_plan(table: Table, measures: list[Header]) -> bool:
-    """Returns whether there is a length of time, and every figure is as round as someone would set it."""
+def _may_be_plan(table: UploadedTable, measures: list[ColumnHeader]) -> bool:
+    """Returns whether there is a length of time, and every value is as round as someone would set it."""
     if all(header.role is not Role.DURATION for header in measures):
         return False
     for header in measures:
         cells = table.sheet.cells(table.headers.index(header))[:_SAMPLE_ROWS]
-        figures = {parse_number(cell, "point", header.unit or "s") for cell in cells if not is_blank(cell)}
-        steps = _ROUND_RATES if header.role is Role.RATE else _ROUND_FIGURES
+        values = {parse_number(cell, "point", header.unit or "s") for cell in cells if not is_blank(cell)}
+        steps = _ROUND_RATES if header.role is Role.RATE else _ROUND_VALUES
         # Measured times may be round by chance, so under `time` it takes more.
-        if header.stem in ("time", "elapsed") and len(figures) > 1:
+        if header.stem in ("time", "elapsed") and len(values) > 1:
             steps = (60,)
         factor = max(1, SECONDS_IN.get(header.unit or "", 1))
-        if any(figure is None or all(figure * factor % step for step in steps) for figure in figures):
+        if any(value is None or all(value * factor % step for step in steps) for value in values):
             return False
     return True
 
 
-def _may_be_rating(header: Header) -> bool:
+def _may_be_rating(header: ColumnHeader) -> bool:
     if header.role is Role.RATE:
         return bool(_DEVICE_RATE.fullmatch(header.unit or "") or _RATED.search(header.key))
-    return header.role is Role.FIGURE
+    return header.role is Role.OTHER_MEASURE
 
 
-def _is_measured(header: Header) -> bool:
-    """Returns whether only a benchmark would give this figure."""
+def _is_measured(header: ColumnHeader) -> bool:
+    """Returns whether only a benchmark would give this value."""
     if header.role is Role.LATENCY:
         return names_statistic(header)
     return header.role is Role.RATE and bool(header.unit) and not _may_be_rating(header)
