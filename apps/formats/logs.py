@@ -10,7 +10,7 @@ from importlib import import_module
 from apps.formats.files.documents import Document, FileProblem, Unreadable, own_fault
 from apps.formats.model import ParsedRun
 from apps.formats.parallel import SERIAL, Pool
-from apps.formats.scanning.lines import BLOCK_BYTES, blocks, without_figures
+from apps.formats.scanning.lines import BLOCK_BYTES, blocks, without_digits
 from apps.formats.scanning.scan import scan
 from apps.formats.scanning.tool import Draft, Tool
 from apps.formats.tools import PACKAGES
@@ -26,7 +26,7 @@ class LogReading:
 
 
 @dataclass(frozen=True)
-class _Found:
+class _ParserOutput:
     """What one parser has made of a file."""
 
     tool: int  # its place in TOOLS
@@ -37,7 +37,7 @@ class _Found:
 def read_logs(
     documents: Sequence[Document], on_read: Callable[[str], None] = lambda _: None, pool: Pool = SERIAL
 ) -> LogReading:
-    """The runs in file order. Each document is in a run's `paths`, a problem, or unrecognised.
+    """Returns the runs in file order. Each document is in a run's `paths`, a problem, or unrecognised.
 
     `on_read` is told the path of each log as soon as it has been scanned.
     """
@@ -59,9 +59,9 @@ def read_logs(
 
 
 def may_hold_log(document: Document) -> bool:
-    """Whether `read_logs` could find a run. Far quicker than it, over an hour of status dumps."""
-    words = {without_figures(word) for tool in TOOLS for word in tool.telltales}
-    texts = map(without_figures, blocks(document.location, BLOCK_BYTES))
+    """Returns whether `read_logs` could find a run. This is far quicker than reading a large status dump."""
+    words = {without_digits(word) for tool in TOOLS for word in tool.telltales}
+    texts = map(without_digits, blocks(document.location, BLOCK_BYTES))
     return any(word in text for text in texts for word in words)
 
 
@@ -73,7 +73,7 @@ class _Reader:
         self._by_directory: dict[tuple[Tool, str], list[Draft]] = defaultdict(list)
 
     def read_whole_files(self, documents: Sequence[Document]) -> Sequence[Document]:
-        """Returns the documents that are left."""
+        """Reads the files that a tool takes whole, and returns the documents that are left."""
         for tool in TOOLS:
             if tool.whole_files is None:
                 continue
@@ -86,7 +86,7 @@ class _Reader:
         return documents
 
     def read_texts(self, documents: Sequence[Document], pool: Pool) -> None:
-        def report(document: Document, scanned: tuple[list[_Found], Unreadable | None]) -> None:
+        def report(document: Document, scanned: tuple[list[_ParserOutput], Unreadable | None]) -> None:
             if any(one.drafts for one in scanned[0]):
                 self._on_read(document.path)
 
@@ -131,7 +131,7 @@ class _Reader:
             self.failures |= dict.fromkeys(paths, _cause(error, paths[0]))
 
 
-def _scanned(document: Document) -> tuple[list[_Found], Unreadable | None]:
+def _scanned(document: Document) -> tuple[list[_ParserOutput], Unreadable | None]:
     """Returns what the parsers have made of a file, and what stopped them."""
     found = []
     try:
@@ -139,7 +139,7 @@ def _scanned(document: Document) -> tuple[list[_Found], Unreadable | None]:
             drafts = parser.finish()
             for draft in drafts:
                 draft.paths = [document.path]
-            found.append(_Found(TOOLS.index(tool), drafts, parser.without_runs))
+            found.append(_ParserOutput(TOOLS.index(tool), drafts, parser.without_runs))
     except Exception as error:
         return found, _cause(error, document.path)
     return found, None

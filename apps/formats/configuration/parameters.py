@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from apps.formats.configuration.settings import Settings, Source, is_known, setting_name
+from apps.formats.configuration.settings import Settings, SettingsSource, is_known, setting_name
 from apps.formats.files.paths import name_of
 from apps.formats.tables.headers import Role, describe, names_statistic
 
@@ -28,7 +28,10 @@ _HEADING = re.compile(r"[\W_]*+(?:[^\W\d]{1,30}+(?: [^\W\d]{1,30}+){0,3}[\W_]*+)
 
 
 def read_parameters(path: str, lines: Sequence[str]) -> Settings | None:
-    """None unless the lines are nearly all pairs, and the file's name or its keys say what they are."""
+    """Returns the parameters, or None for another kind of file.
+
+    Nearly all lines must be pairs, and the file's name or its keys must say that they are parameters.
+    """
     name = name_of(path)
     if _OTHER_FILE.fullmatch(name):
         return None
@@ -53,7 +56,7 @@ def read_parameters(path: str, lines: Sequence[str]) -> Settings | None:
     if not is_named and (usual < _USUAL_NEEDED or any(map(_may_be_result, values))):
         return None
     return Settings(
-        Source.PARAMETERS, {key: one for key, one in values.items() if one and not _is_result(key)}
+        SettingsSource.PARAMETERS, {key: one for key, one in values.items() if one and not _is_result(key)}
     )
 
 
@@ -63,7 +66,10 @@ def _may_be_result(key: str) -> bool:
 
 
 def _is_result(key: str) -> bool:
-    """Among parameters, `throughput` and `MB/s` are what a disk is rated at, and `latency` is one added."""
+    """Returns whether the key names a benchmark's result.
+
+    Among parameters, `throughput` and `MB/s` are what a disk is rated at, and `latency` is one added.
+    """
     header = describe(key)
     if header.role is Role.LATENCY:
         return _may_be_result(key) and names_statistic(header) and header.statistic != "max"

@@ -1,4 +1,4 @@
-"""The regular files inside zip and tar archives, as streams. Nothing here writes to disk."""
+"""Reads the regular files inside zip and tar archives as streams. Nothing here writes to disk."""
 
 import stat
 import struct
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from apps.formats.files.documents import Unreadable
-from apps.formats.files.streams import Corrupt, Stream, Truncated, file_chunks
+from apps.formats.files.streams import ByteStream, Corrupt, Truncated, file_chunks
 
 _TAR_PIECE_BYTES = 16_384  # tarfile drops the piece in which it meets a cut
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -44,7 +44,7 @@ def is_tar(head: bytes) -> bool:
     return True
 
 
-def tar_members(stream: Stream) -> Iterator[Member]:
+def tar_members(stream: ByteStream) -> Iterator[Member]:
     try:
         with tarfile.open(fileobj=stream.as_file(), mode="r|", encoding="utf-8", errors="replace") as archive:
             for entry in archive:
@@ -71,7 +71,7 @@ def _tar_chunks(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> Iterator[by
 
 
 def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
-    """Raises one of ZIP_ERRORS if the zip has no directory."""
+    """Opens a zip. Raises one of ZIP_ERRORS if it has no directory."""
     archive = zipfile.ZipFile(file)
     # In a zip that is cut short, zipfile may find the directory of a zip or workbook inside it.
     if min((entry.header_offset for entry in archive.infolist()), default=0):
@@ -88,7 +88,7 @@ def zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
 
 
 def _unflagged_name(name: str) -> str:
-    """macOS and Linux write UTF-8 names without saying so."""
+    """Decodes a member's name as UTF-8 if possible: macOS and Linux write that without saying so."""
     try:
         return name.encode("cp437").decode()
     except UnicodeError:

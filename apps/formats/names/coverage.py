@@ -14,7 +14,7 @@ MAX_HOLES = 1_000
 
 
 @dataclass(frozen=True)
-class Cell:
+class CoverageCell:
     variant: str
     workload: str | None
     concurrency: int | None
@@ -33,16 +33,16 @@ class Hole:
 
 @dataclass(frozen=True)
 class Coverage:
-    cells: tuple[Cell, ...]
+    cells: tuple[CoverageCell, ...]
     holes: tuple[Hole, ...]  # the first MAX_HOLES
     hole_count: int = 0
 
     def as_json(self) -> dict[str, Any]:
-        """A cell has a `setup` only where labels are swept."""
+        """Returns the coverage as JSON values. A cell has a `setup` only where labels are swept."""
         return asdict(self, dict_factory=lambda pairs: dict(pair for pair in pairs if pair != ("setup", "")))
 
 
-class _Place(NamedTuple):
+class _Conditions(NamedTuple):
     workload: str | None
     concurrency: int | None
     setup: str
@@ -53,36 +53,46 @@ class _Place(NamedTuple):
 
 
 def coverage(runs: Iterable[ParsedRun]) -> Coverage:
-    """A hole is a workload and concurrency that some variant has and this one lacks.
+    """Counts the runs of each cell, and lists the holes.
 
+    A hole is a workload and concurrency that some variant has and another lacks.
     A sweep of labels is often uneven by design, so there it takes half of the variants to make a hole.
     """
     runs = list(runs)
     swept = _swept(runs)
-    counts: Counter[tuple[str, _Place]] = Counter()
-    incomplete: Counter[tuple[str, _Place]] = Counter()
+    counts: Counter[tuple[str, _Conditions]] = Counter()
+    incomplete: Counter[tuple[str, _Conditions]] = Counter()
     for run in runs:
         setup = ", ".join(f"{name}={run.labels[name]}" for name in swept if name in run.labels)
-        key = run.variant or "", _Place(run.workload, run.concurrency, setup)
+        key = run.variant or "", _Conditions(run.workload, run.concurrency, setup)
         counts[key] += 1
         incomplete[key] += not run.complete
     keys = sorted(counts, key=lambda key: (natural_key(key[0]), key[1].order))
     variants = dict.fromkeys(variant for variant, _ in keys)
-    having = Counter(place for _, place in keys)
-    usual = [place for place, count in having.items() if not place.setup or 2 * count >= len(variants)]
-    usual.sort(key=lambda place: place.order)
+    having = Counter(conditions for _, conditions in keys)
+    usual = [
+        conditions
+        for conditions, count in having.items()
+        if not conditions.setup or 2 * count >= len(variants)
+    ]
+    usual.sort(key=lambda conditions: conditions.order)
     holes = (
-        Hole(variant, *place) for variant in variants for place in usual if (variant, place) not in counts
+        Hole(variant, *conditions)
+        for variant in variants
+        for conditions in usual
+        if (variant, conditions) not in counts
     )
     return Coverage(
-        cells=tuple(Cell(key[0], *key[1][:2], counts[key], incomplete[key], key[1].setup) for key in keys),
+        cells=tuple(
+            CoverageCell(key[0], *key[1][:2], counts[key], incomplete[key], key[1].setup) for key in keys
+        ),
         holes=tuple(islice(holes, MAX_HOLES)),
-        hole_count=sum(len(variants) - having[place] for place in usual),
+        hole_count=sum(len(variants) - having[conditions] for conditions in usual),
     )
 
 
 def _swept(runs: Iterable[ParsedRun]) -> list[str]:
-    """The settings from the paths of which some variant has several values."""
+    """Returns the settings from the paths of which some variant has several values."""
     values = defaultdict(set)
     for run in runs:
         for name in run.path_labels:

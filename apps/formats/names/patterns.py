@@ -36,7 +36,7 @@ _Value = tuple[str, str, str]  # a placeholder, the character before its text, a
 
 
 def check_pattern(pattern: str) -> None:
-    """Raise ValueError, with a sentence for the user, unless the pattern can be used."""
+    """Raises ValueError, with a sentence for the user, unless the pattern can be used."""
     if len(pattern) > _MAX_CHARS:
         raise ValueError(f"The pattern is longer than {_MAX_CHARS} characters.")
     for alternative in pattern.split(OR):
@@ -45,7 +45,7 @@ def check_pattern(pattern: str) -> None:
 
 @lru_cache(maxsize=32)
 def _parse(pattern: str) -> tuple[Tokens, ...]:
-    """The tokens of each folder and of the file name."""
+    """Returns the tokens of each folder and of the file name."""
     text = without_compression_suffix(pattern.strip().replace("\\", "/")).removeprefix("**/")
     parts = tuple(
         tuple(_ALIASES.get(token, token) for token in re.findall(r"\{[^{}]*\}|\*+|[^{}*]+|[{}]", part))
@@ -68,7 +68,7 @@ def _parse(pattern: str) -> tuple[Tokens, ...]:
 def _check_tokens(tokens: Tokens) -> None:
     for previous, token in zip(("/", *tokens), tokens, strict=False):
         if token in ("{", "}"):
-            raise ValueError(f"The pattern has a {token} without its partner.")
+            raise ValueError(f"The pattern has an unmatched {token}.")
         if token.startswith("**"):
             raise ValueError(
                 "The pattern has **, which is not needed: it is matched against the end of a path."
@@ -90,14 +90,14 @@ def _check_placeholder(token: str) -> None:
             "digits and underscores, starting with a letter."
         )
     if label and (name != "variant" or label in FIELDS):
-        raise ValueError(f"The pattern's {token} is not understood: only a variant can be a label as well.")
+        raise ValueError(f"The pattern's {token} is not understood: only `variant` takes `=label`.")
     if kind and (kind not in _TYPES or f"{{{name}}}" in (_NUMBER, *_ALIASES)):
-        raise ValueError(f"The pattern's {token} has no such type. The types are {', '.join(_TYPES)}.")
+        raise ValueError(f"The pattern's {token} has an unknown type. The types are {', '.join(_TYPES)}.")
 
 
 @lru_cache(maxsize=256)
 def _meaning(token: str) -> tuple[str, str, str]:
-    """The name, the label that it is as well, and the type of `{name=label:type}`."""
+    """Returns the name, the label and the type in `{name=label:type}`."""
     found = _PLACEHOLDER.fullmatch(token)
     return (found[1], found[2] or "", found[3] or "") if found else ("", "", "")
 
@@ -107,7 +107,7 @@ def _type(token: str) -> re.Pattern[str] | None:
 
 
 def match_path(pattern: str, path: str) -> tuple[dict[str, str], str] | None:
-    """The placeholders' values and the folders above the matched part, or None for no match."""
+    """Returns the placeholders' values and the folders above the matched part, or None for no match."""
     return next(filter(None, (_match(_parse(one), path) for one in pattern.split(OR))), None)
 
 
@@ -129,19 +129,16 @@ def _match(wanted: tuple[Tokens, ...], path: str) -> tuple[dict[str, str], str] 
 
 
 def _fields(parts: list[list[_Value]]) -> dict[str, str]:
-    """The pieces of a variant are joined as they were in the path."""
+    """Returns each placeholder's value. The pieces of a variant are joined as they were in the path."""
     fields: dict[str, str] = {}
     for values in parts:
         earlier = set()
         for token, gap, text in values:
             name, label, _ = _meaning(token)
-            joint = (
-                "/"
-                if name not in earlier or name in ("repeat", "batch")
-                else gap
-                if gap in SEPARATORS
-                else "-"
-            )
+            if name not in earlier or name in ("repeat", "batch"):
+                joint = "/"
+            else:
+                joint = gap if gap in SEPARATORS else "-"
             fields[name] = fields[name] + joint + text if name in fields else text
             earlier.add(name)
             if label:
@@ -150,7 +147,10 @@ def _fields(parts: list[list[_Value]]) -> dict[str, str]:
 
 
 def _match_part(tokens: Tokens, text: str) -> list[_Value] | None:
-    """Earlier placeholders take as much as they can. A regular expression could take exponential time."""
+    """Matches one folder's or file's name, and returns the placeholders' values or None.
+
+    Earlier placeholders take as much as they can. A regular expression could take exponential time.
+    """
     # starts[i] holds every position from which tokens[i:] match the rest of the text.
     starts: list[set[int]] = [{len(text)}]
     for token in reversed(tokens):

@@ -1,4 +1,4 @@
-"""When a run began, from the timestamps that a CI system or logger put on its lines."""
+"""Works out when a run began, from the timestamps that a CI system or logger put on its lines."""
 
 from datetime import datetime, timedelta
 
@@ -8,8 +8,11 @@ from apps.formats.scanning.notes import Notes
 _MAX_ELAPSED_S = 1e10  # a damaged line could put the start before the year 1
 
 
-class Clock:
-    """Buffering only ever delays a line, so the earliest start that any line implies is the best."""
+class StartClock:
+    """Collects a run's timestamps.
+
+    Buffering only ever delays a line, so the earliest start that any line implies is the best.
+    """
 
     def __init__(self) -> None:
         self._marks: dict[str, tuple[str, float]] = {}
@@ -22,7 +25,7 @@ class Clock:
     def mark_interval(self, prefix: str, elapsed_s: float) -> None:
         self.mark("last" if "first" in self._marks else "first", prefix, elapsed_s)
 
-    def absorb(self, other: "Clock") -> None:
+    def absorb(self, other: "StartClock") -> None:
         self._marks = other._marks | self._marks
 
     def started_at(self, notes: Notes) -> datetime | None:

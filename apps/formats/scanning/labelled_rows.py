@@ -1,4 +1,4 @@
-"""Figures for one operation a row, in the three styles of PingCAP's tools: plain, table and JSON."""
+"""Reads the rows of PingCAP's tools, one for each operation, in their three styles: plain, table and JSON."""
 
 import json
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from apps.formats.scanning.lines import Line, pattern
 from apps.formats.series.operations import NAME
 
-_PLAIN = pattern(rf"(?:(?P<prefix>\[\w+\]) ?)?(?<![\w-])(?P<name>{NAME}) - (?P<figures>Takes\(s\): .*)")
+_PLAIN = pattern(rf"(?:(?P<prefix>\[\w+\]) ?)?(?<![\w-])(?P<name>{NAME}) - (?P<numbers>Takes\(s\): .*)")
 _NUMBER = pattern(r"\d{1,12}(?:\.\d{1,9})?")
 _NAME = pattern(NAME)
 _LATENCY = pattern(r"(?:(avg|min|max)|([\d.]{1,6})th)\((ms|us)\)")
 
-# For a viewer: a figure with its label, and a table's row of them.
+# For a viewer: a number with its label, and a table's row of them.
 LABEL = r"(?i:Takes\(s\)|Count|TPM|OPS|(?:Sum|Avg|Min|Max|[\d.]{1,6}th)\((?:ms|us)\))"
 PLAIN_FIGURES = rf"- {LABEL}: <N>(?:, {LABEL}: <N>)*"
 TABLE_FIGURES = r"\|(?: <N> \|)+"
@@ -33,10 +33,13 @@ class LabelledRow:
 
 
 def labelled_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
-    """`heading` holds the labels of the table that is being read, and is changed by the next one's."""
+    """Returns the operations' rows on a line.
+
+    `heading` holds the labels of the table that is being read, and a new table's header replaces them.
+    """
     text = line.text
     if "Takes(s): " in text and (plain := _PLAIN.search(text)):
-        pairs = (pair.partition(": ") for pair in plain["figures"].split(", "))
+        pairs = (pair.partition(": ") for pair in plain["numbers"].split(", "))
         cells = {label.lower(): value for label, _, value in pairs}
         return _rows([cells | {"prefix": plain["prefix"] or "", "operation": plain["name"]}])
     if text.startswith("|") and text.endswith("|"):

@@ -1,8 +1,8 @@
 """Packs columns of numbers into a small, versioned, lossless blob.
 
 Layout: a version byte; the number of columns and the length of the header, as 4 bytes each; the header, in
-zstd, with each field of Entry for all columns and then their names; and a zstd frame for each column that is
-not a straight line. Tools print few decimals, so most columns are stored as integers.
+zstd, with each field of ColumnEncoding for all columns and then their names; and a zstd frame for each
+column that is not a straight line. Tools print few decimals, so most columns are stored as integers.
 """
 
 import struct
@@ -27,8 +27,11 @@ MAIN_COLUMNS = ("t_s", "throughput")
 Integers = NDArray[np.int64]
 
 
-class Entry(NamedTuple):
-    """`base + unit * word` is a value times `10 ** decimals`; with `steps`, its rise, from `first` on."""
+class ColumnEncoding(NamedTuple):
+    """How one column is encoded.
+
+    `base + unit * word` is a value times `10 ** decimals`; with `steps`, its rise, from `first` on.
+    """
 
     rows: int
     decimals: int = AS_FLOATS
@@ -42,7 +45,7 @@ class Entry(NamedTuple):
 
 
 class RunBlobs(NamedTuple):
-    """MAIN_COLUMNS are kept apart from the others, which most pages do not read."""
+    """A run's encoded series. MAIN_COLUMNS are kept apart from the others, which most pages do not read."""
 
     main: bytes
     rest: bytes
@@ -66,14 +69,14 @@ def encode(series: Series) -> bytes:
 
 
 def decode(blob: bytes | memoryview, names: Collection[str] | None = None) -> dict[str, Column]:
-    """Unpack every column, or those of `names` that are there."""
+    """Unpacks every column, or those of `names` that are there."""
     view = memoryview(blob).cast("B")
     stored, fields, start = _header(view)
     ends, decompress = start + fields[-1].cumsum(), zstandard.ZstdDecompressor().decompress
     series = {}
     for place, name in enumerate(stored):
         if names is None or name in names:
-            entry, end = Entry(*fields[:, place].tolist()), ends[place]
+            entry, end = ColumnEncoding(*fields[:, place].tolist()), ends[place]
             raw = decompress(view[end - entry.frame_bytes : end]) if entry.frame_bytes else b""
             series[name] = _decode_column(entry, raw)
     return series
@@ -84,33 +87,35 @@ def column_names(blob: bytes | memoryview) -> list[str]:
 
 
 def _header(view: memoryview) -> tuple[list[str], Integers, int]:
-    """The names, the entries field by field, and where the first frame begins."""
+    """Returns the names, the entries field by field, and where the first frame begins."""
     version, count, length = OPENING.unpack_from(view)
     if version != FORMAT_VERSION:
         raise ValueError(f"Series format {version} is unknown. Was it written by a newer BenchHub?")
     header = memoryview(zstandard.decompress(view[OPENING.size : OPENING.size + length]))
-    words = count * len(Entry._fields)
-    fields = _from_planes(header[: 8 * words], 8, words).view("<i8").reshape(len(Entry._fields), count)
+    words = count * len(ColumnEncoding._fields)
+    fields = (
+        _from_planes(header[: 8 * words], 8, words).view("<i8").reshape(len(ColumnEncoding._fields), count)
+    )
     return orjson.loads(header[8 * words :]), fields, OPENING.size + length
 
 
-def _encode_column(column: Column) -> tuple[Entry, list[bytes]]:
+def _encode_column(column: Column) -> tuple[ColumnEncoding, list[bytes]]:
     absent = np.isnan(column)
     has_gaps = bool(absent.any())
     scaled = _as_scaled_integers(column[~absent] if has_gaps else column)
     if scaled is None:
-        return Entry(len(column)), _to_planes(np.ascontiguousarray(column).view("<u8"), 8)
+        return ColumnEncoding(len(column)), _to_planes(np.ascontiguousarray(column).view("<u8"), 8)
     decimals, integers = scaled
     gaps = np.packbits(absent).tobytes() if has_gaps else b""
     as_steps = len(integers) > 1 and _is_smooth(integers)
     base, unit, words = _as_words(np.diff(integers) if as_steps else integers)
     width = (int(words.max(initial=0)).bit_length() + 7) // 8
     first = int(integers[0]) if as_steps else 0
-    entry = Entry(len(column), decimals, int(as_steps), first, base, unit, width, len(gaps))
+    entry = ColumnEncoding(len(column), decimals, int(as_steps), first, base, unit, width, len(gaps))
     return entry, [gaps, *_to_planes(words, width)]
 
 
-def _decode_column(entry: Entry, raw: bytes) -> Column:
+def _decode_column(entry: ColumnEncoding, raw: bytes) -> Column:
     if entry.decimals == AS_FLOATS:
         return _from_planes(memoryview(raw), 8, entry.rows).view("<f8")
     gaps = np.frombuffer(raw, np.uint8, entry.gap_bytes)
@@ -126,8 +131,11 @@ def _decode_column(entry: Entry, raw: bytes) -> Column:
     return column
 
 
-def _scaled_values(entry: Entry, planes: memoryview, count: int) -> Column:
-    """Whole numbers. Floats are quicker to work in, and exact while every difference is small enough."""
+def _scaled_values(entry: ColumnEncoding, planes: memoryview, count: int) -> Column:
+    """Returns the stored integers as floats.
+
+    Floats are quicker to work in, and exact while every difference is small enough.
+    """
     is_exact = abs(entry.first) + count * (abs(entry.base) + (entry.unit << 8 * entry.width)) < 2**53
     kind: Any = np.float64 if is_exact else np.int64
     values: NDArray[Any]
@@ -162,7 +170,10 @@ def _as_scaled_integers(values: Column) -> tuple[int, Integers] | None:
 
 
 def _as_words(integers: Integers) -> tuple[int, int, NDArray[np.uint64]]:
-    """Sizes move by whole pages, and rates at long intervals by whole fractions."""
+    """Returns `base`, `unit` and words such that each integer is `base + unit * word`.
+
+    A common unit is usual: sizes move by whole pages, and rates at long intervals by whole fractions.
+    """
     base = int(integers.min()) if len(integers) else 0
     above = integers - base
     unit = 1 if np.gcd.reduce(above[:64]) == 1 else int(np.gcd.reduce(above)) or 1
@@ -170,7 +181,7 @@ def _as_words(integers: Integers) -> tuple[int, int, NDArray[np.uint64]]:
 
 
 def _is_smooth(integers: Integers) -> bool:
-    """Whether its steps pack smaller than its values, as those of levels do and those of noise do not."""
+    """Returns whether the differences pack smaller than the values, as a level's do and noise's do not."""
     middle = integers[max(len(integers) - TRIAL_ROWS, 0) // 2 :][:TRIAL_ROWS]
     if middle.min() == middle.max():
         return False
@@ -180,7 +191,7 @@ def _is_smooth(integers: Integers) -> bool:
 
 
 def _frame(parts: list[bytes]) -> bytes:
-    """A block for each part, so that each is coded by its own frequencies."""
+    """Compresses the parts into one zstd frame, with a block for each so that it is coded by itself."""
     packer = zstandard.ZstdCompressor(level=3).compressobj(size=sum(map(len, parts)))
     pieces = []
     for part in parts[:-1]:
@@ -192,7 +203,7 @@ def _frame(parts: list[bytes]) -> bytes:
 
 
 def _to_planes(words: NDArray[np.uint64], width: int) -> list[bytes]:
-    """All the lowest bytes, then all the next: like bytes side by side compress better."""
+    """Splits words into all their lowest bytes, then all the next: like bytes compress better together."""
     by_word = np.ascontiguousarray(words).view(np.uint8).reshape(-1, 8)
     return [by_word[:, place].tobytes() for place in range(width)]
 

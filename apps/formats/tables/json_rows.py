@@ -9,7 +9,7 @@ from apps.formats.files.documents import Unreadable
 from apps.formats.limits import Limits
 from apps.formats.tables.evidence import NoReadableRow, heads_results
 from apps.formats.tables.headers import Role, describe
-from apps.formats.tables.sheet import Row, Sheet, distinct_names, find_sheets, make_row, tidy_cell
+from apps.formats.tables.sheet import SheetRow, TextSheet, distinct_names, find_sheets, make_row, tidy_cell
 
 Record = dict[str, str]
 
@@ -21,7 +21,7 @@ def looks_like_json(text: str) -> bool:
     return start.startswith(('{"', "[{", "[[", "[]", "{}"))
 
 
-def json_sheets(text: str, limits: Limits) -> list[Sheet]:
+def json_sheets(text: str, limits: Limits) -> list[TextSheet]:
     value = _load(text)
     if isinstance(value, dict) and isinstance(value.get("columns"), list):
         body: Any = value.get("data", value.get("rows"))
@@ -38,7 +38,7 @@ def json_sheets(text: str, limits: Limits) -> list[Sheet]:
     if len(records) * (len(columns) + len(context)) > limits.table_bytes // 2:
         raise Unreadable("has too many rows and columns for a table")
     rows = [
-        Row(number, [*(record.get(key, "") for key in columns), *context.values()])
+        SheetRow(number, [*(record.get(key, "") for key in columns), *context.values()])
         for number, record in enumerate(records, 1)
     ]
     if not any(row.has_number for row in rows):
@@ -47,11 +47,14 @@ def json_sheets(text: str, limits: Limits) -> list[Sheet]:
         return []
     if len(rows) == 1 and not _is_result(columns):
         return []
-    return [Sheet(distinct_names([*columns, *context]), rows, place="Row", context=frozenset(context))]
+    return [TextSheet(distinct_names([*columns, *context]), rows, place="Row", context=frozenset(context))]
 
 
 def _is_result(columns: list[str]) -> bool:
-    """One object with `threads` and `time` is more likely a benchmark's settings than its result."""
+    """Returns whether a single object holds a result.
+
+    One object with `threads` and `time` is more likely a benchmark's settings than its result.
+    """
     headers = [describe(column) for column in columns]
     return any(
         header.role in (Role.RATE, Role.LATENCY, Role.QUERY, Role.VARIANT)
@@ -99,7 +102,7 @@ def _flattened(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iter
 
 
 def _records(value: Any, depth: int) -> tuple[list[Record], Record]:
-    """The rows, and the plain values that stand beside them."""
+    """Returns the rows, and the plain values that stand beside them."""
     if isinstance(value, list):
         return [dict(_flattened(item)) if isinstance(item, dict) else {} for item in value], {}
     if not isinstance(value, dict) or not value:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from apps.formats.limits import Limits, size_text
 
-# Folders, links and litter cost time too, though they are not kept.
+# Folders, links and system files cost time too, though they are not kept.
 _ENTRIES_PER_FILE = 3
 
 # Told how many bytes and files there are at least. It may raise, to stop the work.
@@ -15,7 +15,7 @@ class OverLimit(Exception):
     """Refuses a whole uploaded file, however deep inside it the limit was met."""
 
 
-class Allowance:
+class UnpackQuota:
     def __init__(self, limits: Limits, watcher: Watcher | None = None) -> None:
         self._limits = limits
         self._watcher = watcher
@@ -34,7 +34,7 @@ class Allowance:
         self._before_source = (self._files, self._inflated_bytes, self._kept_bytes)
 
     def refund_source(self) -> None:
-        """A refused file leaves its room to the files after it."""
+        """Takes a refused file off the counts, which leaves its room to the files after it."""
         self._files, self._inflated_bytes, self._kept_bytes = self._before_source
 
     def check_nesting(self, depth: int) -> None:
@@ -42,7 +42,7 @@ class Allowance:
             raise OverLimit(f"is nested deeper than the limit of {self._limits.nesting} archives")
 
     def check_declared(self, size_bytes: int, entries: int) -> None:
-        """Refuse on an archive's own word, before any work."""
+        """Raises OverLimit if the sizes that an archive declares are too large, before any is unpacked."""
         self._check_size(self._kept_bytes + size_bytes, self._kept_ceiling)
         if entries > self._limits.files * _ENTRIES_PER_FILE:
             raise self._too_many_files()
