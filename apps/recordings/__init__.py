@@ -1,1 +1,1 @@
-"""Telemetry as it belongs to one run: read from files, put on the run's clock, and used. Uses no Django."""
+"""Reads a run's telemetry from files, puts it on the run's clock, and draws on it. Uses no Django."""

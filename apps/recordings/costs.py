@@ -1,4 +1,4 @@
-"""What a transaction cost the run's hosts. Everything that they did in the steady window is counted."""
+"""Works out what a transaction cost the run's hosts, counting all that they did in the steady window."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -12,20 +12,20 @@ from apps.collectors.mysql.status import BINLOG, BINLOG_COMMITS, PADDED_REDO, RE
 from apps.collectors.registry import HISTORY_KINDS
 from apps.formats.model import Column, Measure
 from apps.formats.tables.units import period_s
-from apps.recordings.placing import Placed
+from apps.recordings.placing import PlacedRecording
 from apps.recordings.resolution import MIN_WHOLE_PERCENTS, is_below_resolution
 from apps.recordings.spacing import covered_spans
 from apps.recordings.subject import Subject
 
 # With less, the part that was seen may not stand for the whole.
-LEAST_COVERED = 0.8
-LEAST_SAMPLES = 3
+MIN_COVERAGE = 0.8
+MIN_SAMPLES = 3
 DIGITS = 5
 POLL_FOR_LOG = "A mysql:// source with the usual grants does."
 
 
 @dataclass(frozen=True)
-class Cost:
+class CostDefinition:
     title: str
     unit: str
     metrics: tuple[str, ...]  # added up
@@ -33,15 +33,17 @@ class Cost:
 
 CPU, LOG = "cpu_per_transaction", "log_written_per_transaction"
 COSTS = {
-    CPU: Cost("CPU per transaction", "ms", ("cpu.busy_pct",)),
-    "context_switches_per_transaction": Cost(
+    CPU: CostDefinition("CPU per transaction", "ms", ("cpu.busy_pct",)),
+    "context_switches_per_transaction": CostDefinition(
         "Context switches per transaction", "", ("cpu.context_switches_per_s",)
     ),
-    "disk_read_per_transaction": Cost("Disk read per transaction", "bytes", ("disk.read_bytes_per_s",)),
-    "disk_written_per_transaction": Cost(
+    "disk_read_per_transaction": CostDefinition(
+        "Disk read per transaction", "bytes", ("disk.read_bytes_per_s",)
+    ),
+    "disk_written_per_transaction": CostDefinition(
         "Disk written per transaction", "bytes", ("disk.written_bytes_per_s",)
     ),
-    LOG: Cost(
+    LOG: CostDefinition(
         "Log written per transaction",
         "bytes",
         (REDO, BINLOG, "pg.wal.written_bytes_per_s"),
@@ -53,14 +55,19 @@ TITLES = {name: cost.title for name, cost in COSTS.items()}
 Work = Callable[[Column], tuple[Column, Column]]
 
 
-def costs_of(subject: Subject, window: Span | None, placed: Sequence[Placed]) -> dict[str, Measure]:
-    """Each cost has one origin, since a file, Prometheus and a poll may all speak of the same server."""
-    origins = by_directness(subject, placed)
-    return {name: cost for origin in origins for name, cost in _costs(subject, window, origin).items()}
+def costs_of(context: Subject, window: Span | None, placed: Sequence[PlacedRecording]) -> dict[str, Measure]:
+    """Returns the costs per transaction, by name.
+
+    Each comes from one origin, since a file, Prometheus and a poll may all describe the same server.
+    """
+    origins = group_by_origin(context, placed)
+    return {name: cost for origin in origins for name, cost in _costs(context, window, origin).items()}
 
 
-def absent_costs(found: Collection[str], window: Span | None, placed: Sequence[Placed]) -> dict[str, str]:
-    """Why each cost is absent whose metrics some telemetry has."""
+def absent_costs(
+    found: Collection[str], window: Span | None, placed: Sequence[PlacedRecording]
+) -> dict[str, str]:
+    """Returns why each missing cost is missing, for the costs whose metrics some telemetry has."""
     reasons = {}
     for name in COSTS.keys() - {*found}:
         sources = [one.readings for one in placed if one.readings.metrics.keys() & COSTS[name].metrics]
@@ -71,18 +78,18 @@ def absent_costs(found: Collection[str], window: Span | None, placed: Sequence[P
             )
         elif name == CPU and sources and not any("cpu.count" in one.readings.metrics for one in placed):
             reasons[name] = "The telemetry does not give the number of CPUs. iostat and mpstat do."
-        elif name == LOG and (lack := _lack_of_log(sources, window)):
-            reasons[name] = lack
+        elif name == LOG and (reason := _missing_log_reason(sources, window)):
+            reasons[name] = reason
         elif sources:
             reasons[name] = (
-                f"Its telemetry does not cover {LEAST_COVERED:.0%} of the steady state on every host."
+                f"Its telemetry does not cover {MIN_COVERAGE:.0%} of the steady state on every host."
             )
     return dict(sorted(reasons.items()))
 
 
-def by_directness(subject: Subject, placed: Sequence[Placed]) -> list[list[Readings]]:
-    """What is placed well enough for a mean: files, then Prometheus, then polls."""
-    usable = [one for one in placed if not one.is_doubtful or _lasts_as_long(one, subject)]
+def group_by_origin(context: Subject, placed: Sequence[PlacedRecording]) -> list[list[Readings]]:
+    """Groups the telemetry that is placed well enough for a mean: files, then Prometheus, then polls."""
+    usable = [one for one in placed if not one.is_doubtful or _lasts_as_long(one, context)]
     origins: list[list[Readings]] = [[], [], []]
     for one in usable:
         origins[0 if one.recording.is_file else 1 if one.recording.kind in HISTORY_KINDS else 2].append(
@@ -100,8 +107,8 @@ def _within(readings: Readings, metric: str, window: Span | None) -> Column:
     return readings.metrics[metric][(readings.t_s > start_s) & (readings.t_s <= end_s)]
 
 
-def _lack_of_log(readings: Sequence[Readings], window: Span | None) -> str | None:
-    """Why the log of some MySQL server is not known as that of others is: redo by LSN, and the binlog."""
+def _missing_log_reason(readings: Sequence[Readings], window: Span | None) -> str | None:
+    """Returns why some MySQL server's log bytes (redo by LSN, plus binlog) are incomplete, or None."""
     servers = defaultdict(list)
     for one in readings:
         servers[one.host, one.instance].append(one)
@@ -124,16 +131,19 @@ def _lack_of_log(readings: Sequence[Readings], window: Span | None) -> str | Non
     return None
 
 
-def _lasts_as_long(placed: Placed, subject: Subject) -> bool:
-    """Then it hardly matters to a mean where exactly it lies."""
+def _lasts_as_long(placed: PlacedRecording, context: Subject) -> bool:
+    """Whether the recording is hardly longer than the run, so that its offset barely affects a mean."""
     t_s = placed.recording.t_s
-    return bool(t_s[-1] - t_s[0] <= 1.1 * (subject.end_s - subject.start_s) + 5)
+    return bool(t_s[-1] - t_s[0] <= 1.1 * (context.end_s - context.start_s) + 5)
 
 
-def _costs(subject: Subject, window: Span | None, readings: Sequence[Readings]) -> dict[str, Measure]:
-    """A sum that lacks one of its parts is left out, since it would flatter the run."""
-    start_s, end_s = window or (subject.start_s, subject.end_s)
-    work = _work_of(subject) if readings else None
+def _costs(context: Subject, window: Span | None, readings: Sequence[Readings]) -> dict[str, Measure]:
+    """Returns the costs that one origin gives.
+
+    A sum that lacks a part would flatter the run, and is left out.
+    """
+    start_s, end_s = window or (context.start_s, context.end_s)
+    work = _work_of(context) if readings else None
     if work is None or end_s <= start_s:
         return {}
     found = {}
@@ -141,24 +151,27 @@ def _costs(subject: Subject, window: Span | None, readings: Sequence[Readings]) 
         parts = list(_parts(name, readings, (start_s, end_s), work))
         # A host need not have a database, but each has its CPUs and disks.
         if name == LOG:
-            is_whole = not _lack_of_log(readings, (start_s, end_s))
+            is_whole = not _missing_log_reason(readings, (start_s, end_s))
         else:
-            is_whole = len({host for host, _ in parts}) >= len(set(subject.hosts))
+            is_whole = len({host for host, _ in parts}) >= len(set(context.hosts))
         if parts and is_whole and np.isfinite(total := sum(part for _, part in parts)) and total >= 0:
-            total *= period_s(subject.trace.unit)  # work is rate times seconds, also for a rate per minute
+            total *= period_s(context.trace.unit)  # work is rate times seconds, also for a rate per minute
             found[name] = Measure(float(f"{total:.{DIGITS}g}"), cost.unit, lower_is_better=True)
     return found
 
 
-def _work_of(subject: Subject) -> Work | None:
-    trace = subject.trace
+def _work_of(context: Subject) -> Work | None:
+    trace = context.trace
     if len(trace.t_s) and len(intervals := Intervals.of(trace)):
         return intervals.until
     return (lambda times_s: (times_s * (trace.overall or 0), times_s)) if trace.overall else None
 
 
 def _parts(name: str, readings: Sequence[Readings], window: Span, work: Work) -> Iterator[tuple[str, float]]:
-    """One for each host or database, from the source that saw most of the window. NaN if none saw enough."""
+    """Yields the host and the cost of each host or database, from the source that saw most of the window.
+
+    The cost is NaN if no source saw enough.
+    """
     candidates: dict[tuple[str, str, str], list[tuple[float, float]]] = defaultdict(list)
     for one in readings:
         for metric in one.metrics.keys() & COSTS[name].metrics:
@@ -178,12 +191,12 @@ def _cpu_count(host: str, readings: Sequence[Readings]) -> float:
 
 
 def _per_transaction(t_s: Column, per_s: Column, window: Span, work: Work) -> tuple[float, float]:
-    """The seconds that were seen, and the amount over the work done in those same seconds."""
+    """Returns the seconds that the samples cover, and the metric's total divided by the work done in them."""
     from_s, until_s = covered_spans(t_s, *window)
     amounts, reported_s = np.subtract(work(until_s), work(from_s))
     seen = ~np.isnan(per_s) & (until_s > from_s) & np.isclose(reported_s, until_s - from_s)
     lengths_s = (until_s - from_s)[seen]
     done = float(amounts[seen].sum())
-    if seen.sum() < LEAST_SAMPLES or lengths_s.sum() < LEAST_COVERED * (window[1] - window[0]) or done <= 0:
+    if seen.sum() < MIN_SAMPLES or lengths_s.sum() < MIN_COVERAGE * (window[1] - window[0]) or done <= 0:
         return 0.0, np.nan
     return float(lengths_s.sum()), float(per_s[seen] @ lengths_s) / done

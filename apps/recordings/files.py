@@ -17,7 +17,7 @@ from apps.formats.reading import Configurations, Reading, read
 from apps.formats.refusals.non_results import script_or_note
 from apps.formats.scanning.lines import INVISIBLE
 from apps.formats.tables.headers import Role, describe
-from apps.recordings.belonging import Belonging, assign
+from apps.recordings.assignment import TelemetryAssignment, assign
 from apps.recordings.model import Recording
 from apps.recordings.readers import (
     dstat,
@@ -50,20 +50,20 @@ def read_with_telemetry(
     refused: Sequence[FileProblem] = (),
     on_progress: Callable[[int], None] = lambda _: None,
     pool: Pool = SERIAL,
-) -> tuple[Reading, Belonging]:
+) -> tuple[Reading, TelemetryAssignment]:
     """Returns what `read` does, and the telemetry of each run."""
     telemetry = TelemetryFiles(options.decimal, hosts)
     reading = read(
         documents, options, telemetry=telemetry, refused=refused, on_progress=on_progress, pool=pool
     )
-    return reading, replace(telemetry.belonging, server_logs=telemetry.server_logs())
+    return reading, replace(telemetry.assignment, server_logs=telemetry.server_logs())
 
 
 class TelemetryFiles:
     """The `TelemetryReader` of one upload."""
 
     def __init__(self, decimal: str | None, hosts: Sequence[str]) -> None:
-        self.belonging = Belonging({}, [])
+        self.assignment = TelemetryAssignment({}, [])
         self._hosts = hosts
         # A kind of file goes by the name of its reader's module.
         self._readers: dict[str, Reader] = {
@@ -105,18 +105,19 @@ class TelemetryFiles:
         return True
 
     def attach(self, runs: Sequence[ParsedRun], configurations: Configurations) -> list[str]:
-        self.belonging = assign(self._found, runs, configurations, self._hosts)
-        return [path for path in self._found if path not in self.belonging.recordings]
+        self.assignment = assign(self._found, runs, configurations, self._hosts)
+        return [path for path in self._found if path not in self.assignment.recordings]
 
 
 def _reader_of(path: str, head: str) -> ModuleType | None:
+    """Returns the module that reads this file, or None if it is not telemetry."""
     if kept_log.SIGNATURE.match(head):
         return kept_log
     monitor = _monitor_reader(head)
     if monitor is dstat:  # whose CSV would pass for a table of metrics
         return monitor
     is_written = script_or_note(path, head[:LOG_WITHIN_CHARS]) is not None
-    if not monitor and not is_written and innodb_metrics.is_signed(head):
+    if not monitor and not is_written and innodb_metrics.has_signature(head):
         return innodb_metrics
     if _is_metric_table(path, head):
         return metric_table
@@ -141,6 +142,7 @@ def _parsed(document: Document, reader: Reader) -> list[Recording] | Unreadable:
 
 
 def _plain_blocks(text: IO[str]) -> Iterator[list[str]]:
+    """Yields the lines in blocks, without terminal escapes and no-break spaces."""
     while lines := text.readlines(CHARS_AT_ONCE):
         block = "".join(lines)
         yield lines if block.isascii() and "\x1b" not in block else list(map(_plain, lines))
@@ -163,13 +165,16 @@ def _is_metric_table(path: str, head: str) -> bool:
 
 
 def _monitor_reader(head: str) -> ModuleType | None:
-    """The reader of the monitor whose header comes first. Nearly always that is in the first lines."""
+    """Returns the reader of the monitor whose header comes first.
+
+    Nearly always that is in the first lines.
+    """
     for text in (head[: head.find("\n", LOG_WITHIN_CHARS) + 1], head):
         starts = [
             (found.start(), monitor)
             for monitor in MONITORS
             # Looking for a word is far quicker than trying a pattern at every place.
-            if any(word in text for word in monitor.TELLTALES) and (found := monitor.SIGNATURE.search(text))
+            if any(word in text for word in monitor.KEYWORDS) and (found := monitor.SIGNATURE.search(text))
         ]
         if starts:
             return min(starts, key=lambda pair: pair[0])[1]

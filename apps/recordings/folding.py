@@ -1,11 +1,11 @@
-"""The explanations of a run's findings, folded as pages and terminals show them."""
+"""Groups a run's findings by their cause, as pages and terminals show them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted, moment
 
 CONFIDENCES = ("low", "medium", "high")
 
@@ -19,7 +19,7 @@ class Fold:
 
     @property
     def typical(self) -> dict[str, Any]:
-        """The middle one by confidence, so that the best case does not speak for all."""
+        """The median finding by confidence, so that the best case does not speak for all."""
         ranked = sorted(
             self.findings,
             key=lambda one: (
@@ -33,13 +33,13 @@ class Fold:
     def subject(self) -> str:
         first = self.findings[0]
         if len(self.findings) == 1:
-            return f"{first['kind'].capitalize()} at {say.moment(first['start_s'])}"
+            return f"{first['kind'].capitalize()} at {moment(first['start_s'])}"
         share = "All" if len(self.findings) == self.of else f"{len(self.findings):,} of"
-        return f"{share} {say.counted(self.of, first['kind'])} from {say.moment(first['start_s'])}"
+        return f"{share} {counted(self.of, first['kind'])} from {moment(first['start_s'])}"
 
 
 def fold_explanations(findings: Sequence[dict[str, Any]]) -> list[Fold]:
-    """Those that lost the most work first. Dismissed findings are left out."""
+    """Groups the explained findings that are not dismissed. The group that lost most work comes first."""
     explained = [one for one in findings if one.get("explanation") and not one["dismissed"]]
     kinds = Counter(finding["kind"] for finding in explained)
     by_cause = defaultdict(list)

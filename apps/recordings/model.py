@@ -1,4 +1,4 @@
-"""Samples on a clock of their own, and how that clock stands to a run's."""
+"""Defines a recording, which is samples on a clock of their own, and that clock's offset from a run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ MAX_VALUES = 4_000_000  # of one recording; they compress to a few MB
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """What one source, or one file, says of one host or one of its databases."""
+    """The samples and events that one source or file has for one host or one of its databases."""
 
     kind: str  # the collector or the tool
     origin: str  # a file's path, or a source's address without its secret
@@ -48,8 +48,8 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Clock:
-    """A sample at `t` is at `(t - zero_s) * (1 + drift) + offset_s` in the run."""
+class RecordingClock:
+    """Converts a recording's times to the run's: `t` becomes `(t - zero_s) * (1 + drift) + offset_s`."""
 
     name: str
     zero_s: float
@@ -65,7 +65,7 @@ class Clock:
 
 
 @dataclass(frozen=True)
-class Summary:
+class RecordingSummary:
     """A recording as the API lists it."""
 
     kind: str

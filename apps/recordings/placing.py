@@ -7,7 +7,7 @@ import numpy as np
 
 from apps.analysis.causes.model import Readings
 from apps.recordings.clocks import find_clocks
-from apps.recordings.model import MARGIN_S, Clock, Recording, Summary
+from apps.recordings.model import MARGIN_S, Recording, RecordingClock, RecordingSummary
 from apps.recordings.spacing import covered_spans, interval_of
 from apps.recordings.subject import Subject
 
@@ -15,11 +15,13 @@ UNNAMED_HOST = "the host"
 
 
 @dataclass(frozen=True)
-class Placed:
+class PlacedRecording:
+    """A recording with its clock, and its samples in seconds of the run."""
+
     recording: Recording
-    clock: Clock
+    clock: RecordingClock
     readings: Readings  # those in and around the run
-    summary: Summary
+    summary: RecordingSummary
 
     @property
     def has_readings(self) -> bool:
@@ -33,15 +35,16 @@ class Placed:
 
 
 def place(
-    subject: Subject, recordings: Sequence[Recording], clocks: Mapping[str, Clock] | None = None
-) -> list[Placed]:
-    clocks = clocks or find_clocks(subject, recordings)
-    host = subject.hosts[0] if len(subject.hosts) == 1 else UNNAMED_HOST
-    return [_placed(subject, replace(one, host=one.host or host), clocks[one.clock]) for one in recordings]
+    context: Subject, recordings: Sequence[Recording], clocks: Mapping[str, RecordingClock] | None = None
+) -> list[PlacedRecording]:
+    """Returns the recordings on the run's time axis. Their clocks are worked out unless they are given."""
+    clocks = clocks or find_clocks(context, recordings)
+    host = context.hosts[0] if len(context.hosts) == 1 else UNNAMED_HOST
+    return [_placed(context, replace(one, host=one.host or host), clocks[one.clock]) for one in recordings]
 
 
-def _placed(subject: Subject, recording: Recording, clock: Clock) -> Placed:
-    start_s, end_s = subject.start_s, subject.end_s
+def _placed(context: Subject, recording: Recording, clock: RecordingClock) -> PlacedRecording:
+    start_s, end_s = context.start_s, context.end_s
     t_s = clock.in_run(recording.t_s).round(3)
     near = (t_s >= start_s - MARGIN_S) & (t_s <= end_s + MARGIN_S) & (clock.basis != "unknown")
     t_s = t_s[near]
@@ -63,7 +66,7 @@ def _placed(subject: Subject, recording: Recording, clock: Clock) -> Placed:
     )
     from_s, until_s = covered_spans(t_s, start_s, end_s)
     is_read = np.any([~np.isnan(column) for column in readings.metrics.values()], axis=0)
-    summary = Summary(
+    summary = RecordingSummary(
         kind=recording.kind,
         origin=recording.origin,
         clock=clock.name,
@@ -75,4 +78,4 @@ def _placed(subject: Subject, recording: Recording, clock: Clock) -> Placed:
         warnings=recording.warnings,
         events=sum(one.end_s >= start_s and one.start_s <= end_s for one in readings.events),
     )
-    return Placed(recording, clock, readings, summary)
+    return PlacedRecording(recording, clock, readings, summary)

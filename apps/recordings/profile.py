@@ -1,4 +1,4 @@
-"""A run's steady state in a few numbers for each metric, so that runs are compared without their samples."""
+"""Sums up a run's steady state as a mean of each metric, so that runs are compared without their samples."""
 
 import math
 from collections import defaultdict
@@ -12,67 +12,67 @@ from apps.analysis.causes.model import Readings, Span
 from apps.analysis.model import Analysis
 from apps.collectors.catalogue import about, split_name
 from apps.formats.model import Column
-from apps.recordings.costs import LEAST_COVERED, LEAST_SAMPLES, by_directness
-from apps.recordings.placing import Placed
+from apps.recordings.costs import MIN_COVERAGE, MIN_SAMPLES, group_by_origin
+from apps.recordings.placing import PlacedRecording
 from apps.recordings.resolution import is_in_whole_percents
 from apps.recordings.spacing import covered_spans
 from apps.recordings.subject import Subject
 
 BLOCKS = 8
 MAX_METRICS = 400
-# The deviation of a figure that is rounded to a whole number and hardly varies.
+# The deviation of a value that is rounded to a whole number and hardly varies.
 ROUNDING = 0.35
 DATABASES = ("mysql.", "pg.")
 LATENCIES = {"disk.read_latency_ms": "disk.reads_per_s", "disk.write_latency_ms": "disk.writes_per_s"}
-# Of all disks, the busiest one's figure stands for them.
+# Of several disks, the busiest one's value stands for them.
 BUSIEST = ("disk.busy_pct", "disk.queue_length")
 
 Mean = tuple[float, float]  # with its standard error
-Place = tuple[str, str]  # a host and an instance
+HostInstance = tuple[str, str]  # a host and an instance
 
 
 @dataclass(frozen=True)
-class Profile:
+class RunProfile:
     # Rates and counts are sums over hosts and instances, and shares and times are the highest.
-    # The CPUs' figures are those of the busiest host.
+    # The CPU metrics are those of the busiest host.
     means: dict[str, Mean] = field(default_factory=dict)
     # In the run's unit. None without intervals.
     between_stalls: float | None = None
     # Whether the busiest of several hosts has no database, while another has one.
     client_is_busiest: bool = False
-    # Those whose CPUs it has.
+    # How many hosts have CPU metrics.
     watched_hosts: int = 0
 
 
-def profile_of(subject: Subject, analysis: Analysis, placed: Sequence[Placed]) -> Profile:
+def profile_of(context: Subject, analysis: Analysis, placed: Sequence[PlacedRecording]) -> RunProfile:
     steady = analysis.steady
-    window = (steady.start_s, steady.end_s) if steady else (subject.start_s, subject.end_s)
-    found: dict[str, dict[Place, Mean]] = defaultdict(dict)
-    for origin in by_directness(subject, placed):
-        own: dict[tuple[str, Place], tuple[bool, Mean]] = {}
+    window = (steady.start_s, steady.end_s) if steady else (context.start_s, context.end_s)
+    found: dict[str, dict[HostInstance, Mean]] = defaultdict(dict)
+    for origin in group_by_origin(context, placed):
+        own: dict[tuple[str, HostInstance], tuple[bool, Mean]] = {}
         for readings in origin:
             for metric, is_fine, mean in _means(readings, window):
                 is_own = metric.startswith(DATABASES) and not metric.endswith(".cpu_pct")
                 key = metric, (readings.host, readings.instance if is_own else "")
                 if key not in own or is_fine > own[key][0]:
                     own[key] = is_fine, mean
-        for (metric, place), (_, mean) in own.items():
-            found[metric][place] = mean
+        for (metric, instance), (_, mean) in own.items():
+            found[metric][instance] = mean
     busy = found.get("cpu.busy_pct", {})
     busiest = max(busy, key=busy.__getitem__, default=None)
     servers = {host for metric in found if metric.startswith(DATABASES) for host, _ in found[metric]}
     # Those of one disk, table or wait come last, and are the first to go.
     names = sorted(found, key=lambda name: ":" in name)[:MAX_METRICS]
-    return Profile(
+    return RunProfile(
         {name: _rounded(_combined(name, found[name], busiest)) for name in names},
-        _between_stalls(subject, analysis),
+        _between_stalls(context, analysis),
         bool(busiest and servers and busy.keys() - {busiest} and busiest[0] not in servers),
         len(busy),
     )
 
 
 def _means(readings: Readings, window: Span) -> Iterator[tuple[str, bool, Mean]]:
-    """Each metric that covers the window, whether it is printed finely, and its mean."""
+    """Yields each metric that covers the window, whether it is printed finely, and its mean."""
     from_s, until_s = covered_spans(readings.t_s, *window)
     lengths_s = until_s - from_s
     # A sample across an edge holds time in which the benchmark did not run as it does within.
@@ -80,8 +80,8 @@ def _means(readings: Readings, window: Span) -> Iterator[tuple[str, bool, Mean]]
     means = {}
     for metric, values in readings.metrics.items():
         seen = ~np.isnan(values) & (lengths_s > 0)
-        is_covered = lengths_s[seen].sum() >= LEAST_COVERED * (window[1] - window[0])
-        if is_covered and (seen := seen & is_inside).sum() >= LEAST_SAMPLES:
+        is_covered = lengths_s[seen].sum() >= MIN_COVERAGE * (window[1] - window[0])
+        if is_covered and (seen := seen & is_inside).sum() >= MIN_SAMPLES:
             mean, error = _mean(values[seen], lengths_s[seen])
             is_coarse = is_in_whole_percents(metric, values[seen])
             means[metric] = mean, math.hypot(error, ROUNDING * is_coarse * (values[seen].std() < 1))
@@ -95,7 +95,11 @@ def _means(readings: Readings, window: Span) -> Iterator[tuple[str, bool, Mean]]
 
 
 def _mean(values: Column, weights: Column) -> Mean:
-    """The error is from the steps between batch means: neighbours are alike, and a trend is no noise."""
+    """Returns the weighted mean and its standard error.
+
+    The error is from the steps between batch means, since neighbouring samples are correlated and a trend is
+    not noise.
+    """
     starts = np.linspace(0, len(values), min(len(values), BLOCKS), endpoint=False).astype(np.intp)
     blocks = np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts)
     return float(values @ weights / weights.sum()), math.sqrt(np.mean(np.diff(blocks) ** 2) / 2 / len(blocks))
@@ -104,7 +108,7 @@ def _mean(values: Column, weights: Column) -> Mean:
 def _latency(
     readings: Readings, latency: str, requests: str, lengths_s: Column, means: dict[str, Mean]
 ) -> Mean | None:
-    """Of a request to any disk. A second with few requests counts for little."""
+    """Returns the mean latency of a request to any disk, weighted by the number of requests."""
     counts, waits_ms = np.zeros((2, len(lengths_s)))
     for metric, values in readings.metrics.items():
         quantity, disk = split_name(metric)
@@ -112,10 +116,11 @@ def _latency(
             own = np.where(np.isnan(values), 0, np.nan_to_num(readings.metrics[rate])) * lengths_s
             counts, waits_ms = counts + own, waits_ms + own * np.nan_to_num(values)
     seen = counts > 0
-    return _mean(waits_ms[seen] / counts[seen], counts[seen]) if seen.sum() >= LEAST_SAMPLES else None
+    return _mean(waits_ms[seen] / counts[seen], counts[seen]) if seen.sum() >= MIN_SAMPLES else None
 
 
-def _combined(metric: str, means: dict[Place, Mean], busiest: Place | None) -> Mean:
+def _combined(metric: str, means: dict[HostInstance, Mean], busiest: HostInstance | None) -> Mean:
+    """Combines a metric's means on several hosts and instances into one."""
     if metric.startswith(("cpu.", "procs.running")) and not metric.endswith("_per_s") and busiest in means:
         return means[busiest]
     if metric.endswith("_per_s") or metric.startswith("procs.") or about(metric).additive:
@@ -128,10 +133,11 @@ def _rounded(mean: Mean) -> Mean:
     return float(f"{value:.5g}"), float(f"{error:.2g}")
 
 
-def _between_stalls(subject: Subject, analysis: Analysis) -> float | None:
+def _between_stalls(context: Subject, analysis: Analysis) -> float | None:
+    """Returns the steady throughput without the stalls and dips."""
     if not (steady := analysis.steady):
         return None
     falls = [(one.start_s, one.end_s) for one in analysis.findings if one.kind in ("stall", "dip")]
     if not falls:
         return steady.throughput
-    return Intervals.of(subject.trace).without(falls).mean(steady.start_s, steady.end_s)
+    return Intervals.of(context.trace).without(falls).mean(steady.start_s, steady.end_s)

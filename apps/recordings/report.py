@@ -1,4 +1,4 @@
-"""What telemetry adds to a run, and the JSON values that the server stores and `benchhub inspect` prints."""
+"""Adds telemetry's causes and costs to a run's analysis, and gives the JSON that is stored and printed."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -15,9 +15,9 @@ from apps.analysis.report import analysis_fields
 from apps.formats.model import Measure
 from apps.recordings.causes import explanations_from
 from apps.recordings.costs import absent_costs, costs_of
-from apps.recordings.model import Clock, Recording, Summary
-from apps.recordings.placing import Placed, place
-from apps.recordings.profile import Profile, profile_of
+from apps.recordings.model import Recording, RecordingClock, RecordingSummary
+from apps.recordings.placing import PlacedRecording, place
+from apps.recordings.profile import RunProfile, profile_of
 from apps.recordings.subject import Subject
 
 logger = logging.getLogger(__name__)
@@ -26,19 +26,22 @@ FAILED = Explanation("The search for causes failed because of a fault in BenchHu
 
 
 @dataclass(frozen=True, slots=True)
-class Explained:
+class ExplainedRun:
     """A run's analysis, with what its telemetry says."""
 
     analysis: Analysis
     explanations: Sequence[Explanation | None]  # one for each finding
     costs: Mapping[str, Measure]
-    recordings: Sequence[Summary]
-    clocks: Sequence[Clock]
+    recordings: Sequence[RecordingSummary]
+    clocks: Sequence[RecordingClock]
     absent_costs: Mapping[str, str]
-    profile: Profile
+    profile: RunProfile
 
     def fields(self, measures: Mapping[str, Any]) -> dict[str, Any]:
-        """`analysis_fields` with the causes filled in. No cost replaces one of the run's own `measures`."""
+        """Returns `analysis_fields` with causes and costs.
+
+        No cost replaces one of the run's own `measures`.
+        """
         added = {name: asdict(cost) for name, cost in self.costs.items() if name not in measures}
         fields = analysis_fields(self.analysis)
         for finding, explanation in zip(fields["findings"], self.explanations, strict=True):
@@ -57,31 +60,33 @@ class Explained:
         }
 
 
-def explain_run(subject: Subject, analysis: Analysis, recordings: Sequence[Recording]) -> Explained:
-    placed = place(subject, recordings)
+def explain_run(context: Subject, analysis: Analysis, recordings: Sequence[Recording]) -> ExplainedRun:
+    placed = place(context, recordings)
     usable = [one for one in placed if one.has_readings]
     window = (analysis.steady.start_s, analysis.steady.end_s) if analysis.steady else None
-    costs = costs_of(subject, window, usable)
-    return Explained(
+    costs = costs_of(context, window, usable)
+    return ExplainedRun(
         analysis,
         costs=costs,
         absent_costs=absent_costs(costs, window, usable),
-        profile=profile_of(subject, analysis, usable),
-        explanations=_explained(subject, analysis, usable),
+        profile=profile_of(context, analysis, usable),
+        explanations=_explained(context, analysis, usable),
         recordings=[one.summary for one in placed],
         clocks=list({one.clock.name: one.clock for one in placed}.values()),
     )
 
 
 def explained_fields(
-    subject: Subject, analysis: Analysis, recordings: Sequence[Recording], measures: Mapping[str, Any]
+    context: Subject, analysis: Analysis, recordings: Sequence[Recording], measures: Mapping[str, Any]
 ) -> dict[str, Any]:
-    return explain_run(subject, analysis, recordings).fields(measures)
+    return explain_run(context, analysis, recordings).fields(measures)
 
 
-def _explained(subject: Subject, analysis: Analysis, placed: Sequence[Placed]) -> list[Explanation | None]:
+def _explained(
+    context: Subject, analysis: Analysis, placed: Sequence[PlacedRecording]
+) -> list[Explanation | None]:
     try:
-        return explanations_from(placed, partial(explain, subject.trace, analysis.findings))
+        return explanations_from(placed, partial(explain, context.trace, analysis.findings))
     except Exception:
         # Odd telemetry must not cost the user the run.
         logger.exception("The search for causes failed")

@@ -1,4 +1,4 @@
-"""Tells a figure that its monitor printed too coarsely to be used."""
+"""Recognises a metric that its monitor printed too coarsely to be used."""
 
 import numpy as np
 

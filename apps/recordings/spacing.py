@@ -1,10 +1,10 @@
-"""The time that samples speak for."""
+"""Works out the interval of samples, and the time that each covers."""
 
 import numpy as np
 
 from apps.formats.model import Column
 
-LONGEST_STEP = 3  # intervals; a longer wait for the next sample is a gap
+MAX_STEP = 3  # intervals; a longer wait for the next sample is a gap
 
 
 def interval_of(t_s: Column) -> float | None:
@@ -12,8 +12,11 @@ def interval_of(t_s: Column) -> float | None:
 
 
 def covered_spans(t_s: Column, start_s: float, end_s: float) -> tuple[Column, Column]:
-    """From and until when each sample speaks, within those limits. One after a gap speaks for no time."""
+    """Returns the start and end of the time that each sample covers, clipped to the limits.
+
+    A sample after a gap covers none.
+    """
     interval_s = interval_of(t_s) or 0.0
     steps_s = np.diff(t_s, prepend=t_s[:1] - interval_s)
-    from_s = t_s - np.where(steps_s <= LONGEST_STEP * interval_s, steps_s, 0)
+    from_s = t_s - np.where(steps_s <= MAX_STEP * interval_s, steps_s, 0)
     return np.clip(from_s, start_s, end_s), np.clip(t_s, start_s, end_s)

@@ -10,27 +10,31 @@ from apps.analysis.causes.windows import Timeline
 from apps.analysis.model import Finding, Trace
 from apps.analysis.quantities import moment
 from apps.recordings.causes import explanations_from
-from apps.recordings.placing import Placed
+from apps.recordings.placing import PlacedRecording
 
-SAME = 0.03
+SAME_THROUGHPUT = 0.03
 
 
 def span_explanation(
-    trace: Trace, findings: Sequence[Finding], placed: Sequence[Placed], span: Span
+    trace: Trace, findings: Sequence[Finding], placed: Sequence[PlacedRecording], span: Span
 ) -> Explanation:
-    """A span drawn loosely around a finding blurs it, so the finding speaks where the span is less clear."""
+    """Returns the explanation of a span.
+
+    A span drawn loosely around a finding blurs it, so the worst finding's own explanation is used where that
+    is clearer.
+    """
     (whole,) = explanations_from(placed, lambda readings: [explain_span(trace, findings, readings, span)])
     assert whole
     within = [
-        place
-        for place, one in enumerate(findings)
+        index
+        for index, one in enumerate(findings)
         if one.kind in EXPLAINED_KINDS
         and not one.dismissed
         and span[0] <= (one.start_s + one.end_s) / 2 <= span[1]
     ]
     if not within or _is_clear(whole):
         return whole
-    worst = max(within, key=lambda place: findings[place].lost_work)
+    worst = max(within, key=lambda index: findings[index].lost_work)
     own = explanations_from(placed, lambda readings: explain(trace, findings, readings))[worst]
     if not own or not own.causes or (whole.causes and not _is_clear(own)):
         return whole
@@ -46,7 +50,7 @@ def throughput_sentence(trace: Trace, findings: Sequence[Finding], span: Span) -
     if timeline.is_all_that_is_well(*span):
         return "Throughput was over twice that of the rest of the run."
     kept = timeline.span(*span).kept
-    if abs(kept - 1) < SAME:
+    if abs(kept - 1) < SAME_THROUGHPUT:
         return "Throughput was as in the steady time around it."
     return f"Throughput was {abs(kept - 1):.0%} {'below' if kept < 1 else 'above'} the steady time around it."
 

@@ -1,4 +1,4 @@
-"""What must be known of a run to put telemetry beside it."""
+"""Defines what must be known of a run to put telemetry on its time axis."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

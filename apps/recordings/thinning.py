@@ -34,7 +34,7 @@ def _with_longest_events(recording: Recording) -> Recording:
 
 
 def _with_means(recording: Recording) -> Recording:
-    """Past MAX_VALUES, each few samples become their mean."""
+    """Averages neighbouring samples, as few as it takes to get within MAX_VALUES."""
     group = math.ceil(len(recording.t_s) * len(recording.metrics) / MAX_VALUES)
     if group <= 1:
         return recording

@@ -1,4 +1,4 @@
-"""Metrics' values and clocks' offsets, as a sentence says them."""
+"""Formats metrics' values and clocks' offsets for sentences."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from apps.analysis.causes.model import Movement
 from apps.analysis.quantities import number
 from apps.collectors.catalogue import about
 
-SAID = 3
+MAX_MOVED_METRICS = 3
 SIZES = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
 BASES = {
     "stated": "Placed by its times.",
@@ -21,6 +21,7 @@ BASES = {
 
 
 def amount(value: float, unit: str) -> str:
+    """Returns a value with its unit, such as "1.5 MiB/s"."""
     sign, size = "-" if value < 0 else "", abs(value)
     if unit.startswith("bytes"):
         power = next((power for power in range(len(SIZES)) if size < 1024 ** (power + 1)), len(SIZES) - 1)
@@ -29,30 +30,35 @@ def amount(value: float, unit: str) -> str:
 
 
 def movement(moved: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a moved metric with its title, and its usual and changed values as text."""
     metric = about(moved["metric"])
     amounts = {name: amount(moved[name], metric.unit) for name in ("usual", "during")}
     return {**moved, **amounts, "title": metric.title}
 
 
 def moved_sentence(moved: Sequence[Movement]) -> str:
-    """Of those that moved most, leaving out what merely follows the throughput."""
-    own = [one for one in moved if not one.follows_throughput and not one.before][:SAID]
+    """Returns a sentence on the metrics that moved most, without those that merely follow the throughput."""
+    own = [one for one in moved if not one.follows_throughput and not one.before][:MAX_MOVED_METRICS]
     if not own:
         return ""
-    said = (movement(vars(one)) | {"way": "rose" if one.during > one.usual else "fell"} for one in own)
+    moves = (movement(vars(one)) | {"way": "rose" if one.during > one.usual else "fell"} for one in own)
     return (
-        "It shows: " + "; ".join("{title} {way} from {usual} to {during}".format(**one) for one in said) + "."
+        "It shows: "
+        + "; ".join("{title} {way} from {usual} to {during}".format(**one) for one in moves)
+        + "."
     )
 
 
 def place_of(thing: Mapping[str, Any]) -> str:
-    """Of a cause, a chart, a movement or a recording."""
+    """Returns "host, instance" for a cause, a chart, a movement or a recording."""
     return ", ".join(filter(None, [thing["host"], thing["instance"]]))
 
 
 def clock_sentence(clock: Mapping[str, Any]) -> str:
     suggested_s = clock["suggested_offset_s"]
-    doubt = "" if suggested_s is None else f" It follows the throughput at an offset of {suggested_s:+g} s."
+    suggestion = (
+        "" if suggested_s is None else f" It follows the throughput at an offset of {suggested_s:+g} s."
+    )
     hourly_s = 3600 * clock.get("drift", 0)
     drift = f" It loses {number(abs(hourly_s), 2)} s an hour, which is allowed for."
-    return BASES[clock["basis"]] + (drift if hourly_s else "") + doubt
+    return BASES[clock["basis"]] + (drift if hourly_s else "") + suggestion

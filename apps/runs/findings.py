@@ -17,7 +17,7 @@ from apps.analysis.model import Adjustments, Review, Trace
 from apps.analysis.report import PLAIN_FIELDS
 from apps.formats.model import ParsedRun, Series
 from apps.recordings.model import Recording
-from apps.recordings.report import Explained, explain_run
+from apps.recordings.report import ExplainedRun, explain_run
 from apps.recordings.subject import Subject
 from apps.runs.experiments import refresh_totals
 from apps.runs.models import Run
@@ -28,11 +28,11 @@ from apps.runs.storage.series import load_series
 OUT_OF_DATE = 0
 
 
-def analysed(subject: Subject, adjustments: Adjustments, recordings: Sequence[Recording]) -> Explained:
-    return explain_run(subject, analyse(subject.trace, adjustments), recordings)
+def analysed(context: Subject, adjustments: Adjustments, recordings: Sequence[Recording]) -> ExplainedRun:
+    return explain_run(context, analyse(context.trace, adjustments), recordings)
 
 
-def analysis_columns(explained: Explained, measures: Mapping[str, Any]) -> dict[str, Any]:
+def analysis_columns(explained: ExplainedRun, measures: Mapping[str, Any]) -> dict[str, Any]:
     """The values of a run's analysis columns. `measures` are the run's own."""
     findings = explained.analysis.findings
     spans = [[one.start_s, one.end_s] for one in findings if one.kind == "stall" and not one.dismissed]
@@ -54,15 +54,15 @@ def trace_of(run: Run, series: Series | None) -> Trace:
     return Trace.of(ParsedRun(**fields, options=run.options, latency_ms=run.latency_ms, series=series))
 
 
-def subject_of(run: Run) -> Subject:
+def context_of(run: Run) -> Subject:
     trace = trace_of(run, load_series([run.pk]).get(run.pk))
     return Subject(trace, run.started_at, run.duration_s, run.hosts, run.clock_offsets)
 
 
 def reanalyse(run: Run) -> None:
-    subject = subject_of(run)
+    context = context_of(run)
     is_due = run.telemetry_due_at is not None and run.telemetry_due_at <= timezone.now()
-    if (is_due or not run.causes_version) and not _copy_telemetry(run, subject):
+    if (is_due or not run.causes_version) and not _copy_telemetry(run, context):
         return
     adjustments = Adjustments(
         sensitivity=cast(Any, run.experiment.sensitivity),
@@ -72,16 +72,16 @@ def reanalyse(run: Run) -> None:
     )
     costs = run.telemetry.get("costs", ())
     measures = {name: measure for name, measure in run.measures.items() if name not in costs}
-    fields = analysis_columns(analysed(subject, adjustments, kept.recordings_of(run)), measures)
+    fields = analysis_columns(analysed(context, adjustments, kept.recordings_of(run)), measures)
     # If the inputs changed meanwhile, the run is marked out of date and gets another turn.
     Run.objects.filter(pk=run.pk, revision=run.revision).update(**fields)
 
 
-def _copy_telemetry(run: Run, subject: Subject) -> bool:
+def _copy_telemetry(run: Run, context: Subject) -> bool:
     """False if the run has changed meanwhile."""
-    due_at = next_look(subject)
+    due_at = next_look(context)
     copies = [
-        (source, kept.pack(copy)) for source, copy in copy_span(subject, kept.load_copies(run.pk)).items()
+        (source, kept.pack(copy)) for source, copy in copy_span(context, kept.load_copies(run.pk)).items()
     ]
     with transaction.atomic():
         unchanged = Run.objects.filter(pk=run.pk, revision=run.revision)

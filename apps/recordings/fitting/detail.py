@@ -1,4 +1,4 @@
-"""Fits by the ups and downs from step to step, which tell one stall from the next and show a drift."""
+"""Fits by the changes from sample to sample, which tell one stall from the next and show a drift."""
 
 import math
 
@@ -6,40 +6,41 @@ import numpy as np
 
 from apps.analysis.arrays.stretches import Index, Mask
 from apps.formats.model import Column
-from apps.recordings.fitting.overlap import PEAK_STEPS, Fit, Overlap, slid
+from apps.recordings.fitting.overlap import PEAK_STEPS, Fit, Overlap, cross_correlation
 
 TREND_STEPS = 11
 # A piece is short enough for a drift not to blur it, and long enough to find its own place.
 PIECE_STEPS = 120
 MAX_PIECES = 24
 MAX_DRIFT = 0.02
-FEWEST_ON_A_LINE = 3
-LEAST_CORRELATION = 0.2
-LEAST_LEAD = 3.0  # over the best other shift, in standard errors
+MIN_PIECES_ON_LINE = 3
+MIN_CORRELATION = 0.2
+MIN_LEAD = 3.0  # over the best other shift, in standard errors
 FEW_STEPS = 40  # with so few, chance goes twice as far
 
 
 def fit_by_detail(both: Overlap, may_drift: bool) -> Fit | None:
-    width = round(TREND_STEPS * both.points_a_step) | 1
+    """Returns the shift and drift that correlate best, or None unless they clearly beat all others."""
+    width = round(TREND_STEPS * both.points_per_step) | 1
     reference, own = (
         _detail(both.reference, both.reference_seen, width),
         _detail(both.own, both.own_seen, width),
     )
     pieces, middles = _pieces(both) if may_drift else (both.reference_seen[None], np.zeros(1))
-    products = slid(pieces * reference, own)
-    shared = slid(pieces.astype(float), both.own_seen.astype(float))
-    least = both.least_points * pieces.sum() / max(both.reference_seen.sum(), 1)
-    slope = _slope(products * (shared.sum(axis=0) >= least), middles, both.points_a_step)
+    products = cross_correlation(pieces * reference, own)
+    shared = cross_correlation(pieces.astype(float), both.own_seen.astype(float))
+    minimum = both.min_points * pieces.sum() / max(both.reference_seen.sum(), 1)
+    slope = _slope(products * (shared.sum(axis=0) >= minimum), middles, both.points_per_step)
     lags = np.rint(slope * middles).astype(np.intp)
     counts = _along(shared, lags).round()
-    scores = np.where(counts >= max(least, 1), _along(products, lags) / np.maximum(counts, 1), 0)
+    scores = np.where(counts >= max(minimum, 1), _along(products, lags) / np.maximum(counts, 1), 0)
     best = int(np.argmax(scores))
-    # Beside a strong fall, as of a figure that rises in stalls, there is always a weaker peak.
-    if scores[best] < max(LEAST_CORRELATION, -scores.min()):
+    # Beside a strong fall, as of a metric that rises in stalls, there is always a weaker peak.
+    if scores[best] < max(MIN_CORRELATION, -scores.min()):
         return None
     first, second = np.arctanh(np.clip([scores[best], both.runner_up(scores, best)], 0, 0.99))
-    steps = counts[best] / both.points_a_step
-    if (first - second) * math.sqrt(steps) < LEAST_LEAD * (1 + FEW_STEPS / steps):
+    steps = counts[best] / both.points_per_step
+    if (first - second) * math.sqrt(steps) < MIN_LEAD * (1 + FEW_STEPS / steps):
         return None
     # The shift grows by `slope` for each second of the reference, from its first point.
     drift = slope / (1 - slope)
@@ -48,7 +49,7 @@ def fit_by_detail(both: Overlap, may_drift: bool) -> Fit | None:
 
 
 def _detail(values: Column, seen: Mask, width: int) -> Column:
-    """The ranks of the values less their trend, so that no warm-up or single stall decides alone."""
+    """Returns the ranks of the detrended values, so that no warm-up or single stall decides alone."""
     sums, counts = (
         np.convolve(part, np.ones(width))[width // 2 :][: len(seen)] for part in (values * seen, seen)
     )
@@ -63,8 +64,8 @@ def _detail(values: Column, seen: Mask, width: int) -> Column:
 
 
 def _pieces(both: Overlap) -> tuple[Mask, Column]:
-    """A row for each piece of the reference, and the points at their middles."""
-    size, longest = len(both.reference), PIECE_STEPS * both.points_a_step
+    """Splits the reference into pieces. Returns a row of the mask for each, and their middle points."""
+    size, longest = len(both.reference), PIECE_STEPS * both.points_per_step
     count = min(math.ceil(size / longest), MAX_PIECES)
     middles = (np.arange(count) + 0.5) * size / count
     reach = min(size / count, longest) / 2
@@ -72,25 +73,26 @@ def _pieces(both: Overlap) -> tuple[Mask, Column]:
     return (points >= -reach) & (points < reach) & both.reference_seen, middles
 
 
-def _slope(products: Column, middles: Column, points_a_step: float) -> float:
-    """Of the line through the pieces' best shifts that fits all pieces best. 0 unless half lie on it."""
+def _slope(products: Column, middles: Column, points_per_step: float) -> float:
+    """Returns the slope of the best line through the pieces' best shifts, or 0 unless half lie on it."""
     peaks = products.argmax(axis=1)
     first, second = np.triu_indices(len(peaks), 1)
     slopes = (peaks[second] - peaks[first]) / (middles[second] - middles[first])
-    possible = (slopes >= 0) & (slopes <= MAX_DRIFT)  # a sleeper is never early
+    possible = (slopes >= 0) & (slopes <= MAX_DRIFT)  # a monitor that sleeps is never early
     if not possible.any():
         return 0.0
     first, slopes = first[possible], slopes[possible]
     lines = peaks[first, None] + slopes[:, None] * (middles - middles[first, None])
-    places = np.clip(np.rint(lines).astype(np.intp), 0, products.shape[1] - 1)
-    line = lines[np.argmax(products[np.arange(len(peaks)), places].sum(axis=1))]
-    near = np.abs(peaks - line) <= points_a_step
-    if near.sum() < max(FEWEST_ON_A_LINE, len(peaks) / 2):
+    indexes = np.clip(np.rint(lines).astype(np.intp), 0, products.shape[1] - 1)
+    line = lines[np.argmax(products[np.arange(len(peaks)), indexes].sum(axis=1))]
+    near = np.abs(peaks - line) <= points_per_step
+    if near.sum() < max(MIN_PIECES_ON_LINE, len(peaks) / 2):
         return 0.0
     slope = float(np.polyfit(middles[near], peaks[near], 1)[0])
-    return slope if slope * np.ptp(middles[near]) > points_a_step / 3 else 0.0
+    return slope if slope * np.ptp(middles[near]) > points_per_step / 3 else 0.0
 
 
 def _along(rows: Column, lags: Index) -> Column:
+    """Sums the rows, each shifted by its lag."""
     total: Column = np.sum([np.roll(row, -lag) for row, lag in zip(rows, lags, strict=True)], axis=0)
     return total

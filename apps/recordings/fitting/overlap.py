@@ -1,4 +1,4 @@
-"""Two series of rates on one fine grid, ready to be slid along each other."""
+"""Puts two series of rates on one fine grid, and cross-correlates them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -10,11 +10,11 @@ from apps.analysis.arrays.stretches import Mask
 from apps.formats.model import Column
 from apps.recordings.spacing import covered_spans, interval_of
 
-LEAST_STEPS = 15
-LEAST_OVERLAP = 0.8
+MIN_STEPS = 15
+MIN_OVERLAP = 0.8
 PEAK_STEPS = 3  # a shift this near to the best is the same peak
 IDLE_STEPS = 5  # of nothing before and after the reference, which make its edges count
-FINENESS = 4  # shifts tried in a step
+SHIFTS_PER_STEP = 4
 MAX_POINTS = 400_000
 
 
@@ -28,7 +28,7 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """Each point is a mean over one step, so that neither series is sharper than the other."""
+    """Two series on one grid. Each point is a mean over one step, so neither is sharper than the other."""
 
     step_s: float
     grid_s: float
@@ -41,12 +41,12 @@ class Overlap:
 
     @classmethod
     def of(cls, reference: Intervals, t_s: Column, values: Column) -> Self | None:
-        """None if either is too short, or both together too long."""
-        if min(len(reference), len(t_s)) < LEAST_STEPS:
+        """Resamples both series. Returns None if either is too short, or both together are too long."""
+        if min(len(reference), len(t_s)) < MIN_STEPS:
             return None
         step_s = max(reference.interval_s, interval_of(t_s) or 0)
         start_s, end_s = reference.start_s - IDLE_STEPS * step_s, reference.end_s + IDLE_STEPS * step_s
-        grid_s = max(step_s / FINENESS, (end_s - start_s + t_s[-1] - t_s[0]) / MAX_POINTS)
+        grid_s = max(step_s / SHIFTS_PER_STEP, (end_s - start_s + t_s[-1] - t_s[0]) / MAX_POINTS)
         if grid_s > step_s:
             return None
         reference_s, own_s = np.arange(start_s, end_s, grid_s), np.arange(t_s[0], t_s[-1], grid_s)
@@ -64,30 +64,30 @@ class Overlap:
         return cls(step_s, grid_s, reference_s, done, done_s > 0.99 * step_s, own_s, own, seen_s > half_s)
 
     @property
-    def points_a_step(self) -> float:
+    def points_per_step(self) -> float:
         return self.step_s / self.grid_s
 
     @property
-    def least_points(self) -> float:
-        """That the two must share."""
+    def min_points(self) -> float:
+        """The number of points that the two series must share."""
         shorter = min(self.reference_seen.sum(), self.own_seen.sum())
-        return float(max(LEAST_OVERLAP * shorter, LEAST_STEPS * self.points_a_step))
+        return float(max(MIN_OVERLAP * shorter, MIN_STEPS * self.points_per_step))
 
-    def shift_s(self, place: float) -> float:
-        """At a place in the result of `slid`."""
-        return float(self.reference_s[0] - self.own_s[-1] + place * self.grid_s)
+    def shift_s(self, index: float) -> float:
+        """Returns the shift that an index into the result of `cross_correlation` stands for."""
+        return float(self.reference_s[0] - self.own_s[-1] + index * self.grid_s)
 
     def runner_up(self, scores: Column, best: int) -> float:
-        """The best score outside the peak, which ends early where the scores fall away."""
+        """Returns the best score outside the peak, which ends early where the scores fall away."""
         distances = np.arange(len(scores)) - best
-        reach = PEAK_STEPS * self.points_a_step
+        reach = PEAK_STEPS * self.points_per_step
         low = distances[scores < scores[best] / 4]
         first, last = low[low < 0].max(initial=-int(reach) - 1), low[low > 0].min(initial=int(reach) + 1)
         return float(scores[(distances <= first) | (distances >= last)].max(initial=-1))
 
 
-def slid(reference: Column, own: Column) -> Column:
-    """The sum of their products at every shift. `reference` may have several rows."""
+def cross_correlation(reference: Column, own: Column) -> Column:
+    """Returns the sum of their products at every shift. `reference` may have several rows."""
     size = reference.shape[-1] + len(own) - 1
     padded = 1 << size.bit_length()
     return np.fft.irfft(np.fft.rfft(reference, padded) * np.fft.rfft(own[::-1], padded), padded)[..., :size]

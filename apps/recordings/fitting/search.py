@@ -1,4 +1,4 @@
-"""Chooses what is slid along what, and takes the first fit that is clear."""
+"""Chooses the series to cross-correlate, and takes the first fit that is clear."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,9 +7,9 @@ from apps.analysis.model import Trace
 from apps.recordings.fitting.detail import fit_by_detail
 from apps.recordings.fitting.overlap import Fit, Overlap
 from apps.recordings.fitting.shape import fit_by_shape
-from apps.recordings.model import Clock, Recording
+from apps.recordings.model import Recording, RecordingClock
 
-# They rise and fall with the throughput, the first most closely. Writes are left out: they are evidence.
+# Metrics that follow the throughput, closest first. Writes are left out: they are evidence of causes.
 WORK = (
     "mysql.commits_per_s",
     "mysql.queries_per_s",
@@ -32,8 +32,10 @@ def fit_to_throughput(trace: Trace, recordings: Sequence[Recording]) -> Fit | No
     return _by_detail(pairs) or next(filter(None, map(fit_by_shape, _overlaps(pairs))), None)
 
 
-def fit_to_neighbour(neighbour: Recording, clock: Clock, recordings: Sequence[Recording]) -> Fit | None:
-    """Of recordings of the same host as one that `clock` has placed."""
+def fit_to_neighbour(
+    neighbour: Recording, clock: RecordingClock, recordings: Sequence[Recording]
+) -> Fit | None:
+    """Fits the recordings to a neighbour of the same host, which `clock` has placed."""
     t_s = clock.in_run(neighbour.t_s)
     return _by_detail(
         (Intervals.of(Trace(t_s, neighbour.metrics[metric], start_s=float(t_s[0]))), one, metric)

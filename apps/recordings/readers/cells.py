@@ -21,8 +21,8 @@ ROWS_AT_ONCE = 20_000
 WAITING = ("iowait", "steal")
 
 
-class Figure(NamedTuple):
-    """What a column holds. Two columns of one metric are added up."""
+class MetricColumn(NamedTuple):
+    """The metric that a column holds, and its scale. Two columns of one metric are added up."""
 
     metric: str
     scale: float = 1  # of a number that has no letter after it
@@ -30,28 +30,33 @@ class Figure(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    """The figures of a row, by the places of their cells."""
+class RowLayout:
+    """The metric columns of a row, by the index of their cells."""
 
-    figures: Mapping[int, Figure]
+    metrics: Mapping[int, MetricColumn]
 
 
 class Cells:
+    """Collects rows of text, and converts them to numeric columns in batches."""
+
     def __init__(self) -> None:
-        self._waiting: dict[tuple[Layout, str], list[tuple[int, Sequence[str]]]] = defaultdict(list)
+        self._waiting: dict[tuple[RowLayout, str], list[tuple[int, Sequence[str]]]] = defaultdict(list)
         self._parts: dict[str, list[tuple[NDArray[np.intp], Column]]] = defaultdict(list)
         self._rows = 0
 
-    def add(self, sample: int, layout: Layout, cells: Sequence[str], subject: str = "") -> None:
-        """Adds a row to the sample of that number. `subject` is its disk or its interface."""
-        self._waiting[layout, subject].append((sample, cells))
+    def add(self, sample: int, layout: RowLayout, cells: Sequence[str], device: str = "") -> None:
+        """Adds a row to the sample of that number. `device` is its disk or its interface."""
+        self._waiting[layout, device].append((sample, cells))
         self._rows += 1
         if self._rows % ROWS_AT_ONCE == 0:
             self._convert()
             check_size(sample, len(self._parts))
 
     def columns(self, samples: int) -> dict[str, Column]:
-        """Returns NaN where there was no row, and infinity for an unreadable cell, to spoil its sums."""
+        """Returns each metric's column, with NaN for a missing row.
+
+        An unreadable cell is infinite, so that no sum with it passes for valid.
+        """
         self._convert()
         check_size(samples, len(self._parts))
         columns = {name: np.full(samples, np.nan) for name in self._parts}
@@ -61,22 +66,24 @@ class Cells:
         return columns
 
     def _convert(self) -> None:
-        for (layout, subject), waiting in self._waiting.items():
+        for (layout, device), waiting in self._waiting.items():
             samples, lines = zip(*waiting, strict=True)
             rows = np.array(samples)
             sums: dict[str, Column] = {}
-            for place, figure in layout.figures.items():
-                name = f"{figure.metric}:{subject}" if subject else figure.metric
-                sums[name] = sums.get(name, 0) + _numbers(list(map(itemgetter(place), lines)), figure)
+            for index, column in layout.metrics.items():
+                name = f"{column.metric}:{device}" if device else column.metric
+                sums[name] = sums.get(name, 0) + _numbers(list(map(itemgetter(index), lines)), column)
             for name, values in sums.items():
                 self._parts[name].append((rows, values))
         self._waiting.clear()
 
 
-def layout_of(names: Iterable[str], figures: Mapping[str, Figure]) -> Layout:
+def layout_of(names: Iterable[str], metrics: Mapping[str, MetricColumn]) -> RowLayout:
     """Returns the layout of rows that end in cells of those names, whatever stands before them."""
     names = list(names)
-    return Layout({place - len(names): figures[name] for place, name in enumerate(names) if name in figures})
+    return RowLayout(
+        {index - len(names): metrics[name] for index, name in enumerate(names) if name in metrics}
+    )
 
 
 def add_busy(columns: dict[str, Column]) -> None:
@@ -87,18 +94,18 @@ def add_busy(columns: dict[str, Column]) -> None:
         columns["cpu.busy_pct"] = np.where(np.isfinite(idle), np.maximum(100 - idle, 0).round(2), np.nan)
 
 
-def _numbers(cells: list[str], figure: Figure) -> Column:
+def _numbers(cells: list[str], column: MetricColumn) -> Column:
     if cells.count(cells[0]) == len(cells):  # as for an idle disk
-        return np.full(len(cells), _number(cells[0], figure))
+        return np.full(len(cells), _number(cells[0], column))
     if BARE_NUMBERS.fullmatch("\n".join(cells) + "\n"):
-        return np.array(cells, dtype=np.float64) * figure.scale
-    known = {cell: _number(cell, figure) for cell in set(cells)}
+        return np.array(cells, dtype=np.float64) * column.scale
+    known = {cell: _number(cell, column) for cell in set(cells)}
     return np.fromiter(map(known.__getitem__, cells), float, len(cells))
 
 
-def _number(cell: str, figure: Figure) -> float:
+def _number(cell: str, column: MetricColumn) -> float:
     found = NUMBER.fullmatch(cell)
     if found is None:
         return np.inf
-    scale: float = figure.base ** POWERS[found[2]] if found[2] in POWERS else figure.scale
+    scale: float = column.base ** POWERS[found[2]] if found[2] in POWERS else column.scale
     return float(found[1].replace(",", ".")) * scale

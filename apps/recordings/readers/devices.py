@@ -29,6 +29,7 @@ def with_totals(columns: Mapping[str, Column]) -> dict[str, Column]:
 
 
 def _used(columns: Mapping[str, Column], family: str) -> dict[str, None]:
+    """Returns the family's devices that show any activity, as an ordered set."""
     return dict.fromkeys(
         name.partition(":")[2]
         for name, column in columns.items()
@@ -39,10 +40,11 @@ def _used(columns: Mapping[str, Column], family: str) -> dict[str, None]:
 def _summed(
     columns: Mapping[str, Column],
     family: str,
-    figures: Collection[str],
+    totals: Collection[str],
     shown: Collection[str],
     counted: Collection[str],
 ) -> dict[str, Column]:
+    """Returns the columns of the `shown` devices, and totals over the `counted` ones."""
     kept, parts = {}, defaultdict(list)
     # With nothing but volumes in sight, what the disks beneath them did is not known.
     can_add = family != "disk." or bool(counted) or not shown
@@ -50,7 +52,7 @@ def _summed(
         quantity, _, device = name.partition(":")
         if not device or not name.startswith(family) or device in shown:
             kept[name] = column
-        if device and can_add and name.startswith(family) and quantity.removeprefix(family) in figures:
+        if device and can_add and name.startswith(family) and quantity.removeprefix(family) in totals:
             parts[quantity].append(column if device in counted else np.where(np.isnan(column), np.nan, 0))
     for quantity, rows in parts.items():
         kept.setdefault(quantity, np.where(np.isnan(rows).all(axis=0), np.nan, np.nansum(rows, axis=0)))

@@ -1,4 +1,4 @@
-"""dstat, Performance Co-Pilot's dstat and dool, as they print to the console or write with --output."""
+"""Reads dstat, Performance Co-Pilot's dstat and dool, from the console or from --output."""
 
 import csv
 import re
@@ -11,14 +11,14 @@ from apps.formats.files.documents import Kind, NotAResult, Unreadable
 from apps.formats.model import Column
 from apps.formats.scanning.dates import Timestamp, split_timestamp
 from apps.recordings.model import Recording
-from apps.recordings.readers.cells import Cells, Layout
+from apps.recordings.readers.cells import Cells, RowLayout
 from apps.recordings.readers.devices import with_totals
-from apps.recordings.readers.dstat_columns import IN_BITS, Name, Units, figure_of
+from apps.recordings.readers.dstat_columns import IN_BITS, DstatColumn, DstatUnits, metric_column
 from apps.recordings.readers.samples import check_size, monitor_recording, times_of
 from apps.recordings.readers.stamps import Stamp, following, split_stamp
 
-TELLTALES = ("usage", "dsk/", "net/", "paging")
-MAY_BE_TITLE = re.compile("|".join(TELLTALES))
+KEYWORDS = ("usage", "dsk/", "net/", "paging")
+MAY_BE_TITLE = re.compile("|".join(KEYWORDS))
 TITLE = re.compile(
     r"(?:total[-┄](?:cpu[-┄])?usage|memory[-┄]usage|[-┄](?:dsk|net)/[\w.]+|[-┄]paging)[-┄]"
     r'|(?:^|[",;\t]) ?(?:total (?:cpu )?usage|memory usage|(?:dsk|net)/[\w.-]+|paging)"?[,;\t]'
@@ -33,7 +33,7 @@ DIGITS = re.compile(r"\d{1,3}(?:[,. ]\d{3})+(?:[.,]\d+)?")
 GROUPED = {mark: re.compile(f"[ {mark}]") for mark in ",."}
 TIMES = ("epoch", "time", "date/time")  # the better first
 WORKING, RESTING = ("user", "system", "irq", "softirq"), ("idle", "iowait", "steal")
-JUDGED_ROWS = 2000
+SNIFFED_ROWS = 2000
 UNKNOWN_UNIT = (
     "Disk and network traffic are left out, since dool may have printed bits or bytes. "
     "Put the dool command on the first line, or record with --output."
@@ -41,26 +41,26 @@ UNKNOWN_UNIT = (
 
 
 @dataclass
-class Table:
+class DstatTable:
     """The rows under one header."""
 
-    names: list[Name]
+    names: list[DstatColumn]
     separator: str  # empty on the console
     widths: list[int]  # on the console, the cells between each pair of bars
-    units: Units
+    units: DstatUnits
     began: Timestamp | None  # as a CSV states it
     is_prefixed: bool = False  # by another program's timestamps
     lines: list[str] = field(default_factory=list)
 
 
 def read(lines: Iterable[str]) -> list[Recording]:
-    parser = _Parser()
+    parser = _DstatParser()
     tables = parser.tables(lines)
     units = _console_units(tables, parser.states_bits)
     cells, stamps, firsts = Cells(), list[Stamp | None](), []
     for table in tables:
-        figures = (figure_of(name, table.units if table.separator else units) for name in table.names)
-        layout = Layout({place: figure for place, figure in enumerate(figures) if figure})
+        metrics = (metric_column(name, table.units if table.separator else units) for name in table.names)
+        layout = RowLayout({place: metric for place, metric in enumerate(metrics) if metric})
         firsts.append(len(stamps))
         for stamp, row in _stamped(table):
             cells.add(len(stamps), layout, row)
@@ -76,15 +76,15 @@ def read(lines: Iterable[str]) -> list[Recording]:
     return [monitor_recording("dstat", stamps, columns, parser.interval_s, *warnings)]
 
 
-class _Parser:
+class _DstatParser:
     def __init__(self) -> None:
         self.interval_s: float | None = None
         self.states_bits: bool | None = None  # by a command line
         self._program, self._version = "", (0, 0)
         self._began: Timestamp | None = None
 
-    def tables(self, lines: Iterable[str]) -> list[Table]:
-        tables, title, rows = list[Table](), "", 0
+    def tables(self, lines: Iterable[str]) -> list[DstatTable]:
+        tables, title, rows = list[DstatTable](), "", 0
         for line in lines:
             if title and line.strip():
                 tables.append(
@@ -112,22 +112,22 @@ class _Parser:
             self._began = split_timestamp(line.partition("Date:")[2])[0]
         return True
 
-    def _csv(self, title: str, header: str) -> Table:
+    def _csv(self, title: str, header: str) -> DstatTable:
         separator = max(",;\t", key=header.count)
         titles, names, above = _cells(title, separator), [], ""
         for place, cell in enumerate(_cells(header, separator)):
             above = (titles[place] if place < len(titles) else "") or above
             own, _, column = cell.rpartition(":")
-            names.append(Name(own or above, column))
+            names.append(DstatColumn(own or above, column))
         words = {word for name in names for word in name}
         is_pcp = bool({"total usage", "buf"} & words) or (
             self._program == "pcp-dstat" and "total cpu usage" not in words
         )
         # Until 1.3, dool's CSV was in bytes whatever the console showed.
         bits = self._program == "dool" and self._version >= (1, 3) and self.states_bits is not False
-        return Table(names, separator, [], Units(bits, is_pcp=is_pcp, is_csv=True), self._began)
+        return DstatTable(names, separator, [], DstatUnits(bits, is_pcp=is_pcp, is_csv=True), self._began)
 
-    def _console_table(self, title: str, header: str) -> Table:
+    def _console_table(self, title: str, header: str) -> DstatTable:
         prefix, header = split_stamp(header)
         groups = BARS.split(header.rstrip().removesuffix(">"))
         titles = re.split(r"[\s|┬]+", title.strip().removesuffix(">"))[-len(groups) :]
@@ -137,10 +137,12 @@ class _Parser:
             size = (len(above) + 1) // len(parts)
             for index, part in enumerate(parts):
                 own = above[index * size : (index + 1) * size].replace("┄", "-").strip("-")
-                names += [Name(own if "/" in own else own.replace("-", " "), word) for word in part.split()]
+                names += [
+                    DstatColumn(own if "/" in own else own.replace("-", " "), word) for word in part.split()
+                ]
             widths.append(len(group.replace(":", " ").split()))
-        units = Units(False, is_pcp="total-usage" in title, is_dool=bool(re.search("[|┬]", title)))
-        return Table(names, "", widths, units, None, is_prefixed=prefix is not None)
+        units = DstatUnits(False, is_pcp="total-usage" in title, is_dool=bool(re.search("[|┬]", title)))
+        return DstatTable(names, "", widths, units, None, is_prefixed=prefix is not None)
 
 
 def _is_console(title: str) -> bool:
@@ -156,7 +158,7 @@ def _cells(line: str, separator: str) -> list[str]:
         raise Unreadable("has a cell that is far too long") from None
 
 
-def _rows(table: Table) -> Iterator[tuple[Stamp | None, list[str]]]:
+def _rows(table: DstatTable) -> Iterator[tuple[Stamp | None, list[str]]]:
     """Yields each whole row, with the time that another program put before it."""
     starts = np.cumsum([0, *table.widths]).tolist()
     is_time = [
@@ -165,7 +167,7 @@ def _rows(table: Table) -> Iterator[tuple[Stamp | None, list[str]]]:
     ]
     length = 0
     has_decimal_comma = table.separator not in ("", ",") and any(
-        map(DECIMAL_COMMA.search, table.lines[:JUDGED_ROWS])
+        map(DECIMAL_COMMA.search, table.lines[:SNIFFED_ROWS])
     )
     grouped = GROUPED["." if has_decimal_comma else ","]
     for line in table.lines:
@@ -188,7 +190,8 @@ def _rows(table: Table) -> Iterator[tuple[Stamp | None, list[str]]]:
             yield stamp, row
 
 
-def _stamped(table: Table) -> Iterator[tuple[Stamp | None, list[str]]]:
+def _stamped(table: DstatTable) -> Iterator[tuple[Stamp | None, list[str]]]:
+    """Yields each whole row with its timestamp."""
     columns = [name.column for name in table.names]
     place = next((columns.index(name) for name in TIMES if name in columns), None)
     began, before = table.began, None
@@ -201,15 +204,18 @@ def _stamped(table: Table) -> Iterator[tuple[Stamp | None, list[str]]]:
         yield stamp, row
 
 
-def _console_units(tables: list[Table], states_bits: bool | None) -> Units:
-    """dool prints bits unless it is told otherwise, and only some of its versions show which."""
+def _console_units(tables: list[DstatTable], states_bits: bool | None) -> DstatUnits:
+    """Works out whether the console's traffic is in bits or bytes.
+
+    dool prints bits unless it is told otherwise, and only some of its versions show which.
+    """
     console = [table for table in tables if not table.separator]
     if not console:
-        return Units(False)
+        return DstatUnits(False)
     table = console[0]
-    if not table.units.is_dool and not any("b" in line for line in table.lines[:JUDGED_ROWS]):
+    if not table.units.is_dool and not any("b" in line for line in table.lines[:SNIFFED_ROWS]):
         return table.units._replace(bits=bool(states_bits))
-    rows = [row for _, row in _rows(replace(table, lines=table.lines[:JUDGED_ROWS]))]
+    rows = [row for _, row in _rows(replace(table, lines=table.lines[:SNIFFED_ROWS]))]
     cells = [(name, cell) for row in rows for name, cell in zip(table.names, row, strict=False)]
     letters = {cell[-1:] for name, cell in cells if name.is_traffic}
     if states_bits is not None or "b" in letters or not table.units.is_dool:
@@ -245,7 +251,7 @@ def _metrics(columns: dict[str, Column], since_boot: list[int]) -> dict[str, Col
 
 
 def _add_busy(columns: dict[str, Column]) -> None:
-    """As a share of the modes' sum. Performance Co-Pilot's are shares of the clock, and add up to less."""
+    """Adds `cpu.busy_pct` as a share of the modes' sum, which in Performance Co-Pilot is under 100."""
     if "cpu.idle_pct" in columns:
         working, resting = (
             sum(columns.get(f"cpu.{mode}_pct", 0) for mode in modes) for modes in (WORKING, RESTING)

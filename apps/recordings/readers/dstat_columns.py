@@ -1,9 +1,9 @@
-"""The metric and the unit of each column of dstat and dool."""
+"""Maps each column of dstat and dool to its metric and unit."""
 
 import re
 from typing import NamedTuple
 
-from apps.recordings.readers.cells import Figure
+from apps.recordings.readers.cells import MetricColumn
 
 CPU = {
     "usr": "user",
@@ -56,7 +56,7 @@ REQUESTS = {
 IN_BITS = "bits "  # before the name of a metric that has yet to be divided by 8
 
 
-class Name(NamedTuple):
+class DstatColumn(NamedTuple):
     title: str
     column: str
 
@@ -65,34 +65,34 @@ class Name(NamedTuple):
         return (self.title.partition("/")[0], self.column) in TRAFFIC
 
 
-class Units(NamedTuple):
+class DstatUnits(NamedTuple):
     bits: bool | None  # of the traffic of disks and network; None where it cannot be told
     is_pcp: bool = False
     is_dool: bool = False
     is_csv: bool = False
 
 
-def figure_of(name: Name, units: Units) -> Figure | None:
+def metric_column(name: DstatColumn, units: DstatUnits) -> MetricColumn | None:
     # Performance Co-Pilot's CSV has the kernel's own units.
     size = 1024 if units.is_pcp and units.is_csv else 1
     family, _, device = name.title.partition("/")
-    subject = "" if device == "total" else f":{device}"
+    suffix = "" if device == "total" else f":{device}"
     if name in COUNTS:
-        return Figure(COUNTS[name], base=1000)
+        return MetricColumn(COUNTS[name], base=1000)
     if name.title.endswith("memory usage") and name.column in MEMORY:
-        return Figure(f"mem.{MEMORY[name.column]}", size)
+        return MetricColumn(f"mem.{MEMORY[name.column]}", size)
     if name in SWAPPING and not units.is_pcp:  # which counts pages, of a size that it does not state
-        return Figure(SWAPPING[name])
+        return MetricColumn(SWAPPING[name])
     if device and name.is_traffic and units.bits is not None:
-        metric = TRAFFIC[family, name.column] + subject
+        metric = TRAFFIC[family, name.column] + suffix
         return (
-            Figure(IN_BITS + metric, base=1000)
+            MetricColumn(IN_BITS + metric, base=1000)
             if units.bits
-            else Figure(metric, size if family == "dsk" else 1)
+            else MetricColumn(metric, size if family == "dsk" else 1)
         )
     if device and (family, name.column) in REQUESTS:
-        return Figure(REQUESTS[family, name.column] + subject, base=1000)
+        return MetricColumn(REQUESTS[family, name.column] + suffix, base=1000)
     # A console cuts this title to four letters, which leaves only such names whole.
     if name.column == "util" and (units.is_csv or re.fullmatch(r"[a-z]d[a-z]", name.title)):
-        return Figure(f"disk.busy_pct:{name.title}")
+        return MetricColumn(f"disk.busy_pct:{name.title}")
     return None

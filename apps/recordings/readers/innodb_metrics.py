@@ -1,4 +1,4 @@
-"""The running totals of `information_schema.INNODB_METRICS`: a column for each, or a row for each."""
+"""Reads the running totals of `information_schema.INNODB_METRICS`, given as columns or as rows."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,7 +12,13 @@ from apps.formats.files.documents import Kind, NotAResult
 from apps.formats.model import Column
 from apps.recordings.model import Recording
 from apps.recordings.readers import metric_table
-from apps.recordings.readers.samples import Samples, evened, monitor_recording, rates_of, recording_of
+from apps.recordings.readers.samples import (
+    SampleBuffer,
+    monitor_recording,
+    rates_of,
+    recording_of,
+    smoothed_times,
+)
 from apps.recordings.readers.stamps import split_stamp
 
 # Each is read as the status variable that counts the same.
@@ -46,7 +52,7 @@ VARIABLES = {
 # One that is switched off says 0, so of the others a column of zeros tells nothing.
 ON_BY_DEFAULT = re.compile(r"lock_|buffer_pool_|buffer_data_|os_data_|os_log_|dml_|log_waits|trx_rseg_")
 
-TELLTALES = (
+KEYWORDS = (
     *(
         "trx_rseg_history_len",
         "trx_rw_commits",
@@ -65,10 +71,10 @@ NO_TOTALS = (
 )
 
 
-def is_signed(head: str) -> bool:
-    """Whether a metric's name is in a table's header or before a figure, and not in a setting or a query."""
+def has_signature(head: str) -> bool:
+    """Whether a metric's name is in a table's header or before a value, and not in a setting or a query."""
     head = head.lower()
-    if not any(word in head for word in TELLTALES) or not (found := SIGNATURE.search(head)):
+    if not any(word in head for word in KEYWORDS) or not (found := SIGNATURE.search(head)):
         return False
     header = metric_table.find_header(head.split("\n", metric_table.HEADER_WITHIN_LINES))
     if header and any(map(SIGNATURE.fullmatch, header.metrics)):
@@ -88,8 +94,8 @@ def read(lines: Iterable[str], decimal: str | None = None) -> list[Recording]:
 
 
 def _dumps(lines: Iterator[str]) -> Recording:
-    """A time stands above each dump, or on each of its rows."""
-    samples, seen, waiting = Samples(), set[str](), None
+    """Reads repeated dumps with a row for each metric. A time stands above each dump, or on each row."""
+    samples, seen, waiting = SampleBuffer(), set[str](), None
     for line in lines:
         row = ROW.search(line, 0, 400)
         if row is None:
@@ -104,12 +110,13 @@ def _dumps(lines: Iterator[str]) -> Recording:
 
 
 def _converted(table: Recording) -> Recording:
+    """Converts InnoDB's running totals to BenchHub's metrics and rates."""
     totals = {
         name.lower(): column
         for name, column in table.metrics.items()
         if ON_BY_DEFAULT.match(name.lower()) or name.lower() in STATUS_VARIABLES or (column > 0).any()
     }
-    samples, counters = Samples(), set[str]()
+    samples, counters = SampleBuffer(), set[str]()
     for row in zip(*(column.tolist() for column in totals.values()), strict=True):
         reading = status_reading(_variables(dict(zip(totals, row, strict=True))))
         add_shares(reading)
@@ -119,7 +126,7 @@ def _converted(table: Recording) -> Recording:
     columns = samples.columns()
     if table.time_base == "rows" or len(samples) < 2 or not columns or _are_differences(columns, counters):
         raise NotAResult(NO_TOTALS, Kind.STATUS_DUMP)
-    t_s = evened(table.t_s) if table.time_base not in ("run", "elapsed") else table.t_s
+    t_s = smoothed_times(table.t_s) if table.time_base not in ("run", "elapsed") else table.t_s
     # After a restart, some totals may have passed their old values already.
     falls = [np.diff(columns[name]) < 0 for name in counters]
     is_continuous = np.sum(falls, axis=0) < 2
@@ -139,6 +146,6 @@ def _variables(row: Mapping[str, float]) -> dict[str, float]:
 
 
 def _are_differences(columns: Mapping[str, Column], counters: Iterable[str]) -> bool:
-    """Running totals fall only at a restart."""
+    """Whether the counters fall too often to be running totals, which fall only at a restart."""
     steps = np.array([np.diff(columns[name]) for name in counters])
     return bool((steps < 0).any(axis=0).sum() > max(1, 0.2 * steps.shape[-1])) if len(steps) else False

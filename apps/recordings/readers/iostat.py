@@ -1,4 +1,4 @@
-"""sysstat's `iostat`, best with -x and -t."""
+"""Reads sysstat's `iostat`, best with -x and -t."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,12 +11,12 @@ from apps.collectors.linux.devices import HIDDEN_DISK
 from apps.formats.files.documents import Kind, NotAResult
 from apps.formats.model import Column
 from apps.recordings.model import Recording
-from apps.recordings.readers.cells import NUMBER, Cells, Figure, Layout, add_busy, layout_of
+from apps.recordings.readers.cells import NUMBER, Cells, MetricColumn, RowLayout, add_busy, layout_of
 from apps.recordings.readers.devices import with_totals
 from apps.recordings.readers.samples import check_size, monitor_recording
 from apps.recordings.readers.stamps import Stamp, split_stamp
 
-TELLTALES = ("avg-cpu:", "Device")
+KEYWORDS = ("avg-cpu:", "Device")
 SIGNATURE = re.compile(
     r"\bavg-cpu:\s+%user|\bDevice:?\s+(?:r/s|rrqm/s|tps)\s|(?:areq-sz|_wrtn|_dscd|_w\+d|%util) +Device\b"
 )
@@ -26,51 +26,51 @@ CPUS = re.compile(r"\((\d{1,5}) CPU\)")
 HEADERS = ("avg-cpu:", "Device", "Device:")
 
 SIZES = {"kB": 1024, "MB": 1024**2}
-FIGURES = {
+METRICS = {
     **{
-        f"%{mode}": Figure(f"cpu.{mode}_pct")
+        f"%{mode}": MetricColumn(f"cpu.{mode}_pct")
         for mode in ("user", "nice", "system", "iowait", "steal", "idle")
     },
-    "r/s": Figure("disk.reads_per_s"),
-    "w/s": Figure("disk.writes_per_s"),
-    **dict.fromkeys(("rsec/s", "Blk_read/s"), Figure("disk.read_bytes_per_s", 512)),
-    **dict.fromkeys(("wsec/s", "Blk_wrtn/s"), Figure("disk.written_bytes_per_s", 512)),
+    "r/s": MetricColumn("disk.reads_per_s"),
+    "w/s": MetricColumn("disk.writes_per_s"),
+    **dict.fromkeys(("rsec/s", "Blk_read/s"), MetricColumn("disk.read_bytes_per_s", 512)),
+    **dict.fromkeys(("wsec/s", "Blk_wrtn/s"), MetricColumn("disk.written_bytes_per_s", 512)),
     **{
-        name: Figure(f"disk.{figure}_bytes_per_s", size)
+        name: MetricColumn(f"disk.{direction}_bytes_per_s", size)
         for unit, size in SIZES.items()
-        for figure, word in (("read", "read"), ("written", "wrtn"))
+        for direction, word in (("read", "read"), ("written", "wrtn"))
         for name in (f"{word[0]}{unit}/s", f"{unit}_{word}/s")
     },
-    "r_await": Figure("disk.read_latency_ms"),
-    "w_await": Figure("disk.write_latency_ms"),
-    **dict.fromkeys(("aqu-sz", "avgqu-sz"), Figure("disk.queue_length")),
-    "%util": Figure("disk.busy_pct"),
+    "r_await": MetricColumn("disk.read_latency_ms"),
+    "w_await": MetricColumn("disk.write_latency_ms"),
+    **dict.fromkeys(("aqu-sz", "avgqu-sz"), MetricColumn("disk.queue_length")),
+    "%util": MetricColumn("disk.busy_pct"),
 }
 # Stands for no disk at all, so that a report which lists none, as with -z, has totals of 0.
 NO_DISK = "loop0"
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """What a header says of the rows under it."""
+class IostatTable:
+    """The layout of the rows under one header."""
 
-    layout: Layout
+    layout: RowLayout
     width: int  # in cells, with the device's
     device: int | None  # its place from the end; --pretty puts it last
 
 
 # Headers and the rows of idle disks are most of a file, and the same in every report. Hence the caches.
 @lru_cache(maxsize=64)
-def _table_under(line: str) -> Table | None:
+def _table_under(line: str) -> IostatTable | None:
     words = line.split()
-    first = next((place for place, word in enumerate(words) if word in HEADERS), None)
+    first = next((index for index, word in enumerate(words) if word in HEADERS), None)
     if first is None or len(words) < 2:
         return None
     return _table(tuple(words[first:] if first < len(words) - 1 else words))
 
 
 @lru_cache(maxsize=256)
-def _row_of(table: Table, indent: int, line: str, lone_name: str) -> tuple[list[str], str | None, bool]:
+def _row_of(table: IostatTable, indent: int, line: str, lone_name: str) -> tuple[list[str], str | None, bool]:
     """Returns a line's cells, its device, and whether that is a group. No device if it is unwanted."""
     words, is_last = line.split(), table.device == -1
     if lone_name and len(words) == table.width - 1:
@@ -89,13 +89,13 @@ def _row_of(table: Table, indent: int, line: str, lone_name: str) -> tuple[list[
 
 
 @lru_cache(maxsize=64)
-def _table(header: tuple[str, ...]) -> Table:
+def _table(header: tuple[str, ...]) -> IostatTable:
     if header[0] == "avg-cpu:":
-        return Table(layout_of(header[1:], FIGURES), len(header) - 1, None)
-    return Table(layout_of(header, FIGURES), len(header), -len(header) if header[0] in HEADERS else -1)
+        return IostatTable(layout_of(header[1:], METRICS), len(header) - 1, None)
+    return IostatTable(layout_of(header, METRICS), len(header), -len(header) if header[0] in HEADERS else -1)
 
 
-class _Parser:
+class _IostatParser:
     def __init__(self) -> None:
         self.interval_s: float | None = None
         self.cpus: float | None = None
@@ -103,8 +103,8 @@ class _Parser:
         self.since_boot: list[int] = []
         self.devices, self.groups = Cells(), Cells()
         self._skips_boot, self._is_first = False, True
-        self._table: Table | None = None
-        self._tables: set[Table] = set()  # of this report
+        self._table: IostatTable | None = None
+        self._tables: set[IostatTable] = set()  # of this report
         self._waiting: Stamp | None = None
         self._indent = 0
         self._lone_name = ""  # an old iostat puts a long name on a line of its own
@@ -157,8 +157,8 @@ class _Parser:
 
 
 def read(lines: Iterable[str]) -> list[Recording]:
-    parser = _Parser()
-    for line in _whole(lines):
+    parser = _IostatParser()
+    for line in _whole_lines(lines):
         parser.add(line)
     count = len(parser.stamps)
     columns = _metrics(parser.devices.columns(count), parser.groups.columns(count))
@@ -186,8 +186,8 @@ def _metrics(devices: dict[str, Column], groups: dict[str, Column]) -> dict[str,
     return columns
 
 
-def _whole(lines: Iterable[str]) -> Iterator[str]:
-    """Without empty lines, and a last one that may have been cut within a number. Rows are of one width."""
+def _whole_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Yields the non-empty lines, without a last one that may have been cut within a number."""
     width = 0
     for line in lines:
         if line != "\n" and (

@@ -1,4 +1,4 @@
-"""What is kept in place of a server's log: its events alone, since its statements may hold anything."""
+"""Writes and reads the list of events that is kept in place of a server's log, which may hold secrets."""
 
 import re
 from collections.abc import Iterable

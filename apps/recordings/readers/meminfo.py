@@ -1,4 +1,4 @@
-"""/proc/meminfo, or some of its lines, dumped again and again with a timestamp before each dump or line."""
+"""Reads repeated dumps of /proc/meminfo, whole or in part, with a timestamp before each dump or line."""
 
 import re
 from collections.abc import Iterable
@@ -7,17 +7,17 @@ from apps.collectors.linux.memory import add_memory_in_use
 from apps.collectors.reading import Reading
 from apps.formats.files.documents import Kind, NotAResult
 from apps.recordings.model import Recording
-from apps.recordings.readers.samples import Samples, monitor_recording
+from apps.recordings.readers.samples import SampleBuffer, monitor_recording
 from apps.recordings.readers.stamps import split_stamp
 
-TELLTALES = ("Mem", "Dirty:", "Writeback:")
+KEYWORDS = ("Mem", "Dirty:", "Writeback:")
 SIGNATURE = re.compile(r"\b(?:MemTotal|MemFree|MemAvailable|Dirty|Writeback):\s+\d+\s+kB")
 # Several may share a line, after `echo $(date) $(grep Dirty /proc/meminfo)`.
 ENTRY = re.compile(r"\b([A-Z][\w()]{1,30}):\s+(\d{1,20})(?:\s+(kB)\b|[ \t]*\n)", re.ASCII)
 
 
 def read(lines: Iterable[str]) -> list[Recording]:
-    samples, dump, waiting = Samples(), Reading(), None
+    samples, dump, waiting = SampleBuffer(), Reading(), None
     for line in lines:
         entries = [entry for entry in ENTRY.finditer(line) if entry[3] or entry[1].startswith("HugePages_")]
         stamp = split_stamp(line[: entries[0].start()] if entries else line)[0]
@@ -39,6 +39,6 @@ def read(lines: Iterable[str]) -> list[Recording]:
     return [monitor_recording("meminfo", samples.stamps, samples.columns(), None)]
 
 
-def _finish(dump: Reading, samples: Samples) -> None:
+def _finish(dump: Reading, samples: SampleBuffer) -> None:
     add_memory_in_use(dump)
     samples.put(dump.gauges)

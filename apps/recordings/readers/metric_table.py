@@ -1,4 +1,4 @@
-"""A CSV of metrics: a column of times, and a column for each metric or a `metric` and a `value` column."""
+"""Reads a CSV of metrics: a time column, and either a column a metric or `metric` and `value` columns."""
 
 import csv
 import re
@@ -17,7 +17,7 @@ from apps.formats.tables.moments import parse_moment
 from apps.formats.tables.numbers import decimal_evidence, is_blank, is_number, parse_number
 from apps.formats.tables.sheet import is_summary, tidy_cell
 from apps.recordings.model import Recording
-from apps.recordings.readers.samples import Samples, merged_rows, recording_of, times_of
+from apps.recordings.readers.samples import SampleBuffer, merged_rows, recording_of, times_of
 from apps.recordings.readers.stamps import Stamp, split_stamp
 
 RUN_TIME = "t_s"
@@ -32,14 +32,14 @@ DATABASES = {
     "pg": "postgresql",
 }  # the instance of their metrics, where the table names none
 HEADER_WITHIN_LINES = 60
-JUDGED_ROWS = 2000
-MAX_SUBJECTS = 200
+SNIFFED_ROWS = 2000
+MAX_INSTANCES = 200
 NAME_CHARS = 200
 NEGATIVE = "Negative figures are left out as failed readings, and so is the rate after each."
 
 
 @dataclass(frozen=True)
-class Header:
+class MetricHeader:
     line: int
     separator: str
     time: int
@@ -50,14 +50,14 @@ class Header:
 
 
 @dataclass
-class Part:
+class InstanceRows:
     """The rows of one host and instance."""
 
-    samples: Samples = field(default_factory=Samples)
+    samples: SampleBuffer = field(default_factory=SampleBuffer)
     unanswered: list[tuple[int, float]] = field(default_factory=list)  # a sample, and the seconds until it
 
 
-def find_header(lines: Iterable[str]) -> Header | None:
+def find_header(lines: Iterable[str]) -> MetricHeader | None:
     for number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
         separator = max("\t;|,", key=line.count)
         try:
@@ -68,15 +68,15 @@ def find_header(lines: Iterable[str]) -> Header | None:
         if len(names) < 2 or all(DIGIT.search(name, 0, NAME_CHARS) for name in names):
             continue
         keys = [snake_case(name[:NAME_CHARS]) for name in names]
-        times = [place for place, key in enumerate(keys) if TIME.fullmatch(TIME_UNIT.sub("", key))]
+        times = [index for index, key in enumerate(keys) if TIME.fullmatch(TIME_UNIT.sub("", key))]
         if times and sum(map(bool, names)) > 1 and not re.search(r"\d:\d\d|\d{4}-\d\d", line):
-            time = next((place for place in times if keys[place] != "date"), times[0])
-            described = {key: place for place, key in enumerate(keys) if key in DESCRIBING}
+            time = next((index for index in times if keys[index] != "date"), times[0])
+            described = {key: index for index, key in enumerate(keys) if key in DESCRIBING}
             if not {"metric", "value"} <= described.keys():
-                described = {key: place for key, place in described.items() if key in DESCRIBING[:3]}
-            others = (place for place in range(len(names)) if place not in (*times, *described.values()))
-            metrics = {_spelled(names[place][:NAME_CHARS]): place for place in others if names[place]}
-            return Header(number, separator, time, keys[time], described, metrics, len(names))
+                described = {key: index for key, index in described.items() if key in DESCRIBING[:3]}
+            others = (index for index in range(len(names)) if index not in (*times, *described.values()))
+            metrics = {_spelled(names[index][:NAME_CHARS]): index for index in others if names[index]}
+            return MetricHeader(number, separator, time, keys[time], described, metrics, len(names))
     return None
 
 
@@ -89,8 +89,8 @@ def read(
         raise Unreadable(f"has no column of times. Call it `time`, or `{RUN_TIME}` for seconds of the run")
     header = replace(header, metrics={name: at for name, at in header.metrics.items() if is_wanted(name)})
     rows = _rows(ahead, header)
-    first = list(islice(rows, JUDGED_ROWS))
-    table = _Table(header, decimal or _decimal(first, header))
+    first = list(islice(rows, SNIFFED_ROWS))
+    table = _MetricTableParser(header, decimal or _decimal(first, header))
     for line, cells in chain(first, rows):
         table.add(line, cells)
     found = [one for key, part in table.parts.items() if (one := _recording(key, part, table.warnings()))]
@@ -102,16 +102,16 @@ def read(
 
 
 def _spelled(name: str) -> str:
-    """A spreadsheet's "Mem.Dirty" is mem.Dirty."""
-    quantity, colon, subject = name.partition(":")
-    return SPELLINGS.get(quantity.lower().replace(" ", "_"), quantity) + colon + subject
+    """Returns a metric's name as BenchHub spells it: a spreadsheet's "Mem.Dirty" is mem.Dirty."""
+    quantity, colon, device = name.partition(":")
+    return SPELLINGS.get(quantity.lower().replace(" ", "_"), quantity) + colon + device
 
 
 def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: Iterable[str], header: MetricHeader) -> Iterator[tuple[int, list[str]]]:
     try:
         for line, written in enumerate(_reader(lines, header.separator), header.line + 1):
             cells = [cell.strip() if cell.isascii() else tidy_cell(cell) for cell in written]
@@ -123,22 +123,22 @@ def _rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]
         ) from None
 
 
-def _decimal(rows: list[tuple[int, list[str]]], header: Header) -> str:
-    places = [header.time, *header.metrics.values(), *filter(None, [header.described.get("value")])]
-    proven, doubtful = decimal_evidence(cells[place] for _, cells in rows for place in places)
+def _decimal(rows: list[tuple[int, list[str]]], header: MetricHeader) -> str:
+    indexes = [header.time, *header.metrics.values(), *filter(None, [header.described.get("value")])]
+    proven, ambiguous = decimal_evidence(cells[index] for _, cells in rows for index in indexes)
     if len(proven) == 1:
         return proven.pop()
-    if doubtful and (header.separator == ";" or "," in doubtful):
+    if ambiguous and (header.separator == ";" or "," in ambiguous):
         raise Unreadable(
-            f"has “{doubtful}”, which can be read two ways. Set `decimal` to point or comma", "decimal"
+            f"has “{ambiguous}”, which can be read two ways. Set `decimal` to point or comma", "decimal"
         )
     return "point"
 
 
-class _Table:
-    def __init__(self, header: Header, decimal: str) -> None:
+class _MetricTableParser:
+    def __init__(self, header: MetricHeader, decimal: str) -> None:
         self.header, self.decimal = header, decimal
-        self.parts: dict[tuple[str, str], Part] = defaultdict(Part)
+        self.parts: dict[tuple[str, str], InstanceRows] = defaultdict(InstanceRows)
         self._faults, self._first_fault = 0, ""
 
     def add(self, line: int, cells: list[str]) -> None:
@@ -147,16 +147,18 @@ class _Table:
         if stamp is None or any(map(is_number, cells[header.width :])):
             is_header_again = snake_case(cells[header.time][:NAME_CHARS]) == header.time_name
             return None if is_header_again else self._fault(line, header.separator.join(cells))
-        said = {key: tidy_cell(cells[place])[:NAME_CHARS] for key, place in header.described.items()}
-        named = {name: cells[place] for name, place in header.metrics.items()}
-        named |= {_spelled(said["metric"]): said["value"]} if said.get("metric") else {}
+        described = {key: tidy_cell(cells[index])[:NAME_CHARS] for key, index in header.described.items()}
+        named = {name: cells[index] for name, index in header.metrics.items()}
+        named |= {_spelled(described["metric"]): described["value"]} if described.get("metric") else {}
         by_instance: dict[str, dict[str, float]] = defaultdict(dict)
         for name, cell in named.items():
             if (value := self._number(line, cell)) is not None:
-                by_instance[said.get("instance") or DATABASES.get(name.partition(".")[0], "")][name] = value
-        waited_s = self._number(line, said.get("unanswered_s", ""))
-        for instance, values in (by_instance or {said.get("instance", ""): {}}).items():
-            part = self._part(said.get("host", ""), instance, stamp)
+                by_instance[described.get("instance") or DATABASES.get(name.partition(".")[0], "")][name] = (
+                    value
+                )
+        waited_s = self._number(line, described.get("unanswered_s", ""))
+        for instance, values in (by_instance or {described.get("instance", ""): {}}).items():
+            part = self._part(described.get("host", ""), instance, stamp)
             part.samples.put(values)
             if waited_s and waited_s > 0:
                 part.unanswered.append((len(part.samples) - 1, waited_s))
@@ -168,10 +170,10 @@ class _Table:
         )
         return [left_out] if self._faults else []
 
-    def _part(self, host: str, instance: str, stamp: Stamp) -> Part:
+    def _part(self, host: str, instance: str, stamp: Stamp) -> InstanceRows:
         part = self.parts[host, instance]
-        if len(self.parts) > MAX_SUBJECTS:
-            raise Unreadable(f"names over {MAX_SUBJECTS} hosts and instances")
+        if len(self.parts) > MAX_INSTANCES:
+            raise Unreadable(f"names over {MAX_INSTANCES} hosts and instances")
         if part.samples.stamps[-1:] != [stamp]:
             part.samples.begin(stamp)
         return part
@@ -202,7 +204,7 @@ class _Table:
         self._first_fault = self._first_fault or f"“{tidy_cell(text[:40])}” on line {line}"
 
 
-def _recording(key: tuple[str, str], part: Part, warnings: list[str]) -> Recording | None:
+def _recording(key: tuple[str, str], part: InstanceRows, warnings: list[str]) -> Recording | None:
     timed = times_of(part.samples.stamps)
     if timed is None:
         return None
@@ -219,7 +221,10 @@ def _recording(key: tuple[str, str], part: Part, warnings: list[str]) -> Recordi
 
 
 def _drop_failed_readings(columns: dict[str, Column]) -> list[str]:
-    """Returns the metrics that had any. A total that is misread as 0 seems to fall, and then to leap back."""
+    """Blanks negative values, and returns the metrics that had any.
+
+    The rate after each goes too: a total that is misread as 0 seems to fall, and then to leap back.
+    """
     dropped = []
     for name, column in columns.items():
         quantity = name.partition(":")[0]

@@ -1,12 +1,12 @@
-"""The events in the error log of MySQL, Percona Server or MariaDB."""
+"""Reads the events in the error log of MySQL, Percona Server or MariaDB."""
 
 import re
 from collections.abc import Iterable
 
-from apps.analysis import quantities as say
 from apps.analysis.causes.model import EventKind
+from apps.analysis.quantities import counted
 from apps.recordings.model import Recording
-from apps.recordings.readers.server_log import Step, Timeline, seconds
+from apps.recordings.readers.server_log import LogTimeline, Step, seconds
 
 SEVERITY = r"\[(?:Note|System|Warning|ERROR)\] "
 SIGNATURE = re.compile(rf"^[\d:.TZ+ -]{{15,}}{SEVERITY}|{SEVERITY}(?:\[MY-\d+\] |InnoDB: )", re.M)
@@ -50,20 +50,24 @@ PAGE_CLEANER = re.compile(
     r"(?:.*?(?:flushed=|to flush )(\d{1,12}))?"
 )
 PAUSE, RESUMPTION = "Redo log is running out of free space", "Redo log reclaimed some free space"
-TOLD = re.compile("|".join([*STEPS, *MOMENTS, PAGE_CLEANER.pattern, PAUSE, RESUMPTION]))
+EVENT_MESSAGE = re.compile("|".join([*STEPS, *MOMENTS, PAGE_CLEANER.pattern, PAUSE, RESUMPTION]))
 
 
 def read(lines: Iterable[str]) -> list[Recording]:
-    timeline, prefix = Timeline(), ""
+    timeline, prefix = LogTimeline(), ""
     paused_s = None
     for line in lines:
         if (found := LINE.match(line)) is None:
             continue
         prefix, message = SHORT_DATE.sub(r"20\1-\2-\3", found[1]), line[found.end() : 1000]
-        is_told = TOLD.match(message)
+        is_event = EVENT_MESSAGE.match(message)
         # MySQL 5.7 gives no date with its last words.
         is_dated = not timeline.has_times or len(prefix.strip()) > len("00:00:00")
-        if not is_dated or (timeline.has_times and not is_told) or (at_s := timeline.time_of(prefix)) is None:
+        if (
+            not is_dated
+            or (timeline.has_times and not is_event)
+            or (at_s := timeline.time_of(prefix)) is None
+        ):
             continue
         if message.startswith(PAUSE):
             paused_s = paused_s or at_s
@@ -71,7 +75,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
             text = f"The redo log was nearly full, and sessions were paused for {seconds(at_s - paused_s)}."
             timeline.add(paused_s, at_s, "redo-full", text)
             paused_s = None
-        elif is_told:
+        elif is_event:
             _add(timeline, at_s, message)
     if len(prefix.strip()) > len("00:00:00"):
         timeline.time_of(prefix)
@@ -82,10 +86,10 @@ def read(lines: Iterable[str]) -> list[Recording]:
     return [timeline.recording("mysql", SETTINGS)]
 
 
-def _add(timeline: Timeline, at_s: float, message: str) -> None:
+def _add(timeline: LogTimeline, at_s: float, message: str) -> None:
     if found := PAGE_CLEANER.match(message):
         length_s = int(found[1]) / 1000
-        flushed = f", and flushed {say.counted(int(found[2]), 'page')}" if found[2] else ""
+        flushed = f", and flushed {counted(int(found[2]), 'page')}" if found[2] else ""
         text = f"The page cleaner took {seconds(length_s)} for a round that should take 1 s{flushed}."
         timeline.add(at_s - length_s, at_s, "page-cleaner", text)
     elif step := next((step for pattern, step in STEPS.items() if re.match(pattern, message)), None):

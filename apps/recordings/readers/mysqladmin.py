@@ -1,4 +1,4 @@
-"""`mysqladmin extended-status`, with or without -r, or SHOW GLOBAL STATUS in a loop."""
+"""Reads `mysqladmin extended-status`, with or without -r, or SHOW GLOBAL STATUS in a loop."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,23 +11,23 @@ from apps.collectors.mysql.status import STATUS_VARIABLES, add_shares, binlog_nu
 from apps.formats.files.documents import Kind, NotAResult
 from apps.formats.model import Column
 from apps.recordings.model import Recording, TimeBase
-from apps.recordings.readers.samples import Samples, evened, rates_of, recording_of, times_of
+from apps.recordings.readers.samples import SampleBuffer, rates_of, recording_of, smoothed_times, times_of
 from apps.recordings.readers.stamps import Stamp, split_stamp
 
-TELLTALES = ("Aborted_clients", "Com_commit", "Questions", "Threads_running")
+KEYWORDS = ("Aborted_clients", "Com_commit", "Questions", "Threads_running")
 SIGNATURE = re.compile(r"\b(?:Aborted_clients|Com_commit|Questions|Threads_running)[ |\t]+-?\d")
 ROW = re.compile(r"(?:^|[|\s])([A-Za-z]+_\w+|Uptime|Questions|Connections|Queries)(?:\s*\|\s*|\s+)(\S*)")
 INTEGER = re.compile(r"-?\d{1,20}", re.ASCII)
 BINLOG_FILE, BINLOG_POSITION = "binlog_snapshot_file", "binlog_snapshot_position"  # MariaDB's
 WANTED = {*STATUS_VARIABLES, BINLOG_FILE, BINLOG_POSITION}
 # A longer silence is more likely a monitor that was stopped.
-LONGEST_HANG_S = 300
+MAX_HANG_S = 300
 
 Dump = tuple[Stamp | None, dict[str, float]]
 
 
 def read(lines: Iterable[str]) -> list[Recording]:
-    samples, counters = Samples(), set[str]()
+    samples, counters = SampleBuffer(), set[str]()
     for stamp, values in _absolute(dump for dump in _dumps(lines) if "uptime" in dump[1]):
         reading = status_reading(values)
         add_shares(reading)
@@ -74,10 +74,13 @@ def _dumps(lines: Iterable[str]) -> Iterator[Dump]:
 
 
 def _absolute(dumps: Iterable[Dump]) -> Iterator[Dump]:
-    """With -r, every dump but the first holds differences, of gauges too. Its Uptime then does not rise."""
+    """Yields the dumps with absolute values.
+
+    With -r, every dump but the first holds differences, even of gauges.
+    """
     ahead = iter(dumps)
     first = [dump for _, dump in zip(range(6), ahead, strict=False)]
-    is_relative = _are_steps([values["uptime"] for _, values in first[1:]])
+    is_relative = _are_differences([values["uptime"] for _, values in first[1:]])
     totals: dict[str, float] = {}
     for source in (first, ahead):
         for stamp, values in source:
@@ -86,25 +89,31 @@ def _absolute(dumps: Iterable[Dump]) -> Iterator[Dump]:
             yield stamp, dict(totals) if is_relative else values
 
 
-def _are_steps(uptimes_s: list[float]) -> bool:
-    """They stay alike, or mostly do not rise: an answer that came late makes one of them long."""
+def _are_differences(uptimes_s: list[float]) -> bool:
+    """Whether the uptimes are differences, as with -r.
+
+    Those stay alike, or mostly do not rise: a late answer makes one of them long.
+    """
     if len(uptimes_s) < 2 or uptimes_s[-1] > 3600:
         return False
     rises = [later > earlier for earlier, later in pairwise(uptimes_s)]
     return max(uptimes_s) - min(uptimes_s) < len(rises) or sum(rises) < len(rises) / 2
 
 
-def _times(samples: Samples, uptime_s: Column) -> tuple[Column, TimeBase]:
-    """Uptime tells when the server answered, whereas a stamp before the dump tells when it was asked."""
+def _times(samples: SampleBuffer, uptime_s: Column) -> tuple[Column, TimeBase]:
+    """Returns when the server answered each dump, and the time base.
+
+    Uptime gives that time, whereas a timestamp before the dump gives when the server was asked.
+    """
     timed = times_of(samples.stamps)
     step_s = max(float(np.median(np.diff(uptime_s))), 1)
     t_s = np.empty(len(uptime_s))
     restarts = np.flatnonzero(np.diff(uptime_s) < 0) + 1
     for first, stop in pairwise([0, *restarts.tolist(), len(t_s)]):
-        life_s = evened(uptime_s[first:stop])
+        life_s = smoothed_times(uptime_s[first:stop])
         booted_s = t_s[first - 1] + step_s if first else -life_s[0]
         if timed and not np.isnan(stamps_s := timed[0][first:stop]).all():
-            stamps_s = evened(stamps_s)
+            stamps_s = smoothed_times(stamps_s)
             booted_s = float(np.nanmedian(stamps_s - life_s))
             # Fine stamps are better than whole seconds, except where the answer came late.
             life_s = np.where(np.abs(stamps_s - booted_s - life_s) < 1, stamps_s - booted_s, life_s)
@@ -113,7 +122,8 @@ def _times(samples: Samples, uptime_s: Column) -> tuple[Column, TimeBase]:
 
 
 def _hangs(t_s: Column) -> tuple[tuple[float, float], ...]:
+    """Returns the spans in which the server's answer was overdue."""
     steps_s = np.diff(t_s)
     usual_s = float(np.median(steps_s)) if len(steps_s) else 0.0
-    late = np.flatnonzero((steps_s > usual_s + 1.5) & (steps_s < usual_s + LONGEST_HANG_S))
+    late = np.flatnonzero((steps_s > usual_s + 1.5) & (steps_s < usual_s + MAX_HANG_S))
     return tuple((round(float(t_s[row]) + usual_s, 3), float(t_s[row + 1])) for row in late)

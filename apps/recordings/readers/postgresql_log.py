@@ -1,4 +1,4 @@
-"""The events in PostgreSQL's own log: as text with any prefix that has a time, as csvlog or as jsonlog."""
+"""Reads the events in PostgreSQL's log: text with any prefix that has a time, csvlog or jsonlog."""
 
 import csv
 import re
@@ -8,9 +8,9 @@ from itertools import chain
 
 import orjson
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted
 from apps.recordings.model import Recording
-from apps.recordings.readers.server_log import FIGURE, Step, Timeline, seconds
+from apps.recordings.readers.server_log import DECIMAL, LogTimeline, Step, seconds
 
 SIGNATURE = re.compile(
     r'(?:^|[ :\]])LOG:(?:  | (?:checkpoint|database system) )|,LOG,\w{5},|"error_severity":', re.M
@@ -40,7 +40,7 @@ LOCK_WAIT = re.compile(
     r"(still waiting for|acquired|detected deadlock while waiting for|avoided deadlock for) "
     rf"(\w+) on ([a-z]+).*? after ({FIGURE}) ms"
 )
-TOLD = re.compile("|".join([*STEPS, CHECKPOINT.pattern, VACUUM.pattern, LOCK_WAIT.pattern]))
+EVENT_MESSAGE = re.compile("|".join([*STEPS, CHECKPOINT.pattern, VACUUM.pattern, LOCK_WAIT.pattern]))
 REASONS = {
     "wal": "forced by the amount of WAL",
     "xlog": "forced by the amount of WAL",
@@ -61,13 +61,13 @@ TABLE = re.compile(r'(?:of table|in relation) "(?:[\w$-]{1,63}\.)?((?:\w{1,63}\.
 
 
 @dataclass(slots=True)
-class Entry:
+class LogEntry:
     prefix: str
     message: str  # with its further lines, its detail and its context
 
 
 @dataclass
-class Wait:
+class LockWait:
     start_s: float
     end_s: float
     session: str
@@ -77,10 +77,10 @@ class Wait:
 
 
 def read(lines: Iterable[str]) -> list[Recording]:
-    log, last = _Log(), None
+    log, last = _PostgresLogParser(), None
     for last in _entries(iter(lines)):
-        is_told = TOLD.match(last.message)
-        if (is_told or not log.timeline.has_times) and (
+        is_event = EVENT_MESSAGE.match(last.message)
+        if (is_event or not log.timeline.has_times) and (
             at_s := log.timeline.time_of(last.prefix)
         ) is not None:
             log.add(at_s, last.message)
@@ -90,7 +90,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
     return [log.timeline.recording("postgresql", SETTINGS)]
 
 
-def _entries(lines: Iterator[str]) -> Iterator[Entry]:
+def _entries(lines: Iterator[str]) -> Iterator[LogEntry]:
     for line in lines:
         if line.startswith("{") and '"error_severity"' in line:
             return _json_entries(chain([line], lines))
@@ -101,7 +101,7 @@ def _entries(lines: Iterator[str]) -> Iterator[Entry]:
     return iter(())
 
 
-def _text_entries(lines: Iterable[str]) -> Iterator[Entry]:
+def _text_entries(lines: Iterable[str]) -> Iterator[LogEntry]:
     entry, goes_on = None, False
     for line in lines:
         # A statement's further lines begin with a tab, and may look like anything.
@@ -109,7 +109,7 @@ def _text_entries(lines: Iterable[str]) -> Iterator[Entry]:
         if found and not found[1]:
             if entry:
                 yield entry
-            entry, goes_on = Entry(line[: found.start()], line[found.end() : MAX_CHARS]), True
+            entry, goes_on = LogEntry(line[: found.start()], line[found.end() : MAX_CHARS]), True
             continue
         goes_on = found[1] in ("DETAIL", "CONTEXT") if found else goes_on
         if entry and goes_on and len(entry.message) < MAX_CHARS:
@@ -118,7 +118,7 @@ def _text_entries(lines: Iterable[str]) -> Iterator[Entry]:
         yield entry
 
 
-def _csv_entries(lines: Iterable[str]) -> Iterator[Entry]:
+def _csv_entries(lines: Iterable[str]) -> Iterator[LogEntry]:
     rows = csv.reader(lines)
     while True:
         try:
@@ -128,12 +128,12 @@ def _csv_entries(lines: Iterable[str]) -> Iterator[Entry]:
         if row is None:
             return
         if len(row) > CSV_CONTEXT:
-            yield Entry(
+            yield LogEntry(
                 row[0], "\n".join(row[at][:MAX_CHARS] for at in (CSV_MESSAGE, CSV_DETAIL, CSV_CONTEXT))
             )
 
 
-def _json_entries(lines: Iterable[str]) -> Iterator[Entry]:
+def _json_entries(lines: Iterable[str]) -> Iterator[LogEntry]:
     for line in lines:
         try:
             fields = orjson.loads(line)
@@ -141,14 +141,14 @@ def _json_entries(lines: Iterable[str]) -> Iterator[Entry]:
             continue
         if isinstance(fields, dict):
             parts = (str(fields.get(name, ""))[:MAX_CHARS] for name in ("message", "detail", "context"))
-            yield Entry(str(fields.get("timestamp")), "\n".join(parts))
+            yield LogEntry(str(fields.get("timestamp")), "\n".join(parts))
 
 
-class _Log:
+class _PostgresLogParser:
     def __init__(self) -> None:
-        self.timeline = Timeline()
+        self.timeline = LogTimeline()
         self._checkpoint: tuple[float, str] | None = None  # the start and the reason of the one in progress
-        self._waits: dict[str, Wait] = {}  # by session
+        self._waits: dict[str, LockWait] = {}  # by session
 
     def add(self, at_s: float, message: str) -> None:
         if found := CHECKPOINT.match(message):
@@ -183,13 +183,16 @@ class _Log:
         if found:
             write_s, sync_s, total_s = map(float, found.groups()[1:])
             text = (
-                f"A {name}{reason} wrote {say.counted(int(found[1]), 'buffer')} in {seconds(total_s)}: "
+                f"A {name}{reason} wrote {counted(int(found[1]), 'buffer')} in {seconds(total_s)}: "
                 f"{seconds(write_s)} of writing, then {seconds(sync_s)} of syncing."
             )
             self.timeline.add(at_s - total_s, at_s, "checkpoint", text)
 
     def _end_checkpoint(self, end_s: float | None) -> None:
-        """Adds one that was never completed. Without `end_s`, how long it lasted is not known."""
+        """Adds the checkpoint in progress, if any, as never completed.
+
+        Without `end_s` its length is unknown.
+        """
         if self._checkpoint:
             (start_s, reason), self._checkpoint = self._checkpoint, None
             text = f"A checkpoint{reason} began, and the log does not show its end."
@@ -202,13 +205,16 @@ class _Log:
         length_s = float(elapsed[1]) if elapsed else 0.0
         text = f"Autovacuum {'vacuumed' if is_vacuum else 'analyzed'} {table[1] if table else 'a table'}"
         text += " to prevent wraparound" * is_forced + (f" in {seconds(length_s)}" if length_s else "")
-        text += f", and removed {say.counted(int(removed[1]), 'dead row')}." if removed else "."
+        text += f", and removed {counted(int(removed[1]), 'dead row')}." if removed else "."
         self.timeline.add(at_s - length_s, at_s, "vacuum", text)
 
     def _add_wait(self, at_s: float, found: re.Match[str], message: str) -> None:
-        """A wait is logged once it has lasted `deadlock_timeout`, and again when it ends."""
+        """Notes a lock wait.
+
+        The server logs one once it has lasted `deadlock_timeout`, and again when it ends.
+        """
         session, outcome = found[1], found[2]
-        wait = Wait(at_s - float(found[5]) / 1000, at_s, session, LOCKED.get(found[4], "a lock"))
+        wait = LockWait(at_s - float(found[5]) / 1000, at_s, session, LOCKED.get(found[4], "a lock"))
         if known := self._waits.pop(session, None):
             if abs(wait.start_s - known.start_s) < 1:  # times may be whole
                 wait.holder, wait.table = known.holder, known.table
@@ -225,7 +231,7 @@ class _Log:
         else:
             self._waits[session] = wait
 
-    def _end_wait(self, wait: Wait, bound: str, ending: str = "") -> None:
+    def _end_wait(self, wait: LockWait, bound: str, ending: str = "") -> None:
         text = f"Process {wait.session} waited {bound}{seconds(wait.end_s - wait.start_s)} for {wait.what}"
         text += f" in {wait.table}" * bool(wait.table) + f", held by process {wait.holder}" * bool(
             wait.holder

@@ -17,12 +17,12 @@ from apps.recordings.readers.stamps import Stamp
 
 MAX_METRICS = 2_000
 MAX_CELLS = 20_000_000
-LARGEST = 1e30  # past it a figure is a mistake, and sums of it could overflow
-EVENED_OVER = 15  # samples
+MAX_MAGNITUDE = 1e30  # past it a value is a mistake, and sums of it could overflow
+SMOOTHING_WINDOW = 15  # samples
 
 
 @dataclass
-class Samples:
+class SampleBuffer:
     stamps: list[Stamp | None] = field(default_factory=list)
     _cells: dict[str, tuple[array, array]] = field(default_factory=dict)
 
@@ -34,10 +34,10 @@ class Samples:
         check_size(len(self), len(self._cells))
 
     def put(self, values: Mapping[str, float]) -> None:
-        """Into the sample that was begun last."""
+        """Adds the values to the latest sample."""
         row = len(self) - 1
         for name, value in values.items():
-            if abs(value) < LARGEST:
+            if abs(value) < MAX_MAGNITUDE:
                 if name not in self._cells:
                     self._add_column(name)
                 rows, column = self._cells[name]
@@ -84,7 +84,7 @@ def monitor_recording(
 ) -> Recording:
     """Returns the recording of a tool that samples at a steady pace, with or without timestamps."""
     if timed := times_of(stamps):
-        t_s, base = evened(timed[0]), timed[1]
+        t_s, base = smoothed_times(timed[0]), timed[1]
     else:
         t_s, base = (
             np.arange(len(stamps), dtype=float) * (interval_s or 1.0),
@@ -97,7 +97,7 @@ def monitor_recording(
 def recording_of(
     kind: str, t_s: Column, base: TimeBase, metrics: Mapping[str, Column], *warnings: str
 ) -> Recording:
-    """Of two samples with one time, the first is kept."""
+    """Returns a recording with its samples in order of time. Of two with one time, the first is kept."""
     timed = np.flatnonzero(np.isfinite(t_s))
     times_s, firsts = np.unique(t_s[timed].round(3), return_index=True)
     columns = {name: column[timed[firsts]] for name, column in metrics.items()}
@@ -108,14 +108,17 @@ def recording_of(
 
 
 def rates_of(totals: Column, t_s: Column, is_continuous: NDArray[np.bool_]) -> Column:
-    """Returns a running total's growth in a second. NaN at first, where it fell, and over a break."""
+    """Returns a running total's growth per second. It is NaN at first, where it fell, and over a break."""
     growth, steps_s = np.diff(totals), np.diff(t_s)
     rates = growth / np.where(is_continuous & (growth >= 0) & (steps_s > 0), steps_s, np.nan)
     return np.concatenate([[np.nan], rates.round(3)])
 
 
-def evened(stamps_s: Column) -> Column:
-    """Whole seconds hide the pace: a loop of 1.02 s now and then skips one, which would halve a rate."""
+def smoothed_times(stamps_s: Column) -> Column:
+    """Smooths timestamps that are whole seconds.
+
+    A loop of 1.02 s now and then skips a second, which would halve a rate.
+    """
     known = np.flatnonzero(~np.isnan(stamps_s))
     t_s = stamps_s[known]
     if len(t_s) < 3 or (t_s % 1).any():
@@ -124,18 +127,18 @@ def evened(stamps_s: Column) -> Column:
     breaks = np.flatnonzero((np.abs(steps_s - np.median(steps_s)) > 1) | (steps_s < 0)) + 1
     result = stamps_s.copy()
     # A stamp is cut off, not rounded, so on average it is half a second early.
-    result[known] = np.concatenate([_smoothed(part) for part in np.split(t_s, breaks)]) + 0.5
+    result[known] = np.concatenate([_moving_average(part) for part in np.split(t_s, breaks)]) + 0.5
     return result
 
 
-def _smoothed(t_s: Column) -> Column:
+def _moving_average(t_s: Column) -> Column:
     line_s = np.linspace(t_s[0], t_s[-1], len(t_s))
-    padded = np.pad(t_s - line_s, EVENED_OVER // 2, mode="edge")
-    return np.asarray(line_s + np.convolve(padded, np.full(EVENED_OVER, 1 / EVENED_OVER), "valid"))
+    padded = np.pad(t_s - line_s, SMOOTHING_WINDOW // 2, mode="edge")
+    return np.asarray(line_s + np.convolve(padded, np.full(SMOOTHING_WINDOW, 1 / SMOOTHING_WINDOW), "valid"))
 
 
 def merged_rows(t_s: Column, metrics: Mapping[str, Column]) -> tuple[Column, dict[str, Column]]:
-    """Rows of one time become one, as those of a table that is sorted by metric must."""
+    """Merges the rows that have the same time, as in a table that is sorted by metric."""
     times_s, rows = np.unique(t_s, return_inverse=True)
     merged = {name: np.full(len(times_s), np.nan) for name in metrics}
     for name, column in metrics.items():

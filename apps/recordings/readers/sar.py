@@ -1,4 +1,4 @@
-"""sysstat's `sar` and `mpstat` as text, printed live or from a file, with any of their sections."""
+"""Reads sysstat's `sar` and `mpstat` as text, printed live or from a file, with any of their sections."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from apps.formats.files.documents import Kind, NotAResult
 from apps.formats.model import Column
 from apps.formats.scanning.dates import parse_date
 from apps.recordings.model import Recording
-from apps.recordings.readers.cells import NUMBER, Cells, Figure, Layout, add_busy, layout_of
+from apps.recordings.readers.cells import NUMBER, Cells, MetricColumn, RowLayout, add_busy, layout_of
 from apps.recordings.readers.devices import with_totals
 from apps.recordings.readers.iostat import BANNER, CPUS
 from apps.recordings.readers.samples import check_size, monitor_recording
@@ -22,7 +22,7 @@ TIME = re.compile(
     r"[ \t]*(\d\d?)[:,.時时시] ?([0-5]\d)[:,.分분] ?([0-6]\d)[秒초]?[ \t]+(?:([AaPp])\.?[Mm]\.?\s)?", re.ASCII
 )
 DATE = re.compile(r"(\d{4})[-/年](\d\d)[-/月](\d\d)|\b\d\d\.\d\d\.\d{4}\b", re.ASCII)
-TELLTALES = (
+KEYWORDS = (
     "%nice",
     "cswch/s",
     "pswpin/s",
@@ -59,39 +59,39 @@ MEMORY = {
     "kbswpused": "swap_used",
 }
 PAGED = "paged "  # before the name of a total of -B, which that of -b is preferred to
-FIGURES = {
-    **{f"%{name}": Figure(f"cpu.{mode}_pct") for name, mode in MODES.items()},
-    **{name: Figure(f"mem.{key}", 1024) for name, key in MEMORY.items()},
-    **{f"ldavg-{span}": Figure(f"load.{span}m") for span in (1, 5, 15)},
-    "proc/s": Figure("procs.forks_per_s"),
-    "cswch/s": Figure("cpu.context_switches_per_s"),
-    "intr/s": Figure("cpu.interrupts_per_s"),
-    "runq-sz": Figure("procs.running"),
-    "blocked": Figure("procs.blocked"),
-    "pswpin/s": Figure("vm.swap_in_bytes_per_s", 4096),
-    "pswpout/s": Figure("vm.swap_out_bytes_per_s", 4096),
-    "majflt/s": Figure("vm.major_faults_per_s"),
-    "pgpgin/s": Figure(f"{PAGED}disk.read_bytes_per_s", 1024),
-    "pgpgout/s": Figure(f"{PAGED}disk.written_bytes_per_s", 1024),
-    "rtps": Figure("disk.reads_per_s"),
-    "wtps": Figure("disk.writes_per_s"),
-    **dict.fromkeys(("bread/s", "rd_sec/s"), Figure("disk.read_bytes_per_s", 512)),
-    **dict.fromkeys(("bwrtn/s", "wr_sec/s"), Figure("disk.written_bytes_per_s", 512)),
-    "rkB/s": Figure("disk.read_bytes_per_s", 1024),
-    "wkB/s": Figure("disk.written_bytes_per_s", 1024),
-    **dict.fromkeys(("aqu-sz", "avgqu-sz"), Figure("disk.queue_length")),
-    "%util": Figure("disk.busy_pct"),
-    "rxkB/s": Figure("net.received_bytes_per_s", 1024),
-    "txkB/s": Figure("net.sent_bytes_per_s", 1024),
-    "rxbyt/s": Figure("net.received_bytes_per_s"),
-    "txbyt/s": Figure("net.sent_bytes_per_s"),
-    **dict.fromkeys(("rxerr/s", "txerr/s"), Figure("net.errors_per_s")),
-    **dict.fromkeys(("rxdrop/s", "txdrop/s"), Figure("net.drops_per_s")),
-    "%scpu": Figure("pressure.cpu_some_pct"),
-    "%sio": Figure("pressure.io_some_pct"),
-    "%fio": Figure("pressure.io_full_pct"),
-    "%smem": Figure("pressure.memory_some_pct"),
-    "%fmem": Figure("pressure.memory_full_pct"),
+METRICS = {
+    **{f"%{name}": MetricColumn(f"cpu.{mode}_pct") for name, mode in MODES.items()},
+    **{name: MetricColumn(f"mem.{key}", 1024) for name, key in MEMORY.items()},
+    **{f"ldavg-{span}": MetricColumn(f"load.{span}m") for span in (1, 5, 15)},
+    "proc/s": MetricColumn("procs.forks_per_s"),
+    "cswch/s": MetricColumn("cpu.context_switches_per_s"),
+    "intr/s": MetricColumn("cpu.interrupts_per_s"),
+    "runq-sz": MetricColumn("procs.running"),
+    "blocked": MetricColumn("procs.blocked"),
+    "pswpin/s": MetricColumn("vm.swap_in_bytes_per_s", 4096),
+    "pswpout/s": MetricColumn("vm.swap_out_bytes_per_s", 4096),
+    "majflt/s": MetricColumn("vm.major_faults_per_s"),
+    "pgpgin/s": MetricColumn(f"{PAGED}disk.read_bytes_per_s", 1024),
+    "pgpgout/s": MetricColumn(f"{PAGED}disk.written_bytes_per_s", 1024),
+    "rtps": MetricColumn("disk.reads_per_s"),
+    "wtps": MetricColumn("disk.writes_per_s"),
+    **dict.fromkeys(("bread/s", "rd_sec/s"), MetricColumn("disk.read_bytes_per_s", 512)),
+    **dict.fromkeys(("bwrtn/s", "wr_sec/s"), MetricColumn("disk.written_bytes_per_s", 512)),
+    "rkB/s": MetricColumn("disk.read_bytes_per_s", 1024),
+    "wkB/s": MetricColumn("disk.written_bytes_per_s", 1024),
+    **dict.fromkeys(("aqu-sz", "avgqu-sz"), MetricColumn("disk.queue_length")),
+    "%util": MetricColumn("disk.busy_pct"),
+    "rxkB/s": MetricColumn("net.received_bytes_per_s", 1024),
+    "txkB/s": MetricColumn("net.sent_bytes_per_s", 1024),
+    "rxbyt/s": MetricColumn("net.received_bytes_per_s"),
+    "txbyt/s": MetricColumn("net.sent_bytes_per_s"),
+    **dict.fromkeys(("rxerr/s", "txerr/s"), MetricColumn("net.errors_per_s")),
+    **dict.fromkeys(("rxdrop/s", "txdrop/s"), MetricColumn("net.drops_per_s")),
+    "%scpu": MetricColumn("pressure.cpu_some_pct"),
+    "%sio": MetricColumn("pressure.io_some_pct"),
+    "%fio": MetricColumn("pressure.io_full_pct"),
+    "%smem": MetricColumn("pressure.memory_some_pct"),
+    "%fmem": MetricColumn("pressure.memory_full_pct"),
 }
 DEVICES, PARTS = ("DEV", "IFACE"), ("CPU", "INTR", "NODE")
 # mpstat has the same columns as `sar -u ALL`, in another order.
@@ -99,38 +99,41 @@ MPSTAT = re.compile(r"%iowait\s+%irq")
 
 
 @dataclass(frozen=True, eq=False)
-class Section:
-    layout: Layout
+class SarSection:
+    layout: RowLayout
     width: int
     device: int | None  # the place of a disk's or an interface's name
     part: int | None  # that of a CPU's or an interrupt's number
     is_of_interrupts: bool
 
-    def is_of_all(self, words: list[str]) -> bool:
-        """The word for all CPUs is translated, and some interrupts have names."""
+    def is_total(self, words: list[str]) -> bool:
+        """Whether the row is the total, not one CPU or interrupt.
+
+        The word for all CPUs is translated, and some interrupts have names.
+        """
         name = "" if self.part is None else words[self.part]
         return name == "sum" if self.is_of_interrupts else not name.isdigit()
 
 
 @lru_cache(maxsize=256)
-def _section(names: tuple[str, ...]) -> Section:
+def _section(names: tuple[str, ...]) -> SarSection:
     device, part = (
         next((names.index(one) for one in some if one in names), None) for some in (DEVICES, PARTS)
     )
-    figures = FIGURES | ({"all": FIGURES["intr/s"]} if "INTR" in names else {})
-    return Section(layout_of(names, figures), len(names), device, part, "INTR" in names)
+    metrics = METRICS | ({"all": METRICS["intr/s"]} if "INTR" in names else {})
+    return SarSection(layout_of(names, metrics), len(names), device, part, "INTR" in names)
 
 
-class _Parser:
+class _SarParser:
     def __init__(self) -> None:
         self.kind, self.banner = "sar", ""
         self.cells = Cells()
         self.samples: dict[Stamp, int] = {}
-        self._section: Section | None = None
+        self._section: SarSection | None = None
         self._midnight: Stamp | None = None
         self._began: Stamp | None = None  # the header's time, which is that of the sample before
         # From a file, sar prints the whole day of one section, and then starts again with the next.
-        self._latest: dict[Section, Stamp] = {}
+        self._latest: dict[SarSection, Stamp] = {}
 
     def add(self, line: str) -> None:
         time = TIME.match(line)
@@ -142,9 +145,9 @@ class _Parser:
             self._section = _section(tuple(words))
             self.kind = "mpstat" if MPSTAT.search(line) else self.kind
         section = self._section
-        if section is None or not section.layout.figures or len(words) != section.width:
+        if section is None or not section.layout.metrics or len(words) != section.width:
             return None
-        if not is_header and not section.is_of_all(words):
+        if not is_header and not section.is_total(words):
             return None
         stamp = self._latest[section] = following(self._latest.get(section, self._midnight), _stamp(time))
         if is_header:
@@ -159,7 +162,7 @@ class _Parser:
         return None
 
     def _begin_day(self, banner: str) -> None:
-        """A date such as 01/02/26 could be either of two days, and is passed over."""
+        """Takes the date from a banner. An ambiguous one, such as 01/02/26, is ignored."""
         self.banner = banner
         found = DATE.search(banner.partition(")")[2])
         if found and (day := parse_date("-".join(found.groups()) if found[1] else found[0])):
@@ -168,7 +171,7 @@ class _Parser:
 
 
 def read(lines: Iterable[str]) -> list[Recording]:
-    parser = _Parser()
+    parser = _SarParser()
     for line in lines:
         parser.add(line)
     stamps = list(parser.samples)

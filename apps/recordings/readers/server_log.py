@@ -5,16 +5,16 @@ from typing import Literal
 
 import numpy as np
 
-from apps.analysis import quantities as say
 from apps.analysis.causes.model import Event, EventKind
+from apps.analysis.quantities import number
 from apps.formats.files.documents import Kind, NotAResult
 from apps.recordings.model import Recording
 from apps.recordings.readers.stamps import Stamp, following, split_stamp
 
-# What a server says of its own life.
+# The steps of a shutdown, a crash or a start.
 Step = Literal["stopping", "stopped", "crashed", "starting", "recovering", "ready"]
 OTHER_CLOCK = "The lines before a change in how the log writes its times are left out."
-FIGURE = r"\d{1,12}(?:\.\d{1,9})?"
+DECIMAL = r"\d{1,12}(?:\.\d{1,9})?"
 
 
 @dataclass
@@ -25,7 +25,9 @@ class Outage:
     is_crash: bool = False
 
 
-class Timeline:
+class LogTimeline:
+    """Collects a log's events, and the span of time that the log covers."""
+
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.first_s = self.last_s = 0.0
@@ -70,7 +72,7 @@ class Timeline:
         self._outage = None
 
     def recording(self, server: str, settings: str) -> Recording:
-        """`settings` are those that make the server log its events."""
+        """Returns the events as a recording. If there are none, the error advises setting `settings`."""
         # It ends with its last sign: the server may well have come back in lines that were cut out.
         if outage := self._outage:
             what = {"stopping": "was shut down", "stopped": "was shut down", "crashed": "crashed"}
@@ -93,4 +95,4 @@ class Timeline:
 
 
 def seconds(length_s: float) -> str:
-    return f"{say.number(length_s)} s"
+    return f"{number(length_s)} s"

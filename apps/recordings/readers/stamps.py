@@ -1,4 +1,4 @@
-"""The time of a monitor's sample, and the clock that it is counted on."""
+"""Parses the timestamp of a monitor's sample, and notes which kind of clock it is on."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class Stamp:
 
 
 def split_stamp(line: str, zone: str = "") -> tuple[Stamp | None, str]:
-    """The line's timestamp, and the rest of it. `zone` is for one that names none."""
+    """Returns the line's timestamp and the rest of the line. `zone` applies if the timestamp names none."""
     found, rest = split_timestamp(line, zone)
     if found is None:
         return None, rest

@@ -1,4 +1,4 @@
-"""procps's `vmstat`, with or without -t, -w and -a."""
+"""Reads procps's `vmstat`, with or without -t, -w and -a."""
 
 import re
 from collections.abc import Iterable
@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from apps.formats.files.documents import Kind, NotAResult
 from apps.formats.model import Column
 from apps.recordings.model import Recording
-from apps.recordings.readers.cells import Cells, Figure, Layout, add_busy, layout_of
+from apps.recordings.readers.cells import Cells, MetricColumn, RowLayout, add_busy, layout_of
 from apps.recordings.readers.samples import monitor_recording
 from apps.recordings.readers.stamps import Stamp, split_stamp
 
-TELLTALES = ("swpd",)
+KEYWORDS = ("swpd",)
 SIGNATURE = re.compile(r"\br\s+b\s+swpd\s+free\b")
 COMMAND = re.compile(r"\bvmstat((?: +(?:--?[a-zA-Z-]+|[kKmM]\b))*) +([1-9]\d{0,4})\b")
 UNIT = re.compile(r"(?:S *|--unit +)([kKmM])\b")
@@ -32,15 +32,15 @@ MEMORY = {
 }
 SWAPPING = {"si": "vm.swap_in_bytes_per_s", "so": "vm.swap_out_bytes_per_s"}
 RATES = {
-    "bi": Figure("disk.read_bytes_per_s", 1024),
-    "bo": Figure("disk.written_bytes_per_s", 1024),
-    "in": Figure("cpu.interrupts_per_s"),
-    "cs": Figure("cpu.context_switches_per_s"),
-    "us": Figure("cpu.user_pct"),
-    "sy": Figure("cpu.system_pct"),
-    "id": Figure("cpu.idle_pct"),
-    "wa": Figure("cpu.iowait_pct"),
-    "st": Figure("cpu.steal_pct"),
+    "bi": MetricColumn("disk.read_bytes_per_s", 1024),
+    "bo": MetricColumn("disk.written_bytes_per_s", 1024),
+    "in": MetricColumn("cpu.interrupts_per_s"),
+    "cs": MetricColumn("cpu.context_switches_per_s"),
+    "us": MetricColumn("cpu.user_pct"),
+    "sy": MetricColumn("cpu.system_pct"),
+    "id": MetricColumn("cpu.idle_pct"),
+    "wa": MetricColumn("cpu.iowait_pct"),
+    "st": MetricColumn("cpu.steal_pct"),
 }
 COLUMNS = {*COUNTS, *MEMORY, *SWAPPING, *RATES, "gu"}
 # 4 GiB if the unit is KiB, and 4 TiB if it is MiB.
@@ -48,7 +48,7 @@ SURELY_KIB = 4 * 1024**2
 UNKNOWN_UNIT = (
     "Memory and swapping are left out, since they are not in KiB. Put the vmstat command on the first line."
 )
-LEAST_REPEATS = 4
+MIN_REPEATS = 4
 FROZEN_MEMORY = (
     "Memory is left out after the first line, since it never changes: procps 4.0.2 repeats its first "
     "figures. Record /proc/meminfo as well."
@@ -73,7 +73,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
         elif names:
             stamp, rest = split_stamp(line, zone)
             row = _numbers(rest)
-            # A cut line may hold a cut number.
+            # A truncated line may end within a number.
             is_whole = line.endswith("\n") or stamp or len(line) + 1 >= width
             if len(row) == len(names) and is_whole:
                 unit = unit if unit is not None else _unit_of(dict(zip(names, row, strict=True)))
@@ -104,7 +104,7 @@ def _numbers(line: str) -> list[str]:
 
 
 def _unit_of(row: dict[str, str]) -> int:
-    """0 if it cannot be told. Memory comes in pages, so in KiB it is a multiple of 4."""
+    """Returns the bytes in a unit of memory, or 0 if unknown. Pages make any size in KiB a multiple of 4."""
     sizes = [float(row[name]) for name in MEMORY if name in row]
     is_kib = sum(sizes) >= SURELY_KIB or (
         sum(sizes) >= SURELY_KIB / 32 and not any(size % 4 for size in sizes)
@@ -113,16 +113,16 @@ def _unit_of(row: dict[str, str]) -> int:
 
 
 @lru_cache(maxsize=64)
-def _layout(names: tuple[str, ...], unit: int, with_rates: bool) -> Layout:
+def _layout(names: tuple[str, ...], unit: int, with_rates: bool) -> RowLayout:
     sized = (MEMORY | SWAPPING if with_rates else MEMORY) if unit else {}
-    figures = {name: Figure(metric) for name, metric in COUNTS.items()}
-    figures |= {name: Figure(metric, unit) for name, metric in sized.items()}
-    return layout_of(names, figures | (RATES if with_rates else {}))
+    metrics = {name: MetricColumn(metric) for name, metric in COUNTS.items()}
+    metrics |= {name: MetricColumn(metric, unit) for name, metric in sized.items()}
+    return layout_of(names, metrics | (RATES if with_rates else {}))
 
 
 def _repeats(columns: dict[str, Column], firsts: set[int]) -> NDArray[np.intp]:
     """Returns the rows that only repeat the memory of the row before, if it changes at no row but a first."""
     memory = [columns[metric] for metric in columns.keys() & MEMORY.values()]
     changes = np.asarray(np.diff(memory).any(axis=0)) if memory else np.array([], dtype=bool)
-    is_frozen = len(changes) >= LEAST_REPEATS and firsts.issuperset(np.flatnonzero(changes) + 1)
+    is_frozen = len(changes) >= MIN_REPEATS and firsts.issuperset(np.flatnonzero(changes) + 1)
     return np.flatnonzero(~changes & is_frozen) + 1

@@ -9,7 +9,7 @@ from apps.analysis.causes.model import Explanation
 from apps.analysis.model import Finding, Rhythm, Stability, Steady
 from apps.formats.disclosure.screen import Screen
 from apps.formats.model import Operation, Statement
-from apps.recordings.model import Clock, Summary
+from apps.recordings.model import RecordingClock, RecordingSummary
 from apps.runs.models import Run
 from apps.runs.screening import screened
 from apps.web.described import described, schema_of
@@ -26,8 +26,8 @@ SERVER_STATEMENT = {
 TELEMETRY = {
     "type": "object",
     "properties": {
-        "recordings": schema_of(list[Summary]),
-        "clocks": schema_of(list[Clock]),
+        "recordings": schema_of(list[RecordingSummary]),
+        "clocks": schema_of(list[RecordingClock]),
         "costs": schema_of(list[str]),
         "absent_costs": TEXTS,
     },

@@ -11,8 +11,8 @@ from apps.analysis.model import Adjustments, Trace
 from apps.formats.model import ParsedRun
 from apps.formats.series.column_codec import RunBlobs
 from apps.formats.tools import facts_of
-from apps.recordings.belonging import Belonging
-from apps.recordings.report import Explained
+from apps.recordings.assignment import TelemetryAssignment
+from apps.recordings.report import ExplainedRun
 from apps.recordings.subject import Subject
 from apps.runs.findings import analysed
 from apps.runs.importing.fields import experiment_slug
@@ -41,7 +41,7 @@ class Draft:
     placement: Placement  # where it is stored: as read, unless it follows its neighbours' edits
     origin: str | None  # with the archive's name
     digest: str
-    explained: Explained
+    explained: ExplainedRun
     series: dict[int | None, RunBlobs]
     copies: list[tuple[int, Packed]]  # of stored telemetry, by source
     telemetry_paths: list[str]
@@ -75,31 +75,35 @@ class Draft:
 class _Analysed(NamedTuple):
     """The costly parts of a Draft."""
 
-    explained: Explained
+    explained: ExplainedRun
     series: dict[int | None, RunBlobs]
     copies: list[tuple[int, Packed]]
     telemetry_due_at: datetime | None
 
 
 def draft_runs(
-    runs: Sequence[ParsedRun], fields: Mapping[str, Any], telemetry: Belonging, archive: str, turn: Turn
+    runs: Sequence[ParsedRun],
+    fields: Mapping[str, Any],
+    telemetry: TelemetryAssignment,
+    archive: str,
+    turn: Turn,
 ) -> list[Draft]:
     slug = experiment_slug(fields)
     experiment = Experiment.objects.filter(slug=slug).first() or Experiment()
     adjustments = Adjustments(sensitivity=cast(Any, str(experiment.sensitivity)))
     hosts, batch = fields.get("hosts", []), fields.get("batch")
-    subjects = [Subject(Trace.of(run), run.started_at, run.duration_s, hosts) for run in runs]
+    contexts = [Subject(Trace.of(run), run.started_at, run.duration_s, hosts) for run in runs]
 
     def analyse(index: int) -> _Analysed:
-        subject = subjects[index]
-        await_last_samples(subject)
-        due_at = next_look(subject)
-        copies = copy_span(subject, {})
-        explained = analysed(subject, adjustments, [*copies.values(), *telemetry.of_run(index)])
+        context = contexts[index]
+        await_last_samples(context)
+        due_at = next_look(context)
+        copies = copy_span(context, {})
+        explained = analysed(context, adjustments, [*copies.values(), *telemetry.of_run(index)])
         packed = [(source, pack(copy)) for source, copy in copies.items()]
         return _Analysed(explained, pack_series(runs[index]), packed, due_at)
 
-    if any(map(has_span, subjects)):  # their telemetry is in the database, which a pool cannot use
+    if any(map(has_span, contexts)):  # their telemetry is in the database, which a pool cannot use
         analyses = list(map(analyse, turn.counting("analysing", range(len(runs)), "run")))
     else:
         analyses = turn.spread("analysing", analyse, range(len(runs)), "run")

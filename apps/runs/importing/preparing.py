@@ -7,7 +7,7 @@ from pathlib import Path
 
 from apps.formats.files.documents import Document, FileProblem, Kind, Source
 from apps.formats.reading import Reading, unpack
-from apps.recordings.belonging import Belonging
+from apps.recordings.assignment import TelemetryAssignment
 from apps.recordings.files import read_with_telemetry
 from apps.recordings.model import Recording
 from apps.recordings.readers import kept_log
@@ -24,7 +24,7 @@ class Prepared:
     problems: tuple[FileProblem, ...]
     reading: Reading
     drafts: list[Draft]
-    telemetry: Belonging
+    telemetry: TelemetryAssignment
 
 
 def prepare(upload: Upload, sources: Sequence[Source], folder: Path, turn: Turn) -> Prepared:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted
 from apps.runs.importing.equal_rows import is_row
 from apps.runs.importing.known import parts_of
 from apps.runs.importing.matching import Match
@@ -64,7 +64,7 @@ def _stored_rows(matches: Sequence[Match]) -> list[str]:
     widened = {match.draft.path for match in rows if match.is_continued}
     return _first_few(
         [
-            f"{path} holds {say.counted(count, 'row')} stored before"
+            f"{path} holds {counted(count, 'row')} stored before"
             f"{' with fewer columns' if path in widened else ''}. Each counts once."
             for path, count in stored.items()
             if path in changed
@@ -74,9 +74,7 @@ def _stored_rows(matches: Sequence[Match]) -> list[str]:
 
 def _first_few(said: list[str]) -> list[str]:
     more = len(said) - LISTED_FILES
-    return said[:LISTED_FILES] + (
-        [f"The same goes for {say.counted(more, 'more file')}."] if more > 0 else []
-    )
+    return said[:LISTED_FILES] + ([f"The same goes for {counted(more, 'more file')}."] if more > 0 else [])
 
 
 def _copies(matches: Sequence[Match]) -> list[str]:

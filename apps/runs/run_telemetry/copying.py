@@ -26,37 +26,37 @@ LAST_SAMPLE_WAIT_S = 3
 LONGEST_RUN_S = 31 * 86_400
 
 
-def clock_of(source: Source, subject: Subject) -> str:
-    host = source.host.name_among(subject.hosts)
+def clock_of(source: Source, context: Subject) -> str:
+    host = source.host.name_among(context.hosts)
     if source.kind in HISTORY_KINDS:
         return f"Prometheus for {host}"
     return f"agent on {host}" if source.kind == AGENT else POLLED
 
 
-def span_ms(subject: Subject, clock: str) -> tuple[int, int]:
+def span_ms(context: Subject, clock: str) -> tuple[int, int]:
     """What is kept, on that clock."""
-    assert subject.started_at
-    zero_s = subject.started_at.timestamp() - subject.offsets_s.get(clock, 0)
-    return round((zero_s + subject.start_s - MARGIN_S) * 1000), round(
-        (zero_s + subject.end_s + MARGIN_S) * 1000
+    assert context.started_at
+    zero_s = context.started_at.timestamp() - context.offsets_s.get(clock, 0)
+    return round((zero_s + context.start_s - MARGIN_S) * 1000), round(
+        (zero_s + context.end_s + MARGIN_S) * 1000
     )
 
 
-def has_span(subject: Subject) -> bool:
-    return bool(subject.hosts and subject.started_at and 0 < subject.end_s <= LONGEST_RUN_S)
+def has_span(context: Subject) -> bool:
+    return bool(context.hosts and context.started_at and 0 < context.end_s <= LONGEST_RUN_S)
 
 
-def copy_span(subject: Subject, kept: Mapping[int, Recording]) -> dict[int, Recording]:
+def copy_span(context: Subject, kept: Mapping[int, Recording]) -> dict[int, Recording]:
     """By source. What was `kept` before stays, where the store no longer has it."""
-    if not has_span(subject):
+    if not has_span(context):
         return {}
-    streams = Stream.objects.filter(source__host__in=hosts_named(subject.hosts), slow=False).order_by(
+    streams = Stream.objects.filter(source__host__in=hosts_named(context.hosts), slow=False).order_by(
         "source"
     )
     streams = streams.exclude(source__kind__in=HISTORY_KINDS)  # their own times are the exact ones
     copies = {}
     for stream in streams.select_related("source__host").defer("latest", "source__memory"):
-        if copy := _copy(subject, stream, kept.get(stream.source_id)):
+        if copy := _copy(context, stream, kept.get(stream.source_id)):
             copies[stream.source_id] = copy
     return copies
 
@@ -70,23 +70,23 @@ def ask_for_histories(run: Run) -> None:
         HistoryFetch.objects.update_or_create(run=run, source_id=source_id, defaults=afresh)
 
 
-def next_look(subject: Subject) -> datetime | None:
+def next_look(context: Subject) -> datetime | None:
     """When to copy again, while samples of the span are still to come. Late ones announce themselves."""
-    if not has_span(subject):
+    if not has_span(context):
         return None
-    end_s = span_ms(subject, POLLED)[1] / 1000
+    end_s = span_ms(context, POLLED)[1] / 1000
     now_s, run_end_s = time.time(), end_s - MARGIN_S
     later_s = [due_s for due_s in (run_end_s + 10, end_s + LATE_AFTER_S) if due_s > now_s]
     return datetime.fromtimestamp(min(later_s[0], now_s + 3600), UTC) if later_s else None
 
 
-def await_last_samples(subject: Subject) -> None:
+def await_last_samples(context: Subject) -> None:
     """For a run that has only just ended, so that a stall at its very end has its evidence too."""
-    if not has_span(subject):
+    if not has_span(context):
         return
-    end_ms = span_ms(subject, POLLED)[1] - MARGIN_S * 1000
+    end_ms = span_ms(context, POLLED)[1] - MARGIN_S * 1000
     behind = Stream.objects.filter(
-        source__host__in=hosts_named(subject.hosts),
+        source__host__in=hosts_named(context.hosts),
         slow=False,
         latest_ms__range=(end_ms - LAST_SAMPLE_WAIT_S * 1000, end_ms - 1),
     )
@@ -94,9 +94,9 @@ def await_last_samples(subject: Subject) -> None:
         time.sleep(0.1)
 
 
-def _copy(subject: Subject, stream: Stream, kept: Recording | None) -> Recording | None:
+def _copy(context: Subject, stream: Stream, kept: Recording | None) -> Recording | None:
     source = stream.source
-    start_ms, end_ms = span_ms(subject, clock_of(source, subject))
+    start_ms, end_ms = span_ms(context, clock_of(source, context))
     found = spans.read_samples(stream, start_ms, end_ms)
     is_kept = kept is not None and ((kept.t_s >= start_ms / 1000) & (kept.t_s <= end_ms / 1000)).any()
     if not len(found.t_s) and not is_kept:
@@ -106,11 +106,11 @@ def _copy(subject: Subject, stream: Stream, kept: Recording | None) -> Recording
     fresh = Recording(
         kind=source.kind,
         origin=source.display_url,
-        clock=clock_of(source, subject),
+        clock=clock_of(source, context),
         time_base="epoch",
         t_s=found.t_s,
         metrics=found.metrics,
-        host=source.host.name_among(subject.hosts),
+        host=source.host.name_among(context.hosts),
         instance=source.instance or "",
         unanswered=tuple(spans.unanswered_polls(source.pk, start_ms, end_ms)),
         variables=spans.variables_at(source.pk, end_ms - MARGIN_S * 1000),

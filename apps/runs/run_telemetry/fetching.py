@@ -12,12 +12,12 @@ from apps.analysis.quantities import duration
 from apps.collectors.model import HISTORY_BUDGET_S, BadSource, History, PollFailed
 from apps.formats.files.documents import Unreadable
 from apps.recordings.model import Recording
-from apps.recordings.readers.samples import Samples, recording_of
+from apps.recordings.readers.samples import SampleBuffer, recording_of
 from apps.recordings.readers.stamps import Stamp
 from apps.recordings.subject import Subject
 from apps.recordings.thinning import thinned
 from apps.runs.editing import REQUEST_BUDGET_S, mark_out_of_date
-from apps.runs.findings import catch_up, subject_of
+from apps.runs.findings import catch_up, context_of
 from apps.runs.models import HistoryFetch, KeptRecording, Run
 from apps.runs.run_telemetry import kept
 from apps.runs.run_telemetry.copying import clock_of, has_span, span_ms, with_older
@@ -77,16 +77,16 @@ def _carry_out(fetch: HistoryFetch, held: QuerySet[HistoryFetch]) -> None:
 
 
 def _recordings(run: Run, source: Source) -> list[Recording]:
-    subject = subject_of(run)
-    if not has_span(subject) or source.host.name_among(subject.hosts) not in subject.hosts:
+    context = context_of(run)
+    if not has_span(context) or source.host.name_among(context.hosts) not in context.hosts:
         return []
-    start_ms, end_ms = span_ms(subject, clock_of(source, subject))
+    start_ms, end_ms = span_ms(context, clock_of(source, context))
     histories = Address.unsealed(source.sealed).read_history(start_ms / 1000, end_ms / 1000)
-    return [found for history in histories if (found := _recording(history, source, subject)).metrics]
+    return [found for history in histories if (found := _recording(history, source, context)).metrics]
 
 
-def _recording(history: History, source: Source, subject: Subject) -> Recording:
-    samples = Samples()
+def _recording(history: History, source: Source, context: Subject) -> Recording:
+    samples = SampleBuffer()
     for t_s, metrics in history.samples:
         samples.begin(Stamp(t_s, "epoch"))
         samples.put(metrics)
@@ -95,8 +95,8 @@ def _recording(history: History, source: Source, subject: Subject) -> Recording:
     return replace(
         thinned(recording_of(source.kind, times_s, "epoch", samples.columns(), *warnings)),
         origin=source.display_url,
-        clock=clock_of(source, subject),
-        host=source.host.name_among(subject.hosts),
+        clock=clock_of(source, context),
+        host=source.host.name_among(context.hosts),
         instance=history.instance,
         unanswered=tuple(history.unanswered),
     )

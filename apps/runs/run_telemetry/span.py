@@ -8,7 +8,7 @@ from apps.analysis.model import Finding
 from apps.analysis.quantities import moment
 from apps.recordings.report import cause_fields
 from apps.recordings.span_causes import span_explanation, throughput_sentence
-from apps.runs.findings import subject_of
+from apps.runs.findings import context_of
 from apps.runs.models import Run
 from apps.runs.run_telemetry.viewing import placed_recordings
 
@@ -25,7 +25,7 @@ def span_causes(run: Run, start_s: float, end_s: float) -> dict[str, Any]:
     if span[0] >= span[1]:
         extent = f"{moment(run.series_start_s)} to {moment(run.series_end_s)}"
         raise ValidationError({"start_s": f"The span lies outside the run, which goes from {extent}."})
-    trace = subject_of(run).trace
+    trace = context_of(run).trace
     findings = [Finding(**{name: one[name] for name in one.keys() & FINDING_FIELDS}) for one in run.findings]
     placed = [one for one in placed_recordings(run) if one.has_readings]
     return {

@@ -10,9 +10,9 @@ from apps.analysis.arrays.downsample import downsample
 from apps.analysis.causes.model import EventKind
 from apps.collectors.catalogue import Metric, about
 from apps.formats.model import Column
-from apps.recordings.model import Clock
-from apps.recordings.placing import Placed, place
-from apps.runs.findings import subject_of
+from apps.recordings.model import RecordingClock
+from apps.recordings.placing import PlacedRecording, place
+from apps.runs.findings import context_of
 from apps.runs.models import Run
 from apps.runs.run_telemetry.kept import recordings_of
 from apps.telemetry.store.traces import GAP_INTERVALS
@@ -90,11 +90,11 @@ def lines_of(run: Run, metrics: Collection[str], query: Mapping[str, Any]) -> li
     return lines
 
 
-def placed_recordings(run: Run, metrics: Collection[str] | None = None) -> list[Placed]:
+def placed_recordings(run: Run, metrics: Collection[str] | None = None) -> list[PlacedRecording]:
     """By the clocks that its causes were found with, so that a chart cannot disagree with them."""
-    clocks = {clock["name"]: Clock(**clock) for clock in run.telemetry.get("clocks", ())}
+    clocks = {clock["name"]: RecordingClock(**clock) for clock in run.telemetry.get("clocks", ())}
     recordings = [one for one in recordings_of(run, metrics) if one.clock in clocks]
-    return place(subject_of(run), recordings, clocks) if recordings else []
+    return place(context_of(run), recordings, clocks) if recordings else []
 
 
 def _with_gaps(t_s: Column, values: Column) -> tuple[Column, Column]:

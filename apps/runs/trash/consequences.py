@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import QuerySet
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted
 from apps.formats.ordering import natural_key
 from apps.runs.models import TRASH_KEPT, Experiment, Run, TrashEntry
 from apps.web.consequences import Consequences
@@ -26,12 +26,12 @@ BELONGINGS = {
 def by_variant(variants: Iterable[str]) -> str:
     """From the variant of each run: "3 runs of galera", or "5 runs: 3 of galera, 2 of ndb"."""
     counts = Counter(variants)
-    runs, names = say.counted(counts.total(), "run"), sorted(counts, key=natural_key)
+    runs, names = counted(counts.total(), "run"), sorted(counts, key=natural_key)
     if len(names) < 2:
         return " of ".join([runs, *names])
     parts = [f"{counts[name]:,} of {name}" for name in names[:LISTED_VARIANTS]]
     others = len(names) - len(parts)
-    return f"{runs}: {', '.join(parts)}" + (f" and {say.counted(others, 'more variant')}" if others else "")
+    return f"{runs}: {', '.join(parts)}" + (f" and {counted(others, 'more variant')}" if others else "")
 
 
 def of_trashing_runs(experiment: Experiment, runs: QuerySet[Run]) -> Consequences:
@@ -40,7 +40,7 @@ def of_trashing_runs(experiment: Experiment, runs: QuerySet[Run]) -> Consequence
     ended = sorted({run.variant for run in chosen} - set(left), key=natural_key)
     lines = [", ".join(filter(None, [f"Run {run.pk}: {run}", run.workload])) for run in chosen]
     return Consequences(
-        question=f"Move {say.counted(len(chosen), 'run')} to the trash?",
+        question=f"Move {counted(len(chosen), 'run')} to the trash?",
         goes=[*_listed([f"All of the variant {one}" for one in ended], "variant"), *_listed(lines, "run")],
         stays=[by_variant(left) if left else f"The experiment {experiment}, with no runs", RESTORABLE],
     )
@@ -56,7 +56,7 @@ def of_trashing_experiment(experiment: Experiment) -> Consequences:
         question=f"Move the experiment {experiment} to the trash?",
         goes=[
             by_variant(variants) if variants else "The experiment, which has no runs",
-            *(say.counted(count, noun) for noun, count in counts.items() if count),
+            *(counted(count, noun) for noun, count in counts.items() if count),
         ],
         stays=[RESTORABLE, f"A later upload to {experiment.slug} starts a new experiment"],
     )
@@ -67,15 +67,15 @@ def of_emptying(chosen: Sequence[TrashEntry], every: Sequence[TrashEntry]) -> Co
     ids = {entry.pk for entry in chosen}
     going = [entry for entry in every if entry.pk in ids or entry.experiment_id in experiments]
     others = len(every) - len(going)
-    runs = say.counted(sum(entry.run_count for entry in going), "run")
+    runs = counted(sum(entry.run_count for entry in going), "run")
     return Consequences(
         question=f"Delete {runs} for good, raw files included? This cannot be undone.",
         goes=_listed([f"{entry.slug}: {entry}" for entry in going], "item"),
         stays=["Everything outside the trash"]
-        + ([f"{say.counted(others, 'other item')} in the trash"] if others else []),
+        + ([f"{counted(others, 'other item')} in the trash"] if others else []),
     )
 
 
 def _listed(lines: Sequence[str], noun: str) -> list[str]:
     more = len(lines) - LISTED_LINES
-    return [*lines[:LISTED_LINES], *([f"And {say.counted(more, f'more {noun}')}"] if more > 0 else [])]
+    return [*lines[:LISTED_LINES], *([f"And {counted(more, f'more {noun}')}"] if more > 0 else [])]

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from apps.accounts.actor import Actor
 from apps.accounts.audit import record
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted
 from apps.runs.experiments import lock_experiments, refresh_totals
 from apps.runs.importing.continuing import overlapping
 from apps.runs.importing.placements import Placement
@@ -61,7 +61,7 @@ def trash_experiment(experiment: Experiment, actor: Actor) -> TrashEntry:
     if not (locked := lock_experiments([experiment.pk])):
         raise Http404("The experiment has been deleted meanwhile.")
     count = locked[0].run_count
-    description = f"The experiment {experiment}, with {say.counted(count, 'run')}"
+    description = f"The experiment {experiment}, with {counted(count, 'run')}"
     entry = _add_entry(experiment, actor, description=description, run_count=count, whole_experiment=True)
     Experiment.objects.filter(pk=experiment.pk).update(trashed=True, slug=f"~{experiment.pk}")
     return entry
@@ -114,7 +114,7 @@ def _restore_runs(entry: TrashEntry, experiment: Experiment, parts: set[int]) ->
         raise NotRestorable(f"The experiment {entry.slug} is in the trash too. Restore it first.")
     doubles = {*_uploaded_again(entry), *parts}
     count = runs_in(entry).exclude(pk__in=doubles).update(trash_entry=None, renewed_at=timezone.now())
-    detail = f"Restored {say.counted(count, 'run')}."
+    detail = f"Restored {counted(count, 'run')}."
     if not doubles:
         entry.delete()
         return Restored(experiment, detail)

@@ -10,13 +10,13 @@ from apps.formats.model import ParsedRun
 from apps.formats.reading import Configurations
 from apps.recordings.model import MARGIN_S, Recording
 
-# They say what a file is, and not whose.
+# Words that say what a file is, and not which run or host it is of.
 GENERIC_WORDS = {
     *("vmstat", "iostat", "meminfo", "proc", "mysqladmin", "extended", "ext", "status", "global", "x", "t"),
     *("dstat", "dool", "sar", "mpstat"),
     *("metrics", "telemetry", "monitoring", "stats", "csv", "txt", "log", "out"),
 }
-# They say which of sar's sections a file has.
+# Words that say which of sar's sections a file has.
 SECTION_WORDS = {
     *"abdnqruw",
     "all",
@@ -31,7 +31,7 @@ SECTION_WORDS = {
     "network",
     "swap",
 }
-# A server puts them in its log's name: a version, a date, a rotation. They name no run, as 16 may elsewhere.
+# The version, date or rotation in the name of a server's log. Unlike other numbers, these name no run.
 SERVERS_NUMBERS = re.compile(
     r"(?<=postgresql)-(?:[\d.]+-main|\d{4}-\d\d-\d\d(?:_\d{6})?)(?=\.[^/]*$)|(?<=\.log|\.err)[.-]\d+$"
 )
@@ -40,7 +40,9 @@ USUAL_INTERVALS_S = (1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 300, 600)
 
 
 @dataclass(frozen=True)
-class Belonging:
+class TelemetryAssignment:
+    """An upload's telemetry files, and which of them each run gets."""
+
     recordings: dict[str, list[Recording]]  # by the path of their file
     paths: list[list[str]]  # for each run, in order
     # Every file that was read as one, whether or not it has a run. None for one without events.
@@ -55,7 +57,8 @@ def assign(
     runs: Sequence[ParsedRun],
     configurations: Configurations,
     hosts: Sequence[str],
-) -> Belonging:
+) -> TelemetryAssignment:
+    """Assigns each telemetry file to its runs, and gives it a host, an interval and the runs' settings."""
     below: dict[str, list[int]] = defaultdict(list)
     for index, run in enumerate(runs if files else ()):
         if run.intervals or run.duration_s:
@@ -68,30 +71,31 @@ def assign(
     for path, recordings in files.items():
         if found := _owners(path, recordings, runs, below, words):
             owners[path] = found
-            said = words[found[0]] | (SECTION_WORDS if recordings[0].kind == "sar" else set())
-            labels[path] = "-".join(word for word in _words(path) if word not in said)
+            run_words = words[found[0]] | (SECTION_WORDS if recordings[0].kind == "sar" else set())
+            labels[path] = "-".join(word for word in _words(path) if word not in run_words)
             for index in found:
                 paths[index].append(path)
-    assigned, rivals = {}, dict[int, set[str]]()
+    assigned, overlapping = {}, dict[int, set[str]]()
     for path, found in owners.items():
-        if found[0] not in rivals:
-            rivals[found[0]] = _rivals({other: files[other][0] for other in paths[found[0]]})
-        siblings = {(files[other][0].kind, labels[other]) for other in rivals[found[0]]}
-        named = (_named(one, path, labels[path], siblings, hosts) for one in files[path])
+        if found[0] not in overlapping:
+            overlapping[found[0]] = _overlapping_files({other: files[other][0] for other in paths[found[0]]})
+        siblings = {(files[other][0].kind, labels[other]) for other in overlapping[found[0]]}
+        named = (_with_host(one, path, labels[path], siblings, hosts) for one in files[path])
         own = [runs[index] for index in found]
         assigned[path] = [
-            replace(_paced(one, own), variables=_settings(own, configurations)) for one in named
+            replace(_with_interval(one, own), variables=_settings(own, configurations)) for one in named
         ]
-    return Belonging(assigned, paths)
+    return TelemetryAssignment(assigned, paths)
 
 
 def _settings(owners: Sequence[ParsedRun], configurations: Configurations) -> dict[str, str]:
-    """Those of the configuration files beside the runs, if they all have the same. Advice quotes them."""
+    """Returns the settings of the runs' configuration files, or none if the runs have different files."""
     paths, *others = {run.configuration_paths for run in owners}
     return {} if others else {name: value for path in paths for name, value in configurations[path].items()}
 
 
 def _words(path: str) -> list[str]:
+    """Returns the words of a path that may name a run or a host."""
     found = re.findall(r"[^\W_]+", f"{folder_of(path)}/{stem_of(SERVERS_NUMBERS.sub('', path))}".lower())
     return [word for word in found if word not in GENERIC_WORDS]
 
@@ -103,7 +107,11 @@ def _owners(
     below: Mapping[str, list[int]],
     words: Sequence[set[str]],
 ) -> list[int]:
-    """Of the runs in and below the nearest folder that has any, those whose names are most like its own."""
+    """Returns the indexes of the runs that a file belongs to.
+
+    Of the runs in and below the nearest folder that has any, they are those whose names are most like the
+    file's.
+    """
     folder = folder_of(path)
     while folder and folder not in below:
         folder = folder_of(folder)
@@ -132,29 +140,32 @@ def _length_s(run: ParsedRun) -> float:
     return max(run.duration_s or 0, float(run.series["t_s"][-1]) if run.series and run.intervals else 0)
 
 
-def _rivals(files: Mapping[str, Recording]) -> set[str]:
-    """Returns those of one run's files that say what another of their kind says: each is of its own server.
+def _overlapping_files(files: Mapping[str, Recording]) -> set[str]:
+    """Returns those of one run's files that overlap another of their kind, and so are of separate servers.
 
-    sar's sections in a file each, and the parts of a rotated log, are no rivals.
+    sar's sections in a file each, and the parts of a rotated log, do not overlap.
     """
-    sayers = defaultdict(list)
+    by_metric = defaultdict(list)
     for path, one in files.items():
         for metric in one.metrics.keys() - {"cpu.count"}:
-            sayers[one.kind, metric].append(path)
-    rivals = {path for paths in sayers.values() if len(paths) > 1 for path in paths}
+            by_metric[one.kind, metric].append(path)
+    overlapping = {path for paths in by_metric.values() if len(paths) > 1 for path in paths}
     logs = sorted((one.kind, one.t_s[0], one.t_s[-1], path) for path, one in files.items() if not one.metrics)
     latest: dict[str, tuple[float, str]] = {}
     for kind, first_s, last_s, path in logs:
         if kind in latest and first_s < latest[kind][0] - 1:
-            rivals |= {path, latest[kind][1]}
+            overlapping |= {path, latest[kind][1]}
         latest[kind] = max(latest.get(kind, (last_s, path)), (last_s, path))
-    return rivals
+    return overlapping
 
 
-def _named(
+def _with_host(
     recording: Recording, path: str, label: str, siblings: Collection[tuple[str, str]], hosts: Sequence[str]
 ) -> Recording:
-    """`label` is what its name has beyond the run's. It tells two files of one kind apart."""
+    """Returns the recording with the host or instance that its path names.
+
+    `label` is what the file's name has beyond the run's, which tells two files of one kind apart.
+    """
     spelled = f"-{'-'.join(_words(path))}-"
     stated = [host for host in hosts if _words(host) and f"-{'-'.join(_words(host))}-" in spelled]
     if recording.host or stated:
@@ -166,7 +177,7 @@ def _named(
     return recording
 
 
-def _paced(recording: Recording, owners: Sequence[ParsedRun]) -> Recording:
+def _with_interval(recording: Recording, owners: Sequence[ParsedRun]) -> Recording:
     """Gives a file that states no interval the shortest usual one with which it lasts as long as its runs."""
     recording = replace(recording, is_shared=len(owners) > 1)
     if recording.time_base != "rows":
