@@ -45,7 +45,7 @@ def span_explanation(
 def throughput_sentence(trace: Trace, findings: Sequence[Finding], span: Span) -> str:
     intervals = Intervals.of(trace)
     if not ((intervals.ends_s <= span[0]) | (intervals.starts_s >= span[1])).any():
-        return "It is the whole run, which leaves nothing to set it against."
+        return "The span is the whole run, so there is nothing to compare it with."
     timeline = Timeline(intervals, findings, span)
     if timeline.is_all_that_is_well(*span):
         return "Throughput was over twice that of the rest of the run."

@@ -11,9 +11,9 @@ MAX_MOVED_METRICS = 3
 SIZES = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
 BASES = {
     "stated": "Placed by its times.",
-    "zone": "Its times name no zone. Only this one overlaps the run.",
-    "fitted": "Placed where its measure of work follows the throughput.",
-    "shared": "Placed by the times or the figures that it shares with other telemetry of its host.",
+    "zone": "Its times have no time zone. The only zone in which they overlap the run is used.",
+    "fitted": "Placed where its activity best matches the throughput.",
+    "shared": "Placed by the times or the metrics that it shares with other telemetry of its host.",
     "assumed": "Its place in time is only assumed.",
     "unknown": "Its place in time is not known, so it is not used.",
     "user": "Placed by you.",

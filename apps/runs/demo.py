@@ -45,7 +45,7 @@ EXAMPLES = {
 
 
 def queue_examples_once() -> None:
-    """Examples that were deleted stay deleted, and an installation in use gets none."""
+    """Queues the example experiments, once, on an empty installation. Deleted ones stay deleted."""
     first_offer = Installation.objects.filter(examples_offered=False).update(examples_offered=True)
     if not first_offer or Experiment.objects.exists() or Upload.objects.exists():
         return

@@ -1,4 +1,4 @@
-"""Changes that users make to stored runs and experiments."""
+"""Applies users' edits to stored runs and experiments, and says who may delete them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -27,7 +27,10 @@ def mark_out_of_date(runs: QuerySet[Run]) -> None:
 
 
 def edit_run(run: Run, changes: Mapping[str, Any]) -> None:
-    """`experiment` is a slug, and is created on first use."""
+    """Applies the changes, and analyses the run again if they affect that.
+
+    `experiment` is a slug, and is created on first use.
+    """
     stored = Run.objects.filter(pk=run.pk)
     values = dict(changes)
     with transaction.atomic():
@@ -55,13 +58,13 @@ def edit_run(run: Run, changes: Mapping[str, Any]) -> None:
 
 
 def _follow_rename(run: Run, variant: str) -> None:
-    """The kept baseline goes with its last run."""
+    """Renames the experiment's baseline, if this was the last run of that variant."""
     if not Run.objects.filter(experiment=run.experiment_id, variant=run.variant).exists():
         Experiment.objects.filter(pk=run.experiment_id, baseline=run.variant).update(baseline=variant)
 
 
 def cut_problem(run: Run, changes: Mapping[str, Any]) -> dict[str, str] | None:
-    """Why the steady window that `changes` ask for would hold no interval, by field."""
+    """Returns an error by field if the steady window in `changes` would hold no interval, or else None."""
     asked = [name for name in CUTS if changes.get(name) is not None]
     if not asked:
         return None
@@ -78,14 +81,14 @@ def cut_problem(run: Run, changes: Mapping[str, Any]) -> dict[str, str] | None:
 
 
 def same_stretch(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
-    """Of findings and reviews."""
+    """Whether two findings or reviews are of one kind and overlap in time."""
     overlap = one["start_s"] < other["end_s"] and other["start_s"] < one["end_s"]
     same_edges = (one["start_s"], one["end_s"]) == (other["start_s"], other["end_s"])
     return bool(one["kind"] == other["kind"] and (overlap or same_edges))
 
 
 def review_finding(run: Run, review: Mapping[str, Any]) -> None:
-    """Replaces what was said of that stretch before."""
+    """Stores the review of a finding in place of any earlier one, and analyses the run again."""
     stored = Run.objects.filter(pk=run.pk)
     with transaction.atomic():
         reviews = [old for old in stored.select_for_update().get().reviews if not same_stretch(old, review)]
@@ -107,7 +110,7 @@ def edit_experiment(experiment: Experiment, changes: Mapping[str, Any]) -> None:
 
 
 def may_delete(actor: Actor, upload: Upload) -> bool:
-    """Short of an admin, only whoever uploaded it: a leaked CI token cannot wipe the others' results."""
+    """Whether the actor is an admin or made the upload. So a leaked CI token cannot wipe others' results."""
     if actor.has(Role.ADMIN):
         return True
     own = upload.token_id == actor.token.pk if actor.token else actor.user and upload.user_id == actor.user.pk
@@ -122,5 +125,5 @@ def may_delete_all(actor: Actor, runs: QuerySet[Run]) -> bool:
 
 
 def may_delete_experiment(actor: Actor, experiment: Experiment) -> bool:
-    """Its runs in the trash count too, since they go with it for good."""
+    """Whether the actor may delete all its runs, also those in the trash, which go with it."""
     return may_delete_all(actor, Run.stored.filter(experiment=experiment))

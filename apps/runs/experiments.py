@@ -18,17 +18,21 @@ def search(experiments: QuerySet[Experiment], words: str) -> QuerySet[Experiment
 
 
 def half_regrouped() -> QuerySet[Experiment]:
-    """Returns those of which only some runs have their new names. Nothing lasting may be drawn from them."""
+    """Returns the experiments whose runs are being renamed. Nothing may be stored that rests on the names."""
     return Experiment.objects.filter(regroupings__job__isnull=False)
 
 
 def lock_experiments(experiment_ids: Iterable[int]) -> list[Experiment]:
-    """Holds off other writers until the transaction ends. Taken before any run is, and in one order."""
+    """Locks the experiments until the transaction ends, and returns them.
+
+    To avoid deadlocks, they are locked in the order of their ids, and before any run.
+    """
     return list(Experiment.objects.select_for_update().filter(pk__in=set(experiment_ids)).order_by("id"))
 
 
 @transaction.atomic
 def refresh_totals(experiment_ids: Iterable[int]) -> None:
+    """Recounts the experiments' runs and stalls, and updates their tools, colours and keywords."""
     for experiment in lock_experiments(experiment_ids):
         groups = list(
             experiment.runs.values("variant", "tool").annotate(
@@ -47,8 +51,8 @@ def refresh_totals(experiment_ids: Iterable[int]) -> None:
 
 
 def _assign_colours(before: dict[str, int], variants: set[str]) -> dict[str, int]:
-    """A variant keeps its colour, and a new one takes the first that is free."""
-    colours = {variant: place for variant, place in before.items() if variant in variants}
+    """Returns each variant's colour: the one that it had, or else the first that is free."""
+    colours = {variant: colour for variant, colour in before.items() if variant in variants}
     taken = set(colours.values())
-    free = (place for place in itertools.count() if place not in taken)
+    free = (colour for colour in itertools.count() if colour not in taken)
     return colours | dict(zip(sorted(variants - set(colours), key=natural_key), free, strict=False))

@@ -1,4 +1,4 @@
-"""A kept file as one audience may read it: whole, or only what BenchHub understood of it."""
+"""Gives a kept file's text as one audience may read it: whole, or only what BenchHub understood of it."""
 
 import csv
 import io
@@ -27,7 +27,10 @@ Row = Sequence[object]
 def text_of(
     file: KeptFile, run: Run, screen: Screen, blocks: Iterable[bytes] | None = None
 ) -> Iterator[bytes]:
-    """In pieces. Any cell of a table may hold anything, so a table is written anew from what was read."""
+    """Returns the text in pieces.
+
+    Any cell of a table may hold a secret, so a table is written anew from what was read.
+    """
     blocks = blocks_of(file) if blocks is None else blocks
     if screen.shows_all:
         return iter(blocks)
@@ -41,7 +44,7 @@ def text_of(
 
 
 def excerpt_of(file: KeptFile, run: Run, screen: Screen) -> tuple[str, bool]:
-    """The first whole lines of `text_of`, and whether there may be more."""
+    """Returns the first whole lines of `text_of`, and whether there may be more."""
     head = (block[:SEARCHED_BYTES] for block in islice(blocks_of(file), 1))
     text = b""
     for piece in text_of(file, run, screen, head):
@@ -54,7 +57,7 @@ def excerpt_of(file: KeptFile, run: Run, screen: Screen) -> tuple[str, bool]:
 
 
 def _run_rows(file: KeptFile, screen: Screen) -> Iterator[Row]:
-    """A row for each run, or for each interval where there are some; and a header wherever it changes."""
+    """Yields a row for each run, or for each interval if it has any, and a header wherever that changes."""
     header: list[str] = []
     for stored in file.runs.order_by("position", "id").iterator(chunk_size=200):
         run = screened(stored, screen)
@@ -66,17 +69,17 @@ def _run_rows(file: KeptFile, screen: Screen) -> Iterator[Row]:
         }
         stated = {name: value for name, value in names.items() if value is not None}
         series = load_series([run.pk]).get(run.pk) if run.intervals else None
-        figures = _figures(run)
-        if header != (header := [*stated, *(series or figures)]):
+        results = _results(run)
+        if header != (header := [*stated, *(series or results)]):
             yield header
-        for row in _rows_of(series) if series else [list(figures.values())]:
+        for row in _rows_of(series) if series else [list(results.values())]:
             yield [*stated.values(), *row]
 
 
-def _figures(run: Run) -> dict[str, float]:
-    figures = {} if run.throughput is None else {run.throughput_unit or "throughput": run.throughput}
-    figures |= {f"latency_{name}_ms": value for name, value in run.latency_ms.items()}
-    return figures | {name: measure["value"] for name, measure in run.measures.items()}
+def _results(run: Run) -> dict[str, float]:
+    results = {} if run.throughput is None else {run.throughput_unit or "throughput": run.throughput}
+    results |= {f"latency_{name}_ms": value for name, value in run.latency_ms.items()}
+    return results | {name: measure["value"] for name, measure in run.measures.items()}
 
 
 def _sample_rows(file: KeptFile) -> Iterator[Row]:

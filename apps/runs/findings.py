@@ -22,7 +22,7 @@ from apps.recordings.subject import Subject
 from apps.runs.experiments import refresh_totals
 from apps.runs.models import Run
 from apps.runs.run_telemetry import kept
-from apps.runs.run_telemetry.copying import ask_for_histories, copy_span, next_look
+from apps.runs.run_telemetry.copying import copy_span, next_copy_at, schedule_history_fetches
 from apps.runs.storage.series import load_series
 
 OUT_OF_DATE = 0
@@ -33,7 +33,7 @@ def analysed(context: Subject, adjustments: Adjustments, recordings: Sequence[Re
 
 
 def analysis_columns(explained: ExplainedRun, measures: Mapping[str, Any]) -> dict[str, Any]:
-    """The values of a run's analysis columns. `measures` are the run's own."""
+    """Returns the values of a run's analysis columns. `measures` are the run's own."""
     findings = explained.analysis.findings
     spans = [[one.start_s, one.end_s] for one in findings if one.kind == "stall" and not one.dismissed]
     fields = explained.fields(measures)
@@ -60,6 +60,7 @@ def context_of(run: Run) -> Subject:
 
 
 def reanalyse(run: Run) -> None:
+    """Analyses the run again and stores the result, after copying its telemetry if that is due."""
     context = context_of(run)
     is_due = run.telemetry_due_at is not None and run.telemetry_due_at <= timezone.now()
     if (is_due or not run.causes_version) and not _copy_telemetry(run, context):
@@ -78,8 +79,8 @@ def reanalyse(run: Run) -> None:
 
 
 def _copy_telemetry(run: Run, context: Subject) -> bool:
-    """False if the run has changed meanwhile."""
-    due_at = next_look(context)
+    """Copies the run's span from the telemetry store. Returns False if the run has changed meanwhile."""
+    due_at = next_copy_at(context)
     copies = [
         (source, kept.pack(copy)) for source, copy in copy_span(context, kept.load_copies(run.pk)).items()
     ]
@@ -90,7 +91,7 @@ def _copy_telemetry(run: Run, context: Subject) -> bool:
         ):
             return False
         kept.save_copies(run.pk, copies)
-        ask_for_histories(run)
+        schedule_history_fetches(run)
     run.revision += 1
     return True
 
@@ -104,7 +105,7 @@ def out_of_date_runs() -> QuerySet[Run]:
 
 
 def catch_up(runs: QuerySet[Run], budget_s: float) -> bool:
-    """Analyse those of `runs` that are out of date, for about `budget_s`. True if none is left."""
+    """Analyses those of `runs` that are out of date, for about `budget_s`. Returns whether none is left."""
     deadline = time.monotonic() + budget_s
     pending = (runs & out_of_date_runs()).select_related("experiment").order_by("id")
     touched: set[int] = set()

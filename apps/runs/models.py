@@ -1,3 +1,5 @@
+"""The tables of experiments, uploads, runs, their files and their series."""
+
 from datetime import datetime, timedelta
 from typing import Any, ClassVar
 
@@ -31,14 +33,14 @@ class ShownExperiments(models.Manager["Experiment"]):
 
 
 class OfShownExperiments(models.Manager):
-    """For whatever belongs to an experiment, and so goes to the trash with it."""
+    """Hides the rows whose experiment is in the trash."""
 
     def get_queryset(self) -> models.QuerySet[Any]:
         return super().get_queryset().exclude(experiment__in=Experiment.stored.filter(trashed=True))
 
 
 class ShownRuns(OfShownExperiments):
-    """A large import stores its runs over many transactions. Its upload's status shows them all at once."""
+    """Hides the runs in the trash and those of unfinished imports, so that an upload's appear all at once."""
 
     def get_queryset(self) -> models.QuerySet[Any]:
         unfinished = Upload.objects.filter(status__in=Upload.HIDING)
@@ -126,7 +128,7 @@ class Upload(models.Model):
     fingerprint = models.CharField(max_length=64, default="", db_index=True)
 
     attempts = models.PositiveSmallIntegerField(default=0)
-    # Found to be large while every place for large imports was taken; see importing/places.py.
+    # Found to be large while every slot for large imports was taken; see importing/places.py.
     is_large = models.BooleanField(default=False)
     # When the sweep steps in: to repeat a lost message, or to take over from a dead worker.
     due_at = models.DateTimeField(null=True)
@@ -223,7 +225,7 @@ class Run(models.Model):
     # Of `warnings`, those that no file holds: it is a copy, or joined runs from elsewhere.
     upload_warnings = models.JSONField(default=list)
 
-    # Of the figures. Two rows of tables may share it by chance; only copies share an identity.
+    # A hash of the results. Two rows of tables may share it by chance; only copies share an identity.
     digest = models.CharField(max_length=64, db_index=True)
     identity = models.CharField(max_length=64)
 

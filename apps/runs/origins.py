@@ -47,19 +47,19 @@ class Sourced(NamedTuple):
 
 
 def mixed_origins(runs: Sequence[Sourced]) -> list[list[str]]:
-    """For each run, the origins of those that nothing else tells from it; empty if that is one origin."""
+    """Returns, for each run, the origins of the runs with its names and batch; empty if there is only one."""
     if len({run.origin for run in runs} - {None}) < 2:
         return [[] for _ in runs]
     found = defaultdict(set)
     for run in runs:
         if run.origin is not None:
             found[run.names, run.batch].add(run.origin)
-    mixed = {place: sorted(origins, key=natural_key) for place, origins in found.items() if len(origins) > 1}
+    mixed = {key: sorted(origins, key=natural_key) for key, origins in found.items() if len(origins) > 1}
     return [mixed.get((run.names, run.batch), []) for run in runs]
 
 
 def pooling_sentence(mixed: Iterable[Sequence[str]]) -> list[str]:
-    """One sentence, or none."""
+    """Returns a warning that runs from several origins are pooled, or an empty list."""
     origins = sorted(
         {origin for some in mixed for origin in some}, key=lambda one: (not one, natural_key(one))
     )

@@ -1,3 +1,5 @@
+"""The upload page, the run page, and a run's raw files."""
+
 from collections import defaultdict
 from typing import Any
 
@@ -31,7 +33,7 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 
 def upload_context() -> dict[str, Any]:
-    """What templates/runs/upload_form.html needs."""
+    """Returns what templates/runs/upload_form.html needs."""
     slugs = Experiment.objects.order_by("-updated_at").values_list("slug", flat=True)
     return {
         "slugs": slugs[:SUGGESTED_EXPERIMENTS],
@@ -87,7 +89,7 @@ def run(request: HttpRequest, run_id: int) -> HttpResponse:
 
 
 def _spans(run: Run) -> dict[str, list[float]]:
-    """By kind, the starts and ends in turn: thousands of findings must not weigh the page down."""
+    """Returns the findings' starts and ends as one flat list for each kind, which keeps the page small."""
     spans: dict[str, list[float]] = defaultdict(list)
     for finding in run.findings:
         if not finding["dismissed"]:
@@ -96,7 +98,7 @@ def _spans(run: Run) -> dict[str, list[float]]:
 
 
 def _opened(request: HttpRequest, telemetry: dict[str, Any]) -> list[str]:
-    """The parts that are unfolded. Where the causes tell the story, the rest waits."""
+    """Returns the sections of the page that start open. Most start closed if there are causes to show."""
     if "open" in request.GET:
         return request.GET["open"].split(",")
     if not (telemetry["has_samples"] and telemetry["folds"]):

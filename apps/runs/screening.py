@@ -1,4 +1,4 @@
-"""A stored run as one audience may see it."""
+"""Hides the fields of a run that an audience may not see."""
 
 from copy import copy
 
@@ -7,7 +7,7 @@ from apps.runs.models import Run
 
 
 def screened(run: Run, screen: Screen) -> Run:
-    """A copy, so that what was hidden cannot be saved over the run."""
+    """Returns the run as the audience may see it. It is a copy, so that hidden fields cannot be saved."""
     if screen.shows_all:
         return run
     shown = copy(run)

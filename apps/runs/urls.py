@@ -1,12 +1,12 @@
+"""The addresses of this app's API and pages."""
+
 from django.urls import path, re_path
 from rest_framework.routers import SimpleRouter
 
 from apps.runs import pages as views
 from apps.runs.api.experiments import ExperimentViewSet
-from apps.runs.api.run_causes import RunCausesView
-from apps.runs.api.run_configuration import RunConfigurationView
-from apps.runs.api.run_telemetry import RunTelemetrySeriesView, RunTelemetryView
-from apps.runs.api.runs import RunViewSet
+from apps.runs.api.run_telemetry import RunCausesView, RunTelemetrySeriesView, RunTelemetryView
+from apps.runs.api.runs import RunConfigurationView, RunViewSet
 from apps.runs.api.uploads import UploadViewSet
 from apps.runs.models import SLUG_PATTERN
 from apps.runs.regrouping.api import RegroupingViewSet

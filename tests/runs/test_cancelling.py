@@ -10,7 +10,7 @@ from django.utils import timezone
 from apps.formats import parallel
 from apps.runs import tasks
 from apps.runs.importing import places, progress, storing
-from apps.runs.importing.claim import ClaimLost
+from apps.runs.importing.claim import UploadClaimLost
 from apps.runs.importing.importer import import_upload
 from apps.runs.models import Experiment, IncomingChunk, KeptFile, Run, Upload
 from tests.support.api import Api
@@ -33,7 +33,7 @@ def queued(api, no_worker):
 @pytest.fixture
 def after_each_report(monkeypatch):
     """The list's functions are called with the progress, each time that it has been published."""
-    calls, publish = [], progress.Publisher.__call__
+    calls, publish = [], progress.ProgressPublisher.__call__
 
     def publish_and_call(publisher, reported):
         publish(publisher, reported)
@@ -41,7 +41,7 @@ def after_each_report(monkeypatch):
             call(reported)
 
     monkeypatch.setattr(progress, "PUBLISH_EVERY_S", 0)
-    monkeypatch.setattr(progress.Publisher, "__call__", publish_and_call)
+    monkeypatch.setattr(progress.ProgressPublisher, "__call__", publish_and_call)
     return calls
 
 
@@ -120,20 +120,20 @@ def test_the_sweep_tidies_up_after_a_cancelled_import_whose_worker_died(api, que
 
 def test_a_large_import_is_stopped_inside_a_reader_that_reports_nothing(monkeypatch):
     def cancelled(_):
-        raise ClaimLost
+        raise UploadClaimLost
 
     def read():
         end_s = time.process_time() + 5
         while time.process_time() < end_s:
             pass
 
-    monkeypatch.setattr(places, "_places", None)
+    monkeypatch.setattr(places, "_slots", None)
     places.limit_large_imports(1)
-    with places.turn() as turn:
-        turn.take_place()
-        turn.listener = cancelled
-        with pytest.raises(ClaimLost):
-            turn.timed(read)
+    with places.import_job() as job:
+        job.take_slot()
+        job.listener = cancelled
+        with pytest.raises(UploadClaimLost):
+            job.timed(read)
 
 
 def test_a_large_import_is_cancelled_while_its_processes_work(api, queued, after_each_report, monkeypatch):
@@ -143,7 +143,7 @@ def test_a_large_import_is_cancelled_while_its_processes_work(api, queued, after
 
     before = psutil.Process().children()
     monkeypatch.setattr(parallel, "FORK_AFTER_S", 0)
-    monkeypatch.setattr(places.Turn, "take_place", lambda turn: setattr(turn, "is_large", True))
+    monkeypatch.setattr(places.ImportJob, "take_slot", lambda job: setattr(job, "is_large", True))
     monkeypatch.setattr(places, "SMALL_FILES", 0)
     monkeypatch.setattr(places, "usable_cores", lambda: 2)
     after_each_report.append(cancel_once_forked)

@@ -96,7 +96,7 @@ def test_many_unfinished_runs_are_all_completed(api, monkeypatch):
     ids=["bytes", "files", "runs"],
 )
 def test_a_large_upload_waits_for_a_place_and_a_small_one_does_not(api, files, monkeypatch):
-    monkeypatch.setattr(places, "_places", None)
+    monkeypatch.setattr(places, "_slots", None)
     places.limit_large_imports(0)
     large = [api.upload(files, wait=0, dry_run=True).json()["id"] for _ in range(2)]
     for _ in range(4):
@@ -120,7 +120,7 @@ def spin(cpu_s):
 @pytest.fixture
 def no_place(monkeypatch):
     """Every place is taken, and any processor time at all makes an import large."""
-    monkeypatch.setattr(places, "_places", None)
+    monkeypatch.setattr(places, "_slots", None)
     monkeypatch.setattr(places, "SMALL_CPU_S", 0)
     monkeypatch.setattr(places, "CHECK_EVERY_CPU_S", 0.01)
     places.limit_large_imports(0)
@@ -153,7 +153,7 @@ def test_loading_a_module_is_not_counted_or_interrupted(no_place, monkeypatch, t
     (tmp_path / "slow_to_load.py").write_text(f"from {__name__} import spin\nspin(0.4)\n")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(places, "SMALL_CPU_S", 0.2)
-    places.Turn().timed(lambda: (__import__("slow_to_load"), spin(0.05)))
+    places.ImportJob().timed(lambda: (__import__("slow_to_load"), spin(0.05)))
     del sys.modules["slow_to_load"]
 
 
@@ -167,6 +167,6 @@ def test_a_query_is_not_interrupted(db, no_place, monkeypatch):
         return execute(*arguments)
 
     monkeypatch.setattr(places, "SMALL_CPU_S", 60)
-    with connection.execute_wrapper(slow_query), pytest.raises(places.NoPlace):
-        places.Turn().timed(lambda: (Run.objects.count(), spin(5)))
+    with connection.execute_wrapper(slow_query), pytest.raises(places.NoFreeSlot):
+        places.ImportJob().timed(lambda: (Run.objects.count(), spin(5)))
     assert steps == ["queried"]

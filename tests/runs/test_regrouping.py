@@ -175,7 +175,7 @@ def test_a_grown_folder_follows_every_step_and_they_are_undone_in_turn(api):
     ]
     api.add_runs(STUDY | logs("my/pool4G_8.txt"), **fields)
     assert shown()[3:] == [("8G", {"server": "pg"}), ("4G", {"server": "my"})]
-    assert "later one first" in undo(api, steps[0], 409)["detail"]
+    assert "later regrouping first" in undo(api, steps[0], 409)["detail"]
     for last in [("my", {"memory": "4G"}), ("my", {"pool": "4G"}), ("my", {"file": "pool4G_8"})]:
         undo(api, step := steps.pop())
         assert shown()[-1] == last

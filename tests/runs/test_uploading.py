@@ -170,7 +170,7 @@ def test_a_waiting_upload_is_encrypted_and_can_be_followed(api, no_worker):
 
 
 def test_with_half_the_threads_waiting_the_reply_comes_at_once(api, no_worker, monkeypatch):
-    monkeypatch.setattr(waiting, "waiting_places", waiting.threading.BoundedSemaphore(0))
+    monkeypatch.setattr(waiting, "waiting_slots", waiting.threading.BoundedSemaphore(0))
     monkeypatch.setattr(waiting.time, "sleep", lambda _: pytest.fail("The request waited"))
     assert api.upload({"a.txt": LOG}, wait=60).status_code == 202
 

@@ -62,7 +62,7 @@ KEYWORDS = (
     ),
     *("dml_updates", "log_lsn_current", "log_lsn_checkpoint_age", "lock_row_lock_waits"),
 )
-SIGNATURE = re.compile(rf"\b(?:{'|'.join(TELLTALES)})\b")
+SIGNATURE = re.compile(rf"\b(?:{'|'.join(KEYWORDS)})\b")
 ROW = re.compile(r"\b([a-z]+_[a-z_]+)\b[^\d\n]{1,60}?(?<![\w-])(\d{1,20})\b(?![.:-])", re.ASCII)
 NO_TOTALS = (
     "holds InnoDB's metrics, but no series of their running totals with times. "

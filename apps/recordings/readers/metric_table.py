@@ -27,15 +27,13 @@ TIME_UNIT = re.compile(r"_(?:s|secs?|seconds|utc)$")
 KNOWN_METRIC = re.compile(r"\b(?:mem|vm|load|cpu|procs|disk|net|pressure|mysql|pg|snmp|host)\.\w", re.I)
 SPELLINGS = {name.lower(): name for name in TITLES}
 DESCRIBING = ("host", "instance", "unanswered_s", "metric", "value")
-DATABASES = {
-    "mysql": "mysql",
-    "pg": "postgresql",
-}  # the instance of their metrics, where the table names none
+# The instance of a database's metrics, where the table names none.
+DATABASES = {"mysql": "mysql", "pg": "postgresql"}
 HEADER_WITHIN_LINES = 60
 SNIFFED_ROWS = 2000
 MAX_INSTANCES = 200
 NAME_CHARS = 200
-NEGATIVE = "Negative figures are left out as failed readings, and so is the rate after each."
+NEGATIVE = "Negative values are left out as failed readings, and so is the rate after each."
 
 
 @dataclass(frozen=True)
@@ -181,9 +179,8 @@ class _MetricTableParser:
     def _stamp(self, cell: str) -> Stamp | None:
         if stamp := split_stamp(cell)[0]:
             return stamp
-        if re.fullmatch(r"[45]\d{4}\.\d{7,}", cell) and (
-            moment := parse_moment(cell)
-        ):  # a spreadsheet's days
+        # A spreadsheet counts in days.
+        if re.fullmatch(r"[45]\d{4}\.\d{7,}", cell) and (moment := parse_moment(cell)):
             return Stamp(moment.timestamp(), "local")
         seconds = parse_number(cell, self.decimal, "s")
         if seconds is None or abs(seconds) > 3e9:

@@ -38,7 +38,7 @@ VACUUM = re.compile(r"automatic (?:aggressive )?(vacuum|analyze)( to prevent wra
 LOCK_WAIT = re.compile(
     r"process (\d{1,10}) "
     r"(still waiting for|acquired|detected deadlock while waiting for|avoided deadlock for) "
-    rf"(\w+) on ([a-z]+).*? after ({FIGURE}) ms"
+    rf"(\w+) on ([a-z]+).*? after ({DECIMAL}) ms"
 )
 EVENT_MESSAGE = re.compile("|".join([*STEPS, CHECKPOINT.pattern, VACUUM.pattern, LOCK_WAIT.pattern]))
 REASONS = {
@@ -177,7 +177,7 @@ class _PostgresLogParser:
             return
         reason, self._checkpoint = self._checkpoint[1] if self._checkpoint else "", None
         found = re.search(
-            rf"wrote (\d{{1,12}}) buffers.*?write=({FIGURE}) s, sync=({FIGURE}) s, total=({FIGURE}) s",
+            rf"wrote (\d{{1,12}}) buffers.*?write=({DECIMAL}) s, sync=({DECIMAL}) s, total=({DECIMAL}) s",
             message,
         )
         if found:
@@ -200,7 +200,7 @@ class _PostgresLogParser:
 
     def _add_vacuum(self, at_s: float, is_vacuum: bool, is_forced: bool, message: str) -> None:
         table = TABLE.search(message.partition("\n")[0])
-        elapsed = re.search(rf"elapsed:? ({FIGURE}) s", message)
+        elapsed = re.search(rf"elapsed:? ({DECIMAL}) s", message)
         removed = re.search(r"tuples: (\d{1,15}) removed", message)
         length_s = float(elapsed[1]) if elapsed else 0.0
         text = f"Autovacuum {'vacuumed' if is_vacuum else 'analyzed'} {table[1] if table else 'a table'}"

@@ -177,9 +177,8 @@ def read(lines: Iterable[str]) -> list[Recording]:
     stamps = list(parser.samples)
     order = np.argsort([stamp.seconds for stamp in stamps])
     columns = _metrics({name: column[order] for name, column in parser.cells.columns(len(stamps)).items()})
-    if not re.search(
-        r"_(?:x86_64|i686)_|\.x86_64\b", parser.banner
-    ):  # other kernels have pages of several sizes
+    # Swapping is counted in pages, whose size is known only on x86.
+    if not re.search(r"_(?:x86_64|i686)_|\.x86_64\b", parser.banner):
         columns = {name: column for name, column in columns.items() if not name.startswith("vm.swap_")}
     if len(stamps) < 2 or not columns:
         raise NotAResult(

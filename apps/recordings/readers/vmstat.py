@@ -51,7 +51,7 @@ UNKNOWN_UNIT = (
 MIN_REPEATS = 4
 FROZEN_MEMORY = (
     "Memory is left out after the first line, since it never changes: procps 4.0.2 repeats its first "
-    "figures. Record /proc/meminfo as well."
+    "values. Record /proc/meminfo as well."
 )
 
 

@@ -1,3 +1,5 @@
+"""The routes that list, edit and delete experiments."""
+
 from typing import Any
 
 from django.db.models import QuerySet

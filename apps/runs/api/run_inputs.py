@@ -34,7 +34,7 @@ class RunFilter(filters.FilterSet):  # type: ignore[misc]
     severity = filters.ChoiceFilter("stability__severity", choices=[(one, one) for one in get_args(Severity)])
 
     def by_workload(self, runs: QuerySet[Run], name: str, workload: str) -> QuerySet[Run]:
-        """As the reader sees it, so that a filter cannot test a guess at a hidden one."""
+        """Filters by the workload as the reader sees it, so that a guess at a hidden one cannot be tested."""
         runs, screen = runs.filter(workload=workload), Screen(actor_of(self.request).audience)
         if screen.shows_all:
             return runs
@@ -109,7 +109,7 @@ class SpanSerializer(RangeSerializer):
     end_s = FiniteField()
 
 
-class SeriesQuerySerializer(RangeSerializer):
+class RunSeriesQuerySerializer(RangeSerializer):
     extremes_of = serializers.CharField(
         required=False, help_text="The column whose extremes `points` keeps. Default: throughput."
     )

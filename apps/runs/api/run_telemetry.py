@@ -1,3 +1,5 @@
+"""The routes that give a run's telemetry, and the causes of any span of it."""
+
 from dataclasses import asdict
 
 from django.shortcuts import get_object_or_404
@@ -8,9 +10,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.accounts.models import Role
-from apps.runs.api.run_inputs import RangeSerializer
+from apps.runs.api.run_inputs import RangeSerializer, SpanSerializer
+from apps.runs.api.run_replies import CAUSES, EXPLANATION
 from apps.runs.models import Run
-from apps.runs.run_telemetry.viewing import Catalogue, catalogue_of, lines_of
+from apps.runs.run_telemetry.span import span_causes
+from apps.runs.run_telemetry.viewing import TelemetryCatalogue, catalogue_of, lines_of
 from apps.web.described import schema_of
 from apps.web.fields import validated
 
@@ -21,6 +25,16 @@ LINE = {
         **{name: schema_of(str) for name in ("host", "instance", "origin", "metric")},
         "t_s": schema_of(list[float]),
         "values": schema_of(list[float | None]),
+    },
+}
+SPAN_CAUSES = {
+    "type": "object",
+    "properties": {
+        "start_s": schema_of(float),
+        "end_s": schema_of(float),
+        "summary": schema_of(str),
+        "causes": CAUSES,
+        "explanation": EXPLANATION,
     },
 }
 
@@ -37,7 +51,7 @@ class TelemetryQuerySerializer(RangeSerializer):
 class RunTelemetryView(APIView):
     read_role = Role.VIEWER
 
-    @extend_schema(responses={200: schema_of(Catalogue)})
+    @extend_schema(responses={200: schema_of(TelemetryCatalogue)})
     def get(self, request: Request, pk: int) -> Response:
         """The metrics and events that are kept with the run, and the polls that went unanswered."""
         return Response(asdict(catalogue_of(get_object_or_404(Run, pk=pk))))
@@ -55,3 +69,13 @@ class RunTelemetrySeriesView(APIView):
         run = get_object_or_404(Run, pk=pk)
         query = validated(TelemetryQuerySerializer, request.query_params)
         return Response({"lines": lines_of(run, query["metric"], query)})
+
+
+class RunCausesView(APIView):
+    read_role = Role.VIEWER
+
+    @extend_schema(parameters=[SpanSerializer], responses={200: SPAN_CAUSES})
+    def get(self, request: Request, pk: int) -> Response:
+        """Explains any span of the run, by setting its telemetry against the steady time around it."""
+        run = get_object_or_404(Run, pk=pk)
+        return Response(span_causes(run, **validated(SpanSerializer, request.query_params)))

@@ -1,18 +1,23 @@
+"""The routes that list, edit and delete runs, and give their series and configuration."""
+
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from apps.accounts.actor import actor_of
 from apps.accounts.audit import record
 from apps.accounts.models import Role
+from apps.formats.disclosure.screen import Screen
 from apps.runs import editing
-from apps.runs.api.run_inputs import ReviewSerializer, RunEditSerializer, RunFilter, SeriesQuerySerializer
+from apps.runs.api.run_inputs import ReviewSerializer, RunEditSerializer, RunFilter, RunSeriesQuerySerializer
 from apps.runs.api.run_replies import RunSerializer
 from apps.runs.models import Run
-from apps.runs.run_telemetry.tasks import nudge_fetches
+from apps.runs.run_telemetry.tasks import enqueue_fetches
 from apps.runs.storage.series import columns_in_range, load_series
 from apps.runs.trash.api import check_may_delete
 from apps.runs.trash.moving import trash_runs
@@ -38,7 +43,7 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
             raise ValidationError(problem)
         before = run.excluded
         editing.edit_run(run, changes)
-        nudge_fetches()
+        enqueue_fetches()
         if run.excluded != before:
             action_name = "run.excluded" if run.excluded else "run.included"
             record(actor_of(request), action_name, f"run {run.pk}", reason=run.excluded or before)
@@ -49,12 +54,12 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         check_may_delete(actor, runs)
         trash_runs(instance.experiment, runs, actor)
 
-    @extend_schema(parameters=[SeriesQuerySerializer], responses={200: COLUMNS})
+    @extend_schema(parameters=[RunSeriesQuerySerializer], responses={200: COLUMNS})
     @action(detail=True)
     def series(self, request: Request, pk: str) -> Response:
         """Columns of equal length. `t_s` is the end of each interval."""
         run = self.get_object()
-        query = validated(SeriesQuerySerializer, request.query_params)
+        query = validated(RunSeriesQuerySerializer, request.query_params)
         client = query.get("client")
         if client is not None and client >= len(run.clients):
             raise ValidationError({"client": f"This run has {len(run.clients)} clients, numbered from 0."})
@@ -73,3 +78,14 @@ class RunViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
             raise ValidationError(f"This run has no {review['kind']} between those times.")
         editing.review_finding(run, review)
         return Response(self.get_serializer(run).data, status=201)
+
+
+class RunConfigurationView(APIView):
+    read_role = Role.VIEWER
+
+    @extend_schema(responses={200: schema_of(dict[str, str])})
+    def get(self, request: Request, pk: int) -> Response:
+        """The settings of the configuration files beside and above the run; the nearest wins."""
+        return Response(
+            Screen(actor_of(request).audience).settings(get_object_or_404(Run, pk=pk).configuration())
+        )

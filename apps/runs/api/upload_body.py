@@ -34,8 +34,8 @@ def _refuse_if_too_large(size_bytes: int) -> None:
         )
 
 
-class Body:
-    """The request's bytes, up to the limit. One that is cut short must not pass for a shorter log."""
+class UploadBody:
+    """Reads the request's body up to the size limit, and refuses one that is cut short."""
 
     def __init__(self, request: HttpRequest) -> None:
         self.declared_bytes = int(request.META.get("CONTENT_LENGTH") or 0)
@@ -113,8 +113,8 @@ class _KeepingFolders(MultiPartParser):
         return file_name  # folders tell variants apart, and the name is never used on disk
 
 
-def receive(request: HttpRequest, body: Body, writer: IncomingWriter) -> dict[str, list[str]]:
-    """Write the files, and return the fields of the form, if it is one."""
+def receive(request: HttpRequest, body: UploadBody, writer: IncomingWriter) -> dict[str, list[str]]:
+    """Writes the request's files, and returns the fields of its form, if it has one."""
     form: dict[str, list[str]] = {}
     if request.content_type == "multipart/form-data":
         meta = {**request.META, "CONTENT_LENGTH": body.declared_bytes or int(body.chunked)}

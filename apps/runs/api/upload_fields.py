@@ -1,3 +1,5 @@
+"""Validates the fields of an upload."""
+
 from typing import Any
 
 from rest_framework import serializers
@@ -20,12 +22,12 @@ from apps.web.fields import (
 )
 
 DEFAULT_WAIT_S = 30
-LONGEST_WAIT_S = 60
+MAX_WAIT_S = 60
 
 
 class WaitSerializer(serializers.Serializer):
     wait = FiniteField(
-        required=False, min_value=0, max_value=LONGEST_WAIT_S, help_text="Seconds to wait for the import."
+        required=False, min_value=0, max_value=MAX_WAIT_S, help_text="Seconds to wait for the import."
     )
 
 
@@ -91,7 +93,7 @@ class UploadFieldsSerializer(StrictInput, WaitSerializer):
 
 
 def as_texts(body: Any) -> dict[str, list[str]]:
-    """Fields that came as JSON, in the form of a query string's."""
+    """Converts fields that came as JSON to lists of strings, as a query string gives them."""
     if not isinstance(body, dict):
         raise serializers.ValidationError("Send the fields as a JSON object.")
     listed = {name: value if isinstance(value, list) else [value] for name, value in body.items()}
@@ -99,7 +101,10 @@ def as_texts(body: Any) -> dict[str, list[str]]:
 
 
 def checked_fields(given: dict[str, list[str]]) -> dict[str, Any]:
-    """The fields as Upload.fields keeps them. An empty one, as from an unset shell variable, is left out."""
+    """Validates the fields, and returns them as `Upload.fields` keeps them.
+
+    An empty one, as from an unset shell variable, is left out.
+    """
     data: dict[str, Any] = {}
     for name, texts in given.items():
         values = list(dict.fromkeys(text for text in texts if text.strip()))

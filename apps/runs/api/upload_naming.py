@@ -1,4 +1,4 @@
-"""The design in an upload's reply, and a preview's runs under other names."""
+"""Describes how an upload's runs were named, and previews them under other fields."""
 
 from dataclasses import asdict
 from typing import Any
@@ -44,10 +44,10 @@ class NamingSerializer(serializers.Serializer):
 
 
 def named_again(upload: Upload, fields: dict[str, Any]) -> dict[str, Any]:
-    """What a dry run would have said of the names, had it been given these fields."""
+    """Returns the names that a dry run would have reported, had it been given these fields."""
     if not (runs := unnamed_runs(upload)) or fields.get("merge"):
         raise serializers.ValidationError(
-            "Only a dry run with runs, and without `merge`, can be named again."
+            "Other names can be previewed only for a dry run that found runs, and without `merge`."
         )
     options, experiment = naming_options(fields)
     placement = place(runs, options)

@@ -1,3 +1,5 @@
+"""The routes that receive, follow and cancel uploads."""
+
 import copy
 from typing import Any
 
@@ -13,7 +15,7 @@ from rest_framework.response import Response
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.runs.api.run_replies import RunSerializer
-from apps.runs.api.upload_body import Body, receive
+from apps.runs.api.upload_body import UploadBody, receive
 from apps.runs.api.upload_fields import (
     DEFAULT_WAIT_S,
     UploadFieldsSerializer,
@@ -34,7 +36,7 @@ from apps.web.fields import validated
 
 HTTP_STATUS = {"imported": 201, "duplicate": 200, "previewed": 200, "failed": 422, "cancelled": 409}
 ERRORS_IN_DETAIL = 3
-FOR_UPLOADERS = "A file could not be read. Uploaders see why."
+HIDDEN_ERROR = "A file could not be read. Only uploaders can see why."
 
 
 class FileProblemSerializer(serializers.Serializer):
@@ -104,7 +106,7 @@ class UploadSerializer(UploadSummarySerializer):
         if not actor_of(self.context["request"]).has(Role.UPLOADER):
             # These quote the files, and a dry run's runs are not screened as stored ones are.
             upload = copy.copy(upload)
-            upload.errors = [{**error, "detail": FOR_UPLOADERS} for error in upload.errors]
+            upload.errors = [{**error, "detail": HIDDEN_ERROR} for error in upload.errors]
             upload.tables, upload.skipped, upload.coverage, upload.preview = [], [], None, None
             upload.design = None
         return super().to_representation(upload)
@@ -191,7 +193,7 @@ class UploadViewSet(viewsets.ReadOnlyModelViewSet):
         """
         given = dict(request.query_params.lists())
         checked_fields(given)  # before a large body is read for nothing
-        body = Body(request._request)
+        body = UploadBody(request._request)
         actor = actor_of(request)
         upload = Upload.objects.create(user=actor.user, token=actor.token, uploaded_by=actor.name)
         try:

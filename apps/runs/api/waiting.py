@@ -1,3 +1,5 @@
+"""Holds a request's reply until its upload has been imported."""
+
 import threading
 import time
 from datetime import timedelta
@@ -9,21 +11,22 @@ from django.utils import timezone
 from apps.runs.findings import OUT_OF_DATE
 from apps.runs.models import Run, Upload
 
-CAUSES_AWAITED = timedelta(seconds=10)
+CAUSES_WAIT = timedelta(seconds=10)
 
 # Waiting requests may hold half of a web process's threads; the rest stay free for pages.
-waiting_places = threading.BoundedSemaphore(settings.BENCHHUB_WEB_THREADS // 2)
+waiting_slots = threading.BoundedSemaphore(settings.BENCHHUB_WEB_THREADS // 2)
 
 
 def awaits_causes(upload: Upload) -> bool:
     """Whether a run of a fresh import is still to be analysed again, or to get its span from Prometheus."""
-    fresh = Run.objects.filter(upload=upload, upload__finished_at__gt=timezone.now() - CAUSES_AWAITED)
+    fresh = Run.objects.filter(upload=upload, upload__finished_at__gt=timezone.now() - CAUSES_WAIT)
     is_fetching = Q(fetches__isnull=False, fetches__error=None)
     return fresh.filter(is_fetching | Q(analysis_version=OUT_OF_DATE)).exists()
 
 
 def wait_for_import(upload: Upload, wait_s: float) -> None:
-    if waiting_places.acquire(blocking=False):
+    """Waits up to `wait_s` for the import, unless too many requests wait already. Refreshes `upload`."""
+    if waiting_slots.acquire(blocking=False):
         try:
             started = time.monotonic()
             pending = Upload.objects.filter(pk=upload.pk, status__in=Upload.PENDING)
@@ -32,5 +35,5 @@ def wait_for_import(upload: Upload, wait_s: float) -> None:
             ):
                 time.sleep(min(0.015 + waited_s / 20, 0.5))
         finally:
-            waiting_places.release()
+            waiting_slots.release()
     upload.refresh_from_db()

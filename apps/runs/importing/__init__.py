@@ -1,1 +1,1 @@
-"""From a queued upload to stored runs."""
+"""Turns a queued upload into stored runs. Start with importer.py."""

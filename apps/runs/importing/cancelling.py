@@ -10,7 +10,7 @@ from apps.runs.storage.incoming import discard_incoming
 
 
 def cancel(upload: Upload) -> bool:
-    """Returns whether the upload is cancelled now, and refreshes it. False if that came too late."""
+    """Cancels the upload and refreshes it. Returns False if it was too late for that."""
     status = Upload.Status
     Upload.objects.filter(
         Q(progress__isnull=True) | ~Q(progress__stage=FINISHING),

@@ -1,4 +1,7 @@
-"""One worker's hold on an upload. It lapses unless renewed, so a dead worker's upload is taken over."""
+"""Leases an upload to one worker.
+
+The lease lapses unless renewed, so a dead worker's upload is taken over.
+"""
 
 import logging
 import threading
@@ -19,7 +22,7 @@ LEASE = timedelta(seconds=30)
 FINISHING = "finishing"  # the stage in which an import can no longer be cancelled
 
 
-class ClaimLost(BaseException):
+class UploadClaimLost(BaseException):
     """The upload has been cancelled, or another worker has taken it over.
 
     Not an Exception, which a reader would take for a fault in its file.
@@ -27,7 +30,10 @@ class ClaimLost(BaseException):
 
 
 def claim(upload_id: int) -> Upload | None:
-    """Counts the attempt before the work, so that a file that kills its worker is not tried for ever."""
+    """Leases the upload to this worker and returns it, or None if it is not free.
+
+    The attempt is counted before the work, so that a file that kills its worker is not tried for ever.
+    """
     now = timezone.now()
     free = Q(status=Upload.Status.QUEUED) | Q(status=Upload.Status.IMPORTING, due_at__lt=now)
     upload = Upload.objects.filter(free, pk=upload_id).first()
@@ -41,29 +47,31 @@ def claim(upload_id: int) -> Upload | None:
 
 
 def held(upload: Upload) -> QuerySet[Upload]:
+    """Returns a query that matches the upload only while this worker holds its lease."""
     return Upload.objects.filter(pk=upload.pk, status=Upload.Status.IMPORTING, attempts=upload.attempts)
 
 
 def finish(upload: Upload, status: Upload.Status, **values: Any) -> None:
+    """Gives the upload its final status and `values`. Raises UploadClaimLost if the lease has been lost."""
     if not held(upload).update(status=status, finished_at=timezone.now(), due_at=None, **values):
-        raise ClaimLost
+        raise UploadClaimLost
 
 
 def begin_finishing(upload: Upload) -> None:
-    """Refuses any later cancel. It comes before the first write that others can see."""
+    """Marks the import as too late to cancel. Call it before the first write that others can see."""
     upload.progress = {"stage": FINISHING, "done": None, "total": None, "unit": None}
     if not held(upload).update(progress=upload.progress):
-        raise ClaimLost
+        raise UploadClaimLost
 
 
 def check_held(upload: Upload) -> None:
-    """Within a transaction, also keeps it so until that ends."""
+    """Raises UploadClaimLost if the lease has been lost. In a transaction, it also locks the upload."""
     if not held(upload).select_for_update().values_list("id"):
-        raise ClaimLost
+        raise UploadClaimLost
 
 
-def put_back(upload: Upload) -> None:
-    """Has a large upload wait for a place. That counts as no attempt."""
+def requeue(upload: Upload) -> None:
+    """Queues a large upload again, to wait for a slot. That does not count as an attempt."""
     held(upload).update(
         status=Upload.Status.QUEUED,
         is_large=True,
@@ -75,6 +83,7 @@ def put_back(upload: Upload) -> None:
 
 @contextmanager
 def renewing(upload: Upload) -> Iterator[None]:
+    """Renews the lease from a background thread while the block runs."""
     done = threading.Event()
 
     def renew() -> None:

@@ -5,12 +5,12 @@ from typing import Any
 from apps.analysis.report import parsed_fields
 from apps.formats import PARSER_VERSION
 from apps.runs.findings import analysis_columns
-from apps.runs.importing.drafts import Draft
-from apps.runs.importing.matching import Match
+from apps.runs.importing.drafts import RunDraft
+from apps.runs.importing.matching import DraftMatch
 
 
-def figure_columns(draft: Draft) -> dict[str, Any]:
-    """What a newer parser may change: all but where the run belongs and which files describe it."""
+def result_columns(draft: RunDraft) -> dict[str, Any]:
+    """Returns the columns that a newer parser may change: not the run's names, start or configuration."""
     columns = parsed_fields(draft.parsed)
     columns |= analysis_columns(draft.explained, columns["measures"])
     for name in ("variant", "workload", "concurrency", "labels", "started_at", "configuration_paths"):
@@ -23,10 +23,10 @@ def figure_columns(draft: Draft) -> dict[str, Any]:
     }
 
 
-def run_columns(match: Match) -> dict[str, Any]:
+def run_columns(match: DraftMatch) -> dict[str, Any]:
     draft = match.draft
     return {
-        **figure_columns(draft),
+        **result_columns(draft),
         **draft.placement.columns(),
         "as_read": draft.as_read.as_json() | {"path_labels": sorted(draft.parsed.path_labels)},
         "origin": draft.origin,
@@ -37,7 +37,7 @@ def run_columns(match: Match) -> dict[str, Any]:
     }
 
 
-def previewed_run(match: Match) -> dict[str, Any]:
+def previewed_run(match: DraftMatch) -> dict[str, Any]:
     draft = match.draft
     fields = parsed_fields(draft.parsed)
     return {

@@ -1,4 +1,4 @@
-"""Runs that have been read and analysed but not stored."""
+"""Analyses an upload's parsed runs, and holds them as drafts until they are stored."""
 
 import hashlib
 import json
@@ -16,15 +16,15 @@ from apps.recordings.report import ExplainedRun
 from apps.recordings.subject import Subject
 from apps.runs.findings import analysed
 from apps.runs.importing.fields import experiment_slug
-from apps.runs.importing.placements import Placement
-from apps.runs.importing.places import Turn
+from apps.runs.importing.placements import RunPlacement
+from apps.runs.importing.places import ImportJob
 from apps.runs.models import Experiment
-from apps.runs.run_telemetry.copying import await_last_samples, copy_span, has_span, next_look
-from apps.runs.run_telemetry.kept import Packed, pack
+from apps.runs.run_telemetry.copying import await_last_samples, copy_span, has_span, next_copy_at
+from apps.runs.run_telemetry.kept import PackedRecording, pack
 from apps.runs.storage.series import pack_series
 
 
-class Entry(TypedDict):
+class UploadEntry(TypedDict):
     """An item of `Upload.entries`."""
 
     path: str
@@ -35,15 +35,17 @@ class Entry(TypedDict):
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class RunDraft:
+    """A run that has been read and analysed, but not stored."""
+
     parsed: ParsedRun
-    as_read: Placement
-    placement: Placement  # where it is stored: as read, unless it follows its neighbours' edits
+    as_read: RunPlacement
+    placement: RunPlacement  # where it is stored: as read, unless it follows its neighbours' edits
     origin: str | None  # with the archive's name
     digest: str
     explained: ExplainedRun
     series: dict[int | None, RunBlobs]
-    copies: list[tuple[int, Packed]]  # of stored telemetry, by source
+    copies: list[tuple[int, PackedRecording]]  # of stored telemetry, by source
     telemetry_paths: list[str]
     telemetry_due_at: datetime | None
 
@@ -53,31 +55,33 @@ class Draft:
 
     @property
     def may_coincide(self) -> bool:
-        """Whether another run could have the same figures by chance, as rows and failed attempts do."""
+        """Whether another run could have the same results by chance, as rows and failed attempts do."""
         run = self.parsed
         if run.tool == "table":
             return not (run.intervals > 1 and run.throughput)
         return not (run.throughput or run.measures)
 
-    def renamed(self, variant: str, origin: str | None) -> "Draft":
+    def renamed(self, variant: str, origin: str | None) -> "RunDraft":
         return replace(self.edited(variant), as_read=replace(self.as_read, variant=variant), origin=origin)
 
-    def edited(self, variant: str) -> "Draft":
-        """As if a user had renamed it: it is still known by the name that was read."""
+    def edited(self, variant: str) -> "RunDraft":
+        """Returns the draft as if a user had renamed its variant: `as_read` keeps the name that was read."""
         placement = replace(self.placement, variant=variant)
         return replace(self, parsed=replace(self.parsed, variant=variant), placement=placement)
 
-    def entry(self, run_id: int | None) -> Entry:
+    def entry(self, run_id: int | None) -> UploadEntry:
         run = self.parsed
-        return Entry(path=self.path, position=run.position, tool=run.tool, digest=self.digest, run_id=run_id)
+        return UploadEntry(
+            path=self.path, position=run.position, tool=run.tool, digest=self.digest, run_id=run_id
+        )
 
 
 class _Analysed(NamedTuple):
-    """The costly parts of a Draft."""
+    """The parts of a draft that are costly to work out."""
 
     explained: ExplainedRun
     series: dict[int | None, RunBlobs]
-    copies: list[tuple[int, Packed]]
+    copies: list[tuple[int, PackedRecording]]
     telemetry_due_at: datetime | None
 
 
@@ -86,8 +90,8 @@ def draft_runs(
     fields: Mapping[str, Any],
     telemetry: TelemetryAssignment,
     archive: str,
-    turn: Turn,
-) -> list[Draft]:
+    job: ImportJob,
+) -> list[RunDraft]:
     slug = experiment_slug(fields)
     experiment = Experiment.objects.filter(slug=slug).first() or Experiment()
     adjustments = Adjustments(sensitivity=cast(Any, str(experiment.sensitivity)))
@@ -97,20 +101,20 @@ def draft_runs(
     def analyse(index: int) -> _Analysed:
         context = contexts[index]
         await_last_samples(context)
-        due_at = next_look(context)
+        due_at = next_copy_at(context)
         copies = copy_span(context, {})
         explained = analysed(context, adjustments, [*copies.values(), *telemetry.of_run(index)])
         packed = [(source, pack(copy)) for source, copy in copies.items()]
         return _Analysed(explained, pack_series(runs[index]), packed, due_at)
 
     if any(map(has_span, contexts)):  # their telemetry is in the database, which a pool cannot use
-        analyses = list(map(analyse, turn.counting("analysing", range(len(runs)), "run")))
+        analyses = list(map(analyse, job.counting("analysing", range(len(runs)), "run")))
     else:
-        analyses = turn.spread("analysing", analyse, range(len(runs)), "run")
+        analyses = job.spread("analysing", analyse, range(len(runs)), "run")
     drafts = []
     for index, run in enumerate(runs):
         started_at = run.started_at and run.started_at.astimezone(UTC)
-        place = Placement(
+        placement = RunPlacement(
             slug,
             run.variant or "",
             run.workload,
@@ -121,10 +125,10 @@ def draft_runs(
             started_at,
         )
         drafts.append(
-            Draft(
+            RunDraft(
                 parsed=run,
-                as_read=place,
-                placement=place,
+                as_read=placement,
+                placement=placement,
                 origin=None if run.origin is None else "/".join(filter(None, [archive, run.origin])),
                 digest=_results_digest(run),
                 telemetry_paths=telemetry.paths[index],
@@ -135,13 +139,13 @@ def draft_runs(
 
 
 def _results_digest(run: ParsedRun) -> str:
-    """Of the figures and not the bytes, so a file is the same however it was saved or packed."""
+    """Hashes the run's results and not its bytes, so that how a file was saved or packed does not matter."""
     intervals = hashlib.sha256()
     if run.series is not None:
         for name in ("t_s", "throughput"):
             intervals.update(run.series[name].astype("<f8").tobytes())
     measures = {name: measure.value for name, measure in run.measures.items()}
-    figures = (
+    results = (
         run.tool,
         run.throughput,
         run.duration_s,
@@ -152,7 +156,7 @@ def _results_digest(run: ParsedRun) -> str:
         *(map(asdict, run.operations) if facts_of(run.tool).digests_operations else ()),
     )
     # Stored runs are found by this value, so its form must not change.
-    return _hash(_hash(figures, intervals.hexdigest()), 0)
+    return _hash(_hash(results, intervals.hexdigest()), 0)
 
 
 def _hash(*parts: Any) -> str:

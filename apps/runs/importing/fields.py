@@ -1,4 +1,4 @@
-"""An upload's stored fields, as the readers want them."""
+"""Reads an upload's stored fields."""
 
 import json
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from apps.formats.options import ReadOptions
 
 DEFAULT_EXPERIMENT = "unsorted"
 
-# They say nothing of where a run belongs.
+# The fields that do not affect a run's names.
 TRANSPORT_FIELDS = ("dry_run", "filename", "leave_out", "recording")
 
 
@@ -28,6 +28,6 @@ def experiment_slug(fields: Mapping[str, Any]) -> str:
 
 
 def naming_of(fields: Mapping[str, Any]) -> str:
-    """Equal for two uploads that were told the same about their runs."""
+    """Returns a key that is equal for two uploads whose fields name their runs alike."""
     given = {name: value for name, value in fields.items() if value and name not in TRANSPORT_FIELDS}
     return json.dumps({**given, "experiment": experiment_slug(fields)}, sort_keys=True)

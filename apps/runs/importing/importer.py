@@ -6,12 +6,12 @@ from contextlib import suppress
 from django.db import InterfaceError, OperationalError
 
 from apps.accounts.encryption import KeyLost
-from apps.runs.importing import places
-from apps.runs.importing.claim import ClaimLost, claim, finish, held, put_back, renewing
+from apps.runs.importing.claim import UploadClaimLost, claim, finish, held, renewing, requeue
 from apps.runs.importing.lost_key import lost_key_sentence
-from apps.runs.importing.naming import NamedMeanwhile
+from apps.runs.importing.naming import NamingConflict
+from apps.runs.importing.places import ImportJob, NoFreeSlot, import_job
 from apps.runs.importing.preparing import prepare
-from apps.runs.importing.progress import Publisher
+from apps.runs.importing.progress import ProgressPublisher
 from apps.runs.importing.storing import discard_unfinished, preview, store
 from apps.runs.importing.unchanged import finish_if_unchanged
 from apps.runs.importing.workspace import workspace
@@ -24,22 +24,25 @@ MAX_ATTEMPTS = 3
 
 
 def import_upload(upload_id: int) -> bool:
-    """Safe to call twice, also at the same time. True if it has freed a place for large imports."""
-    with places.turn() as turn, suppress(places.NoPlace):
+    """Imports the upload, and returns whether that has freed a slot for large imports.
+
+    Safe to call twice, also at the same time.
+    """
+    with import_job() as job, suppress(NoFreeSlot):
         if Upload.objects.filter(pk=upload_id, is_large=True).exists():
-            turn.take_place()
+            job.take_slot()
         if upload := claim(upload_id):
-            turn.listener = Publisher(upload)
-            with renewing(upload), suppress(ClaimLost):
-                _attempt(upload, turn)
+            job.listener = ProgressPublisher(upload)
+            with renewing(upload), suppress(UploadClaimLost):
+                _attempt(upload, job)
             # While it is pending, the files and rows are those of the worker that has taken it over.
             if not Upload.objects.filter(pk=upload_id, status__in=Upload.PENDING).exists():
                 discard_unfinished(upload)
                 discard_incoming(upload.pk)
-    return turn.is_large
+    return job.is_large
 
 
-def _attempt(upload: Upload, turn: places.Turn) -> None:
+def _attempt(upload: Upload, job: ImportJob) -> None:
     if upload.attempts > MAX_ATTEMPTS:
         _fail(
             upload, f"The import stopped {MAX_ATTEMPTS} times before it finished. The server's log says why."
@@ -48,13 +51,13 @@ def _attempt(upload: Upload, turn: places.Turn) -> None:
     try:
         if finish_if_unchanged(upload):
             return
-        turn.watch(incoming_bytes(upload))
+        job.watch(incoming_bytes(upload))
         while True:
-            with suppress(NamedMeanwhile):
-                _import(upload, turn)
+            with suppress(NamingConflict):
+                _import(upload, job)
                 break
-    except places.NoPlace:
-        put_back(upload)
+    except NoFreeSlot:
+        requeue(upload)
         raise
     except (OperationalError, InterfaceError):
         raise  # not the files' fault: the sweep tries again
@@ -75,13 +78,13 @@ def _attempt(upload: Upload, turn: places.Turn) -> None:
         )
 
 
-def _import(upload: Upload, turn: places.Turn) -> None:
+def _import(upload: Upload, job: ImportJob) -> None:
     with workspace() as folder:
-        prepared = turn.timed(lambda: prepare(upload, incoming_files(upload, folder), folder, turn))
+        prepared = job.timed(lambda: prepare(upload, incoming_files(upload, folder), folder, job))
         if upload.fields.get("dry_run"):
             preview(upload, prepared)
         else:
-            store(upload, prepared, turn)
+            store(upload, prepared, job)
 
 
 def _fail(upload: Upload, detail: str) -> None:

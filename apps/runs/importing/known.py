@@ -1,4 +1,4 @@
-"""The runs that a draft may repeat: stored ones, and those of earlier files in its own upload."""
+"""Loads and indexes the runs that a draft may repeat: stored ones, and earlier ones of its own upload."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
@@ -8,9 +8,9 @@ from typing import Any
 from django.db.models import Manager
 
 from apps.formats.files.paths import ARCHIVE_SUFFIX, stem_of
-from apps.runs.importing.drafts import Draft
+from apps.runs.importing.drafts import RunDraft
 from apps.runs.importing.fields import naming_of
-from apps.runs.importing.placements import PLACEMENT, Placement
+from apps.runs.importing.placements import PLACEMENT, RunPlacement
 from apps.runs.models import Run, Upload
 from apps.runs.storage.transactions import batches
 
@@ -21,7 +21,9 @@ Parts = tuple[str, ...]
 
 
 @dataclass(eq=False)
-class Known:
+class KnownRun:
+    """What identifies a run that is stored, or is about to be."""
+
     run_id: int | None  # None until it is stored
     upload_id: int | None
     path: str
@@ -29,13 +31,13 @@ class Known:
     digest: str
     identity: str
     origin: str | None
-    as_read: Placement
-    placement: Placement  # after users' edits
+    as_read: RunPlacement
+    placement: RunPlacement  # after users' edits
     naming: str
 
 
-def load_known(column: str, values: Collection[Any], runs: Manager[Run] = Run.objects) -> list[Known]:
-    """The stored runs with one of the values in that column, oldest first."""
+def load_known(column: str, values: Collection[Any], runs: Manager[Run] = Run.objects) -> list[KnownRun]:
+    """Returns the stored runs with one of the values in that column, oldest first."""
     rows = [
         row
         for some in batches(list(values), IDS_PER_QUERY)
@@ -47,7 +49,7 @@ def load_known(column: str, values: Collection[Any], runs: Manager[Run] = Run.ob
         for pk, fields in Upload.objects.filter(pk__in=some).values_list("id", "fields")
     }
     return [
-        Known(
+        KnownRun(
             run_id=row["id"],
             upload_id=row["upload"],
             path=next(iter(row["paths"]), ""),
@@ -55,8 +57,8 @@ def load_known(column: str, values: Collection[Any], runs: Manager[Run] = Run.ob
             digest=row["digest"],
             identity=row["identity"],
             origin=row["origin"],
-            as_read=Placement.of_json(row["as_read"]),
-            placement=Placement.of_columns(row["experiment__slug"], row),
+            as_read=RunPlacement.of_json(row["as_read"]),
+            placement=RunPlacement.of_columns(row["experiment__slug"], row),
             naming=namings.get(row["upload"], ""),
         )
         for row in sorted(rows, key=lambda row: row["id"])
@@ -64,7 +66,7 @@ def load_known(column: str, values: Collection[Any], runs: Manager[Run] = Run.ob
 
 
 def parts_of(path: str) -> Parts:
-    """Without the endings that only say how it was saved or packed."""
+    """Returns a path's folders and name, without the suffixes that only say how it was saved or packed."""
     *folders, name = path.split("/")
     return (*(ARCHIVE_SUFFIX.sub("", folder) for folder in folders), stem_of(name))
 
@@ -76,7 +78,10 @@ def ends_alike(one: str, other: str) -> bool:
 
 
 def path_keys(path: str, *, stored: bool) -> Iterator[Hashable]:
-    """Those of a stored path and of a new one meet if the two end alike. Equal paths meet first."""
+    """Yields index keys, of which a stored and a new path share one if they end alike.
+
+    The exact one is first.
+    """
     parts = parts_of(path)
     tails = [parts[start:] for start in range(1, len(parts))]
     yield "whole", parts
@@ -87,33 +92,33 @@ def path_keys(path: str, *, stored: bool) -> Iterator[Hashable]:
         yield from (("whole", tail) for tail in tails)
 
 
-class Index:
+class KnownRunIndex:
     """Finds a draft's run among some, without comparing it with each."""
 
-    def __init__(self, runs: Iterable[Known] = ()) -> None:
-        self._runs: dict[Hashable, list[Known]] = defaultdict(list)
+    def __init__(self, runs: Iterable[KnownRun] = ()) -> None:
+        self._runs: dict[Hashable, list[KnownRun]] = defaultdict(list)
         for run in runs:
             self.add(run)
 
-    def add(self, run: Known) -> None:
-        keys: set[Hashable] = {(run.digest, place) for place in (run.as_read, run.placement)}
+    def add(self, run: KnownRun) -> None:
+        keys: set[Hashable] = {(run.digest, placement) for placement in (run.as_read, run.placement)}
         if run.run_id:
             row = _row(run.tool, run.as_read)
             keys |= {(run.digest, run.naming, row, key) for key in path_keys(run.path, stored=True)}
         for key in keys:
             self._runs[key].append(run)
 
-    def with_its_fields(self, draft: Draft) -> list[Known]:
-        """Those that were imported with the draft's fields, or have been edited to have them."""
+    def with_its_fields(self, draft: RunDraft) -> list[KnownRun]:
+        """Returns the runs with the draft's results and names, whether as imported or as edited."""
         return self._runs.get((draft.digest, draft.as_read), [])
 
-    def from_its_file(self, draft: Draft, naming: str) -> Iterator[list[Known]]:
-        """Those of an upload that was told the same, though other files beside it led to other names."""
+    def from_its_file(self, draft: RunDraft, naming: str) -> Iterator[list[KnownRun]]:
+        """Yields the runs read from the same file with the same upload fields, whatever names they got."""
         row = _row(draft.parsed.tool, draft.as_read)
         for key in path_keys(draft.path, stored=False):
             yield self._runs.get((draft.digest, naming, row, key), [])
 
 
-def _row(tool: str, place: Placement) -> Placement | None:
-    """What tells a row of a table from the others, whichever folder the table lies in."""
-    return replace(place, variant=place.own_name) if tool == "table" else None
+def _row(tool: str, placement: RunPlacement) -> RunPlacement | None:
+    """Returns what tells a row of a table from the others, in whichever folder. None for a log."""
+    return replace(placement, variant=placement.own_name) if tool == "table" else None

@@ -1,4 +1,4 @@
-"""Uploads whose waiting files were encrypted under a secret key that is gone."""
+"""Fails the uploads whose waiting files were encrypted under a secret key that is gone."""
 
 from django.utils import timezone
 
@@ -8,7 +8,7 @@ from apps.runs.models import Upload
 
 
 def lost_key_sentence(upload: Upload) -> str:
-    """Names it by what is left: the names of its files were encrypted too."""
+    """Returns the error for such an upload. It cannot name the files, whose names were encrypted too."""
     batch = f", batch {upload.fields['batch']}" if upload.fields.get("batch") else ""
     return (
         f"Upload {upload.pk} to {experiment_slug(upload.fields)}{batch}, sent on "

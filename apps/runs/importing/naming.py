@@ -10,12 +10,12 @@ from apps.runs.importing.fields import experiment_slug, read_options
 from apps.runs.models import Experiment, Run, Upload
 
 
-class NamedMeanwhile(Exception):
-    """Another upload has used a name otherwise, so this one has to be named again."""
+class NamingConflict(Exception):
+    """Another upload has given a name a different meaning, so this one has to be named again."""
 
 
 def naming_options(fields: Mapping[str, Any]) -> tuple[ReadOptions, Experiment | None]:
-    """The upload's fields with its experiment's naming, and that experiment if it exists."""
+    """Returns the upload's read options with its experiment's naming, and that experiment if it exists."""
     options = read_options(fields)
     experiment = Experiment.objects.filter(slug=experiment_slug(fields)).first()
     if experiment is None:
@@ -24,16 +24,19 @@ def naming_options(fields: Mapping[str, Any]) -> tuple[ReadOptions, Experiment |
 
 
 def remember(experiment: Experiment, naming: Mapping[str, Any] | None) -> None:
-    """Called with the experiment locked, and before the new runs are shown. Raises NamedMeanwhile."""
+    """Merges an import's naming into the experiment's, or raises NamingConflict.
+
+    Call it with the experiment locked, and before the new runs are shown.
+    """
     current = _naming_of(Experiment.objects.only("naming").get(pk=experiment.pk))
     if naming is None or current is None:
         return
     if (merged := Memory.load(naming).merged(Memory.load(current))) is None:
-        raise NamedMeanwhile
+        raise NamingConflict
     Experiment.objects.filter(pk=experiment.pk).update(naming=merged.dump())
 
 
 def _naming_of(experiment: Experiment) -> Mapping[str, Any] | None:
-    """One that has no runs, not even in the trash, starts afresh."""
+    """Returns the experiment's naming, which starts afresh if it has no runs, not even in the trash."""
     runs = Run.stored.filter(experiment=experiment).exclude(upload__status__in=Upload.HIDING)
     return experiment.naming if experiment.naming is None or runs.exists() else {}

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from apps.runs.importing.drafts import Draft, Entry
-from apps.runs.importing.placements import Placement
+from apps.runs.importing.drafts import RunDraft, UploadEntry
+from apps.runs.importing.placements import RunPlacement
 
 
 class _Clues(NamedTuple):
@@ -25,9 +25,9 @@ KEYS: tuple[Callable[[_Clues], Hashable], ...] = (
 
 
 def pair(
-    drafts: Sequence[Draft], entries: Sequence[Entry], as_read: Mapping[int | None, Placement]
-) -> tuple[dict[int, Entry], list[Entry]]:
-    """Each draft's entry of the last reading, and the entries left over. `as_read` is by run id."""
+    drafts: Sequence[RunDraft], entries: Sequence[UploadEntry], as_read: Mapping[int | None, RunPlacement]
+) -> tuple[dict[int, UploadEntry], list[UploadEntry]]:
+    """Returns each draft's entry of the last import, and the entries left over. `as_read` is by run id."""
     new = _clues([draft.entry(None) for draft in drafts], [draft.as_read for draft in drafts])
     old = _clues(entries, [as_read.get(entry["run_id"]) for entry in entries])
     paired: dict[int, int] = {}
@@ -44,18 +44,18 @@ def pair(
     return {index: entries[at] for index, at in paired.items()}, left
 
 
-def _clues(entries: Sequence[Entry], places: Sequence[Placement | None]) -> list[_Clues]:
+def _clues(entries: Sequence[UploadEntry], placements: Sequence[RunPlacement | None]) -> list[_Clues]:
     counts = Counter(entry["path"] for entry in entries)
     return [
         _Clues(
             entry["path"],
             entry["digest"],
-            _names(place) if place else None,
+            _names(placement) if placement else None,
             (entry["tool"], entry["position"], counts[entry["path"]]),
         )
-        for entry, place in zip(entries, places, strict=True)
+        for entry, placement in zip(entries, placements, strict=True)
     ]
 
 
-def _names(place: Placement) -> Hashable:
-    return place.own_name, place.workload, place.concurrency, frozenset(place.labels.items())
+def _names(placement: RunPlacement) -> Hashable:
+    return placement.own_name, placement.workload, placement.concurrency, frozenset(placement.labels.items())

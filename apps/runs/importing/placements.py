@@ -12,7 +12,7 @@ PLACEMENT = ("variant", "workload", "concurrency", "labels", "hosts", "batch", "
 
 
 @dataclass(frozen=True, slots=True)
-class Placement:
+class RunPlacement:
     experiment: str  # its slug
     variant: str
     workload: str | None
@@ -27,16 +27,16 @@ class Placement:
         return hash((self.variant, self.workload, self.concurrency, labels, self.batch, self.started_at))
 
     @classmethod
-    def of_columns(cls, experiment: str, columns: Mapping[str, Any]) -> "Placement":
+    def of_columns(cls, experiment: str, columns: Mapping[str, Any]) -> "RunPlacement":
         return cls(experiment, **{name: columns[name] for name in PLACEMENT})
 
     @classmethod
-    def of_run(cls, run: Run) -> "Placement":
+    def of_run(cls, run: Run) -> "RunPlacement":
         """Where the run is now, after users' edits."""
         return cls.of_columns(run.experiment.slug, vars(run))
 
     @classmethod
-    def of_json(cls, as_read: Mapping[str, Any]) -> "Placement":
+    def of_json(cls, as_read: Mapping[str, Any]) -> "RunPlacement":
         """Reads `Run.as_read`."""
         started_at = as_read["started_at"] and datetime.fromisoformat(as_read["started_at"])
         return cls.of_columns(as_read["experiment"], {**as_read, "started_at": started_at})
@@ -45,7 +45,7 @@ class Placement:
         return {name: getattr(self, name) for name in PLACEMENT} | {"labels": dict(self.labels)}
 
     def as_json(self) -> dict[str, Any]:
-        """The value of `Run.as_read`."""
+        """Returns the value of `Run.as_read`."""
         started_at = self.started_at and self.started_at.isoformat()
         return self.columns() | {"experiment": self.experiment, "started_at": started_at}
 

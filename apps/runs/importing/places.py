@@ -1,7 +1,7 @@
-"""An import's turn on a worker, which keeps some of its processes free for small uploads.
+"""Tracks an import's progress, and limits large imports so that a worker stays free for small ones.
 
 A file shows its size only as it is unpacked, and its cost only as it is read. So every import starts as a
-small one, and one that outgrows that takes one of a few places for large imports, or goes back into the
+small one, and one that outgrows that takes one of a few slots for large imports, or goes back into the
 queue to wait for one.
 """
 
@@ -32,54 +32,57 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Progress(TypedDict):
+class ImportProgress(TypedDict):
     stage: str
     done: int | None
     total: int | None
     unit: str | None  # what is counted: "file" or "run"
 
 
-class NoPlace(BaseException):
-    """The upload is large, and so are enough of those being imported.
+class NoFreeSlot(BaseException):
+    """The upload is large, and every slot for large imports is taken.
 
-    Not an Exception, which a reader would take for a fault in its file.
+    It is not an Exception, which a reader would take for a fault in its file.
     """
 
 
 @dataclass(frozen=True)
-class _Places:
-    # A place is a lock on one byte of this file, which the system frees when its process dies.
+class _Slots:
+    # A slot is a lock on one byte of this file, which the system frees when its process dies.
     file: IO[bytes]
     count: int
 
 
-_places: _Places | None = None
+_slots: _Slots | None = None
 
 
 def limit_large_imports(count: int) -> None:
-    """For this process and those that it forks afterwards."""
-    global _places
-    _places = _Places(tempfile.TemporaryFile(), count)  # noqa: SIM115
+    """Allows `count` large imports at a time, in this process and those that it forks afterwards."""
+    global _slots
+    _slots = _Slots(tempfile.TemporaryFile(), count)  # noqa: SIM115
 
 
-class Turn:
-    """One import's hold on a worker."""
+class ImportJob:
+    """One import's progress, process pool and slot."""
 
     def __init__(self) -> None:
         self.is_large = False
-        # Told the progress again and again. It may raise, to stop the work.
-        self.listener: Callable[[Progress], None] = lambda _: None
-        self._progress = Progress(stage="unpacking", done=None, total=None, unit=None)
+        # Called with the progress, often. It may raise, to stop the work.
+        self.listener: Callable[[ImportProgress], None] = lambda _: None
+        self._progress = ImportProgress(stage="unpacking", done=None, total=None, unit=None)
 
     @property
     def pool(self) -> Pool:
-        """More than one process only with a place, since `timed` counts this one's CPU alone."""
+        """The import's process pool.
+
+        It has one process without a slot, since `timed` counts only that one.
+        """
         return Pool(usable_cores() if self.is_large else 1, lambda: self.listener(self._progress))
 
     def report(
         self, stage: str, done: int | None = None, total: int | None = None, unit: str | None = None
     ) -> None:
-        self._progress = Progress(stage=stage, done=done, total=total, unit=unit)
+        self._progress = ImportProgress(stage=stage, done=done, total=total, unit=unit)
         self.listener(self._progress)
 
     def counting(self, stage: str, items: Sequence[Item], unit: str) -> Iterator[Item]:
@@ -98,30 +101,30 @@ class Turn:
         return self.pool.map(work, items, lambda *_: self.report(stage, next(done), len(items), unit))
 
     def watch(self, size_bytes: int = 0, files: int = 0, runs: int = 0) -> None:
-        """Takes a place if the upload holds that much. `files` are those unpacked so far."""
+        """Takes a slot if the upload is that large. `files` is the number unpacked so far."""
         if files:
             self.report("unpacking", files, unit="file")
         if size_bytes > SMALL_BYTES or files > SMALL_FILES or runs > SMALL_RUNS:
-            self.take_place()
+            self.take_slot()
 
-    def take_place(self) -> None:
-        """Raises NoPlace."""
-        if _places is None or self.is_large:
+    def take_slot(self) -> None:
+        """Takes a slot for large imports, or raises NoFreeSlot."""
+        if _slots is None or self.is_large:
             return
-        for place in range(_places.count):
+        for slot in range(_slots.count):
             with suppress(BlockingIOError, PermissionError):
-                fcntl.lockf(_places.file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, place)
+                fcntl.lockf(_slots.file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, slot)
                 self.is_large = True
                 return
-        raise NoPlace
+        raise NoFreeSlot
 
     def timed(self, work: Callable[[], Result]) -> Result:
-        """Does work that is safe to abandon, and takes a place once that has cost SMALL_CPU_S.
+        """Does work that is safe to abandon, and takes a slot once that has cost SMALL_CPU_S.
 
-        Raises NoPlace and calls the listener from a signal, so that no reader has to check the time or
+        Raises NoFreeSlot and calls the listener from a signal, so that no reader has to check the time or
         look for a cancel. Needs the main thread.
         """
-        if _places is None:
+        if _slots is None:
             return work()
         spent_s, checked_s = 0.0, time.process_time()
 
@@ -135,7 +138,7 @@ class Turn:
             # With none at work, the work is over, and an exception would leave the timer running.
             if packages and packages.isdisjoint(UNINTERRUPTIBLE):
                 if spent_s > SMALL_CPU_S:
-                    self.take_place()
+                    self.take_slot()
                 self.listener(self._progress)
 
         signal.signal(signal.SIGPROF, check)
@@ -149,19 +152,20 @@ class Turn:
 
 
 def _packages_at_work(innermost: FrameType | None) -> set[str]:
-    """The packages on the stack, from `Turn.timed` inwards."""
+    """Returns the packages on the stack, from `ImportJob.timed` inwards."""
     packages = set()
     for frame, _ in traceback.walk_stack(innermost):
-        if frame.f_code is Turn.timed.__code__:
+        if frame.f_code is ImportJob.timed.__code__:
             break
         packages.add(frame.f_globals.get("__name__", "").partition(".")[0])
     return packages
 
 
 @contextmanager
-def turn() -> Iterator[Turn]:
+def import_job() -> Iterator[ImportJob]:
+    """Yields a new job, and frees its slot afterwards."""
     try:
-        yield Turn()
+        yield ImportJob()
     finally:
-        if _places:
-            fcntl.lockf(_places.file, fcntl.LOCK_UN)
+        if _slots:
+            fcntl.lockf(_slots.file, fcntl.LOCK_UN)

@@ -11,44 +11,44 @@ from apps.recordings.assignment import TelemetryAssignment
 from apps.recordings.files import read_with_telemetry
 from apps.recordings.model import Recording
 from apps.recordings.readers import kept_log
-from apps.runs.importing.drafts import Draft, draft_runs
+from apps.runs.importing.drafts import RunDraft, draft_runs
 from apps.runs.importing.naming import naming_options
-from apps.runs.importing.places import Turn
+from apps.runs.importing.places import ImportJob
 from apps.runs.models import Upload
 from apps.runs.regrouping.replay import as_regrouped
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedUpload:
     documents: tuple[Document, ...]
     problems: tuple[FileProblem, ...]
     reading: Reading
-    drafts: list[Draft]
+    drafts: list[RunDraft]
     telemetry: TelemetryAssignment
 
 
-def prepare(upload: Upload, sources: Sequence[Source], folder: Path, turn: Turn) -> Prepared:
-    unpacked = unpack(sources, folder / "unpacked", watcher=turn.watch)
-    report_read = partial(turn.report, "reading", total=len(unpacked.documents), unit="file")
+def prepare(upload: Upload, sources: Sequence[Source], folder: Path, job: ImportJob) -> PreparedUpload:
+    unpacked = unpack(sources, folder / "unpacked", watcher=job.watch)
+    report_read = partial(job.report, "reading", total=len(unpacked.documents), unit="file")
     report_read(0)
     options, experiment = naming_options(upload.fields)
     reading, telemetry = read_with_telemetry(
-        unpacked.documents, options, upload.fields.get("hosts", []), unpacked.problems, report_read, turn.pool
+        unpacked.documents, options, upload.fields.get("hosts", []), unpacked.problems, report_read, job.pool
     )
-    turn.watch(runs=len(reading.runs))
+    job.watch(runs=len(reading.runs))
     runs = as_regrouped(experiment, reading.runs, options)
-    drafts = draft_runs(runs, upload.fields, telemetry, unpacked.archive, turn)
+    drafts = draft_runs(runs, upload.fields, telemetry, unpacked.archive, job)
     unwanted = set(options.leave_out)
     unwanted |= {one.path for one in reading.non_results if one.kind is Kind.SERVER_LOG}
     wanted = (document for document in unpacked.documents if document.path not in unwanted)
     documents = tuple(_without_statements(wanted, telemetry.server_logs))
-    return Prepared(documents, reading.problems, reading, drafts, telemetry)
+    return PreparedUpload(documents, reading.problems, reading, drafts, telemetry)
 
 
 def _without_statements(
     documents: Iterable[Document], server_logs: Mapping[str, Recording | None]
 ) -> Iterator[Document]:
-    """A server's log quotes its users' statements, literals and all, so only its events are kept."""
+    """Yields the documents with each server log replaced by its events, since a log quotes statements."""
     for document in documents:
         if document.path not in server_logs:
             yield document

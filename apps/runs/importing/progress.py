@@ -1,12 +1,12 @@
-"""Writes how far an import has come to its upload, and learns there that it has been cancelled."""
+"""Stores an import's progress with its upload, and notices there if it has been cancelled."""
 
 import logging
 import time
 
 from django.db import Error
 
-from apps.runs.importing.claim import FINISHING, ClaimLost, held
-from apps.runs.importing.places import Progress
+from apps.runs.importing.claim import FINISHING, UploadClaimLost, held
+from apps.runs.importing.places import ImportProgress
 from apps.runs.models import Upload
 
 logger = logging.getLogger(__name__)
@@ -14,15 +14,15 @@ logger = logging.getLogger(__name__)
 PUBLISH_EVERY_S = 0.5
 
 
-class Publisher:
-    """A listener for `Turn`. It may be called at any rate, and raises ClaimLost to stop the import."""
+class ProgressPublisher:
+    """A listener for `ImportJob`, to be called at any rate. Raises UploadClaimLost to stop the import."""
 
     def __init__(self, upload: Upload) -> None:
         self._upload = upload
-        self._published: Progress | None = None
+        self._published: ImportProgress | None = None
         self._published_at = time.monotonic()
 
-    def __call__(self, progress: Progress) -> None:
+    def __call__(self, progress: ImportProgress) -> None:
         if time.monotonic() - self._published_at < PUBLISH_EVERY_S:
             return
         self._published_at = time.monotonic()
@@ -35,5 +35,5 @@ class Publisher:
             logger.warning("Could not note the progress of upload %s: %s", self._upload.pk, error)
             return
         if not is_held:
-            raise ClaimLost
+            raise UploadClaimLost
         self._published = progress

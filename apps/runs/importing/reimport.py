@@ -1,4 +1,4 @@
-"""Reads kept files again with the current parsers. A stored run gets new figures, and nothing else."""
+"""Reads kept files again with the current parsers. A stored run gets new results, and keeps all else."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,16 +8,16 @@ from django.db import transaction
 
 from apps.runs.experiments import lock_experiments, refresh_totals
 from apps.runs.findings import catch_up
-from apps.runs.importing.drafts import Entry
+from apps.runs.importing.drafts import UploadEntry
 from apps.runs.importing.fields import experiment_slug
 from apps.runs.importing.matching import match_drafts
 from apps.runs.importing.pairing import pair
-from apps.runs.importing.placements import Placement
-from apps.runs.importing.places import Turn
-from apps.runs.importing.preparing import Prepared, prepare
-from apps.runs.importing.remarks import add_warnings
-from apps.runs.importing.saving import Link, add_runs, replace_figures
+from apps.runs.importing.placements import RunPlacement
+from apps.runs.importing.places import ImportJob
+from apps.runs.importing.preparing import PreparedUpload, prepare
+from apps.runs.importing.saving import Link, add_runs, replace_results
 from apps.runs.importing.storing import discard_unfinished, keep_recordings
+from apps.runs.importing.upload_warnings import add_warnings
 from apps.runs.importing.workspace import workspace
 from apps.runs.models import Experiment, KeptFile, Run, Upload
 from apps.runs.storage.kept import checksum, keep, spool_kept
@@ -26,18 +26,18 @@ from apps.runs.storage.transactions import short_transactions
 
 
 @dataclass
-class Outcome:
+class ReimportResult:
     uploads: int = 0
     updated: int = 0
     added: int = 0
     problems: list[str] = field(default_factory=list)
 
 
-def reimport_all(experiment: str | None = None) -> Outcome:
+def reimport_all(experiment: str | None = None) -> ReimportResult:
     uploads = Upload.objects.filter(files__committed=True).exclude(status__in=Upload.PENDING)
     if experiment:
         uploads = uploads.filter(runs__experiment__slug=experiment)
-    outcome = Outcome()
+    outcome = ReimportResult()
     for upload_id in list(uploads.order_by("id").values_list("id", flat=True).distinct()):
         if upload := Upload.objects.filter(pk=upload_id).first():
             discard_unfinished(upload)
@@ -49,7 +49,7 @@ def reimport_all(experiment: str | None = None) -> Outcome:
 
 
 class _Reimport:
-    def __init__(self, upload: Upload, outcome: Outcome) -> None:
+    def __init__(self, upload: Upload, outcome: ReimportResult) -> None:
         self.upload, self.outcome = upload, outcome
         self.files = {file.path: file for file in upload.files.filter(committed=True).order_by("id")}
         # Those in the trash too, so that they come back as the others are.
@@ -60,9 +60,9 @@ class _Reimport:
     def run(self, folder: Path) -> None:
         files = self.files | self._logs_stored_before()
         sources = [spool_kept(file, folder, path) for path, file in files.items()]
-        prepared = prepare(self.upload, sources, folder, Turn())
+        prepared = prepare(self.upload, sources, folder, ImportJob())
         self._refresh_files(prepared)
-        as_read = {pk: Placement.of_json(run.as_read) for pk, run in self.owned.items()}
+        as_read = {pk: RunPlacement.of_json(run.as_read) for pk, run in self.owned.items()}
         earlier, left = pair(prepared.drafts, self.upload.entries, as_read)
         with short_transactions() as checkpoint:
             for index, entry in earlier.items():
@@ -70,7 +70,7 @@ class _Reimport:
                 if run := self.owned.pop(entry["run_id"], None):
                     draft = prepared.drafts[index]
                     understood = self.unused & {*draft.parsed.paths, *draft.telemetry_paths}
-                    replace_figures(run, draft, [self.files[path] for path in understood])
+                    replace_results(run, draft, [self.files[path] for path in understood])
                     self.outcome.updated += 1
                     checkpoint()
         run_ids = {index: entry["run_id"] for index, entry in earlier.items()}
@@ -80,7 +80,10 @@ class _Reimport:
         ]
 
     def _logs_stored_before(self) -> dict[str, KeptFile]:
-        """By their paths in this upload, which did not keep them again. What it kept depends on them too."""
+        """Returns the files that this upload repeated and so did not keep, by their paths in it.
+
+        They are read too, since the names of its own runs depend on them.
+        """
         absent = {
             entry["path"]: entry["run_id"] for entry in self.upload.entries if entry["path"] not in self.files
         }
@@ -91,8 +94,8 @@ class _Reimport:
             for file in run.files.filter(path=run.paths[0])[:1]
         }
 
-    def _refresh_files(self, prepared: Prepared) -> None:
-        """Keeps a file anew only if today's masking or reading of settings changes it."""
+    def _refresh_files(self, prepared: PreparedUpload) -> None:
+        """Stores a file again if the current masking, or reading of settings, changes it."""
         for document in prepared.documents:
             old, settings = self.files.get(document.path), prepared.reading.configurations.get(document.path)
             if old and (old.sha256 != checksum(document) or settings not in (None, old.settings)):
@@ -106,7 +109,9 @@ class _Reimport:
         keep_recordings(prepared, self.files)
         remove_files(self.upload.files.filter(committed=False))
 
-    def _add_runs(self, prepared: Prepared, run_ids: Mapping[int, int | None], left: list[Entry]) -> None:
+    def _add_runs(
+        self, prepared: PreparedUpload, run_ids: Mapping[int, int | None], left: list[UploadEntry]
+    ) -> None:
         """Stores the newly understood runs, and the entries of this reading."""
         upload, drafts, slug = self.upload, prepared.drafts, experiment_slug(self.upload.fields)
         touched = set(upload.runs.values_list("experiment", flat=True))

@@ -8,23 +8,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from apps.runs.importing.drafts import Draft
-from apps.runs.importing.known import Known, ends_alike, parts_of
+from apps.runs.importing.drafts import RunDraft
+from apps.runs.importing.known import KnownRun, ends_alike, parts_of
 from apps.runs.models import Upload
 
 # So many equal rows, if they are most of the table, show a corrected copy.
 ROWS_OF_A_COPY = 5
-# A lone row is unmistakable if its figures have this many digits between them.
+# A lone row is unmistakable if its results have this many digits in all.
 DIGITS_OF_A_COPY = 7
 # A row that very many tables have says nothing of which is meant.
 TABLES_PER_ROW = 20
 
 
 @dataclass(eq=False)
-class Table:
+class UploadedTable:
     path: str
     digests: list[str]
-    runs: list[Known]  # without those that have been deleted
+    runs: list[KnownRun]  # without those that have been deleted
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -33,18 +33,20 @@ class Table:
 
 @dataclass(frozen=True)
 class EarlierRows:
-    """The runs of which a file's rows may be copies, and those that they may be if their fields agree too."""
+    """The earlier runs that a file's rows may copy: `originals`, and `namesakes` if their fields agree."""
 
-    originals: list[Known]
-    namesakes: list[Known]
+    originals: list[KnownRun]
+    namesakes: list[KnownRun]
 
 
-class Tables:
-    def __init__(self, rows: Sequence[Known], drafts: Iterable[Draft]) -> None:
-        """`rows` are the stored runs that have the figures of one of the drafts."""
+class UploadedTables:
+    """An index of the tables that were uploaded before, by their rows and paths."""
+
+    def __init__(self, rows: Sequence[KnownRun], drafts: Iterable[RunDraft]) -> None:
+        """Indexes the tables of `rows`, the stored runs that have the results of one of the drafts."""
         self._drafts = {draft.digest: draft for draft in drafts}
-        self._by_row: dict[str, list[Table]] = defaultdict(list)
-        self._by_path: dict[tuple[str, ...], list[Table]] = defaultdict(list)
+        self._by_row: dict[str, list[UploadedTable]] = defaultdict(list)
+        self._by_path: dict[tuple[str, ...], list[UploadedTable]] = defaultdict(list)
         by_id = {run.run_id: run for run in rows}
         for upload_id in sorted({run.upload_id for run in rows if run.upload_id}):
             files = defaultdict(list)
@@ -53,29 +55,29 @@ class Tables:
                     files[entry["path"]].append(entry)
             for path, entries in files.items():
                 if runs := [by_id[entry["run_id"]] for entry in entries if entry["run_id"] in by_id]:
-                    table = Table(path, [entry["digest"] for entry in entries], runs)
+                    table = UploadedTable(path, [entry["digest"] for entry in entries], runs)
                     self.add(self._without_chance_rows(table, upload_id))
 
-    def add(self, table: Table) -> None:
+    def add(self, table: UploadedTable) -> None:
         self._by_path[parts_of(table.path)].append(table)
         for digest in table.counts:
             if len(self._by_row[digest]) < TABLES_PER_ROW:
                 self._by_row[digest].append(table)
 
-    def earlier_rows(self, drafts: Sequence[Draft]) -> EarlierRows:
-        """`drafts` are all the runs of one file."""
-        table = Table(drafts[0].path, [draft.digest for draft in drafts], [])
+    def earlier_rows(self, drafts: Sequence[RunDraft]) -> EarlierRows:
+        """Returns the earlier runs that `drafts`, which are all the runs of one file, may be copies of."""
+        table = UploadedTable(drafts[0].path, [draft.digest for draft in drafts], [])
         found = [self._rows_of(earlier, table) for earlier in self._candidates(table)]
         return EarlierRows(
             list(dict.fromkeys(run for rows in found for run in rows.originals)),
             list(dict.fromkeys(run for rows in found for run in rows.namesakes)),
         )
 
-    def _candidates(self, table: Table) -> list[Table]:
+    def _candidates(self, table: UploadedTable) -> list[UploadedTable]:
         sharing = (other for digest in table.counts for other in self._by_row.get(digest, ()))
         return list(dict.fromkeys([*self._by_path.get(parts_of(table.path), ()), *sharing]))
 
-    def _rows_of(self, earlier: Table, table: Table) -> EarlierRows:
+    def _rows_of(self, earlier: UploadedTable, table: UploadedTable) -> EarlierRows:
         common = table.counts & earlier.counts
         shared, smaller = common.total(), min(len(table.digests), len(earlier.digests))
         if _is_copy(
@@ -87,19 +89,19 @@ class Tables:
         # A sliding export drops its oldest rows, and their dates tell the others.
         return EarlierRows([], [run for run in earlier.runs if shared == smaller or run.as_read.started_at])
 
-    def _without_chance_rows(self, table: Table, upload_id: int) -> Table:
-        """Release 0.1.0 took any equal row for a stored run, so an upload's entries are judged again."""
-        doubted = {run for run in table.runs if run.upload_id != upload_id}
+    def _without_chance_rows(self, table: UploadedTable, upload_id: int) -> UploadedTable:
+        """Drops the runs that an upload matched by chance, as release 0.1.0 did with any equal row."""
+        unconfirmed = {run for run in table.runs if run.upload_id != upload_id}
         namesakes = self._by_path.get(parts_of(table.path), [])
         # A growing table's last version has them all.
-        for earlier in [*namesakes[-1:], *self._candidates(table)] if doubted else ():
+        for earlier in [*namesakes[-1:], *self._candidates(table)] if unconfirmed else ():
             rows = self._rows_of(earlier, table)
-            if not (doubted := doubted - {*rows.originals, *rows.namesakes}):
+            if not (unconfirmed := unconfirmed - {*rows.originals, *rows.namesakes}):
                 break
-        return Table(table.path, table.digests, [run for run in table.runs if run not in doubted])
+        return UploadedTable(table.path, table.digests, [run for run in table.runs if run not in unconfirmed])
 
 
-def _is_copy(shared: int, smaller: int, first: Draft | None) -> bool:
+def _is_copy(shared: int, smaller: int, first: RunDraft | None) -> bool:
     if first is None or not (first.parsed.throughput or first.parsed.measures):
         return False
     if shared == smaller:
@@ -107,17 +109,17 @@ def _is_copy(shared: int, smaller: int, first: Draft | None) -> bool:
     return shared >= ROWS_OF_A_COPY and 2 * shared > smaller
 
 
-def _digits(draft: Draft) -> int:
+def _digits(draft: RunDraft) -> int:
     run = draft.parsed
     return digits_of(
         [run.throughput, *run.latency_ms.values(), *(one.value for one in run.measures.values())]
     )
 
 
-def digits_of(figures: Iterable[float | None]) -> int:
-    """How many significant digits the distinct figures have between them."""
+def digits_of(values: Iterable[float | None]) -> int:
+    """Returns the total number of significant digits in the distinct values."""
     return sum(
-        len(f"{abs(figure):.9e}".partition("e")[0].replace(".", "").rstrip("0"))
-        for figure in set(figures)
-        if figure
+        len(f"{abs(value):.9e}".partition("e")[0].replace(".", "").rstrip("0"))
+        for value in set(values)
+        if value
     )

@@ -1,4 +1,4 @@
-"""Writes drafts as runs. Called within a transaction."""
+"""Writes drafts as runs. Call its functions within a transaction."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -7,14 +7,14 @@ from django.db.models import F
 from django.utils import timezone
 
 from apps.runs.findings import OUT_OF_DATE
-from apps.runs.importing.columns import figure_columns, run_columns
-from apps.runs.importing.drafts import Draft
-from apps.runs.importing.matching import Match
-from apps.runs.importing.placements import PLACEMENT, Placement
+from apps.runs.importing.columns import result_columns, run_columns
+from apps.runs.importing.drafts import RunDraft
+from apps.runs.importing.matching import DraftMatch
+from apps.runs.importing.placements import PLACEMENT, RunPlacement
 from apps.runs.models import Experiment, KeptFile, Run, StoredSeries, Upload
 from apps.runs.regrouping.replay import note_regrouped
 from apps.runs.run_telemetry.attaching import telemetry_files
-from apps.runs.run_telemetry.copying import ask_for_histories
+from apps.runs.run_telemetry.copying import schedule_history_fetches
 from apps.runs.run_telemetry.kept import save_copies
 from apps.runs.storage.incoming import CHUNK_BYTES
 from apps.runs.storage.transactions import ROWS_AT_ONCE
@@ -25,13 +25,13 @@ Link = Run.files.through
 
 
 def add_runs(
-    matches: Sequence[Match],
+    matches: Sequence[DraftMatch],
     experiment: Experiment,
     upload: Upload,
     files: Mapping[str, KeptFile],
     checkpoint: Callable[[], None],
 ) -> None:
-    """Gives each match's run its id."""
+    """Stores the matches as new runs, and gives each `match.run` its id."""
     for batch in _batches(matches):
         runs = Run.stored.bulk_create(
             Run(experiment=experiment, upload=upload, **run_columns(match)) for match in batch
@@ -44,17 +44,17 @@ def add_runs(
             match.run.run_id = run.pk
             save_copies(run.pk, match.draft.copies)
             if run.hosts and run.started_at:
-                ask_for_histories(run)
+                schedule_history_fetches(run)
         checkpoint()
 
 
-def complete_run(match: Match, upload: Upload, files: Mapping[str, KeptFile]) -> set[int]:
+def complete_run(match: DraftMatch, upload: Upload, files: Mapping[str, KeptFile]) -> set[int]:
     """Gives an unfinished run its whole output, and keeps its id and edits. Returns its earlier files."""
     runs = Run.objects.select_for_update(of=["self"]).select_related("experiment")
     if (run := runs.filter(pk=match.run.run_id or 0, digest=match.run.digest).first()) is None:
         return set()
     draft, values = match.draft, run_columns(match)
-    current, as_read = Placement.of_run(run), Placement.of_json(run.as_read)
+    current, as_read = RunPlacement.of_run(run), RunPlacement.of_json(run.as_read)
     for name in PLACEMENT:
         if getattr(current, name) != getattr(as_read, name):
             del values[name]
@@ -66,14 +66,14 @@ def complete_run(match: Match, upload: Upload, files: Mapping[str, KeptFile]) ->
     return earlier
 
 
-def replace_figures(run: Run, draft: Draft, new_files: Collection[KeptFile]) -> None:
+def replace_results(run: Run, draft: RunDraft, new_files: Collection[KeptFile]) -> None:
     """Gives a stored run what a newer parser reads in its files."""
     warnings = [*draft.parsed.warnings, *run.upload_warnings]
-    _replace(run.pk, draft, figure_columns(draft) | {"warnings": warnings})
+    _replace(run.pk, draft, result_columns(draft) | {"warnings": warnings})
     _link({run.pk: new_files})
 
 
-def _replace(run_id: int, draft: Draft, values: Mapping[str, Any]) -> None:
+def _replace(run_id: int, draft: RunDraft, values: Mapping[str, Any]) -> None:
     # The draft was analysed without this run's adjustments, and without the telemetry that it has kept.
     again = {
         "analysis_version": OUT_OF_DATE,
@@ -85,11 +85,11 @@ def _replace(run_id: int, draft: Draft, values: Mapping[str, Any]) -> None:
         _add_series({run_id: draft})
 
 
-def _paths(draft: Draft) -> set[str]:
+def _paths(draft: RunDraft) -> set[str]:
     return {*draft.parsed.paths, *draft.parsed.configuration_paths, *draft.telemetry_paths}
 
 
-def _add_series(drafts: Mapping[int, Draft]) -> None:
+def _add_series(drafts: Mapping[int, RunDraft]) -> None:
     StoredSeries.objects.bulk_create(
         StoredSeries(run_id=run_id, client=client, **blobs._asdict())
         for run_id, draft in drafts.items()
@@ -102,8 +102,8 @@ def _link(files: Mapping[int, Collection[KeptFile]]) -> None:
     Link.objects.bulk_create(links, ignore_conflicts=True)
 
 
-def _batches(matches: Sequence[Match]) -> Iterator[list[Match]]:
-    """Each takes a small part of a second to write, whether its runs are rows of a table or long logs."""
+def _batches(matches: Sequence[DraftMatch]) -> Iterator[list[DraftMatch]]:
+    """Splits the matches into batches that each take a fraction of a second to write."""
     batch, load = [], 0.0
     for match in matches:
         draft = match.draft

@@ -16,12 +16,12 @@ from apps.runs.findings import catch_up
 from apps.runs.importing.claim import begin_finishing, check_held, finish, held
 from apps.runs.importing.columns import previewed_run
 from apps.runs.importing.fields import experiment_slug
-from apps.runs.importing.matching import Match, match_drafts
+from apps.runs.importing.matching import DraftMatch, match_drafts
 from apps.runs.importing.naming import remember
-from apps.runs.importing.places import Turn
-from apps.runs.importing.preparing import Prepared
-from apps.runs.importing.remarks import add_warnings
+from apps.runs.importing.places import ImportJob
+from apps.runs.importing.preparing import PreparedUpload
 from apps.runs.importing.saving import add_runs, complete_run
+from apps.runs.importing.upload_warnings import add_warnings
 from apps.runs.models import Experiment, KeptFile, Run, Upload
 from apps.runs.run_telemetry.attaching import attach, lacking
 from apps.runs.run_telemetry.kept import pack, save_file
@@ -35,11 +35,12 @@ from apps.runs.trash.moving import trash_runs
 COMPLETED_AT_ONCE = 30
 
 
-class Overtaken(Exception):
-    """What the drafts were matched with has changed meanwhile."""
+class ConcurrentChange(Exception):
+    """The runs or the experiment that the drafts were matched with have changed meanwhile."""
 
 
-def preview(upload: Upload, prepared: Prepared) -> None:
+def preview(upload: Upload, prepared: PreparedUpload) -> None:
+    """Finishes a dry run: stores what would be imported with the upload, and no run."""
     matches = match_drafts(prepared.drafts, upload.fields)
     outcome = _outcome(upload, prepared, matches)
     runs = [previewed_run(match) for match in _distinct(matches)]
@@ -48,13 +49,14 @@ def preview(upload: Upload, prepared: Prepared) -> None:
     finish(upload, status, preview=pack_preview(runs), unnamed=unnamed, **outcome)
 
 
-def store(upload: Upload, prepared: Prepared, turn: Turn) -> None:
+def store(upload: Upload, prepared: PreparedUpload, job: ImportJob) -> None:
+    """Stores the upload's runs and files, and starts again if another writer got there first."""
     while True:
         with transaction.atomic():
             check_held(upload)  # or it would discard its successor's work
         discard_unfinished(upload)
-        with suppress(Overtaken):
-            _store(upload, prepared, turn)
+        with suppress(ConcurrentChange):
+            _store(upload, prepared, job)
             return
 
 
@@ -66,7 +68,7 @@ def discard_unfinished(upload: Upload) -> None:
     remove_files(upload.files.filter(committed=False))
 
 
-def keep_recordings(prepared: Prepared, files: Mapping[str, KeptFile], pool: Pool = SERIAL) -> None:
+def keep_recordings(prepared: PreparedUpload, files: Mapping[str, KeptFile], pool: Pool = SERIAL) -> None:
     recordings = prepared.telemetry.recordings
     paths = [path for path in recordings if path in files]
     packed = pool.map(lambda path: list(map(pack, recordings[path])), paths)
@@ -74,15 +76,15 @@ def keep_recordings(prepared: Prepared, files: Mapping[str, KeptFile], pool: Poo
         save_file(files[path], own)
 
 
-def _distinct(matches: Sequence[Match]) -> list[Match]:
-    firsts: dict[object, Match] = {}
+def _distinct(matches: Sequence[DraftMatch]) -> list[DraftMatch]:
+    firsts: dict[object, DraftMatch] = {}
     for match in matches:
         firsts.setdefault(match.run, match)
     return list(firsts.values())
 
 
-def _outcome(upload: Upload, prepared: Prepared, matches: Sequence[Match]) -> dict[str, Any]:
-    """Values of Upload's columns."""
+def _outcome(upload: Upload, prepared: PreparedUpload, matches: Sequence[DraftMatch]) -> dict[str, Any]:
+    """Returns the upload's report, as values of its columns."""
     return {
         "warnings": add_warnings(matches, experiment_slug(upload.fields), prepared.reading.configurations),
         "errors": [asdict(problem) for problem in prepared.problems],
@@ -93,8 +95,8 @@ def _outcome(upload: Upload, prepared: Prepared, matches: Sequence[Match]) -> di
     }
 
 
-def _store(upload: Upload, prepared: Prepared, turn: Turn) -> None:
-    rivals = _unfinished_uploads()
+def _store(upload: Upload, prepared: PreparedUpload, job: ImportJob) -> None:
+    concurrent = _unfinished_uploads()
     matches = match_drafts(prepared.drafts, upload.fields)
     outcome = _outcome(upload, prepared, matches)
     written = [match for match in matches if match.is_new or match.is_continued]
@@ -102,9 +104,9 @@ def _store(upload: Upload, prepared: Prepared, turn: Turn) -> None:
     documents = _worth_keeping(prepared, written, {path for _, paths in additions for path in paths})
     files = {
         document.path: keep(upload, document, prepared.reading.configurations.get(document.path))
-        for document in turn.counting("storing", documents, "file")
+        for document in job.counting("storing", documents, "file")
     }
-    keep_recordings(prepared, files, turn.pool)
+    keep_recordings(prepared, files, job.pool)
     begin_finishing(upload)
     for run, paths in additions:  # ahead of the rest, so that the reply has their causes
         attach(run, {path: files[path] for path in paths})
@@ -114,7 +116,9 @@ def _store(upload: Upload, prepared: Prepared, turn: Turn) -> None:
     continued = [match for match in written if match.is_continued]
     # A run that has been moved to another experiment is completed there.
     slug = experiment_slug(upload.fields)
-    experiment = _Target(upload, is_needed=any(match.run.placement.experiment == slug for match in written))
+    experiment = _TargetExperiment(
+        upload, is_needed=any(match.run.placement.experiment == slug for match in written)
+    )
     with short_transactions(experiment.lock) as checkpoint:
         if experiment.stored:
             add_runs(
@@ -122,8 +126,8 @@ def _store(upload: Upload, prepared: Prepared, turn: Turn) -> None:
             )
         held(upload).update(entries=[match.draft.entry(match.run.run_id) for match in matches], **outcome)
         checkpoint()
-        if written and _is_overtaken(rivals, written, upload):
-            raise Overtaken
+        if written and _has_concurrent_change(concurrent, written, upload):
+            raise ConcurrentChange
         if experiment.stored:
             remember(experiment.stored, prepared.reading.naming)
         if final != status.DUPLICATE:
@@ -137,14 +141,14 @@ def _store(upload: Upload, prepared: Prepared, turn: Turn) -> None:
         _complete_the_rest(upload, continued, files, released)
 
 
-def _trash_absorbed(continued: Sequence[Match], experiment: Experiment, upload: Upload) -> None:
+def _trash_absorbed(continued: Sequence[DraftMatch], experiment: Experiment, upload: Upload) -> None:
     ids = [run.run_id for match in continued for run in match.absorbed]
     if (runs := Run.objects.filter(experiment=experiment, pk__in=ids)).exists():
         trash_runs(experiment, runs, f"upload {upload.pk}")
 
 
 def _complete_the_rest(
-    upload: Upload, continued: Sequence[Match], files: Mapping[str, KeptFile], released: list[set[int]]
+    upload: Upload, continued: Sequence[DraftMatch], files: Mapping[str, KeptFile], released: list[set[int]]
 ) -> None:
     with short_transactions() as checkpoint:
         for match in continued[COMPLETED_AT_ONCE:]:
@@ -156,7 +160,7 @@ def _complete_the_rest(
     catch_up(upload.runs.all(), budget_s=10)
 
 
-class _Target:
+class _TargetExperiment:
     """The upload's experiment, which is created with its first run."""
 
     def __init__(self, upload: Upload, is_needed: bool) -> None:
@@ -168,21 +172,21 @@ class _Target:
             slug = experiment_slug(self._upload.fields)
             self.stored = self.stored or Experiment.objects.get_or_create(slug=slug)[0]
             if not lock_experiments([self.stored.pk]):
-                raise Overtaken  # it has gone to the trash
+                raise ConcurrentChange  # it has gone to the trash
         check_held(self._upload)
 
 
 def _unfinished_uploads() -> Q:
-    """Matches the uploads that may yet add runs."""
+    """Returns a filter for the uploads that may yet add runs."""
     latest = Upload.objects.aggregate(latest=Max("id"))["latest"]
     pending = Upload.objects.filter(status__in=Upload.PENDING).values_list("id", flat=True)
     return Q(pk__gt=latest) | Q(pk__in=list(pending))
 
 
-def _is_overtaken(rivals: Q, written: Sequence[Match], upload: Upload) -> bool:
+def _has_concurrent_change(concurrent: Q, written: Sequence[DraftMatch], upload: Upload) -> bool:
     """Whether an equal upload has finished first, or a run to be completed has changed."""
     slug = experiment_slug(upload.fields)
-    finished = Upload.objects.filter(rivals, status=Upload.Status.IMPORTED).values_list("id", "fields")
+    finished = Upload.objects.filter(concurrent, status=Upload.Status.IMPORTED).values_list("id", "fields")
     if ids := [pk for pk, fields in finished if experiment_slug(fields) == slug]:
         digests = Run.objects.filter(upload__in=ids).values_list("digest", flat=True)
         if not {match.draft.digest for match in written}.isdisjoint(digests):
@@ -193,8 +197,8 @@ def _is_overtaken(rivals: Q, written: Sequence[Match], upload: Upload) -> bool:
     )
 
 
-def _new_telemetry(prepared: Prepared, matches: Sequence[Match]) -> list[tuple[Run, list[str]]]:
-    """The stored runs that have come again with telemetry that they lack, and its paths."""
+def _new_telemetry(prepared: PreparedUpload, matches: Sequence[DraftMatch]) -> list[tuple[Run, list[str]]]:
+    """Returns each stored run that has come again with new telemetry, and the paths of that."""
     documents = {document.path: document for document in prepared.documents}
     return [
         (run, paths)
@@ -206,9 +210,9 @@ def _new_telemetry(prepared: Prepared, matches: Sequence[Match]) -> list[tuple[R
 
 
 def _worth_keeping(
-    prepared: Prepared, written: Sequence[Match], new_telemetry: Collection[str]
+    prepared: PreparedUpload, written: Sequence[DraftMatch], new_telemetry: Collection[str]
 ) -> list[Document]:
-    """The files of new runs, and those that gave no run, which a newer parser may understand."""
+    """Returns the files of new runs, and those that gave no run, which a newer parser may understand."""
     if prepared.drafts and not written:
         return [document for document in prepared.documents if document.path in new_telemetry]
     stored_before = {

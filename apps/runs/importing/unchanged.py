@@ -12,20 +12,20 @@ REPORT = ("entries", "skipped", "design", "coverage", "tables", "warnings")
 
 
 def finish_if_unchanged(upload: Upload) -> bool:
-    """Returns whether it has been finished as a duplicate. In any doubt it is left to be read."""
+    """Finishes the upload as a duplicate if it surely is one, and returns whether it did."""
     status = Upload.Status
     alike = Upload.objects.filter(
         fingerprint=upload.fingerprint, status__in=[status.IMPORTED, status.DUPLICATE]
     ).exclude(fingerprint="")
     given = alike.order_by("-finished_at").values_list("id", "fields")
     earlier = alike.filter(pk=next((pk for pk, fields in given if fields == upload.fields), 0)).first()
-    if earlier is None or not _report_stands(earlier) or not _runs_stand(earlier):
+    if earlier is None or not _report_is_current(earlier) or not _runs_are_unchanged(earlier):
         return False
     finish(upload, status.DUPLICATE, **{name: getattr(earlier, name) for name in REPORT})
     return True
 
 
-def _report_stands(earlier: Upload) -> bool:
+def _report_is_current(earlier: Upload) -> bool:
     """Whether reading the files again would say the same."""
     # An error may have passed, and an import's warnings tell what it did at the time.
     if earlier.errors or (earlier.warnings and earlier.status == Upload.Status.IMPORTED):
@@ -41,8 +41,8 @@ def _report_stands(earlier: Upload) -> bool:
     return not regroupings.filter(Q(created_at__gte=since) | Q(undone_at__gte=since)).exists()
 
 
-def _runs_stand(earlier: Upload) -> bool:
-    """Whether each run in its files is stored on its own, outside the trash and with those figures."""
+def _runs_are_unchanged(earlier: Upload) -> bool:
+    """Whether each run in its files is stored on its own, outside the trash and with the same results."""
     wanted = {(entry["run_id"], entry["digest"], entry["path"]) for entry in earlier.entries}
     stored = {
         (pk, digest, next(iter(paths), ""))

@@ -1,4 +1,4 @@
-"""An import's temporary folder. It holds masked files only, and one that a killed worker left is swept up."""
+"""Makes an import's temporary folder, which holds masked files only, and removes those of killed workers."""
 
 import fcntl
 import os

@@ -1,4 +1,4 @@
-"""What each action does to names. Stored runs and later uploads both go through here, so they agree."""
+"""Defines what each regrouping action does to names, for stored runs and later uploads alike."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,8 +12,8 @@ Action = Regrouping.Action
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
-    """Where a run was read."""
+class RunSource:
+    """The tool and the files that a run was read from."""
 
     tool: str
     paths: Sequence[str]
@@ -39,7 +39,7 @@ def clashes(regrouping: Regrouping, names: Names) -> bool:
 
 
 def renamed(regrouping: Regrouping, names: Names) -> Names:
-    """Returns the names after any action but a pattern. They stay if it is not about them."""
+    """Returns the names after a swap or a renaming, unchanged if it does not concern them."""
     label, name = regrouping.label, regrouping.name
     if regrouping.action == Action.RENAME_VARIANT:
         return replace(names, variant=name) if names.variant == regrouping.variant else names

@@ -1,3 +1,5 @@
+"""The routes that list, apply and undo regroupings."""
+
 from dataclasses import asdict
 from typing import Any
 
@@ -17,10 +19,10 @@ from apps.formats.names.patterns import check_pattern
 from apps.runs.models import Experiment, Regrouping
 from apps.runs.regrouping import applying
 from apps.runs.regrouping.actions import Action, describe
-from apps.runs.regrouping.planning import Refused
+from apps.runs.regrouping.planning import InvalidRegrouping
 from apps.runs.regrouping.preview import Preview
 from apps.runs.regrouping.references import VARIANT
-from apps.runs.trash.api import Conflict
+from apps.runs.trash.api import StateConflict
 from apps.web.described import described, schema_of
 from apps.web.fields import NameField, StrictInput, checked_labels, validated
 
@@ -58,7 +60,7 @@ class RegroupingInputSerializer(StrictInput):
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         needed = FIELDS_OF[values["action"]]
         if missing := [name for name in needed if name not in values]:
-            raise ValidationError({missing[0]: f"The action {values['action']} needs it."})
+            raise ValidationError({missing[0]: f"The action {values['action']} needs this field."})
         if unused := sorted(values.keys() - {*needed, "action", "dry_run"}):
             raise ValidationError({unused[0]: f"The action {values['action']} takes {' and '.join(needed)}."})
         if "label" in values:
@@ -78,7 +80,7 @@ def _check_label_key(name: str) -> None:
 
 
 def _refuse_query(request: Request) -> None:
-    """Other routes take `?dry_run`. Ignored here, it would change what was only to be previewed."""
+    """Refuses a query string. Other routes take `?dry_run`, and ignoring it here would apply the change."""
     if request.query_params:
         raise ValidationError("This route takes its fields in the body, and none in the address.")
 
@@ -132,10 +134,10 @@ class RegroupingViewSet(mixins.ListModelMixin, viewsets.GenericViewSet):
         return get_object_or_404(Experiment, slug=self.kwargs["slug"])
 
     def handle_exception(self, error: Exception) -> Response:
-        if isinstance(error, Refused):
+        if isinstance(error, InvalidRegrouping):
             error = ValidationError({error.field: str(error)})
-        elif isinstance(error, applying.NotNow):
-            error = Conflict(str(error))
+        elif isinstance(error, applying.RegroupingConflict):
+            error = StateConflict(str(error))
         return super().handle_exception(error)
 
     @extend_schema(
@@ -155,7 +157,7 @@ class RegroupingViewSet(mixins.ListModelMixin, viewsets.GenericViewSet):
     @extend_schema(request=None, responses={200: UndoneSerializer})
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, slug: str, pk: str) -> Response:
-        """Undo the latest that stands, also in runs that were uploaded since. Edits made since stay."""
+        """Undo the latest regrouping, also in runs that were uploaded since. Edits made since stay."""
         regrouping = self.get_object()
         _refuse_query(request)
         validated(StrictInput, request.data)

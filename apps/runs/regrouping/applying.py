@@ -14,19 +14,19 @@ from apps.runs.experiments import lock_experiments
 from apps.runs.importing.fields import experiment_slug
 from apps.runs.models import Experiment, Regrouping, Run, Upload
 from apps.runs.regrouping.actions import describe
-from apps.runs.regrouping.planning import Refused, plan_regrouping, plan_undoing
+from apps.runs.regrouping.planning import InvalidRegrouping, plan_regrouping, plan_undoing
 from apps.runs.regrouping.preview import Preview, preview_of
 from apps.runs.regrouping.references import Caution, Edit, colours_after
-from apps.runs.regrouping.writing import Job, finish
+from apps.runs.regrouping.writing import RegroupingJob, finish
 
 # What a request writes itself; the sweep does the rest.
 REQUEST_BUDGET_S = 20
 # Every later upload goes through each of them.
-MAX_STANDING = 500
+MAX_ACTIVE_REGROUPINGS = 500
 
 
-class NotNow(Exception):
-    """Its text is fit to show."""
+class RegroupingConflict(Exception):
+    """The experiment's state does not allow the change. The message is shown to the user."""
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,17 @@ def apply(regrouping: Regrouping, actor: Actor) -> Preview:
     """Stores the regrouping and renames the runs. Returns what changed."""
     experiment = regrouping.experiment
     state = _settled(experiment)
-    if experiment.regroupings.filter(undone_at=None).count() >= MAX_STANDING:
-        raise NotNow(f"The experiment has {MAX_STANDING} regroupings, which is the limit.")
+    if experiment.regroupings.filter(undone_at=None).count() >= MAX_ACTIVE_REGROUPINGS:
+        raise RegroupingConflict(
+            f"The experiment has {MAX_ACTIVE_REGROUPINGS} regroupings, which is the limit."
+        )
     plan = plan_regrouping(regrouping)
     shown = preview_of(plan)
     if not shown.run_count:
-        raise Refused("pattern" if regrouping.pattern else "name", "It would change no run.")
-    job = Job(list(plan.changes.values()), plan.references[0], colours_after(plan.renaming, {}))
+        raise InvalidRegrouping(
+            "pattern" if regrouping.pattern else "name", "This regrouping would change no run."
+        )
+    job = RegroupingJob(list(plan.changes.values()), plan.references[0], colours_after(plan.renaming, {}))
     regrouping.run_count, regrouping.created_by = shown.run_count, actor.name
     regrouping.replaced_fields, regrouping.colours = plan.replaced_fields, experiment.colours
     regrouping.edits, regrouping.job = job.edits, job.packed()
@@ -68,20 +72,22 @@ def apply(regrouping: Regrouping, actor: Actor) -> Preview:
 def undo(regrouping: Regrouping, actor: Actor) -> Undone:
     experiment = regrouping.experiment
     state = _settled(experiment)
-    standing = experiment.regroupings.filter(undone_at=None)
-    if not standing.filter(pk=regrouping.pk).exists():
-        raise NotNow("It has been undone already.")
-    if later := standing.filter(pk__gt=regrouping.pk).order_by("id").last():
-        raise NotNow(f"Undo the later one first: {describe(later)}.")
+    active = experiment.regroupings.filter(undone_at=None)
+    if not active.filter(pk=regrouping.pk).exists():
+        raise RegroupingConflict("This regrouping has been undone already.")
+    if later := active.filter(pk__gt=regrouping.pk).order_by("id").last():
+        raise RegroupingConflict(f"Undo the later regrouping first: {describe(later)}.")
     plan = plan_undoing(regrouping)
     # What it edited goes back exactly. What has been saved or changed since follows the names.
     following, cautions = plan.references
     edits = [*(Edit(*edit).reversed() for edit in regrouping.edits), *following]
-    job = Job(list(plan.changes.values()), edits, colours_after(plan.renaming, regrouping.colours)).packed()
+    job = RegroupingJob(
+        list(plan.changes.values()), edits, colours_after(plan.renaming, regrouping.colours)
+    ).packed()
     undone = Undone(plan.run_count, len(plan.edited), cautions)
     with transaction.atomic():
         _begin(experiment, state)
-        standing.filter(pk=regrouping.pk).update(undone_at=timezone.now(), undone_by=actor.name, job=job)
+        active.filter(pk=regrouping.pk).update(undone_at=timezone.now(), undone_by=actor.name, job=job)
         change = describe(regrouping)
         record(actor, "regrouping.undone", experiment.slug, change=change, runs=undone.run_count)
     _finish(regrouping)
@@ -93,7 +99,7 @@ def _settled(experiment: Experiment) -> object:
     finish(experiment.regroupings.all(), REQUEST_BUDGET_S)
     state = _state(experiment)
     if experiment.is_being_regrouped:
-        raise NotNow("Another regrouping is still being written. Try again in a minute.")
+        raise RegroupingConflict("Another regrouping is still being written. Try again in a minute.")
     experiment.refresh_from_db()
     return state
 
@@ -106,14 +112,16 @@ def _state(experiment: Experiment) -> tuple[dict[str, Any], ...]:
 
 
 def _begin(experiment: Experiment, state: object) -> None:
-    """Holds the experiment, unless a plan made in that state would miss some runs."""
+    """Locks the experiment. Raises RegroupingConflict if a plan made in `state` would miss some runs."""
     if not lock_experiments([experiment.pk]):
         raise Http404("The experiment has been deleted meanwhile.")
     importing = Upload.objects.filter(status=Upload.Status.IMPORTING).values_list("fields", flat=True)
     if any(experiment_slug(fields) == experiment.slug and not fields.get("dry_run") for fields in importing):
-        raise NotNow("Runs are being imported into this experiment. Try again when that has finished.")
+        raise RegroupingConflict(
+            "Runs are being imported into this experiment. Try again when that has finished."
+        )
     if _state(experiment) != state:
-        raise NotNow("The experiment has changed meanwhile. Try again.")
+        raise RegroupingConflict("The experiment has changed meanwhile. Try again.")
     # Whatever is being worked out from the old names is then not stored.
     Experiment.objects.filter(pk=experiment.pk).update(updated_at=timezone.now())
 

@@ -22,7 +22,7 @@ class Names:
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Names":
-        """Returns those among a run's columns, or in its `as_read`."""
+        """Returns the names among a run's columns, or in its `as_read`."""
         return cls(
             values["variant"],
             values["workload"],
@@ -61,7 +61,7 @@ def reversed_change(change: Change) -> Change:
 
 
 def fits(names: Names, change: Change) -> bool:
-    """Whether nobody has edited what the change is about to replace."""
+    """Whether the names still have the old values that the change would replace."""
     return all(names.get(key) == old for key, (old, _) in change.items())
 
 

@@ -1,3 +1,5 @@
+"""The page on which an experiment is regrouped."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 

@@ -1,4 +1,4 @@
-"""Names runs by a pattern, as their upload would have: takes off what their paths gave, and places them."""
+"""Names stored runs by a pattern, as their upload would have, in place of what their paths gave before."""
 
 import re
 from collections import defaultdict
@@ -12,18 +12,18 @@ from apps.formats.model import ParsedRun
 from apps.formats.names.bounds import bounded
 from apps.formats.names.placement import Placed, place
 from apps.formats.options import ReadOptions
-from apps.runs.regrouping.actions import Source
+from apps.runs.regrouping.actions import RunSource
 from apps.runs.regrouping.names import Names
 
 # The fields of an upload that a pattern can take the place of.
 REPLACEABLE = ("pattern", "variant", "workload")
 _WORD = re.compile(r"[^\W_]+")
 
-Read = tuple[Source, Names]
+Read = tuple[RunSource, Names]
 
 
 @dataclass(frozen=True)
-class Matched:
+class PatternMatch:
     names: Names
     warnings: tuple[str, ...]
 
@@ -54,14 +54,14 @@ def with_path_labels(runs: Sequence[Read], options: ReadOptions) -> list[Read]:
 
 def by_pattern(
     pattern: str, runs: Sequence[Read], options: ReadOptions, kept: ReadOptions
-) -> list[Matched | None]:
+) -> list[PatternMatch | None]:
     """Returns the new names of one upload's runs, and None for those that the pattern does not match.
 
     `options` are that upload's fields, and `kept` those of them that win over the pattern.
     """
     runs = with_path_labels(runs, options)
     bare = [run for indexes in _by_file(runs) for run in _bare_runs(runs, indexes, options)]
-    found: list[Matched | None] = [None] * len(runs)
+    found: list[PatternMatch | None] = [None] * len(runs)
     for item in _placed(bare, pattern, options):
         before = runs[item.run.position][1]
         found[item.run.position] = _matched(item, before, options, kept)
@@ -69,7 +69,7 @@ def by_pattern(
 
 
 def with_archive(origin: str | None, stored: str | None, path: str) -> str | None:
-    """Returns the origin after the archive that the upload was, which only the stored origin tells."""
+    """Returns `origin` prefixed with the upload's archive, whose name only the `stored` origin has."""
     top = (stored or "").partition("/")[0]
     is_archive = ARCHIVE_SUFFIX.search(top) and top != path.partition("/")[0]
     return "/".join(filter(None, [top, origin])) if is_archive and origin is not None else origin
@@ -86,7 +86,7 @@ def _by_file(runs: Sequence[Read]) -> list[list[int]]:
     return list(files.values())
 
 
-def _earlier_placing(source: Source, options: ReadOptions) -> ParsedRun | None:
+def _earlier_placing(source: RunSource, options: ReadOptions) -> ParsedRun | None:
     """Returns what the upload's own pattern took from the path."""
     run = ParsedRun(source.tool, paths=tuple(source.paths))
     placed = _placed([run], options.pattern, options)
@@ -133,9 +133,9 @@ def _own_variants(variants: Sequence[str], given: str) -> list[str | None]:
     return [own[variant] or None for variant in variants]
 
 
-def _matched(item: Placed, before: Names, options: ReadOptions, kept: ReadOptions) -> Matched:
+def _matched(item: Placed, before: Names, options: ReadOptions, kept: ReadOptions) -> PatternMatch:
     run = bounded(item.run, DEFAULT_LIMITS)
-    told = {key: value for key, value in before.labels.items() if key in options.labels}
+    given = {key: value for key, value in before.labels.items() if key in options.labels}
     own = before.labels.keys() - set(before.path_labels or ())
     after = Names(
         variant=str(run.variant),
@@ -144,10 +144,10 @@ def _matched(item: Placed, before: Names, options: ReadOptions, kept: ReadOption
         else run.workload,
         concurrency=run.concurrency,
         batch=run.batch,
-        labels={**run.labels, **told},
-        path_labels=sorted(run.labels.keys() - own - told.keys()),
+        labels={**run.labels, **given},
+        path_labels=sorted(run.labels.keys() - own - given.keys()),
         origin=run.origin,
     )
     if kept.variant or (options.variant and "variant" not in item.fields):
         after = replace(after, variant=before.variant, origin=None)
-    return Matched(after, run.warnings)
+    return PatternMatch(after, run.warnings)

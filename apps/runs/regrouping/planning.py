@@ -10,7 +10,7 @@ from django.db.models import Q
 from apps.formats.options import ReadOptions
 from apps.runs.importing.fields import read_options
 from apps.runs.models import Experiment, Regrouping, Run, Upload
-from apps.runs.regrouping.actions import Action, Source, clashes, renamed
+from apps.runs.regrouping.actions import Action, RunSource, clashes, renamed
 from apps.runs.regrouping.names import Names, RunChange, changed, difference, fits, reversed_change
 from apps.runs.regrouping.patterns import REPLACEABLE, Read, by_pattern, with_archive, with_path_labels
 from apps.runs.regrouping.references import Caution, Edit, Renaming, references
@@ -19,8 +19,8 @@ from apps.runs.storage.transactions import batches
 from apps.web.consequences import quoted
 
 
-class Refused(Exception):
-    """Its text is fit to show."""
+class InvalidRegrouping(Exception):
+    """A field of the regrouping is wrong. The message is shown to the user."""
 
     def __init__(self, field: str, detail: str) -> None:
         super().__init__(detail)
@@ -28,10 +28,10 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class StoredRun:
+class RunToRegroup:
     pk: int
     upload_id: int
-    source: Source
+    source: RunSource
     complete: bool
     shown: Names
     as_read: Names
@@ -45,18 +45,18 @@ class StoredRun:
 
 
 @dataclass
-class Plan:
+class RegroupingPlan:
     experiment: Experiment
-    runs: list[StoredRun]
+    runs: list[RunToRegroup]
     swapped: tuple[str, str] | None = None
     changes: dict[int, RunChange] = field(default_factory=dict)
     # Of the runs that users see: those that it does not apply to, and those whose edits it leaves alone.
-    unmatched: list[StoredRun] = field(default_factory=list)
-    edited: list[StoredRun] = field(default_factory=list)
+    unmatched: list[RunToRegroup] = field(default_factory=list)
+    edited: list[RunToRegroup] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     replaced_fields: dict[str, list[str]] = field(default_factory=dict)
 
-    def add(self, run: StoredRun, shown: Names, as_read: Names) -> None:
+    def add(self, run: RunToRegroup, shown: Names, as_read: Names) -> None:
         seen = difference(run.shown, shown) if run.is_here else {}
         if (read := difference(run.as_read, as_read)) or seen:
             self.changes[run.pk] = RunChange(run.pk, seen, read)
@@ -84,16 +84,16 @@ class Plan:
         )
 
 
-def stored_runs(experiment: Experiment, among: Q | None = None) -> list[StoredRun]:
+def stored_runs(experiment: Experiment, among: Q | None = None) -> list[RunToRegroup]:
     """Returns the runs that an upload to the experiment may meet again, those in the trash too."""
     own = Run.stored.filter(experiment=experiment)
     runs = Run.stored.filter(Q(experiment=experiment) | (among or Q(upload__in=own.values("upload"))))
     rows = runs.exclude(upload__status__in=Upload.HIDING).order_by("id")
     return [
-        StoredRun(
+        RunToRegroup(
             row["id"],
             row["upload"],
-            Source(row["tool"], row["paths"] or [""]),
+            RunSource(row["tool"], row["paths"] or [""]),
             row["complete"],
             Names.of(row).editable(),
             names_as_read(row),
@@ -107,8 +107,8 @@ def stored_runs(experiment: Experiment, among: Q | None = None) -> list[StoredRu
     ]
 
 
-def plan_regrouping(regrouping: Regrouping) -> Plan:
-    plan = Plan(regrouping.experiment, stored_runs(regrouping.experiment))
+def plan_regrouping(regrouping: Regrouping) -> RegroupingPlan:
+    plan = RegroupingPlan(regrouping.experiment, stored_runs(regrouping.experiment))
     if regrouping.action == Action.PATTERN:
         _plan_pattern(plan, regrouping.pattern)
     else:
@@ -117,19 +117,19 @@ def plan_regrouping(regrouping: Regrouping) -> Plan:
     return plan
 
 
-def _check(regrouping: Regrouping, runs: Sequence[StoredRun]) -> None:
+def _check(regrouping: Regrouping, runs: Sequence[RunToRegroup]) -> None:
     if regrouping.action == Action.RENAME_VARIANT:
         if not any(run.shown.variant == regrouping.variant for run in runs):
-            raise Refused("variant", f"No run has the variant {quoted(regrouping.variant)}.")
+            raise InvalidRegrouping("variant", f"No run has the variant {quoted(regrouping.variant)}.")
     elif not any(regrouping.label in run.shown.labels for run in runs):
-        raise Refused("label", f"No run has the label {quoted(regrouping.label)}.")
+        raise InvalidRegrouping("label", f"No run has the label {quoted(regrouping.label)}.")
     elif clash := next((run for run in runs if clashes(regrouping, run.shown)), None):
-        raise Refused(
+        raise InvalidRegrouping(
             "name", f"Run {clash.pk} already has a label {quoted(regrouping.name)}, which would be lost."
         )
 
 
-def _by_upload(runs: Sequence[StoredRun], *columns: str) -> Iterator[tuple[Upload, list[StoredRun]]]:
+def _by_upload(runs: Sequence[RunToRegroup], *columns: str) -> Iterator[tuple[Upload, list[RunToRegroup]]]:
     groups = defaultdict(list)
     for run in runs:
         groups[run.upload_id].append(run)
@@ -138,7 +138,7 @@ def _by_upload(runs: Sequence[StoredRun], *columns: str) -> Iterator[tuple[Uploa
             yield upload, groups[upload.pk]
 
 
-def _plan_renaming(plan: Plan, regrouping: Regrouping) -> None:
+def _plan_renaming(plan: RegroupingPlan, regrouping: Regrouping) -> None:
     if regrouping.action == Action.SWAP:
         plan.swapped = regrouping.label, regrouping.name
         plan.unmatched = [
@@ -153,11 +153,11 @@ def _plan_renaming(plan: Plan, regrouping: Regrouping) -> None:
             plan.add(run, renamed(regrouping, run.shown), run.as_read if after == before else after)
 
 
-def _plan_pattern(plan: Plan, pattern: str) -> None:
+def _plan_pattern(plan: RegroupingPlan, pattern: str) -> None:
     replaced: dict[str, set[str]] = defaultdict(set)
     for upload, runs in _by_upload(plan.runs, "entries"):
         options = read_options(upload.fields)
-        read = [*((run.source, run.as_read) for run in runs), *_read_beside(upload, runs)]
+        read = [*((run.source, run.as_read) for run in runs), *_files_stored_before(upload, runs)]
         for run, matched in zip(runs, by_pattern(pattern, read, options, ReadOptions()), strict=False):
             if matched is None:
                 plan.unmatched += [run] if run.is_seen else []
@@ -178,17 +178,20 @@ def _plan_pattern(plan: Plan, pattern: str) -> None:
     plan.replaced_fields = {name: sorted(values - {""}) for name, values in replaced.items()}
 
 
-def _read_beside(upload: Upload, runs: Sequence[StoredRun]) -> list[Read]:
-    """Returns the upload's files that were stored before. Its own were named to be told apart from them."""
+def _files_stored_before(upload: Upload, runs: Sequence[RunToRegroup]) -> list[Read]:
+    """Returns the upload's files that were stored before, since the names of its own runs depend on them."""
     paths = {run.source.paths[0] for run in runs}
     tools = {entry["path"]: entry["tool"] for entry in upload.entries if entry["path"] not in paths}
-    return [(Source(tool, [path]), Names("", path_labels=[])) for path, tool in tools.items()]
+    return [(RunSource(tool, [path]), Names("", path_labels=[])) for path, tool in tools.items()]
 
 
-def plan_undoing(regrouping: Regrouping) -> Plan:
-    """A run whose changed names have been edited since keeps them all: half of a swap would lose one."""
+def plan_undoing(regrouping: Regrouping) -> RegroupingPlan:
+    """Returns the plan that reverses a regrouping.
+
+    A run whose changed names have been edited since keeps them all: half of a swap would lose one.
+    """
     experiment = regrouping.experiment
-    plan = Plan(experiment, stored_runs(experiment, Q(pk__in=regrouping.changes.values("run"))))
+    plan = RegroupingPlan(experiment, stored_runs(experiment, Q(pk__in=regrouping.changes.values("run"))))
     if regrouping.action == Action.SWAP:
         plan.swapped = regrouping.name, regrouping.label
     runs = {run.pk: run for run in plan.runs}

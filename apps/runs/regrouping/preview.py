@@ -1,4 +1,4 @@
-"""What a user is shown of a regrouping before it is applied."""
+"""Builds the preview of a regrouping."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from apps.formats.disclosure.screen import Screen
 from apps.formats.model import ParsedRun
 from apps.formats.names.coverage import Coverage, coverage
 from apps.formats.ordering import natural_key
-from apps.runs.regrouping.planning import Plan
+from apps.runs.regrouping.planning import RegroupingPlan
 from apps.runs.regrouping.references import Caution, Renaming
 from apps.web.consequences import named, quoted
 
@@ -36,7 +36,7 @@ class Preview:
     warnings: Sequence[Caution]
 
 
-def preview_of(plan: Plan) -> Preview:
+def preview_of(plan: RegroupingPlan) -> Preview:
     renaming, (edits, cautions) = plan.renaming, plan.references
     return Preview(
         run_count=plan.run_count,
@@ -50,7 +50,7 @@ def preview_of(plan: Plan) -> Preview:
     )
 
 
-def _coverage(plan: Plan, renaming: Renaming, side: int) -> Coverage:
+def _coverage(plan: RegroupingPlan, renaming: Renaming, side: int) -> Coverage:
     return coverage(
         ParsedRun(
             run.source.tool,
@@ -75,7 +75,7 @@ def _labels(renaming: Renaming) -> dict[str, list[str]]:
 
 
 def _merges(renaming: Renaming) -> Iterator[Caution]:
-    """Says where runs join a variant that keeps its name."""
+    """Yields a warning for each existing variant that other runs would join."""
     staying = {after.variant for before, after in renaming.runs.values() if before.variant == after.variant}
     joining = defaultdict(set)
     for before, after in renaming.runs.values():
@@ -88,7 +88,8 @@ def _merges(renaming: Renaming) -> Iterator[Caution]:
         )
 
 
-def _disclosed(plan: Plan) -> Iterator[Caution]:
+def _disclosed(plan: RegroupingPlan) -> Iterator[Caution]:
+    """Yields a warning if a swap would show a hidden label's values as variants."""
     if not plan.swapped:
         return
     screen, label = Screen(Audience.LINK), plan.swapped[0]
@@ -102,7 +103,7 @@ def _disclosed(plan: Plan) -> Iterator[Caution]:
             return
 
 
-def _kept(plan: Plan) -> Iterator[Caution]:
+def _kept(plan: RegroupingPlan) -> Iterator[Caution]:
     if plan.edited:
         runs = named(str(run.pk) for run in plan.edited)
         yield Caution(

@@ -1,4 +1,4 @@
-"""What else names a variant or a label, and how it follows a regrouping. Higher apps add theirs by signal."""
+"""Updates whatever else names a variant or a label after a regrouping. Other apps add theirs by signal."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -99,7 +99,9 @@ def _baseline(renaming: Renaming) -> Iterator[Edit | Caution]:
 def colours_after(renaming: Renaming, wanted: Mapping[str, int]) -> dict[str, int]:
     """Returns the colours that carry over: first those `wanted`, then those of the present variants."""
     colours, variants = renaming.experiment.colours, {after.variant for _, after in renaming.runs.values()}
-    staying = [(name, place) for name, place in colours.items() if renaming.variants.get(name, name) == name]
+    staying = [
+        (name, colour) for name, colour in colours.items() if renaming.variants.get(name, name) == name
+    ]
     # A variant that is made of several takes the first free colour, as a new one does.
     sources = Counter(renaming.variants.values())
     renamed = [
@@ -107,8 +109,8 @@ def colours_after(renaming: Renaming, wanted: Mapping[str, int]) -> dict[str, in
     ]
     carried: dict[str, int] = {}
     taken = set()
-    for variant, place in [*wanted.items(), *staying, *renamed]:
-        if variant in variants and variant not in carried and place not in taken:
-            carried[variant] = place
-            taken.add(place)
+    for variant, colour in [*wanted.items(), *staying, *renamed]:
+        if variant in variants and variant not in carried and colour not in taken:
+            carried[variant] = colour
+            taken.add(colour)
     return carried

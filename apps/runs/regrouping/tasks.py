@@ -1,4 +1,4 @@
-"""Celery tasks: thin, and safe to repeat."""
+"""The Celery task that finishes regroupings. It is safe to repeat."""
 
 from celery import shared_task
 

@@ -28,7 +28,7 @@ COLUMNS = (*SHOWN, "origin", "as_read")
 
 
 @dataclass(frozen=True)
-class Job:
+class RegroupingJob:
     changes: Sequence[RunChange]
     edits: Sequence[Edit]
     colours: dict[str, int]
@@ -37,7 +37,7 @@ class Job:
         return zstandard.compress(orjson.dumps(self, default=tuple), 1)
 
     @classmethod
-    def unpacked(cls, data: bytes) -> "Job":
+    def unpacked(cls, data: bytes) -> "RegroupingJob":
         job = orjson.loads(zstandard.decompress(data))
         changes = [RunChange(*change) for change in job["changes"]]
         return cls(changes, [Edit(*edit) for edit in job["edits"]], job["colours"])
@@ -51,10 +51,10 @@ def finish(regroupings: QuerySet[Regrouping], budget_s: float = math.inf) -> Non
     """Writes what is left of their jobs, for about `budget_s`. Safe to call twice, also at the same time."""
     deadline = time.monotonic() + budget_s
     for regrouping in regroupings.filter(job__isnull=False).order_by("id"):
-        _write(regrouping, Job.unpacked(bytes(regrouping.job or b"")), deadline)
+        _write(regrouping, RegroupingJob.unpacked(bytes(regrouping.job or b"")), deadline)
 
 
-def _write(regrouping: Regrouping, job: Job, deadline: float) -> None:
+def _write(regrouping: Regrouping, job: RegroupingJob, deadline: float) -> None:
     # Once it has been undone, it has another job than the one in hand.
     stored = Regrouping._base_manager.filter(
         pk=regrouping.pk, job__isnull=False, undone_at=regrouping.undone_at

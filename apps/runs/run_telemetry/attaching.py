@@ -1,4 +1,4 @@
-"""Gives runs that are already stored the telemetry files that came with their log this time."""
+"""Adds telemetry files to stored runs whose log has been uploaded again with them."""
 
 from collections.abc import Iterable, Mapping
 
@@ -17,14 +17,17 @@ def telemetry_files(run: Run) -> dict[str, KeptFile]:
 
 
 def lacking(run: Run, documents: Iterable[Document]) -> list[str]:
-    """The paths of those whose content the run does not have."""
+    """Returns the paths of the documents whose content the run does not have yet."""
     wanted = [document for document in documents if document.path not in run.paths]
     held = {file.sha256 for file in telemetry_files(run).values()} if wanted else set()
     return [document.path for document in wanted if checksum(document) not in held]
 
 
 def attach(run: Run, files: Mapping[str, KeptFile]) -> None:
-    """A file replaces the one of its path, which may have been uploaded while it was still being written."""
+    """Adds the files to the run, and analyses it again.
+
+    Each replaces the file of the same path, which may have been uploaded while it was still being written.
+    """
     stored = Run.objects.filter(pk=run.pk)
     with transaction.atomic():
         if not stored.select_for_update().exists():

@@ -1,4 +1,4 @@
-"""Copies a run's span out of the telemetry store, which forgets it in time."""
+"""Copies a run's span out of the telemetry store, where it would expire."""
 
 import time
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ from apps.telemetry.store.writing import LATE_AFTER_S
 POLLED = "polled"  # the clock of BenchHub's workers
 # A source read every second has its sample of a run's last moment stored within this time.
 LAST_SAMPLE_WAIT_S = 3
-LONGEST_RUN_S = 31 * 86_400
+MAX_RUN_S = 31 * 86_400
 
 
 def clock_of(source: Source, context: Subject) -> str:
@@ -34,7 +34,7 @@ def clock_of(source: Source, context: Subject) -> str:
 
 
 def span_ms(context: Subject, clock: str) -> tuple[int, int]:
-    """What is kept, on that clock."""
+    """Returns the start and end of the telemetry to keep, in epoch milliseconds on that clock."""
     assert context.started_at
     zero_s = context.started_at.timestamp() - context.offsets_s.get(clock, 0)
     return round((zero_s + context.start_s - MARGIN_S) * 1000), round(
@@ -43,11 +43,11 @@ def span_ms(context: Subject, clock: str) -> tuple[int, int]:
 
 
 def has_span(context: Subject) -> bool:
-    return bool(context.hosts and context.started_at and 0 < context.end_s <= LONGEST_RUN_S)
+    return bool(context.hosts and context.started_at and 0 < context.end_s <= MAX_RUN_S)
 
 
 def copy_span(context: Subject, kept: Mapping[int, Recording]) -> dict[int, Recording]:
-    """By source. What was `kept` before stays, where the store no longer has it."""
+    """Returns the run's telemetry by source id. Samples in `kept` stay if the store no longer has them."""
     if not has_span(context):
         return {}
     streams = Stream.objects.filter(source__host__in=hosts_named(context.hosts), slow=False).order_by(
@@ -61,7 +61,8 @@ def copy_span(context: Subject, kept: Mapping[int, Recording]) -> dict[int, Reco
     return copies
 
 
-def ask_for_histories(run: Run) -> None:
+def schedule_history_fetches(run: Run) -> None:
+    """Schedules a fetch of the run's span from each Prometheus source of its hosts."""
     sources = Source.objects.filter(
         host__in=hosts_named(run.hosts) if run.started_at else [], kind__in=HISTORY_KINDS
     )
@@ -70,8 +71,8 @@ def ask_for_histories(run: Run) -> None:
         HistoryFetch.objects.update_or_create(run=run, source_id=source_id, defaults=afresh)
 
 
-def next_look(context: Subject) -> datetime | None:
-    """When to copy again, while samples of the span are still to come. Late ones announce themselves."""
+def next_copy_at(context: Subject) -> datetime | None:
+    """Returns when to copy again, or None if the span is over. For late samples, see late_samples.py."""
     if not has_span(context):
         return None
     end_s = span_ms(context, POLLED)[1] / 1000
@@ -81,7 +82,7 @@ def next_look(context: Subject) -> datetime | None:
 
 
 def await_last_samples(context: Subject) -> None:
-    """For a run that has only just ended, so that a stall at its very end has its evidence too."""
+    """Waits briefly for the last samples of a run that has just ended, since it may end in a stall."""
     if not has_span(context):
         return
     end_ms = span_ms(context, POLLED)[1] - MARGIN_S * 1000
@@ -121,6 +122,7 @@ def _copy(context: Subject, stream: Stream, kept: Recording | None) -> Recording
 
 
 def with_older(fresh: Recording, kept: Recording) -> Recording:
+    """Returns `fresh`, with the samples and events of `kept` that it no longer has."""
     outside = (kept.t_s < fresh.t_s[0]) | (kept.t_s > fresh.t_s[-1])
     older = rows_of({TIME_MS: kept.t_s, **kept.metrics}, outside)
     metrics = joined([{TIME_MS: fresh.t_s, **fresh.metrics}, older])

@@ -35,7 +35,7 @@ def due_fetches() -> QuerySet[HistoryFetch]:
 
 
 def fetch_next() -> bool:
-    """False if none was due. Safe to call from several workers at once."""
+    """Carries out one due fetch, and returns False if there was none. Safe in several workers at once."""
     fetch = due_fetches().select_related("run", "source__host").order_by("attempts", "-run").first()
     if fetch is None:
         return False

@@ -1,4 +1,4 @@
-"""Has runs copy their span again when samples of it were stored late, as an agent's are after an outage."""
+"""Marks runs to be copied again when their samples arrive late, as an agent's do after an outage."""
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
@@ -9,13 +9,12 @@ from django.utils import timezone
 
 from apps.recordings.model import LARGEST_OFFSET_S, MARGIN_S
 from apps.runs.models import Run
-from apps.runs.run_telemetry.copying import LONGEST_RUN_S
+from apps.runs.run_telemetry.copying import MAX_RUN_S
 from apps.telemetry.models import LateSamples
 
 AT_ONCE = 900
-REACH = timedelta(
-    seconds=LONGEST_RUN_S + LARGEST_OFFSET_S
-)  # from the start of a run to the last of its samples
+# From the start of a run to the last of its samples.
+REACH = timedelta(seconds=MAX_RUN_S + LARGEST_OFFSET_S)
 
 
 def note_late_samples() -> None:

@@ -21,7 +21,10 @@ MAX_FOLDS = 12
 
 
 def telemetry_context(run: Run, groups: list[FindingGroup], query: Mapping[str, Any]) -> dict[str, Any]:
-    """The `query` may ask about a `finding`, or about `start_s` to `end_s`. That explanation comes first."""
+    """Returns the run page's context for causes and telemetry.
+
+    If `query` names a `finding`, or `start_s` and `end_s`, that explanation comes first.
+    """
     asked = query.get("finding")
     span, span_error = _asked_span(run, query)
     telemetry = {"recordings": [], "clocks": [], "costs": [], **run.telemetry}

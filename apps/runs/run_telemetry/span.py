@@ -1,4 +1,4 @@
-"""Why any span of a stored run went as it did."""
+"""Explains any span of a stored run."""
 
 from typing import Any
 
@@ -16,11 +16,9 @@ FINDING_FIELDS = Finding.__dataclass_fields__.keys()
 
 
 def span_causes(run: Run, start_s: float, end_s: float) -> dict[str, Any]:
-    """The span, cut to the run, with `causes` and `explanation` as a finding has them."""
+    """Returns the span, cut to the run, with `causes` and `explanation` as a finding has them."""
     if not run.intervals or run.series_end_s is None:
-        raise ValidationError(
-            {"start_s": "This run has no intervals, so no part of it can be told from the rest."}
-        )
+        raise ValidationError({"start_s": "This run has no intervals, so a span of it cannot be explained."})
     span = max(start_s, run.series_start_s), min(end_s, run.series_end_s)
     if span[0] >= span[1]:
         extent = f"{moment(run.series_start_s)} to {moment(run.series_end_s)}"

@@ -11,27 +11,28 @@ from apps.runs.run_telemetry.fetching import due_fetches, fetch_next
 
 logger = logging.getLogger(__name__)
 
-TURN_S = 30
+BUDGET_S = 30
 # Servers that hang must leave threads for downtime and alerts.
-_places = threading.BoundedSemaphore(2)
+_slots = threading.BoundedSemaphore(2)
 
 
 @shared_task
 def fetch_histories() -> None:
-    if _places.acquire(blocking=False):
+    if _slots.acquire(blocking=False):
         try:
-            deadline = time.monotonic() + TURN_S
+            deadline = time.monotonic() + BUDGET_S
             while time.monotonic() < deadline and fetch_next():
                 continue
         finally:
-            _places.release()
+            _slots.release()
 
 
-def nudge_fetches() -> None:
+def enqueue_fetches() -> None:
     if due_fetches().exists():
         try:
             fetch_histories.delay()
         except (OperationalError, OSError) as error:
             logger.warning(
-                "A run's telemetry waits for the sweep, as the queue is away: %s", type(error).__name__
+                "The task queue is unreachable, so a run's telemetry will be fetched later: %s",
+                type(error).__name__,
             )

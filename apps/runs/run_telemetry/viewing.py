@@ -27,7 +27,7 @@ class ListedEvent:
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedRecording:
     host: str
     instance: str
     origin: str
@@ -38,15 +38,15 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Catalogue:
-    recordings: list[Listed]
+class TelemetryCatalogue:
+    recordings: list[ListedRecording]
     metrics: dict[str, Metric]
     pending: list[str]
 
 
-def catalogue_of(run: Run) -> Catalogue:
+def catalogue_of(run: Run) -> TelemetryCatalogue:
     listed = [
-        Listed(
+        ListedRecording(
             one.summary.host,
             one.summary.instance,
             one.summary.origin,
@@ -58,11 +58,11 @@ def catalogue_of(run: Run) -> Catalogue:
         for one in placed_recordings(run)
     ]
     names = sorted({name for one in listed for name in one.metrics})
-    return Catalogue(listed, {name: about(name) for name in names}, pending_fetches(run))
+    return TelemetryCatalogue(listed, {name: about(name) for name in names}, pending_fetches(run))
 
 
 def pending_fetches(run: Run) -> list[str]:
-    """A sentence for each source that has yet to give the run's span."""
+    """Returns a sentence for each source that has yet to give the run's span."""
     return [
         f"{fetch.source.display_url} has not given this run's telemetry. {fetch.error}"
         if fetch.error
@@ -72,7 +72,7 @@ def pending_fetches(run: Run) -> list[str]:
 
 
 def lines_of(run: Run, metrics: Collection[str], query: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """One for each recording that has one of those metrics."""
+    """Returns a chart line for each of those metrics in each recording that has it."""
     lines = []
     for one in placed_recordings(run, metrics):
         summary = one.summary
@@ -91,7 +91,7 @@ def lines_of(run: Run, metrics: Collection[str], query: Mapping[str, Any]) -> li
 
 
 def placed_recordings(run: Run, metrics: Collection[str] | None = None) -> list[PlacedRecording]:
-    """By the clocks that its causes were found with, so that a chart cannot disagree with them."""
+    """Returns the run's recordings, placed by its stored clocks so that charts agree with its causes."""
     clocks = {clock["name"]: RecordingClock(**clock) for clock in run.telemetry.get("clocks", ())}
     recordings = [one for one in recordings_of(run, metrics) if one.clock in clocks]
     return place(context_of(run), recordings, clocks) if recordings else []

@@ -97,7 +97,7 @@ class IncomingFile:
 
 
 def incoming_files(upload: Upload, folder: Path) -> list[IncomingFile]:
-    """Raises KeyLost if they were sealed under a key that is gone."""
+    """Returns the upload's waiting files. Raises KeyLost if their key is gone."""
     files: dict[int, IncomingFile] = {}
     for chunk_id, number, sealed in upload.incoming.order_by("id").values_list(
         "id", "file_number", "sealed_path"

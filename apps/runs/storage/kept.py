@@ -18,7 +18,7 @@ def checksum(document: Document) -> str:
 
 
 def keep(upload: Upload, document: Document, settings: Mapping[str, str] | None) -> KeptFile:
-    """Write a file that counts only once the import marks it committed."""
+    """Stores a file, which counts only once the import marks it committed."""
     file = KeptFile.objects.create(
         upload=upload,
         path=document.path,

@@ -1,4 +1,4 @@
-"""The runs of a dry run, between the worker and the reply."""
+"""Packs a dry run's runs for the database, where they wait between the worker and the reply."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -22,7 +22,7 @@ def previewed_runs(upload: Upload) -> list[dict[str, Any]]:
 
 
 def pack_unnamed(runs: Sequence[ParsedRun]) -> bytes | None:
-    """Only what naming them again takes."""
+    """Packs the fields of the runs that are needed to name them again."""
     return pack_preview([{name: getattr(run, name) for name in NAMED_BY} for run in runs])
 
 

@@ -14,7 +14,7 @@ RUNS_AT_ONCE = 50
 
 
 def remove_runs(runs: QuerySet[Run], deadline: float = math.inf) -> bool:
-    """Also removes the files and uploads that no other run needs. False if the deadline came first."""
+    """Deletes the runs, and the files and uploads that only they need. Returns False if time ran out."""
     with short_transactions() as checkpoint:
         while batch := list(runs.values_list("id", "upload")[:RUNS_AT_ONCE]):
             if time.monotonic() > deadline:

@@ -1,4 +1,4 @@
-"""A run's intervals."""
+"""Packs and loads the series of runs' intervals."""
 
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
@@ -17,7 +17,7 @@ THREADS_FROM_BYTES = 500_000
 
 
 def pack_series(run: ParsedRun) -> dict[int | None, RunBlobs]:
-    """The blobs to store, keyed as StoredSeries.client is."""
+    """Returns the blobs to store, keyed as StoredSeries.client is."""
     packed: dict[int | None, RunBlobs] = {
         number: encode_run(client.series) for number, client in enumerate(run.clients)
     }
@@ -29,14 +29,14 @@ def pack_series(run: ParsedRun) -> dict[int | None, RunBlobs]:
 def load_series(
     run_ids: Iterable[int], names: Collection[str] | None = None, client: int | None = None
 ) -> dict[int, Series]:
-    """One query. A run without intervals is left out."""
+    """Returns each run's series by its id, in one query. A run without intervals is left out."""
     fields = ["main"] if names is not None and set(names) <= set(MAIN_COLUMNS) else ["main", "rest"]
     rows = StoredSeries.objects.filter(run__in=list(run_ids), client=client).values_list("run", *fields)
     return {run_id: _decoded(blobs, names) for run_id, *blobs in rows}
 
 
 def throughputs_in_range(run_ids: Collection[int], query: Mapping[str, Any]) -> dict[int, dict[str, Column]]:
-    """Each run is reduced as soon as it is unpacked, so that few are held whole."""
+    """Returns each run's downsampled throughput, holding few of them whole at a time."""
     blobs = dict(StoredSeries.objects.filter(run__in=run_ids, client=None).values_list("run", "main"))
 
     def reduced(run_id: int) -> dict[str, Column]:
@@ -50,14 +50,14 @@ def throughputs_in_range(run_ids: Collection[int], query: Mapping[str, Any]) -> 
 def load_with_names(
     run_ids: Iterable[int], names: Collection[str]
 ) -> tuple[dict[int, Series], dict[int, list[str]]]:
-    """As `load_series`, and the names of all the columns that each run has."""
+    """Returns what `load_series` does, and the names of all the columns that each run has."""
     rows = StoredSeries.objects.filter(run__in=list(run_ids), client=None).values_list("run", "main", "rest")
     series: dict[int, Series] = {run_id: _decoded(blobs, names) for run_id, *blobs in rows}
     return series, {run_id: column_names(main) + column_names(rest) for run_id, main, rest in rows}
 
 
 def names_of_columns(run_ids: Iterable[int]) -> list[str]:
-    """Those that any of the runs has."""
+    """Returns the names of the columns that any of the runs has."""
     rows = StoredSeries.objects.filter(run__in=list(run_ids), client=None).order_by("run")
     blobs = chain.from_iterable(rows.values_list("main", "rest").iterator(20))
     return list(dict.fromkeys(name for blob in blobs for name in column_names(blob)))

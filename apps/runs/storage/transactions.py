@@ -1,4 +1,4 @@
-"""Long writes as many short transactions, since SQLite has one writer at a time."""
+"""Splits long writes into many short transactions, since SQLite has one writer at a time."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +21,7 @@ def batches(items: Sequence[Item], size: int = ROWS_AT_ONCE) -> Iterator[Sequenc
 
 @contextmanager
 def short_transactions(on_begin: Callable[[], object] = lambda: None) -> Iterator[Callable[[], None]]:
-    """Gives a function to call wherever the work may be committed. Quick work stays one transaction."""
+    """Yields a function to call wherever the work may be committed. Quick work stays one transaction."""
     stack, began = ExitStack(), 0.0
 
     def begin() -> None:

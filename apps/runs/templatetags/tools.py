@@ -14,7 +14,10 @@ SHOWN_RANKS = ("avg", "p50", "p90", "p95", "p99", "p99.9", "max")
 
 @register.simple_tag
 def operations_table(operations: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """Without statements, which have a table of their own, and without a lone operation that went well."""
+    """Returns the table of a run's operations.
+
+    It omits statements, which have their own table, and a single operation without errors.
+    """
     rows = [one for one in operations if not one["is_statement"]]
     return {
         "rows": rows if len(rows) > 1 or any(one["errors"] for one in rows) else [],

@@ -1,3 +1,5 @@
+"""The routes that move runs and experiments to the trash, restore them, and delete them for good."""
+
 from dataclasses import asdict
 from typing import Any
 
@@ -22,7 +24,7 @@ CONSEQUENCES = schema_of(Consequences)
 RESTORED = {"type": "object", "properties": dict.fromkeys(("experiment", "url", "detail"), schema_of(str))}
 
 
-class Conflict(APIException):
+class StateConflict(APIException):
     status_code = 409
 
 
@@ -71,7 +73,7 @@ class TrashInputSerializer(StrictInput):
                 {"runs": f"There is no run {absent[0]}. It may have been deleted."}
             )
         if len(set(owners.values())) > 1:
-            raise serializers.ValidationError({"runs": "They are not all in one experiment."})
+            raise serializers.ValidationError({"runs": "These runs are not all in one experiment."})
         return {"experiment": Experiment.objects.get(pk=owners.popitem()[1]), "runs": runs}
 
 
@@ -120,7 +122,7 @@ class TrashViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         try:
             restored = moving.restore(self._own_entry(), actor_of(request))
         except moving.NotRestorable as refusal:
-            raise Conflict(str(refusal)) from refusal
+            raise StateConflict(str(refusal)) from refusal
         url = request.build_absolute_uri(restored.experiment.get_absolute_url())
         return Response({"experiment": restored.experiment.slug, "url": url, "detail": restored.detail})
 

@@ -1,4 +1,4 @@
-"""What deleting runs or an experiment takes and leaves, for a confirmation."""
+"""Lists what deleting runs or an experiment removes and leaves, for the user to confirm."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,7 @@ LISTED_VARIANTS = 5
 LISTED_LINES = 20
 RESTORABLE = f"What goes to the trash can be restored for {TRASH_KEPT.days} days"
 # What the apps above this one attach to an experiment, by the name of the relation.
-BELONGINGS = {
+RELATED_OBJECTS = {
     "written_notes": ("note", {}),
     "saved_views": ("saved view", {}),
     "share_links": ("share link", {"revoked_at": None}),
@@ -24,7 +24,7 @@ BELONGINGS = {
 
 
 def by_variant(variants: Iterable[str]) -> str:
-    """From the variant of each run: "3 runs of galera", or "5 runs: 3 of galera, 2 of ndb"."""
+    """Counts runs by their variants, as "3 runs of galera" or "5 runs: 3 of galera, 2 of ndb"."""
     counts = Counter(variants)
     runs, names = counted(counts.total(), "run"), sorted(counts, key=natural_key)
     if len(names) < 2:
@@ -50,7 +50,7 @@ def of_trashing_experiment(experiment: Experiment) -> Consequences:
     variants = list(experiment.runs.values_list("variant", flat=True))
     counts = {
         noun: getattr(experiment, relation).filter(**conditions).count()
-        for relation, (noun, conditions) in BELONGINGS.items()
+        for relation, (noun, conditions) in RELATED_OBJECTS.items()
     }
     return Consequences(
         question=f"Move the experiment {experiment} to the trash?",

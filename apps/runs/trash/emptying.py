@@ -42,7 +42,10 @@ def purge(budget_s: float) -> None:
 
 
 def _mark_emptied(entry: TrashEntry) -> bool:
-    """False if it has been restored meanwhile. An experiment takes the runs that went before it along."""
+    """Marks the entry for deletion, and returns False if it has been restored meanwhile.
+
+    An experiment's entry takes along those of its runs that were deleted earlier.
+    """
     if not in_trash().filter(pk=entry.pk).update(emptied=True):
         return False
     if entry.whole_experiment:

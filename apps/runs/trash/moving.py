@@ -14,8 +14,8 @@ from apps.accounts.actor import Actor
 from apps.accounts.audit import record
 from apps.analysis.quantities import counted
 from apps.runs.experiments import lock_experiments, refresh_totals
-from apps.runs.importing.continuing import overlapping
-from apps.runs.importing.placements import Placement
+from apps.runs.importing.partial_runs import overlapping
+from apps.runs.importing.placements import RunPlacement
 from apps.runs.models import Experiment, Run, TrashEntry
 from apps.runs.trash.consequences import by_variant
 
@@ -24,7 +24,7 @@ MAX_RUNS = 2000
 
 
 class NotRestorable(Exception):
-    """Its text is fit to show."""
+    """The entry cannot be restored. The message is shown to the user."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def in_trash() -> QuerySet[TrashEntry]:
 
 
 def runs_in(entry: TrashEntry) -> QuerySet[Run]:
-    """For an experiment, also those that went to the trash before it."""
+    """Returns the entry's runs. An experiment's include those that went to the trash before it."""
     if entry.whole_experiment:
         return Run.stored.filter(experiment=entry.experiment_id)
     return Run.stored.filter(trash_entry=entry)
@@ -76,6 +76,7 @@ def _add_entry(experiment: Experiment, actor: Actor | str, **values: object) -> 
 
 
 def restore(entry: TrashEntry, actor: Actor) -> Restored:
+    """Takes the entry's experiment or runs out of the trash, but for runs that have been uploaded again."""
     # Ahead of the transaction, since it may read many series.
     parts = set() if entry.whole_experiment else _read_at_another_moment(entry)
     return _restore(entry, actor, parts)
@@ -85,7 +86,7 @@ def restore(entry: TrashEntry, actor: Actor) -> Restored:
 def _restore(entry: TrashEntry, actor: Actor, parts: set[int]) -> Restored:
     experiment = Experiment.stored.select_for_update().filter(pk=entry.experiment_id).first()
     if experiment is None or not in_trash().select_for_update().filter(pk=entry.pk).exists():
-        raise Http404("It is no longer in the trash.")
+        raise Http404("This entry is no longer in the trash.")
     record(actor, "trash.restored", f"{entry.slug}: {entry}")
     restored = (
         _restore_experiment(entry, experiment)
@@ -97,7 +98,7 @@ def _restore(entry: TrashEntry, actor: Actor, parts: set[int]) -> Restored:
 
 
 def _restore_experiment(entry: TrashEntry, experiment: Experiment) -> Restored:
-    """Never into a newer experiment of its name, which would pool their runs."""
+    """Restores the experiment, under a numbered slug if a new one has taken its own."""
     slugs = itertools.chain([entry.slug], (f"{entry.slug[:90]}-{number}" for number in itertools.count(2)))
     experiment.slug = next(slug for slug in slugs if not Experiment.stored.filter(slug=slug).exists())
     experiment.trashed = False
@@ -128,13 +129,13 @@ def _restore_runs(entry: TrashEntry, experiment: Experiment, parts: set[int]) ->
 
 
 def _newer(entry: TrashEntry) -> QuerySet[Run]:
-    """The runs that have been uploaded or completed since the entry's were deleted."""
+    """Returns the runs that have been uploaded or completed since the entry's were deleted."""
     is_newer = Q(created_at__gt=entry.deleted_at) | Q(upload__created_at__gt=entry.deleted_at)
     return Run.objects.filter(is_newer, experiment=entry.experiment_id)
 
 
 def _read_at_another_moment(entry: TrashEntry) -> set[int]:
-    """The entry's runs of which a longer or a shorter part has been uploaded since."""
+    """Returns the ids of the entry's runs of which a longer or a shorter part has been uploaded since."""
     runs, newer = runs_in(entry), _newer(entry)
     return overlapping(
         runs.exclude(digest__in=newer.values("digest")), newer.exclude(digest__in=runs.values("digest"))
@@ -142,8 +143,8 @@ def _read_at_another_moment(entry: TrashEntry) -> set[int]:
 
 
 def _uploaded_again(entry: TrashEntry) -> list[int]:
-    def key(digest: str, as_read: Any) -> tuple[str, Placement]:
-        return digest, Placement.of_json(as_read)
+    def key(digest: str, as_read: Any) -> tuple[str, RunPlacement]:
+        return digest, RunPlacement.of_json(as_read)
 
     twins = _newer(entry).filter(digest__in=runs_in(entry).values("digest")).values_list("digest", "as_read")
     unmatched, doubles = Counter(key(*twin) for twin in twins), []

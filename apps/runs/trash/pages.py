@@ -1,3 +1,5 @@
+"""The page that lists the trash."""
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render

@@ -14,7 +14,7 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
 from apps.formats.model import Column, ParsedRun, Series
-from apps.runs.importing.known import IDS_PER_QUERY, Known, load_known, parts_of, path_keys
+from apps.runs.importing.known import IDS_PER_QUERY, KnownRun, load_known, parts_of, path_keys
 from apps.runs.models import Run
 from apps.runs.storage.series import load_series
 from apps.runs.storage.transactions import batches
@@ -30,10 +30,10 @@ MAY_HAVE_GROWN = SERIES_IN_TABLE | ~Q(tool="table")
 
 
 @dataclass(eq=False)
-class Output:
+class RunOutput:
     """What was read of a run, stored or not."""
 
-    run: Known
+    run: KnownRun
     paths: Sequence[str]
     position: int
     complete: bool
@@ -44,7 +44,7 @@ class Output:
     parsed: ParsedRun | None = None
 
     @classmethod
-    def of(cls, run: Known, parsed: ParsedRun) -> "Output":
+    def of(cls, run: KnownRun, parsed: ParsedRun) -> "RunOutput":
         return cls(
             run,
             parsed.paths,
@@ -73,7 +73,7 @@ class Output:
 
     @cached_property
     def client_rates(self) -> list[Column]:
-        """A run that is not merged is its only client."""
+        """Each client's throughput. A run that is not merged is its own only client."""
         if not self.clients:
             return [self.series["throughput"]] if self.intervals else []
         if self.parsed:
@@ -86,11 +86,12 @@ class Output:
 
 
 def find_continued(
-    new: Sequence[Output], slug: str, taken: Collection[int | None], live_path: str | None
-) -> dict[Output, list[Known]]:
-    """The stored runs that each is the rest of: one, unless its files were read apart while they disagreed.
+    new: Sequence[RunOutput], slug: str, taken: Collection[int | None], live_path: str | None
+) -> dict[RunOutput, list[KnownRun]]:
+    """Returns, for each new output, the stored unfinished runs that it continues.
 
-    `live_path` is the file of a live run, whose name no other run has.
+    That is one run, unless its files disagreed and were read as several. `live_path` is the file of a live
+    run, whose name no other run has.
     """
     parts = _namesakes(_uploaded_to(slug).filter(MAY_GROW), _paths(new), taken)
     continued, used = defaultdict(list), set()
@@ -104,16 +105,18 @@ def find_continued(
     return continued
 
 
-def find_wholes(new: Sequence[Output], slug: str, taken: Collection[int | None]) -> dict[Output, Known]:
-    """The stored run that each is an earlier part of."""
+def find_wholes(
+    new: Sequence[RunOutput], slug: str, taken: Collection[int | None]
+) -> dict[RunOutput, KnownRun]:
+    """Returns, for each unfinished new output, the stored run that it is an earlier part of."""
     parts = [output for output in new if output.is_cut]
     wholes = _namesakes(_uploaded_to(slug).filter(MAY_HAVE_GROWN), _paths(parts), taken)
-    pairs = _pairs(parts, wholes, lambda part, whole: _is_telling(part) and _is_part(part, whole))
+    pairs = _pairs(parts, wholes, lambda part, whole: _is_distinctive(part) and _is_part(part, whole))
     return {part: own[0].run for part, own in pairs.items()}
 
 
 def overlapping(runs: QuerySet[Run], others: QuerySet[Run]) -> set[int]:
-    """The ids of those runs that are a part of one of the others, or the rest of one."""
+    """Returns the ids of the `runs` that are an earlier or a later reading of one of the `others`."""
     found = set()
     for mine, theirs, is_pair in (
         (MAY_GROW, MAY_HAVE_GROWN, _is_part),
@@ -127,12 +130,12 @@ def overlapping(runs: QuerySet[Run], others: QuerySet[Run]) -> set[int]:
 
 
 def _uploaded_to(slug: str) -> QuerySet[Run]:
-    """The experiment's runs, and those that have been moved out of it."""
+    """Returns the experiment's runs, and those that have been moved out of it."""
     runs: QuerySet[Run] = Run.objects.alias(first_slug=Cast(KT("as_read__experiment"), TextField()))
     return runs.filter(Q(experiment__slug=slug) | Q(first_slug=slug))
 
 
-def _paths(outputs: Iterable[Output]) -> list[str]:
+def _paths(outputs: Iterable[RunOutput]) -> list[str]:
     return [path for output in outputs for path in output.paths]
 
 
@@ -140,8 +143,10 @@ def _names(paths: Iterable[str]) -> set[str]:
     return {parts_of(path)[-1] for path in paths}
 
 
-def _namesakes(runs: QuerySet[Run], paths: Iterable[str], taken: Collection[int | None] = ()) -> list[Output]:
-    """Those of the runs that have a file of the same name as one of the paths, oldest first."""
+def _namesakes(
+    runs: QuerySet[Run], paths: Iterable[str], taken: Collection[int | None] = ()
+) -> list[RunOutput]:
+    """Returns the runs that have a file of the same name as one of the paths, oldest first."""
     if not (names := _names(paths)):
         return []
     ids = [pk for pk, own in runs.values_list("id", "paths") if pk not in taken and names & _names(own)]
@@ -150,17 +155,17 @@ def _namesakes(runs: QuerySet[Run], paths: Iterable[str], taken: Collection[int 
         for some in batches(ids, IDS_PER_QUERY)
         for row in Run.stored.filter(pk__in=some).values("id", *FACTS)
     }
-    return [Output(run, **facts[run.run_id]) for run in load_known("id", facts, Run.stored)]
+    return [RunOutput(run, **facts[run.run_id]) for run in load_known("id", facts, Run.stored)]
 
 
 def _pairs(
-    outputs: Sequence[Output], others: Sequence[Output], is_pair: Callable[[Output, Output], bool]
-) -> dict[Output, list[Output]]:
-    """For each output, those of the others that have a path which ends alike and pass the test, if any."""
+    outputs: Sequence[RunOutput], others: Sequence[RunOutput], is_pair: Callable[[RunOutput, RunOutput], bool]
+) -> dict[RunOutput, list[RunOutput]]:
+    """Returns, for each output, the others whose path ends like its own and that pass `is_pair`."""
 
-    def keys(output: Output, stored: bool) -> set[Hashable]:
-        place = output.run.tool, output.position
-        return {(place, key) for path in output.paths for key in path_keys(path, stored=stored)}
+    def keys(output: RunOutput, stored: bool) -> set[Hashable]:
+        position = output.run.tool, output.position
+        return {(position, key) for path in output.paths for key in path_keys(path, stored=stored)}
 
     by_path, pairs = defaultdict(list), {}
     for index, other in enumerate(others):
@@ -173,27 +178,31 @@ def _pairs(
     return pairs
 
 
-def _is_part(part: Output, whole: Output, live_path: str | None = None) -> bool:
+def _is_part(part: RunOutput, whole: RunOutput, live_path: str | None = None) -> bool:
     return _may_be_one(part, whole) and _has_evidence(part, whole, live_path)
 
 
-def _may_be_one(part: Output, whole: Output) -> bool:
+def _may_be_one(part: RunOutput, whole: RunOutput) -> bool:
+    """Whether the names, batch and concurrency allow the two to be the same run."""
     old, new = part.run.as_read, whole.run.as_read
-    is_told_the_same = part.run.naming == whole.run.naming
+    has_same_fields = part.run.naming == whole.run.naming
     # What the missing part would have told may have been unknown, and a parallel client may have been silent.
-    may_gain_clients = is_told_the_same and part.intervals and len(whole.paths) > 1
+    may_gain_clients = has_same_fields and part.intervals and len(whole.paths) > 1
     gains_clients = may_gain_clients and (old.concurrency or 0) < (new.concurrency or 0)
     if old.batch not in (None, new.batch):
         return False
     if old.concurrency not in (None, new.concurrency) and not gains_clients:
         return False
-    is_named_alike = is_told_the_same or part.run.path != whole.run.path or old.variant == new.variant
-    is_same_file = is_told_the_same or part.run.path in whole.paths
+    is_named_alike = has_same_fields or part.run.path != whole.run.path or old.variant == new.variant
+    is_same_file = has_same_fields or part.run.path in whole.paths
     return is_named_alike and is_same_file and old.labels == new.labels
 
 
-def _has_evidence(part: Output, whole: Output, live_path: str | None) -> bool:
-    """A header is none: the next night's run prints the same, down to a seed that its script fixes."""
+def _has_evidence(part: RunOutput, whole: RunOutput, live_path: str | None) -> bool:
+    """Whether the intervals or the start time show that `part` is the beginning of `whole`.
+
+    An equal header is no evidence: the next night's run prints the same, down to a fixed seed.
+    """
     if part.complete and not part.intervals and not part.clients:
         return part.throughput == whole.throughput and len(whole.paths) > len(part.paths)
     start, other_start = part.started_at, whole.started_at
@@ -212,7 +221,7 @@ def _has_evidence(part: Output, whole: Output, live_path: str | None) -> bool:
 
 
 def _settled(rates: Column) -> Column:
-    """Without the last of several intervals, which may be summed from lines that were not all there yet."""
+    """Returns the rates without the last of several, which may have been summed before all its lines came."""
     return rates[:-1] if len(rates) > 3 else rates
 
 
@@ -221,8 +230,8 @@ def _is_prefix(rates: Column, later: Column) -> bool:
     return np.array_equal(shared, later[: len(shared)], equal_nan=True)
 
 
-def _is_partial_sum(part: Output, whole: Output) -> bool:
-    """For logs of single transactions or of several threads, of which only the sum is stored."""
+def _is_partial_sum(part: RunOutput, whole: RunOutput) -> bool:
+    """Whether `part` fits as an early sum of `whole`, for logs of transactions or of several threads."""
     if part.run.tool == "table" or part.clients or not part.intervals:
         return False
     start = part.started_at
@@ -240,8 +249,11 @@ def _work(series: Series) -> float:
     return float(np.nansum(series["throughput"] * np.diff(series["t_s"], prepend=0.0)))
 
 
-def _is_telling(part: Output) -> bool:
-    """A few round rates may be those of another run at a fixed rate, which crashed and must be kept."""
+def _is_distinctive(part: RunOutput) -> bool:
+    """Whether the output is distinctive enough to be dropped as a part of a stored run.
+
+    A few round rates may be those of another run at a fixed rate, which crashed and must be kept.
+    """
     rates = np.unique(np.concatenate([np.empty(0), *part.client_rates]))
     rates = rates[rates > 0]
     is_summary = part.complete and not part.intervals
