@@ -11,7 +11,7 @@ from apps.runs.importing.equal_rows import EqualRows, ResultRow, is_row
 from apps.runs.importing.fields import experiment_slug, naming_of
 from apps.runs.importing.known import KnownRun, KnownRunIndex, ends_alike, load_known
 from apps.runs.importing.partial_runs import RunOutput, find_continued, find_wholes
-from apps.runs.importing.same_tables import UploadedTable, UploadedTables
+from apps.runs.importing.same_tables import ImportedTable, ImportedTables
 
 
 @dataclass(eq=False)
@@ -50,7 +50,7 @@ class _Matcher:
         self._present = {(draft.path, draft.digest) for draft in drafts}
         row_digests = {draft.digest for draft in drafts if draft.may_coincide}
         stored = load_known("digest", {draft.digest for draft in drafts})
-        self._tables = UploadedTables([run for run in stored if run.digest in row_digests], drafts)
+        self._tables = ImportedTables([run for run in stored if run.digest in row_digests], drafts)
         self._logs, self._claimed = KnownRunIndex(), set[KnownRun]()
         self._originals: dict[str, KnownRun] = {}
         for run in stored:
@@ -113,7 +113,7 @@ class _Matcher:
             match = self._new(draft, waiting[0] if waiting else None, uuid4().hex)
             identities.add(match.run.identity)
             matches.append(match)
-        self._tables.add(UploadedTable(drafts[0].path, digests, [match.run for match in matches]))
+        self._tables.add(ImportedTable(drafts[0].path, digests, [match.run for match in matches]))
         return matches
 
     def _new(self, draft: RunDraft, original: KnownRun | None, identity: str) -> DraftMatch:

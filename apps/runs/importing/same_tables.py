@@ -21,7 +21,7 @@ TABLES_PER_ROW = 20
 
 
 @dataclass(eq=False)
-class UploadedTable:
+class ImportedTable:
     path: str
     digests: list[str]
     runs: list[KnownRun]  # without those that have been deleted
@@ -39,14 +39,14 @@ class EarlierRows:
     namesakes: list[KnownRun]
 
 
-class UploadedTables:
+class ImportedTables:
     """An index of the tables that were uploaded before, by their rows and paths."""
 
     def __init__(self, rows: Sequence[KnownRun], drafts: Iterable[RunDraft]) -> None:
         """Indexes the tables of `rows`, the stored runs that have the results of one of the drafts."""
         self._drafts = {draft.digest: draft for draft in drafts}
-        self._by_row: dict[str, list[UploadedTable]] = defaultdict(list)
-        self._by_path: dict[tuple[str, ...], list[UploadedTable]] = defaultdict(list)
+        self._by_row: dict[str, list[ImportedTable]] = defaultdict(list)
+        self._by_path: dict[tuple[str, ...], list[ImportedTable]] = defaultdict(list)
         by_id = {run.run_id: run for run in rows}
         for upload_id in sorted({run.upload_id for run in rows if run.upload_id}):
             files = defaultdict(list)
@@ -55,10 +55,10 @@ class UploadedTables:
                     files[entry["path"]].append(entry)
             for path, entries in files.items():
                 if runs := [by_id[entry["run_id"]] for entry in entries if entry["run_id"] in by_id]:
-                    table = UploadedTable(path, [entry["digest"] for entry in entries], runs)
+                    table = ImportedTable(path, [entry["digest"] for entry in entries], runs)
                     self.add(self._without_chance_rows(table, upload_id))
 
-    def add(self, table: UploadedTable) -> None:
+    def add(self, table: ImportedTable) -> None:
         self._by_path[parts_of(table.path)].append(table)
         for digest in table.counts:
             if len(self._by_row[digest]) < TABLES_PER_ROW:
@@ -66,18 +66,18 @@ class UploadedTables:
 
     def earlier_rows(self, drafts: Sequence[RunDraft]) -> EarlierRows:
         """Returns the earlier runs that `drafts`, which are all the runs of one file, may be copies of."""
-        table = UploadedTable(drafts[0].path, [draft.digest for draft in drafts], [])
+        table = ImportedTable(drafts[0].path, [draft.digest for draft in drafts], [])
         found = [self._rows_of(earlier, table) for earlier in self._candidates(table)]
         return EarlierRows(
             list(dict.fromkeys(run for rows in found for run in rows.originals)),
             list(dict.fromkeys(run for rows in found for run in rows.namesakes)),
         )
 
-    def _candidates(self, table: UploadedTable) -> list[UploadedTable]:
+    def _candidates(self, table: ImportedTable) -> list[ImportedTable]:
         sharing = (other for digest in table.counts for other in self._by_row.get(digest, ()))
         return list(dict.fromkeys([*self._by_path.get(parts_of(table.path), ()), *sharing]))
 
-    def _rows_of(self, earlier: UploadedTable, table: UploadedTable) -> EarlierRows:
+    def _rows_of(self, earlier: ImportedTable, table: ImportedTable) -> EarlierRows:
         common = table.counts & earlier.counts
         shared, smaller = common.total(), min(len(table.digests), len(earlier.digests))
         if _is_copy(
@@ -89,7 +89,7 @@ class UploadedTables:
         # A sliding export drops its oldest rows, and their dates tell the others.
         return EarlierRows([], [run for run in earlier.runs if shared == smaller or run.as_read.started_at])
 
-    def _without_chance_rows(self, table: UploadedTable, upload_id: int) -> UploadedTable:
+    def _without_chance_rows(self, table: ImportedTable, upload_id: int) -> ImportedTable:
         """Drops the runs that an upload matched by chance, as release 0.1.0 did with any equal row."""
         unconfirmed = {run for run in table.runs if run.upload_id != upload_id}
         namesakes = self._by_path.get(parts_of(table.path), [])
@@ -98,7 +98,7 @@ class UploadedTables:
             rows = self._rows_of(earlier, table)
             if not (unconfirmed := unconfirmed - {*rows.originals, *rows.namesakes}):
                 break
-        return UploadedTable(table.path, table.digests, [run for run in table.runs if run not in unconfirmed])
+        return ImportedTable(table.path, table.digests, [run for run in table.runs if run not in unconfirmed])
 
 
 def _is_copy(shared: int, smaller: int, first: RunDraft | None) -> bool:
