@@ -1,3 +1,5 @@
+"""The API's boxes, overlay, figure, differences and exports."""
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

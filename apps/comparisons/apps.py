@@ -1,3 +1,5 @@
+"""Has saved views follow a regrouping of runs."""
+
 from django.apps import AppConfig
 
 

@@ -25,7 +25,7 @@ from apps.runs.storage.series import load_series
 
 @dataclass(frozen=True)
 class Steadiness:
-    """The means of those measures over a box's runs; `cv` and `stalled_share` as shares."""
+    """How steady a box's runs were. `cv` and `stalled_share` are shares, not percentages."""
 
     cv: float | None
     p1: float | None
@@ -60,7 +60,7 @@ class CellBox(Box):
 
 @dataclass(frozen=True)
 class Window:
-    """Of the boxes that are compared with each other: the stretch in which all their runs are steady."""
+    """The stretch in which all the runs of a group of boxes are steady."""
 
     workload: str | None
     tool: str
@@ -78,6 +78,8 @@ class Window:
 
 @dataclass(frozen=True)
 class Group:
+    """The boxes that are compared with each other."""
+
     cell: Cell
     window: Window
     boxes: tuple[CellBox, ...]
@@ -97,6 +99,7 @@ class Summary:
 def summarise(
     study: Study, selection: Selection, measure: str, over: str = "runs", pooled: Collection[str] = ()
 ) -> Summary:
+    """Returns the boxes of a measure, with a value for each run or, `over` intervals, for each interval."""
     if (key := (Summary, id(selection), measure, over, *pooled)) in study.memo:
         known: Summary = study.memo[key]
         return known

@@ -18,7 +18,7 @@ NAMED = 4
 
 
 def listed(names: Iterable[str], separator: str = ", ") -> str:
-    """`a, b and c`, cut short when there are many."""
+    """Joins names as `a, b and c`, cut short when there are many."""
     shown = list(dict.fromkeys(names))
     if len(shown) > NAMED + 1:
         shown[NAMED:] = [f"{len(shown) - NAMED:,} more"]
@@ -32,12 +32,12 @@ def incomplete_note(runs: Iterable[Result]) -> list[str]:
 
 
 def origins_of(runs: Sequence[Result]) -> list[list[str]]:
-    """For each run, the archives or folders whose runs it is pooled with, if those are several."""
+    """Returns, for each run, the archives or folders whose runs it is pooled with, if those are several."""
     return mixed_origins([Sourced.of(run.origin, run) for run in runs])
 
 
 def pooled_runs(runs: Sequence[Result]) -> list[list[Result]]:
-    """The runs of each side in each cell, of whichever batch. Empty if no run has a configuration."""
+    """Returns the runs of each side in each cell, of any batch. Empty if no run has a configuration."""
     if not any(run.configuration_paths for run in runs):
         return []
     cells = sort_into_cells(runs, grouped(runs, lambda run: run.side).values())
@@ -45,7 +45,7 @@ def pooled_runs(runs: Sequence[Result]) -> list[list[Result]]:
 
 
 def unlike_repeats(study: Study, groups: Iterable[Sequence[Result]]) -> list[str]:
-    """One sentence that names the settings in which the runs of a group differ, or none."""
+    """Returns a warning that names the settings in which the runs of a group differ, if any do."""
     repeats = [runs for runs in groups if runs[1:]]
     names, flagged = set(), []
     for runs, settings in zip(repeats, Configurations.of(study).differing(repeats), strict=True):
@@ -70,7 +70,7 @@ def _percentiles(run: Result) -> frozenset[str]:
 
 
 def unlike_setups(groups: Iterable[Sequence[Result]], expected: Sequence[str] = ()) -> list[str]:
-    """Each group is read side by side. `expected` names the options that are meant to differ."""
+    """Returns a warning for each option that differs within a group, other than those `expected` to."""
     stated: dict[str, set[str]] = defaultdict(set)
     for runs in groups:
         for name in set(differing_options(runs)) - set(expected):
@@ -83,6 +83,7 @@ def unlike_setups(groups: Iterable[Sequence[Result]], expected: Sequence[str] = 
 
 
 def unlike_runs(runs: Sequence[Result]) -> list[str]:
+    """Returns warnings about mixed tools, units or percentiles, incomplete runs and missed rates."""
     warnings = []
     if len(tools := _stated(runs, lambda run: run.tool)) > 1:
         warnings.append(f"The runs come from different tools ({listed(tools)}), so they are not comparable.")

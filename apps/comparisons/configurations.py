@@ -33,7 +33,7 @@ class Configurations:
         return found
 
     def parts(self, runs: Iterable[Result]) -> dict[int, list[Mapping[str, str]]]:
-        """By run id, the settings of each of its files, the strongest last. Equal files are one object."""
+        """Returns the settings of each run's files, by run id, strongest last. Equal files are one object."""
         files = {run.pk: self._files(run) for run in runs if run.configuration_paths}
         self._load(files.values())
         return {
@@ -41,7 +41,7 @@ class Configurations:
         }
 
     def differing(self, groups: Iterable[Iterable[Result]]) -> list[dict[str, str]]:
-        """The `differing_settings` of each group."""
+        """Returns the settings that differ within each group of runs."""
         files = [frozenset(self._files(run) for run in runs if run.configuration_paths) for runs in groups]
         pending = {own for own in files if len(own) > 1} - self._differing.keys()
         self._load(one for own in pending for one in own)

@@ -21,12 +21,12 @@ Place = dict[str, str]
 
 
 def label_key(name: str) -> str:
-    """A label goes by its own name, unless that means something else."""
+    """Returns a label's dimension: its own name, or `label.NAME` if that name means something else."""
     return f"label.{name}" if name in _RESERVED or name.startswith(("label.", "option.")) else name
 
 
 def place_of(run: Result) -> Place:
-    """The run's value in each dimension that it states."""
+    """Returns the run's value in each dimension that it states."""
     own = (run.side, run.workload, run.concurrency, run.tool, run.tool_version, ", ".join(run.hosts))
     place = {key: str(value) for key, value in zip(BUILT_IN, (*own, run.batch, run.pk), strict=True) if value}
     place |= {label_key(name): value for name, value in run.labels.items() if value}
@@ -46,13 +46,16 @@ def is_setting_key(key: str, values: Iterable[str]) -> bool:
 
 
 def named(key: str, value: str) -> str:
-    """A value that can stand alone, as in a legend: `nodes 4`, but `galera`."""
+    """Returns a value in a form that can stand alone, as in a legend: `nodes 4`, but `galera`."""
     speaks = key in (VARIANT, WORKLOAD, TOOL, MEASURE) or value[:1].isalpha()
     return value if speaks and value != NOT_STATED else f"{dimension_title(key)} {value}"
 
 
 def positions(key: str, values: Iterable[str]) -> dict[str, float] | None:
-    """Where each value lies on a number line: `16`, `512M` or `4 nodes`. None for names and versions."""
+    """Returns where each value, such as `16` or `512M`, lies on a number line.
+
+    None for names and versions.
+    """
     matches = {value: _QUANTITY.fullmatch(value) for value in values if value != NOT_STATED}
     found = {value: match for value, match in matches.items() if match}
     if not found or len(found) < len(matches) or "version" in key.lower():
@@ -72,14 +75,14 @@ def positions(key: str, values: Iterable[str]) -> dict[str, float] | None:
 
 
 def size_of(value: str) -> float:
-    """In bytes, if it is written like `512M`; otherwise 0."""
+    """Returns the bytes of a value written like `512M`, or 0 for any other."""
     match = _QUANTITY.fullmatch(value)
     power = _SIZE_POWERS.get(match[2].lower()) if match else None
     return float(match[1]) * 1024**power if match and power is not None else 0.0
 
 
 def version_key(name: str) -> tuple[str, str]:
-    """Natural order, with `17beta1` and `8.0.1-rc2` before their releases."""
+    """Returns a key for natural order, with `17beta1` and `8.0.1-rc2` before their releases."""
     early = re.sub(r"(?<=\d)[._-]?(?=(?:alpha|beta|rc|pre)(?![a-z]))", "\0", name, flags=re.I)
     return natural_key(f"{early}\1")[0], name
 

@@ -8,6 +8,7 @@ from apps.comparisons.study.usable import LeftOut
 
 
 def by_reason(left_out: Iterable[LeftOut]) -> list[str]:
+    """Returns a sentence for each reason for which runs were left out."""
     reasons = defaultdict(list)
     for entry in left_out:
         reasons[entry.reason].append(str(entry.run_id))

@@ -25,7 +25,7 @@ MAX_RUNS = 2000
 
 
 def conclusions_of(experiments: Iterable[Experiment]) -> dict[int, KeptConclusion]:
-    """By id, those that are up to date."""
+    """Returns the conclusions that are up to date, by experiment id, after a short try at the others."""
     listed = Experiment.objects.filter(pk__in=[experiment.pk for experiment in experiments])
     catch_up(outdated(listed).filter(run_count__lte=MAX_RUNS).order_by("-updated_at"), REQUEST_BUDGET_S)
     current = KeptConclusion.objects.filter(experiment__in=listed, updated_at=F("experiment__updated_at"))
@@ -37,6 +37,7 @@ def outdated(experiments: QuerySet[Experiment]) -> QuerySet[Experiment]:
 
 
 def catch_up(experiments: Iterable[Experiment], budget_s: float) -> None:
+    """Works out and stores the experiments' conclusions, until the time is used up."""
     deadline = time.monotonic() + budget_s
     for experiment in experiments:
         if time.monotonic() > deadline:

@@ -1,3 +1,5 @@
+"""Notes, saved views, share links and the stored conclusion of an experiment."""
+
 from django.db import models
 
 from apps.runs.models import NAME_LENGTH, Experiment, OfShownExperiments
@@ -52,7 +54,10 @@ class ShareLink(models.Model):
 
 
 class KeptConclusion(models.Model):
-    """What the list of experiments says of one. It holds while `updated_at` is the experiment's."""
+    """The conclusion that the list of experiments shows.
+
+    It is valid while `updated_at` is the experiment's.
+    """
 
     experiment = models.OneToOneField(Experiment, on_delete=models.CASCADE, related_name="conclusion")
     updated_at = models.DateTimeField()

@@ -53,7 +53,7 @@ def overlay(runs: Sequence[Run], query: Mapping[str, Any]) -> list[dict[str, Any
 
 
 def presets(runs: Sequence[Result], spanning: Collection[str] = ()) -> list[Preset]:
-    """One for each workload and concurrency, other than those of the two that it is `spanning`."""
+    """Returns a preset for each workload and concurrency. A dimension named in `spanning` is not split."""
     groups: dict[tuple[str | None, int | None], list[Result]] = defaultdict(list)
     for run in runs:
         if run.intervals and not run.excluded:
@@ -67,7 +67,7 @@ def presets(runs: Sequence[Result], spanning: Collection[str] = ()) -> list[Pres
 
 
 def _in_turns(runs: Sequence[Result], most: int) -> tuple[int, ...]:
-    """Every cell gets a run before any gets a second."""
+    """Returns the ids of at most that many runs. Every cell gets a run before any gets a second."""
     cells = defaultdict(list)
     for run in sorted(runs, key=lambda run: (not run.complete, run.pk)):
         cells[run.side, run.workload, run.concurrency].append(run.pk)
@@ -76,7 +76,10 @@ def _in_turns(runs: Sequence[Result], most: int) -> tuple[int, ...]:
 
 
 def default_run_ids(runs: Sequence[Result], spanning: Collection[str] = ()) -> list[int]:
-    """All of a small experiment. Otherwise the preset with most variants, then stalls, then concurrency."""
+    """Returns the runs to overlay at first.
+
+    They are all of a small experiment, or else the preset with most variants, then stalls, then concurrency.
+    """
     timed = [run.pk for run in runs if run.intervals and not run.excluded]
     if len(timed) <= READABLE_RUNS:
         return timed

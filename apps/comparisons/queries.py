@@ -124,7 +124,10 @@ class ViewQuerySerializer(SidesQuerySerializer):
 
 
 def timeline_query(page: QueryDict) -> QueryDict:
-    """In a page's URL, the view over time has the prefix `time.`, and shares the filters."""
+    """Returns the query of a page's view over time.
+
+    Its parameters have the prefix `time.`, and it shares the page's filters.
+    """
     query = QueryDict(mutable=True)
     shared = {name: name for name in (*SidesQuerySerializer().fields, "runs")} | {
         "from": "start",
@@ -138,7 +141,7 @@ def timeline_query(page: QueryDict) -> QueryDict:
 
 
 def page_views(page: QueryDict) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What a page's URL asks of its two figures."""
+    """Returns the validated queries of a page's two figures: whole runs, and over time."""
     query = validated(ViewQuerySerializer, page)
     if query.get("chart") == "time":  # which has a section of its own
         del query["chart"]

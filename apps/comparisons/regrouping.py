@@ -1,4 +1,4 @@
-"""Has saved views follow a regrouping, and says when it would pool runs that are now apart."""
+"""Updates saved views after a regrouping, and warns when it would pool runs that are now apart."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ def follow_regrouping(renaming: Renaming, **_: object) -> Iterator[Edit | Cautio
 
 
 def _kind(names: Names) -> Kind:
-    """Equal for runs that count as repeats."""
+    """Returns a key that is equal for runs that count as repeats."""
     settings = sorted((key, value) for key, value in names.labels.items() if is_setting(key, value))
     return names.variant, names.workload, names.concurrency, tuple(settings)
 
@@ -93,7 +93,7 @@ def _dimension(key: str, renaming: Renaming) -> str:
 
 
 def _side(side: str, renaming: Renaming) -> str:
-    """A side is a variant, or labels such as `branch=main,os=linux`."""
+    """Returns a side with its new names. A side is a variant, or labels such as `branch=main,os=linux`."""
     is_variant = side in renaming.experiment.colours
     terms = [(VARIANT, "=", side)] if is_variant else [term.partition("=") for term in side.split(",")]
     if not all(equals for _, equals, _ in terms):

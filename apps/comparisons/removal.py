@@ -56,6 +56,6 @@ def _links_made_by(name: str) -> Lines:
 
 
 def _runs(runs: QuerySet[Run]) -> str:
-    """Such as "3 runs in nightly and pgo"; empty if there are none."""
+    """Words runs as "3 runs in nightly and pgo". Empty if there are none."""
     slugs = sorted(runs.values_list("experiment__slug", flat=True).distinct())
     return f"{counted(runs.count(), 'run')} in {named(slugs)}" if slugs else ""

@@ -53,7 +53,10 @@ class RunChangePreviewView(APIView):
 
 
 def consequences_of(runs: Sequence[Run], changes: Mapping[str, Any]) -> Consequences:
-    """`goes` says what happens, a merge first, and names the runs; `stays` counts the other runs."""
+    """Returns what the changes would do.
+
+    `goes` says what happens, a merge first, and names the runs; `stays` counts the other runs.
+    """
     by_variant: dict[tuple[str, str], list[Run]] = defaultdict(list)
     for run in runs:
         by_variant[run.experiment.slug, run.variant].append(run)

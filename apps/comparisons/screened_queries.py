@@ -1,4 +1,4 @@
-"""Addresses that an uploader made, for readers who know hidden values only by their stand-ins."""
+"""Replaces the hidden values in an uploader's query strings with the stand-ins that other readers see."""
 
 from django.http import QueryDict
 
@@ -27,7 +27,10 @@ def saved_query(view: SavedView, study: Study) -> str:
 
 
 def screened_query(query: QueryDict, study: Study) -> QueryDict:
-    """Never for a reader's own address: the answer would tell whether a guess at a hidden value is right."""
+    """Returns the query with stand-ins for its hidden values.
+
+    Never use it on a reader's own query: the answer would tell whether a guess at a hidden value is right.
+    """
     shown = query.copy()
     if not any(name in query for name in (*PAIRS, *LEGEND_NAMES, WORKLOAD)):
         return shown

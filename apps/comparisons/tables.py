@@ -43,7 +43,7 @@ def numbers(*titles: str) -> list[Heading]:
 
 
 def written(value: Value, style: Style) -> str:
-    """As static/comparisons/figure-table.js writes it."""
+    """Formats a value as static/comparisons/figure-table.js does."""
     if value is None:
         return "" if style == "text" else "\N{EN DASH}"
     if isinstance(value, str):

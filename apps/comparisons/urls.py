@@ -1,3 +1,5 @@
+"""The routes of the experiment's page, share links and the comparison API."""
+
 from django.urls import path, re_path
 from rest_framework.routers import SimpleRouter
 

@@ -20,13 +20,15 @@ class Gap:
     size: float
 
     def each(self, metric: str) -> Shift | None:
+        """Returns the metric on both sides, per transaction."""
         return Shift.of(metric, self.slow, self.fast, per_transaction=True)
 
     def level(self, metric: str) -> Shift | None:
+        """Returns the metric on both sides, as measured."""
         return Shift.of(metric, self.slow, self.fast)
 
     def share(self, ratio: float) -> float:
-        """Of the gap, for something that makes a transaction take that many times as long."""
+        """Returns the share of the gap that is due to a transaction taking `ratio` times as long."""
         return min(math.log(max(ratio, 1)) / math.log(self.size), 1.0)
 
     @property
@@ -42,7 +44,7 @@ class Gap:
         return len({self.slow.watched_hosts, self.fast.watched_hosts} - {0}) > 1
 
     def share_of_waits(self, slow_waiters: float, fast_waiters: float) -> float | None:
-        """Of the gap, by Little's law, for something at which so many clients wait on average."""
+        """Returns the share of the gap that is due to a wait, from its mean waiters (Little's law)."""
         slow, fast = self.slow, self.fast
         if not (slow.clients and fast.clients) or slow.is_paced:
             return None
@@ -59,7 +61,7 @@ class Gap:
 
     @cached_property
     def cpu(self) -> Shift | None:
-        """CPU per transaction, the server's own if known. In ms, or else with no metric and no unit."""
+        """The CPU per transaction, the server's own if known. It is in ms, unless its `metric` is empty."""
         slow, fast = self.slow, self.fast
         counts = slow.value("cpu.count"), fast.value("cpu.count")
         own = slow.total(*SERVER_CPU), fast.total(*SERVER_CPU)
@@ -84,7 +86,10 @@ class Gap:
 
     @property
     def cpus_have_room(self) -> bool:
-        """Then a steady load beside clients that wait for something else looks like dearer transactions."""
+        """Whether the slower side's CPUs are mostly idle.
+
+        Then any steady background load looks like more CPU per transaction.
+        """
         return (self.slow.value("cpu.busy_pct") or 0) < IDLE_PCT and not self._clients_are_on_cpus
 
     @property
@@ -109,7 +114,7 @@ class Gap:
 
     @property
     def waiting_share(self) -> float | None:
-        """What neither stalls nor the work itself account for. None unless the CPUs were watched."""
+        """The share of the gap that neither stalls nor user CPU explain. None without CPU telemetry."""
         if "cpu.busy_pct" not in self.slow.means or "cpu.busy_pct" not in self.fast.means:
             return None
         return max(1 - self.stall_share - self.user_share, 0.0)

@@ -20,7 +20,7 @@ SCALES = 0.6
 
 
 def limits_along(curve: Sequence[Usage]) -> list[Limit]:
-    """Of one side's cells that differ only in concurrency, in rising order."""
+    """Returns the limit of each of a side's cells, which differ only in concurrency and are in rising order."""
     return [_limit(usage, curve[:at], curve[at + 1 :]) for at, usage in enumerate(curve)]
 
 

@@ -32,7 +32,7 @@ class Differing:
 
 
 def differing_metrics(slow: Usage, fast: Usage) -> list[Differing]:
-    """Those that differ most come first."""
+    """Returns the metrics that differ, the largest difference first."""
     scored = []
     for metric in slow.means:
         level, each = Shift.of(metric, slow, fast), Shift.of(metric, slow, fast, per_transaction=True)
@@ -53,7 +53,7 @@ def differing_metrics(slow: Usage, fast: Usage) -> list[Differing]:
 
 
 def _score(shift: Shift) -> float:
-    """The logarithm of the least ratio that the noise allows, with its sign. 0 within the noise."""
+    """Returns the signed logarithm of the least ratio that the noise allows, or 0 within the noise."""
     low, high = sorted((abs(shift.slow), abs(shift.fast)))
     sure = high - BEYOND_NOISE * shift.error
     if sure <= low or high < MIN_RATIO * low:
@@ -66,7 +66,7 @@ def _score(shift: Shift) -> float:
 
 
 def _repeats_total(level: Shift, slow: Usage) -> bool:
-    """Of the one disk or interface that does it all."""
+    """Whether the metric is that of one disk or interface which makes up nearly the whole total."""
     quantity, _, subject = level.metric.partition(":")
     total = slow.value(quantity) if subject else None
     return total is not None and math.isclose(total, level.slow, rel_tol=0.15)

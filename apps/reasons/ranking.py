@@ -26,7 +26,10 @@ FLUSHES = ("write-burst", "dirty-page-writeback", "binlog-rotation", "checkpoint
 
 
 def reasons_for(gap: Gap) -> list[Reason]:
-    """The best first. Only the first can have high confidence, and only if no other covers as much."""
+    """Returns the reasons for a gap, best first.
+
+    Only the first can have high confidence, and only if no other covers as much.
+    """
     waits = _waits(gap)
     found = [*_stalls(gap), *(_weighed(gap, sign, waits[0]) for sign in waits)]
     found += _cpu(gap, waits)
@@ -42,7 +45,7 @@ def reasons_for(gap: Gap) -> list[Reason]:
 
 
 def diluted(reason: Reason, seen: float) -> Reason:
-    """For a reason found in runs that show only that share of their cell's gap."""
+    """Scales down a reason found in runs that show only the share `seen` of their cell's gap."""
     doubt = f"The runs whose figures these are show {percent(seen)} of the gap."
     covers = reason.covers and reason.covers * seen
     return replace(_doubted(reason, _by_share(seen), doubt), covers=covers, stands_alone=False)
@@ -54,7 +57,10 @@ def _doubted(reason: Reason, at_most: Confidence, doubt: str) -> Reason:
 
 
 def _waits(gap: Gap) -> list[Sign]:
-    """What the slower side may wait for. I/O brings switches and lock waits with it, so it comes first."""
+    """Returns the signs of what the slower side waits for.
+
+    I/O comes first, since it brings context switches and lock waits with it.
+    """
     io, storage, queue = more_io(gap), slower_storage(gap), contention(gap)
     signs = sorted(filter(None, (io, storage, queue)), key=lambda sign: (not sign.is_root, -sign.grade))
     if queue and queue.grade >= Grade.FAIR and not signs[0].is_root and _disks_are_no_limit(gap):
@@ -65,14 +71,17 @@ def _waits(gap: Gap) -> list[Sign]:
 
 
 def _disks_are_no_limit(gap: Gap) -> bool:
-    """They are no busier, and hold too few requests to account for the gap."""
+    """Whether the slower side's disks are no busier, and hold too few requests to explain the gap."""
     busy, queue = gap.level("disk.busy_pct"), gap.level("disk.queue_length")
     share = gap.share_of_waits(queue.slow, queue.fast) if queue else None
     return bool(busy and busy.ratio < BUSIER and share is not None and share < SOME)
 
 
 def _leads(gap: Gap, sign: Sign) -> bool:
-    """A clear sign leads even where it shows as CPU time, as spinning and reads from the page cache do."""
+    """Whether the sign ranks above CPU.
+
+    A clear one does even where it shows as CPU time, as spinning and reads from the page cache do.
+    """
     if gap.stall_share >= MOST or sign.grade == Grade.WEAK:
         return False
     return sign.is_root or sign.grade == Grade.STRONG or (_covers(gap, sign) or 0) >= MUCH

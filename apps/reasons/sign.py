@@ -9,6 +9,8 @@ from apps.reasons.model import ReasonName
 
 @dataclass(frozen=True)
 class Sign:
+    """What the telemetry shows for one reason, before it is weighed against the others."""
+
     reason: ReasonName
     grade: Grade
     clause: str

@@ -106,7 +106,7 @@ def _latency_s(gap: Gap, is_read: bool) -> float:
 
 
 def foreign_bytes(gap: Gap) -> float | None:
-    """What the slower side's disks move a second beyond the faster's, if its server cannot be the source."""
+    """Returns the slower side's extra disk bytes a second, if its server cannot be their source."""
     slow, ours, theirs = gap.slow, gap.slow.disk_bytes, gap.fast.disk_bytes
     if ours is None or theirs is None or (own := slow.total(*SERVERS_BYTES)) is None:
         return None
@@ -157,7 +157,7 @@ def slower_storage(gap: Gap) -> Sign | None:
 
 
 def _without_latencies(gap: Gap, shared: str) -> Sign | None:
-    """As from vmstat: the CPUs wait longer for each byte."""
+    """Looks for slower storage in vmstat's metrics: the CPUs wait longer for each byte."""
     wait, ours, theirs = gap.level("cpu.iowait_pct"), gap.slow.disk_bytes, gap.fast.disk_bytes
     if (
         not (wait and ours and theirs)

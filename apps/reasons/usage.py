@@ -23,7 +23,7 @@ AVERAGED = ("throughput", "between_stalls", "stalled_share", "cpu_ms", "latency_
 
 @dataclass(frozen=True)
 class Usage:
-    """The mean of some repeats. Rates are per second, whatever the tool's own unit."""
+    """What one side used, as the mean of its repeats. Rates are per second, whatever the tool's own unit."""
 
     throughput: float
     clients: int | None = None
@@ -44,7 +44,10 @@ class Usage:
 
     @classmethod
     def of(cls, repeats: Sequence[Self]) -> Self:
-        """Of the repeats that have telemetry, if any has, so that its figures all speak of the same runs."""
+        """Averages the repeats.
+
+        If some have telemetry, only those count, so that all numbers are of the same runs.
+        """
         watched = [one for one in repeats if one.means]
         repeats = [one for one in watched if "cpu.busy_pct" in one.means] or watched or repeats
         if not repeats[1:]:
@@ -66,7 +69,7 @@ class Usage:
         return self.means[metric][0] if metric in self.means else None
 
     def total(self, *metrics: str) -> float | None:
-        """Of those that it has."""
+        """Returns the sum of those of the metrics that are known, or None if none is."""
         known = [self.means[metric][0] for metric in metrics if metric in self.means]
         return sum(known) if known else None
 
@@ -80,7 +83,10 @@ class Usage:
 
     @property
     def busy_cpus(self) -> float | None:
-        """Without the number of CPUs, the runnable tasks stand in. The monitor itself is one of them."""
+        """How many CPUs are at work.
+
+        Without a count of CPUs, it is the runnable tasks, less the monitor itself.
+        """
         busy, count, running = map(self.value, ("cpu.busy_pct", "cpu.count", "procs.running"))
         if busy is not None and count:
             return busy * count / 100

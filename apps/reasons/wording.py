@@ -1,4 +1,4 @@
-"""Two sides' figures as a sentence says them."""
+"""Formats two sides' values for the sentences about a gap."""
 
 import math
 
@@ -28,7 +28,7 @@ def against(shift: Shift, unit: str = "") -> str:
 
 
 def more(ratio: float, countable: bool = False) -> str:
-    """ "13% more", "2.4 times as much" or "far more"."""
+    """Words a ratio as "13% more", "2.4 times as much" or "far more"."""
     if ratio > MAX_RATIO or math.isinf(ratio):
         return "far more"
     if ratio < TIMES_FROM:

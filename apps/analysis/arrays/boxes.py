@@ -1,4 +1,4 @@
-"""The figures of a box plot."""
+"""The quartiles, whiskers and outliers of a box plot."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,10 @@ class Box:
 
 
 def box(values: Sequence[float] | Column) -> Box:
-    """Quartiles interpolate linearly; whiskers end at the last values within the fences. NaN is absent."""
+    """Returns the box of the finite values.
+
+    Quartiles interpolate linearly, and whiskers end at the last values within the fences.
+    """
     ordered = np.sort(np.asarray(values, dtype=np.float64))
     ordered = ordered[np.isfinite(ordered)]
     if not len(ordered):

@@ -17,7 +17,10 @@ def downsample(
 def kept_rows(
     t_s: Column, guide: Column, points: int | None, start_s: float | None = None, end_s: float | None = None
 ) -> slice | Index:
-    """Those that touch the range; with `points`, the lowest and highest of `guide` in each time bucket."""
+    """Returns the rows that touch the time range.
+
+    With `points`, it keeps only the lowest and the highest of `guide` in each time bucket.
+    """
     first = 0 if start_s is None else int(np.searchsorted(t_s, start_s))
     stop = len(t_s) if end_s is None else int(np.searchsorted(t_s, end_s)) + 1
     if end_s is not None and end_s < max(start_s or 0, 0):
@@ -50,7 +53,10 @@ def _without_repeats(rows: Index) -> Index:
 
 
 def places_of_extremes(low: Column, high: Column, firsts: Index) -> tuple[Index, Index]:
-    """In each bucket, the first lowest of `low` and the first highest of `high`. NaN loses to any value."""
+    """Returns the rows of each bucket's first lowest `low` and first highest `high`.
+
+    NaN loses to any value.
+    """
     sizes = np.diff(firsts, append=len(low))
     width = int(sizes.max())
     if sizes.min() >= width - 1:
@@ -64,7 +70,7 @@ def places_of_extremes(low: Column, high: Column, firsts: Index) -> tuple[Index,
 
 
 def _as_table(values: Column, firsts: Index, sizes: Index, width: int) -> Column:
-    """A bucket that is one short repeats its first value."""
+    """Returns the values with a row for each bucket. A bucket that is one short repeats its first value."""
     table: Column = sliding_window_view(values, width)[np.minimum(firsts, len(values) - width)]
     table[-1, : sizes[-1]] = values[firsts[-1] :]
     np.copyto(table[:, -1], values[firsts], where=sizes < width)

@@ -31,7 +31,7 @@ class Intervals:
 
     @classmethod
     def of(cls, trace: Trace) -> Self:
-        """An interval without a throughput is a gap, not a zero."""
+        """Returns a trace's intervals. An interval without a throughput is a gap, not a zero."""
         ends_s = np.asarray(trace.t_s, dtype=np.float64)
         rate = np.asarray(trace.throughput, dtype=np.float64)
         starts_s = np.concatenate(([trace.start_s], ends_s))[:-1]
@@ -43,7 +43,10 @@ class Intervals:
         return len(self.rate)
 
     def before(self, position: int) -> Self:
-        """The whole is given as it is, with the totals that it has already worked out."""
+        """Returns the intervals before that position.
+
+        If that is all of them, their cached totals are kept.
+        """
         return self if position == len(self) else self[:position]
 
     def without(self, spans_s: Sequence[Sequence[float]]) -> Self:
@@ -84,7 +87,7 @@ class Intervals:
         return running_total(self.lengths_s)
 
     def until(self, times_s: Column) -> tuple[Column, Column]:
-        """The work done, and the seconds observed, up to each time."""
+        """Returns the work done, and the seconds observed, up to each time."""
         at = np.minimum(np.searchsorted(self.ends_s, times_s), len(self) - 1)
         into_s = np.minimum(np.maximum(times_s - self.starts_s[at], 0), self.lengths_s[at])
         return self.work_before[at] + self.rate[at] * into_s, self.time_before_s[at] + into_s
@@ -96,7 +99,10 @@ class Intervals:
         return float((work[1] - work[0]) / (observed_s[1] - observed_s[0]))
 
     def resample(self, start_s: float, end_s: float, step_s: float) -> Column:
-        """Rates over steps of about `step_s`: short intervals are joined and long ones are split."""
+        """Returns the rates over steps of about `step_s`.
+
+        Short intervals are joined and long ones are split.
+        """
         first = int(np.searchsorted(self.starts_s, start_s))
         last = int(np.searchsorted(self.ends_s, end_s, side="right"))
         if last > first and np.abs(self.lengths_s[first:last] - step_s).max() <= step_s / 4:

@@ -14,7 +14,10 @@ _WINDOWS_AT_ONCE = 32_768
 
 
 def running_median(values: Column, reach: int = FLANK) -> Column:
-    """Centred, and narrowing towards the ends, so that it follows a climb or a step exactly."""
+    """Returns the median of the window centred on each value.
+
+    The window narrows towards the ends, so that it follows a climb or a step exactly.
+    """
     size = len(values)
     reach = min(reach, (size - 1) // 2)
     result = np.empty(size)
@@ -29,7 +32,7 @@ def running_median(values: Column, reach: int = FLANK) -> Column:
 
 
 def block_medians(values: Column, width: int) -> Column:
-    """One median for each whole block; the remainder is left out."""
+    """Returns the median of each whole block. The remainder is left out."""
     blocks = np.sort(values[: len(values) // width * width].reshape(-1, width))
     return (blocks[:, (width - 1) // 2] + blocks[:, width // 2]) / 2
 
@@ -49,10 +52,13 @@ def working_rate(rate: Column, edges: Index, reach: Index | int) -> Column:
 
 
 def lower_flank(rate: Column, stretches: Stretches, reach: Index | int = FLANK) -> Column:
-    """A stretch has fallen and come back only if it is low against both of its sides."""
+    """Returns the lower of the working rates before and after each stretch.
+
+    A stretch has fallen and come back only if it is low against both of its sides.
+    """
     return np.minimum(working_rate(rate, stretches.first, -reach), working_rate(rate, stretches.stop, reach))
 
 
 def spread(values: Column) -> float:
-    """A standard deviation that outliers do not inflate."""
+    """Returns a robust standard deviation, which outliers do not inflate."""
     return MAD_TO_SIGMA * float(np.median(np.abs(values - np.median(values))))

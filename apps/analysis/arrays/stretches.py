@@ -13,7 +13,7 @@ Mask = NDArray[np.bool_]
 
 
 def running_total(values: Column | Mask) -> Column:
-    """The sum before each position, and the whole sum last."""
+    """Returns the sum before each position, and the whole sum last."""
     total = np.zeros(len(values) + 1)
     np.cumsum(values, out=total[1:])
     return total
@@ -60,7 +60,7 @@ class Stretches:
         return np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
 
     def across(self, total: Column) -> Column:
-        """Each stretch's part of a running total."""
+        """Returns each stretch's part of a running total."""
         return total[self.stop] - total[self.first]
 
     def reduce(self, operation: np.ufunc, values: Column) -> Column:

@@ -1,4 +1,4 @@
-"""What was not watched, and would have helped to find or confirm a cause."""
+"""Names the missing telemetry that would have helped to find or confirm a cause."""
 
 from apps.analysis.causes import disks
 from apps.analysis.causes.case import Case

@@ -32,7 +32,7 @@ class Witness:
     measured: bool = True
 
     def change(self, *names: str) -> Change | None:
-        """Of the first of these metrics that is known."""
+        """Returns the change in the first of these metrics that is known."""
         changes = (contrast.change(name) for name in names for contrast in self.contrasts)
         return next(filter(None, changes), None)
 
@@ -45,11 +45,12 @@ class Witness:
         return next((total for total in totals if total is not None), None)
 
     def charts(self, *names: str) -> tuple[Chart, ...]:
-        """Of those that it has."""
+        """Returns the charts of those of the metrics that it has."""
         charts = (c.chart(name) for name in names for c in self.contrasts if name in c.source.rows)
         return tuple(dict.fromkeys(charts))
 
     def subjects(self, quantity: str) -> list[str]:
+        """Returns the disks or interfaces that have this metric, such as `sda` for `disk.busy_pct:sda`."""
         prefix = f"{quantity}:"
         names = (name for contrast in self.contrasts for name in contrast.source.names)
         return sorted({name.removeprefix(prefix) for name in names if name.startswith(prefix)})
@@ -60,30 +61,34 @@ class Witness:
 
     @property
     def stopped(self) -> bool:
-        """It did no work for the whole of some poll."""
+        """Whether the server did no work for the whole of some poll."""
         works = [work for name in WORK if (work := self.change(name)) and work.usual >= BUSY_PER_S]
         # A long and noisy window has an empty second now and then.
         return any(work.least <= STANDSTILL * work.usual and work.middle < work.usual / 2 for work in works)
 
     @property
     def work_kept(self) -> float | None:
-        """Its work for all of its clients, as a share of the usual."""
+        """The server's work for all of its clients, as a share of the usual."""
         works = filter(None, map(self.change, WORK))
         return max((work.during / work.usual for work in works if work.usual > 0), default=None)
 
     @property
     def idle(self) -> bool:
-        """It answered, and had nothing to do. On MySQL, the poll's own thread is running."""
+        """Whether the server answered and had nothing to do. On MySQL, the poll's own thread is running."""
         running, active = self.change("mysql.threads_running"), self.change("pg.sessions.active")
         nobody = running.during < 1.5 if running else bool(active and active.during < 0.5)
         return nobody and self.stopped
 
 
 class Case:
+    """The telemetry of one window, which each cause's module examines.
+
+    With `overlays` it stands for a whole pattern, and `window` is that of a typical finding.
+    """
+
     def __init__(
         self, window: Window, evidence: Evidence, overlays: Sequence[Contrast] = (), recurs: bool = False
     ) -> None:
-        """With `overlays` it is a whole pattern's, and `window` is that of a typical finding."""
         self.window, self.evidence, self.is_pattern = window, evidence, bool(overlays)
         self.recurs = recurs  # its findings have steady time between them
         self.contrasts = list(overlays) or [Contrast(source, window) for source in evidence.sources]
@@ -107,13 +112,13 @@ class Case:
         return (database for database in self.databases if database.measured)
 
     def events(self, *kinds: EventKind, lead_s: float = 0) -> list[Sighting]:
-        """Those that overlap the window, the longest overlap first."""
+        """Returns the events of those kinds that overlap the window, the longest overlap first."""
         if self.is_pattern:
             return []
         return self.evidence.events.between(self.window.start_s - lead_s, self.window.end_s, kinds)
 
     def per_work(self, change: Change, database: Witness) -> float:
-        """How many times the usual that is, for each of the server's transactions."""
+        """Returns how many times the usual the metric is, for each of the server's transactions."""
         kept = database.work_kept
         return change.ratio / max(self.window.kept if kept is None else kept, STANDSTILL)
 
@@ -124,6 +129,6 @@ class Case:
 
     @cached_property
     def servers_idle(self) -> bool:
-        """Then nothing that makes a server wait can be the cause."""
+        """Whether every measured server was idle. Then nothing that makes a server wait can be the cause."""
         idle = [database.idle for database in self.measured()]
         return bool(idle) and all(idle)

@@ -24,6 +24,8 @@ TOUCHING = 0.25
 
 @dataclass(frozen=True)
 class Change:
+    """One metric in a window, and in the steady samples around it."""
+
     chart: Chart
     # The median of the steady samples, and the range that chance explains.
     usual: float
@@ -39,14 +41,17 @@ class Change:
 
     @property
     def level(self) -> float:
-        """How high it went. A short window is split between samples, and then the higher one tells."""
+        """How high the metric went. Where a short window is split between two samples, the higher counts."""
         if self.samples >= MANY_SAMPLES:  # its edges may well be steady
             return max(self.during, self.middle)
         return self.most if self.focus < 0.8 and self.samples <= 2 else self.during
 
     @property
     def undiluted(self) -> float:
-        """The level, had it been usual for the rest of the sample's time. For thresholds, never quoted."""
+        """The level in the window alone, if the metric was usual for the rest of the sample's time.
+
+        It is for thresholds, and is never quoted.
+        """
         if self.focus >= 0.4 or self.level <= self.high:
             return self.level
         return self.usual + (self.level - self.usual) / max(self.focus, 0.2)
@@ -56,7 +61,7 @@ class Change:
         return self.level / self.usual if self.usual > 0 else math.inf if self.level > 0 else 1.0
 
     def rose(self, factor: float, to: float) -> bool:
-        """To `factor` times the usual and at least `to`, and out of its steady range."""
+        """Whether the metric left its steady range, and reached both `factor` times the usual and `to`."""
         # What has a ceiling stays at it when the trouble outlasts the window.
         at_ceiling = self.samples >= MANY_SAMPLES and self.level == self.high > self.usual
         return (self.level > self.high or at_ceiling) and self.undiluted >= max(factor * self.usual, to)
@@ -76,7 +81,7 @@ class Contrast:
         return Chart(self.source.readings.host, self.source.readings.instance, name)
 
     def change(self, name: str) -> Change | None:
-        """None unless the metric is known both in the window and outside it."""
+        """Returns the metric's change, or None unless it is known both in the window and outside it."""
         row = self.source.rows.get(name)
         if row is None or not all(map(math.isfinite, figures := self.figures[:, row].tolist())):
             return None
@@ -84,12 +89,12 @@ class Contrast:
         return Change(self.chart(name), usual, low, high, during, least, most, int(samples), focus, middle)
 
     def earlier(self, length_s: float) -> "Contrast":
-        """Of the seconds just before its window."""
+        """Returns the contrast of the seconds just before the window."""
         start_s = self.window.start_s
         return Contrast(self.source, replace(self.window, start_s=start_s - length_s, end_s=start_s))
 
     def around(self, name: str, before_s: float, after_s: float) -> tuple[Column, Column]:
-        """Times and known values, from the last sample before that span to the first after it."""
+        """Returns the times and known values in the widened window, and one sample beyond each end."""
         if name not in self.source.rows:
             return np.empty(0), np.empty(0)
         t_s = self.source.t_s
@@ -103,21 +108,25 @@ class Contrast:
         return t_s[known], values[known]
 
     def total(self, name: str, before_s: float, after_s: float) -> float | None:
-        """What a rate adds up to over about that span. Where it is unknown, nothing is added."""
+        """Returns what a rate adds up to in about the widened window. Unknown samples add nothing."""
         t_s, values = self.around(name, before_s, after_s)
         covered_s = t_s - self.source.since_s[np.searchsorted(self.source.t_s, t_s)]
         return float(values[1:] @ covered_s[1:]) if len(t_s) > 1 else None
 
     @property
     def figures(self) -> Column:
-        """A row for each number of a Change, and a column for each metric."""
+        """The statistics, with a row for each number of a MetricChange and a column for each metric."""
         if self._figures is None:
             work_out([self])
         assert self._figures is not None
         return self._figures
 
     def _steady(self) -> Index:
-        """If slow polls leave too few, any others must do. They hide a change, and never make one."""
+        """Returns the nearest steady samples.
+
+        If slow polls leave too few, it takes any outside the window. Those may hide a change, but never make
+        one.
+        """
         source = self.source
         for indices, t_s in ((source.steady, source.steady_t_s), (None, source.t_s)):
             first, middle, stop = np.searchsorted(
@@ -134,7 +143,7 @@ class Contrast:
 
 
 def work_out(contrasts: Iterable[Contrast]) -> None:
-    """Gives contrasts their figures. Those of one source and size are done together, which is far quicker."""
+    """Computes the contrasts' statistics. Those of one source and size are done together, for speed."""
     alike: dict[tuple[Source, int, int], list[tuple[Contrast, Index]]] = defaultdict(list)
     for contrast in contrasts:
         if contrast._figures is None:
@@ -154,7 +163,7 @@ def work_out(contrasts: Iterable[Contrast]) -> None:
 
 
 def _figures(source: Source, windows: Sequence[Window], steady: Index, near: Index) -> Column:
-    """By figure, metric and window. `steady` and `near` have a row of samples for each window."""
+    """Returns an array by statistic, metric and window. `steady` and `near` have a row for each window."""
     wanted = np.hstack((steady, near))
     values = np.array([column[wanted] for column in source.columns])
     values[~np.isfinite(values)] = np.nan
@@ -186,7 +195,10 @@ def _in_windows(source: Source, windows: Sequence[Window], near: Index, values: 
 
 
 def quantiles(values: Column, *shares: float) -> Column:
-    """Of the known values along the last axis. NumPy's own goes row by row as soon as one is NaN."""
+    """Returns quantiles of the known values along the last axis.
+
+    NumPy's nanquantile is slow: it goes row by row as soon as one value is NaN.
+    """
     last = np.maximum(np.isfinite(values).sum(axis=-1) - 1, 0)
     places = np.rint(last[..., None] * np.array(shares)).astype(np.intp)
     return np.moveaxis(np.take_along_axis(np.sort(values), places, axis=-1), -1, 0)

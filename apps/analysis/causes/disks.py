@@ -31,7 +31,10 @@ def strain(host: Witness) -> Strain | None:
 
 
 def _of_disk(host: Witness, disk: str) -> Strain | None:
-    """A solid-state disk can be busy all the time and still quick, so requests must also have waited."""
+    """Returns the strain on one disk, if any.
+
+    A solid-state disk can be busy all the time and still quick, so requests must also have waited.
+    """
     busy, queue = host.change(f"disk.busy_pct:{disk}"), host.change(f"disk.queue_length:{disk}")
     if not busy or busy.undiluted < 35:
         return None
@@ -54,7 +57,7 @@ def _of_disk(host: Witness, disk: str) -> Strain | None:
 
 
 def _overfilled(host: Witness, disk: str, busy: Change) -> Strain | None:
-    """One that is always busy has no room for several times its usual traffic, and tasks queue for it."""
+    """Returns the strain on a disk that is always busy, if tasks queue for far more traffic than usual."""
     iowait = host.change("cpu.iowait_pct")
     if busy.level < 90 or not iowait or not iowait.rose(1.5, to=iowait.usual + 10) or not added_traffic(host):
         return None
@@ -63,7 +66,7 @@ def _overfilled(host: Witness, disk: str, busy: Change) -> Strain | None:
 
 
 def added_traffic(host: Witness) -> dict[str, Change]:
-    """What rose, by the verb that says it."""
+    """Returns the disk traffic that rose, keyed by "wrote" or "read"."""
     changes = {verb: host.change(name) for verb, name in TRAFFIC.items()}
     return {verb: change for verb, change in changes.items() if change and change.rose(2, to=MIB)}
 

@@ -9,6 +9,8 @@ from apps.analysis.causes.model import EventKind, Readings
 
 
 class Sighting(NamedTuple):
+    """An event, with the server that it happened on."""
+
     start_s: float
     end_s: float
     kind: EventKind
@@ -29,13 +31,16 @@ class Events:
         return len(self._all)
 
     def between(self, start_s: float, end_s: float, kinds: Collection[EventKind]) -> list[Sighting]:
-        """Those that overlap the span, the longest overlap first."""
+        """Returns the events of those kinds that overlap the span, the longest overlap first."""
         first, stop = np.searchsorted(self._reach_s, start_s), np.searchsorted(self._starts_s, end_s, "right")
         found = [one for one in self._all[first:stop] if one.kind in kinds and one.end_s >= start_s]
         return sorted(found, key=lambda one: max(one.start_s, start_s) - min(one.end_s, end_s))
 
 
 def _instance(log: Readings, readings: Sequence[Readings]) -> str:
-    """A log is that of its host's only measured server, whatever it is called."""
+    """Returns the instance that the events belong to.
+
+    A log belongs to its host's only polled server, whatever the log is called.
+    """
     polled = {one.instance for one in readings if one.host == log.host and one.instance and one.metrics}
     return polled.pop() if len(polled) == 1 and not log.metrics else log.instance

@@ -30,7 +30,7 @@ NEARLY_ALL = 0.8
 def explain(
     trace: Trace, findings: Sequence[Finding], readings: Sequence[Readings]
 ) -> list[Explanation | None]:
-    """One for each finding, in their order. Warm-up and shutdown get None."""
+    """Returns an explanation for each finding, in their order. Warm-up and shutdown get None."""
     explanations = [UNWATCHED if finding.kind in EXPLAINED_KINDS else None for finding in findings]
     if not readings or not any(explanations) or not len(intervals := Intervals.of(trace)):
         return explanations
@@ -58,7 +58,10 @@ def explain_span(
 
 
 def _explain_alike(findings: Sequence[Finding], timeline: Timeline, evidence: Evidence) -> list[Explanation]:
-    """Of findings of one kind. They are laid over each other all at once, and the rest rhythm by rhythm."""
+    """Explains findings of one kind.
+
+    All are overlaid at once, and those left unexplained rhythm by rhythm.
+    """
     name = EXPLAINED_KINDS[findings[0].kind]
     cases, found, controls = _examine(name, list(map(timeline.window, findings)), timeline, evidence)
     patterns: dict[int, Pattern] = {}

@@ -1,4 +1,4 @@
-"""Words one case's leads as its explanation."""
+"""Turns one case's candidate causes into its explanation."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ QUOTED_EVENTS = 2
 def explanation_of(
     case: Case, leads: Sequence[Lead], pattern: Pattern | None = None, is_rise: bool = False
 ) -> Explanation:
-    """It has the figures of the `pattern`, unless its first cause is the finding's own."""
+    """Returns a case's explanation. It quotes the `pattern`, unless its first cause is the finding's own."""
     ranked = rank([_with_events(case, lead) for lead in leads])
     causes = tuple(cause for _, cause in ranked)
     certain = bool(causes) and causes[0].confidence == "high" and not ranked[0][0].suspect.is_symptom
@@ -40,7 +40,7 @@ def explanation_of(
 
 
 def _with_events(case: Case, lead: Lead) -> Lead:
-    """Adds what the server said of it, and so names the session at fault."""
+    """Adds the server's events to a candidate's evidence, and so names the session at fault."""
     sign = lead.sign
     texts = (
         one.text

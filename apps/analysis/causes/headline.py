@@ -5,6 +5,6 @@ from typing import Any
 
 
 def headline_cause(finding: Mapping[str, Any]) -> dict[str, Any] | None:
-    """Of a finding as it is stored. None where its causes rest on a guessed clock."""
+    """Returns a stored finding's first cause, or None if its causes rest on a guessed clock."""
     is_guessed = (finding.get("explanation") or {}).get("guessed")
     return None if is_guessed else next(iter(finding.get("causes", ())), None)

@@ -9,6 +9,8 @@ from apps.analysis.causes.suspect import Grade, Sign, Suspect
 
 @dataclass(frozen=True)
 class Lead:
+    """A possible cause of one finding, with the sign that points to it."""
+
     suspect: Suspect
     sign: Sign
     repeats: str = ""
@@ -20,7 +22,7 @@ class Lead:
         return self.suspect.name, self.sign.host, self.sign.instance
 
     def brings(self, other: Self) -> bool:
-        """Whether the other may be its effect. A weak sign does not explain a better one away."""
+        """Whether the other may be this one's effect. A weak sign does not explain a better one away."""
         return (
             other.suspect.name in self.suspect.brings
             and not other.sign.stands_alone
@@ -30,4 +32,5 @@ class Lead:
 
 
 def roots_of(leads: Sequence[Lead]) -> list[Lead]:
+    """Returns the candidates that are not the effect of another."""
     return [lead for lead in leads if not any(other.brings(lead) for other in leads)]

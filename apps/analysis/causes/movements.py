@@ -23,6 +23,7 @@ WORK_DONE = re.compile(r"(mysql|pg|net|disk|cpu|vm|procs|pressure)\..*(_per_s|_p
 
 
 def movements(case: Case) -> tuple[Movement, ...]:
+    """Returns the metrics that moved most. Those that only followed the throughput come last."""
     scored = []
     for contrast in case.contrasts:
         within = _moved(contrast)

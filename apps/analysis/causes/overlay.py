@@ -14,7 +14,7 @@ CHANCE_RANGES = 2.5
 
 
 class Overlay(Contrast):
-    """Each figure is the median of the findings that have it. It has no moments, and so no samples."""
+    """A contrast whose statistics are medians over several findings. It has no samples of its own."""
 
     def __init__(self, members: Sequence[Contrast]) -> None:
         super().__init__(members[0].source, members[len(members) // 2].window)

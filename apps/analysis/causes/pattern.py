@@ -1,4 +1,4 @@
-"""What a pattern's findings show together, and which of them may claim it."""
+"""Finds the causes that a pattern's findings show together, and which findings share them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -34,7 +34,7 @@ class Pattern:
         return movements(self.case)
 
     def leads_for(self, member: Case, own: Sequence[Lead]) -> list[Lead]:
-        """Those that the finding does not speak against, by its figures or by a cause of its own."""
+        """Returns the pattern's candidates that a finding's own metrics and causes do not contradict."""
         rivals = [root for root in roots_of(own) if root.sign.grade >= Grade.FAIR]
         found = []
         for lead in self.leads:
@@ -58,7 +58,7 @@ class Pattern:
         return Lead(lead.suspect, replace(sign, grade=grade), repeats, is_overlaid=True)
 
     def _leans(self, case: Case, lead: Lead) -> bool | None:
-        """Whether the lead's first metric moved its way in that case. None where that is not known."""
+        """Whether the candidate's first metric moved in that case as in the pattern. None if unknown."""
         chart = next(iter(lead.sign.charts), None)
         overall, own = (chart and _change(one, chart) for one in (self.case, case))
         if not overall or not own:

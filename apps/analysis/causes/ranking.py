@@ -10,7 +10,10 @@ CONFIDENCE: dict[Grade, Confidence] = {Grade.WEAK: "low", Grade.FAIR: "medium", 
 
 
 def rank(leads: Sequence[Lead]) -> list[tuple[Lead, Cause]]:
-    """`leads` come in the registry's order. Only the first cause can have high confidence."""
+    """Returns the causes, best first, from candidates in the registry's order.
+
+    Only the first cause can have high confidence.
+    """
     best: dict[tuple[str, str, str], Lead] = {}
     for lead in sorted(leads, key=lambda lead: -lead.sign.grade):
         best.setdefault(lead.key, lead)
@@ -30,7 +33,7 @@ def rank(leads: Sequence[Lead]) -> list[tuple[Lead, Cause]]:
 
 
 def _weight(root: Lead, leads: Sequence[Lead]) -> tuple[Grade, bool]:
-    """It is as good a candidate as the clearest thing that it accounts for."""
+    """Returns a root cause's sort key: the best grade of itself and of its effects."""
     grade = max(lead.sign.grade for lead in leads if lead is root or root.brings(lead))
     return grade, root.sign.stands_alone
 

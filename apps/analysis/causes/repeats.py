@@ -20,7 +20,7 @@ CHANCE = 0.002
 
 
 class Tally:
-    """Of findings of one kind, and of steady windows as long as they are."""
+    """Counts each cause's signs in findings of one kind, and in steady windows of the same length."""
 
     def __init__(self, kind: str, found: Sequence[list[Lead]], controls: Sequence[list[Lead]]) -> None:
         self._kind = kind
@@ -29,6 +29,7 @@ class Tally:
         self._unexplained = _counts(map(roots_of, found))
 
     def weighed(self, lead: Lead) -> Lead | None:
+        """Returns the candidate regraded by how often its sign shows, or None if steady times show it too."""
         sign = lead.sign
         repeated = sign.gains_by_repeats and self._is_repeated(lead)
         common = self._seen_steady[lead.key, sign.grade] > max(1, COMMON * self._controls)
@@ -44,7 +45,7 @@ class Tally:
         return Lead(lead.suspect, replace(sign, grade=Grade(grade)), repeats)
 
     def _is_repeated(self, lead: Lead) -> bool:
-        """In most findings, beyond chance, and not as the effect of something else."""
+        """Whether the sign shows in most findings, beyond chance, and not as another cause's effect."""
         seen = self._unexplained[lead.key, Grade.WEAK]
         return is_repeated(seen, self._findings, self._seen_steady[lead.key, Grade.WEAK], self._controls)
 
@@ -60,7 +61,7 @@ def repeats_sentence(seen: int, findings: int, kind: str, seen_steady: int, cont
 
 
 def _counts(cases: Iterable[list[Lead]]) -> Counter[tuple[tuple[str, str, str], Grade]]:
-    """For each grade, the cases with that one or a better."""
+    """Counts, for each cause and grade, the cases with that grade or a better one."""
     return Counter(
         pair
         for leads in cases
@@ -69,5 +70,5 @@ def _counts(cases: Iterable[list[Lead]]) -> Counter[tuple[tuple[str, str, str], 
 
 
 def _at_least(count: int, trials: int, chance: float) -> float:
-    """Chernoff's bound on the binomial tail, which is exact when every trial is a hit."""
+    """Returns Chernoff's bound on the binomial tail, which is exact when every trial is a hit."""
     return math.exp(-binomial_evidence(count, trials, chance))

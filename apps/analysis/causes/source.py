@@ -39,7 +39,7 @@ class Source:
         )
 
     def _drop_failed_polls(self) -> None:
-        """A row with nothing in it must not pass for an answer."""
+        """Drops the rows with no value, which must not pass for answers."""
         answered = np.zeros(len(self.t_s), dtype=np.bool_)
         for column in self.columns:
             answered |= np.isfinite(column)
@@ -53,7 +53,7 @@ class Source:
         return np.array([np.abs(column).max(initial=0, where=np.isfinite(column)) for column in self.columns])
 
     def tracking(self, intervals: Intervals) -> float | None:
-        """The correlation of the server's work with the benchmark's throughput."""
+        """Returns the correlation of the server's work with the benchmark's throughput."""
         work, observed_s = np.subtract(intervals.until(self.t_s), intervals.until(self.since_s))
         correlations = []
         for name in self.rows.keys() & WORK:

@@ -17,6 +17,8 @@ class Grade(IntEnum):
 
 @dataclass(frozen=True)
 class Sign:
+    """What the telemetry shows of one cause on one host or server."""
+
     grade: Grade
     host: str
     instance: str
@@ -32,6 +34,8 @@ class Sign:
 
 @dataclass(frozen=True)
 class Suspect:
+    """A known cause, with the function that looks for its signs."""
+
     name: str
     title: str
     # Reads after "caused by".

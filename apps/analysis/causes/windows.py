@@ -48,13 +48,17 @@ class Window:
 
 
 def come_apart(findings: Sequence[Finding]) -> bool:
-    """Whether steady time lies between most of them. If not, they are pieces of one long trouble."""
+    """Whether steady time lies between most of the findings. If not, they are pieces of one incident."""
     return median(later.start_s - one.end_s for one, later in pairwise(findings)) > 2 * MARGIN_S
 
 
 class Timeline:
+    """Tells a run's steady time from its findings, and makes the windows to examine.
+
+    The spans that are `asked` about count as unsteady too.
+    """
+
     def __init__(self, intervals: Intervals, findings: Sequence[Finding], *asked: Span) -> None:
-        """The spans that are `asked` about are no more steady than the findings."""
         self._intervals = intervals
         shifts = sorted(finding.start_s for finding in findings if finding.kind == "shift")
         self._levels_s = np.array([intervals.start_s, *shifts, intervals.end_s])
@@ -64,7 +68,7 @@ class Timeline:
         self._ends_s = np.maximum.accumulate([intervals.start_s, *(end_s for _, end_s in spans)])
 
     def steady(self, starts_s: Column, ends_s: Column) -> Mask:
-        """Which of these spans lie within the run and touch no finding."""
+        """Returns which of these spans lie within the run and touch no finding."""
         last_begun = np.searchsorted(self._starts_s, ends_s) - 1
         return np.asarray((self._ends_s[last_begun] <= starts_s) & (ends_s <= self._intervals.end_s))
 
@@ -83,7 +87,7 @@ class Timeline:
         return self._measured(fallen, finding.level)
 
     def span(self, start_s: float, end_s: float) -> Window:
-        """Any span, against the steady intervals nearest to it."""
+        """Returns the window of any span, measured against the steady intervals nearest to it."""
         intervals = self._intervals
         steady = self.steady(intervals.starts_s, intervals.ends_s)
         outside = (intervals.ends_s <= start_s) | (intervals.starts_s >= end_s)
@@ -95,7 +99,7 @@ class Timeline:
         return replace(window, depth=max(1 - window.kept, 0))
 
     def is_all_that_is_well(self, start_s: float, end_s: float) -> bool:
-        """Whether the rest of the run is stalled. Set against that, ordinary work would look like a cause."""
+        """Whether the run is stalled outside this span. If so, ordinary work would look like a cause."""
         intervals = self._intervals
         if self.steady(intervals.starts_s, intervals.ends_s).sum() >= FEWEST_STEADY:
             return False
@@ -103,7 +107,7 @@ class Timeline:
         return bool(len(rest) and rest.mean() < STALLED * (intervals.mean(start_s, end_s) or 0))
 
     def controls(self, like: Sequence[Window]) -> list[Window]:
-        """Steady windows that pose as findings. A signature that they show too proves nothing."""
+        """Returns steady windows to examine as if they were findings. A sign seen there proves nothing."""
         length_s = max(median(window.length_s for window in like), self._intervals.interval_s)
         typical = sorted(like, key=lambda window: window.depth)[len(like) // 2]
         first_s, last_s = self._intervals.start_s, self._intervals.end_s
@@ -129,7 +133,10 @@ class Timeline:
         return self._intervals[first : int(np.searchsorted(self._intervals.starts_s, end_s))]
 
     def _core(self, finding: Finding) -> Span:
-        """The edges of a stall are part steady, and its shallow parts may have causes of their own."""
+        """Returns the deepest stretch of a stall, or the whole of any other finding.
+
+        The edges of a stall are part steady, and its shallow parts may have causes of their own.
+        """
         part = self._part(finding.start_s, finding.end_s)
         if finding.kind != "stall" or not len(part):
             return finding.start_s, finding.end_s

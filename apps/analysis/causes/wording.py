@@ -1,4 +1,4 @@
-"""A metric's values as the evidence says them."""
+"""Formats a metric's values for the sentences of evidence."""
 
 from collections.abc import Callable
 
@@ -20,7 +20,7 @@ def amount(value: float) -> str:
 
 
 def pct(value: float) -> str:
-    """Shares of time can pass 100 by a tick."""
+    """Formats a percentage, capped at 100: shares of time can pass it by a tick."""
     return f"{min(value, 100):.0f}%"
 
 
@@ -33,4 +33,5 @@ def milliseconds(value: float) -> str:
 
 
 def against(change: Change, spell: Callable[[float], str] = amount, unit: str = "") -> str:
+    """Formats a change, such as "80% busy (usually 20%)"."""
     return f"{spell(change.level)}{unit and ' '}{unit} (usually {spell(change.usual)})"

@@ -24,7 +24,10 @@ MAX_CASES = 6
 
 
 def differences(study: Study, reasons: Sequence[str] = ()) -> Differences | None:
-    """None unless the study has two sides. `reasons` are those for the gap between them, the best first."""
+    """Returns what differs between the sides, or None unless the study has two.
+
+    `reasons` are those for the gap between them, the best first.
+    """
     runs = grouped(study.current, lambda run: run.side)
     if len({*study.sides} & runs.keys()) < 2:
         return None
@@ -57,7 +60,10 @@ def differences(study: Study, reasons: Sequence[str] = ()) -> Differences | None
 
 
 def checked_differences(study: Study, query: Mapping[str, str], reasons: Sequence[str] = ()) -> Differences:
-    """For scripts, which must not be given other variants than they asked for."""
+    """Returns the differences, or raises ValidationError if the study lacks two sides.
+
+    Scripts must not be given other variants than they asked for.
+    """
     if found := differences(study, reasons):
         return found
     for side in ("baseline", "contender"):
@@ -69,9 +75,9 @@ def checked_differences(study: Study, query: Mapping[str, str], reasons: Sequenc
 def settings_behind(
     study: Study, runs_a: Sequence[Result], runs_b: Sequence[Result], reason: str
 ) -> list[tuple[str, str, str]]:
-    """The name and the two values of each setting that differs and bears on the reason, most telling first.
+    """Returns the name and both values of each differing setting that bears on the reason.
 
-    If one differs only in some cells, the second value ends by naming them.
+    The most relevant comes first. If one differs only in some cells, the second value ends by naming them.
     """
     found = contrasts(study, [runs_a, runs_b]).found if runs_a and runs_b else []
     telling = [one for one in found if _group(one) == "main" and borne_on(one.key[1], [reason])]
@@ -109,7 +115,7 @@ def _order(contrast: Contrast, own: Sequence[str], reasons: Sequence[str]) -> tu
 
 
 def _spellings(name: str, facts: Iterable[Fact]) -> list[str]:
-    """One for each meaning."""
+    """Returns one spelling of each distinct value, in order."""
     by_meaning = {fact.meaning: fact.text for fact in sorted(facts, key=lambda fact: fact.text)}
     return ordered(name, by_meaning.values()) if len(by_meaning) > 1 else [*by_meaning.values()]
 
@@ -133,7 +139,7 @@ def _applies(facts: Collection[Fact]) -> bool:
 def _settings(
     contrast: Contrast, reasons: list[str], names: Sequence[str], shown: Sequence[str]
 ) -> Iterator[Setting]:
-    """`names` are in the order of the sides, and `shown` in that of the columns."""
+    """Yields a setting's rows. `names` are in the order of the sides, and `shown` in that of the columns."""
     kind, topic, group = contrast.key[0], topic_of(contrast.key[1]), _group(contrast)
     is_split = group in ("main", "other") and len(contrast.cases) <= MAX_CASES
     for case in contrast.cases if is_split else [contrast.whole]:

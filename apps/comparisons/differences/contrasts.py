@@ -1,4 +1,4 @@
-"""Holds what the sides state against each other, cell by cell."""
+"""Compares the sides' settings, options and labels, cell by cell."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -45,6 +45,8 @@ class Case:
 
 @dataclass
 class Contrast:
+    """One setting that differs between the sides."""
+
     key: Key
     gap: Gap
     cases: list[Case]  # those with that gap
@@ -55,7 +57,10 @@ class Contrast:
         return where(case.cells, self.compared)
 
     def parts(self, case: Case) -> dict[str, Values]:
-        """By name. A list of flags is too long to read, so each flag that differs stands alone."""
+        """Returns the values by name.
+
+        A list of flags is too long to read, so each differing flag stands alone.
+        """
         return _by_flag(self.key[1], case.values, self.is_dumped) or {self.key[1]: case.values}
 
     @property
@@ -90,7 +95,7 @@ def contrasts(study: Study, sides: Sides) -> Contrasts:
 
 
 def _flags(name: str, text: str) -> dict[str, str]:
-    """The parts of a value such as `optimizer_switch`'s. Empty for any other."""
+    """Splits a value such as `optimizer_switch`'s into its flags. Empty for any other value."""
     if not is_pair_list(name, text):
         return {}
     parts = (part.partition("=") for part in text.split(";" if ";" in text else ","))
@@ -98,7 +103,7 @@ def _flags(name: str, text: str) -> dict[str, str]:
 
 
 def _by_flag(name: str, values: Values, is_dumped: bool) -> dict[str, Values]:
-    """The flags that differ. Empty unless the values are lists of flags."""
+    """Returns the flags that differ. Empty unless the values are lists of flags."""
     flags = {fact: _flags(name, fact.text) for facts in values.values() for fact in facts}
     if not all(own or fact in ABSENCES for fact, own in flags.items()):
         return {}
@@ -115,7 +120,7 @@ def _by_flag(name: str, values: Values, is_dumped: bool) -> dict[str, Values]:
 
 
 def _lineups(cells: Cells, sheets: Mapping[int, Sheet]) -> dict[Lineup, list[Cell]]:
-    """Most cells have the same files as others, and are compared once."""
+    """Groups the cells by their sides' fact sheets, so that cells with the same files are compared once."""
     lineups = defaultdict(list)
     for cell, sides in cells.items():
         lineup = tuple(
@@ -202,7 +207,10 @@ def _gap(key: Key, values: Values, is_variable: bool) -> Gap:
 
 
 def _joined(cases: Sequence[Case]) -> list[Case]:
-    """One case if every side keeps its value. Otherwise a cell that lacks sides joins one that has them."""
+    """Merges the cases into one if every side keeps its value.
+
+    Otherwise a cell that lacks sides joins one that has them.
+    """
     values: Values = {}
     for case in cases:
         values |= case.values

@@ -22,7 +22,7 @@ Key = tuple[str, str]  # kind and name
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Fact:
-    """Each is made once, so that thousands compare quickly."""
+    """One stated value. Each is made once and compared by identity, so that thousands compare quickly."""
 
     text: str
     meaning: object
@@ -32,7 +32,7 @@ class Fact:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Runs that state the same share one."""
+    """The facts that a run states. Runs that state the same share one sheet."""
 
     facts: Mapping[Key, Fact]
     # The server's variables, if a dump lists them all.
@@ -55,12 +55,12 @@ class Sheets:
         return found
 
     def configured(self, runs: Iterable[Result]) -> dict[int, Sheet]:
-        """By id, for the runs that came with a configuration."""
+        """Returns the sheet of each run's configuration files, by run id, for the runs that have any."""
         parts = Configurations.of(self._study).parts(runs)
         return {pk: self._of_files(files) for pk, files in parts.items() if files}
 
     def own(self, runs: Iterable[Result]) -> dict[int, Sheet]:
-        """By id: the tool, its options and the labels."""
+        """Returns the sheet of each run's tool, options and labels, by run id."""
         return {run.pk: self._of_run(run) for run in runs}
 
     def _of_files(self, files: Sequence[Mapping[str, str]]) -> Sheet:

@@ -1,4 +1,4 @@
-"""The cells in which sides can be held against each other, and words for some of them."""
+"""Finds the cells that sides have in common, and names subsets of them."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -18,7 +18,10 @@ ANYWHERE = Cell(None, "", "", None)
 
 
 def like_cells(sides: Sides) -> Cells:
-    """Those that two sides have. If there is none, all runs are taken as the one cell ANYWHERE."""
+    """Returns the cells that two or more sides have.
+
+    If there is none, all runs make the one cell ANYWHERE.
+    """
     runs = [run for side in sides for run in side]
     members = [set(side) for side in sides]
     cells = {}
@@ -32,7 +35,10 @@ def like_cells(sides: Sides) -> Cells:
 
 
 def where(some: Collection[Cell], every: Sequence[Cell]) -> str:
-    """Such as `tier=2G and tier=12G`, by the fewest dimensions that set them apart. Empty for all."""
+    """Names some cells by the fewest dimensions that set them apart, such as `tier=2G`.
+
+    Empty for all cells.
+    """
     if len(some) == len(every):
         return ""
     chosen = set(some)
@@ -57,7 +63,7 @@ def _words(cell: Cell) -> dict[str, str]:
 
 
 def _unpaired_labels(sides: Sides) -> set[str]:
-    """Swept labels of which no two sides share a value. They are part of what differs."""
+    """Returns the swept labels of which no two sides share a value. They are part of what differs."""
     stated = Counter(
         (name, value) for side in sides for name, values in label_values(side).items() for value in values
     )

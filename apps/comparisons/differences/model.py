@@ -13,7 +13,7 @@ Group = Literal["main", "other", "no-effect", "one-version", "identity"]
 
 @dataclass(frozen=True)
 class Difference:
-    """Between the baseline and the contender, spelled as in their files."""
+    """A setting that differs between the baseline and the contender, spelled as in their files."""
 
     kind: str
     name: str
@@ -37,7 +37,10 @@ class Value:
 
 @dataclass(frozen=True)
 class Setting:
-    """Across all variants. One whose values change from cell to cell comes once for each `where`."""
+    """A setting's values across all variants.
+
+    If they change from cell to cell, it comes once for each `where`.
+    """
 
     kind: str
     name: str

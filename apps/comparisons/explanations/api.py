@@ -1,3 +1,5 @@
+"""The API's explanation of a gap or a collapse."""
+
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers

@@ -24,7 +24,7 @@ LIKE_NOISE = ("cpu-per-transaction", "slower-storage")
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One cell, with its slower side first."""
+    """The gap in one cell. Each pair has the slower side first."""
 
     cell: CellVerdict
     names: tuple[str, str]
@@ -64,7 +64,10 @@ def cases_of(study: Study, found: Answer, concurrency: int | None) -> list[Case]
 
 
 def _is_of_speed(cell: CellVerdict) -> bool:
-    """The reasons say where time goes, and so nothing of a size, a cost or a variation."""
+    """Whether the cell measures a rate or a time.
+
+    The reasons cannot explain a size, a cost or a variation.
+    """
     is_time = cell.unit in TIME_UNITS and cell.measure not in COSTS
     return bool(cell.ratio) and (is_time or not cell.lower_is_better)
 
@@ -97,7 +100,7 @@ def _case(found: Answer, cell: CellVerdict, runs: tuple[list[Result], list[Resul
 
 
 def typical(cases: Sequence[Case]) -> Case:
-    """The one with the middle gap, of those whose first reason is surest."""
+    """Returns the cell with the median gap, among those whose first reason is surest."""
     sure = [
         [case for case in cases if case.reasons and case.reasons[0].confidence == level]
         for level in ("high", "medium", "low")

@@ -1,4 +1,4 @@
-"""The explanation. The page, the API, the exports, the gate and a sweep all show what it returns."""
+"""Explains a study's gap. The page, the API, the exports, the gate and a sweep all show the result."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,10 @@ NOT_OF_SPEED = "Only a gap in throughput, latency or time is explained, and neit
 
 
 def explanation(study: Study, concurrency: int | None = None, place: str | None = None) -> Explanation:
-    """`place` chooses the cell of the evidence. Raises Unanswerable if a side has no run."""
+    """Returns why the slower side is slower, or why a lone variant collapses.
+
+    `place` chooses the cell of the evidence. Raises Unanswerable if a side has no run.
+    """
     if (key := (Explanation, concurrency, place)) not in study.memo:
         made = _of_one(study) if _is_alone(study) else _of_two(study, concurrency, place)
         said = [made.sentence] * bool(made.reasons) + made.observations
@@ -39,7 +42,10 @@ def explanation(study: Study, concurrency: int | None = None, place: str | None 
 
 
 def _is_alone(study: Study) -> bool:
-    """One name as both sides may also mean its latest step against those before."""
+    """Whether there is only one side to explain.
+
+    One name as both sides may also mean its latest commit or batch against those before.
+    """
     if not study.contender or study.contender != study.baseline:
         return not study.contender
     if study.asked.for_gate or len({run.commit for run in study.runs if run.variant == study.baseline}) > 1:
@@ -110,18 +116,21 @@ def _of_two(study: Study, concurrency: int | None, place: str | None) -> Explana
 
 
 def _lead(cases: Sequence[Case], slower: str) -> float:
-    """The logarithm of the other side's lead over all the cells."""
+    """Returns the logarithm of the other side's lead over all the cells."""
     return sum(case.weight * (1 if case.names[0] == slower else -1) for case in cases) / len(cases)
 
 
 def _lagging(cases: Sequence[Case]) -> list[Case]:
-    """Of the cells that differ, those of the side that loses more in them."""
+    """Returns the differing cells in which the side that loses more overall is the slower."""
     sides = grouped((case for case in cases if case.differs), lambda case: case.names[0])
     return max(sides.values(), key=lambda own: sum(case.weight for case in own), default=[])
 
 
 def _collapses(study: Study) -> list[Collapse]:
-    """Of every variant that is drawn, not only of the two sides. Those with a reason come first."""
+    """Returns the collapses of every drawn variant, not only of the two sides.
+
+    Those with a reason come first.
+    """
     sides = grouped(study.selection.runs, lambda run: run.side).items()
     # A side that pools several variants has no one peak.
     own = [(name, runs) for name, runs in sides if len({run.variant for run in runs}) == 1][:MAX_RANKED]
@@ -137,7 +146,7 @@ def _sentences(
     overall: OverallVerdict,
     is_called: bool,
 ) -> tuple[str, str | None]:
-    """The whole sentence, and a brief one if that is long."""
+    """Returns the whole sentence, and a brief one if that is long."""
     if not cases[1:]:
         return sentences.case_sentence(usual), None
     slower, faster = usual.names

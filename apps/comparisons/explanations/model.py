@@ -1,4 +1,4 @@
-"""What an explanation answers."""
+"""An explanation and its parts, as the API returns them."""
 
 from dataclasses import dataclass, field
 
@@ -92,7 +92,7 @@ class Cost:
 
 @dataclass(frozen=True)
 class Evidence:
-    """Of one cell."""
+    """The costs and metrics of both sides in one cell."""
 
     place: str
     slower: str

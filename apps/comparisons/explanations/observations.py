@@ -43,7 +43,7 @@ def observations(study: Study, case: Case) -> list[str]:
 
 
 def _settings(study: Study, case: Case) -> Iterator[str]:
-    """Where many bear on the reason, as between two servers, none stands out."""
+    """Names the differing settings that bear on the reason, unless so many do that none stands out."""
     found = settings_behind(study, *case.runs, case.reasons[0].reason) if case.reasons else []
     if 0 < len(found) <= MAX_SETTINGS:
         said = (f"{name} is {ours} against {theirs}" for name, ours, theirs in found)
@@ -61,7 +61,10 @@ def _failures(case: Case) -> Iterator[str]:
 
 
 def _slowed_statement(study: Study, case: Case) -> Iterator[str]:
-    """By the server's statistics, or else by the tool's report, which also has the wait for a commit."""
+    """Names the statement that slowed most.
+
+    It goes by the server's statistics, or else by the tool's report, which also has the wait for a commit.
+    """
     found = _by_server(study, case) or _by_client(study, case)
     yield from filter(None, [found])
 
@@ -131,7 +134,10 @@ def _transactions(run: Result) -> float:
 
 
 def _latency_ms(run: Result) -> float:
-    """Without the tool's own mean, each client is taken to be always in a transaction."""
+    """Returns a run's mean latency.
+
+    If the tool gives none, each client is taken to be always in a transaction.
+    """
     clients_ms = 1000 * (run.concurrency or 1) * (run.duration_s or 0)
     return run.latency_ms.get("avg") or clients_ms / _transactions(run)
 
@@ -145,7 +151,10 @@ def _mean_ms(runs: Sequence[Sequence[tuple[str, float]]]) -> Times:
 
 
 def _fewer_cpus(case: Case) -> Iterator[str]:
-    """Of several hosts, the busiest need not be the same on both sides."""
+    """Says so if the slower side has fewer CPUs.
+
+    It needs one host a side: of several, the busiest need not be the same on both.
+    """
     gap = case.gap
     count = gap.level("cpu.count") if gap and gap.slow.watched_hosts == gap.fast.watched_hosts == 1 else None
     if count and 0 < round(count.slow) < round(count.fast):
@@ -167,7 +176,7 @@ def _other_programs(case: Case) -> Iterator[str]:
 
 
 def would_help(sides: Sequence[Usage]) -> list[str]:
-    """The one next step that would tell most."""
+    """Returns advice on the one thing that is most worth recording next, if any."""
 
     def have(*prefixes: str) -> bool:
         return all(any(name.startswith(prefixes) for name in side.means) for side in sides)

@@ -39,7 +39,7 @@ def is_worth_showing(why: Explanation) -> bool:
 
 
 def why_context(study: Study, query: QueryDict) -> dict[str, Any]:
-    """To be merged into the page's context."""
+    """Returns the explanation's part of the page's context."""
     if not (why := why_of(study, query.get(CELL))) or not is_worth_showing(why):
         return {}
     curves, evidence = _curves(why), why.evidence
@@ -85,7 +85,7 @@ def why_tables(why: Explanation) -> Iterator[Table]:
 
 
 def reasons_table(why: Explanation | None) -> Table:
-    """A row for each reason of each cell."""
+    """Returns a table with a row for each reason of each cell."""
     rows: list[list[Value]] = [
         [
             cell.workload,
@@ -107,7 +107,7 @@ def reasons_table(why: Explanation | None) -> Table:
 
 
 def _curves(why: Explanation) -> list[Curve]:
-    """Like cells of the two sides stand together."""
+    """Returns the curves with a known limit, with those of the same workload and set-up together."""
     known = [curve for curve in why.limits if curve.sentence]
     rows = list(dict.fromkeys((curve.workload, curve.setup) for curve in known))
     return sorted(known, key=lambda curve: rows.index((curve.workload, curve.setup)))[:MAX_CURVES]
@@ -147,7 +147,7 @@ def _costs(evidence: Evidence) -> list[dict[str, str]]:
 
 
 def _metrics(evidence: Evidence) -> list[dict[str, str]]:
-    """Without those that a cost states already, over the steady state rather than over the samples."""
+    """Returns the rows of the differing metrics, without those that a cost already states."""
     stated = {COSTS[cost.name].metrics for cost in evidence.costs if cost.slower is not None}
     return [
         {

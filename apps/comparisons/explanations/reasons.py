@@ -27,7 +27,7 @@ def led_by(name: ReasonName, cases: Sequence[Case]) -> list[Case]:
 
 
 def ranked(cases: Sequence[Case]) -> list[GivenReason]:
-    """Of the cells in which one and the same side is slower."""
+    """Ranks the reasons over cells in which the same side is slower."""
     if len(cases) == 1:
         return list(map(given, cases[0].reasons))
     scores: dict[ReasonName, float] = defaultdict(float)

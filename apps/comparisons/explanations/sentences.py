@@ -1,4 +1,4 @@
-"""Reasons and places as a sentence says them."""
+"""Words gaps, reasons and sets of cells."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,13 +17,13 @@ NEARLY_ALL = 0.9
 
 
 def lag(cell: Measured, size: float, other: str = "") -> str:
-    """ "is 11% slower than pgo", or "has 30% higher p95 latency than pgo"."""
+    """Words a gap as "is 11% slower than pgo", or "has 30% higher p95 latency than pgo"."""
     words = gap(cell, size if cell.lower_is_better else 1 / size, other)
     return f"{'is' if cell.measure == THROUGHPUT else 'has'} {words}"
 
 
 def accounted(reason: Reason) -> str:
-    """Its clause, and how much of the gap that covers."""
+    """Returns the reason's clause, with how much of the gap it covers."""
     if reason.covers is None or reason.covers < 0.1:
         return reason.clause
     share = "nearly all" if reason.covers >= NEARLY_ALL else f"about {percent(round(reason.covers, 1))}"
@@ -32,7 +32,7 @@ def accounted(reason: Reason) -> str:
 
 
 def because(reasons: Sequence[Reason]) -> str:
-    """To follow a statement of the gap."""
+    """Returns the "because ..." that follows a statement of the gap."""
     return f"{HEDGES[reasons[0].confidence]} {accounted(reasons[0])}.{besides(reasons)}"
 
 
@@ -57,7 +57,7 @@ def without_reason(is_watched: bool) -> str:
 
 
 def loads(chosen: Sequence[int], every: Sequence[int], tool: str) -> str:
-    """ "1 to 16 and 128 threads": neighbours among `every` are joined."""
+    """Words concurrencies as "1 to 16 and 128 threads", joining those that are neighbours in `every`."""
     spans: list[list[int]] = []
     for load in sorted(set(chosen)):
         if spans and every.index(load) == every.index(spans[-1][-1]) + 1:

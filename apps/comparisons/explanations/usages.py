@@ -48,7 +48,7 @@ class Usages:
         return self._profiles[run.pk]
 
     def usage(self, runs: Sequence[Result]) -> Usage | None:
-        """None for runs that have no throughput."""
+        """Returns the mean usage of the latest of these runs, or None if they have no throughput."""
         runs = runs[-MAX_REPEATS:]
         if (key := tuple(run.pk for run in runs)) not in self._usages:
             self.load([runs])

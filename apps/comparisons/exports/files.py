@@ -82,7 +82,7 @@ def _table(study: Study, name: str, query: Mapping[str, Any]) -> Table:
 
 
 def _lines(figure: Figure, hidden: Collection[str]) -> Table:
-    """The points of a figure over time."""
+    """Returns the points of a figure over time as a table."""
 
     def rows() -> Iterator[list[Value]]:
         for panel in figure.panels:

@@ -23,13 +23,14 @@ _MARKUP = re.compile(
 
 
 class _Trusting(MarkdownIt):
-    """Reads a note as the most lenient of other programs would."""
+    """A parser that accepts every link, as the most lenient of other programs would."""
 
     def validateLink(self, url: str) -> bool:
         return True
 
 
 def text(value: str) -> str:
+    """Escapes text for Markdown, on one line."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(value.split()))
 
 
@@ -48,7 +49,10 @@ def table(shown: Table) -> str:
 
 
 def note(source: str) -> str:
-    """Quoted, so that nothing it opens reaches past it; and verbatim if it holds HTML, images or scripts."""
+    """Returns a note as a block quote, so that nothing it opens reaches past it.
+
+    A note with HTML, images or scripts is fenced as code.
+    """
     found: dict = {}
     blocks = _Trusting("js-default", {"html": True}).parse(source, found)
     tokens = [*blocks, *(child for block in blocks for child in block.children or ())]

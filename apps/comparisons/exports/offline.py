@@ -47,7 +47,7 @@ _SOURCE_MAP = re.compile(r"^//# sourceMappingURL=.*", re.M)
 
 
 def embedded(value: Any) -> str:
-    """As the content of a script element of type application/json."""
+    """Returns JSON that is safe inside a script element of type application/json."""
     return mark_safe(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode().replace("<", "\\u003c"))
 
 
@@ -91,7 +91,7 @@ def offline_report(report: Report) -> str:
 
 
 def _findings(study: Study) -> Table:
-    """With headings in words, and without the columns that are empty."""
+    """Returns the table of findings with headings in words, and without its empty columns."""
     table = findings_table(study)
     rows = list(table.rows)
     filled = [at for at in range(len(table.columns)) if any(row[at] is not None for row in rows)]
@@ -106,7 +106,7 @@ def _asset(name: str) -> str:
 
 
 def _modules(name: str, found: dict[str, str]) -> dict[str, str]:
-    """That module and all that it imports, each importing the others by their names in the map."""
+    """Returns the source of a module and of all that it imports, with imports by their names in the map."""
 
     def resolve(match: re.Match[str]) -> str:
         imported = posixpath.normpath(posixpath.join(posixpath.dirname(name), match[0]))

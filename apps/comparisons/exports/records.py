@@ -1,4 +1,4 @@
-"""What is stored of runs, as tables: their figures, findings, intervals and files."""
+"""What is stored of runs, as tables: their results, findings, intervals and files."""
 
 from collections.abc import Iterator, Sequence
 
@@ -84,7 +84,7 @@ def findings_table(study: Study) -> Table:
 
 
 def intervals_table(runs: Sequence[Result]) -> Table:
-    """Every interval, with one run in memory at a time."""
+    """Returns a table of every interval, which loads one run at a time."""
     names = names_of_columns([run.pk for run in runs])
 
     def rows() -> Iterator[Sequence[Value]]:
@@ -126,7 +126,7 @@ def files_table(study: Study) -> Table:
 
 
 def _ranges(ids: Sequence[int]) -> str:
-    """`1 to 60, 72`."""
+    """Words sorted ids as `1 to 60, 72`."""
     present = set(ids)
     firsts, lasts = ([id_ for id_ in ids if id_ + step not in present] for step in (-1, 1))
     return ", ".join(str(a) if a == b else f"{a} to {b}" for a, b in zip(firsts, lasts, strict=True))

@@ -53,7 +53,7 @@ class Report:
 
 
 def report_of(study: Study, page: QueryDict, over_time: bool) -> Report:
-    """The view in `page`, the saved views, and whichever of the usual views the runs allow."""
+    """Gathers the view in `page`, the saved views, and whichever of the usual views the runs allow."""
     sections = [_results(study, page)]
     if over_time and (_asks_time(page) or any(run.intervals for run in study.counted)):
         sections.append(_timeline(study, page))
@@ -88,7 +88,7 @@ def _asks_time(page: QueryDict) -> bool:
 
 
 def _timeline(study: Study, page: QueryDict) -> Section:
-    """Whole, so that the reader can zoom out."""
+    """Draws the section over time. It holds the whole runs, so that the reader can zoom out."""
     view = View.of(page_views(page)[1])
     figure = draw(study, replace(view, points=OFFLINE_POINTS, start=None, end=None))
     zoom = None if view.start is None or view.end is None else (view.start, view.end)

@@ -34,7 +34,10 @@ class StandaloneReport:
 
 
 def import_files(files: Sequence[SourceFile], fields: Mapping[str, Any]) -> Upload:
-    """Raises ValueError for a bad field, and OSError for a file that cannot be read."""
+    """Imports the files as one upload.
+
+    Raises ValueError for a bad field, and OSError for a file that cannot be read.
+    """
     try:
         checked = checked_fields(as_texts(dict(fields)))
     except ValidationError as error:
@@ -54,7 +57,10 @@ def import_files(files: Sequence[SourceFile], fields: Mapping[str, Any]) -> Uplo
 
 
 def report_on(upload: Upload, view: Mapping[str, str]) -> StandaloneReport:
-    """`view` is a page's address. Raises ValueError if it names what no run has."""
+    """Returns the report on an upload, for a page's query `view`.
+
+    Raises ValueError if it names what no run has.
+    """
     experiment = Experiment.objects.get(slug=experiment_slug(upload.fields))
     catch_up(experiment.runs.all(), math.inf)
     address = QueryDict(mutable=True)

@@ -1,4 +1,4 @@
-"""A table as CSV, JSON or XML, in pieces, with its figures in full and its text as text."""
+"""Streams a table as CSV, JSON or XML, with its numbers in full and its text as text."""
 
 import csv
 import io
@@ -26,7 +26,7 @@ def _pieces(table: Table) -> Iterator[list]:
 
 
 def _titles(table: Table) -> list[str]:
-    """Distinct, since they become keys."""
+    """Returns the column titles, numbered where they repeat, since they become keys."""
     seen: Counter[str] = Counter()
     titles = []
     for column in table.columns:

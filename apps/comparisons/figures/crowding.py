@@ -21,7 +21,10 @@ FIRST_PANELS = 6  # as in static/comparisons/figure.js
 def beyond_handful(
     study: Study, series: Mapping[str, Sequence[Result]], room: int, stalls_first: bool = False
 ) -> list[str]:
-    """The series to hide at first. The two sides stay, where they meet; then the best and the newest."""
+    """Returns the series to hide at first.
+
+    The two sides stay, where they meet; then the best and the newest.
+    """
     if len(series) <= room:
         return []
     ranks = {one.question.contender: at for at, one in enumerate(study.rivals)}
@@ -48,7 +51,7 @@ def beyond_handful(
 
 
 def spanning_panels(study: Study, panels: Sequence[Panel]) -> list[int]:
-    """Which of many charts to open with: from the contender's lowest ratio to its highest.
+    """Returns which of many charts to open with, from the contender's lowest ratio to its highest.
 
     The first by name could all say the opposite of the conclusion.
     """
@@ -67,7 +70,7 @@ def spanning_panels(study: Study, panels: Sequence[Panel]) -> list[int]:
 
 
 def choose_y_axes(figure: Figure, asked: str) -> None:
-    """Charts of one measure share their axis, unless that would flatten some or `asked` says otherwise."""
+    """Gives the charts of one measure one y axis, unless that would flatten some or `asked` says otherwise."""
     sharing = [
         panels
         for name, panels in grouped(figure.panels, lambda panel: panel.y.shared).items()

@@ -39,13 +39,16 @@ class Curve:
         return type(self)(begins, self.ends[first:stop], self.values[first:stop], seconds)
 
     def at(self, places: Column) -> Column:
-        """The value of the interval that holds each place; NaN outside the run."""
+        """Returns the value of the interval that holds each position, or NaN outside the run."""
         rows = np.searchsorted(self.ends, places)
         return np.where(places > self.start, np.append(self.values, np.nan)[rows], np.nan)
 
 
 def band(repeats: Sequence[Curve]) -> Curve:
-    """On the intervals of the run that reports most often. Nothing is averaged, so no stall is lost."""
+    """Returns the median and range of repeats, on the intervals of the run that reports most often.
+
+    Nothing is averaged, so no stall is lost.
+    """
     repeats = [curve for curve in repeats if len(curve.ends)] or repeats[:1]
     if len(repeats) == 1:
         return repeats[0]
@@ -69,7 +72,7 @@ def band(repeats: Sequence[Curve]) -> Curve:
 
 
 def _median_and_range(stack: Column) -> tuple[Column, Column, Column]:
-    """Of each row's known values."""
+    """Returns the median, lowest and highest of each row's known values."""
     stack = np.sort(stack, axis=1)  # NaN goes last
     last = np.full(len(stack), stack.shape[1] - 1)
     gappy = np.isnan(stack[:, -1])
@@ -79,7 +82,7 @@ def _median_and_range(stack: Column) -> tuple[Column, Column, Column]:
 
 
 def thinned(curve: Curve, points: int) -> dict[str, Column]:
-    """At most `points` rows, with the extremes of the line and of its band."""
+    """Returns at most `points` rows, with the extremes of the line and of its band."""
     rows = np.arange(len(curve.ends))[kept_rows(curve.ends, curve.values, points)]
     columns = {"x": curve.ends[rows], "y": curve.values[rows]}
     if curve.low is not None and curve.high is not None and len(rows):
@@ -89,7 +92,7 @@ def thinned(curve: Curve, points: int) -> dict[str, Column]:
 
 
 def trend(curve: Curve) -> dict[str, Column]:
-    """The mean of each of TREND_STRETCHES stretches, at its middle. NaN where it has no value."""
+    """Returns the mean of each of TREND_STRETCHES stretches, at its middle. NaN where it has no value."""
     firsts = np.linspace(0, len(curve.ends), TREND_STRETCHES, endpoint=False).astype(int)
     is_known = np.isfinite(curve.values)
     sums, counts = (
@@ -100,7 +103,7 @@ def trend(curve: Curve) -> dict[str, Column]:
 
 
 def ratio(contender: Sequence[Curve], baseline: Sequence[Curve], is_rate: bool) -> Curve | None:
-    """Where both sides have results: the median of the contender's runs over that of the baseline's.
+    """Returns the median of the contender's runs over that of the baseline's, where both have results.
 
     Within a stretch, a rate is its work over its time. Anything else, such as a percentile, is the median.
     """

@@ -114,7 +114,7 @@ def _with_histograms(study: Study, view: View) -> Samples:
 
 
 def _fine_edges(latencies_ms: Collection[Column]) -> Column:
-    """Bins of whole buckets, which show no false ripple, with an empty one at either end."""
+    """Returns the edges of bins of whole buckets, which show no false ripple. Each end has an empty bin."""
     ends_ms = np.array([min(one[0] for one in latencies_ms), max(one[-1] for one in latencies_ms)])
     first, last = bucket_numbers(ends_ms).tolist()
     width = max(4, math.ceil((last - first + 1) / BINS))

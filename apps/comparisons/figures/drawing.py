@@ -88,7 +88,10 @@ class Drawing:
         return self._boxes[mark]
 
     def is_load(self, key: str) -> bool:
-        """A mean is taken over loads, and not over alternatives of which one would choose the best."""
+        """Whether the dimension is a load.
+
+        A mean is taken over loads, and not over alternatives of which one would choose the best.
+        """
         return key in (CONCURRENCY, WORKLOAD, MEASURE) or (key != VARIANT and bool(self.spread.numbers(key)))
 
     @cached_property
@@ -104,7 +107,7 @@ class Drawing:
         return None if over == x and self.chart == "lines" else over
 
     def means(self, marks: Sequence[Mark]) -> list[Mark]:
-        """Of one panel, as marks without runs."""
+        """Returns one panel's geometric means, as marks without runs."""
         over = self.mean_over
         if over is None or any(mark.setup for mark in marks):
             return []
@@ -139,7 +142,7 @@ class Drawing:
         return found
 
     def line_name(self, mark: Mark) -> str:
-        """Tells a line from all others in the figure."""
+        """Returns a name that tells the mark's line from all others in the figure."""
         measure = [mark.scale.measure] if len({scale.measure for scale in self.scales}) > 1 else []
         return ", ".join(filter(None, [mark.series, panel_title(mark, self.scales), *measure]))
 

@@ -15,7 +15,7 @@ STEEPER = 2
 
 
 def cliff(line: Sequence[Mark], numbers: Mapping[str, float]) -> tuple[Mark, Mark] | None:
-    """The steepest step for the worse, if it stands out, clears the repeats' spread and lasts."""
+    """Returns the steepest step for the worse, if it stands out, clears the repeats' spread and lasts."""
     if len(line) < 3 or min(mark.value for mark in line) < 0:
         return None
     sign = -1 if line[0].scale.lower_is_better else 1
@@ -49,7 +49,10 @@ def cliff_text(before: Mark, after: Mark, x_title: str, measure: str) -> str:
 
 
 def reach(line: Sequence[Mark], target: float, lower_is_better: bool) -> tuple[Mark | None, str]:
-    """The largest measured x that meets the target, and those below it that miss. Nothing is interpolated."""
+    """Returns the largest measured x that meets the target, and those below it that miss.
+
+    Nothing is interpolated.
+    """
     meets = [mark.value <= target if lower_is_better else mark.value >= target for mark in line]
     if not any(meets):
         return None, ""

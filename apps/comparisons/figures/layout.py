@@ -43,10 +43,9 @@ class Layout:
 
 
 class Spread:
-    """How samples lie in each dimension."""
+    """The values that samples have in each dimension. No default layout uses a label that is `pooled`."""
 
     def __init__(self, samples: Sequence[Sample], pooled: Collection[str] = ()) -> None:
-        """No default places a label that is `pooled`."""
         self.samples = samples
         self.pooled = {label_key(name) for name in pooled}
         self._columns: dict[str, list[str]] = {}
@@ -80,12 +79,12 @@ class Spread:
         return Counter(zip(*map(self._column, keys), strict=True) if keys else [()] * len(self.samples))
 
     def splits(self, key: str, given: Sequence[str]) -> bool:
-        """Whether it tells apart samples that the given dimensions do not."""
+        """Whether that dimension tells apart samples that the given dimensions do not."""
         return self._varies(key) and len(self.combinations([*given, key])) > len(self.combinations(given))
 
     @cached_property
     def labels(self) -> list[str]:
-        """Those that say what was tested, the one with most values first."""
+        """The labels that say what was tested, the one with most values first."""
         runs = len({sample.run.pk for sample in self.samples})
         telling = [
             key
@@ -104,7 +103,10 @@ class Spread:
 
 
 def lay_out(spread: Spread, view: View, by_measure: bool = False, has_x: bool = True) -> Layout:
-    """`by_measure` is for a family of measures, which reads best along x."""
+    """Chooses x, the series and the facets.
+
+    `by_measure` is for a family of measures, which reads best along x.
+    """
     asked = [key for key in (view.x, view.series, *view.facet) if key and key != NONE]
     if unknown := [key for key in asked if key not in spread.keys]:
         known = listed(choice.value for choice in spread.choices([VARIANT]))

@@ -34,7 +34,10 @@ class Line:
 
 
 def chosen_runs(study: Study, view: View, figure: Figure) -> list[Result]:
-    """Those named; or else one setting's, or with a facet all that the filters pass."""
+    """Returns the runs that the view names.
+
+    By default they are those of one workload and concurrency, or with a facet all that pass the filters.
+    """
     ids = view.runs
     if ids is None:
         timed = [run for run in study.current if run.intervals]
@@ -72,7 +75,10 @@ def chosen_runs(study: Study, view: View, figure: Figure) -> list[Result]:
 
 
 def lines_of(runs: Sequence[Result], view: View, figure: Figure) -> list[Line]:
-    """Only true repeats share a line. Its name says what sets it apart from the others."""
+    """Groups the runs into lines.
+
+    Only true repeats share a line, and its name says what sets it apart from the others.
+    """
     unlike = differing_options(runs)
     spread = Spread([Sample(run, _place(run, unlike), "", Measure(0, "")) for run in runs])
     facets = [key for key in dict.fromkeys(view.facet or _default_facets(spread)) if key in spread.keys]
@@ -122,7 +128,7 @@ def lines_of(runs: Sequence[Result], view: View, figure: Figure) -> list[Line]:
 
 
 def _default_facets(spread: Spread) -> list[str]:
-    """Too many lines for one chart get a chart for each value of the labels that were swept."""
+    """Returns the swept labels to split by, if there are too many lines for one chart."""
     facets: list[str] = []
     if len(spread.combinations([VARIANT, *spread.labels])) > READABLE_LINES:
         for key in reversed(spread.labels):
@@ -149,7 +155,10 @@ def _run_name(run: Result, runs: Sequence[Result]) -> str:
 
 
 def _legend(lines: Sequence[Line]) -> list[Key]:
-    """A variant keeps its colour, unless it is the only one or another experiment's has taken it."""
+    """Returns the legend.
+
+    A variant keeps its colour, unless it is the only one or another experiment's has taken it.
+    """
     firsts = {name: members[0].runs[0] for name, members in grouped(lines, lambda line: line.name).items()}
     variants = dict.fromkeys((run.experiment_id, run.side) for run in firsts.values())
     if len(variants) == 1:

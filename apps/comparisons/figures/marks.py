@@ -24,7 +24,7 @@ ALL_RUNS = "all runs"
 
 
 class Scale(NamedTuple):
-    """Marks share an axis only when this is equal."""
+    """What a y axis measures. Marks share an axis only when this is equal."""
 
     measure: str  # empty where the measures lie along x or are the series
     unit: str
@@ -34,6 +34,8 @@ class Scale(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Mark:
+    """One point, bar, box or table cell, with the runs that it pools."""
+
     scale: Scale
     at: Mapping[str, str]
     # Sets apart runs that would pool but for their set-up, such as "scale=10".
@@ -56,7 +58,7 @@ class Mark:
 
 
 def pool(spread: Spread, layout: Layout) -> list[Mark]:
-    """In the order of panels, then series, then x."""
+    """Pools the samples into marks, in the order of panels, then series, then x."""
     placed = layout.placed
 
     def cell(sample: Sample) -> tuple[Scale, tuple[str, ...]]:
@@ -113,7 +115,10 @@ def _mark(scale: Scale, at: dict[str, str], setup: str, samples: Sequence[Sample
 
 
 def legend(marks: Sequence[Mark], spread: Spread, layout: Layout) -> list[Key]:
-    """A variant keeps its colour everywhere. Series of one colour differ by their dashes."""
+    """Returns the legend.
+
+    A variant keeps its colour everywhere. Series of one colour differ by their dashes.
+    """
     firsts = {name: members[0] for name, members in grouped(marks, lambda mark: mark.series).items()}
     values = spread.values(layout.series) if layout.series else []
     ranks = {value: at for at, value in enumerate(values)}
@@ -134,7 +139,7 @@ def panel_title(mark: Mark, scales: Sequence[Scale]) -> str:
 
 
 def pooled_dimensions(spread: Spread, layout: Layout) -> list[str]:
-    """Those in which the runs of one mark differ, so that they are not plain repeats."""
+    """Returns the dimensions in which the runs of one mark differ, so that they are not plain repeats."""
     given = [*layout.placed, MEASURE]
     pooled: list[str] = []
     for key in (WORKLOAD, CONCURRENCY, *spread.labels, VARIANT):

@@ -1,4 +1,4 @@
-"""What a view comes to. The page, the API and the exports all show this, and compute nothing more."""
+"""A figure and its parts. The page, the API and the exports all show this, and compute nothing more."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -11,7 +11,7 @@ MAX_PANELS = 48
 
 
 class NothingToDrawError(Exception):
-    """Its message says why, and what to do instead."""
+    """The view has nothing to draw. The message says why, and what to do instead."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Trace:
-    """`points` for figures of whole runs; `columns` (x, y and perhaps low and high) for intervals."""
+    """One series in a panel: `points` for whole runs, or `columns` (x, y, perhaps low and high) for intervals."""
 
     series: str
     points: list[Point] = field(default_factory=list)
@@ -123,5 +123,5 @@ class Figure:
 
 
 def capitalised(text: str) -> str:
-    """Leaves names such as `p95` and `innodb_x` as they are spelt."""
+    """Capitalises the first word, unless it is a name such as `p95` or `innodb_x`."""
     return text[:1].upper() + text[1:] if text.partition(" ")[0].replace("-", "").isalpha() else text

@@ -14,7 +14,7 @@ MAX_MATRIX_COLUMNS = 40
 
 
 def every_mark(drawing: Drawing) -> Table:
-    """A row for each point, bar, box or cell."""
+    """Returns a table with a row for each point, bar, box or cell."""
     marks, placed = drawing.marks, drawing.layout.placed
     optional = {
         "set-up": [mark.setup for mark in marks],
@@ -52,7 +52,7 @@ def every_mark(drawing: Drawing) -> Table:
 
 
 def matrix(drawing: Drawing) -> list[Table]:
-    """The series down and x across, as the heat-mapped table has them."""
+    """Returns a table with the series down and x across, as the heat map has them."""
     every = [mark for marks in drawing.by_panel for mark in marks]
     drawn = {mark.x for mark in every}
     across = [x for x in [*drawing.x_axis.labels, GEOMETRIC_MEAN] if x in drawn]
@@ -70,7 +70,7 @@ def matrix(drawing: Drawing) -> list[Table]:
 
 
 def overall_means(drawing: Drawing) -> list[Table]:
-    """For contenders against one baseline: a mean for each workload, and one over everything."""
+    """Returns a table of the means against one baseline: one for each workload, and one over everything."""
     if len(drawing.base) != 1 or not drawing.averaged:
         return []
     (by,) = drawing.base

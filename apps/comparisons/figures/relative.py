@@ -21,7 +21,10 @@ from apps.comparisons.study.values import Gauge
 def base_of(
     view: View, marks: Sequence[Mark], spread: Spread, layout: Layout, baseline: str
 ) -> dict[str, str]:
-    """The place of the baseline. A mark is set against the one that differs from it in nothing else."""
+    """Returns the baseline's value in each of its dimensions.
+
+    A mark is set against the one that differs from it in nothing else.
+    """
     varying = [key for key in reversed(layout.placed) if len(spread.values(key)) > 1]
     sweep = layout.x if layout.x in varying and spread.numbers(layout.x) else None
     base = {key: value for key, value in view.base if key in layout.placed}
@@ -43,7 +46,7 @@ def base_of(
 
 
 def _default(key: str, marks: Sequence[Mark], spread: Spread, baseline: str) -> str:
-    """The baseline variant, or else the first of the values that most marks can be set against."""
+    """Returns the baseline variant, or else the first of the values that most marks can be set against."""
     if key == VARIANT and baseline in spread.values(key):
         return baseline
     counts = grouped(marks, lambda mark: mark.at[key])
@@ -64,7 +67,7 @@ def relative(
     numbers: Mapping[str, float],
     partners: Mapping[int, Sequence[Result]],
 ) -> tuple[list[Mark], list[str]]:
-    """The marks that have a baseline, and a warning about those that have none.
+    """Returns the marks relative to their baselines, and a warning about those that have none.
 
     A mark whose runs have `partners` is set against those, as its verdict is.
     """
@@ -114,9 +117,9 @@ def base_title(base: Mapping[str, str]) -> str:
 def geometric_means(
     marks: Sequence[Mark], by: str, over: Sequence[str], are_ratios: bool
 ) -> dict[str, tuple[float, int]]:
-    """For each value of `by`, the mean and the number of places that it covers.
+    """Returns, for each value of `by`, the mean and the number of results that it covers.
 
-    Values are averaged over the places that all have. Ratios to one of them are averaged wherever there is
+    Values are averaged over the results that all have. Ratios to one of them are averaged wherever there is
     one, as in a verdict, so that a third side cannot move them.
     """
     sides = {
@@ -136,6 +139,7 @@ def _mean(values: Sequence[float]) -> float:
 
 
 def heats(values: Sequence[float], lower_is_better: bool, is_relative: bool) -> list[float]:
+    """Returns each value's shade in a heat map: from 0 to 1, or from -1 to 1 for ratios. Higher is better."""
     sign = -1 if lower_is_better else 1
     if is_relative:
         logs = np.log(np.maximum(values, 1e-3))

@@ -122,7 +122,10 @@ def arrange(
 
 
 def _has_many_workloads(study: Study, marks: Sequence[Mark], spread: Spread, layout: Layout) -> bool:
-    """They differ by orders of magnitude, so only their ratios fit one chart."""
+    """Whether to draw ratios by default.
+
+    Many workloads differ by orders of magnitude, so only their ratios fit one chart.
+    """
     if (layout.x, layout.series) != (WORKLOAD, VARIANT) or len(spread.values(WORKLOAD)) <= READABLE_WORKLOADS:
         return False
     variants = spread.values(VARIANT)
@@ -161,7 +164,7 @@ def _default_chart(
 
 
 def _room_for_boxes(marks: Sequence[Mark]) -> int:
-    """In one chart. Up to three stand side by side."""
+    """Returns how many boxes fit one chart. Up to three charts stand side by side."""
     return READABLE_BOXES // min(len({mark.panel for mark in marks}), 3)
 
 
@@ -337,7 +340,7 @@ def _add_cliffs(drawing: Drawing, figure: Figure) -> dict[object, list[Span]]:
 
 
 def _add_reach(drawing: Drawing, target: float, figure: Figure) -> set[Mark]:
-    """The target is for the first measure."""
+    """Adds a table of the largest x that meets the first measure's target, and returns those marks."""
     scale = drawing.scales[0]
     lower = drawing.lower_is_better(scale)
     marked = set()

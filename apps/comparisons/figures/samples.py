@@ -1,4 +1,4 @@
-"""One figure of one run: what every chart of whole runs is made from."""
+"""Gathers samples, each one measure of one run, from which every chart of whole runs is made."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -104,7 +104,7 @@ def _families(runs: Sequence[Result], names: Sequence[str]) -> dict[str, list[st
 
 
 def selection_for(study: Study, view: View) -> Selection:
-    """The runs that the verdict compares, unless the view lays out what only the other commits have."""
+    """Returns the runs that the verdict compares, or all if the view lays out what only other commits have."""
     chosen = study.selection
     keys = {view.x, view.series, *view.facet} - {VARIANT, WORKLOAD, CONCURRENCY}
     aside = [run for run in study.everything.runs if run.pk in chosen.set_aside] if chosen.set_aside else []

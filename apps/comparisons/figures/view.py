@@ -1,4 +1,4 @@
-"""What was asked for. Whatever is left empty gets the default that suits the runs."""
+"""The view that was asked for. Whatever is left empty gets the default that suits the runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields

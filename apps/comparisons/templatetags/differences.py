@@ -1,3 +1,5 @@
+"""Template filters for the table of settings that differ."""
+
 import re
 
 from django import template
@@ -12,5 +14,5 @@ register.filter("setting_parts", parts_of)
 
 @register.filter
 def breakable(name: str) -> str:
-    """A narrow column then breaks `mariadb/11.4.10` after the slash, and not amid the number."""
+    """Lets a narrow column break `mariadb/11.4.10` after the slash, and not amid the number."""
     return format_html_join(mark_safe("<wbr>"), "{}", zip(re.split("(?<=[/_])", name)))

@@ -16,7 +16,10 @@ ADVICE = (
 
 
 def examine(case: Case) -> Iterator[Sign]:
-    """A rotation is only a coincidence until it is repeated, so one alone is never strong."""
+    """Yields a sign for each binlog that rotated.
+
+    One rotation may be a coincidence, so it is never strong.
+    """
     if case.window.lasting or case.servers_idle:
         return
     for database in case.databases:

@@ -37,7 +37,10 @@ def examine(case: Case) -> Iterator[Sign]:
 
 
 def _scan(case: Case, database: Witness, host: Witness, scanned: Change) -> Sign | None:
-    """Rows that neither come from storage nor leave the server only cost CPU, as any dear query does."""
+    """Grades a rise in scanned rows by the bytes read and sent.
+
+    Rows that neither come from storage nor leave the server only cost CPU, as any expensive query does.
+    """
     read, sent = _read(case, database, host), sent_more(case, database, host)
     if not read and not sent:
         return None
@@ -56,7 +59,7 @@ def _scan(case: Case, database: Witness, host: Witness, scanned: Change) -> Sign
 
 
 def _not_yet_counted(case: Case, database: Witness, host: Witness) -> Sign | None:
-    """PostgreSQL's rows leave during a dump, and are counted later."""
+    """Looks for a dump on PostgreSQL, which sends its rows first and counts them later."""
     logged, sent = database.change("pg.wal.written_bytes_per_s"), sent_more(case, database, host)
     # What passes over loopback may as well be going in.
     if not logged or logged.rose(2, to=logged.usual + MIB) or not sent:

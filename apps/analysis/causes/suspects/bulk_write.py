@@ -42,7 +42,10 @@ def _counted(case: Case, database: Witness) -> Sign | None:
 
 
 def _not_yet_counted(case: Case, database: Witness) -> Sign | None:
-    """PostgreSQL's log grows during a load, and its rows come later. Full-page writes swell the log too."""
+    """Looks for a load on PostgreSQL, whose WAL grows first and whose rows are counted later.
+
+    Full-page writes swell the WAL too, so it is not enough alone.
+    """
     logged = database.change(LOGGED[1])
     if not logged or not logged.rose(3, to=logged.usual + 4 * MIB) or case.per_work(logged, database) < 3:
         return None

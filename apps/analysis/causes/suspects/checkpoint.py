@@ -42,7 +42,10 @@ def examine(case: Case) -> Iterator[Sign]:
 
 
 def _logged(case: Case) -> Iterator[Sign]:
-    """A paced checkpoint spans most of the run, so only its start and its closing sync count."""
+    """Yields the signs in the servers' logs.
+
+    A paced checkpoint spans most of the run, so only its start and its closing sync count.
+    """
     for full in case.events("redo-full", "page-cleaner")[:1]:
         # Any slow disk delays the page cleaner.
         grade = Grade.FAIR if full.kind == "redo-full" else Grade.WEAK
@@ -97,7 +100,10 @@ def _innodb(database: Witness) -> Sign | None:
 
 
 def _postgres(case: Case, database: Witness, host: Witness) -> Sign | None:
-    """A paced checkpoint runs most of the time, so that one was running is not enough."""
+    """Looks for a checkpoint's burst of writes or its long sync.
+
+    A paced checkpoint runs most of the time, so that one was running is not enough.
+    """
     running, writes = map(database.change, PG_CHARTS[:2])
     if running and not database.around(PG_CHARTS[0], 1).any():
         return None
@@ -134,7 +140,7 @@ def _postgres(case: Case, database: Witness, host: Witness) -> Sign | None:
 
 
 def _wrote_much(database: Witness, host: Witness) -> bool:
-    """Of all that the host's disks wrote, as far as that is known."""
+    """Whether the server made a quarter of the host's disk writes, as far as those are known."""
     pages = database.total(PG_CHARTS[1], 0, PUBLISHED_WITHIN_S) or 0
     own = pages * PG_PAGE_BYTES + (database.total("mysql.io.written_bytes_per_s", flushes.LEAD_S) or 0)
     return own >= 0.25 * (flushes.written_bytes(host) or 0)

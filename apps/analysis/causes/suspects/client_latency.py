@@ -7,7 +7,10 @@ from apps.analysis.causes.windows import STEADY_SAMPLES
 
 
 def client_latency_ms(case: Case) -> tuple[float, float] | None:
-    """The medians in the window and outside it. An interval in which nothing finished has no latency."""
+    """Returns the benchmark's median latency in the window and outside it.
+
+    An interval in which nothing finished has no latency.
+    """
     trace, window = case.evidence.trace, case.window
     if trace.latency_ms is None:
         return None

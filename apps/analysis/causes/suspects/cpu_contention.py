@@ -36,7 +36,7 @@ def _stolen(case: Case, host: Witness) -> Sign | None:
 
 
 def _crowded(case: Case, host: Witness) -> Sign | None:
-    """A benchmark that does less should leave the CPUs with less to do, and not with more."""
+    """Looks for other programs on full CPUs. A benchmark that does less should leave the CPUs less busy."""
     busy, running = host.change("cpu.busy_pct"), host.change("procs.running")
     pressure, count = host.change("pressure.cpu_some_pct"), host.change("cpu.count")
     if not busy or busy.undiluted < SATURATED_PCT or busy.level < busy.usual - 2:

@@ -24,7 +24,10 @@ def examine(case: Case) -> Iterator[Sign]:
 
 
 def _examine(case: Case, database: Witness) -> Sign | None:
-    """Sessions also pile up behind any stall, but then the server's work falls with the benchmark's."""
+    """Looks for more sessions than the benchmark has.
+
+    Sessions also pile up behind any stall, but then the server's work falls with the benchmark's.
+    """
     connected, running = database.change(*CONNECTED), database.change(*RUNNING)
     concurrency, kept = case.evidence.concurrency, database.work_kept
     if kept is None or kept < min(0.6, 2 * case.window.kept) or database.stopped:

@@ -82,7 +82,7 @@ def _seen_waiting(case: Case, database: Witness) -> Sign | None:
 
 
 def _few_left(database: Witness, waiters: Change) -> bool:
-    """Where most sessions always wait, it is the number of the others that tells."""
+    """Whether the sessions that do not wait fell by half. This shows a lock where most always wait."""
     busy = database.change("mysql.threads_running", "pg.sessions.active")
     if not busy or not waiters.rose(1, to=waiters.usual + 2):
         return False
@@ -90,7 +90,10 @@ def _few_left(database: Witness, waiters: Change) -> bool:
 
 
 def _counted_afterwards(case: Case, database: Witness) -> Sign | None:
-    """InnoDB adds a wait up when it ends, so even a slow poll that missed the waiters sees it."""
+    """Looks for a rise in InnoDB's total time of row lock waits.
+
+    InnoDB adds a wait up when it ends, so even a slow poll that missed the waiters sees it.
+    """
     rate, waited_s = database.change(WAITED), database.total(WAITED, 0, 1)
     if not rate or not waited_s:
         return None

@@ -25,7 +25,10 @@ def examine(case: Case) -> Iterator[Sign]:
 
 
 def _examine(case: Case, database: Witness, host: Witness) -> Sign | None:
-    """When a server is slow, its clients gather in it. If they leave it, they are held up elsewhere."""
+    """Looks for a server that empties while its clients wait.
+
+    When a server is slow, sessions gather in it. If they leave it, they are held up elsewhere.
+    """
     inside = database.change("mysql.threads_running", "pg.sessions.active")
     if not inside:
         return None

@@ -14,7 +14,10 @@ FAR_DEARER = 3
 
 
 def own_cpu(host: Witness, *databases: Witness) -> Change | None:
-    """Of the kind of server that these are, since a host may run both. Without any, of the busier kind."""
+    """Returns the CPU of these servers' processes.
+
+    A host may run both MySQL and PostgreSQL. If no server is given, the busier of the two counts.
+    """
     names = [name for database in databases for one in database.contrasts for name in one.source.names]
     kinds = {name.partition(".")[0] for name in names if name not in SERVER_CPU}
     changes = (host.change(name) for name in SERVER_CPU if not kinds or name.partition(".")[0] in kinds)
@@ -22,7 +25,7 @@ def own_cpu(host: Witness, *databases: Witness) -> Change | None:
 
 
 def rows_published_late(case: Case, database: Witness, name: str, least_per_s: float) -> float | None:
-    """The rows beyond the usual that were counted in the window or soon after it, if they are many."""
+    """Returns the extra rows that were counted in the window or soon after it, if they are many."""
     rate, total = database.change(name), database.total(name, 0, PUBLISHED_WITHIN_S)
     if not rate or not total:
         return None
@@ -31,7 +34,10 @@ def rows_published_late(case: Case, database: Witness, name: str, least_per_s: f
 
 
 def sent_more(case: Case, database: Witness, host: Witness) -> Change | None:
-    """Far more bytes for each transaction. PostgreSQL does not count them, so its host's must do."""
+    """Returns the bytes sent, if each transaction sent far more.
+
+    PostgreSQL does not count them, so its host's are used.
+    """
     own = database.change(SENT[0])
     flows = [own] if own else filter(None, map(host.change, SENT[1:]))
     risen = (one for one in flows if one.rose(2, to=one.usual + MIB) and case.per_work(one, database) >= 3)

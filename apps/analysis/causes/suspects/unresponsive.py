@@ -64,7 +64,7 @@ def _of_server(case: Case, database: Witness, host_answered: bool) -> Sign | Non
 
 
 def hung_s(contrast: Contrast) -> float:
-    """How long its polls hung, unless the source answered in the window or was failing anyway."""
+    """Returns how long the source's polls hung. 0 if it answered in the window or was already failing."""
     window, source = contrast.window, contrast.source
     starts_s, ends_s = source.unanswered.T
     shared_s = np.minimum(ends_s, window.end_s) - np.maximum(starts_s, window.start_s)
@@ -77,7 +77,7 @@ def hung_s(contrast: Contrast) -> float:
 
 
 def _answered(contrast: Contrast) -> bool:
-    """In time, and well within the window."""
+    """Whether a poll was answered in time, and well within the window."""
     window, source = contrast.window, contrast.source
     edge_s = min(EDGE_S, window.length_s / 4) if not source.is_database else EDGE_S
     first, stop = np.searchsorted(source.t_s, (window.start_s + edge_s, window.end_s - edge_s))
@@ -94,7 +94,7 @@ def _worked_before(contrast: Contrast) -> bool:
 
 
 def _gap_s(contrast: Contrast) -> float:
-    """Uploaded samples do not say that a poll hung, but they lack those that it held up."""
+    """Returns the gap in the samples at the window, or 0. Uploaded samples show a hung poll only so."""
     source, window = contrast.source, contrast.window
     after = int(np.searchsorted(source.t_s, window.start_s + window.length_s / 2))
     if not 0 < after < len(source.t_s) or _answered(contrast) or not _worked_before(contrast):

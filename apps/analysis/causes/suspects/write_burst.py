@@ -43,7 +43,10 @@ def examine(case: Case) -> Iterator[Sign]:
 
 
 def _is_well_watched(case: Case, host: Witness) -> bool:
-    """Then a flush would have shown as the kernel's or the database's, and these writes may be an effect."""
+    """Whether both dirty pages and a database were recorded.
+
+    Then a flush would have shown as the kernel's or the database's, and these writes may be an effect.
+    """
     return bool(host.change("mem.Dirty") and any(one.host == host.host for one in case.databases))
 
 

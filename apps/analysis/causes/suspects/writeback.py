@@ -54,7 +54,7 @@ def _flushed(case: Case, host: Witness) -> Sign | None:
 
 
 def _binlog_owner(case: Case, host: Witness, flush: flushes.Flush) -> tuple[Witness, float] | None:
-    """The server that closed a binlog large enough to account for the flush."""
+    """Returns the server that closed a binlog large enough to explain the flush, and that binlog's size."""
     rotated = [
         (database, rotation.bytes)
         for database in case.databases
