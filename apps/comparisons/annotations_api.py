@@ -41,7 +41,7 @@ class ExperimentField(serializers.SlugRelatedField):
         )
 
 
-class OfExperiment(StrictInput, serializers.ModelSerializer):
+class AnnotationSerializer(StrictInput, serializers.ModelSerializer):
     experiment = ExperimentField("slug", queryset=Experiment.objects.all())
 
     def validate_experiment(self, experiment: Experiment) -> Experiment:
@@ -49,15 +49,17 @@ class OfExperiment(StrictInput, serializers.ModelSerializer):
         others = model.objects.filter(experiment=experiment).exclude(pk=getattr(self.instance, "pk", None))
         if (others.filter(revoked_at=None) if model is ShareLink else others).count() >= MAX_ENTRIES:
             plural = model._meta.verbose_name_plural
-            raise serializers.ValidationError(f"It has {MAX_ENTRIES} {plural}, which is the limit.")
+            raise serializers.ValidationError(
+                f"The experiment has {MAX_ENTRIES} {plural}, which is the limit."
+            )
         return experiment
 
 
-class ByExperiment(filters.FilterSet):  # type: ignore[misc]
+class AnnotationFilter(filters.FilterSet):  # type: ignore[misc]
     experiment = filters.CharFilter("experiment__slug")
 
 
-class NoteSerializer(OfExperiment):
+class NoteSerializer(AnnotationSerializer):
     class Meta:
         model = Note
         fields = ("id", "experiment", "text", "author", "created_at", "updated_at")
@@ -70,7 +72,7 @@ class NoteSerializer(OfExperiment):
         return super().create({**values, "author": actor_of(self.context["request"]).name})
 
 
-class SavedViewSerializer(OfExperiment):
+class SavedViewSerializer(AnnotationSerializer):
     name = NameField()
 
     class Meta:
@@ -91,7 +93,7 @@ def _checked_view(text: str) -> QueryDict:
     return query
 
 
-class ShareSerializer(OfExperiment):
+class ShareSerializer(AnnotationSerializer):
     name = NameField(required=False, allow_blank=True, help_text="Whom it is for.")
     query = serializers.CharField(
         required=False,
@@ -116,14 +118,14 @@ class NewShareSerializer(ShareSerializer):
         fields = (*ShareSerializer.Meta.fields, "url")  # type: ignore[assignment]
 
 
-class EntryViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
-    filterset_class = ByExperiment
+class AnnotationViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
+    filterset_class = AnnotationFilter
     http_method_names = ["get", "head", "post", "patch", "delete"]
     read_role = Role.VIEWER
     write_role = Role.UPLOADER
 
 
-class NoteViewSet(EntryViewSet):
+class NoteViewSet(AnnotationViewSet):
     """Notes on experiments, in Markdown."""
 
     queryset = Note.objects.select_related("experiment")
@@ -140,7 +142,7 @@ class NoteViewSet(EntryViewSet):
         yield Stays(f"The experiment {note.experiment.slug}, with its runs and {others}")
 
 
-class SavedViewViewSet(EntryViewSet):
+class SavedViewViewSet(AnnotationViewSet):
     """Named views of an experiment's page. Its reports hold them all."""
 
     queryset = SavedView.objects.select_related("experiment")
@@ -161,7 +163,7 @@ class ShareViewSet(PreviewsRemoval, mixins.DestroyModelMixin, viewsets.ReadOnlyM
 
     queryset = ShareLink.objects.select_related("experiment")
     serializer_class = ShareSerializer
-    filterset_class = ByExperiment
+    filterset_class = AnnotationFilter
     # Publishing results is more than a CI job's token should be able to do.
     read_role = write_role = Role.OPERATOR
 

@@ -15,7 +15,7 @@ from rest_framework.views import APIView
 
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
-from apps.comparisons.boxes import CellBox, Window, summarise
+from apps.comparisons.boxes import CellBox, SharedWindow, summarise
 from apps.comparisons.differences import Differences, checked_differences
 from apps.comparisons.explanations.page import reason_names
 from apps.comparisons.exports.files import export
@@ -45,7 +45,7 @@ from apps.web.fields import validated
 class BoxesReply:
     summary: str
     boxes: list[CellBox]
-    windows: list[Window]
+    windows: list[SharedWindow]
     left_out: list[LeftOut]
     measures: list[str]
 

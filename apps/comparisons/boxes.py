@@ -51,7 +51,7 @@ class CellBox(Box):
     run_ids: tuple[int, ...]
     # One for each of `run_ids`, whatever the box is drawn over.
     run_values: tuple[float, ...]
-    # Their geometric mean: the figure that verdicts and ratios use.
+    # Their geometric mean: the value that verdicts and ratios use.
     result: float
     steadiness: Steadiness | None
     # `result` over that of the group's best box, less 1. None for the best.
@@ -59,7 +59,7 @@ class CellBox(Box):
 
 
 @dataclass(frozen=True)
-class Window:
+class SharedWindow:
     """The stretch in which all the runs of a group of boxes are steady."""
 
     workload: str | None
@@ -77,20 +77,20 @@ class Window:
 
 
 @dataclass(frozen=True)
-class Group:
+class BoxGroup:
     """The boxes that are compared with each other."""
 
     cell: Cell
-    window: Window
+    window: SharedWindow
     boxes: tuple[CellBox, ...]
     # The window's notes, but for that on unlike set-ups; and those of them that are about the cut.
     notes: tuple[str, ...]
-    doubts: tuple[str, ...]
+    cut_warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Summary:
-    groups: list[Group]
+class BoxSummary:
+    groups: list[BoxGroup]
     left_out: list[LeftOut]
     # Over intervals: each run's, within its own steady window.
     pools: dict[int, Column]
@@ -98,12 +98,12 @@ class Summary:
 
 def summarise(
     study: Study, selection: Selection, measure: str, over: str = "runs", pooled: Collection[str] = ()
-) -> Summary:
+) -> BoxSummary:
     """Returns the boxes of a measure, with a value for each run or, `over` intervals, for each interval."""
-    if (key := (Summary, id(selection), measure, over, *pooled)) in study.memo:
-        known: Summary = study.memo[key]
+    if (key := (BoxSummary, id(selection), measure, over, *pooled)) in study.memo:
+        known: BoxSummary = study.memo[key]
         return known
-    summary = study.memo[key] = Summary([], list(selection.left_out), {})
+    summary = study.memo[key] = BoxSummary([], list(selection.left_out), {})
     runs = [run for run in selection.runs if measure_of(run, measure)]
     summary.left_out.extend(
         LeftOut(run.pk, f"no {title_of(measure)}") for run in selection.runs if not measure_of(run, measure)
@@ -131,8 +131,8 @@ def _group(
     sides: Mapping[tuple[str, Cell], list[Result]],
     series: Mapping[int, Series],
     over: str,
-    summary: Summary,
-) -> Group:
+    summary: BoxSummary,
+) -> BoxGroup:
     runs, measure = [run for repeats in sides.values() for run in repeats], gauge.measure
     compared = [
         ComparedRun.stored(run, side if own == cell else f"{side} ({own.setup})", series.get(run.pk))
@@ -140,7 +140,7 @@ def _group(
         for run in repeats
     ]
     windows = compare_windows(compared, with_intervals=over == "intervals" and measure == THROUGHPUT)
-    values = {run.pk: figure.value for run in runs if (figure := measure_of(run, measure))}
+    values = {run.pk: measured.value for run in runs if (measured := measure_of(run, measure))}
     pools = {run_id: np.array([value]) for run_id, value in values.items()}
     if over == "intervals":
         pools = dict(windows.intervals) if measure == THROUGHPUT else dict(_intervals(runs, series, measure))
@@ -167,17 +167,17 @@ def _group(
         if (drawn := [run for run in repeats if run.pk in pools])
     ]
     notes = (*(windows.notes if measure == THROUGHPUT else ()), *_caveats(runs, measure, over))
-    window, doubts = _window(cell, gauge, windows, runs, notes, over), windows.doubts
-    return Group(cell, window, _with_distance_from_best(boxes), notes, doubts)
+    window, cut_warnings = _window(cell, gauge, windows, runs, notes, over), windows.doubts
+    return BoxGroup(cell, window, _with_distance_from_best(boxes), notes, cut_warnings)
 
 
 def _window(
     cell: Cell, gauge: Gauge, windows: Windows, runs: Sequence[Result], notes: Sequence[str], over: str
-) -> Window:
-    # The tool's own figure for any other measure covers the whole run, so no window applies.
+) -> SharedWindow:
+    # The tool's own result for any other measure covers the whole run, so no window applies.
     is_windowed, unlike = gauge.measure == THROUGHPUT or over == "intervals", differing_options(runs)
     warning = [f"These runs differ in {listed(unlike)}, so they may not be comparable."] if unlike else []
-    return Window(
+    return SharedWindow(
         *(cell.workload, cell.tool, gauge.unit, gauge.lower_is_better, cell.concurrency, cell.setup),
         start_s=windows.start_s if is_windowed else None,
         end_s=windows.end_s if is_windowed else None,

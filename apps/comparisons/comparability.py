@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted
 from apps.comparisons.configurations import Configurations
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import cell_of, differing_options, settings_of, setup_of, sort_into_cells
@@ -28,7 +28,7 @@ def listed(names: Iterable[str], separator: str = ", ") -> str:
 def incomplete_note(runs: Iterable[Result]) -> list[str]:
     count = sum(not run.complete for run in runs)
     which = "is included, because its cell has" if count == 1 else "are included, because their cells have"
-    return [f"{say.counted(count, 'incomplete run')} {which} no complete run."] if count else []
+    return [f"{counted(count, 'incomplete run')} {which} no complete run."] if count else []
 
 
 def origins_of(runs: Sequence[Result]) -> list[list[str]]:
@@ -96,12 +96,10 @@ def unlike_runs(runs: Sequence[Result]) -> list[str]:
     if short := [run for run in runs if not run.complete]:
         warnings.append(f"{_some(short)} {'is' if len(short) == 1 else 'are'} incomplete.")
     if missed := [run for run in runs if (run.stability or {}).get("rate_met") is False]:
-        warnings.append(
-            f"{_some(missed)} missed the rate target, and so ran under another load than planned."
-        )
+        warnings.append(f"{_some(missed)} missed the rate target, so the load was not as planned.")
     return warnings
 
 
 def _some(runs: Sequence[Result]) -> str:
     variants = listed(f"“{variant}”" for variant in _stated(runs, lambda run: run.variant))
-    return f"{say.counted(len(runs), 'run')} of {variants}"
+    return f"{counted(len(runs), 'run')} of {variants}"

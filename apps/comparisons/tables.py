@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import number, percent
 
 Style = Literal["text", "number", "ratio", "percent"]
 Value = str | float | None
@@ -51,5 +51,5 @@ def written(value: Value, style: Style) -> str:
     if style == "ratio":
         return f"{value:,.2f}\N{MULTIPLICATION SIGN}"
     if style == "percent":
-        return say.percent(value) if value else "0%"
-    return say.number(value) if style == "number" else str(value)
+        return percent(value) if value else "0%"
+    return number(value) if style == "number" else str(value)

@@ -21,7 +21,7 @@ POINTS_FOR_A_LINE = 3
 
 
 def thumbnail(study: Study, found: Conclusion) -> dict[str, Any]:
-    """Returns the best variants as `bars`, or for one variant a `line` over its history, loads or last run."""
+    """Returns the best variants as `bars`, or one variant's `line` over its history, loads or last run."""
     runs = [run for run in study.in_time if run.pk not in study.unusable]
     if study.variants[1:]:
         return {"bars": _bars(found)}

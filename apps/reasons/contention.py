@@ -5,9 +5,9 @@ from dataclasses import replace
 from apps.analysis.causes.suspect import Grade
 from apps.analysis.quantities import number
 from apps.reasons.gap import Gap
-from apps.reasons.sign import Sign
+from apps.reasons.model import ReasonSign
 from apps.reasons.storage import TRAFFIC
-from apps.reasons.usage import LOCK_WAITERS, Shift
+from apps.reasons.usage import LOCK_WAITERS, MetricPair
 from apps.reasons.wording import against, each_transaction, more
 
 SWITCHES, SYSTEM = "cpu.context_switches_per_s", "cpu.system_pct"
@@ -15,7 +15,7 @@ MIN_RATIO, CLEAR_RATIO = 1.15, 1.5
 MIN_LOCK_SHARE, CLEAR_LOCK_SHARE = 0.25, 0.5
 
 
-def contention(gap: Gap) -> Sign | None:
+def contention(gap: Gap) -> ReasonSign | None:
     signs = list(filter(None, (_locks(gap), _switches(gap))))
     if not signs:
         return None
@@ -26,7 +26,7 @@ def contention(gap: Gap) -> Sign | None:
     return replace(best, evidence=evidence, metrics=metrics)
 
 
-def _locks(gap: Gap) -> Sign | None:
+def _locks(gap: Gap) -> ReasonSign | None:
     ours, theirs = gap.slow.lock_waiters, gap.fast.lock_waiters
     if ours is None or theirs is None:
         return None
@@ -35,8 +35,8 @@ def _locks(gap: Gap) -> Sign | None:
     clients = gap.slow.clients or 0, gap.fast.clients or 0
     if not share or share < MIN_LOCK_SHARE or ours / clients[0] < CLEAR_RATIO * theirs / clients[1]:
         return None
-    waited = Shift("", 1000 * ours / gap.slow.throughput, 1000 * theirs / gap.fast.throughput)
-    return Sign(
+    waited = MetricPair("", 1000 * ours / gap.slow.throughput, 1000 * theirs / gap.fast.throughput)
+    return ReasonSign(
         "contention",
         Grade.STRONG if share >= CLEAR_LOCK_SHARE else Grade.FAIR,
         f"a transaction waits longer for locks ({against(waited, 'ms')})",
@@ -46,7 +46,7 @@ def _locks(gap: Gap) -> Sign | None:
     )
 
 
-def _switches(gap: Gap) -> Sign | None:
+def _switches(gap: Gap) -> ReasonSign | None:
     switches, system, user = map(gap.each, (SWITCHES, SYSTEM, "cpu.user_pct"))
     is_measured = (gap.slow.value(SYSTEM) or 0) >= 3 and gap.cpu is not None
     # More statements, or longer ones on full CPUs, bring more switches with them.
@@ -74,6 +74,6 @@ def _switches(gap: Gap) -> Sign | None:
         gap.slow.value(one.metric) and gap.fast.value(one.metric) is None for one in TRAFFIC if one.is_read
     )
     if has_unmatched_reads:
-        evidence.append("Reads may be behind them: the faster side's telemetry does not count those.")
+        evidence.append("Disk reads may cause these switches, but the faster side has no data on reads.")
     may_be_effect = (is_flat and not is_spinning) or has_unmatched_reads
-    return Sign("contention", grade, clause, evidence, metrics, may_be_effect=may_be_effect)
+    return ReasonSign("contention", grade, clause, evidence, metrics, may_be_effect=may_be_effect)

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from apps.reasons.usage import SERVER_CPU, Shift, Usage
+from apps.analysis.causes.source import SERVER_CPU
+from apps.reasons.usage import MetricPair, SideUsage
 from apps.recordings.resolution import MIN_WHOLE_PERCENTS
 
 # With less of the clients' time on a CPU, its cost per transaction only follows the throughput.
@@ -14,18 +15,18 @@ IDLE_PCT = 50
 
 @dataclass(frozen=True)
 class Gap:
-    slow: Usage
-    fast: Usage
+    slow: SideUsage
+    fast: SideUsage
     # Above 1. Of the throughputs, or of the latencies where the benchmark sets the rate.
     size: float
 
-    def each(self, metric: str) -> Shift | None:
+    def each(self, metric: str) -> MetricPair | None:
         """Returns the metric on both sides, per transaction."""
-        return Shift.of(metric, self.slow, self.fast, per_transaction=True)
+        return MetricPair.of(metric, self.slow, self.fast, per_transaction=True)
 
-    def level(self, metric: str) -> Shift | None:
+    def level(self, metric: str) -> MetricPair | None:
         """Returns the metric on both sides, as measured."""
-        return Shift.of(metric, self.slow, self.fast)
+        return MetricPair.of(metric, self.slow, self.fast)
 
     def share(self, ratio: float) -> float:
         """Returns the share of the gap that is due to a transaction taking `ratio` times as long."""
@@ -60,7 +61,7 @@ class Gap:
         return self.share((slow.between_stalls / slow.throughput) / (fast.between_stalls / fast.throughput))
 
     @cached_property
-    def cpu(self) -> Shift | None:
+    def cpu(self) -> MetricPair | None:
         """The CPU per transaction, the server's own if known. It is in ms, unless its `metric` is empty."""
         slow, fast = self.slow, self.fast
         counts = slow.value("cpu.count"), fast.value("cpu.count")
@@ -69,15 +70,15 @@ class Gap:
         is_servers = not (slow.client_is_busiest or fast.client_is_busiest)
         if own[0] and own[1] and counts[0] and counts[1] and is_servers:
             metric = next(name for name in SERVER_CPU if slow.value(name))
-            return Shift(
+            return MetricPair(
                 metric, 10 * own[0] * counts[0] / slow.throughput, 10 * own[1] * counts[1] / fast.throughput
             )
         if slow.cpu_ms and fast.cpu_ms:
-            return Shift("cpu.busy_pct", slow.cpu_ms, fast.cpu_ms)
+            return MetricPair("cpu.busy_pct", slow.cpu_ms, fast.cpu_ms)
         busy, each = self.level("cpu.busy_pct"), self.each("cpu.busy_pct")
         # Percents of unlike machines cannot be compared.
         if busy and each and min(busy.slow, busy.fast) >= MIN_WHOLE_PERCENTS and slow.hosts == fast.hosts:
-            return Shift("", each.slow, each.fast) if counts[0] == counts[1] else None
+            return MetricPair("", each.slow, each.fast) if counts[0] == counts[1] else None
         return None
 
     @cached_property

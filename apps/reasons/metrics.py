@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from apps.collectors.catalogue import about
-from apps.reasons.usage import BEYOND_NOISE, Shift, Usage
+from apps.reasons.usage import BEYOND_NOISE, MetricPair, SideUsage
 from apps.reasons.wording import MAX_RATIO, unit_of
 
 MIN_RATIO = 1.1
@@ -20,7 +20,7 @@ CPU_TIME = re.compile(r"cpu\.(busy|user|nice|system|irq|softirq)_pct|\w+\.cpu_pc
 
 
 @dataclass(frozen=True)
-class Differing:
+class DifferingMetric:
     metric: str
     title: str
     unit: str
@@ -31,11 +31,14 @@ class Differing:
     ratio: float | None
 
 
-def differing_metrics(slow: Usage, fast: Usage) -> list[Differing]:
+def differing_metrics(slow: SideUsage, fast: SideUsage) -> list[DifferingMetric]:
     """Returns the metrics that differ, the largest difference first."""
     scored = []
     for metric in slow.means:
-        level, each = Shift.of(metric, slow, fast), Shift.of(metric, slow, fast, per_transaction=True)
+        level, each = (
+            MetricPair.of(metric, slow, fast),
+            MetricPair.of(metric, slow, fast, per_transaction=True),
+        )
         described, is_rate = about(metric), metric.partition(":")[0].endswith("_per_s")
         if not (level and each) or IDLE.fullmatch(metric) or _repeats_total(level, slow):
             continue
@@ -47,25 +50,25 @@ def differing_metrics(slow: Usage, fast: Usage) -> list[Differing]:
             shown = each if is_rate else level
             ratio = shown.ratio if shown.fast > 0 else None
             unit = unit_of(metric, is_rate)
-            found = Differing(metric, described.title, unit, is_rate, shown.slow, shown.fast, ratio)
+            found = DifferingMetric(metric, described.title, unit, is_rate, shown.slow, shown.fast, ratio)
             scored.append((min(map(abs, scores)), found))
     return [found for _, found in sorted(scored, key=lambda one: -one[0])]
 
 
-def _score(shift: Shift) -> float:
+def _score(pair: MetricPair) -> float:
     """Returns the signed logarithm of the least ratio that the noise allows, or 0 within the noise."""
-    low, high = sorted((abs(shift.slow), abs(shift.fast)))
-    sure = high - BEYOND_NOISE * shift.error
+    low, high = sorted((abs(pair.slow), abs(pair.fast)))
+    sure = high - BEYOND_NOISE * pair.error
     if sure <= low or high < MIN_RATIO * low:
         return 0.0
     return (
-        math.copysign(math.log(sure / max(low, high / MAX_RATIO)), shift.added)
+        math.copysign(math.log(sure / max(low, high / MAX_RATIO)), pair.added)
         if sure > high / MAX_RATIO
         else 0.0
     )
 
 
-def _repeats_total(level: Shift, slow: Usage) -> bool:
+def _repeats_total(level: MetricPair, slow: SideUsage) -> bool:
     """Whether the metric is that of one disk or interface which makes up nearly the whole total."""
     quantity, _, subject = level.metric.partition(":")
     total = slow.value(quantity) if subject else None

@@ -1,9 +1,11 @@
 """The reasons for a gap, and the limits of a cell. docs/reasons.md explains each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from apps.analysis.causes.model import Confidence
+from apps.analysis.causes.suspect import Grade
 
 ReasonName = Literal["cpu-per-transaction", "io-per-transaction", "slower-storage", "contention", "stalls"]
 LimitName = Literal["cpu", "storage", "waiting", "client", "rate", "unknown"]
@@ -19,7 +21,7 @@ TITLES: dict[ReasonName, str] = {
 LIMITS: dict[LimitName, str] = {
     "cpu": "CPU-bound",
     "storage": "storage-bound",
-    "waiting": "held back by waits on each other",
+    "waiting": "limited by contention",
     "client": "limited by its clients",
     "rate": "held to the benchmark's rate",
     "unknown": "unknown",
@@ -42,6 +44,23 @@ class Reason:
 
 
 @dataclass(frozen=True)
-class Limit:
+class Bottleneck:
     limit: LimitName
     evidence: str = ""
+
+
+@dataclass(frozen=True)
+class ReasonSign:
+    """What the telemetry shows for one reason, before it is weighed against the others."""
+
+    reason: ReasonName
+    grade: Grade
+    clause: str
+    evidence: Sequence[str]
+    metrics: Sequence[str]
+    # None of the other reasons can bring it about.
+    is_root: bool = False
+    # Where it was measured by itself, and not as what the others leave.
+    covers: float | None = None
+    # The lower throughput alone could give it, so it is never sure.
+    may_be_effect: bool = False

@@ -5,16 +5,14 @@ from dataclasses import replace
 
 from apps.analysis.causes.model import Confidence
 from apps.analysis.causes.registry import SUSPECTS
-from apps.analysis.causes.suspect import Grade
+from apps.analysis.causes.suspect import CONFIDENCE, Grade
 from apps.analysis.quantities import percent
 from apps.reasons.contention import contention
 from apps.reasons.gap import Gap
-from apps.reasons.model import CONFIDENCES, Reason
-from apps.reasons.sign import Sign
+from apps.reasons.model import CONFIDENCES, Reason, ReasonSign
 from apps.reasons.storage import more_io, slower_storage
 from apps.reasons.wording import against, as_measured, more
 
-CONFIDENCE: dict[Grade, Confidence] = {Grade.WEAK: "low", Grade.FAIR: "medium", Grade.STRONG: "high"}
 # Shares of the gap: to be listed, to be likely, and to be all but the whole of it.
 SOME, MUCH, MOST = 0.2, 0.45, 0.7
 BUSIER = 1.25
@@ -37,7 +35,7 @@ def reasons_for(gap: Gap) -> list[Reason]:
     leading = waits[0].reason if waits and _leads(gap, waits[0]) else None
     found.sort(key=lambda one: (one.reason != leading, one.confidence == "low", -(one.covers or 0)))
     if gap.has_unlike_hosts:
-        found = [one if one.reason == "stalls" else _doubted(one, "low", UNLIKE_HOSTS) for one in found]
+        found = [one if one.reason == "stalls" else _capped(one, "low", UNLIKE_HOSTS) for one in found]
     return [
         *found[:1],
         *(replace(one, confidence="medium") if one.confidence == "high" else one for one in found[1:]),
@@ -46,17 +44,17 @@ def reasons_for(gap: Gap) -> list[Reason]:
 
 def diluted(reason: Reason, seen: float) -> Reason:
     """Scales down a reason found in runs that show only the share `seen` of their cell's gap."""
-    doubt = f"The runs whose figures these are show {percent(seen)} of the gap."
+    caveat = f"The runs that have telemetry show only {percent(seen)} of the gap."
     covers = reason.covers and reason.covers * seen
-    return replace(_doubted(reason, _by_share(seen), doubt), covers=covers, stands_alone=False)
+    return replace(_capped(reason, _by_share(seen), caveat), covers=covers, stands_alone=False)
 
 
-def _doubted(reason: Reason, at_most: Confidence, doubt: str) -> Reason:
+def _capped(reason: Reason, at_most: Confidence, caveat: str) -> Reason:
     confidence = min(reason.confidence, at_most, key=CONFIDENCES.index)
-    return replace(reason, confidence=confidence, evidence=(*reason.evidence, doubt))
+    return replace(reason, confidence=confidence, evidence=(*reason.evidence, caveat))
 
 
-def _waits(gap: Gap) -> list[Sign]:
+def _waits(gap: Gap) -> list[ReasonSign]:
     """Returns the signs of what the slower side waits for.
 
     I/O comes first, since it brings context switches and lock waits with it.
@@ -77,7 +75,7 @@ def _disks_are_no_limit(gap: Gap) -> bool:
     return bool(busy and busy.ratio < BUSIER and share is not None and share < SOME)
 
 
-def _leads(gap: Gap, sign: Sign) -> bool:
+def _leads(gap: Gap, sign: ReasonSign) -> bool:
     """Whether the sign ranks above CPU.
 
     A clear one does even where it shows as CPU time, as spinning and reads from the page cache do.
@@ -87,14 +85,14 @@ def _leads(gap: Gap, sign: Sign) -> bool:
     return sign.is_root or sign.grade == Grade.STRONG or (_covers(gap, sign) or 0) >= MUCH
 
 
-def _covers(gap: Gap, sign: Sign) -> float | None:
+def _covers(gap: Gap, sign: ReasonSign) -> float | None:
     if sign.covers is not None or gap.waiting_share is None:
         return sign.covers
     has_stalls = sign.reason != "contention" and gap.slow.stall_cause in FLUSHES and gap.stall_share < MOST
     return gap.waiting_share + gap.stall_share * has_stalls
 
 
-def _weighed(gap: Gap, sign: Sign, first: Sign) -> Reason:
+def _weighed(gap: Gap, sign: ReasonSign, first: ReasonSign) -> Reason:
     is_first = sign is first
     covers = _covers(gap, sign) if is_first else sign.covers
     grade = sign.grade
@@ -131,14 +129,14 @@ def _stalls(gap: Gap) -> Iterator[Reason]:
     yield Reason("stalls", _by_share(share), share, clause, tuple(evidence))
 
 
-def _cpu(gap: Gap, waits: list[Sign]) -> Iterator[Reason]:
+def _cpu(gap: Gap, waits: list[ReasonSign]) -> Iterator[Reason]:
     if not gap.cpu or gap.cpu_share < SOME:
         return
     cpu, busy = gap.cpu, gap.level("cpu.busy_pct")
     # The kernel's part belongs to the I/O or the waiting that leads.
     share = gap.user_share if waits and _leads(gap, waits[0]) else gap.cpu_share
     is_servers = cpu.metric.endswith(".cpu_pct")
-    # The cost per transaction is the hosts', so a figure that is not must say so.
+    # The cost per transaction is the hosts', so a value that is not must say so.
     clause = f"a transaction takes {more(cpu.ratio)} CPU{' in the server' * is_servers}"
     clause += f" ({against(cpu, 'ms')})" if cpu.metric else ""
     whose = "the server's own" if is_servers else "the hosts', with whatever else ran there"

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from apps.analysis.causes.suspect import Grade
+from apps.analysis.causes.suspects.checkpoint import PG_PAGE_BYTES
 from apps.collectors.mysql.status import PADDED_REDO, REDO
 from apps.reasons.gap import Gap
-from apps.reasons.sign import Sign
-from apps.reasons.usage import Shift
+from apps.reasons.model import ReasonSign
+from apps.reasons.usage import MetricPair
 from apps.reasons.wording import against, as_measured, each_transaction, longer, more, unit_of
 from apps.recordings.wording import amount
 
@@ -46,42 +47,43 @@ SERVERS_PAGES = tuple(
     f"pg.buffers.{name}_per_s"
     for name in ("misses", "checkpointer_writes", "bgwriter_writes", "backend_writes")
 )
-PG_PAGE_BYTES = 8192
 # Generous, since they only rule out I/O that is too little to matter.
 REQUEST_BYTES, REQUEST_S, BYTES_A_SYNC = 16_384, 0.001, 65_536
 MIN_TIME_SHARE = 0.3
 # I/O that falls further than this per second has risen far less per transaction than the gap.
 MIN_DIRECT_PACE = 0.7
-# Without the server's own figures: so many times the writes, each as much slower or too large to be its own.
+# Without the server's own metrics: so many times the writes, each as much slower or too large to be its own.
 FLOOD_RATIO, FLOOD_BYTES = 3, 2**20
 MIN_RATIO, CLEAR_RATIO = 1.1, 1.5
 SLOWER_RATIO, FAR_SLOWER_RATIO = 1.3, 2.0
 
 
-def more_io(gap: Gap) -> Sign | None:
+def more_io(gap: Gap) -> ReasonSign | None:
     is_shared = bool(foreign_bytes(gap) or _seems_foreign(gap))
     found = [one for one in _risen(gap) if one[1].is_servers or not is_shared]
     if not found:
         return None
     found.sort(key=lambda one: -one[0])
-    grade, traffic, shift = found[0]
-    unit = unit_of(shift.metric, per_transaction=True)
-    doing = traffic.phrase.format(more(shift.ratio, countable=not unit))
-    evidence = [each_transaction(shift) for _, _, shift in found]
+    grade, traffic, pair = found[0]
+    unit = unit_of(pair.metric, per_transaction=True)
+    doing = traffic.phrase.format(more(pair.ratio, countable=not unit))
+    evidence = [each_transaction(pair) for _, _, pair in found]
     if not traffic.is_direct and (level := gap.level(traffic.metric)):
-        doubt = "" if grade > Grade.WEAK else " Background writes that go on at one pace would look the same."
-        evidence.append(as_measured(level) + doubt)
-    return Sign(
+        caveat = (
+            "" if grade > Grade.WEAK else " Background writes that go on at one pace would look the same."
+        )
+        evidence.append(as_measured(level) + caveat)
+    return ReasonSign(
         "io-per-transaction",
         grade,
-        f"a transaction {doing} ({against(shift, unit)})",
+        f"a transaction {doing} ({against(pair, unit)})",
         evidence,
-        [shift.metric for _, _, shift in found],
-        is_root=any(one.is_read and shift.ratio >= 5 for _, one, shift in found),
+        [pair.metric for _, _, pair in found],
+        is_root=any(one.is_read and pair.ratio >= 5 for _, one, pair in found),
     )
 
 
-def _risen(gap: Gap) -> Iterator[tuple[Grade, Traffic, Shift]]:
+def _risen(gap: Gap) -> Iterator[tuple[Grade, Traffic, MetricPair]]:
     for traffic in TRAFFIC:
         each, level = gap.each(traffic.metric), gap.level(traffic.metric)
         if not (each and level and each.rises(MIN_RATIO, errors=2)):
@@ -127,7 +129,7 @@ def _seems_foreign(gap: Gap) -> bool:
     return latency.ratio >= FLOOD_RATIO if latency else each.added > FLOOD_BYTES
 
 
-def slower_storage(gap: Gap) -> Sign | None:
+def slower_storage(gap: Gap) -> ReasonSign | None:
     foreign, written = foreign_bytes(gap), gap.level("disk.written_bytes_per_s")
     shared = f"its disks also move {amount(foreign, 'bytes/s')} that are not the server's" if foreign else ""
     if written and _seems_foreign(gap):
@@ -145,7 +147,7 @@ def slower_storage(gap: Gap) -> Sign | None:
         grade = Grade.STRONG if foreign or latency.ratio >= min(FAR_SLOWER_RATIO, gap.size) else Grade.FAIR
         grade = Grade.FAIR if shared and not foreign else grade
         clause = f"a disk {kind} takes {longer(latency.ratio)} ({against(latency, 'ms')})"
-        return Sign(
+        return ReasonSign(
             "slower-storage",
             grade if is_same_load else Grade.WEAK,
             f"{clause}, while {shared}" if shared else clause,
@@ -156,7 +158,7 @@ def slower_storage(gap: Gap) -> Sign | None:
     return _without_latencies(gap, shared)
 
 
-def _without_latencies(gap: Gap, shared: str) -> Sign | None:
+def _without_latencies(gap: Gap, shared: str) -> ReasonSign | None:
     """Looks for slower storage in vmstat's metrics: the CPUs wait longer for each byte."""
     wait, ours, theirs = gap.level("cpu.iowait_pct"), gap.slow.disk_bytes, gap.fast.disk_bytes
     if (
@@ -171,4 +173,4 @@ def _without_latencies(gap: Gap, shared: str) -> Sign | None:
         return None
     clause = f"its CPUs wait longer for I/O ({against(wait, '%')} of their time), "
     clause += f"while {shared}" if shared else "though its disks move no more"
-    return Sign("slower-storage", Grade.FAIR, clause, [as_measured(wait)], [wait.metric], bool(shared))
+    return ReasonSign("slower-storage", Grade.FAIR, clause, [as_measured(wait)], [wait.metric], bool(shared))

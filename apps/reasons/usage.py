@@ -11,7 +11,6 @@ from apps.recordings.profile import Mean
 
 # In standard errors. Hundreds of metrics are looked at, and the errors come from few blocks.
 BEYOND_NOISE = 4.0
-SERVER_CPU = ("mysql.cpu_pct", "pg.cpu_pct")
 # Each is a number of sessions that wait for another session.
 LOCK_WAITERS = (
     ("mysql.locks.row_wait_s_per_s", "mysql.locks.metadata_waiters"),
@@ -22,7 +21,7 @@ AVERAGED = ("throughput", "between_stalls", "stalled_share", "cpu_ms", "latency_
 
 
 @dataclass(frozen=True)
-class Usage:
+class SideUsage:
     """What one side used, as the mean of its repeats. Rates are per second, whatever the tool's own unit."""
 
     throughput: float
@@ -124,7 +123,7 @@ class _Pooled(Mapping[str, Mean]):
 
 
 @dataclass(frozen=True)
-class Shift:
+class MetricPair:
     """One quantity on the slower side and on the faster."""
 
     metric: str
@@ -133,11 +132,11 @@ class Shift:
     error: float = 0.0
 
     @classmethod
-    def of(cls, metric: str, slow: Usage, fast: Usage, per_transaction: bool = False) -> Self | None:
+    def of(cls, metric: str, slow: SideUsage, fast: SideUsage, per_transaction: bool = False) -> Self | None:
         if metric not in slow.means or metric not in fast.means:
             return None
         (ours, our_error), (theirs, their_error) = (
-            [figure / (side.throughput if per_transaction else 1) for figure in side.means[metric]]
+            [value / (side.throughput if per_transaction else 1) for value in side.means[metric]]
             for side in (slow, fast)
         )
         return cls(metric, ours, theirs, math.hypot(our_error, their_error))

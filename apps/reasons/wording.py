@@ -4,7 +4,7 @@ import math
 
 from apps.analysis.quantities import number, percent
 from apps.collectors.catalogue import about
-from apps.reasons.usage import Shift
+from apps.reasons.usage import MetricPair
 from apps.recordings.wording import amount
 
 # Beyond this the faster side has next to none, and a ratio says nothing.
@@ -17,14 +17,14 @@ def unit_of(metric: str, per_transaction: bool) -> str:
     return {"bytes/s": "bytes", "1/s": "", "s/s": "s"}.get(unit, unit) if per_transaction else unit
 
 
-def figure(value: float, unit: str) -> str:
+def value_text(value: float, unit: str) -> str:
     if unit == "bytes":
         return amount(round(value), unit)
     return f"under {amount(0.001, unit)}" if 0 < abs(value) < 0.001 else amount(value, unit)
 
 
-def against(shift: Shift, unit: str = "") -> str:
-    return f"{figure(shift.slow, unit)} against {figure(shift.fast, unit)}"
+def against(pair: MetricPair, unit: str = "") -> str:
+    return f"{value_text(pair.slow, unit)} against {value_text(pair.fast, unit)}"
 
 
 def more(ratio: float, countable: bool = False) -> str:
@@ -46,10 +46,10 @@ def _times(ratio: float) -> str:
     return "twice" if (said := number(ratio, 2)) == "2" else f"{said} times"
 
 
-def each_transaction(shift: Shift) -> str:
-    return f"{about(shift.metric).title}, per transaction: {against(shift, unit_of(shift.metric, True))}."
+def each_transaction(pair: MetricPair) -> str:
+    return f"{about(pair.metric).title}, per transaction: {against(pair, unit_of(pair.metric, True))}."
 
 
-def as_measured(shift: Shift) -> str:
-    metric = about(shift.metric)
-    return f"{metric.title}: {against(shift, metric.unit)}."
+def as_measured(pair: MetricPair) -> str:
+    metric = about(pair.metric)
+    return f"{metric.title}: {against(pair, metric.unit)}."

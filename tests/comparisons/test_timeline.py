@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from apps.comparisons.figures.curves import Curve, band, ratio, thinned
+from apps.comparisons.figures.curves import IntervalCurve, band, ratio, thinned
 from tests.comparisons.figures import figure
 from tests.support.logs import iibench_log, rates, sysbench_log
 
@@ -9,7 +9,7 @@ pytestmark = pytest.mark.any_database
 
 
 def curve(values, step=1.0):
-    return Curve(0.0, step * np.arange(1.0, len(values) + 1), np.array(values, float))
+    return IntervalCurve(0.0, step * np.arange(1.0, len(values) + 1), np.array(values, float))
 
 
 def lines(drawn, panel=0):

@@ -4,7 +4,7 @@ from apps.analysis.causes import disks
 from apps.analysis.causes.case import Case
 from apps.analysis.quantities import duration
 
-HOST_SOURCE = "The host's own figures (proc://, ssh:// or node_exporter)"
+HOST_SOURCE = "The host's own metrics (proc://, ssh:// or node_exporter)"
 DATABASE = "A mysql:// or postgresql:// source would show lock waits, checkpoints and binlog rotation."
 CLIENT = (
     "The server answered its polls and had nothing to do, so look at the benchmark's client and the network. "

@@ -6,32 +6,31 @@ from functools import cached_property
 
 import numpy as np
 
-from apps.analysis.causes.contrast import Change, Contrast
-from apps.analysis.causes.events import Sighting
-from apps.analysis.causes.evidence import Evidence
+from apps.analysis.causes.contrast import MetricChange, WindowContrast
 from apps.analysis.causes.model import Chart, EventKind
 from apps.analysis.causes.source import WORK
-from apps.analysis.causes.windows import Window
+from apps.analysis.causes.telemetry import RunTelemetry, ServerEvent
+from apps.analysis.causes.windows import CaseWindow
 from apps.formats.configuration.settings import UNKNOWN
 from apps.formats.model import Column
 
-# Of the level. Below it, work has stopped and not merely slowed.
+# A share of the usual throughput. Below it, work has stopped and not merely slowed.
 STANDSTILL = 0.01
 # Less work than this may be the polls' own.
 BUSY_PER_S = 20
 
 
 @dataclass(frozen=True)
-class Witness:
+class HostOrServer:
     """A host or one database server, seen through all of its sources."""
 
     host: str
     instance: str
-    contrasts: tuple[Contrast, ...]
+    contrasts: tuple[WindowContrast, ...]
     # False for a database server that the benchmark does not appear to use.
     measured: bool = True
 
-    def change(self, *names: str) -> Change | None:
+    def change(self, *names: str) -> MetricChange | None:
         """Returns the change in the first of these metrics that is known."""
         changes = (contrast.change(name) for name in names for contrast in self.contrasts)
         return next(filter(None, changes), None)
@@ -87,37 +86,41 @@ class Case:
     """
 
     def __init__(
-        self, window: Window, evidence: Evidence, overlays: Sequence[Contrast] = (), recurs: bool = False
+        self,
+        window: CaseWindow,
+        telemetry: RunTelemetry,
+        overlays: Sequence[WindowContrast] = (),
+        recurs: bool = False,
     ) -> None:
-        self.window, self.evidence, self.is_pattern = window, evidence, bool(overlays)
+        self.window, self.telemetry, self.is_pattern = window, telemetry, bool(overlays)
         self.recurs = recurs  # its findings have steady time between them
-        self.contrasts = list(overlays) or [Contrast(source, window) for source in evidence.sources]
-        groups: dict[tuple[bool, str, str], list[Contrast]] = {}
+        self.contrasts = list(overlays) or [WindowContrast(source, window) for source in telemetry.sources]
+        groups: dict[tuple[bool, str, str], list[WindowContrast]] = {}
         for contrast in self.contrasts:
             readings = contrast.source.readings
-            # One uploaded table may hold the figures of both.
+            # One uploaded table may hold the metrics of both.
             groups.setdefault((False, readings.host, ""), []).append(contrast)
             if contrast.source.is_database:
                 groups.setdefault((True, readings.host, readings.instance), []).append(contrast)
-        self.hosts: dict[str, Witness] = {}
-        self.databases: list[Witness] = []
+        self.hosts: dict[str, HostOrServer] = {}
+        self.databases: list[HostOrServer] = []
         for (is_database, host, instance), contrasts in groups.items():
             if is_database:
-                measured = not any(contrast.source in evidence.bystanders for contrast in contrasts)
-                self.databases.append(Witness(host, instance, tuple(contrasts), measured))
+                measured = not any(contrast.source in telemetry.unrelated_servers for contrast in contrasts)
+                self.databases.append(HostOrServer(host, instance, tuple(contrasts), measured))
             else:
-                self.hosts[host] = Witness(host, "", tuple(contrasts))
+                self.hosts[host] = HostOrServer(host, "", tuple(contrasts))
 
-    def measured(self) -> Iterator[Witness]:
+    def measured(self) -> Iterator[HostOrServer]:
         return (database for database in self.databases if database.measured)
 
-    def events(self, *kinds: EventKind, lead_s: float = 0) -> list[Sighting]:
+    def events(self, *kinds: EventKind, lead_s: float = 0) -> list[ServerEvent]:
         """Returns the events of those kinds that overlap the window, the longest overlap first."""
         if self.is_pattern:
             return []
-        return self.evidence.events.between(self.window.start_s - lead_s, self.window.end_s, kinds)
+        return self.telemetry.events.between(self.window.start_s - lead_s, self.window.end_s, kinds)
 
-    def per_work(self, change: Change, database: Witness) -> float:
+    def per_work(self, change: MetricChange, database: HostOrServer) -> float:
         """Returns how many times the usual the metric is, for each of the server's transactions."""
         kept = database.work_kept
         return change.ratio / max(self.window.kept if kept is None else kept, STANDSTILL)

@@ -9,21 +9,21 @@ import numpy as np
 
 from apps.analysis.arrays.stretches import Index
 from apps.analysis.causes.model import Chart
-from apps.analysis.causes.source import Source
-from apps.analysis.causes.windows import FEWEST_STEADY, STEADY_SAMPLES, Window
+from apps.analysis.causes.source import SourceSamples
+from apps.analysis.causes.windows import MIN_STEADY, STEADY_SAMPLES, CaseWindow
 from apps.formats.model import Column
 
 WINDOW_SAMPLES = 200  # bounds the work that a finding takes
-# A mean of so many wanders less than one sample, so it need only leave the middle half of the steady ones.
+# A mean of this many samples varies less than one does, so it need only leave the steady ones' middle half.
 MANY_SAMPLES = 8
-FIGURES = 9
+STAT_COUNT = 9
 VALUES_AT_ONCE = 250_000
 # A rate that covers less of the window than this, and the window less of it, says nothing of it.
 TOUCHING = 0.25
 
 
 @dataclass(frozen=True)
-class Change:
+class MetricChange:
     """One metric in a window, and in the steady samples around it."""
 
     chart: Chart
@@ -67,31 +67,33 @@ class Change:
         return (self.level > self.high or at_ceiling) and self.undiluted >= max(factor * self.usual, to)
 
 
-class Contrast:
-    def __init__(self, source: Source, window: Window) -> None:
+class WindowContrast:
+    def __init__(self, source: SourceSamples, window: CaseWindow) -> None:
         self.source = source
         self.window = window
         t_s = source.t_s
         first = int(np.searchsorted(t_s, window.start_s))
         stop = int(np.searchsorted(source.since_s, window.end_s, side="right"))
         self._near = np.arange(first, stop, max(1, (stop - first) // WINDOW_SAMPLES))
-        self._figures: Column | None = None
+        self._stats: Column | None = None
 
     def chart(self, name: str) -> Chart:
         return Chart(self.source.readings.host, self.source.readings.instance, name)
 
-    def change(self, name: str) -> Change | None:
+    def change(self, name: str) -> MetricChange | None:
         """Returns the metric's change, or None unless it is known both in the window and outside it."""
         row = self.source.rows.get(name)
-        if row is None or not all(map(math.isfinite, figures := self.figures[:, row].tolist())):
+        if row is None or not all(map(math.isfinite, stats := self.stats[:, row].tolist())):
             return None
-        usual, low, high, during, least, most, samples, focus, middle = figures
-        return Change(self.chart(name), usual, low, high, during, least, most, int(samples), focus, middle)
+        usual, low, high, during, least, most, samples, focus, middle = stats
+        return MetricChange(
+            self.chart(name), usual, low, high, during, least, most, int(samples), focus, middle
+        )
 
-    def earlier(self, length_s: float) -> "Contrast":
+    def earlier(self, length_s: float) -> "WindowContrast":
         """Returns the contrast of the seconds just before the window."""
         start_s = self.window.start_s
-        return Contrast(self.source, replace(self.window, start_s=start_s - length_s, end_s=start_s))
+        return WindowContrast(self.source, replace(self.window, start_s=start_s - length_s, end_s=start_s))
 
     def around(self, name: str, before_s: float, after_s: float) -> tuple[Column, Column]:
         """Returns the times and known values in the widened window, and one sample beyond each end."""
@@ -114,12 +116,12 @@ class Contrast:
         return float(values[1:] @ covered_s[1:]) if len(t_s) > 1 else None
 
     @property
-    def figures(self) -> Column:
+    def stats(self) -> Column:
         """The statistics, with a row for each number of a MetricChange and a column for each metric."""
-        if self._figures is None:
-            work_out([self])
-        assert self._figures is not None
-        return self._figures
+        if self._stats is None:
+            compute_stats([self])
+        assert self._stats is not None
+        return self._stats
 
     def _steady(self) -> Index:
         """Returns the nearest steady samples.
@@ -137,32 +139,32 @@ class Contrast:
             near = near[np.argsort(np.abs(t_s[near] - self.window.start_s), kind="stable")]
             near = near if indices is None else indices[near]
             near = near[(source.t_s[near] < self.window.start_s) | (source.since_s[near] > self.window.end_s)]
-            if len(near) >= FEWEST_STEADY:
+            if len(near) >= MIN_STEADY:
                 break
         return near[:STEADY_SAMPLES]
 
 
-def work_out(contrasts: Iterable[Contrast]) -> None:
+def compute_stats(contrasts: Iterable[WindowContrast]) -> None:
     """Computes the contrasts' statistics. Those of one source and size are done together, for speed."""
-    alike: dict[tuple[Source, int, int], list[tuple[Contrast, Index]]] = defaultdict(list)
+    alike: dict[tuple[SourceSamples, int, int], list[tuple[WindowContrast, Index]]] = defaultdict(list)
     for contrast in contrasts:
-        if contrast._figures is None:
+        if contrast._stats is None:
             steady = contrast._steady()
             alike[contrast.source, len(steady), len(contrast._near)].append((contrast, steady))
     for (source, steady_count, near_count), members in alike.items():
         at_once = max(VALUES_AT_ONCE // max(len(source.names) * (steady_count + near_count), 1), 1)
         for first in range(0, len(members), at_once):
             some, steadies = zip(*members[first : first + at_once], strict=True)
-            if near_count and steady_count >= FEWEST_STEADY and source.names:
+            if near_count and steady_count >= MIN_STEADY and source.names:
                 windows, near = [one.window for one in some], np.array([one._near for one in some])
-                figures = _figures(source, windows, np.array(steadies), near)
+                stats = _window_stats(source, windows, np.array(steadies), near)
             else:
-                figures = np.full((FIGURES, len(source.names), len(some)), np.nan)
+                stats = np.full((STAT_COUNT, len(source.names), len(some)), np.nan)
             for place, contrast in enumerate(some):
-                contrast._figures = figures[:, :, place]
+                contrast._stats = stats[:, :, place]
 
 
-def _figures(source: Source, windows: Sequence[Window], steady: Index, near: Index) -> Column:
+def _window_stats(source: SourceSamples, windows: Sequence[CaseWindow], steady: Index, near: Index) -> Column:
     """Returns an array by statistic, metric and window. `steady` and `near` have a row for each window."""
     wanted = np.hstack((steady, near))
     values = np.array([column[wanted] for column in source.columns])
@@ -172,7 +174,7 @@ def _figures(source: Source, windows: Sequence[Window], steady: Index, near: Ind
     return np.vstack((usual, _in_windows(source, windows, near, values[..., steady.shape[1] :])))
 
 
-def _in_windows(source: Source, windows: Sequence[Window], near: Index, values: Column) -> Column:
+def _in_windows(source: SourceSamples, windows: Sequence[CaseWindow], near: Index, values: Column) -> Column:
     start_s, end_s = np.array([(one.start_s, one.end_s) for one in windows]).T[:, :, None]
     since_s, t_s, is_rate = source.since_s[near], source.t_s[near], source.is_rate[:, None, None]
     shared_s = np.maximum(np.minimum(t_s, end_s) - np.maximum(since_s, start_s), 0)

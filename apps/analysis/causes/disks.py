@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from apps.analysis.causes.case import Witness
-from apps.analysis.causes.contrast import Change
+from apps.analysis.causes.case import HostOrServer
+from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.causes.model import Chart
 from apps.analysis.causes.suspect import Grade
 from apps.analysis.causes.wording import MIB, against, milliseconds, pct
@@ -21,16 +21,16 @@ class Strain:
     direct: bool = True
 
 
-def is_watched(host: Witness) -> bool:
+def is_watched(host: HostOrServer) -> bool:
     return bool(host.change(*STRAIN, *(f"disk.busy_pct:{disk}" for disk in host.subjects("disk.busy_pct"))))
 
 
-def strain(host: Witness) -> Strain | None:
+def strain(host: HostOrServer) -> Strain | None:
     found = [_of_disk(host, disk) for disk in host.subjects("disk.busy_pct")]
     return max(filter(None, [*found, _of_tasks(host)]), key=lambda one: one.grade, default=None)
 
 
-def _of_disk(host: Witness, disk: str) -> Strain | None:
+def _of_disk(host: HostOrServer, disk: str) -> Strain | None:
     """Returns the strain on one disk, if any.
 
     A solid-state disk can be busy all the time and still quick, so requests must also have waited.
@@ -46,7 +46,7 @@ def _of_disk(host: Witness, disk: str) -> Strain | None:
     if queue and queue.rose(3, to=2):
         waits.append((f"its queue was {against(queue)}", queue))
     if not waits and not busy.rose(2, to=80):
-        return _overfilled(host, disk, busy)
+        return _overloaded(host, disk, busy)
     grade = Grade.WEAK
     if waits and busy.undiluted >= 60:
         # One that is idle in steady times is not the benchmark's.
@@ -56,7 +56,7 @@ def _of_disk(host: Witness, disk: str) -> Strain | None:
     return Strain(grade, f"{evidence}.", (busy.chart, *(change.chart for _, change in waits)))
 
 
-def _overfilled(host: Witness, disk: str, busy: Change) -> Strain | None:
+def _overloaded(host: HostOrServer, disk: str, busy: MetricChange) -> Strain | None:
     """Returns the strain on a disk that is always busy, if tasks queue for far more traffic than usual."""
     iowait = host.change("cpu.iowait_pct")
     if busy.level < 90 or not iowait or not iowait.rose(1.5, to=iowait.usual + 10) or not added_traffic(host):
@@ -65,13 +65,13 @@ def _overfilled(host: Witness, disk: str, busy: Change) -> Strain | None:
     return Strain(Grade.FAIR, evidence, (iowait.chart, busy.chart))
 
 
-def added_traffic(host: Witness) -> dict[str, Change]:
+def added_traffic(host: HostOrServer) -> dict[str, MetricChange]:
     """Returns the disk traffic that rose, keyed by "wrote" or "read"."""
     changes = {verb: host.change(name) for verb, name in TRAFFIC.items()}
     return {verb: change for verb, change in changes.items() if change and change.rose(2, to=MIB)}
 
 
-def _of_tasks(host: Witness) -> Strain | None:
+def _of_tasks(host: HostOrServer) -> Strain | None:
     pressure, iowait = host.change("pressure.io_some_pct"), host.change("cpu.iowait_pct")
     if pressure and pressure.rose(3, to=40):
         evidence = f"Tasks waited for I/O {against(pressure, pct, 'of the time')}."

@@ -6,22 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from apps.analysis.causes.blind_spots import would_help
+from apps.analysis.causes.candidates import Candidate, rank
 from apps.analysis.causes.case import Case
-from apps.analysis.causes.lead import Lead
 from apps.analysis.causes.model import Cause, Explanation
 from apps.analysis.causes.movements import movements
 from apps.analysis.causes.pattern import Pattern
-from apps.analysis.causes.ranking import rank
 
 OPENINGS = {"high": "Caused by", "medium": "Probably caused by", "low": "Possibly caused by"}
 QUOTED_EVENTS = 2
 
 
 def explanation_of(
-    case: Case, leads: Sequence[Lead], pattern: Pattern | None = None, is_rise: bool = False
+    case: Case, candidates: Sequence[Candidate], pattern: Pattern | None = None, is_rise: bool = False
 ) -> Explanation:
     """Returns a case's explanation. It quotes the `pattern`, unless its first cause is the finding's own."""
-    ranked = rank([_with_events(case, lead) for lead in leads])
+    ranked = rank([_with_events(case, candidate) for candidate in candidates])
     causes = tuple(cause for _, cause in ranked)
     certain = bool(causes) and causes[0].confidence == "high" and not ranked[0][0].suspect.is_symptom
     hints = () if certain else would_help(case, explained=bool(causes))
@@ -29,7 +28,7 @@ def explanation_of(
     contrasts = (shared.case if shared else case).contrasts
     if ranked:
         sentence = _sentence(case, *ranked[0], is_rise)
-    elif case.evidence.events or any(np.isfinite(one.figures).all(axis=0).any() for one in contrasts):
+    elif case.telemetry.events or any(np.isfinite(one.stats).all(axis=0).any() for one in contrasts):
         logged = case.events("vacuum", "page-cleaner", "long-statement")[:1]
         sentence = " ".join(["No known cause fits the telemetry.", *(one.text for one in logged)])
     else:
@@ -39,21 +38,21 @@ def explanation_of(
     )
 
 
-def _with_events(case: Case, lead: Lead) -> Lead:
+def _with_events(case: Case, candidate: Candidate) -> Candidate:
     """Adds the server's events to a candidate's evidence, and so names the session at fault."""
-    sign = lead.sign
+    sign = candidate.sign
     texts = (
         one.text
-        for kind in lead.suspect.events
+        for kind in candidate.suspect.events
         for one in case.events(kind)
         if one.host == sign.host and sign.instance in ("", one.instance)
     )
     quoted = list(dict.fromkeys(texts))[:QUOTED_EVENTS]
     evidence = dict.fromkeys([*sign.evidence[:1], *quoted[:1], *sign.evidence[1:], *quoted[1:]])
-    return replace(lead, sign=replace(sign, evidence=tuple(evidence))) if quoted else lead
+    return replace(candidate, sign=replace(sign, evidence=tuple(evidence))) if quoted else candidate
 
 
-def _sentence(case: Case, lead: Lead, cause: Cause, is_rise: bool) -> str:
+def _sentence(case: Case, candidate: Candidate, cause: Cause, is_rise: bool) -> str:
     opening = OPENINGS[cause.confidence]
     if is_rise:
         opening = f"Until then, {opening.lower().replace('caused', 'held back')}"
@@ -61,5 +60,5 @@ def _sentence(case: Case, lead: Lead, cause: Cause, is_rise: bool) -> str:
     place += [f"instance {cause.instance}"] if cause.instance and len(case.databases) > 1 else []
     where = f" ({', '.join(place)})" if place else ""
     return " ".join(
-        (f"{opening} {lead.suspect.phrase}{where}.", *lead.sign.evidence[:2], lead.repeats)
+        (f"{opening} {candidate.suspect.phrase}{where}.", *candidate.sign.evidence[:2], candidate.repeats)
     ).strip()

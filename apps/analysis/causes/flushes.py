@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.analysis.causes.case import Witness
+from apps.analysis.causes.case import HostOrServer
 from apps.analysis.causes.wording import MIB
 
 # A flush can begin before throughput shows it, and the disk takes a while to get over it.
 LEAD_S = 1.5
-SMALLEST_FLUSH = 48 * MIB
+MIN_FLUSH = 48 * MIB
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Rotation:
     bytes: float | None
 
 
-def flush(host: Witness) -> Flush | None:
+def flush(host: HostOrServer) -> Flush | None:
     dirty = host.around("mem.Dirty", LEAD_S)
     if len(dirty) < 2:
         return None
@@ -38,7 +38,7 @@ def flush(host: Witness) -> Flush | None:
     at = int(np.argmax(highest - dirty))
     from_bytes, to_bytes = float(highest[at]), float(dirty[at])
     fall = from_bytes - to_bytes
-    if fall < max(SMALLEST_FLUSH, 0.3 * from_bytes):
+    if fall < max(MIN_FLUSH, 0.3 * from_bytes):
         return None
     written = written_bytes(host)
     if written is not None and written < 0.3 * fall:  # a file was deleted before it was ever written
@@ -46,11 +46,11 @@ def flush(host: Witness) -> Flush | None:
     return Flush(from_bytes, to_bytes, fall / written if written else None)
 
 
-def written_bytes(host: Witness) -> float | None:
+def written_bytes(host: HostOrServer) -> float | None:
     return host.total("disk.written_bytes_per_s", LEAD_S)
 
 
-def rotation(database: Witness) -> Rotation | None:
+def rotation(database: HostOrServer) -> Rotation | None:
     numbers = database.around("mysql.binlog.file_number", 0.5, 0.5)
     rotated = numbers[-1] > numbers[0] if len(numbers) else database.total("mysql.binlog.rotations_per_s")
     if not rotated:

@@ -37,7 +37,7 @@ class Readings:
     """One source's samples, under the names of docs/metrics.md or any other."""
 
     host: str
-    # The database server on that host. Empty for the host's own figures.
+    # The database server on that host. Empty for the host's own metrics.
     instance: str
     # Rising, in seconds of the run. A gauge is as of that moment, and a rate covers the time before it.
     t_s: Column
@@ -91,7 +91,7 @@ class Explanation:
     moved: tuple[Movement, ...] = ()
     # Sentences that name a source, or a shorter interval, that would have helped.
     would_help: tuple[str, ...] = ()
-    # How many findings were laid over each other for its figures. 0 where they are this one's own.
+    # How many findings were overlaid for its numbers. 0 where they are this one's own.
     overlaid: int = 0
     # True when its causes rest on telemetry whose place in time is a guess. Then none is the headline.
     guessed: bool = False

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from apps.analysis.causes.case import Case
-from apps.analysis.causes.contrast import Contrast
+from apps.analysis.causes.contrast import WindowContrast
 from apps.analysis.causes.model import Movement
 from apps.analysis.causes.overlay import Overlay
 
 LEAD_S = 3
-MOST, MAX_FOLLOWERS = 10, 4
+MAX_MOVEMENTS, MAX_FOLLOWERS = 10, 4
 # In widths of the steady range, and as a share of the larger value.
-LEAST_DISTANCE, LEAST_SHARE = 1.5, 0.2
-LEAST_OVERLAID_DISTANCE = 0.6  # that range already allows for chance
-LEAST_POINTS = 3  # of a percentage, which monitors print whole
+MIN_DISTANCE, MIN_SHARE = 1.5, 0.2
+MIN_OVERLAID_DISTANCE = 0.6  # that range already allows for chance
+MIN_POINTS = 3  # of a percentage, which monitors print whole
 # These only ever climb, so any later moment differs from an earlier one.
 CLOCKS = re.compile(r".*\.(uptime_s|file_number)")
 # Rates that fall whenever less work is done. Any other name must fall in proportion to count as one.
@@ -35,10 +35,10 @@ def movements(case: Case) -> tuple[Movement, ...]:
     ordered = distinct.values()
     own = [movement for movement in ordered if not movement.follows_throughput]
     followers = [movement for movement in ordered if movement.follows_throughput]
-    return (*own[:MOST], *followers[:MAX_FOLLOWERS])
+    return (*own[:MAX_MOVEMENTS], *followers[:MAX_FOLLOWERS])
 
 
-def _moved_before(contrast: Contrast, listed: set[str]) -> list[tuple[float, Movement]]:
+def _moved_before(contrast: WindowContrast, listed: set[str]) -> list[tuple[float, Movement]]:
     if contrast.window.lasting:
         return []
     return [
@@ -48,19 +48,19 @@ def _moved_before(contrast: Contrast, listed: set[str]) -> list[tuple[float, Mov
     ]
 
 
-def _moved(contrast: Contrast) -> list[tuple[float, Movement]]:
+def _moved(contrast: WindowContrast) -> list[tuple[float, Movement]]:
     source, depth = contrast.source, contrast.window.depth
-    usual, low, high, during = contrast.figures[:4]
+    usual, low, high, during = contrast.stats[:4]
     with np.errstate(all="ignore"):
         change, larger = np.abs(during - usual), np.maximum(np.abs(during), np.abs(usual))
         # Without the floor, a twitch of a metric that is usually 0 would be infinitely far.
         distance = change / (high - low + 0.05 * source.scales)
-        least = LEAST_OVERLAID_DISTANCE if isinstance(contrast, Overlay) else LEAST_DISTANCE
-        moved = (distance >= least) & (change >= LEAST_SHARE * larger)
+        least = MIN_OVERLAID_DISTANCE if isinstance(contrast, Overlay) else MIN_DISTANCE
+        moved = (distance >= least) & (change >= MIN_SHARE * larger)
     found = []
     for row in np.flatnonzero(moved).tolist():
         name = source.names[row]
-        if CLOCKS.fullmatch(name) or ("_pct" in name and change[row] < LEAST_POINTS):
+        if CLOCKS.fullmatch(name) or ("_pct" in name and change[row] < MIN_POINTS):
             continue
         fall = 1 - during[row] / usual[row] if usual[row] > 0 else 0
         in_step = source.is_rate[row] and abs(fall - depth) < 0.15

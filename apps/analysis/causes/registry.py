@@ -1,7 +1,7 @@
 """The causes that are looked for. Between equally good ones, the earlier is named first."""
 
+from apps.analysis.causes.candidates import Candidate
 from apps.analysis.causes.case import Case
-from apps.analysis.causes.lead import Lead
 from apps.analysis.causes.suspects import (
     binlog_rotation,
     bulk_read,
@@ -39,5 +39,5 @@ SUSPECTS = (
 )
 
 
-def leads_of(case: Case) -> list[Lead]:
-    return [Lead(suspect, sign) for suspect in SUSPECTS for sign in suspect.examine(case)]
+def candidates_of(case: Case) -> list[Candidate]:
+    return [Candidate(suspect, sign) for suspect in SUSPECTS for sign in suspect.examine(case)]

@@ -20,7 +20,7 @@ WORK = ("mysql.commits_per_s", "mysql.queries_per_s", "pg.commits_per_s")
 SERVER_CPU = ("mysql.cpu_pct", "pg.cpu_pct")
 
 
-class Source:
+class SourceSamples:
     def __init__(self, readings: Readings, timeline: Timeline) -> None:
         self.readings = readings
         self.names = list(readings.metrics)
@@ -52,7 +52,7 @@ class Source:
         """The largest value of each metric in the whole run."""
         return np.array([np.abs(column).max(initial=0, where=np.isfinite(column)) for column in self.columns])
 
-    def tracking(self, intervals: Intervals) -> float | None:
+    def correlation(self, intervals: Intervals) -> float | None:
         """Returns the correlation of the server's work with the benchmark's throughput."""
         work, observed_s = np.subtract(intervals.until(self.t_s), intervals.until(self.since_s))
         correlations = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from apps.analysis.causes.case import Case
-from apps.analysis.causes.model import Chart, EventKind
+from apps.analysis.causes.model import Chart, Confidence, EventKind
 
 
 class Grade(IntEnum):
@@ -13,6 +13,9 @@ class Grade(IntEnum):
     WEAK = 1
     FAIR = 2
     STRONG = 3
+
+
+CONFIDENCE: dict[Grade, Confidence] = {Grade.WEAK: "low", Grade.FAIR: "medium", Grade.STRONG: "high"}
 
 
 @dataclass(frozen=True)

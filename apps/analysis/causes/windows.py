@@ -19,16 +19,16 @@ MARGIN_S = 1.5
 # How much of the lower level is examined for a shift, in intervals.
 SHIFT_INTERVALS = 60
 CONTROLS = 40
-# The nearest ones, since a run drifts. It also bounds the work that a finding takes.
+# Only the nearest steady samples count, since a run drifts. This also bounds the work for a finding.
 STEADY_SAMPLES = 90
-FEWEST_STEADY = 3
+MIN_STEADY = 3
 # A stall's core is where throughput stays this near to its lowest, as a share of the whole fall.
 CORE = 0.25
 TRICKLE = 0.4  # of the intervals
 
 
 @dataclass(frozen=True)
-class Window:
+class CaseWindow:
     start_s: float
     end_s: float
     # Where the steady samples are taken from.
@@ -47,7 +47,7 @@ class Window:
         return self.end_s - self.start_s
 
 
-def come_apart(findings: Sequence[Finding]) -> bool:
+def are_separate(findings: Sequence[Finding]) -> bool:
     """Whether steady time lies between most of the findings. If not, they are pieces of one incident."""
     return median(later.start_s - one.end_s for one, later in pairwise(findings)) > 2 * MARGIN_S
 
@@ -72,41 +72,41 @@ class Timeline:
         last_begun = np.searchsorted(self._starts_s, ends_s) - 1
         return np.asarray((self._ends_s[last_begun] <= starts_s) & (ends_s <= self._intervals.end_s))
 
-    def window(self, finding: Finding) -> Window:
+    def window(self, finding: Finding) -> CaseWindow:
         if finding.kind != "shift":
-            core = Window(*self._core(finding), self._level_at(finding.start_s), finding.depth)
+            core = CaseWindow(*self._core(finding), self._level_at(finding.start_s), finding.depth)
             return self._measured(core, finding.level)
         at_s, reach_s = finding.start_s, SHIFT_INTERVALS * self._intervals.interval_s
         before, after = self._level_at(at_s - 1e-6), self._level_at(at_s)
         if finding.level_after is not None and finding.level_after > finding.level:
             # A rise is explained by what held the run back until then.
             depth = 1 - finding.level / finding.level_after
-            held = Window(max(before[0], at_s - reach_s), at_s, after, depth, lasting=True)
+            held = CaseWindow(max(before[0], at_s - reach_s), at_s, after, depth, lasting=True)
             return self._measured(held, finding.level_after)
-        fallen = Window(at_s, min(after[1], at_s + reach_s), before, finding.depth, lasting=True)
+        fallen = CaseWindow(at_s, min(after[1], at_s + reach_s), before, finding.depth, lasting=True)
         return self._measured(fallen, finding.level)
 
-    def span(self, start_s: float, end_s: float) -> Window:
+    def span(self, start_s: float, end_s: float) -> CaseWindow:
         """Returns the window of any span, measured against the steady intervals nearest to it."""
         intervals = self._intervals
         steady = self.steady(intervals.starts_s, intervals.ends_s)
         outside = (intervals.ends_s <= start_s) | (intervals.starts_s >= end_s)
-        others = intervals[steady if steady.sum() >= FEWEST_STEADY else outside]
+        others = intervals[steady if steady.sum() >= MIN_STEADY else outside]
         distances_s = np.maximum(start_s - others.ends_s, others.starts_s - end_s)
         rates = others.rate[np.argsort(distances_s)[:STEADY_SAMPLES]]
-        window = Window(start_s, end_s, (intervals.start_s, intervals.end_s), depth=0)
+        window = CaseWindow(start_s, end_s, (intervals.start_s, intervals.end_s), depth=0)
         window = self._measured(window, float(rates.mean()) if len(rates) else 0)
         return replace(window, depth=max(1 - window.kept, 0))
 
     def is_all_that_is_well(self, start_s: float, end_s: float) -> bool:
         """Whether the run is stalled outside this span. If so, ordinary work would look like a cause."""
         intervals = self._intervals
-        if self.steady(intervals.starts_s, intervals.ends_s).sum() >= FEWEST_STEADY:
+        if self.steady(intervals.starts_s, intervals.ends_s).sum() >= MIN_STEADY:
             return False
         rest = intervals.rate[(intervals.ends_s <= start_s) | (intervals.starts_s >= end_s)]
         return bool(len(rest) and rest.mean() < STALLED * (intervals.mean(start_s, end_s) or 0))
 
-    def controls(self, like: Sequence[Window]) -> list[Window]:
+    def controls(self, like: Sequence[CaseWindow]) -> list[CaseWindow]:
         """Returns steady windows to examine as if they were findings. A sign seen there proves nothing."""
         length_s = max(median(window.length_s for window in like), self._intervals.interval_s)
         typical = sorted(like, key=lambda window: window.depth)[len(like) // 2]
@@ -122,7 +122,7 @@ class Timeline:
             for start_s in chosen
         ]
 
-    def _measured(self, window: Window, level: float) -> Window:
+    def _measured(self, window: CaseWindow, level: float) -> CaseWindow:
         mean = self._intervals.mean(window.start_s, window.end_s)
         inner = self._part(window.start_s, window.end_s).rate[1:-1]
         trickles = bool(len(inner) and (inner > 0).mean() >= TRICKLE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from apps.analysis.causes.contrast import Change
+from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.quantities import number
 
 MIB = 2**20
@@ -32,6 +32,6 @@ def milliseconds(value: float) -> str:
     return f"{amount(value)} ms"
 
 
-def against(change: Change, spell: Callable[[float], str] = amount, unit: str = "") -> str:
+def against(change: MetricChange, spell: Callable[[float], str] = amount, unit: str = "") -> str:
     """Formats a change, such as "80% busy (usually 20%)"."""
     return f"{spell(change.level)}{unit and ' '}{unit} (usually {spell(change.usual)})"

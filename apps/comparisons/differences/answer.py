@@ -6,10 +6,17 @@ from typing import get_args
 from rest_framework.exceptions import ValidationError
 
 from apps.comparisons.comparability import listed, unlike_runs, unlike_setups
-from apps.comparisons.differences.contrasts import ABSENCES, NOT_SET, Contrast, Contrasts, Gap, contrasts
+from apps.comparisons.differences.contrasts import (
+    ABSENCES,
+    NOT_SET,
+    DifferenceKind,
+    SettingContrast,
+    SettingContrasts,
+    contrasts,
+)
 from apps.comparisons.differences.facts import KINDS, Fact
 from apps.comparisons.differences.like_cells import ANYWHERE
-from apps.comparisons.differences.model import Difference, Differences, Group, Setting, Value
+from apps.comparisons.differences.model import Difference, Differences, Setting, SettingGroup, SettingValue
 from apps.comparisons.dimensions import VARIANT, ordered
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.results import Result
@@ -38,7 +45,7 @@ def differences(study: Study, reasons: Sequence[str] = ()) -> Differences | None
     # A reason is that of two sides, so it marks only what differs between those.
     bearing = {one.key: borne_on(one.key[1], reasons) for one in pair.found if _group(one) == "main"}
 
-    def in_order(found: Iterable[Contrast]) -> list[tuple[Contrast, list[str]]]:
+    def in_order(found: Iterable[SettingContrast]) -> list[tuple[SettingContrast, list[str]]]:
         marked = [(one, bearing.get(one.key, [])) for one in found]
         return sorted(marked, key=lambda entry: _order(entry[0], entry[1], reasons))
 
@@ -68,7 +75,7 @@ def checked_differences(study: Study, query: Mapping[str, str], reasons: Sequenc
         return found
     for side in ("baseline", "contender"):
         if query.get(side) and query[side] not in study.variants:
-            raise ValidationError({side: "No run that counts has this variant."})
+            raise ValidationError({side: "No usable run has this variant."})
     raise ValidationError("Differences need two variants.")
 
 
@@ -80,9 +87,9 @@ def settings_behind(
     The most relevant comes first. If one differs only in some cells, the second value ends by naming them.
     """
     found = contrasts(study, [runs_a, runs_b]).found if runs_a and runs_b else []
-    telling = [one for one in found if _group(one) == "main" and borne_on(one.key[1], [reason])]
+    relevant = [one for one in found if _group(one) == "main" and borne_on(one.key[1], [reason])]
     behind: dict[str, list[tuple[str, str, str]]] = {}
-    for one in sorted(telling, key=lambda one: _order(one, [reason], [reason])):
+    for one in sorted(relevant, key=lambda one: _order(one, [reason], [reason])):
         case = max(one.cases, key=lambda case: len(case.cells))
         place = f" (at {one.where(case)})" if one.where(case) else ""
         # A label may repeat a setting.
@@ -96,22 +103,22 @@ def settings_behind(
     return [row for rows in behind.values() for row in rows]
 
 
-def _group(contrast: Contrast) -> Group:
+def _group(contrast: SettingContrast) -> SettingGroup:
     kind, name = contrast.key
     facts = (fact for case in contrast.cases for own in case.values.values() for fact in own)
     if not topic_of(name) and any(fact.identifies for fact in facts):
         return "identity"
-    if contrast.gap is not Gap.REAL:
-        return "no-effect" if contrast.gap is Gap.NO_EFFECT else "one-version"
+    if contrast.gap is not DifferenceKind.REAL:
+        return "no-effect" if contrast.gap is DifferenceKind.NO_EFFECT else "one-version"
     if contrast.is_dumped and restated(name):
         return "other"
     return "main" if topic_of(name) or kind != "configuration" else "other"
 
 
-def _order(contrast: Contrast, own: Sequence[str], reasons: Sequence[str]) -> tuple[object, ...]:
+def _order(contrast: SettingContrast, own: Sequence[str], reasons: Sequence[str]) -> tuple[object, ...]:
     kind, name = contrast.key
     by_reason = (reasons.index(own[0]), rank_of(name, own[0])) if own else (len(reasons), 0)
-    return get_args(Group).index(_group(contrast)), by_reason, KINDS.index(kind), rank_of(name), name
+    return get_args(SettingGroup).index(_group(contrast)), by_reason, KINDS.index(kind), rank_of(name), name
 
 
 def _spellings(name: str, facts: Iterable[Fact]) -> list[str]:
@@ -120,7 +127,7 @@ def _spellings(name: str, facts: Iterable[Fact]) -> list[str]:
     return ordered(name, by_meaning.values()) if len(by_meaning) > 1 else [*by_meaning.values()]
 
 
-def _difference(contrast: Contrast, reasons: list[str]) -> Difference:
+def _difference(contrast: SettingContrast, reasons: list[str]) -> Difference:
     (kind, name), whole = contrast.key, contrast.whole
     ours, theirs = (_spellings(name, whole.values[side].difference(ABSENCES)) for side in (0, 1))
     return Difference(
@@ -137,24 +144,24 @@ def _applies(facts: Collection[Fact]) -> bool:
 
 
 def _settings(
-    contrast: Contrast, reasons: list[str], names: Sequence[str], shown: Sequence[str]
+    contrast: SettingContrast, reasons: list[str], names: Sequence[str], shown: Sequence[str]
 ) -> Iterator[Setting]:
     """Yields a setting's rows. `names` are in the order of the sides, and `shown` in that of the columns."""
     kind, topic, group = contrast.key[0], topic_of(contrast.key[1]), _group(contrast)
     is_split = group in ("main", "other") and len(contrast.cases) <= MAX_CASES
     for case in contrast.cases if is_split else [contrast.whole]:
         for name, stated in contrast.parts(case).items():
-            values: dict[object, Value] = {}
+            values: dict[object, SettingValue] = {}
             for side in filter(stated.__contains__, map(names.index, shown)):
                 facts = stated[side]
                 same = frozenset(one if one in ABSENCES else (one.meaning, one.has_effect) for one in facts)
                 if same not in values:
-                    values[same] = Value(_text(name, facts), [], _applies(facts))
+                    values[same] = SettingValue(_text(name, facts), [], _applies(facts))
                 values[same].variants.append(names[side])
             yield Setting(kind, name, [*values.values()], topic, group, contrast.where(case), reasons)
 
 
-def _notes(pair: Contrasts, every: Contrasts, names: Sequence[str]) -> Iterator[str]:
+def _notes(pair: SettingContrasts, every: SettingContrasts, names: Sequence[str]) -> Iterator[str]:
     def named(sides: Iterable[int]) -> str:
         return listed(f"“{names[side]}”" for side in sorted(sides))
 
@@ -166,6 +173,6 @@ def _notes(pair: Contrasts, every: Contrasts, names: Sequence[str]) -> Iterator[
     if ANYWHERE in every.cells:
         yield "The variants have no cell in common, so all their runs are compared."
     elif alone := sides - {side for present in every.cells.values() for side in present}:
-        yield f"Not compared, for want of a cell in common with another variant: {named(alone)}."
+        yield f"Not compared, because no other variant has the same cells: {named(alone)}."
     elif len(every.configured) > 1 and (unmet := every.configured - every.met):
-        yield f"The configuration of {named(unmet)} is of other cells than the rest, and is not compared."
+        yield f"The configuration of {named(unmet)} is not compared: no other variant has one for its cells."

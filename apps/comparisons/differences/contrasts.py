@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 
-from apps.comparisons.differences.facts import Fact, Key, Sheet, Sheets
+from apps.comparisons.differences.facts import Fact, FactSheet, FactSheets, Key
 from apps.comparisons.differences.like_cells import Cells, Sides, like_cells, where
 from apps.comparisons.study.cells import Cell
 from apps.comparisons.study.study import Study
@@ -23,10 +23,10 @@ SWITCHED_OFF = Fact("not set", None, has_effect=False)
 ABSENCES = (NOT_SET, SWITCHED_OFF, NO_SUCH, NOT_DUMPED, FEATURE_ABSENT)
 
 Values = dict[int, frozenset[Fact]]  # by the side's place
-Lineup = tuple[tuple[int, tuple[Sheet, ...]], ...]  # the sheets of each side in a cell
+Lineup = tuple[tuple[int, tuple[FactSheet, ...]], ...]  # the sheets of each side in a cell
 
 
-class Gap(IntEnum):
+class DifferenceKind(IntEnum):
     NONE = auto()
     ONE_SIDED = auto()  # only some have the variable
     NO_EFFECT = auto()
@@ -35,28 +35,28 @@ class Gap(IntEnum):
 
 
 @dataclass
-class Case:
+class ValueCase:
     """Cells in which each side keeps its value."""
 
-    gap: Gap
+    gap: DifferenceKind
     values: Values
     cells: list[Cell]
 
 
 @dataclass
-class Contrast:
+class SettingContrast:
     """One setting that differs between the sides."""
 
     key: Key
-    gap: Gap
-    cases: list[Case]  # those with that gap
+    gap: DifferenceKind
+    cases: list[ValueCase]  # those with that gap
     compared: Sequence[Cell]
     is_dumped: bool
 
-    def where(self, case: Case) -> str:
+    def where(self, case: ValueCase) -> str:
         return where(case.cells, self.compared)
 
-    def parts(self, case: Case) -> dict[str, Values]:
+    def parts(self, case: ValueCase) -> dict[str, Values]:
         """Returns the values by name.
 
         A list of flags is too long to read, so each differing flag stands alone.
@@ -64,18 +64,18 @@ class Contrast:
         return _by_flag(self.key[1], case.values, self.is_dumped) or {self.key[1]: case.values}
 
     @property
-    def whole(self) -> Case:
+    def whole(self) -> ValueCase:
         values: Values = defaultdict(frozenset)
         for case in self.cases:
             for side, facts in case.values.items():
                 values[side] |= facts
-        return Case(self.gap, dict(values), [cell for case in self.cases for cell in case.cells])
+        return ValueCase(self.gap, dict(values), [cell for case in self.cases for cell in case.cells])
 
 
 @dataclass
-class Contrasts:
+class SettingContrasts:
     cells: Cells
-    found: list[Contrast] = field(default_factory=list)
+    found: list[SettingContrast] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)
     alike: int = 0
     # The sides that have a configuration, and those of them whose configuration met another.
@@ -83,13 +83,13 @@ class Contrasts:
     met: set[int] = field(default_factory=set)
 
 
-def contrasts(study: Study, sides: Sides) -> Contrasts:
+def contrasts(study: Study, sides: Sides) -> SettingContrasts:
     runs = [run for side in sides for run in side]
-    result, configured = Contrasts(like_cells(sides)), Sheets.of(study).configured(runs)
+    result, configured = SettingContrasts(like_cells(sides)), FactSheets.of(study).configured(runs)
     result.configured = {at for at, side in enumerate(sides) if any(run.pk in configured for run in side)}
     of_files = _lineups(result.cells, configured)
     result.met = {side for lineup in of_files for side, _ in lineup}
-    for lineups in (of_files, _lineups(result.cells, Sheets.of(study).own(runs))):
+    for lineups in (of_files, _lineups(result.cells, FactSheets.of(study).own(runs))):
         _compare(lineups, result)
     return result
 
@@ -119,7 +119,7 @@ def _by_flag(name: str, values: Values, is_dumped: bool) -> dict[str, Values]:
     return found
 
 
-def _lineups(cells: Cells, sheets: Mapping[int, Sheet]) -> dict[Lineup, list[Cell]]:
+def _lineups(cells: Cells, sheets: Mapping[int, FactSheet]) -> dict[Lineup, list[Cell]]:
     """Groups the cells by their sides' fact sheets, so that cells with the same files are compared once."""
     lineups = defaultdict(list)
     for cell, sides in cells.items():
@@ -133,7 +133,7 @@ def _lineups(cells: Cells, sheets: Mapping[int, Sheet]) -> dict[Lineup, list[Cel
     return lineups
 
 
-def _compare(lineups: Mapping[Lineup, list[Cell]], result: Contrasts) -> None:
+def _compare(lineups: Mapping[Lineup, list[Cell]], result: SettingContrasts) -> None:
     compared = sorted((cell for cells in lineups.values() for cell in cells), key=lambda cell: cell.order)
     every: set[Key] = set()
     odd: set[Key] = set()
@@ -150,17 +150,17 @@ def _compare(lineups: Mapping[Lineup, list[Cell]], result: Contrasts) -> None:
         cases = []
         for lineup, cells in lineups.items():
             values = _values(key, lineup, key in dumped)
-            cases.append(Case(_gap(key, values, key in dumped), values, [*cells]))
+            cases.append(ValueCase(_gap(key, values, key in dumped), values, [*cells]))
         gap = max(case.gap for case in cases)
-        if gap is Gap.NONE:
+        if gap is DifferenceKind.NONE:
             result.alike += 1
-        elif gap is Gap.UNDECIDED:
+        elif gap is DifferenceKind.UNDECIDED:
             result.undecided.append(key[1])
         else:
             widest = [case for case in _joined(cases) if case.gap is gap]
             if widest[1:]:
                 widest.sort(key=lambda case: compared.index(case.cells[0]))
-            result.found.append(Contrast(key, gap, widest, compared, key in dumped))
+            result.found.append(SettingContrast(key, gap, widest, compared, key in dumped))
 
 
 def _values(key: Key, lineup: Lineup, is_variable: bool) -> Values:
@@ -190,23 +190,27 @@ def _differ(sides: Iterable[Iterable[Fact]]) -> bool:
     return len({frozenset(fact.meaning for fact in facts) for facts in sides} - {frozenset()}) > 1
 
 
-def _gap(key: Key, values: Values, is_variable: bool) -> Gap:
+def _gap(key: Key, values: Values, is_variable: bool) -> DifferenceKind:
     sides = set(values.values())
     every = frozenset.union(*sides)
     if any(_is_unknown(key, fact) for fact in every):
         known = ([one for one in facts if one.meaning is not None and one.text != UNKNOWN] for facts in sides)
-        return Gap.REAL if _differ(known) else Gap.UNDECIDED
+        return DifferenceKind.REAL if _differ(known) else DifferenceKind.UNDECIDED
     stated = [facts - {NO_SUCH, NOT_DUMPED} for facts in sides]
     if not _differ(stated):
         is_lacked = not every.isdisjoint((NO_SUCH, NOT_DUMPED, FEATURE_ABSENT))
-        return Gap.ONE_SIDED if is_lacked and len(sides) > 1 else Gap.NONE
+        return DifferenceKind.ONE_SIDED if is_lacked and len(sides) > 1 else DifferenceKind.NONE
     if not _differ([fact for fact in facts if fact.has_effect] for facts in stated):
-        return Gap.NO_EFFECT
+        return DifferenceKind.NO_EFFECT
     are_lists = is_variable and all(_flags(key[1], fact.text) for facts in stated for fact in facts)
-    return Gap.ONE_SIDED if are_lists and not _by_flag(key[1], values, is_variable) else Gap.REAL
+    return (
+        DifferenceKind.ONE_SIDED
+        if are_lists and not _by_flag(key[1], values, is_variable)
+        else DifferenceKind.REAL
+    )
 
 
-def _joined(cases: Sequence[Case]) -> list[Case]:
+def _joined(cases: Sequence[ValueCase]) -> list[ValueCase]:
     """Merges the cases into one if every side keeps its value.
 
     Otherwise a cell that lacks sides joins one that has them.
@@ -215,8 +219,10 @@ def _joined(cases: Sequence[Case]) -> list[Case]:
     for case in cases:
         values |= case.values
     if all(_is_within(case.values, values) for case in cases):
-        return [Case(max(case.gap for case in cases), values, [one for case in cases for one in case.cells])]
-    joined: list[Case] = []
+        return [
+            ValueCase(max(case.gap for case in cases), values, [one for case in cases for one in case.cells])
+        ]
+    joined: list[ValueCase] = []
     for case in sorted(cases, key=lambda case: -len(case.values)):
         if fitting := [other for other in joined if _is_within(case.values, other.values)]:
             min(fitting, key=lambda other: other.gap).cells.extend(case.cells)

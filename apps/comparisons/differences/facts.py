@@ -31,7 +31,7 @@ class Fact:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class FactSheet:
     """The facts that a run states. Runs that state the same share one sheet."""
 
     facts: Mapping[Key, Fact]
@@ -40,30 +40,30 @@ class Sheet:
     without_effect: re.Pattern[str] | None = None
 
 
-class Sheets:
+class FactSheets:
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._configured: dict[tuple[int, ...], Sheet] = {}
-        self._own: dict[tuple[tuple[str, str, str], ...], Sheet] = {}
+        self._configured: dict[tuple[int, ...], FactSheet] = {}
+        self._own: dict[tuple[tuple[str, str, str], ...], FactSheet] = {}
         # Dumps have hundreds of settings, and nearly all in common.
         self._setting = cache(self._screened)
         self._stated = cache(_stated)
 
     @classmethod
-    def of(cls, study: Study) -> "Sheets":
-        found: Sheets = study.memo.setdefault(cls, cls(study))
+    def of(cls, study: Study) -> "FactSheets":
+        found: FactSheets = study.memo.setdefault(cls, cls(study))
         return found
 
-    def configured(self, runs: Iterable[Result]) -> dict[int, Sheet]:
+    def configured(self, runs: Iterable[Result]) -> dict[int, FactSheet]:
         """Returns the sheet of each run's configuration files, by run id, for the runs that have any."""
         parts = Configurations.of(self._study).parts(runs)
         return {pk: self._of_files(files) for pk, files in parts.items() if files}
 
-    def own(self, runs: Iterable[Result]) -> dict[int, Sheet]:
+    def own(self, runs: Iterable[Result]) -> dict[int, FactSheet]:
         """Returns the sheet of each run's tool, options and labels, by run id."""
         return {run.pk: self._of_run(run) for run in runs}
 
-    def _of_files(self, files: Sequence[Mapping[str, str]]) -> Sheet:
+    def _of_files(self, files: Sequence[Mapping[str, str]]) -> FactSheet:
         if (identity := tuple(map(id, files))) not in self._configured:
             merged: dict[str, str] = {}
             variables: set[str] = set()
@@ -75,7 +75,7 @@ class Sheets:
                 name: self._setting(name, text, not idle.fullmatch(name)) for name, text in merged.items()
             }
             dumped = {facts[name][0] for name in variables}
-            self._configured[identity] = Sheet(dict(facts.values()), dumped, idle)
+            self._configured[identity] = FactSheet(dict(facts.values()), dumped, idle)
         return self._configured[identity]
 
     def _screened(self, name: str, value: str, has_effect: bool) -> tuple[Key, Fact]:
@@ -84,7 +84,7 @@ class Sheets:
         fact = Fact(text, meaning(name, text), identifies(name, value), has_effect)
         return _key("configuration", title), fact
 
-    def _of_run(self, run: Result) -> Sheet:
+    def _of_run(self, run: Result) -> FactSheet:
         setup = {
             "tool": run.tool,
             "workload": run.workload,
@@ -99,7 +99,7 @@ class Sheets:
             *(("label", *pair) for pair in run.labels.items() if pair[0] == "commit" or is_setting(*pair)),
         )
         if stated not in self._own:
-            self._own[stated] = Sheet(dict(self._stated(*one) for one in stated))
+            self._own[stated] = FactSheet(dict(self._stated(*one) for one in stated))
         return self._own[stated]
 
 

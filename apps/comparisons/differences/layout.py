@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from apps.comparisons.differences.model import Differences, Group, Setting, Value
+from apps.comparisons.differences.model import Differences, Setting, SettingGroup, SettingValue
 from apps.comparisons.grouping import grouped
 from apps.comparisons.tables import Table, texts
 
@@ -13,7 +13,7 @@ MAX_COLUMNS = 12
 MAX_NAMED = 5
 # So few other settings are shown with the main ones.
 FEW = 8
-FOLDS: dict[Group, str] = {
+FOLDS: dict[SettingGroup, str] = {
     "other": "Other settings",
     "no-effect": "Settings of features that are off",
     "one-version": "Variables that only some have",
@@ -23,7 +23,7 @@ NOT_COMPARED = "not compared"
 
 
 @dataclass(frozen=True)
-class Span:
+class ValueSpan:
     """A value across neighbouring columns."""
 
     text: str
@@ -34,17 +34,17 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Row:
+class SettingRow:
     setting: Setting
-    spans: list[Span]
+    spans: list[ValueSpan]
 
 
 @dataclass(frozen=True)
-class Part:
+class SettingsSection:
     title: str  # empty for the main one
     count: int
     has_columns: bool
-    rows: list[Row]
+    rows: list[SettingRow]
 
     def table(self, variants: Sequence[str]) -> Table:
         rows = []
@@ -61,28 +61,28 @@ class Part:
         return Table("settings", self.title, titles, rows)
 
 
-def parts_of(found: Differences) -> list[Part]:
+def parts_of(found: Differences) -> list[SettingsSection]:
     groups = grouped(found.settings, lambda one: one.group)
     if len(groups.get("other", ())) <= FEW:
         groups["main"] = [*groups.get("main", ()), *groups.pop("other", ())]
     has_columns = len(found.variants) <= MAX_COLUMNS
     return [
-        Part(
+        SettingsSection(
             title,
             len({(one.kind, one.name) for one in settings}),
             has_columns,
-            [Row(one, _spans(one, found, has_columns)) for one in settings],
+            [SettingRow(one, _spans(one, found, has_columns)) for one in settings],
         )
         for group, title in {"main": "", **FOLDS}.items()
         if (settings := groups.get(group))
     ]
 
 
-def _spans(setting: Setting, found: Differences, has_columns: bool) -> list[Span]:
+def _spans(setting: Setting, found: Differences, has_columns: bool) -> list[ValueSpan]:
     present = {variant for value in setting.values for variant in value.variants}
     values = [
         *setting.values,
-        Value(NOT_COMPARED, [one for one in found.variants if one not in present], False),
+        SettingValue(NOT_COMPARED, [one for one in found.variants if one not in present], False),
     ]
     place = {variant: at for at, value in enumerate(values) for variant in value.variants}
     columns = [place[variant] for variant in found.variants]
@@ -90,12 +90,12 @@ def _spans(setting: Setting, found: Differences, has_columns: bool) -> list[Span
     for at, run in groupby(columns if has_columns else sorted(columns)):
         value = values[at]
         style = "void" if not value.applies else "usual" if found.baseline in value.variants else "unlike"
-        spans.append(Span(value.text, len([*run]), "" if at in named else _who(value, values), style))
+        spans.append(ValueSpan(value.text, len([*run]), "" if at in named else _who(value, values), style))
         named.add(at)
     return spans
 
 
-def _who(value: Value, values: Sequence[Value]) -> str:
+def _who(value: SettingValue, values: Sequence[SettingValue]) -> str:
     is_most = value is max(values, key=lambda one: len(one.variants))
     count = len(value.variants)
     return f"the other {count} variants" if is_most and count > MAX_NAMED else ", ".join(value.variants)

@@ -8,7 +8,7 @@ from apps.comparisons.differences.contrasts import NOT_SET
 from apps.comparisons.tables import Table, texts
 
 # The page shows the first, and folds the others away.
-Group = Literal["main", "other", "no-effect", "one-version", "identity"]
+SettingGroup = Literal["main", "other", "no-effect", "one-version", "identity"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Difference:
     baseline: list[str]
     contender: list[str]
     topic: str | None
-    group: Group
+    group: SettingGroup
     # The cells in which it differs. Empty for all.
     where: str
     # Those of the reasons for the gap that it bears on.
@@ -28,7 +28,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Value:
+class SettingValue:
     text: str
     variants: list[str]
     # False if the variants lack the variable, or it does nothing there.
@@ -44,9 +44,9 @@ class Setting:
 
     kind: str
     name: str
-    values: list[Value]
+    values: list[SettingValue]
     topic: str | None
-    group: Group
+    group: SettingGroup
     where: str
     reasons: list[str]
 

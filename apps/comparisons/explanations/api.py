@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.comparisons.explanations.explanation import explanation
-from apps.comparisons.explanations.model import Explanation
+from apps.comparisons.explanations.model import GapExplanation
 from apps.comparisons.study.question import Question, Unanswerable
 from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.queries import SidesSerializer
@@ -32,7 +32,7 @@ class ExplanationQuerySerializer(SidesSerializer):
 class ExplanationView(APIView):
     read_role = Role.VIEWER
 
-    @extend_schema(parameters=[ExplanationQuerySerializer], responses={200: schema_of(Explanation)})
+    @extend_schema(parameters=[ExplanationQuerySerializer], responses={200: schema_of(GapExplanation)})
     def get(self, request: Request, slug: str) -> Response:
         """Why the slower of two sides is slower. With one variant as both, why it collapses past its peak."""
         query = validated(ExplanationQuerySerializer, request.query_params)

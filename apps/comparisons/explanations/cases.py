@@ -1,16 +1,19 @@
-"""Each cell's gap, whether it is real, and the reasons for it."""
+"""Each cell's gap: whether it is real, the reasons for it, and the costs and metrics that show it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from apps.comparisons.explanations.usages import Usages
+from apps.comparisons.explanations.model import CellEvidence, CostPair
+from apps.comparisons.explanations.usages import MAX_REPEATS, Usages
 from apps.comparisons.study.measures import THROUGHPUT, TIME_UNITS
 from apps.comparisons.study.results import Result
 from apps.comparisons.study.study import Study
+from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts.main_result import CALLED
 from apps.comparisons.verdicts.model import Answer, CellVerdict
 from apps.reasons.gap import Gap
+from apps.reasons.metrics import differing_metrics
 from apps.reasons.model import Reason
 from apps.reasons.ranking import MOST, diluted, reasons_for
 from apps.recordings.costs import COSTS
@@ -18,12 +21,12 @@ from apps.recordings.costs import COSTS
 # A smaller gap cannot be apportioned, since each cost is itself a percent or two off.
 MIN_GAP, SURE_GAP = 1.03, 1.05
 # A gap that no verdict calls needs a clear sign, or this size where a noisy machine would give that sign too.
-UNCALLED_GAP, GROSS_GAP = 1.1, 1.5
+UNCONFIRMED_GAP, GROSS_GAP = 1.1, 1.5
 LIKE_NOISE = ("cpu-per-transaction", "slower-storage")
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class CellGap:
     """The gap in one cell. Each pair has the slower side first."""
 
     cell: CellVerdict
@@ -31,23 +34,23 @@ class Case:
     runs: tuple[list[Result], list[Result]]
     size: float
     gap: Gap | None
-    is_called: bool
+    is_confirmed: bool
     reasons: Sequence[Reason] = ()
 
     @property
     def differs(self) -> bool:
-        return self.is_called or bool(self.reasons)
+        return self.is_confirmed or bool(self.reasons)
 
     @property
     def weight(self) -> float:
         return math.log(self.size)
 
     @property
-    def is_watched(self) -> bool:
+    def has_telemetry(self) -> bool:
         return bool(self.gap and self.gap.slow.means and self.gap.fast.means)
 
 
-def cases_of(study: Study, found: Answer, concurrency: int | None) -> list[Case]:
+def cases_of(study: Study, found: Answer, concurrency: int | None) -> list[CellGap]:
     overall, usages = found.overall, Usages.of(study)
     cells = [
         cell
@@ -72,7 +75,9 @@ def _is_of_speed(cell: CellVerdict) -> bool:
     return bool(cell.ratio) and (is_time or not cell.lower_is_better)
 
 
-def _case(found: Answer, cell: CellVerdict, runs: tuple[list[Result], list[Result]], usages: Usages) -> Case:
+def _case(
+    found: Answer, cell: CellVerdict, runs: tuple[list[Result], list[Result]], usages: Usages
+) -> CellGap:
     ratio, names = cell.ratio or 1, (found.baseline.title, found.contender.title)
     is_worse = (ratio > 1) == cell.lower_is_better
     if is_worse:
@@ -83,23 +88,23 @@ def _case(found: Answer, cell: CellVerdict, runs: tuple[list[Result], list[Resul
     # Where only some repeats have telemetry, it is their gap that the telemetry can account for.
     own = fast.throughput / slow.throughput if slow and fast and cell.measure == THROUGHPUT else size
     gap = Gap(slow, fast, own) if slow and fast else None
-    case = Case(
-        cell, names, runs, size, gap, is_called=size >= MIN_GAP and (cell.verdict == verdict or is_part)
+    case = CellGap(
+        cell, names, runs, size, gap, is_confirmed=size >= MIN_GAP and (cell.verdict == verdict or is_part)
     )
-    if not gap or gap.size < MIN_GAP or not (case.is_called or size >= UNCALLED_GAP):
+    if not gap or gap.size < MIN_GAP or not (case.is_confirmed or size >= UNCONFIRMED_GAP):
         return case
     reasons = reasons_for(gap)
     if (seen := math.log(gap.size) / case.weight) < MOST:
         reasons = [diluted(one, seen) for one in reasons]
-    if reasons and not case.is_called and size < GROSS_GAP:
+    if reasons and not case.is_confirmed and size < GROSS_GAP:
         is_clear = reasons[0].confidence == "high" and reasons[0].reason not in LIKE_NOISE
         reasons = reasons if is_clear else []
-    if not case.is_called or size < SURE_GAP:
+    if not case.is_confirmed or size < SURE_GAP:
         reasons = [replace(one, confidence="medium") if one.confidence == "high" else one for one in reasons]
     return replace(case, reasons=reasons)
 
 
-def typical(cases: Sequence[Case]) -> Case:
+def typical(cases: Sequence[CellGap]) -> CellGap:
     """Returns the cell with the median gap, among those whose first reason is surest."""
     sure = [
         [case for case in cases if case.reasons and case.reasons[0].confidence == level]
@@ -107,3 +112,24 @@ def typical(cases: Sequence[Case]) -> Case:
     ]
     chosen = sorted(next(filter(None, sure), cases), key=lambda case: case.size)
     return chosen[len(chosen) // 2]
+
+
+def evidence_of(case: CellGap, usages: Usages) -> CellEvidence | None:
+    if not case.gap or not case.has_telemetry:
+        return None
+    watched = [[run for run in runs[-MAX_REPEATS:] if usages.profile(run).get("means")] for runs in case.runs]
+    metrics = differing_metrics(case.gap.slow, case.gap.fast)
+    return CellEvidence(
+        case.cell.place, *case.names, [runs[-1].pk for runs in watched], [*_costs(case, usages)], metrics
+    )
+
+
+def _costs(case: CellGap, usages: Usages) -> Iterator[CostPair]:
+    for name, cost in COSTS.items():
+        slow, fast = (Gauge(name, cost.unit, lower_is_better=True).mean(runs) for runs in case.runs)
+        lacking = (runs[-1] for runs, mean in zip(case.runs, (slow, fast), strict=True) if mean is None)
+        absent = next(
+            filter(None, (usages.profile(run).get("absent_costs", {}).get(name) for run in lacking)), ""
+        )
+        if absent or slow is not None or fast is not None:
+            yield CostPair(name, cost.title, cost.unit, slow, fast, absent)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from apps.analysis.quantities import percent
-from apps.comparisons.explanations.model import CellLimit, Collapse, Curve
+from apps.comparisons.explanations.model import CellLimit, Collapse, LimitCurve
 from apps.comparisons.explanations.reasons import given
 from apps.comparisons.explanations.sentences import because, loads, without_reason
 from apps.comparisons.explanations.usages import Usages
@@ -18,11 +18,11 @@ from apps.reasons.gap import Gap
 from apps.reasons.limits import limits_along
 from apps.reasons.model import LIMITS, Reason
 from apps.reasons.ranking import reasons_for
-from apps.reasons.usage import Usage
+from apps.reasons.usage import SideUsage
 from apps.runs.models import concurrency_text
 
 
-def curves_of(side: str, runs: Sequence[Result], usages: Usages) -> list[Curve]:
+def curves_of(side: str, runs: Sequence[Result], usages: Usages) -> list[LimitCurve]:
     cells = sort_into_cells(runs)
     usages.load(cells.values())
     used = {cell: usage for cell, own in cells.items() if (usage := usages.usage(own))}
@@ -30,7 +30,7 @@ def curves_of(side: str, runs: Sequence[Result], usages: Usages) -> list[Curve]:
     return [_curve(side, row, {cell: used[cell] for cell in members}) for row, members in rows.items()]
 
 
-def _curve(side: str, row: Cell, along: dict[Cell, Usage]) -> Curve:
+def _curve(side: str, row: Cell, along: dict[Cell, SideUsage]) -> LimitCurve:
     limits = limits_along(list(along.values()))
     cells = [
         CellLimit(cell.concurrency, one.limit, one.evidence) for cell, one in zip(along, limits, strict=True)
@@ -47,7 +47,9 @@ def _curve(side: str, row: Cell, along: dict[Cell, Usage]) -> Curve:
         else:
             parts.append(f"{LIMITS[name]} at {loads(own, every, row.tool)}")
     sentence = ", ".join(parts)
-    return Curve(side, row.workload, row.setup, sentence and f"{sentence[0].upper()}{sentence[1:]}.", cells)
+    return LimitCurve(
+        side, row.workload, row.setup, sentence and f"{sentence[0].upper()}{sentence[1:]}.", cells
+    )
 
 
 def collapses_of(side: str, runs: Sequence[Result], usages: Usages) -> Iterator[Collapse]:
@@ -63,15 +65,15 @@ def collapses_of(side: str, runs: Sequence[Result], usages: Usages) -> Iterator[
                     f" ({row.row})" if row.row else ""
                 )
                 reasons, ending = _why(slow, fast)
-                figures = (peak.concurrency, peak.collapses_at, peak.loss)
+                fall = (peak.concurrency, peak.collapses_at, peak.loss)
                 yield Collapse(
-                    side, row.workload, row.setup, *figures, sentence + ending, [*map(given, reasons)]
+                    side, row.workload, row.setup, *fall, sentence + ending, [*map(given, reasons)]
                 )
 
 
-def _why(slow: Usage | None, fast: Usage | None) -> tuple[list[Reason], str]:
+def _why(slow: SideUsage | None, fast: SideUsage | None) -> tuple[list[Reason], str]:
     if not (slow and fast):
-        return [], without_reason(is_watched=False)
+        return [], without_reason(has_telemetry=False)
     size = fast.throughput / slow.throughput
     reasons = reasons_for(Gap(slow, fast, size)) if size > 1 else []
     return reasons, because(reasons) if reasons else without_reason(bool(slow.means and fast.means))

@@ -6,10 +6,15 @@ from dataclasses import replace
 
 from apps.analysis.quantities import counted
 from apps.comparisons.explanations import sentences
-from apps.comparisons.explanations.cases import Case, cases_of, typical
+from apps.comparisons.explanations.cases import CellGap, cases_of, evidence_of, typical
 from apps.comparisons.explanations.curves import collapses_of, curves_of
-from apps.comparisons.explanations.evidence import evidence_of
-from apps.comparisons.explanations.model import CellReasons, Collapse, Explanation, GivenReason, Group
+from apps.comparisons.explanations.model import (
+    CellReasons,
+    Collapse,
+    GapExplanation,
+    GivenReason,
+    ReasonGroup,
+)
 from apps.comparisons.explanations.observations import observations, would_help
 from apps.comparisons.explanations.reasons import given, led_by, ranked
 from apps.comparisons.explanations.usages import Usages
@@ -27,17 +32,17 @@ APART = "The sides have no result in common, so there is no gap to explain."
 NOT_OF_SPEED = "Only a gap in throughput, latency or time is explained, and neither side may be at zero."
 
 
-def explanation(study: Study, concurrency: int | None = None, place: str | None = None) -> Explanation:
+def explanation(study: Study, concurrency: int | None = None, place: str | None = None) -> GapExplanation:
     """Returns why the slower side is slower, or why a lone variant collapses.
 
     `place` chooses the cell of the evidence. Raises Unanswerable if a side has no run.
     """
-    if (key := (Explanation, concurrency, place)) not in study.memo:
+    if (key := (GapExplanation, concurrency, place)) not in study.memo:
         made = _of_one(study) if _is_alone(study) else _of_two(study, concurrency, place)
-        said = [made.sentence] * bool(made.reasons) + made.observations
-        summary = " ".join(said) or None
+        parts = [made.sentence] * bool(made.reasons) + made.observations
+        summary = " ".join(parts) or None
         study.memo[key] = replace(made, summary=summary, brief=made.brief or summary)
-    found: Explanation = study.memo[key]
+    found: GapExplanation = study.memo[key]
     return found
 
 
@@ -58,7 +63,7 @@ def _is_alone(study: Study) -> bool:
     return not (has_commits or any(cell.main and cell.verdict in CALLED for cell in found.cells))
 
 
-def _of_one(study: Study) -> Explanation:
+def _of_one(study: Study) -> GapExplanation:
     runs = [run for run in study.everything.runs if run.variant == study.baseline]
     if not runs:
         raise Unanswerable("baseline", "It has no usable run.")
@@ -66,16 +71,18 @@ def _of_one(study: Study) -> Explanation:
     name = str(study.baseline)
     limits, collapses = curves_of(name, runs, usages), list(collapses_of(name, runs, usages))
     if not collapses:
-        return Explanation(f"{study.baseline} has no rival and no collapse to explain.", limits=limits)
+        return GapExplanation(
+            f"{study.baseline} has no collapse to explain, and no variant to compare with.", limits=limits
+        )
     worst = max(collapses, key=lambda one: (bool(one.reasons), one.loss))
     is_sure = bool(worst.reasons) and worst.reasons[0].confidence == "high"
     hints = [] if is_sure else would_help([*filter(None, [usages.usage(runs[-1:])])])
-    return Explanation(
+    return GapExplanation(
         worst.sentence, reasons=worst.reasons, would_help=hints, limits=limits, collapses=collapses
     )
 
 
-def _of_two(study: Study, concurrency: int | None, place: str | None) -> Explanation:
+def _of_two(study: Study, concurrency: int | None, place: str | None) -> GapExplanation:
     found, comparison, usages = answer(study), study.comparison(), Usages.of(study)
     cases = cases_of(study, found, concurrency)
     if not cases and concurrency:
@@ -85,8 +92,10 @@ def _of_two(study: Study, concurrency: int | None, place: str | None) -> Explana
     reasons = ranked(lagging) if lagging else []
     usual = typical(led_by(reasons[0].reason, lagging) if reasons else lagging or cases) if cases else None
     shown = next((case for case in cases if case.cell.place == place), usual)
-    watched = shown if shown and shown.is_watched else next((case for case in cases if case.is_watched), None)
-    explained = Explanation(
+    watched = (
+        shown if shown and shown.has_telemetry else next((case for case in cases if case.has_telemetry), None)
+    )
+    explained = GapExplanation(
         ALIKE if cases else NOT_OF_SPEED if found.cells else APART,
         groups=list(_groups(cases)),
         cells=list(map(_cell_reasons, cases)),
@@ -98,11 +107,11 @@ def _of_two(study: Study, concurrency: int | None, place: str | None) -> Explana
         return explained
     is_sure = bool(reasons) and reasons[0].confidence == "high"
     overall = found.overall
-    is_called = not concurrency and overall.verdict in CALLED
+    is_confirmed = not concurrency and overall.verdict in CALLED
     seen = observations(study, usual)
     if seen and cases[1:] and not reasons:  # or else the sentence has named the cell
         seen[0] = f"At {usual.cell.place}: {seen[0]}"
-    sentence, brief = _sentences(cases, lagging, reasons, usual, overall, is_called)
+    sentence, brief = _sentences(cases, lagging, reasons, usual, overall, is_confirmed)
     return replace(
         explained,
         sentence=sentence,
@@ -115,12 +124,12 @@ def _of_two(study: Study, concurrency: int | None, place: str | None) -> Explana
     )
 
 
-def _lead(cases: Sequence[Case], slower: str) -> float:
+def _lead(cases: Sequence[CellGap], slower: str) -> float:
     """Returns the logarithm of the other side's lead over all the cells."""
     return sum(case.weight * (1 if case.names[0] == slower else -1) for case in cases) / len(cases)
 
 
-def _lagging(cases: Sequence[Case]) -> list[Case]:
+def _lagging(cases: Sequence[CellGap]) -> list[CellGap]:
     """Returns the differing cells in which the side that loses more overall is the slower."""
     sides = grouped((case for case in cases if case.differs), lambda case: case.names[0])
     return max(sides.values(), key=lambda own: sum(case.weight for case in own), default=[])
@@ -139,23 +148,23 @@ def _collapses(study: Study) -> list[Collapse]:
 
 
 def _sentences(
-    cases: Sequence[Case],
-    lagging: Sequence[Case],
+    cases: Sequence[CellGap],
+    lagging: Sequence[CellGap],
     reasons: Sequence[GivenReason],
-    usual: Case,
+    usual: CellGap,
     overall: OverallVerdict,
-    is_called: bool,
+    is_confirmed: bool,
 ) -> tuple[str, str | None]:
     """Returns the whole sentence, and a brief one if that is long."""
     if not cases[1:]:
         return sentences.case_sentence(usual), None
     slower, faster = usual.names
-    if (lead := _lead(cases, slower)) > 0 and (is_called or 2 * len(lagging) > len(cases)):
+    if (lead := _lead(cases, slower)) > 0 and (is_confirmed or 2 * len(lagging) > len(cases)):
         opening = f"{slower} {sentences.lag(overall, math.exp(lead), faster)}"
     else:
         opening = f"{slower} is clearly behind {faster} {in_cells(len(lagging), len(cases))}"
     if not reasons:
-        return opening + sentences.without_reason(any(case.is_watched for case in lagging)), None
+        return opening + sentences.without_reason(any(case.has_telemetry for case in lagging)), None
     counts = {one.reason: len(led_by(one.reason, lagging)) for one in reasons}
     others = [
         f"{_lower(one.title)} in {counted(counts[one.reason], 'cell')}"
@@ -176,7 +185,7 @@ def _lower(title: str) -> str:
     return title[0].lower() + title[1:]
 
 
-def _groups(cases: Sequence[Case]) -> Iterator[Group]:
+def _groups(cases: Sequence[CellGap]) -> Iterator[ReasonGroup]:
     groups = grouped(
         (case for case in cases if case.differs),
         lambda case: (case.names[0], case.reasons[0].reason if case.reasons else None),
@@ -186,7 +195,7 @@ def _groups(cases: Sequence[Case]) -> Iterator[Group]:
     ):
         usual, places = typical(own), [case.cell.place for case in own]
         title = TITLES[reason] if reason else "No reason found"
-        yield Group(
+        yield ReasonGroup(
             slower,
             reason,
             title,
@@ -197,7 +206,7 @@ def _groups(cases: Sequence[Case]) -> Iterator[Group]:
         )
 
 
-def _cell_reasons(case: Case) -> CellReasons:
+def _cell_reasons(case: CellGap) -> CellReasons:
     cell = case.cell
     return CellReasons(
         *(cell.place, cell.workload, cell.setup, cell.concurrency),
@@ -205,7 +214,7 @@ def _cell_reasons(case: Case) -> CellReasons:
         ratio=cell.ratio or 1,
         sentence=sentences.case_sentence(case),
         reasons=list(map(given, case.reasons)),
-        has_telemetry=case.is_watched,
+        has_telemetry=case.has_telemetry,
         baseline_run_ids=cell.baseline_run_ids,
         contender_run_ids=cell.contender_run_ids,
     )

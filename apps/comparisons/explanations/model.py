@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from apps.analysis.causes.model import Confidence
-from apps.reasons.metrics import Differing
+from apps.reasons.metrics import DifferingMetric
 from apps.reasons.model import LimitName, ReasonName
 
 
@@ -36,7 +36,7 @@ class CellReasons:
 
 
 @dataclass(frozen=True)
-class Group:
+class ReasonGroup:
     """The cells in which one side is slower for the same first reason, or for none that is known."""
 
     slower: str
@@ -57,7 +57,7 @@ class CellLimit:
 
 
 @dataclass(frozen=True)
-class Curve:
+class LimitCurve:
     """What limits one side along the concurrency."""
 
     side: str
@@ -80,7 +80,7 @@ class Collapse:
 
 
 @dataclass(frozen=True)
-class Cost:
+class CostPair:
     name: str
     title: str
     unit: str
@@ -91,7 +91,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class CellEvidence:
     """The costs and metrics of both sides in one cell."""
 
     place: str
@@ -99,12 +99,12 @@ class Evidence:
     faster: str
     # A run of each side that has telemetry, for its charts.
     run_ids: list[int]
-    costs: list[Cost]
-    metrics: list[Differing]
+    costs: list[CostPair]
+    metrics: list[DifferingMetric]
 
 
 @dataclass(frozen=True)
-class Explanation:
+class GapExplanation:
     sentence: str
     # Null where the sides are not shown to differ, and for one variant alone.
     slower: str | None = None
@@ -113,12 +113,12 @@ class Explanation:
     # Errors and statements, as the logs and the server's statistics show them.
     observations: list[str] = field(default_factory=list)
     would_help: list[str] = field(default_factory=list)
-    groups: list[Group] = field(default_factory=list)
+    groups: list[ReasonGroup] = field(default_factory=list)
     cells: list[CellReasons] = field(default_factory=list)
-    limits: list[Curve] = field(default_factory=list)
+    limits: list[LimitCurve] = field(default_factory=list)
     collapses: list[Collapse] = field(default_factory=list)
-    evidence: Evidence | None = None
+    evidence: CellEvidence | None = None
     # What is worth saying beside the conclusion: the reason, or else what the logs show. Null if nothing is.
     summary: str | None = None
-    # The same without its figures, where there are several cells.
+    # The same without its numbers, where there are several cells.
     brief: str | None = None

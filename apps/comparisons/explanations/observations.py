@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from statistics import fmean
 
+from apps.analysis.causes.source import SERVER_CPU
 from apps.analysis.quantities import number, percent
 from apps.comparisons.comparability import listed
 from apps.comparisons.differences import settings_behind
-from apps.comparisons.explanations.cases import Case
+from apps.comparisons.explanations.cases import CellGap
 from apps.comparisons.explanations.usages import MAX_REPEATS
 from apps.comparisons.study.results import Result
 from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.tallies import failure_tally
 from apps.formats.tables.units import period_s
-from apps.reasons.usage import SERVER_CPU, Usage
+from apps.reasons.usage import SideUsage
 from apps.runs.models import Run
 
 MAX_SETTINGS = 3
@@ -25,12 +26,12 @@ MIN_GAIN, OUT_OF_PROPORTION = 0.3, 1.25
 MIN_CALLS = 0.01
 SQL_CHARACTERS = 120
 OTHERS_CPU_POINTS, STEAL_POINTS = 15, 5
-BESIDE = "beside the next benchmark, on the database's host, and upload its output with the log"
+WHERE_TO_RUN = "beside the next benchmark, on the database's host, and upload its output with the log"
 
 Times = dict[str, float]  # ms a transaction, by statement
 
 
-def observations(study: Study, case: Case) -> list[str]:
+def observations(study: Study, case: CellGap) -> list[str]:
     if case.reasons and case.reasons[0].reason == "stalls":  # which fall on whichever statement is running
         return [*_settings(study, case), *_failures(case)]
     return [
@@ -42,15 +43,15 @@ def observations(study: Study, case: Case) -> list[str]:
     ]
 
 
-def _settings(study: Study, case: Case) -> Iterator[str]:
+def _settings(study: Study, case: CellGap) -> Iterator[str]:
     """Names the differing settings that bear on the reason, unless so many do that none stands out."""
     found = settings_behind(study, *case.runs, case.reasons[0].reason) if case.reasons else []
     if 0 < len(found) <= MAX_SETTINGS:
-        said = (f"{name} is {ours} against {theirs}" for name, ours, theirs in found)
-        yield f"Of the settings that bear on it, {listed(said)}."
+        parts = (f"{name} is {ours} against {theirs}" for name, ours, theirs in found)
+        yield f"Of the settings that bear on it, {listed(parts)}."
 
 
-def _failures(case: Case) -> Iterator[str]:
+def _failures(case: CellGap) -> Iterator[str]:
     def failed(runs: Sequence[Result]) -> float:
         return fmean([one.amount / one.exposure for run in runs if (one := failure_tally(run))] or [0])
 
@@ -60,7 +61,7 @@ def _failures(case: Case) -> Iterator[str]:
         yield f"{case.names[0]} fails or retries {shares}."
 
 
-def _slowed_statement(study: Study, case: Case) -> Iterator[str]:
+def _slowed_statement(study: Study, case: CellGap) -> Iterator[str]:
     """Names the statement that slowed most.
 
     It goes by the server's statistics, or else by the tool's report, which also has the wait for a commit.
@@ -69,7 +70,7 @@ def _slowed_statement(study: Study, case: Case) -> Iterator[str]:
     yield from filter(None, [found])
 
 
-def _by_server(study: Study, case: Case) -> str | None:
+def _by_server(study: Study, case: CellGap) -> str | None:
     latest = [runs[-MAX_REPEATS:] for runs in case.runs]
     stored = Run.objects.filter(pk__in=[run.pk for run in chain(*latest)])
     counted = dict(stored.values_list("id", "server_statements"))
@@ -95,7 +96,7 @@ def _by_server(study: Study, case: Case) -> str | None:
     return _slowed(study, case, ours, theirs, slow_ms - fast_ms, "is not among those kept for the other side")
 
 
-def _by_client(study: Study, case: Case) -> str | None:
+def _by_client(study: Study, case: CellGap) -> str | None:
     stated = study.details("statements")
     ours, theirs = (
         _mean_ms(
@@ -106,7 +107,9 @@ def _by_client(study: Study, case: Case) -> str | None:
     return _slowed(study, case, ours, theirs, 0, "the other side does not run it")
 
 
-def _slowed(study: Study, case: Case, ours: Times, theirs: Times, added_ms: float, if_new: str) -> str | None:
+def _slowed(
+    study: Study, case: CellGap, ours: Times, theirs: Times, added_ms: float, if_new: str
+) -> str | None:
     gains = {sql: time_ms - theirs.get(sql, 0) for sql, time_ms in ours.items()}
     whole = max(sum(ours.values()) - sum(theirs.values()), added_ms)
     if not (ours and any(theirs.values()) and whole > 0):
@@ -150,7 +153,7 @@ def _mean_ms(runs: Sequence[Sequence[tuple[str, float]]]) -> Times:
     return times_ms
 
 
-def _fewer_cpus(case: Case) -> Iterator[str]:
+def _fewer_cpus(case: CellGap) -> Iterator[str]:
     """Says so if the slower side has fewer CPUs.
 
     It needs one host a side: of several, the busiest need not be the same on both.
@@ -161,8 +164,8 @@ def _fewer_cpus(case: Case) -> Iterator[str]:
         yield f"{case.names[0]} has fewer CPUs: {count.slow:.0f} against {count.fast:.0f}."
 
 
-def _other_programs(case: Case) -> Iterator[str]:
-    def others(side: Usage) -> float | None:
+def _other_programs(case: CellGap) -> Iterator[str]:
+    def others(side: SideUsage) -> float | None:
         busy, own = side.value("cpu.busy_pct"), side.total(*SERVER_CPU)
         return busy - own if busy is not None and own else None
 
@@ -175,16 +178,16 @@ def _other_programs(case: Case) -> Iterator[str]:
         yield f"The hypervisor takes {steal.slow:.0f}% of the CPUs' time, against {steal.fast:.0f}%."
 
 
-def would_help(sides: Sequence[Usage]) -> list[str]:
+def would_help(sides: Sequence[SideUsage]) -> list[str]:
     """Returns advice on the one thing that is most worth recording next, if any."""
 
     def have(*prefixes: str) -> bool:
         return all(any(name.startswith(prefixes) for name in side.means) for side in sides)
 
     if not sides or not have("cpu.context_switches"):
-        return [f"Run “vmstat -t 1” {BESIDE}. Each side needs it."]
+        return [f"Run “vmstat -t 1” {WHERE_TO_RUN}. Each side needs it."]
     if not have("disk.read_latency", "disk.write_latency"):
-        return [f"Run “iostat -xt 1” {BESIDE}. It shows how long each disk request takes."]
+        return [f"Run “iostat -xt 1” {WHERE_TO_RUN}. It shows how long each disk request takes."]
     if not have("mysql.locks", "pg.waits"):
         return [
             "Start the next benchmark with “benchhub run”, which also records the server's waits and syncs."

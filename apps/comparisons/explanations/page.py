@@ -6,23 +6,23 @@ from typing import Any
 from django.http import QueryDict
 
 from apps.comparisons.explanations.explanation import explanation
-from apps.comparisons.explanations.model import Curve, Evidence, Explanation
+from apps.comparisons.explanations.model import CellEvidence, GapExplanation, LimitCurve
 from apps.comparisons.study.question import Unanswerable
 from apps.comparisons.study.study import Study
 from apps.comparisons.tables import Table, Value, numbers, texts
 from apps.comparisons.verdicts.phrases import signed
 from apps.reasons.model import LIMITS
-from apps.reasons.wording import MAX_RATIO, figure
+from apps.reasons.wording import MAX_RATIO, value_text
 from apps.recordings.costs import COSTS
 
-# The page's parameter for the cell whose evidence is shown.from apps.recordings.costs import COSTS
+# The page's parameter for the cell whose evidence is shown.
 
 CELL = "why"
 OPEN_METRICS, OPEN_COLLAPSES, MAX_CURVES = 8, 4, 24
 SHORT_LIMITS = {"cpu": "CPU", "client": "clients", "unknown": "\N{MIDDLE DOT}"}
 
 
-def why_of(study: Study, place: str | None = None) -> Explanation | None:
+def why_of(study: Study, place: str | None = None) -> GapExplanation | None:
     try:
         return explanation(study, place=place)
     except Unanswerable:  # the verdict says why
@@ -34,7 +34,7 @@ def reason_names(study: Study) -> list[str]:
     return [one.reason for one in why.reasons if one.confidence != "low"] if why else []
 
 
-def is_worth_showing(why: Explanation) -> bool:
+def is_worth_showing(why: GapExplanation) -> bool:
     return bool(why.slower or why.collapses or why.evidence or _curves(why))
 
 
@@ -46,7 +46,7 @@ def why_context(study: Study, query: QueryDict) -> dict[str, Any]:
     loads = sorted({cell.concurrency or 0 for curve in curves for cell in curve.cells})
     metrics = _metrics(evidence) if evidence else []
     cell = next((one for one in why.cells if evidence and one.place == evidence.place), None)
-    telling = [name for reason in (cell.reasons if cell else ()) for name in reason.metrics]
+    relevant = [name for reason in (cell.reasons if cell else ()) for name in reason.metrics]
     shown = {
         "explanation": why,
         "groups": why.groups if why.groups[1:] else [],
@@ -54,7 +54,7 @@ def why_context(study: Study, query: QueryDict) -> dict[str, Any]:
         "curves": [(_name(curve, curves), curve.sentence, _limits(curve, loads)) for curve in curves],
         "collapses": [why.collapses[:OPEN_COLLAPSES], why.collapses[OPEN_COLLAPSES:]],
         "cell": cell,
-        "first_metric": next(iter([*telling, *(row["metric"] for row in metrics)]), ""),
+        "first_metric": next(iter([*relevant, *(row["metric"] for row in metrics)]), ""),
         "costs": _costs(evidence) if evidence else [],
         "metrics": [metrics[:OPEN_METRICS], metrics[OPEN_METRICS:]],
         "colours": [run.colour for run in study.find(evidence.run_ids)] if evidence else [],
@@ -62,7 +62,7 @@ def why_context(study: Study, query: QueryDict) -> dict[str, Any]:
     return {"why": shown}
 
 
-def why_tables(why: Explanation) -> Iterator[Table]:
+def why_tables(why: GapExplanation) -> Iterator[Table]:
     curves, evidence = _curves(why), why.evidence
     groups = [[one.where, one.title, f"At {one.typical}: {one.sentence}"] for one in why.groups]
     found = [
@@ -84,7 +84,7 @@ def why_tables(why: Explanation) -> Iterator[Table]:
     return (Table(name, title, texts(*headings), rows) for name, title, headings, rows in found if rows)
 
 
-def reasons_table(why: Explanation | None) -> Table:
+def reasons_table(why: GapExplanation | None) -> Table:
     """Returns a table with a row for each reason of each cell."""
     rows: list[list[Value]] = [
         [
@@ -106,19 +106,19 @@ def reasons_table(why: Explanation | None) -> Table:
     )
 
 
-def _curves(why: Explanation) -> list[Curve]:
+def _curves(why: GapExplanation) -> list[LimitCurve]:
     """Returns the curves with a known limit, with those of the same workload and set-up together."""
     known = [curve for curve in why.limits if curve.sentence]
     rows = list(dict.fromkeys((curve.workload, curve.setup) for curve in known))
     return sorted(known, key=lambda curve: rows.index((curve.workload, curve.setup)))[:MAX_CURVES]
 
 
-def _name(curve: Curve, curves: list[Curve]) -> str:
+def _name(curve: LimitCurve, curves: list[LimitCurve]) -> str:
     workload = curve.workload if len({one.workload for one in curves}) > 1 else None
     return ", ".join(filter(None, [curve.side, workload, curve.setup]))
 
 
-def _limits(curve: Curve, loads: list[int]) -> list[dict[str, str] | None]:
+def _limits(curve: LimitCurve, loads: list[int]) -> list[dict[str, str] | None]:
     cells = {
         cell.concurrency or 0: {
             "limit": cell.limit,
@@ -130,30 +130,30 @@ def _limits(curve: Curve, loads: list[int]) -> list[dict[str, str] | None]:
     return [cells.get(load) for load in loads]
 
 
-def _figures(slower: float | None, faster: float | None, unit: str) -> dict[str, str]:
+def _value_texts(slower: float | None, faster: float | None, unit: str) -> dict[str, str]:
     ratio = slower / faster if slower is not None and faster else None
     return {
-        "slower": "" if slower is None else figure(slower, unit),
-        "faster": "" if faster is None else figure(faster, unit),
+        "slower": "" if slower is None else value_text(slower, unit),
+        "faster": "" if faster is None else value_text(faster, unit),
         "change": "" if ratio is None or ratio > MAX_RATIO else signed(ratio),
     }
 
 
-def _costs(evidence: Evidence) -> list[dict[str, str]]:
+def _costs(evidence: CellEvidence) -> list[dict[str, str]]:
     return [
-        {"title": one.title, "absent": one.absent, **_figures(one.slower, one.faster, one.unit)}
+        {"title": one.title, "absent": one.absent, **_value_texts(one.slower, one.faster, one.unit)}
         for one in evidence.costs
     ]
 
 
-def _metrics(evidence: Evidence) -> list[dict[str, str]]:
+def _metrics(evidence: CellEvidence) -> list[dict[str, str]]:
     """Returns the rows of the differing metrics, without those that a cost already states."""
     stated = {COSTS[cost.name].metrics for cost in evidence.costs if cost.slower is not None}
     return [
         {
             "metric": one.metric,
             "title": one.title + (", per transaction" if one.per_transaction else ""),
-            **_figures(one.slower, one.faster, one.unit),
+            **_value_texts(one.slower, one.faster, one.unit),
         }
         for one in evidence.metrics
         if not (one.per_transaction and (one.metric,) in stated)

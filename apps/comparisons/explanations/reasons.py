@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from apps.analysis.causes.model import Confidence
-from apps.comparisons.explanations.cases import Case, typical
+from apps.comparisons.explanations.cases import CellGap, typical
 from apps.comparisons.explanations.model import GivenReason
 from apps.reasons.model import TITLES, Reason, ReasonName
 
@@ -22,11 +22,11 @@ def given(reason: Reason) -> GivenReason:
     )
 
 
-def led_by(name: ReasonName, cases: Sequence[Case]) -> list[Case]:
+def led_by(name: ReasonName, cases: Sequence[CellGap]) -> list[CellGap]:
     return [case for case in cases if case.reasons and case.reasons[0].reason == name]
 
 
-def ranked(cases: Sequence[Case]) -> list[GivenReason]:
+def ranked(cases: Sequence[CellGap]) -> list[GivenReason]:
     """Ranks the reasons over cells in which the same side is slower."""
     if len(cases) == 1:
         return list(map(given, cases[0].reasons))
@@ -40,7 +40,7 @@ def ranked(cases: Sequence[Case]) -> list[GivenReason]:
     return [one for one in found if one.reason in leading or one.covers is None or one.covers >= LITTLE]
 
 
-def _overall(name: ReasonName, cases: Sequence[Case]) -> GivenReason:
+def _overall(name: ReasonName, cases: Sequence[CellGap]) -> GivenReason:
     own = {case: one for case in cases for one in case.reasons if one.reason == name}
     whole, led = sum(case.weight for case in cases), led_by(name, cases)
 

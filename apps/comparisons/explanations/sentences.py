@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from apps.analysis.quantities import counted, percent
 from apps.comparisons.comparability import listed
-from apps.comparisons.explanations.cases import Case
+from apps.comparisons.explanations.cases import CellGap
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import THROUGHPUT
 from apps.comparisons.verdicts.phrases import Measured, gap
@@ -45,15 +45,15 @@ def besides(reasons: Sequence[Reason]) -> str:
     return f" Also, {second.clause if overlaps else accounted(second)}."
 
 
-def case_sentence(case: Case) -> str:
+def case_sentence(case: CellGap) -> str:
     if not case.differs:
         return "The sides are not shown to differ."
     opening = f"{case.names[0]} {lag(case.cell, case.size, case.names[1])}"
-    return opening + (because(case.reasons) if case.reasons else without_reason(case.is_watched))
+    return opening + (because(case.reasons) if case.reasons else without_reason(case.has_telemetry))
 
 
-def without_reason(is_watched: bool) -> str:
-    return ", and no known reason fits." if is_watched else ", and no telemetry tells why."
+def without_reason(has_telemetry: bool) -> str:
+    return ", and no known reason fits." if has_telemetry else ", and no telemetry tells why."
 
 
 def loads(chosen: Sequence[int], every: Sequence[int], tool: str) -> str:
@@ -71,8 +71,8 @@ def loads(chosen: Sequence[int], every: Sequence[int], tool: str) -> str:
     return f"{' and '.join(filter(None, [', '.join(parts[:-1]), parts[-1]]))} {noun}"
 
 
-def where(cases: Sequence[Case], every: Sequence[Case]) -> str:
-    def row(case: Case) -> str:
+def where(cases: Sequence[CellGap], every: Sequence[CellGap]) -> str:
+    def row(case: CellGap) -> str:
         cell = case.cell
         parts = [cell.title if has_queries else "", cell.workload if has_workloads else "", cell.setup]
         return ", ".join(filter(None, parts))

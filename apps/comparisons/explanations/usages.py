@@ -13,7 +13,7 @@ from apps.comparisons.study.results import Result
 from apps.comparisons.study.study import Study
 from apps.formats.disclosure.audience import Audience
 from apps.formats.tables.units import period_s
-from apps.reasons.usage import Usage
+from apps.reasons.usage import SideUsage
 from apps.recordings.costs import CPU
 from apps.runs.importing.known import IDS_PER_QUERY
 from apps.runs.models import Run
@@ -30,7 +30,7 @@ class Usages:
         # Other names are those of tables and disks, or the uploader's own.
         self._only_known = study.screen.audience is Audience.LINK
         self._profiles: dict[int, dict[str, Any]] = {}
-        self._usages: dict[tuple[int, ...], Usage | None] = {}
+        self._usages: dict[tuple[int, ...], SideUsage | None] = {}
 
     @classmethod
     def of(cls, study: Study) -> "Usages":
@@ -47,22 +47,22 @@ class Usages:
         self.load([[run]])
         return self._profiles[run.pk]
 
-    def usage(self, runs: Sequence[Result]) -> Usage | None:
+    def usage(self, runs: Sequence[Result]) -> SideUsage | None:
         """Returns the mean usage of the latest of these runs, or None if they have no throughput."""
         runs = runs[-MAX_REPEATS:]
         if (key := tuple(run.pk for run in runs)) not in self._usages:
             self.load([runs])
             repeats = list(filter(None, map(self._of_run, runs)))
-            self._usages[key] = Usage.of(repeats) if repeats else None
+            self._usages[key] = SideUsage.of(repeats) if repeats else None
         return self._usages[key]
 
-    def _of_run(self, run: Result) -> Usage | None:
+    def _of_run(self, run: Result) -> SideUsage | None:
         if not (rate := measure_of(run, THROUGHPUT)) or rate.value <= 0:
             return None
         profile, stability, unit_s = self.profile(run), run.stability or {}, period_s(run.throughput_unit)
         means = profile.get("means", {})
         between_stalls = profile.get("between_stalls")
-        return Usage(
+        return SideUsage(
             rate.value / unit_s,
             run.concurrency,
             {name: mean for name, mean in means.items() if name in TITLES} if self._only_known else means,

@@ -8,9 +8,9 @@ from markdown_it import MarkdownIt
 
 from apps.comparisons.differences import Differences
 from apps.comparisons.differences.layout import parts_of
-from apps.comparisons.explanations.model import Explanation
+from apps.comparisons.explanations.model import GapExplanation
 from apps.comparisons.explanations.page import is_worth_showing, why_of, why_tables
-from apps.comparisons.exports.report import Report, Section
+from apps.comparisons.exports.report import ExperimentReport, ReportSection
 from apps.comparisons.notes import markdown, written_notes
 from apps.comparisons.tables import Table, written
 from apps.comparisons.verdicts.export import VerdictExport
@@ -22,7 +22,7 @@ _MARKUP = re.compile(
 )
 
 
-class _Trusting(MarkdownIt):
+class _LenientMarkdown(MarkdownIt):
     """A parser that accepts every link, as the most lenient of other programs would."""
 
     def validateLink(self, url: str) -> bool:
@@ -54,7 +54,7 @@ def note(source: str) -> str:
     A note with HTML, images or scripts is fenced as code.
     """
     found: dict = {}
-    blocks = _Trusting("js-default", {"html": True}).parse(source, found)
+    blocks = _LenientMarkdown("js-default", {"html": True}).parse(source, found)
     tokens = [*blocks, *(child for block in blocks for child in block.children or ())]
     links = [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]
     active = any(token.type in ("html_block", "html_inline", "image") for token in tokens)
@@ -66,11 +66,11 @@ def note(source: str) -> str:
     return "\n".join(f"  > {line}" for line in re.split(r"\r\n?|\n", source))
 
 
-def summary(report: Report) -> str:
+def summary(report: ExperimentReport) -> str:
     return "\n\n".join(filter(None, _blocks(report))) + "\n"
 
 
-def _blocks(report: Report) -> Iterator[str]:
+def _blocks(report: ExperimentReport) -> Iterator[str]:
     experiment = report.study.experiment
     yield f"# {text(str(experiment))}"
     yield from _verdict(report.verdict) if report.verdict else [text(report.conclusion)]
@@ -110,14 +110,14 @@ def _verdict(verdict: VerdictExport) -> Iterator[str]:
     yield table(tables["verdict"]) if found.cells else ""
 
 
-def _why(why: Explanation | None) -> Iterator[str]:
+def _why(why: GapExplanation | None) -> Iterator[str]:
     if why and is_worth_showing(why):
         yield "## Why"
         yield text(" ".join([why.sentence, *why.observations, *why.would_help]))
         yield from (f"{text(one.title)}:\n\n{table(one)}" for one in why_tables(why))
 
 
-def _section(section: Section, said: set[str]) -> Iterator[str]:
+def _section(section: ReportSection, said: set[str]) -> Iterator[str]:
     figure = section.figure
     yield f"## {text(section.name or figure.title or 'Results')}"
     yield text(

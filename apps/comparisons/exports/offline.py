@@ -18,7 +18,7 @@ from django.utils.safestring import mark_safe
 from apps.comparisons import run_table
 from apps.comparisons.explanations.page import why_context
 from apps.comparisons.exports.records import files_table, findings_table
-from apps.comparisons.exports.report import Report
+from apps.comparisons.exports.report import ExperimentReport
 from apps.comparisons.notes import notes_of
 from apps.comparisons.study.study import Study
 from apps.comparisons.tables import Table
@@ -51,7 +51,7 @@ def embedded(value: Any) -> str:
     return mark_safe(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode().replace("<", "\\u003c"))
 
 
-def offline_report(report: Report) -> str:
+def offline_report(report: ExperimentReport) -> str:
     study = report.study
     # A page opened from a file may not import other files, but it may import data: addresses.
     import_map = json.dumps(

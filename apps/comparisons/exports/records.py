@@ -26,20 +26,20 @@ def state_of(run: Result) -> str:
 
 
 def runs_table(study: Study) -> Table:
-    # Here `throughput` is the tool's own figure, beside `steady_throughput`.
+    # Here `throughput` is the tool's own result, beside `steady_throughput`.
     measures = {name: WHOLE_RUN if name == THROUGHPUT else name for name in stated_measures(study.runs)}
     units = {
         name: {one.unit for run in study.runs if (one := measure_of(run, measures[name]))}
         for name in measures
     }
     # A column for each measure and unit, so that a sum down a column never mixes them.
-    figures = [(name, unit) for name in measures for unit in sorted(units[name])]
+    measure_units = [(name, unit) for name in measures for unit in sorted(units[name])]
     labels = sorted({key for run in study.runs for key in run.labels}, key=natural_key)
     columns = [
         *numbers("run"),
         *texts("name", "variant", "workload", "tool", "batch", "started_at", "state", "throughput_unit"),
         *numbers("concurrency", "duration_s", "steady_throughput", "warmup_s", *STABILITY),
-        *(Heading(f"{name} ({unit})" if unit else name) for name, unit in figures),
+        *(Heading(f"{name} ({unit})" if unit else name) for name, unit in measure_units),
         *texts(*(f"label.{key}" for key in labels)),
         *texts("stall_severity"),
     ]
@@ -51,7 +51,7 @@ def runs_table(study: Study) -> Table:
             *map((run.stability or {}).get, STABILITY),
             *(
                 one.value if (one := measure_of(run, measures[name])) and one.unit == unit else None
-                for name, unit in figures
+                for name, unit in measure_units
             ),
             *map(run.labels.get, labels),
             severity_of(run.stability) if run.judged else None,

@@ -25,11 +25,11 @@ from apps.comparisons.verdicts.page import verdict_of
 # An offline chart zooms into the points that it has, with no server to ask for more.
 OFFLINE_POINTS = 4000
 # Operations are drawn side by side in the first of these that they have.
-OPERATION_FIGURES = ("latency_p95_ms", "latency_p99_ms", "latency_avg_ms", "throughput")
+OPERATION_MEASURES = ("latency_p95_ms", "latency_p99_ms", "latency_avg_ms", "throughput")
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     figure: Figure
     # A saved view's; empty for the others.
     name: str = ""
@@ -42,17 +42,17 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Report:
+class ExperimentReport:
     study: Study
     page: QueryDict
     verdict: VerdictExport | None
     conclusion: str
     stall_sentence: str
-    sections: Sequence[Section]
+    sections: Sequence[ReportSection]
     differences: Differences | None
 
 
-def report_of(study: Study, page: QueryDict, over_time: bool) -> Report:
+def report_of(study: Study, page: QueryDict, over_time: bool) -> ExperimentReport:
     """Gathers the view in `page`, the saved views, and whichever of the usual views the runs allow."""
     sections = [_results(study, page)]
     if over_time and (_asks_time(page) or any(run.intervals for run in study.counted)):
@@ -71,28 +71,28 @@ def report_of(study: Study, page: QueryDict, over_time: bool) -> Report:
         figure = draw(study, replace(view, hide=hidden or None))
         is_crowded = figure.chart == "time" and len(figure.legend) > READABLE_SERIES
         if not (figure.empty or is_crowded) and (figure.chart, figure.view) not in drawn:
-            sections.append(Section(figure, hidden=hidden, is_extra=True))
+            sections.append(ReportSection(figure, hidden=hidden, is_extra=True))
     concluded, _, refusal = verdict_of(study)
     sentences = concluded.sentence if concluded else refusal, stall_sentence(study.current)
-    return Report(
+    return ExperimentReport(
         study, page, verdict_export(study), *sentences, sections, differences(study, reason_names(study))
     )
 
 
-def _results(study: Study, page: QueryDict) -> Section:
-    return Section(draw(study, View.of(page_views(page)[0])), hidden=page.getlist("hide"))
+def _results(study: Study, page: QueryDict) -> ReportSection:
+    return ReportSection(draw(study, View.of(page_views(page)[0])), hidden=page.getlist("hide"))
 
 
 def _asks_time(page: QueryDict) -> bool:
     return any(name in ("runs", "from") or name.startswith("time.") for name in page)
 
 
-def _timeline(study: Study, page: QueryDict) -> Section:
+def _timeline(study: Study, page: QueryDict) -> ReportSection:
     """Draws the section over time. It holds the whole runs, so that the reader can zoom out."""
     view = View.of(page_views(page)[1])
     figure = draw(study, replace(view, points=OFFLINE_POINTS, start=None, end=None))
     zoom = None if view.start is None or view.end is None else (view.start, view.end)
-    return Section(figure, hidden=page.getlist("time.hide"), zoom=zoom)
+    return ReportSection(figure, hidden=page.getlist("time.hide"), zoom=zoom)
 
 
 def _usual_views(study: Study, over_time: bool, hides: bool) -> Iterator[View]:
@@ -108,8 +108,8 @@ def _usual_views(study: Study, over_time: bool, hides: bool) -> Iterator[View]:
         yield View(measure=[latency])
         if is_swept:
             yield View(chart="tradeoff")
-    figures = charted_figures(study.counted)
-    if shown := next((figure for figure in OPERATION_FIGURES if figure in figures), None):
+    charted = charted_figures(study.counted)
+    if shown := next((name for name in OPERATION_MEASURES if name in charted), None):
         yield View(measure=[f"{OPERATIONS}{shown}"])
     yield View(chart="distribution")
     yield View(measure=[STATEMENTS])

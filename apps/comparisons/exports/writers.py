@@ -12,17 +12,17 @@ import orjson
 
 from apps.comparisons.tables import Table, Value
 
-ROWS_A_PIECE = 2000
+ROWS_PER_CHUNK = 2000
 # Where a spreadsheet would see a formula begin. Some split cells at semicolons and tabs too.
 _FORMULA = re.compile(r"(?:\A|(?<=[;\t\r\n]))(?=[\s\"]{0,200}[=+\-@＝＋－＠])")  # noqa: RUF001
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def _pieces(table: Table) -> Iterator[list]:
+def _chunks(table: Table) -> Iterator[list]:
     rows = iter(table.rows)
-    while piece := list(islice(rows, ROWS_A_PIECE)):
-        yield piece
+    while chunk := list(islice(rows, ROWS_PER_CHUNK)):
+        yield chunk
 
 
 def _titles(table: Table) -> list[str]:
@@ -35,7 +35,7 @@ def _titles(table: Table) -> list[str]:
     return titles
 
 
-def _inert(value: Value) -> Value:
+def _without_formula(value: Value) -> Value:
     is_text = isinstance(value, str) and not _PLAIN_NUMBER.fullmatch(value)
     return _FORMULA.sub("'", str(value)) if is_text else value
 
@@ -43,21 +43,21 @@ def _inert(value: Value) -> Value:
 def as_csv(table: Table) -> Iterator[bytes]:
     def lines(rows: list) -> str:
         text = io.StringIO()
-        csv.writer(text).writerows(map(_inert, row) for row in rows)
+        csv.writer(text).writerows(map(_without_formula, row) for row in rows)
         return text.getvalue()
 
-    pieces = map(lines, _pieces(table))
-    start = lines([_titles(table)]) + next(pieces, "")
+    chunks = map(lines, _chunks(table))
+    start = lines([_titles(table)]) + next(chunks, "")
     # Excel needs the mark to read UTF-8; scripts are spared it where the text is plain.
     yield start.encode("utf-8" if start.isascii() else "utf-8-sig")
-    yield from map(str.encode, pieces)
+    yield from map(str.encode, chunks)
 
 
 def as_json(table: Table) -> Iterator[bytes]:
     titles = _titles(table)
     yield orjson.dumps({"title": table.title, "columns": titles})[:-1] + b',"rows":['
-    for number, piece in enumerate(_pieces(table)):
-        yield b"," * bool(number) + orjson.dumps([dict(zip(titles, row, strict=True)) for row in piece])[1:-1]
+    for number, chunk in enumerate(_chunks(table)):
+        yield b"," * bool(number) + orjson.dumps([dict(zip(titles, row, strict=True)) for row in chunk])[1:-1]
     yield b"]}\n"
 
 
@@ -76,8 +76,8 @@ def as_xml(table: Table) -> Iterator[bytes]:
         )
 
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n<table title={quoteattr(_legal(table.title))}>\n'.encode()
-    for piece in _pieces(table):
-        yield "".join(f"<row>{''.join(map(cell, openings, row))}</row>\n" for row in piece).encode()
+    for chunk in _chunks(table):
+        yield "".join(f"<row>{''.join(map(cell, openings, row))}</row>\n" for row in chunk).encode()
     yield b"</table>\n"
 
 

@@ -18,7 +18,7 @@ OWN_AXES_FROM = 2.5
 FIRST_PANELS = 6  # as in static/comparisons/figure.js
 
 
-def beyond_handful(
+def hidden_at_first(
     study: Study, series: Mapping[str, Sequence[Result]], room: int, stalls_first: bool = False
 ) -> list[str]:
     """Returns the series to hide at first.
@@ -70,7 +70,7 @@ def spanning_panels(study: Study, panels: Sequence[Panel]) -> list[int]:
 
 
 def choose_y_axes(figure: Figure, asked: str) -> None:
-    """Gives the charts of one measure one y axis, unless that would flatten some or `asked` says otherwise."""
+    """Gives a measure's charts one y axis, unless that would flatten some or `asked` says otherwise."""
     sharing = [
         panels
         for name, panels in grouped(figure.panels, lambda panel: panel.y.shared).items()

@@ -15,7 +15,7 @@ TREND_STRETCHES = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class IntervalCurve:
     """A value for each interval. `ends` never falls, and is in seconds or in rows."""
 
     start: float
@@ -44,7 +44,7 @@ class Curve:
         return np.where(places > self.start, np.append(self.values, np.nan)[rows], np.nan)
 
 
-def band(repeats: Sequence[Curve]) -> Curve:
+def band(repeats: Sequence[IntervalCurve]) -> IntervalCurve:
     """Returns the median and range of repeats, on the intervals of the run that reports most often.
 
     Nothing is averaged, so no stall is lost.
@@ -68,7 +68,7 @@ def band(repeats: Sequence[Curve]) -> Curve:
             rows = np.minimum(np.searchsorted(ends, (curve.edges[:-1] + curve.ends) / 2), len(ends) - 1)
             np.fmin.at(low, rows, curve.values)
             np.fmax.at(high, rows, curve.values)
-    return Curve(earliest.start, ends, middle, low=low, high=high)
+    return IntervalCurve(earliest.start, ends, middle, low=low, high=high)
 
 
 def _median_and_range(stack: Column) -> tuple[Column, Column, Column]:
@@ -81,7 +81,7 @@ def _median_and_range(stack: Column) -> tuple[Column, Column, Column]:
     return (stack[rows, last // 2] + stack[rows, (last + 1) // 2]) / 2, stack[:, 0].copy(), stack[rows, last]
 
 
-def thinned(curve: Curve, points: int) -> dict[str, Column]:
+def thinned(curve: IntervalCurve, points: int) -> dict[str, Column]:
     """Returns at most `points` rows, with the extremes of the line and of its band."""
     rows = np.arange(len(curve.ends))[kept_rows(curve.ends, curve.values, points)]
     columns = {"x": curve.ends[rows], "y": curve.values[rows]}
@@ -91,7 +91,7 @@ def thinned(curve: Curve, points: int) -> dict[str, Column]:
     return columns
 
 
-def trend(curve: Curve) -> dict[str, Column]:
+def trend(curve: IntervalCurve) -> dict[str, Column]:
     """Returns the mean of each of TREND_STRETCHES stretches, at its middle. NaN where it has no value."""
     firsts = np.linspace(0, len(curve.ends), TREND_STRETCHES, endpoint=False).astype(int)
     is_known = np.isfinite(curve.values)
@@ -102,7 +102,9 @@ def trend(curve: Curve) -> dict[str, Column]:
     return {"x": (edges[:-1] + edges[1:]) / 2, "y": sums / np.where(counts, counts, np.nan)}
 
 
-def ratio(contender: Sequence[Curve], baseline: Sequence[Curve], is_rate: bool) -> Curve | None:
+def ratio(
+    contender: Sequence[IntervalCurve], baseline: Sequence[IntervalCurve], is_rate: bool
+) -> IntervalCurve | None:
     """Returns the median of the contender's runs over that of the baseline's, where both have results.
 
     Within a stretch, a rate is its work over its time. Anything else, such as a percentile, is the median.
@@ -129,10 +131,12 @@ def ratio(contender: Sequence[Curve], baseline: Sequence[Curve], is_rate: bool) 
         _median_and_range(np.stack([_over(curve, edges, is_rate) for curve in side], axis=1))[0]
         for side in sides
     )
-    return Curve(start, edges[1:], np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0))
+    return IntervalCurve(
+        start, edges[1:], np.divide(above, below, out=np.full(len(above), np.nan), where=below > 0)
+    )
 
 
-def _over(curve: Curve, edges: Column, is_rate: bool) -> Column:
+def _over(curve: IntervalCurve, edges: Column, is_rate: bool) -> Column:
     if not is_rate:
         looks = max(1, len(curve.ends) // (len(edges) - 1))
         places = edges[:-1, None] + np.diff(edges)[:, None] * (np.arange(looks) + 0.5) / looks

@@ -14,9 +14,9 @@ from apps.comparisons.figures.marks import (
     pooled_dimensions,
     pooling_warnings,
 )
-from apps.comparisons.figures.model import Axis, Figure, NothingToDrawError, Panel, Point, Trace
+from apps.comparisons.figures.model import Axis, ChartPoint, ChartTrace, Figure, NothingToDrawError, Panel
 from apps.comparisons.figures.results import arrange
-from apps.comparisons.figures.samples import Sample, Samples, no_samples
+from apps.comparisons.figures.samples import RunSample, RunSamples, no_samples
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.study import Study
@@ -31,14 +31,14 @@ BINS = 70
 
 
 def draw_distribution(study: Study, view: View, figure: Figure) -> None:
-    spread, layout = arrange(_with_histograms(study, view), view, figure, has_x=False)
-    marks = pool(spread, layout)
-    pooled = pooled_dimensions(spread, layout)
+    dimensions, layout = arrange(_with_histograms(study, view), view, figure, has_x=False)
+    marks = pool(dimensions, layout)
+    pooled = pooled_dimensions(dimensions, layout)
     figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
     figure.title = "Latency distribution"
     figure.caption.append("The share of events in each bin. Repeats add their counts.")
     figure.caption += [f"Those runs differ in {listed(map(dimension_title, pooled))}."] if pooled else []
-    figure.legend = legend(marks, spread, layout)
+    figure.legend = legend(marks, dimensions, layout)
 
     stored = study.details("histogram")
     pairs = {
@@ -70,7 +70,10 @@ def draw_distribution(study: Study, view: View, figure: Figure) -> None:
             name, total = " · ".join(filter(None, [title, mark.series])), int(counts.sum())
             binned = np.bincount(np.searchsorted(edges_ms[1:-1], latencies_ms), counts, len(labels)).tolist()
             traces.append(
-                Trace(mark.series, list(map(Point, labels, (count / total for count in binned), middles_ms)))
+                ChartTrace(
+                    mark.series,
+                    list(map(ChartPoint, labels, (count / total for count in binned), middles_ms)),
+                )
             )
             ranks = [(total * permille + 999) // 1000 for permille in PERMILLES.values()]
             tails.append([name, total, *latencies_ms[np.searchsorted(counts.cumsum(), ranks)].tolist()])
@@ -99,7 +102,7 @@ def draw_distribution(study: Study, view: View, figure: Figure) -> None:
     ]
 
 
-def _with_histograms(study: Study, view: View) -> Samples:
+def _with_histograms(study: Study, view: View) -> RunSamples:
     stored = study.details("histogram")
     if not stored:
         sources = advice("for_histogram", (run.tool for run in study.runs))
@@ -107,7 +110,7 @@ def _with_histograms(study: Study, view: View) -> Samples:
     samples = no_samples(study, view)
     for run in samples.selection.runs:
         if any(count for _, count in stored.get(run.pk, ())):
-            samples.found.append(Sample(run, study.place(run), "latency", Measure(0, "ms", True)))
+            samples.found.append(RunSample(run, study.place(run), "latency", Measure(0, "ms", True)))
         else:
             samples.left_out.append(LeftOut(run.pk, "no latency histogram"))
     return samples

@@ -1,6 +1,9 @@
 """From a view to its figure."""
 
-from apps.comparisons.comparability import origins_of, pooled_runs, unlike_repeats, unlike_runs
+from collections import defaultdict
+from collections.abc import Iterable
+
+from apps.comparisons.comparability import listed, origins_of, pooled_runs, unlike_repeats, unlike_runs
 from apps.comparisons.figures.crowding import choose_y_axes, spanning_panels
 from apps.comparisons.figures.distribution import draw_distribution
 from apps.comparisons.figures.model import MAX_PANELS, Figure, NothingToDrawError
@@ -8,8 +11,8 @@ from apps.comparisons.figures.results import draw_results
 from apps.comparisons.figures.timeline import draw_timeline
 from apps.comparisons.figures.tradeoff import draw_tradeoff
 from apps.comparisons.figures.view import View
-from apps.comparisons.left_out import by_reason
 from apps.comparisons.study.study import Study
+from apps.comparisons.study.usable import LeftOut
 from apps.runs.origins import pooling_sentence
 
 DRAWERS = {"tradeoff": draw_tradeoff, "distribution": draw_distribution, "time": draw_timeline}
@@ -42,7 +45,7 @@ def draw(study: Study, view: View) -> Figure:
     figure.first_panels = spanning_panels(study, figure.panels)
     figure.caption = list(dict.fromkeys(figure.caption))
     choose_y_axes(figure, view.y_axes)
-    figure.remarks += by_reason(figure.left_out)
+    figure.remarks += _left_out_sentences(figure.left_out)
     return figure
 
 
@@ -53,3 +56,13 @@ def _check_runs(study: Study) -> None:
         raise NothingToDrawError("No run passes the filter.")
     if not study.counted:
         raise NothingToDrawError("Every run is excluded. Include one again in the table of runs.")
+
+
+def _left_out_sentences(left_out: Iterable[LeftOut]) -> list[str]:
+    """Returns a sentence for each reason for which runs were left out."""
+    reasons = defaultdict(list)
+    for entry in left_out:
+        reasons[entry.reason].append(str(entry.run_id))
+    return [
+        f"Left out: run{'s' * bool(ids[1:])} {listed(ids)} ({reason})." for reason, ids in reasons.items()
+    ]

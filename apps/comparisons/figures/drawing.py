@@ -7,9 +7,9 @@ from typing import Literal
 
 from apps.analysis.arrays.boxes import Box, box
 from apps.comparisons.dimensions import CONCURRENCY, MEASURE, VARIANT, WORKLOAD, dimension_title, named
-from apps.comparisons.figures.layout import Layout, Spread
+from apps.comparisons.figures.layout import Dimensions, FigureLayout
 from apps.comparisons.figures.marks import Mark, Scale, panel_title
-from apps.comparisons.figures.model import Axis, Guide, Panel, Point, Trace
+from apps.comparisons.figures.model import Axis, ChartPoint, ChartTrace, Guide, Panel
 from apps.comparisons.figures.relative import geometric_means, heats
 from apps.comparisons.grouping import grouped
 
@@ -27,8 +27,8 @@ class Drawing:
 
     chart: str
     marks: Sequence[Mark]
-    spread: Spread
-    layout: Layout
+    dimensions: Dimensions
+    layout: FigureLayout
     show: str
     base: Mapping[str, str]
     # What the measures are, where several share an axis; and whether a mean of them says anything.
@@ -40,7 +40,7 @@ class Drawing:
 
     @cached_property
     def numbers(self) -> dict[str, float] | None:
-        numbers = self.spread.numbers(self.layout.x) if self.layout.x else None
+        numbers = self.dimensions.numbers(self.layout.x) if self.layout.x else None
         return numbers if numbers and len(numbers) > 1 else None
 
     @cached_property
@@ -55,7 +55,7 @@ class Drawing:
     def x_axis(self) -> Axis:
         key = self.layout.x
         title = dimension_title(key) if key and key not in (MEASURE, VARIANT, WORKLOAD) else ""
-        labels = self.spread.values(key) if key else [""]
+        labels = self.dimensions.values(key) if key else [""]
         if self.chart != "lines" or not self.numbers or self.x_scale == "even":
             return Axis(title, "category", labels=labels)
         places = [self.numbers[label] for label in labels]
@@ -92,7 +92,9 @@ class Drawing:
 
         A mean is taken over loads, and not over alternatives of which one would choose the best.
         """
-        return key in (CONCURRENCY, WORKLOAD, MEASURE) or (key != VARIANT and bool(self.spread.numbers(key)))
+        return key in (CONCURRENCY, WORKLOAD, MEASURE) or (
+            key != VARIANT and bool(self.dimensions.numbers(key))
+        )
 
     @cached_property
     def mean_over(self) -> str | None:
@@ -103,7 +105,7 @@ class Drawing:
         tasks = [key for key in (x, series) if key in (MEASURE, WORKLOAD) and key not in self.base]
         if not tasks and self.base and x and x not in self.base and self.is_load(x):
             tasks = [x]
-        over = next((key for key in tasks if key and len(self.spread.values(key)) > 1), None)
+        over = next((key for key in tasks if key and len(self.dimensions.values(key)) > 1), None)
         return None if over == x and self.chart == "lines" else over
 
     def means(self, marks: Sequence[Mark]) -> list[Mark]:
@@ -149,7 +151,7 @@ class Drawing:
     def panel(self, marks: Sequence[Mark], marked: set[Mark]) -> Panel:
         scale = marks[0].scale
         traces = [
-            Trace(name, [self._point(mark, mark in marked) for mark in members])
+            ChartTrace(name, [self._point(mark, mark in marked) for mark in members])
             for name, members in grouped(marks, lambda mark: mark.series).items()
         ]
         x_axis = self.x_axis
@@ -159,7 +161,9 @@ class Drawing:
         if self.has_ideal and self.numbers:
             start = self.numbers[self.base[self.layout.x or CONCURRENCY]]
             traces.append(
-                Trace(IDEAL, [Point(x, self.numbers[x] / start, self.numbers[x]) for x in x_axis.labels])
+                ChartTrace(
+                    IDEAL, [ChartPoint(x, self.numbers[x] / start, self.numbers[x]) for x in x_axis.labels]
+                )
             )
         logarithmic = self.y_scale == "log" and self.chart in ("lines", "boxes")
         logarithmic &= all(min(mark.values) > 0 for mark in self.marks) if logarithmic else False
@@ -174,10 +178,10 @@ class Drawing:
         guides = [Guide(1)] if self.base and not self.has_ideal else []
         return Panel(panel_title(marks[0], self.scales), x_axis, y_axis, traces, guides)
 
-    def _point(self, mark: Mark, marked: bool) -> Point:
+    def _point(self, mark: Mark, marked: bool) -> ChartPoint:
         repeated = len(mark.values) > 1
         by_variant = self.layout.x == VARIANT and not self.layout.series and not mark.setup
-        return Point(
+        return ChartPoint(
             label=mark.x,
             y=mark.value,
             x=(self.numbers or {}).get(mark.x),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from statistics import median
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import number, percent
 from apps.comparisons.comparability import listed
 from apps.comparisons.figures.marks import Mark
 
@@ -41,11 +41,9 @@ def cliff(line: Sequence[Mark], numbers: Mapping[str, float]) -> tuple[Mark, Mar
 
 
 def cliff_text(before: Mark, after: Mark, x_title: str, measure: str) -> str:
-    figures = f"from {say.number(before.value)} to {say.number(after.value)} {before.scale.unit}".strip()
-    change = (
-        "rises" if after.value > before.value else f"falls {say.percent(1 - after.value / before.value)},"
-    )
-    return f"a cliff between {x_title} {before.x} and {after.x}: {measure} {change} {figures}"
+    values = f"from {number(before.value)} to {number(after.value)} {before.scale.unit}".strip()
+    change = "rises" if after.value > before.value else f"falls {percent(1 - after.value / before.value)},"
+    return f"a cliff between {x_title} {before.x} and {after.x}: {measure} {change} {values}"
 
 
 def reach(line: Sequence[Mark], target: float, lower_is_better: bool) -> tuple[Mark | None, str]:

@@ -21,7 +21,7 @@ from apps.comparisons.dimensions import (
     positions,
 )
 from apps.comparisons.figures.model import Choice, NothingToDrawError
-from apps.comparisons.figures.samples import Sample
+from apps.comparisons.figures.samples import RunSample
 from apps.comparisons.figures.view import View
 
 # A label with more values than this is pooled, with a note, unless the user places it.
@@ -32,7 +32,7 @@ UNIQUE_NAMES = 12
 
 
 @dataclass(frozen=True)
-class Layout:
+class FigureLayout:
     x: str | None
     series: str | None
     facets: tuple[str, ...]
@@ -42,10 +42,10 @@ class Layout:
         return list(dict.fromkeys(filter(None, [*self.facets, self.series, self.x])))
 
 
-class Spread:
+class Dimensions:
     """The values that samples have in each dimension. No default layout uses a label that is `pooled`."""
 
-    def __init__(self, samples: Sequence[Sample], pooled: Collection[str] = ()) -> None:
+    def __init__(self, samples: Sequence[RunSample], pooled: Collection[str] = ()) -> None:
         self.samples = samples
         self.pooled = {label_key(name) for name in pooled}
         self._columns: dict[str, list[str]] = {}
@@ -86,7 +86,7 @@ class Spread:
     def labels(self) -> list[str]:
         """The labels that say what was tested, the one with most values first."""
         runs = len({sample.run.pk for sample in self.samples})
-        telling = [
+        relevant = [
             key
             for key in self.keys
             if key not in self.pooled
@@ -95,70 +95,78 @@ class Spread:
             and (NOT_STATED not in self.values(key) or self.splits(key, [VARIANT]))
             and (count < max(runs, UNIQUE_NAMES) or positions(key, self.values(key)))
         ]
-        return sorted(telling, key=lambda key: -len(self.values(key)))
+        return sorted(relevant, key=lambda key: -len(self.values(key)))
 
     def choices(self, chosen: Sequence[str]) -> list[Choice]:
         offered = [key for key in self.keys if key in chosen or self._varies(key)]
         return [Choice(key, dimension_title(key)) for key in offered]
 
 
-def lay_out(spread: Spread, view: View, by_measure: bool = False, has_x: bool = True) -> Layout:
+def lay_out(dimensions: Dimensions, view: View, by_measure: bool = False, has_x: bool = True) -> FigureLayout:
     """Chooses x, the series and the facets.
 
     `by_measure` is for a family of measures, which reads best along x.
     """
     asked = [key for key in (view.x, view.series, *view.facet) if key and key != NONE]
-    if unknown := [key for key in asked if key not in spread.keys]:
-        known = listed(choice.value for choice in spread.choices([VARIANT]))
+    if unknown := [key for key in asked if key not in dimensions.keys]:
+        known = listed(choice.value for choice in dimensions.choices([VARIANT]))
         raise NothingToDrawError(f"None of these runs has “{unknown[0]}”. They differ in {known}.")
-    x = view.x or _default_x(spread, asked, by_measure) if has_x else NONE
+    x = view.x or _default_x(dimensions, asked, by_measure) if has_x else NONE
     taken = [key for key in (*asked, x) if key != NONE]
-    series = view.series or _default_series(spread, x, taken, by_measure)
+    series = view.series or _default_series(dimensions, x, taken, by_measure)
     taken = [key for key in (x, series) if key != NONE]
-    facets = view.facet or _default_facets(spread, taken)
-    return Layout(
+    facets = view.facet or _default_facets(dimensions, taken)
+    return FigureLayout(
         None if x == NONE else x,
         None if series in (NONE, x) else series,
         tuple(dict.fromkeys(key for key in facets if key not in (NONE, MEASURE, *taken))),
     )
 
 
-def _default_x(spread: Spread, taken: Sequence[str], by_measure: bool) -> str:
+def _default_x(dimensions: Dimensions, taken: Sequence[str], by_measure: bool) -> str:
     # A label that merely repeats the variant, as a table's text column does, adds nothing.
-    apart = [key for key in spread.labels if spread.splits(VARIANT, [key]) or spread.splits(key, [VARIANT])]
+    apart = [
+        key
+        for key in dimensions.labels
+        if dimensions.splits(VARIANT, [key]) or dimensions.splits(key, [VARIANT])
+    ]
     sweeps = [
-        key for key in spread.labels if spread.numbers(key) and (key in apart or len(spread.values(key)) > 2)
+        key
+        for key in dimensions.labels
+        if dimensions.numbers(key) and (key in apart or len(dimensions.values(key)) > 2)
     ]
     # Where each workload has one concurrency, that is no axis.
-    loads = [CONCURRENCY] if spread.splits(CONCURRENCY, [WORKLOAD]) else []
+    loads = [CONCURRENCY] if dimensions.splits(CONCURRENCY, [WORKLOAD]) else []
     candidates = [*([MEASURE] if by_measure else []), *loads, *sweeps, WORKLOAD, CONCURRENCY, *apart]
-    return next((key for key in candidates if key not in taken and spread.splits(key, taken)), VARIANT)
+    return next((key for key in candidates if key not in taken and dimensions.splits(key, taken)), VARIANT)
 
 
-def _default_series(spread: Spread, x: str, taken: Sequence[str], by_measure: bool) -> str:
+def _default_series(dimensions: Dimensions, x: str, taken: Sequence[str], by_measure: bool) -> str:
     if by_measure and MEASURE not in taken:
         return MEASURE
     if x == VARIANT:
         return NONE
     given = [*taken, MEASURE]
-    useful = [key for key in (VARIANT, *spread.labels, WORKLOAD, CONCURRENCY) if spread.splits(key, given)]
+    useful = [
+        key for key in (VARIANT, *dimensions.labels, WORKLOAD, CONCURRENCY) if dimensions.splits(key, given)
+    ]
     # A series should run along x: `engine` does where the variants are `ndb-2` and `ndb-4`.
-    along = [key for key in useful if x == NONE or spread.splits(x, [key])]
-    few = [key for key in along if key == VARIANT or len(spread.values(key)) <= 3 * FACET_VALUES]
-    fallback = VARIANT if VARIANT in useful or len(spread.values(VARIANT)) == 1 else NONE
-    if len(spread.values(VARIANT)) == 1:
+    along = [key for key in useful if x == NONE or dimensions.splits(x, [key])]
+    few = [key for key in along if key == VARIANT or len(dimensions.values(key)) <= 3 * FACET_VALUES]
+    fallback = VARIANT if VARIANT in useful or len(dimensions.values(VARIANT)) == 1 else NONE
+    if len(dimensions.values(VARIANT)) == 1:
         few = [key for key in few if key != WORKLOAD]
     return next(iter(few), fallback)
 
 
-def _default_facets(spread: Spread, taken: Sequence[str]) -> list[str]:
+def _default_facets(dimensions: Dimensions, taken: Sequence[str]) -> list[str]:
     facets: list[str] = []
-    for key in (WORKLOAD, CONCURRENCY, *spread.labels, VARIANT):
-        if spread.splits(key, [*taken, *facets, MEASURE]) and (
+    for key in (WORKLOAD, CONCURRENCY, *dimensions.labels, VARIANT):
+        if dimensions.splits(key, [*taken, *facets, MEASURE]) and (
             key in BUILT_IN
             or (
-                len(spread.values(key)) <= FACET_VALUES
-                and len(spread.combinations([*facets, key])) <= DEFAULT_PANELS
+                len(dimensions.values(key)) <= FACET_VALUES
+                and len(dimensions.combinations([*facets, key])) <= DEFAULT_PANELS
             )
         ):
             facets.append(key)

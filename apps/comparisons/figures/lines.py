@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apps.comparisons.dimensions import CONCURRENCY, NONE, TOOL, VARIANT, WORKLOAD, named, place_of
-from apps.comparisons.figures.layout import Spread
+from apps.comparisons.figures.layout import Dimensions
 from apps.comparisons.figures.marks import PALETTE_SIZE
-from apps.comparisons.figures.model import Figure, Key, NothingToDrawError
-from apps.comparisons.figures.samples import Sample
+from apps.comparisons.figures.model import Figure, LegendEntry, NothingToDrawError
+from apps.comparisons.figures.samples import RunSample
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
 from apps.comparisons.overlay import MAX_RUNS, default_run_ids
@@ -27,7 +27,7 @@ UNIT = "option. unit"
 
 
 @dataclass(frozen=True)
-class Line:
+class OverlayLine:
     facet: str
     name: str
     runs: Sequence[Result]
@@ -74,35 +74,39 @@ def chosen_runs(study: Study, view: View, figure: Figure) -> list[Result]:
     return runs
 
 
-def lines_of(runs: Sequence[Result], view: View, figure: Figure) -> list[Line]:
+def lines_of(runs: Sequence[Result], view: View, figure: Figure) -> list[OverlayLine]:
     """Groups the runs into lines.
 
     Only true repeats share a line, and its name says what sets it apart from the others.
     """
     unlike = differing_options(runs)
-    spread = Spread([Sample(run, _place(run, unlike), "", Measure(0, "")) for run in runs])
-    facets = [key for key in dict.fromkeys(view.facet or _default_facets(spread)) if key in spread.keys]
+    dimensions = Dimensions([RunSample(run, _place(run, unlike), "", Measure(0, "")) for run in runs])
+    facets = [
+        key for key in dict.fromkeys(view.facet or _default_facets(dimensions)) if key in dimensions.keys
+    ]
     figure.view["facet"] = facets or [NONE]
     keys = [VARIANT]
     for key in (
         EXPERIMENT,
         WORKLOAD,
         CONCURRENCY,
-        *spread.labels,
+        *dimensions.labels,
         *(f"option.{name}" for name in unlike),
         TOOL,
         UNIT,
     ):
         # The experiment is named even where the variants' names already differ.
-        if spread.splits(key, [] if key == EXPERIMENT else [*facets, *keys]):
+        if dimensions.splits(key, [] if key == EXPERIMENT else [*facets, *keys]):
             keys.append(key)
-    if len(spread.values(CONCURRENCY)) > 1 and CONCURRENCY not in (*facets, *keys):
+    if len(dimensions.values(CONCURRENCY)) > 1 and CONCURRENCY not in (*facets, *keys):
         keys.append(CONCURRENCY)
-    if keys[1:] and EXPERIMENT not in keys and len(spread.values(VARIANT)) == 1:
+    if keys[1:] and EXPERIMENT not in keys and len(dimensions.values(VARIANT)) == 1:
         keys.remove(VARIANT)
 
-    ranks = {key: {value: at for at, value in enumerate(spread.values(key))} for key in (*facets, *keys)}
-    samples = sorted(spread.samples, key=lambda one: [ranks[key][one.at(key)] for key in (*facets, *keys)])
+    ranks = {key: {value: at for at, value in enumerate(dimensions.values(key))} for key in (*facets, *keys)}
+    samples = sorted(
+        dimensions.samples, key=lambda one: [ranks[key][one.at(key)] for key in (*facets, *keys)]
+    )
     cells = grouped(
         samples,
         lambda one: (
@@ -120,20 +124,22 @@ def lines_of(runs: Sequence[Result], view: View, figure: Figure) -> list[Line]:
         # A run that broke off would bend the band of those that did not.
         sound = [one.run for one in members if banded and not one.run.error]
         whole = [run for run in sound if run.complete] or sound
-        lines += [Line(facet, name, whole)] if whole else []
+        lines += [OverlayLine(facet, name, whole)] if whole else []
         for run in (one.run for one in members if one.run not in whole):
-            lines.append(Line(facet, f"{name} ({_run_name(run, runs)})" if members[1:] else name, [run]))
+            lines.append(
+                OverlayLine(facet, f"{name} ({_run_name(run, runs)})" if members[1:] else name, [run])
+            )
     figure.legend = _legend(lines)
     return lines
 
 
-def _default_facets(spread: Spread) -> list[str]:
+def _default_facets(dimensions: Dimensions) -> list[str]:
     """Returns the swept labels to split by, if there are too many lines for one chart."""
     facets: list[str] = []
-    if len(spread.combinations([VARIANT, *spread.labels])) > READABLE_LINES:
-        for key in reversed(spread.labels):
-            is_few = len(spread.combinations([*facets, key])) <= DEFAULT_CHARTS
-            if is_few and spread.splits(key, [VARIANT, *facets]):
+    if len(dimensions.combinations([VARIANT, *dimensions.labels])) > READABLE_LINES:
+        for key in reversed(dimensions.labels):
+            is_few = len(dimensions.combinations([*facets, key])) <= DEFAULT_CHARTS
+            if is_few and dimensions.splits(key, [VARIANT, *facets]):
                 facets.append(key)
     return facets
 
@@ -143,7 +149,7 @@ def _place(run: Result, unlike: Sequence[str]) -> dict[str, str]:
     return place_of(run) | setup | {EXPERIMENT: run.experiment, UNIT: run.throughput_unit or "no unit"}
 
 
-def _word(sample: Sample, key: str) -> str:
+def _word(sample: RunSample, key: str) -> str:
     if key == CONCURRENCY and sample.run.concurrency:
         return sample.run.concurrency_text
     return sample.at(key) if key in (EXPERIMENT, UNIT) else named(key, sample.at(key))
@@ -154,7 +160,7 @@ def _run_name(run: Result, runs: Sequence[Result]) -> str:
     return run.name if is_own else f"run {run.pk}"
 
 
-def _legend(lines: Sequence[Line]) -> list[Key]:
+def _legend(lines: Sequence[OverlayLine]) -> list[LegendEntry]:
     """Returns the legend.
 
     A variant keeps its colour, unless it is the only one or another experiment's has taken it.
@@ -163,7 +169,7 @@ def _legend(lines: Sequence[Line]) -> list[Key]:
     variants = dict.fromkeys((run.experiment_id, run.side) for run in firsts.values())
     if len(variants) == 1:
         start = lines[0].runs[0].colour
-        return [Key(name, start + at, at // PALETTE_SIZE) for at, name in enumerate(firsts)]
+        return [LegendEntry(name, start + at, at // PALETTE_SIZE) for at, name in enumerate(firsts)]
     colours: dict[tuple[int, str], int] = {}
     used: Counter[int] = Counter()
     keys = []
@@ -172,6 +178,6 @@ def _legend(lines: Sequence[Line]) -> list[Key]:
             free = (place for place in (run.colour, *range(len(variants))) if place not in colours.values())
             colours[run.experiment_id, run.side] = next(free)
         colour = colours[run.experiment_id, run.side]
-        keys.append(Key(name, colour, used[colour % PALETTE_SIZE]))
+        keys.append(LegendEntry(name, colour, used[colour % PALETTE_SIZE]))
         used[colour % PALETTE_SIZE] += 1
     return keys

@@ -9,9 +9,9 @@ import numpy as np
 
 from apps.comparisons.comparability import listed, unlike_setups
 from apps.comparisons.dimensions import CONCURRENCY, MEASURE, TOOL, VARIANT, WORKLOAD, dimension_title, named
-from apps.comparisons.figures.layout import Layout, Spread
-from apps.comparisons.figures.model import Key
-from apps.comparisons.figures.samples import Sample
+from apps.comparisons.figures.layout import Dimensions, FigureLayout
+from apps.comparisons.figures.model import LegendEntry
+from apps.comparisons.figures.samples import RunSample
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import differing_options, setup_of
 from apps.comparisons.study.results import Result
@@ -57,21 +57,21 @@ class Mark:
         return self.scale, self.facet
 
 
-def pool(spread: Spread, layout: Layout) -> list[Mark]:
+def pool(dimensions: Dimensions, layout: FigureLayout) -> list[Mark]:
     """Pools the samples into marks, in the order of panels, then series, then x."""
     placed = layout.placed
 
-    def cell(sample: Sample) -> tuple[Scale, tuple[str, ...]]:
+    def cell(sample: RunSample) -> tuple[Scale, tuple[str, ...]]:
         measure = "" if MEASURE in placed else sample.measure
         tool = "" if TOOL in placed else sample.run.tool
-        scale = Scale(measure, sample.figure.unit, sample.figure.lower_is_better, tool)
+        scale = Scale(measure, sample.measured.unit, sample.measured.lower_is_better, tool)
         return scale, tuple(map(sample.at, placed))
 
-    cells = grouped(spread.samples, cell)
+    cells = grouped(dimensions.samples, cell)
     pooled = {tuple(sample.run for sample in members) for members in cells.values() if len(members) > 1}
     unlike = sorted({name for runs in pooled for name in differing_options(runs)})
 
-    def setup(sample: Sample) -> str:
+    def setup(sample: RunSample) -> str:
         stated = setup_of(sample.run) if unlike else {}
         return ", ".join(f"{name}={stated.get(name, 'unknown')}" for name in unlike)
 
@@ -80,7 +80,9 @@ def pool(spread: Spread, layout: Layout) -> list[Mark]:
         for (scale, values), members in cells.items()
         for name, repeats in grouped(members, setup).items()
     ]
-    ranks = {key: {value: at for at, value in enumerate(spread.values(key))} for key in (*placed, MEASURE)}
+    ranks = {
+        key: {value: at for at, value in enumerate(dimensions.values(key))} for key in (*placed, MEASURE)
+    }
     return sorted(
         marks,
         key=lambda mark: (
@@ -93,10 +95,12 @@ def pool(spread: Spread, layout: Layout) -> list[Mark]:
     )
 
 
-def _mark(scale: Scale, at: dict[str, str], setup: str, samples: Sequence[Sample], layout: Layout) -> Mark:
-    values = [sample.figure.value for sample in samples]
+def _mark(
+    scale: Scale, at: dict[str, str], setup: str, samples: Sequence[RunSample], layout: FigureLayout
+) -> Mark:
+    values = [sample.measured.value for sample in samples]
     pools = [sample.intervals for sample in samples if sample.intervals is not None]
-    mean = mean_of(((sample.run.occasion, sample.figure.value) for sample in samples), samples[0].name)
+    mean = mean_of(((sample.run.occasion, sample.measured.value) for sample in samples), samples[0].name)
     series = named(layout.series, at[layout.series]) if layout.series else ALL_RUNS
     return Mark(
         scale=scale,
@@ -114,21 +118,21 @@ def _mark(scale: Scale, at: dict[str, str], setup: str, samples: Sequence[Sample
     )
 
 
-def legend(marks: Sequence[Mark], spread: Spread, layout: Layout) -> list[Key]:
+def legend(marks: Sequence[Mark], dimensions: Dimensions, layout: FigureLayout) -> list[LegendEntry]:
     """Returns the legend.
 
     A variant keeps its colour everywhere. Series of one colour differ by their dashes.
     """
     firsts = {name: members[0] for name, members in grouped(marks, lambda mark: mark.series).items()}
-    values = spread.values(layout.series) if layout.series else []
+    values = dimensions.values(layout.series) if layout.series else []
     ranks = {value: at for at, value in enumerate(values)}
     used: Counter[int] = Counter()
-    keys: list[Key] = []
+    keys: list[LegendEntry] = []
     for name, mark in sorted(
         firsts.items(), key=lambda pair: ranks.get(pair[1].at.get(layout.series or "", ""), 0)
     ):
         colour = mark.runs[0].colour if layout.series == VARIANT and not mark.setup else len(keys)
-        keys.append(Key(name, colour, used[colour % PALETTE_SIZE]))
+        keys.append(LegendEntry(name, colour, used[colour % PALETTE_SIZE]))
         used[colour % PALETTE_SIZE] += 1
     return keys
 
@@ -138,18 +142,21 @@ def panel_title(mark: Mark, scales: Sequence[Scale]) -> str:
     return " · ".join([*mark.facet, *tool])
 
 
-def pooled_dimensions(spread: Spread, layout: Layout) -> list[str]:
+def pooled_dimensions(dimensions: Dimensions, layout: FigureLayout) -> list[str]:
     """Returns the dimensions in which the runs of one mark differ, so that they are not plain repeats."""
     given = [*layout.placed, MEASURE]
     pooled: list[str] = []
-    for key in (WORKLOAD, CONCURRENCY, *spread.labels, VARIANT):
-        if spread.splits(key, [*given, *pooled]):
+    for key in (WORKLOAD, CONCURRENCY, *dimensions.labels, VARIANT):
+        if dimensions.splits(key, [*given, *pooled]):
             pooled.append(key)
     return pooled
 
 
 def pooling_warnings(
-    marks: Sequence[Mark], places: Mapping[int, Mapping[str, str]], layout: Layout, pooled: Sequence[str]
+    marks: Sequence[Mark],
+    places: Mapping[int, Mapping[str, str]],
+    layout: FigureLayout,
+    pooled: Sequence[str],
 ) -> list[str]:
     across = VARIANT if layout.x == VARIANT else layout.series
     sides = grouped(
@@ -169,7 +176,7 @@ def pooling_warnings(
         if key != VARIANT and any(len({mix(mark, key) for mark in members}) > 1 for members in sides.values())
     ]:
         warnings.append(
-            f"The figures side by side pool different values of {listed(map(dimension_title, uneven))}, "
+            f"The results side by side pool different values of {listed(map(dimension_title, uneven))}, "
             "so a gap between them may come from that alone."
         )
     return warnings

@@ -15,7 +15,7 @@ class NothingToDrawError(Exception):
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendEntry:
     """An entry of the legend."""
 
     name: str
@@ -37,7 +37,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Point:
+class ChartPoint:
     label: str
     y: float
     x: float | None = None
@@ -56,21 +56,21 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Span:
+class ShadedSpan:
     kind: str
     start: float
     end: float
 
 
 @dataclass(frozen=True)
-class Trace:
-    """One series in a panel: `points` for whole runs, or `columns` (x, y, perhaps low and high) for intervals."""
+class ChartTrace:
+    """One series in a panel: `points` for whole runs, or `columns` (x, y, low, high) for intervals."""
 
     series: str
-    points: list[Point] = field(default_factory=list)
+    points: list[ChartPoint] = field(default_factory=list)
     columns: dict[str, Any] = field(default_factory=dict)
     run_ids: list[int] = field(default_factory=list)
-    spans: list[Span] = field(default_factory=list)
+    spans: list[ShadedSpan] = field(default_factory=list)
     start: float = 0.0
     # Its means over equal stretches (x and y), where dense lines would hide each other.
     trend: dict[str, Any] | None = None
@@ -89,7 +89,7 @@ class Panel:
     title: str
     x: Axis
     y: Axis
-    traces: list[Trace]
+    traces: list[ChartTrace]
     guides: list[Guide] = field(default_factory=list)
 
 
@@ -109,7 +109,7 @@ class Figure:
     caption: list[str] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    legend: list[Key] = field(default_factory=list)
+    legend: list[LegendEntry] = field(default_factory=list)
     # The series of the legend that are switched off.
     hidden: list[str] = field(default_factory=list)
     panels: list[Panel] = field(default_factory=list)

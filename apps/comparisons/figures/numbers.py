@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from apps.comparisons.boxes import Summary
+from apps.comparisons.boxes import BoxSummary
 from apps.comparisons.dimensions import WORKLOAD, dimension_title, named
 from apps.comparisons.figures.drawing import GEOMETRIC_MEAN, SHOWN, Drawing
 from apps.comparisons.figures.marks import Mark, panel_title
@@ -35,16 +35,16 @@ def every_mark(drawing: Drawing) -> Table:
 
     def row(at: int, mark: Mark) -> list[Value]:
         if drawing.chart == "boxes":
-            count, spread = drawing.box_of(mark).n, [getattr(drawing.box_of(mark), name) for name in names]
+            count, bounds = drawing.box_of(mark).n, [getattr(drawing.box_of(mark), name) for name in names]
         else:
-            count, spread = len(mark.values), [min(mark.values), max(mark.values)]
+            count, bounds = len(mark.values), [min(mark.values), max(mark.values)]
         return [
             *mark.at.values(),
             *(values[at] for values in extra.values()),
             count,
             mark.absolute,
             *([mark.value] if drawing.base else []),
-            *spread,
+            *bounds,
         ]
 
     rows = [row(at, mark) for at, mark in enumerate(marks)]
@@ -77,11 +77,11 @@ def overall_means(drawing: Drawing) -> list[Table]:
     over = [key for key in drawing.layout.placed if key != by]
     if by == drawing.layout.x and drawing.numbers:  # scaling, where each series is its own story
         return []
-    if not all(drawing.is_load(key) or len(drawing.spread.values(key)) == 1 for key in over):
+    if not all(drawing.is_load(key) or len(drawing.dimensions.values(key)) == 1 for key in over):
         return []
     if drawing.mean_over and len(drawing.by_panel) == 1:  # the chart has them
         return []
-    parts = drawing.spread.values(WORKLOAD) if WORKLOAD in drawing.layout.facets else []
+    parts = drawing.dimensions.values(WORKLOAD) if WORKLOAD in drawing.layout.facets else []
     rows: list[Sequence[Value]] = []
     for scale, marks in grouped(drawing.marks, lambda mark: mark.scale).items():
         by_part = grouped(marks, lambda mark: mark.at.get(WORKLOAD))
@@ -94,7 +94,7 @@ def overall_means(drawing: Drawing) -> list[Table]:
                 *(part.get(name, [None])[0] for part in means),
                 *overall[name],
             ]
-            for name in drawing.spread.values(by)
+            for name in drawing.dimensions.values(by)
             if name in overall and overall[name][1] > 1
         ]
     columns = [
@@ -107,7 +107,7 @@ def overall_means(drawing: Drawing) -> list[Table]:
     return [Table("means", title, columns, rows, prominent=True, series=series)] if rows else []
 
 
-def steadiness(summary: Summary) -> list[Table]:
+def steadiness(summary: BoxSummary) -> list[Table]:
     rows: list[Sequence[Value]] = [
         [
             *(

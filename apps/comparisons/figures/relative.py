@@ -9,7 +9,7 @@ import numpy as np
 
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import MEASURE, VARIANT, dimension_title, named
-from apps.comparisons.figures.layout import Layout, Spread
+from apps.comparisons.figures.layout import Dimensions, FigureLayout
 from apps.comparisons.figures.marks import Mark
 from apps.comparisons.figures.model import NothingToDrawError
 from apps.comparisons.figures.view import View
@@ -19,17 +19,17 @@ from apps.comparisons.study.values import Gauge
 
 
 def base_of(
-    view: View, marks: Sequence[Mark], spread: Spread, layout: Layout, baseline: str
+    view: View, marks: Sequence[Mark], dimensions: Dimensions, layout: FigureLayout, baseline: str
 ) -> dict[str, str]:
     """Returns the baseline's value in each of its dimensions.
 
     A mark is set against the one that differs from it in nothing else.
     """
-    varying = [key for key in reversed(layout.placed) if len(spread.values(key)) > 1]
-    sweep = layout.x if layout.x in varying and spread.numbers(layout.x) else None
+    varying = [key for key in reversed(layout.placed) if len(dimensions.values(key)) > 1]
+    sweep = layout.x if layout.x in varying and dimensions.numbers(layout.x) else None
     base = {key: value for key, value in view.base if key in layout.placed}
     if view.show == "efficiency":
-        if sweep is None or min((spread.numbers(sweep) or {}).values()) <= 0:
+        if sweep is None or min((dimensions.numbers(sweep) or {}).values()) <= 0:
             raise NothingToDrawError(
                 "Efficiency needs an x of positive numbers, such as nodes or concurrency."
             )
@@ -40,14 +40,14 @@ def base_of(
     if not base:
         raise NothingToDrawError("There is only one result, so nothing can be relative to it.")
     for key, value in base.items():
-        if value and value not in spread.values(key):
+        if value and value not in dimensions.values(key):
             raise NothingToDrawError(f"No run has {named(key, value)}. Choose another baseline.")
-    return {key: value or _default(key, marks, spread, baseline) for key, value in base.items()}
+    return {key: value or _default(key, marks, dimensions, baseline) for key, value in base.items()}
 
 
-def _default(key: str, marks: Sequence[Mark], spread: Spread, baseline: str) -> str:
+def _default(key: str, marks: Sequence[Mark], dimensions: Dimensions, baseline: str) -> str:
     """Returns the baseline variant, or else the first of the values that most marks can be set against."""
-    if key == VARIANT and baseline in spread.values(key):
+    if key == VARIANT and baseline in dimensions.values(key):
         return baseline
     counts = grouped(marks, lambda mark: mark.at[key])
     own = [
@@ -57,7 +57,7 @@ def _default(key: str, marks: Sequence[Mark], spread: Spread, baseline: str) -> 
     ]
     if len(own) == 1:  # the dimension stands for the variant
         return own[0]
-    return max(spread.values(key), key=lambda value: len(counts[value]))
+    return max(dimensions.values(key), key=lambda value: len(counts[value]))
 
 
 def relative(
@@ -86,7 +86,7 @@ def relative(
         raise NothingToDrawError("The baseline is zero or missing everywhere. Choose another.")
     named_places = listed(f"“{place}”" for place in lacking)
     return kept, [
-        f"Not drawn, for a baseline that is missing or a value of zero: {named_places}."
+        f"Not drawn, because the baseline is missing or a value is zero: {named_places}."
     ] if lacking else []
 
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import median
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted
 from apps.comparisons.boxes import summarise
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import CONCURRENCY, MEASURE, NONE, VARIANT, WORKLOAD, dimension_title
 from apps.comparisons.figures import landmarks, numbers
-from apps.comparisons.figures.crowding import beyond_handful
+from apps.comparisons.figures.crowding import hidden_at_first
 from apps.comparisons.figures.drawing import GEOMETRIC_MEAN, IDEAL, SHOWN, Drawing
-from apps.comparisons.figures.layout import Layout, Spread, lay_out
+from apps.comparisons.figures.layout import Dimensions, FigureLayout, lay_out
 from apps.comparisons.figures.marks import (
     ALL_RUNS,
     Mark,
@@ -21,14 +21,22 @@ from apps.comparisons.figures.marks import (
     pooled_dimensions,
     pooling_warnings,
 )
-from apps.comparisons.figures.model import Choice, Figure, Guide, Key, NothingToDrawError, Span, capitalised
+from apps.comparisons.figures.model import (
+    Choice,
+    Figure,
+    Guide,
+    LegendEntry,
+    NothingToDrawError,
+    ShadedSpan,
+    capitalised,
+)
 from apps.comparisons.figures.relative import base_of, base_title, relative
 from apps.comparisons.figures.samples import (
     LATENCIES,
     OPERATIONS,
     STATEMENTS,
-    Offer,
-    Samples,
+    AvailableMeasures,
+    RunSamples,
     family_title,
     gather,
 )
@@ -52,37 +60,37 @@ MAX_FINDINGS = 8
 
 
 def draw_results(study: Study, view: View, figure: Figure) -> None:
-    offer = Offer(study)
-    names = list(view.measure or [offer.default])
-    figure.choices["measure"] = offer.choices
+    available = AvailableMeasures(study)
+    names = list(view.measure or [available.default])
+    figure.choices["measure"] = available.choices
     figure.view["measure"] = names
-    samples = gather(study, view, offer, names)
-    spread, layout = arrange(
+    samples = gather(study, view, available, names)
+    dimensions, layout = arrange(
         samples, view, figure, by_measure=any(name.startswith("each:") for name in names)
     )
-    marks = pool(spread, layout)
+    marks = pool(dimensions, layout)
     is_judged = names == [THROUGHPUT] and all(run.judged for mark in marks for run in mark.runs)
     unrepeated = is_judged and median(len(mark.runs) for mark in marks) < RUNS_FOR_A_BOX
     if view.over == "intervals" and not view.chart:
         view = replace(view, chart="boxes")
-    if not (view.chart or view.show) and _has_many_workloads(study, marks, spread, layout):
+    if not (view.chart or view.show) and _has_many_workloads(study, marks, dimensions, layout):
         view = replace(view, chart="lines", show="ratio", y_scale=view.y_scale or "log")
-    figure.chart = view.chart or _default_chart(marks, spread, layout, view, unrepeated)
+    figure.chart = view.chart or _default_chart(marks, dimensions, layout, view, unrepeated)
     if figure.chart == "boxes":
         # With one or two runs a box over runs says nothing, while the intervals have a spread to show.
         figure.view["over"] = [view.over or ("intervals" if unrepeated else "runs")]
         if figure.view["over"] == ["intervals"]:
-            samples = gather(study, view, offer, names, "intervals")
+            samples = gather(study, view, available, names, "intervals")
             if not samples.found:
                 raise NothingToDrawError(
                     "These runs have no intervals of that measure: choose “one value a run”."
                 )
-            spread, layout = arrange(samples, view, figure, by_measure=MEASURE in layout.placed)
-            marks = pool(spread, layout)
-    pooled = pooled_dimensions(spread, layout)
+            dimensions, layout = arrange(samples, view, figure, by_measure=MEASURE in layout.placed)
+            marks = pool(dimensions, layout)
+    pooled = pooled_dimensions(dimensions, layout)
     figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
 
-    drawing = _drawing(study, view, figure, marks, spread, layout, samples.selection)
+    drawing = _drawing(study, view, figure, marks, dimensions, layout, samples.selection)
     _check_size(drawing)
     figure.title = _title(drawing)
     figure.caption += _caption(drawing, pooled)
@@ -91,7 +99,7 @@ def draw_results(study: Study, view: View, figure: Figure) -> None:
         series = {name: own[0].runs for name, own in grouped(marks, lambda mark: mark.series).items()}
         if len(series) > READABLE_SERIES:
             room = max(_room_for_boxes(marks) // len(drawing.x_axis.labels), 2)
-            figure.hidden = beyond_handful(study, series, min(room, FIRST_BOXES))
+            figure.hidden = hidden_at_first(study, series, min(room, FIRST_BOXES))
     figure.tables += numbers.overall_means(drawing)
     _add_panels(drawing, view, figure)
     figure.tables += [numbers.every_mark(drawing), *numbers.matrix(drawing)]
@@ -100,50 +108,53 @@ def draw_results(study: Study, view: View, figure: Figure) -> None:
 
 
 def arrange(
-    samples: Samples, view: View, figure: Figure, by_measure: bool = False, has_x: bool = True
-) -> tuple[Spread, Layout]:
+    samples: RunSamples, view: View, figure: Figure, by_measure: bool = False, has_x: bool = True
+) -> tuple[Dimensions, FigureLayout]:
     """Lays the samples out, and tells the figure what was chosen and what was left out."""
     figure.left_out = samples.left_out
     if aside := len(samples.selection.set_aside):
         figure.caption.append(
-            f"These are the runs that the verdict compares, without {say.counted(aside, 'other')}."
+            f"These are the runs that the verdict compares, without {counted(aside, 'other')}."
         )
     figure.warnings += [note for note in samples.notes if note not in figure.warnings]
     if not samples.found:
         reasons = listed(dict.fromkeys(entry.reason for entry in samples.left_out))
         raise NothingToDrawError(f"There is nothing to draw, as every run is left out ({reasons}).")
-    spread = Spread(samples.found, view.pool)
-    figure.choices["dimension"] = spread.choices([VARIANT])
-    layout = lay_out(spread, view, by_measure, has_x)
-    figure.choices["dimension"] = spread.choices([VARIANT, *layout.placed])
+    dimensions = Dimensions(samples.found, view.pool)
+    figure.choices["dimension"] = dimensions.choices([VARIANT])
+    layout = lay_out(dimensions, view, by_measure, has_x)
+    figure.choices["dimension"] = dimensions.choices([VARIANT, *layout.placed])
     figure.view |= {"series": [layout.series or NONE], "facet": list(layout.facets) or [NONE]}
     figure.view |= {"x": [layout.x or NONE]} if has_x else {}
-    return spread, layout
+    return dimensions, layout
 
 
-def _has_many_workloads(study: Study, marks: Sequence[Mark], spread: Spread, layout: Layout) -> bool:
+def _has_many_workloads(
+    study: Study, marks: Sequence[Mark], dimensions: Dimensions, layout: FigureLayout
+) -> bool:
     """Whether to draw ratios by default.
 
     Many workloads differ by orders of magnitude, so only their ratios fit one chart.
     """
-    if (layout.x, layout.series) != (WORKLOAD, VARIANT) or len(spread.values(WORKLOAD)) <= READABLE_WORKLOADS:
+    if (layout.x, layout.series) != (WORKLOAD, VARIANT) or len(
+        dimensions.values(WORKLOAD)
+    ) <= READABLE_WORKLOADS:
         return False
-    variants = spread.values(VARIANT)
+    variants = dimensions.values(VARIANT)
     has_base = study.sides[0] in variants and all(mark.value for mark in marks)
     return has_base and 1 < len(variants) <= READABLE_SERIES
 
 
 def _has_cliff(marks: Sequence[Mark], places: Mapping[str, float]) -> bool:
-    lines = grouped(marks, lambda mark: (mark.panel, mark.series)).values()
-    return any(landmarks.cliff(line, places) for line in lines)
+    return any(landmarks.cliff(line, places) for line in _lines(marks))
 
 
 def _default_chart(
-    marks: Sequence[Mark], spread: Spread, layout: Layout, view: View, unrepeated: bool
+    marks: Sequence[Mark], dimensions: Dimensions, layout: FigureLayout, view: View, unrepeated: bool
 ) -> str:
     series = len({mark.series for mark in marks})
     crowd = max(map(len, grouped(marks, lambda mark: mark.panel).values()))
-    sweep = layout.x and spread.numbers(layout.x) and len(spread.values(layout.x)) > 2
+    sweep = layout.x and dimensions.numbers(layout.x) and len(dimensions.values(layout.x)) > 2
     relative_view = view.show not in ("", "value")
     has_spread = unrepeated or max(len(mark.runs) for mark in marks) >= RUNS_FOR_A_BOX
     takes_boxes = has_spread and MEASURE not in layout.placed and not relative_view
@@ -154,7 +165,7 @@ def _default_chart(
         return "lines"
     # A swept label is about its curve, unless variants are compared along it and nothing falls off.
     is_curve = sweep and layout.x not in (CONCURRENCY, VARIANT)
-    if is_curve and (series == 1 or _has_cliff(marks, spread.numbers(layout.x or "") or {})):
+    if is_curve and (series == 1 or _has_cliff(marks, dimensions.numbers(layout.x or "") or {})):
         return "lines"
     if takes_boxes and crowd <= _room_for_boxes(marks):
         return "boxes"
@@ -173,8 +184,8 @@ def _drawing(
     view: View,
     figure: Figure,
     marks: list[Mark],
-    spread: Spread,
-    layout: Layout,
+    dimensions: Dimensions,
+    layout: FigureLayout,
     selection: Selection,
 ) -> Drawing:
     show = view.show or "value"
@@ -182,11 +193,11 @@ def _drawing(
     base: dict[str, str] = {}
     if show != "value":
         for key in layout.placed:
-            if len(values := spread.values(key)) > 1 and (show != "efficiency" or key == layout.x):
+            if len(values := dimensions.values(key)) > 1 and (show != "efficiency" or key == layout.x):
                 figure.choices[f"base:{key}"] = [Choice(value, value) for value in values]
-        base = base_of(view, marks, spread, layout, baseline := study.sides[0])
+        base = base_of(view, marks, dimensions, layout, baseline := study.sides[0])
         figure.view["base"] = [f"{key}={value}" for key, value in base.items()]
-        along = (spread.numbers(layout.x) if layout.x else None) or {}
+        along = (dimensions.numbers(layout.x) if layout.x else None) or {}
         is_as_judged = base == {VARIANT: baseline} and selection is study.selection
         marks, warnings = relative(marks, base, show, along, study.partners if is_as_judged else {})
         figure.warnings += warnings
@@ -206,11 +217,11 @@ def _drawing(
         family = "statement latency"
     elif of_operations and len(names) == 1:
         family = family_title(*names)
-    elif len(spread.values(MEASURE)) == 1:
-        family = spread.values(MEASURE)[0]
+    elif len(dimensions.values(MEASURE)) == 1:
+        family = dimensions.values(MEASURE)[0]
     averaged = not ((latencies or of_operations) and MEASURE in layout.placed)
     return Drawing(
-        figure.chart, marks, spread, layout, show, base, family, averaged, view.x_scale, view.y_scale
+        figure.chart, marks, dimensions, layout, show, base, family, averaged, view.x_scale, view.y_scale
     )
 
 
@@ -230,14 +241,14 @@ def _check_size(drawing: Drawing) -> None:
 def _title(drawing: Drawing) -> str:
     subject = listed(map(drawing.measure_title, drawing.scales))
     layout = drawing.layout
-    if MEASURE in layout.placed and len(drawing.spread.values(MEASURE)) > 1 and drawing.averaged:
+    if MEASURE in layout.placed and len(drawing.dimensions.values(MEASURE)) > 1 and drawing.averaged:
         subject += (
             " of each query"
-            if all(re.match(r"q(uery)? ?\d", name, re.I) for name in drawing.spread.values(MEASURE))
+            if all(re.match(r"q(uery)? ?\d", name, re.I) for name in drawing.dimensions.values(MEASURE))
             else "s"
         )
     across = [layout.series, layout.x] if drawing.chart == "table" else [layout.x]
-    keys = [key for key in across if key and key != MEASURE and len(drawing.spread.values(key)) > 1]
+    keys = [key for key in across if key and key != MEASURE and len(drawing.dimensions.values(key)) > 1]
     by = f" by {listed(map(dimension_title, keys))}" if keys else ""
     if drawing.show == "ratio":
         return capitalised(f"{subject}{by}, relative to {base_title(drawing.base)}")
@@ -272,23 +283,23 @@ def _caption(drawing: Drawing, pooled: Sequence[str]) -> list[str]:
         )
     if drawing.show == "efficiency":
         caption.append(f"100% is a speed-up in proportion to {dimension_title(drawing.layout.x or '')}.")
-    if drawing.mean_over and len({len(line) for line in _lines(drawing)}) > 1:
+    if drawing.mean_over and len({len(line) for line in _lines(drawing.marks)}) > 1:
         shared = "that it shares with the baseline" if drawing.base else "that all sides have"
         caption.append(f"A side's geometric mean covers only the results {shared}.")
     return caption
 
 
-def _lines(drawing: Drawing) -> list[list[Mark]]:
-    return list(grouped(drawing.marks, lambda mark: (mark.panel, mark.series)).values())
+def _lines(marks: Sequence[Mark]) -> list[list[Mark]]:
+    return list(grouped(marks, lambda mark: (mark.panel, mark.series)).values())
 
 
-def _legend(drawing: Drawing) -> list[Key]:
-    keys = legend(drawing.marks, drawing.spread, drawing.layout)
+def _legend(drawing: Drawing) -> list[LegendEntry]:
+    keys = legend(drawing.marks, drawing.dimensions, drawing.layout)
     if drawing.layout.series in drawing.base:
         keys.sort(key=lambda key: key.name != drawing.marks[0].series)
     if any(mark.series == GEOMETRIC_MEAN for marks in drawing.by_panel for mark in marks):
-        keys.append(Key(GEOMETRIC_MEAN, None))
-    return [*keys, Key(IDEAL, None, dash=1)] if drawing.has_ideal else keys
+        keys.append(LegendEntry(GEOMETRIC_MEAN, None))
+    return [*keys, LegendEntry(IDEAL, None, dash=1)] if drawing.has_ideal else keys
 
 
 def _add_panels(drawing: Drawing, view: View, figure: Figure) -> None:
@@ -320,15 +331,15 @@ def _with_unit(value: float, drawing: Drawing) -> str:
     )
 
 
-def _add_cliffs(drawing: Drawing, figure: Figure) -> dict[object, list[Span]]:
-    spans: dict[object, list[Span]] = {}
+def _add_cliffs(drawing: Drawing, figure: Figure) -> dict[object, list[ShadedSpan]]:
+    spans: dict[object, list[ShadedSpan]] = {}
     sentences = []
     places = drawing.numbers or {}
-    for line in _lines(drawing):
+    for line in _lines(drawing.marks):
         # Latency must grow with the queue once a server is saturated, which is no cliff.
         queueing = drawing.layout.x == CONCURRENCY and line[0].scale.lower_is_better
         if not queueing and (step := landmarks.cliff(line, places)):
-            spans[line[0].panel, line[0].series] = [Span("cliff", *(places[mark.x] for mark in step))]
+            spans[line[0].panel, line[0].series] = [ShadedSpan("cliff", *(places[mark.x] for mark in step))]
             name = drawing.line_name(line[0])
             subject = "There is" if name == ALL_RUNS else f"“{name}” has"
             titles = dimension_title(drawing.layout.x or ""), drawing.measure_title(line[0].scale)
@@ -345,7 +356,7 @@ def _add_reach(drawing: Drawing, target: float, figure: Figure) -> set[Mark]:
     lower = drawing.lower_is_better(scale)
     marked = set()
     rows: list[Sequence[Value]] = []
-    for line in _lines(drawing):
+    for line in _lines(drawing.marks):
         if line[0].scale == scale:
             last, missed = landmarks.reach(line, target, lower)
             marked |= {last} if last else set()
@@ -367,7 +378,7 @@ def _add_reach(drawing: Drawing, target: float, figure: Figure) -> set[Mark]:
     ]
     title = f"The largest {x_title} with {'at most' if lower else 'at least'} {_with_unit(target, drawing)}"
     kept = slice(None if any(row[-1] for row in rows) else -1)
-    series = [line[0].series for line in _lines(drawing) if line[0].scale == scale]
+    series = [line[0].series for line in _lines(drawing.marks) if line[0].scale == scale]
     rows = [row[kept] for row in rows]
     figure.tables.append(Table("target", title, columns[kept], rows, prominent=True, series=series))
     return marked

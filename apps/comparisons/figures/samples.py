@@ -28,19 +28,19 @@ from apps.formats.tools import advice
 
 STATEMENTS = "each:statement"
 LATENCIES = "each:latency"
-OPERATIONS = "each:operation:"  # and a figure, such as `latency_p95_ms`
+OPERATIONS = "each:operation:"  # and a measure, such as `latency_p95_ms`
 _LATENCY_ORDER = {"latency_min_ms": 0, "latency_avg_ms": 1, "latency_max_ms": 3}
 # Among many variants some pair is always close, and a warning for each would bury the chart.
-MAX_DOUBTS = 3
-MANY_DOUBTS = "The order of some variants depends on where the warm-up is cut. A verdict on two says how."
+MAX_CUT_WARNINGS = 3
+MANY_CUT_WARNINGS = "The order of some variants depends on where the warm-up is cut. Compare two to see how."
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class RunSample:
     run: Result
     place: Place
     measure: str  # its title
-    figure: Measure
+    measured: Measure
     intervals: Column | None = None
     name: str = ""  # the measure's own, where it is one of a run's
 
@@ -49,14 +49,14 @@ class Sample:
 
 
 @dataclass
-class Samples:
+class RunSamples:
     selection: Selection
-    found: list[Sample] = field(default_factory=list)
+    found: list[RunSample] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-class Offer:
+class AvailableMeasures:
     """The measures that the runs have, alone and as families such as the time of each query."""
 
     def __init__(self, study: Study) -> None:
@@ -80,7 +80,7 @@ class Offer:
                 f"No run has per-statement latencies. They come from {advice('for_statements')}."
             )
         if all(choice.value != name for choice in self.choices):
-            others = listed(self.single) if self.single else "no figures at all"
+            others = listed(self.single) if self.single else "no measures at all"
             raise NothingToDrawError(f"No run has the measure “{name}”. They have {others}.")
 
 
@@ -99,12 +99,12 @@ def _families(runs: Sequence[Result], names: Sequence[str]) -> dict[str, list[st
     families = {name: sorted(members, key=natural_key) for name, members in sorted(by_unit.items())}
     latencies = [name for name in names if name.startswith("latency_") and "stddev" not in name]
     families[LATENCIES] = sorted(latencies, key=lambda name: (_LATENCY_ORDER.get(name, 2), name))
-    families |= {f"{OPERATIONS}{figure}": members for figure, members in charted_figures(runs).items()}
+    families |= {f"{OPERATIONS}{name}": members for name, members in charted_figures(runs).items()}
     return {name: members for name, members in families.items() if len(members) > 1 and name != "each:"}
 
 
 def selection_for(study: Study, view: View) -> Selection:
-    """Returns the runs that the verdict compares, or all if the view lays out what only other commits have."""
+    """Returns the runs that the verdict compares, or all if the view shows what only other commits have."""
     chosen = study.selection
     keys = {view.x, view.series, *view.facet} - {VARIANT, WORKLOAD, CONCURRENCY}
     aside = [run for run in study.everything.runs if run.pk in chosen.set_aside] if chosen.set_aside else []
@@ -115,11 +115,13 @@ def selection_for(study: Study, view: View) -> Selection:
     return chosen
 
 
-def gather(study: Study, view: View, offer: Offer, names: Sequence[str], over: str = "runs") -> Samples:
+def gather(
+    study: Study, view: View, available: AvailableMeasures, names: Sequence[str], over: str = "runs"
+) -> RunSamples:
     samples = no_samples(study, view)
     for name in names:
-        offer.check(name)
-    wanted = dict.fromkeys(member for name in names for member in offer.families.get(name, [name]))
+        available.check(name)
+    wanted = dict.fromkeys(member for name in names for member in available.families.get(name, [name]))
     titles = Counter(map(title_of, wanted))
     for name in wanted:
         if name == STATEMENTS:
@@ -131,31 +133,34 @@ def gather(study: Study, view: View, offer: Offer, names: Sequence[str], over: s
     return samples
 
 
-def no_samples(study: Study, view: View) -> Samples:
+def no_samples(study: Study, view: View) -> RunSamples:
     selection = selection_for(study, view)
-    return Samples(selection, left_out=list(selection.left_out))
+    return RunSamples(selection, left_out=list(selection.left_out))
 
 
-def _measured(study: Study, name: str, title: str, over: str, samples: Samples) -> None:
+def _measured(study: Study, name: str, title: str, over: str, samples: RunSamples) -> None:
     pools: Mapping[int, Column] = {}
     if name == THROUGHPUT or over == "intervals":
         summary = summarise(study, samples.selection, name, over)
         pools, noted = summary.pools, defaultdict(list)
-        is_crowded = len({doubt for group in summary.groups for doubt in group.doubts}) > MAX_DOUBTS
+        is_crowded = (
+            len({warning for group in summary.groups for warning in group.cut_warnings}) > MAX_CUT_WARNINGS
+        )
         for group in summary.groups:
             for note in {
-                MANY_DOUBTS if is_crowded and note in group.doubts else note for note in group.notes
+                MANY_CUT_WARNINGS if is_crowded and note in group.cut_warnings else note
+                for note in group.notes
             }:
                 noted[note].append(group.cell)
         cells = [group.cell for group in summary.groups]
         samples.notes += [f"{_where(where, cells)}{note}" for note, where in sorted(noted.items())]
     for run in samples.selection.runs:
-        if (figure := measure_of(run, name)) is None:
+        if (measured := measure_of(run, name)) is None:
             samples.left_out.append(LeftOut(run.pk, f"no {title_of(name)}"))
         elif over == "intervals" and run.pk not in pools:
             samples.left_out.append(LeftOut(run.pk, f"too few intervals of {title}"))
         else:
-            samples.found.append(Sample(run, study.place(run), title, figure, pools.get(run.pk), name))
+            samples.found.append(RunSample(run, study.place(run), title, measured, pools.get(run.pk), name))
 
 
 def _where(some: Sequence[Cell], every: Sequence[Cell]) -> str:
@@ -166,7 +171,7 @@ def _where(some: Sequence[Cell], every: Sequence[Cell]) -> str:
     return f"At {listed(places, '; ')}: "
 
 
-def _statements(study: Study, samples: Samples) -> None:
+def _statements(study: Study, samples: RunSamples) -> None:
     reports = study.statements()
     for run in samples.selection.runs:
         if run.pk not in reports:
@@ -178,5 +183,5 @@ def _statements(study: Study, samples: Samples) -> None:
             name = f"{statement['script']}: {statement['sql']}" if several else statement["sql"]
             seen[name] += 1
             title = name if seen[name] == 1 else f"{name} ({seen[name]})"
-            figure = Measure(statement["latency_ms"], "ms", True)
-            samples.found.append(Sample(run, study.place(run), title, figure))
+            measured = Measure(statement["latency_ms"], "ms", True)
+            samples.found.append(RunSample(run, study.place(run), title, measured))

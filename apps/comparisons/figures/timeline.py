@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.comparisons.comparability import listed, unlike_runs, unlike_setups
-from apps.comparisons.figures.crowding import beyond_handful
-from apps.comparisons.figures.curves import RATIO_STRETCHES, Curve, band, ratio, thinned, trend
-from apps.comparisons.figures.lines import MAX_INTERVALS, READABLE_LINES, Line, chosen_runs, lines_of
+from apps.comparisons.figures.crowding import hidden_at_first
+from apps.comparisons.figures.curves import RATIO_STRETCHES, IntervalCurve, band, ratio, thinned, trend
+from apps.comparisons.figures.lines import MAX_INTERVALS, READABLE_LINES, OverlayLine, chosen_runs, lines_of
 from apps.comparisons.figures.model import (
     Axis,
+    ChartTrace,
     Choice,
     Figure,
     Guide,
     NothingToDrawError,
     Panel,
-    Span,
-    Trace,
+    ShadedSpan,
     capitalised,
 )
 from apps.comparisons.figures.view import View
@@ -97,7 +97,7 @@ def draw_timeline(study: Study, view: View, figure: Figure) -> None:
     figure.panels = [plot.values(title, unit, members) for (title, unit), members in panels.items()]
     if max(map(len, panels.values())) > READABLE_LINES:
         series_runs = {name: own[0].runs for name, own in grouped(lines, lambda line: line.name).items()}
-        figure.hidden = beyond_handful(study, series_runs, FIRST_LINES, stalls_first=True)
+        figure.hidden = hidden_at_first(study, series_runs, FIRST_LINES, stalls_first=True)
     paired = x == "rows" and len(panels) == 1 and len(lines) > 1
     figure.view["show"] = ["ratio" if (view.show != "value" if view.show else paired) else "value"]
     if figure.view["show"] == ["ratio"]:
@@ -106,7 +106,7 @@ def draw_timeline(study: Study, view: View, figure: Figure) -> None:
     _explain(lines, figure)
 
 
-def _explain(lines: Sequence[Line], figure: Figure) -> None:
+def _explain(lines: Sequence[OverlayLine], figure: Figure) -> None:
     traces = [trace for panel in figure.panels for trace in panel.traces]
     if any(line.runs[1:] for line in lines):
         figure.caption.append(
@@ -118,24 +118,24 @@ def _explain(lines: Sequence[Line], figure: Figure) -> None:
         figure.caption.append("Stalls are marked in their line's colour.")
 
 
-def _curve(run: Result, series: Series, x: str, measure: str) -> Curve | None:
+def _curve(run: Result, series: Series, x: str, measure: str) -> IntervalCurve | None:
     if measure not in series or not len(series["t_s"]):
         return None
     if x == "time":
-        return Curve(run.series_start_s, series["t_s"], series[measure])
+        return IntervalCurve(run.series_start_s, series["t_s"], series[measure])
     if not np.isfinite(series.get("rows", np.nan)).all():
         return None
     rows = np.maximum.accumulate(series["rows"])
     seconds = np.diff(series["t_s"], prepend=run.series_start_s)
     # A log whose start is missing does not begin at zero rows.
-    return Curve(float(rows[0]) if run.series_start_s else 0.0, rows, series[measure], seconds)
+    return IntervalCurve(float(rows[0]) if run.series_start_s else 0.0, rows, series[measure], seconds)
 
 
 def _unit(run: Result, measure: str) -> str:
     return run.throughput_unit or "" if measure == THROUGHPUT else "ms" if measure.endswith("_ms") else ""
 
 
-def _base_line(study: Study, view: View, lines: Sequence[Line], figure: Figure) -> str:
+def _base_line(study: Study, view: View, lines: Sequence[OverlayLine], figure: Figure) -> str:
     names = list(dict.fromkeys(line.name for line in lines))
     figure.choices["base:line"] = [Choice(name, name) for name in names]
     if len(names) < 2:
@@ -149,31 +149,35 @@ def _base_line(study: Study, view: View, lines: Sequence[Line], figure: Figure) 
 
 @dataclass(frozen=True)
 class _Plot:
-    curves: Mapping[int, Curve]
+    curves: Mapping[int, IntervalCurve]
     series: Mapping[int, Series]
     stall_spans: Mapping[int, list[list[float]]]
     x: Axis
     measure: str
     points: int
 
-    def values(self, title: str, unit: str, lines: Sequence[Line]) -> Panel:
+    def values(self, title: str, unit: str, lines: Sequence[OverlayLine]) -> Panel:
         traces = []
         for line in lines:
             curve = band(self._of(line))
             stalls = [span for run in line.runs for span in self._stalls(run)]
             ids = [run.pk for run in line.runs]
             means = trend(curve) if lines[1:] and len(curve.ends) > DENSE_FROM else None
-            traces.append(Trace(line.name, [], thinned(curve, self.points), ids, stalls, curve.start, means))
+            traces.append(
+                ChartTrace(line.name, [], thinned(curve, self.points), ids, stalls, curve.start, means)
+            )
         name = title_of(self.measure)
         return Panel(title, self.x, Axis(f"{name} ({unit})" if unit else name, shared=unit or name), traces)
 
-    def ratios(self, title: str, base: str, lines: Sequence[Line], figure: Figure) -> Panel:
+    def ratios(self, title: str, base: str, lines: Sequence[OverlayLine], figure: Figure) -> Panel:
         reference = next((self._of(line) for line in lines if line.name == base), [])
         is_rate = self.measure in (THROUGHPUT, "qps") or self.measure.endswith("_per_s")
         traces = []
         for line in (line for line in lines if line.name != base):
             if curve := ratio(self._of(line), reference, is_rate):
-                traces.append(Trace(line.name, [], {"x": curve.ends, "y": curve.values}, start=curve.start))
+                traces.append(
+                    ChartTrace(line.name, [], {"x": curve.ends, "y": curve.values}, start=curve.start)
+                )
                 if len(curve.ends) == RATIO_STRETCHES:
                     figure.caption.append(f"The ratio is taken over {RATIO_STRETCHES} equal stretches.")
             else:
@@ -182,11 +186,11 @@ class _Plot:
         heading = " · ".join(filter(None, [title, f"relative to {base}"]))
         return Panel(heading, self.x, Axis("ratio", style="ratio", shared="ratio"), traces, [Guide(1)])
 
-    def _of(self, line: Line) -> list[Curve]:
+    def _of(self, line: OverlayLine) -> list[IntervalCurve]:
         return [self.curves[run.pk] for run in line.runs]
 
-    def _stalls(self, run: Result) -> list[Span]:
+    def _stalls(self, run: Result) -> list[ShadedSpan]:
         edges = np.array(self.stall_spans.get(run.pk, []))
         if len(edges) and self.x.title == X_TITLES["rows"]:
             edges = np.interp(edges, self.series[run.pk]["t_s"], self.series[run.pk]["rows"])
-        return [Span("stall", start, end) for start, end in edges.tolist()]
+        return [ShadedSpan("stall", start, end) for start, end in edges.tolist()]

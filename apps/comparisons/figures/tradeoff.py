@@ -12,9 +12,17 @@ from apps.comparisons.figures.marks import (
     pooled_dimensions,
     pooling_warnings,
 )
-from apps.comparisons.figures.model import Axis, Figure, Guide, NothingToDrawError, Panel, Point, Trace
+from apps.comparisons.figures.model import (
+    Axis,
+    ChartPoint,
+    ChartTrace,
+    Figure,
+    Guide,
+    NothingToDrawError,
+    Panel,
+)
 from apps.comparisons.figures.results import arrange
-from apps.comparisons.figures.samples import Offer, gather
+from apps.comparisons.figures.samples import AvailableMeasures, gather
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import THROUGHPUT, tail_latency, title_of
@@ -27,26 +35,28 @@ LOG_FROM = 10
 
 
 def draw_tradeoff(study: Study, view: View, figure: Figure) -> None:
-    offer = Offer(study)
-    figure.choices["measure"] = [choice for choice in offer.choices if choice.value.startswith("latency_")]
+    available = AvailableMeasures(study)
+    figure.choices["measure"] = [
+        choice for choice in available.choices if choice.value.startswith("latency_")
+    ]
     latency = next((name for name in view.measure if name.startswith("latency_")), None) or tail_latency(
         study.counted
     )
-    if latency is None or THROUGHPUT not in offer.single:
+    if latency is None or THROUGHPUT not in available.single:
         raise NothingToDrawError("This view needs runs that report both a throughput and a latency.")
     if MEASURE in (view.x, view.series):
         raise NothingToDrawError("The two measures are this view's axes. Choose another x or series.")
     figure.view["measure"] = [latency]
-    samples = gather(study, view, offer, [THROUGHPUT, latency])
-    # Both figures of a point must come from the same runs.
+    samples = gather(study, view, available, [THROUGHPUT, latency])
+    # Both values of a point must come from the same runs.
     by_run = grouped(samples.found, lambda sample: sample.run.pk)
-    latency_ms = {id_: pair[1].figure.value for id_, pair in by_run.items() if len(pair) == 2}
+    latency_ms = {id_: pair[1].measured.value for id_, pair in by_run.items() if len(pair) == 2}
     samples.found = [by_run[id_][0] for id_ in latency_ms]
-    spread, layout = arrange(samples, view, figure)
-    marks = pool(spread, layout)
-    pooled = pooled_dimensions(spread, layout)
+    dimensions, layout = arrange(samples, view, figure)
+    marks = pool(dimensions, layout)
+    pooled = pooled_dimensions(dimensions, layout)
     figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
-    waits = {mark: mean_of((run.occasion, latency_ms[run.pk]) for run in mark.runs) for mark in marks}
+    latencies_ms = {mark: mean_of((run.occasion, latency_ms[run.pk]) for run in mark.runs) for mark in marks}
 
     name, along = title_of(latency), dimension_title(layout.x or "")
     figure.title = f"Throughput against {name}"
@@ -56,8 +66,8 @@ def draw_tradeoff(study: Study, view: View, figure: Figure) -> None:
         ["Repeats count with their geometric mean."] if any(mark.runs[1:] for mark in marks) else []
     )
     figure.caption += [f"Those runs differ in {listed(map(dimension_title, pooled))}."] if pooled else []
-    figure.legend = legend(marks, spread, layout)
-    lowest, highest = min(waits.values()), max(waits.values())
+    figure.legend = legend(marks, dimensions, layout)
+    lowest, highest = min(latencies_ms.values()), max(latencies_ms.values())
     logarithmic = lowest > 0 and (
         view.y_scale == "log" or (not view.y_scale and highest >= LOG_FROM * lowest)
     )
@@ -76,25 +86,27 @@ def draw_tradeoff(study: Study, view: View, figure: Figure) -> None:
         title, unit = panel_title(members[0], scales), members[0].scale.unit
         traces = []
         for series, line in grouped(members, lambda mark: mark.series).items():
-            within = [mark for mark in line if limit_ms is not None and waits[mark] <= limit_ms]
+            within = [mark for mark in line if limit_ms is not None and latencies_ms[mark] <= limit_ms]
             best = max(within, key=lambda mark: mark.value, default=None)
             points = [
-                Point(
+                ChartPoint(
                     mark.x,
-                    waits[mark],
+                    latencies_ms[mark],
                     mark.value,
                     run_ids=[run.pk for run in mark.runs],
                     marked=mark is best,
                 )
                 for mark in line
             ]
-            traces.append(Trace(series, points))
+            traces.append(ChartTrace(series, points))
             row = " · ".join(filter(None, [title, series]))
-            every += [[row, mark.x, mark.value, unit, waits[mark], len(mark.runs)] for mark in line]
+            every += [[row, mark.x, mark.value, unit, latencies_ms[mark], len(mark.runs)] for mark in line]
             of_every += [series] * len(line)
             of_bests.append(series)
             bests.append(
-                [row, best.x, best.value, unit, waits[best]] if best else [row, "none", None, unit, None]
+                [row, best.x, best.value, unit, latencies_ms[best]]
+                if best
+                else [row, "none", None, unit, None]
             )
         shared = f"throughput {at if has_own_axes else unit}"
         x_axis = Axis(f"throughput ({unit})" if unit else "throughput", shared=shared)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from apps.analysis.causes.case import Case, Witness
-from apps.analysis.causes.contrast import Change
+from apps.analysis.causes.case import Case, HostOrServer
+from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
 from apps.analysis.causes.suspects.servers import long_statements, own_cpu, rows_published_late, sent_more
 from apps.analysis.causes.wording import MIB, against, amount, speed
 
 SCANNED = ("mysql.rows_scanned_per_s", "pg.rows_scanned_per_s")
-LEAST_ROWS = 10_000  # a second
+MIN_ROWS = 10_000  # a second
 # Fewer from the cache burden no server, and may be a monitor's own queries.
 MANY_ROWS = 50_000
 ADVICE = (
@@ -22,7 +22,7 @@ def examine(case: Case) -> Iterator[Sign]:
     for database in case.measured():
         host = case.hosts[database.host]
         scanned = database.change(*SCANNED)
-        if scanned and scanned.rose(4, to=LEAST_ROWS) and (sign := _scan(case, database, host, scanned)):
+        if scanned and scanned.rose(4, to=MIN_ROWS) and (sign := _scan(case, database, host, scanned)):
             yield sign
         if sign := _not_yet_counted(case, database, host):
             yield sign
@@ -36,7 +36,7 @@ def examine(case: Case) -> Iterator[Sign]:
             yield Sign(grade, host.host, instance, evidence, (read.chart,), ADVICE)
 
 
-def _scan(case: Case, database: Witness, host: Witness, scanned: Change) -> Sign | None:
+def _scan(case: Case, database: HostOrServer, host: HostOrServer, scanned: MetricChange) -> Sign | None:
     """Grades a rise in scanned rows by the bytes read and sent.
 
     Rows that neither come from storage nor leave the server only cost CPU, as any expensive query does.
@@ -58,7 +58,7 @@ def _scan(case: Case, database: Witness, host: Witness, scanned: Change) -> Sign
     return Sign(grade, database.host, database.instance, tuple(evidence), charts, ADVICE)
 
 
-def _not_yet_counted(case: Case, database: Witness, host: Witness) -> Sign | None:
+def _not_yet_counted(case: Case, database: HostOrServer, host: HostOrServer) -> Sign | None:
     """Looks for a dump on PostgreSQL, which sends its rows first and counts them later."""
     logged, sent = database.change("pg.wal.written_bytes_per_s"), sent_more(case, database, host)
     # What passes over loopback may as well be going in.
@@ -80,7 +80,7 @@ def _not_yet_counted(case: Case, database: Witness, host: Witness) -> Sign | Non
     return Sign(grade, database.host, database.instance, tuple(evidence), charts, ADVICE)
 
 
-def _read(case: Case, database: Witness, host: Witness) -> Change | None:
+def _read(case: Case, database: HostOrServer, host: HostOrServer) -> MetricChange | None:
     loads = (database.change("mysql.io.read_bytes_per_s"), host.change("disk.read_bytes_per_s"))
     read = next((one for one in loads if one and one.level >= max(1.3 * one.usual, 2 * MIB)), None)
     return read if read and case.per_work(read, database) >= 3 else None

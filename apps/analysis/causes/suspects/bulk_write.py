@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from apps.analysis.causes.case import Case, Witness
+from apps.analysis.causes.case import Case, HostOrServer
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
 from apps.analysis.causes.suspects.servers import long_statements, rows_published_late
 from apps.analysis.causes.wording import MIB, against, amount, speed
 
 INSERTED = ("mysql.rows_inserted_per_s", "pg.rows_inserted_per_s")
 LOGGED = ("mysql.redo.written_bytes_per_s", "pg.wal.written_bytes_per_s")
-LEAST_ROWS = 1000  # a second, above the usual
+MIN_ROWS = 1000  # a second, above the usual
 LOADING = re.compile(r"running “(COPY [^(].* FROM|INSERT .* SELECT|CREATE .*TABLE .* AS)\b", re.IGNORECASE)
 ADVICE = (
     "Look for a restore, an import or a batch job at that time, and move it or limit its rate.",
@@ -25,9 +25,9 @@ def examine(case: Case) -> Iterator[Sign]:
             yield sign
 
 
-def _counted(case: Case, database: Witness) -> Sign | None:
+def _counted(case: Case, database: HostOrServer) -> Sign | None:
     rows, logged = database.change(*INSERTED), database.change(*LOGGED)
-    if not rows or not rows.rose(3, to=rows.usual + LEAST_ROWS):
+    if not rows or not rows.rose(3, to=rows.usual + MIN_ROWS):
         return None
     evidence, charts = [f"The server inserted {against(rows, amount, 'rows a second')}."], [rows.chart]
     grade = Grade.FAIR
@@ -41,7 +41,7 @@ def _counted(case: Case, database: Witness) -> Sign | None:
     return Sign(grade, database.host, database.instance, tuple(evidence), tuple(charts), ADVICE)
 
 
-def _not_yet_counted(case: Case, database: Witness) -> Sign | None:
+def _not_yet_counted(case: Case, database: HostOrServer) -> Sign | None:
     """Looks for a load on PostgreSQL, whose WAL grows first and whose rows are counted later.
 
     Full-page writes swell the WAL too, so it is not enough alone.
@@ -49,7 +49,7 @@ def _not_yet_counted(case: Case, database: Witness) -> Sign | None:
     logged = database.change(LOGGED[1])
     if not logged or not logged.rose(3, to=logged.usual + 4 * MIB) or case.per_work(logged, database) < 3:
         return None
-    rows = rows_published_late(case, database, INSERTED[1], LEAST_ROWS)
+    rows = rows_published_late(case, database, INSERTED[1], MIN_ROWS)
     if not rows and not any(map(LOADING.search, long_statements(case, database))):
         return None
     evidence = [f"The server wrote {against(logged, speed)} to its log."]

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from apps.analysis.causes import disks, flushes
-from apps.analysis.causes.case import Case, Witness
+from apps.analysis.causes.case import Case, HostOrServer
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
 from apps.analysis.causes.wording import against, amount, pct, size
 from apps.analysis.quantities import duration
 
 PG_PAGE_BYTES = 8192
-# PostgreSQL publishes a hurried checkpoint's figures only once it is over.
+# PostgreSQL publishes a fast checkpoint's counters only once it is over.
 PUBLISHED_WITHIN_S = 2
 LOGGED_WITHIN_S = 2
 BEFORE_S, BACK_TO_BACK = 12, 3
@@ -65,7 +65,7 @@ def _logged(case: Case) -> Iterator[Sign]:
             )
 
 
-def _innodb(database: Witness) -> Sign | None:
+def _innodb(database: HostOrServer) -> Sign | None:
     age, flushed = map(database.change, INNODB_CHARTS[:2])
     waits = database.change("mysql.checkpoint.sync_waits_per_s")
     # MySQL states only the log's capacity, and forces flushing well before that is used up.
@@ -99,7 +99,7 @@ def _innodb(database: Witness) -> Sign | None:
     return Sign(grade, database.host, database.instance, tuple(evidence), charts, INNODB_ADVICE)
 
 
-def _postgres(case: Case, database: Witness, host: Witness) -> Sign | None:
+def _postgres(case: Case, database: HostOrServer, host: HostOrServer) -> Sign | None:
     """Looks for a checkpoint's burst of writes or its long sync.
 
     A paced checkpoint runs most of the time, so that one was running is not enough.
@@ -139,7 +139,7 @@ def _postgres(case: Case, database: Witness, host: Witness) -> Sign | None:
     )
 
 
-def _wrote_much(database: Witness, host: Witness) -> bool:
+def _wrote_much(database: HostOrServer, host: HostOrServer) -> bool:
     """Whether the server made a quarter of the host's disk writes, as far as those are known."""
     pages = database.total(PG_CHARTS[1], 0, PUBLISHED_WITHIN_S) or 0
     own = pages * PG_PAGE_BYTES + (database.total("mysql.io.written_bytes_per_s", flushes.LEAD_S) or 0)

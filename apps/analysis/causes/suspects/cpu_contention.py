@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from apps.analysis.causes.case import Case, Witness
+from apps.analysis.causes.case import Case, HostOrServer
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
 from apps.analysis.causes.suspects.servers import CONNECTED, own_cpu
 from apps.analysis.causes.wording import MIB, against, amount, pct
@@ -22,7 +22,7 @@ def examine(case: Case) -> Iterator[Sign]:
             yield sign
 
 
-def _stolen(case: Case, host: Witness) -> Sign | None:
+def _stolen(case: Case, host: HostOrServer) -> Sign | None:
     steal = host.change("cpu.steal_pct")
     if not steal or not steal.rose(3, to=steal.high + 10):
         return None
@@ -35,7 +35,7 @@ def _stolen(case: Case, host: Witness) -> Sign | None:
     return Sign(grade, host.host, "", (evidence,), (steal.chart,), STEAL_ADVICE)
 
 
-def _crowded(case: Case, host: Witness) -> Sign | None:
+def _crowded(case: Case, host: HostOrServer) -> Sign | None:
     """Looks for other programs on full CPUs. A benchmark that does less should leave the CPUs less busy."""
     busy, running = host.change("cpu.busy_pct"), host.change("procs.running")
     pressure, count = host.change("pressure.cpu_some_pct"), host.change("cpu.count")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from apps.analysis.causes.case import Case, Witness
-from apps.analysis.causes.contrast import Change
+from apps.analysis.causes.case import Case, HostOrServer
+from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
-from apps.analysis.causes.suspects.servers import FAR_DEARER, long_statements, own_cpu, sent_more
+from apps.analysis.causes.suspects.servers import FAR_MORE_CPU, long_statements, own_cpu, sent_more
 from apps.analysis.causes.wording import against, amount, pct
 
 EFFORT = {
@@ -14,7 +14,7 @@ EFFORT = {
     "mysql.buffer_pool.requests_per_s": "It asked the buffer pool for {} pages",
     "pg.buffers.hits_per_s": "It used {} cached pages",
 }
-BUSY_PCT = 75  # with more room than this, a dear statement takes nothing from the others
+BUSY_PCT = 75  # with more room than this, an expensive statement takes nothing from the others
 ADVICE = (
     "Find the statement: SHOW PROCESSLIST or the slow query log, pg_stat_activity or pg_stat_statements.",
     "Give it an index or a better plan, run it on a replica, or limit it with a statement timeout.",
@@ -27,7 +27,7 @@ def examine(case: Case) -> Iterator[Sign]:
             yield sign
 
 
-def _examine(case: Case, database: Witness, host: Witness) -> Sign | None:
+def _examine(case: Case, database: HostOrServer, host: HostOrServer) -> Sign | None:
     busy, own = host.change("cpu.busy_pct"), own_cpu(host, database)
     cpu = own or busy
     if not cpu or (busy or cpu).undiluted < BUSY_PCT or cpu.level < 0.9 * cpu.usual:
@@ -35,9 +35,9 @@ def _examine(case: Case, database: Witness, host: Witness) -> Sign | None:
     is_seen = bool(long_statements(case, database))
     # Where other programs have most of the CPUs, the statements may still have taken the server's share.
     is_minor = bool(own and busy and own.level < 0.4 * busy.level)
-    # A crowd makes each of its transactions somewhat dearer too.
+    # More sessions also make each transaction cost somewhat more CPU.
     has_more_work = (database.work_kept or 0) >= max(1, 1.5 * case.window.kept)
-    if case.per_work(cpu, database) < (FAR_DEARER if has_more_work else 1.8) or (is_minor and not is_seen):
+    if case.per_work(cpu, database) < (FAR_MORE_CPU if has_more_work else 1.8) or (is_minor and not is_seen):
         return None
     effort = _effort(case, database)
     # Without either, the server may as well be spinning on a mutex.
@@ -58,7 +58,7 @@ def _examine(case: Case, database: Witness, host: Witness) -> Sign | None:
     return Sign(grade, database.host, database.instance, tuple(evidence), charts, ADVICE)
 
 
-def _effort(case: Case, database: Witness) -> Change | None:
+def _effort(case: Case, database: HostOrServer) -> MetricChange | None:
     changes = filter(None, map(database.change, EFFORT))
     return next(
         (one for one in changes if one.rose(2, to=10_000) and case.per_work(one, database) >= 3), None

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from apps.analysis.causes.case import Case, Witness
-from apps.analysis.causes.contrast import Change
+from apps.analysis.causes.case import Case, HostOrServer
+from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.causes.source import WORK
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
-from apps.analysis.causes.suspects.servers import CONNECTED, FAR_DEARER, long_statements, own_cpu
+from apps.analysis.causes.suspects.servers import CONNECTED, FAR_MORE_CPU, long_statements, own_cpu
 from apps.analysis.causes.wording import against
 
 RUNNING = ("mysql.threads_running", "pg.sessions.active")
@@ -23,13 +23,13 @@ def examine(case: Case) -> Iterator[Sign]:
             yield sign
 
 
-def _examine(case: Case, database: Witness) -> Sign | None:
+def _examine(case: Case, database: HostOrServer) -> Sign | None:
     """Looks for more sessions than the benchmark has.
 
     Sessions also pile up behind any stall, but then the server's work falls with the benchmark's.
     """
     connected, running = database.change(*CONNECTED), database.change(*RUNNING)
-    concurrency, kept = case.evidence.concurrency, database.work_kept
+    concurrency, kept = case.telemetry.concurrency, database.work_kept
     if kept is None or kept < min(0.6, 2 * case.window.kept) or database.stopped:
         return None
     # Slow polls mix the window with steady times, and so hide that the work fell.
@@ -39,7 +39,7 @@ def _examine(case: Case, database: Witness) -> Sign | None:
     if (kept < 1.3 * case.window.kept or not is_sharp) and long_statements(case, database):
         return None
     cpu = own_cpu(case.hosts[database.host], database)
-    if cpu and case.per_work(cpu, database) >= FAR_DEARER:
+    if cpu and case.per_work(cpu, database) >= FAR_MORE_CPU:
         return None
     if connected and _grew(connected, connected.usual):
         sessions, what, grade = connected, "Connected sessions", Grade.STRONG
@@ -58,7 +58,7 @@ def _examine(case: Case, database: Witness) -> Sign | None:
     return Sign(grade, database.host, database.instance, tuple(evidence), tuple(charts), ADVICE, is_sharp)
 
 
-def _grew(sessions: Change, beyond: float) -> bool:
+def _grew(sessions: MetricChange, beyond: float) -> bool:
     return sessions.rose(1, to=1.3 * beyond + SPARE)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from apps.analysis.causes.case import Case, Witness
+from apps.analysis.causes.case import Case, HostOrServer
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
 from apps.analysis.causes.wording import against, pct
 
@@ -34,7 +34,7 @@ def examine(case: Case) -> Iterator[Sign]:
         yield Sign(grade, slowest.host, slowest.instance, tuple(evidence), tuple(charts), ADVICE)
 
 
-def _backlog(database: Witness) -> float:
+def _backlog(database: HostOrServer) -> float:
     queue = database.change(QUEUE)
     return queue.during if queue and queue.rose(2, to=4) else 0
 

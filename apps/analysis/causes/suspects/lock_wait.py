@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from apps.analysis.causes import disks
-from apps.analysis.causes.case import Case, Witness
-from apps.analysis.causes.contrast import Change
+from apps.analysis.causes.case import Case, HostOrServer
+from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
 from apps.analysis.causes.wording import against, amount
 from apps.analysis.quantities import duration
@@ -37,7 +37,7 @@ def examine(case: Case) -> Iterator[Sign]:
             yield Sign(Grade.FAIR, wait.host, wait.instance, (wait.text,), (), (HOLDER_ADVICE,))
 
 
-def _seen_waiting(case: Case, database: Witness) -> Sign | None:
+def _seen_waiting(case: Case, database: HostOrServer) -> Sign | None:
     known = filter(None, map(database.change, WAITERS))
     # On a hot row, nearly everybody waits at the best of times. But then the queue moves.
     risen = [
@@ -81,7 +81,7 @@ def _seen_waiting(case: Case, database: Witness) -> Sign | None:
     return Sign(grade, database.host, database.instance, tuple(evidence), charts, advice, trusted, alone)
 
 
-def _few_left(database: Witness, waiters: Change) -> bool:
+def _few_left(database: HostOrServer, waiters: MetricChange) -> bool:
     """Whether the sessions that do not wait fell by half. This shows a lock where most always wait."""
     busy = database.change("mysql.threads_running", "pg.sessions.active")
     if not busy or not waiters.rose(1, to=waiters.usual + 2):
@@ -89,7 +89,7 @@ def _few_left(database: Witness, waiters: Change) -> bool:
     return busy.level - waiters.level <= (busy.usual - waiters.usual) / 2
 
 
-def _counted_afterwards(case: Case, database: Witness) -> Sign | None:
+def _counted_afterwards(case: Case, database: HostOrServer) -> Sign | None:
     """Looks for a rise in InnoDB's total time of row lock waits.
 
     InnoDB adds a wait up when it ends, so even a slow poll that missed the waiters sees it.

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from apps.analysis.causes import disks
-from apps.analysis.causes.case import Case, Witness
-from apps.analysis.causes.contrast import Change
+from apps.analysis.causes.case import Case, HostOrServer
+from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
-from apps.analysis.causes.suspects.client_latency import client_latency_ms
 from apps.analysis.causes.suspects.servers import CONNECTED, own_cpu
+from apps.analysis.causes.windows import STEADY_SAMPLES
 from apps.analysis.causes.wording import against, milliseconds, pct
 
 FAULTS = {"net.errors_per_s": "Network errors", "net.drops_per_s": "Dropped packets"}
@@ -24,7 +26,7 @@ def examine(case: Case) -> Iterator[Sign]:
             yield sign
 
 
-def _examine(case: Case, database: Witness, host: Witness) -> Sign | None:
+def _examine(case: Case, database: HostOrServer, host: HostOrServer) -> Sign | None:
     """Looks for a server that empties while its clients wait.
 
     When a server is slow, sessions gather in it. If they leave it, they are held up elsewhere.
@@ -39,11 +41,11 @@ def _examine(case: Case, database: Witness, host: Witness) -> Sign | None:
     if not (is_empty or are_few) and inside.during > inside.usual - max(1, 0.03 * inside.usual):
         return None
     busy, own = host.change("cpu.busy_pct"), own_cpu(host, database)
-    cpu = busy if _rests(case, busy) else own if _rests(case, own) and not _is_crowded(host) else None
-    if (not cpu and (busy or not is_empty)) or not _disks_rest(host):
+    cpu = busy if _is_idle(case, busy) else own if _is_idle(case, own) and not _is_crowded(host) else None
+    if (not cpu and (busy or not is_empty)) or not _disks_are_idle(host):
         return None
     # A client that merely asks for less gets its replies as soon as ever.
-    latency_ms = client_latency_ms(case)
+    latency_ms = _client_latency_ms(case)
     if latency_ms and latency_ms[0] < 1.3 * latency_ms[1]:
         return None
     faults = [one for one in map(host.change, FAULTS) if one and one.rose(3, to=5)]
@@ -56,7 +58,7 @@ def _examine(case: Case, database: Witness, host: Witness) -> Sign | None:
     if latency_ms:
         during, usual = map(milliseconds, latency_ms)
         evidence.append(
-            f"The client's {case.evidence.trace.latency_figure} latency was {during} (usually {usual})."
+            f"The client's {case.telemetry.trace.latency_figure} latency was {during} (usually {usual})."
         )
     if cpu:
         whose = "Its CPUs were {}" if cpu is busy else "Its own processes kept the CPUs {}"
@@ -68,24 +70,43 @@ def _examine(case: Case, database: Witness, host: Witness) -> Sign | None:
     return Sign(grade, host.host, "", tuple(evidence), charts, ADVICE, gains_by_repeats=False)
 
 
-def _sessions(case: Case, database: Witness) -> float:
+def _sessions(case: Case, database: HostOrServer) -> float:
     connected = database.change(*CONNECTED)
-    return case.evidence.concurrency or (connected.usual if connected else 0)
+    return case.telemetry.concurrency or (connected.usual if connected else 0)
 
 
-def _rests(case: Case, cpu: Change | None) -> bool:
+def _is_idle(case: Case, cpu: MetricChange | None) -> bool:
     share = 0.25 + 0.75 * case.window.kept
     return bool(cpu and cpu.during <= share * cpu.usual + (5 if cpu.chart.metric == "cpu.busy_pct" else 2))
 
 
-def _is_crowded(host: Witness) -> bool:
+def _is_crowded(host: HostOrServer) -> bool:
     busy, running = host.change("cpu.busy_pct"), host.change("procs.running")
     return not busy or busy.during > busy.usual + 5 or bool(running and running.during > running.usual + 1)
 
 
-def _disks_rest(host: Witness) -> bool:
+def _disks_are_idle(host: HostOrServer) -> bool:
     loads = (host.change(f"disk.busy_pct:{disk}") for disk in host.subjects("disk.busy_pct"))
     return not disks.strain(host) and all(one.during <= max(0.8 * one.usual, 35) for one in loads if one)
+
+
+def _client_latency_ms(case: Case) -> tuple[float, float] | None:
+    """Returns the benchmark's median latency in the window and outside it.
+
+    An interval in which nothing finished has no latency.
+    """
+    trace, window = case.telemetry.trace, case.window
+    if trace.latency_ms is None:
+        return None
+    first, start, end, stop = np.searchsorted(
+        trace.t_s, (window.reference[0], window.start_s, window.end_s, window.reference[1]), side="right"
+    )
+    near = np.arange(
+        max(first, min(start, stop) - STEADY_SAMPLES), min(stop, max(end, first) + STEADY_SAMPLES)
+    )
+    during, usual = trace.latency_ms[start:end], trace.latency_ms[near[(near < start) | (near >= end)]]
+    during, usual = during[during > 0], usual[usual > 0]
+    return (float(np.median(during)), float(np.median(usual))) if len(during) and len(usual) else None
 
 
 SUSPECT = Suspect(

@@ -1,7 +1,7 @@
 """What several causes ask about a database server, and must ask differently of MySQL and of PostgreSQL."""
 
-from apps.analysis.causes.case import Case, Witness
-from apps.analysis.causes.contrast import Change
+from apps.analysis.causes.case import Case, HostOrServer
+from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.causes.source import SERVER_CPU
 from apps.analysis.causes.wording import MIB
 
@@ -10,10 +10,10 @@ SENT = ("mysql.sent_bytes_per_s", "net.sent_bytes_per_s", "net.sent_bytes_per_s:
 # PostgreSQL publishes a session's rows when its transaction ends, which may be well after the worst.
 PUBLISHED_WITHIN_S = 10
 # So many times the CPU for each transaction is other work, and not more of the same.
-FAR_DEARER = 3
+FAR_MORE_CPU = 3
 
 
-def own_cpu(host: Witness, *databases: Witness) -> Change | None:
+def own_cpu(host: HostOrServer, *databases: HostOrServer) -> MetricChange | None:
     """Returns the CPU of these servers' processes.
 
     A host may run both MySQL and PostgreSQL. If no server is given, the busier of the two counts.
@@ -24,7 +24,7 @@ def own_cpu(host: Witness, *databases: Witness) -> Change | None:
     return max(filter(None, changes), key=lambda change: change.usual, default=None)
 
 
-def rows_published_late(case: Case, database: Witness, name: str, least_per_s: float) -> float | None:
+def rows_published_late(case: Case, database: HostOrServer, name: str, least_per_s: float) -> float | None:
     """Returns the extra rows that were counted in the window or soon after it, if they are many."""
     rate, total = database.change(name), database.total(name, 0, PUBLISHED_WITHIN_S)
     if not rate or not total:
@@ -33,7 +33,7 @@ def rows_published_late(case: Case, database: Witness, name: str, least_per_s: f
     return total - usual if total - usual >= max(3 * usual, least_per_s * case.window.length_s) else None
 
 
-def sent_more(case: Case, database: Witness, host: Witness) -> Change | None:
+def sent_more(case: Case, database: HostOrServer, host: HostOrServer) -> MetricChange | None:
     """Returns the bytes sent, if each transaction sent far more.
 
     PostgreSQL does not count them, so its host's are used.
@@ -44,6 +44,6 @@ def sent_more(case: Case, database: Witness, host: Witness) -> Change | None:
     return next(risen, None)
 
 
-def long_statements(case: Case, database: Witness) -> list[str]:
+def long_statements(case: Case, database: HostOrServer) -> list[str]:
     seen = case.events("long-statement")
     return [one.text for one in seen if (one.host, one.instance) == (database.host, database.instance)]

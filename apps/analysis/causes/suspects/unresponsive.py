@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from apps.analysis.causes.case import Case, Witness
-from apps.analysis.causes.contrast import Contrast
+from apps.analysis.causes.case import Case, HostOrServer
+from apps.analysis.causes.contrast import WindowContrast
 from apps.analysis.causes.source import WORK
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
 from apps.analysis.quantities import duration
@@ -40,7 +40,7 @@ def examine(case: Case) -> Iterator[Sign]:
                 yield sign
 
 
-def _of_server(case: Case, database: Witness, host_answered: bool) -> Sign | None:
+def _of_server(case: Case, database: HostOrServer, host_answered: bool) -> Sign | None:
     evidence, grade = [], Grade.WEAK
     if silent_s := max(map(hung_s, database.contrasts)):
         meanwhile = ", while its host went on answering" if host_answered else ""
@@ -63,7 +63,7 @@ def _of_server(case: Case, database: Witness, host_answered: bool) -> Sign | Non
     )
 
 
-def hung_s(contrast: Contrast) -> float:
+def hung_s(contrast: WindowContrast) -> float:
     """Returns how long the source's polls hung. 0 if it answered in the window or was already failing."""
     window, source = contrast.window, contrast.source
     starts_s, ends_s = source.unanswered.T
@@ -76,7 +76,7 @@ def hung_s(contrast: Contrast) -> float:
     return float(ends_s[hung].max() - starts_s[hung].min())
 
 
-def _answered(contrast: Contrast) -> bool:
+def _answered(contrast: WindowContrast) -> bool:
     """Whether a poll was answered in time, and well within the window."""
     window, source = contrast.window, contrast.source
     edge_s = min(EDGE_S, window.length_s / 4) if not source.is_database else EDGE_S
@@ -87,13 +87,13 @@ def _answered(contrast: Contrast) -> bool:
     return bool(stop - first > late.sum())
 
 
-def _worked_before(contrast: Contrast) -> bool:
+def _worked_before(contrast: WindowContrast) -> bool:
     source, start_s = contrast.source, contrast.window.start_s
     before = int(np.searchsorted(source.t_s, start_s + EDGE_S))
     return before > 0 and start_s - source.t_s[before - 1] <= 2 * source.interval_s + 2
 
 
-def _gap_s(contrast: Contrast) -> float:
+def _gap_s(contrast: WindowContrast) -> float:
     """Returns the gap in the samples at the window, or 0. Uploaded samples show a hung poll only so."""
     source, window = contrast.source, contrast.window
     after = int(np.searchsorted(source.t_s, window.start_s + window.length_s / 2))

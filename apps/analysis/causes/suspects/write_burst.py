@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from apps.analysis.causes import disks
-from apps.analysis.causes.case import Case, Witness
+from apps.analysis.causes.case import Case, HostOrServer
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
 from apps.analysis.causes.wording import MIB, against, speed
 
-LEAST_ADDED = 8 * MIB  # a second; less holds no disk up
+MIN_ADDED = 8 * MIB  # a second; less holds no disk up
 OFF = ("0", "off", "false")
 # Syncing a binlog this seldom leaves a great deal to write at once.
 SELDOM_SYNCED = 2000
@@ -23,7 +23,7 @@ def examine(case: Case) -> Iterator[Sign]:
     for host in case.hosts.values():
         written = host.change("disk.written_bytes_per_s")
         factor = 1.2 if case.is_pattern else 1.4
-        if not written or not written.rose(factor, to=written.usual + LEAST_ADDED):
+        if not written or not written.rose(factor, to=written.usual + MIN_ADDED):
             continue
         # One strained disk may be any program's doing. Only a flush comes back again and again.
         strain = disks.strain(host)
@@ -42,7 +42,7 @@ def examine(case: Case) -> Iterator[Sign]:
         yield Sign(grade, host.host, "", evidence, charts, (*_advice(host), FIND_OUT))
 
 
-def _is_well_watched(case: Case, host: Witness) -> bool:
+def _is_well_watched(case: Case, host: HostOrServer) -> bool:
     """Whether both dirty pages and a database were recorded.
 
     Then a flush would have shown as the kernel's or the database's, and these writes may be an effect.
@@ -50,7 +50,7 @@ def _is_well_watched(case: Case, host: Witness) -> bool:
     return bool(host.change("mem.Dirty") and any(one.host == host.host for one in case.databases))
 
 
-def _advice(host: Witness) -> Iterator[str]:
+def _advice(host: HostOrServer) -> Iterator[str]:
     log_bin, every = host.variable("log_bin"), host.variable("sync_binlog") or ""
     has_binlog = (log_bin or "on").lower() not in OFF and not host.variable("skip_log_bin")
     if has_binlog and every == "0":

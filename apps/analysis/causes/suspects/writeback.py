@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from apps.analysis.causes import disks, flushes
-from apps.analysis.causes.case import Case, Witness
+from apps.analysis.causes.case import Case, HostOrServer
 from apps.analysis.causes.suspect import Grade, Sign, Suspect
 from apps.analysis.causes.wording import MIB, against, size
 
 CHARTS = ("mem.Dirty", "mem.Writeback", "disk.written_bytes_per_s")
-# Without the disks' own figures, a smaller flush may well have been over in a blink.
+# Without the disks' own metrics, a smaller flush may well have been over in a blink.
 LARGE_FLUSH = 256 * MIB
 # Such a flush can pass between two samples. In a longer stall, Dirty may drain just because nobody writes.
 BRIEF_S = 2.5
@@ -24,7 +24,7 @@ def examine(case: Case) -> Iterator[Sign]:
                 yield sign
 
 
-def _flushed(case: Case, host: Witness) -> Sign | None:
+def _flushed(case: Case, host: HostOrServer) -> Sign | None:
     flush = flushes.flush(host)
     # If most of what the disks wrote was something else, that is what kept them busy.
     if not flush or (flush.share_of_writes or 1) < 0.3:
@@ -53,7 +53,7 @@ def _flushed(case: Case, host: Witness) -> Sign | None:
     return Sign(grade, host.host, instance, tuple(evidence), charts, advice, under_way or brief)
 
 
-def _binlog_owner(case: Case, host: Witness, flush: flushes.Flush) -> tuple[Witness, float] | None:
+def _binlog_owner(case: Case, host: HostOrServer, flush: flushes.Flush) -> tuple[HostOrServer, float] | None:
     """Returns the server that closed a binlog large enough to explain the flush, and that binlog's size."""
     rotated = [
         (database, rotation.bytes)
@@ -64,7 +64,7 @@ def _binlog_owner(case: Case, host: Witness, flush: flushes.Flush) -> tuple[Witn
     return max(rotated, key=lambda pair: pair[1], default=None)
 
 
-def _throttled(host: Witness) -> Sign | None:
+def _throttled(host: HostOrServer) -> Sign | None:
     dirty, limit = host.change("mem.Dirty"), host.change("mem.dirty_throttle_threshold")
     if not dirty or not limit:
         return None
@@ -81,7 +81,7 @@ def _throttled(host: Witness) -> Sign | None:
     return Sign(grade, host.host, "", (evidence,), (*host.charts(*CHARTS), limit.chart), _advice(host))
 
 
-def _advice(host: Witness) -> tuple[str, ...]:
+def _advice(host: HostOrServer) -> tuple[str, ...]:
     ratio = host.variable("vm.dirty_background_ratio")
     now = f" (now {ratio})" if ratio and ratio != "0" else ""
     return (
