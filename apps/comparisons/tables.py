@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
 from apps.analysis.quantities import number, percent
 
@@ -27,7 +27,7 @@ class Table:
     # Of a figure's table: the series of the legend that each row belongs to.
     series: Sequence[str] = ()
 
-    def without(self, hidden: Collection[str]) -> "Table":
+    def without(self, hidden: Collection[str]) -> Self:
         if not (self.series and hidden):
             return self
         kept = [pair for pair in zip(self.rows, self.series, strict=True) if pair[1] not in hidden]

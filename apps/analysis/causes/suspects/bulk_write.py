@@ -11,7 +11,8 @@ from apps.analysis.causes.wording import MIB, against, amount, speed
 INSERTED = ("mysql.rows_inserted_per_s", "pg.rows_inserted_per_s")
 LOGGED = ("mysql.redo.written_bytes_per_s", "pg.wal.written_bytes_per_s")
 MIN_ROWS = 1000  # a second, above the usual
-LOADING = re.compile(r"running “(COPY [^(].* FROM|INSERT .* SELECT|CREATE .*TABLE .* AS)\b", re.IGNORECASE)
+# Matches the statement that an event quotes.
+LOADING = re.compile(r"“(COPY [^(].* FROM|INSERT .* SELECT|CREATE .*TABLE .* AS)\b", re.IGNORECASE)
 ADVICE = (
     "Look for a restore, an import or a batch job at that time, and move it or limit its rate.",
     "Load in small transactions with pauses between them, so that flushing keeps up.",
