@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from apps.reasons.usage import SERVER_CPU, Shift, Usage
+from apps.analysis.causes.source import SERVER_CPU
+from apps.reasons.usage import MetricPair, SideUsage
 from apps.recordings.resolution import MIN_WHOLE_PERCENTS
 
 # With less of the clients' time on a CPU, its cost per transaction only follows the throughput.
@@ -14,19 +15,21 @@ IDLE_PCT = 50
 
 @dataclass(frozen=True)
 class Gap:
-    slow: Usage
-    fast: Usage
+    slow: SideUsage
+    fast: SideUsage
     # Above 1. Of the throughputs, or of the latencies where the benchmark sets the rate.
     size: float
 
-    def each(self, metric: str) -> Shift | None:
-        return Shift.of(metric, self.slow, self.fast, per_transaction=True)
+    def each(self, metric: str) -> MetricPair | None:
+        """Returns the metric on both sides, per transaction."""
+        return MetricPair.of(metric, self.slow, self.fast, per_transaction=True)
 
-    def level(self, metric: str) -> Shift | None:
-        return Shift.of(metric, self.slow, self.fast)
+    def level(self, metric: str) -> MetricPair | None:
+        """Returns the metric on both sides, as measured."""
+        return MetricPair.of(metric, self.slow, self.fast)
 
     def share(self, ratio: float) -> float:
-        """Of the gap, for something that makes a transaction take that many times as long."""
+        """Returns the share of the gap that is due to a transaction taking `ratio` times as long."""
         return min(math.log(max(ratio, 1)) / math.log(self.size), 1.0)
 
     @property
@@ -42,7 +45,7 @@ class Gap:
         return len({self.slow.watched_hosts, self.fast.watched_hosts} - {0}) > 1
 
     def share_of_waits(self, slow_waiters: float, fast_waiters: float) -> float | None:
-        """Of the gap, by Little's law, for something at which so many clients wait on average."""
+        """Returns the share of the gap that is due to a wait, from its mean waiters (Little's law)."""
         slow, fast = self.slow, self.fast
         if not (slow.clients and fast.clients) or slow.is_paced:
             return None
@@ -58,8 +61,8 @@ class Gap:
         return self.share((slow.between_stalls / slow.throughput) / (fast.between_stalls / fast.throughput))
 
     @cached_property
-    def cpu(self) -> Shift | None:
-        """CPU per transaction, the server's own if known. In ms, or else with no metric and no unit."""
+    def cpu(self) -> MetricPair | None:
+        """The CPU per transaction, the server's own if known. It is in ms, unless its `metric` is empty."""
         slow, fast = self.slow, self.fast
         counts = slow.value("cpu.count"), fast.value("cpu.count")
         own = slow.total(*SERVER_CPU), fast.total(*SERVER_CPU)
@@ -67,15 +70,15 @@ class Gap:
         is_servers = not (slow.client_is_busiest or fast.client_is_busiest)
         if own[0] and own[1] and counts[0] and counts[1] and is_servers:
             metric = next(name for name in SERVER_CPU if slow.value(name))
-            return Shift(
+            return MetricPair(
                 metric, 10 * own[0] * counts[0] / slow.throughput, 10 * own[1] * counts[1] / fast.throughput
             )
         if slow.cpu_ms and fast.cpu_ms:
-            return Shift("cpu.busy_pct", slow.cpu_ms, fast.cpu_ms)
+            return MetricPair("cpu.busy_pct", slow.cpu_ms, fast.cpu_ms)
         busy, each = self.level("cpu.busy_pct"), self.each("cpu.busy_pct")
         # Percents of unlike machines cannot be compared.
         if busy and each and min(busy.slow, busy.fast) >= MIN_WHOLE_PERCENTS and slow.hosts == fast.hosts:
-            return Shift("", each.slow, each.fast) if counts[0] == counts[1] else None
+            return MetricPair("", each.slow, each.fast) if counts[0] == counts[1] else None
         return None
 
     @cached_property
@@ -84,7 +87,10 @@ class Gap:
 
     @property
     def cpus_have_room(self) -> bool:
-        """Then a steady load beside clients that wait for something else looks like dearer transactions."""
+        """Whether the slower side's CPUs are mostly idle.
+
+        Then any steady background load looks like more CPU per transaction.
+        """
         return (self.slow.value("cpu.busy_pct") or 0) < IDLE_PCT and not self._clients_are_on_cpus
 
     @property
@@ -109,7 +115,7 @@ class Gap:
 
     @property
     def waiting_share(self) -> float | None:
-        """What neither stalls nor the work itself account for. None unless the CPUs were watched."""
+        """The share of the gap that neither stalls nor user CPU explain. None without CPU telemetry."""
         if "cpu.busy_pct" not in self.slow.means or "cpu.busy_pct" not in self.fast.means:
             return None
         return max(1 - self.stall_share - self.user_share, 0.0)

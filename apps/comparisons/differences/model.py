@@ -8,19 +8,19 @@ from apps.comparisons.differences.contrasts import NOT_SET
 from apps.comparisons.tables import Table, texts
 
 # The page shows the first, and folds the others away.
-Group = Literal["main", "other", "no-effect", "one-version", "identity"]
+SettingGroup = Literal["main", "other", "no-effect", "one-version", "identity"]
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Between the baseline and the contender, spelled as in their files."""
+    """A setting that differs between the baseline and the contender, spelled as in their files."""
 
     kind: str
     name: str
     baseline: list[str]
     contender: list[str]
     topic: str | None
-    group: Group
+    group: SettingGroup
     # The cells in which it differs. Empty for all.
     where: str
     # Those of the reasons for the gap that it bears on.
@@ -28,7 +28,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Value:
+class SettingValue:
     text: str
     variants: list[str]
     # False if the variants lack the variable, or it does nothing there.
@@ -37,13 +37,16 @@ class Value:
 
 @dataclass(frozen=True)
 class Setting:
-    """Across all variants. One whose values change from cell to cell comes once for each `where`."""
+    """A setting's values across all variants.
+
+    If they change from cell to cell, it comes once for each `where`.
+    """
 
     kind: str
     name: str
-    values: list[Value]
+    values: list[SettingValue]
     topic: str | None
-    group: Group
+    group: SettingGroup
     where: str
     reasons: list[str]
 

@@ -1,11 +1,11 @@
-"""Reasons and places as a sentence says them."""
+"""Words gaps, reasons and sets of cells."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from apps.analysis.quantities import counted, percent
 from apps.comparisons.comparability import listed
-from apps.comparisons.explanations.cases import Case
+from apps.comparisons.explanations.cases import CellGap
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import THROUGHPUT
 from apps.comparisons.verdicts.phrases import Measured, gap
@@ -17,13 +17,13 @@ NEARLY_ALL = 0.9
 
 
 def lag(cell: Measured, size: float, other: str = "") -> str:
-    """ "is 11% slower than pgo", or "has 30% higher p95 latency than pgo"."""
+    """Words a gap as "is 11% slower than pgo", or "has 30% higher p95 latency than pgo"."""
     words = gap(cell, size if cell.lower_is_better else 1 / size, other)
     return f"{'is' if cell.measure == THROUGHPUT else 'has'} {words}"
 
 
 def accounted(reason: Reason) -> str:
-    """Its clause, and how much of the gap that covers."""
+    """Returns the reason's clause, with how much of the gap it covers."""
     if reason.covers is None or reason.covers < 0.1:
         return reason.clause
     share = "nearly all" if reason.covers >= NEARLY_ALL else f"about {percent(round(reason.covers, 1))}"
@@ -32,7 +32,7 @@ def accounted(reason: Reason) -> str:
 
 
 def because(reasons: Sequence[Reason]) -> str:
-    """To follow a statement of the gap."""
+    """Returns the "because ..." that follows a statement of the gap."""
     return f"{HEDGES[reasons[0].confidence]} {accounted(reasons[0])}.{besides(reasons)}"
 
 
@@ -45,19 +45,19 @@ def besides(reasons: Sequence[Reason]) -> str:
     return f" Also, {second.clause if overlaps else accounted(second)}."
 
 
-def case_sentence(case: Case) -> str:
+def case_sentence(case: CellGap) -> str:
     if not case.differs:
         return "The sides are not shown to differ."
     opening = f"{case.names[0]} {lag(case.cell, case.size, case.names[1])}"
-    return opening + (because(case.reasons) if case.reasons else without_reason(case.is_watched))
+    return opening + (because(case.reasons) if case.reasons else without_reason(case.has_telemetry))
 
 
-def without_reason(is_watched: bool) -> str:
-    return ", and no known reason fits." if is_watched else ", and no telemetry tells why."
+def without_reason(has_telemetry: bool) -> str:
+    return ", and no known reason fits." if has_telemetry else ", and no telemetry tells why."
 
 
 def loads(chosen: Sequence[int], every: Sequence[int], tool: str) -> str:
-    """ "1 to 16 and 128 threads": neighbours among `every` are joined."""
+    """Words concurrencies as "1 to 16 and 128 threads", joining those that are neighbours in `every`."""
     spans: list[list[int]] = []
     for load in sorted(set(chosen)):
         if spans and every.index(load) == every.index(spans[-1][-1]) + 1:
@@ -71,8 +71,8 @@ def loads(chosen: Sequence[int], every: Sequence[int], tool: str) -> str:
     return f"{' and '.join(filter(None, [', '.join(parts[:-1]), parts[-1]]))} {noun}"
 
 
-def where(cases: Sequence[Case], every: Sequence[Case]) -> str:
-    def row(case: Case) -> str:
+def where(cases: Sequence[CellGap], every: Sequence[CellGap]) -> str:
+    def row(case: CellGap) -> str:
         cell = case.cell
         parts = [cell.title if has_queries else "", cell.workload if has_workloads else "", cell.setup]
         return ", ".join(filter(None, parts))
