@@ -1,4 +1,4 @@
-"""What the analysis takes and what it gives. Results hold plain finite values, fit for JSON."""
+"""The inputs and results of the analysis. Results hold plain finite values, fit for JSON."""
 
 import re
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Kind = Literal["warmup", "stall", "dip", "shift", "latency", "shutdown"]
 Sensitivity = Literal["low", "normal", "high"]
 
 # The latencies in which episodes are sought: the first that a run has.
-LATENCY_FIGURES = ("p95", "p99", r"p[\d.]+", "avg", "max")
+LATENCY_STATISTICS = ("p95", "p99", r"p[\d.]+", "avg", "max")
 # A log is an excerpt when it lacks more of its start than this, or than this share of what it has.
 EXCERPT_S = 60
 EXCERPT_SHARE = 0.1
@@ -22,7 +22,7 @@ EXCERPT_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """A run's intervals, and the little else about it that the analysis needs."""
+    """A run's intervals, with the few other facts that the analysis needs."""
 
     t_s: Column
     throughput: Column
@@ -39,7 +39,7 @@ class Trace:
     overall: float | None = None
     # A tool may not print its rate limit; the intervals without schedule lag reveal it.
     lag_ms: Column | None = None
-    # Each interval's latency, and which figure that is, such as `p95`.
+    # Each interval's latency, and which statistic that is, such as `p95`.
     latency_ms: Column | None = None
     latency_figure: str | None = None
     failed: bool = False
@@ -48,7 +48,7 @@ class Trace:
 
     @property
     def is_excerpt(self) -> bool:
-        """Whether it begins so late that its first intervals are not the start of the run."""
+        """Returns whether the log begins so late that its first intervals are not the start of the run."""
         seen_s = float(self.t_s[-1]) - self.start_s if len(self.t_s) else 0.0
         return self.start_s > min(EXCERPT_S, EXCERPT_SHARE * seen_s)
 
@@ -56,7 +56,9 @@ class Trace:
     def of(cls, run: ParsedRun) -> Self:
         series = run.series or {}
         matches = (
-            re.fullmatch(f"latency_({figure})_ms", name) for figure in LATENCY_FIGURES for name in series
+            re.fullmatch(f"latency_({statistic})_ms", name)
+            for statistic in LATENCY_STATISTICS
+            for name in series
         )
         latency = next(filter(None, matches), None)
         return cls(
@@ -89,7 +91,7 @@ def _asked_for_reports(run: ParsedRun) -> bool:
 
 @dataclass(frozen=True)
 class Review:
-    """The user's word on a finding, matched by kind and overlap so that it survives re-analysis."""
+    """A user's note or dismissal. It is matched by kind and overlap, so that it survives re-analysis."""
 
     kind: str
     start_s: float
@@ -125,7 +127,7 @@ class Finding:
     level_after: float | None = None
     # False for a stall or a latency episode that lasts until the run ends.
     recovered: bool = True
-    # Of a latency episode: the figure, such as `p95`, and its medians beside the episode and within it.
+    # Of a latency episode: the statistic, such as `p95`, and its medians around the episode and within it.
     latency_figure: str | None = None
     usual_latency_ms: float | None = None
     raised_latency_ms: float | None = None
@@ -133,7 +135,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Rhythm:
-    """Findings that read as one pattern. With neither period, they are many and alike but irregular."""
+    """Findings that recur as one pattern. With neither period set, they recur at irregular times."""
 
     kind: Kind
     count: int
@@ -145,18 +147,20 @@ class Rhythm:
 
 @dataclass(frozen=True)
 class Steady:
+    """The steady window: the run without its warm-up and shutdown."""
+
     start_s: float
     end_s: float
     throughput: float
     warmup_s: float
     reached: bool
     moved: bool = False
-    # The dismissed stalls and dips that reach into the window. They count in no figure of it.
+    # The dismissed stalls and dips that reach into the window. No statistic includes them.
     left_out: tuple[tuple[float, float], ...] = ()
 
     @property
     def counted_s(self) -> float:
-        """The length of the window without what is left out."""
+        """Returns the length of the window without the dismissed stalls and dips."""
         left_out_s = sum(
             min(end_s, self.end_s) - max(start_s, self.start_s) for start_s, end_s in self.left_out
         )
@@ -165,7 +169,7 @@ class Steady:
 
 @dataclass(frozen=True)
 class Stability:
-    """Figures of the steady window. `cv` is None when no work was done in it."""
+    """Statistics of the steady window. `cv` is None when no work was done in it."""
 
     stalls: int
     stalled_share: float

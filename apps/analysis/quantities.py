@@ -1,8 +1,8 @@
-"""Numbers as a sentence says them."""
+"""Formats numbers, times and shares for sentences."""
 
 
 def number(value: float, digits: int = 3) -> str:
-    """Whole from 100 up, and otherwise to a few significant digits."""
+    """Formats a number: whole from 100 up, and otherwise to a few significant digits."""
     rounded = f"{value:.{digits}g}"
     return f"{value:,.0f}" if abs(float(rounded)) >= 100 else rounded
 
@@ -16,7 +16,7 @@ def latency_rise(usual_ms: float, raised_ms: float) -> str:
 
 
 def moment(time_s: float) -> str:
-    """A point in the run, in the seconds of the chart's axis."""
+    """Formats a point in the run, always in seconds, as on the chart's axis."""
     return f"{number(time_s)} s"
 
 

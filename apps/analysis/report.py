@@ -1,4 +1,4 @@
-"""A run as JSON values. `benchhub inspect` prints these, and the server stores them under the same names."""
+"""Turns a run and its analysis into JSON values, which `benchhub inspect` prints and the server stores."""
 
 from dataclasses import asdict
 from typing import Any

@@ -1,4 +1,4 @@
-"""Whether free space is falling steadily, and how fast."""
+"""Finds a steady fall in free space, and forecasts when none is left."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ import numpy as np
 from apps.formats.model import Column
 
 HOUR_S, DAY_S = 3600, 86_400
-# The length of a step, and the most steps that are looked back over.
+# The length of a step, and the maximum number of steps to look back over.
 WINDOWS = ((DAY_S, 14), (DAY_S, 8), (6 * HOUR_S, 28), (HOUR_S, 24), (600, 18))
 LOOKS_BACK_S = max(step_s * steps for step_s, steps in WINDOWS)
 MIN_STEPS = 7
 MIN_COVERAGE = 0.75
-# Of the whole fall.
-MAX_STRAY = 0.15
+# How far a step may lie from the fitted line, as a share of the whole fall.
+MAX_RESIDUAL = 0.15
 # The last third may be this much slower than the whole, as over a weekend.
 MIN_RECENT_PACE = 0.4
 # A trend says nothing about a time that is this many of its own lengths ahead.
@@ -25,7 +25,7 @@ LONE_JUMP = 3
 # How much earlier or later a scheduled job may run.
 JOB_DRIFT_S = HOUR_S
 # A shorter trend replaces a longer one if it is this many times as steep. Weekdays alone make 1.4.
-QUICKENED = 1.5
+STEEPER = 1.5
 
 
 @dataclass(frozen=True)
@@ -41,26 +41,27 @@ class Trend:
 
 
 def ending_trend(t_s: Column, values: Column) -> Trend | None:
-    """The fall that tells best when nothing is left: the longest, unless the pace has lately quickened."""
+    """Returns the trend to forecast from: the longest, unless a more recent one is much steeper."""
     ending = [trend for trend in falling_trends(t_s, values) if trend.is_in_reach]
     fastest = max((trend.fall_per_s for trend in ending), default=0)
-    return next((trend for trend in ending if QUICKENED * trend.fall_per_s > fastest), None)
+    return next((trend for trend in ending if STEEPER * trend.fall_per_s > fastest), None)
 
 
 def falling_trends(t_s: Column, values: Column) -> list[Trend]:
-    """The steady falls that end at the last sample, the longest first.
+    """Returns the steady falls that end at the last sample, the longest first.
 
-    The pace goes by each step's median, which a backup that comes and goes leaves alone. What is left
-    goes by the lowest values, since a disk is full when that backup no longer fits.
+    The rate comes from each step's median, which a temporary backup does not move. The space left comes from
+    the lowest values, since a disk is full when that backup no longer fits.
     """
     found = (_trend(t_s, values, *window) for window in WINDOWS) if len(t_s) else ()
     return [trend for trend in found if trend]
 
 
-def _trend(t_s: Column, values: Column, step_s: int, most_steps: int) -> Trend | None:
+def _trend(t_s: Column, values: Column, step_s: int, max_steps: int) -> Trend | None:
+    """Fits a line to the last steps. Returns None unless they fall steadily, and not as part of a cycle."""
     ago = ((t_s[-1] - t_s) // step_s).astype(int)
     # The oldest step counts only if it is nearly whole.
-    steps = min(int((t_s[-1] - t_s[0]) / step_s + 0.1), most_steps)
+    steps = min(int((t_s[-1] - t_s[0]) / step_s + 0.1), max_steps)
     x = steps - 1 - np.unique(ago[ago < steps])[::-1]
     if len(x) < max(MIN_STEPS, MIN_COVERAGE * steps):
         return None
@@ -69,13 +70,13 @@ def _trend(t_s: Column, values: Column, step_s: int, most_steps: int) -> Trend |
     y, length = _without_lone_jump(x, medians - medians[0]), x[-1] - x[0]
     slope, intercept = np.polyfit(x, y, 1)
     fall = -slope * length
-    if fall <= 0 or np.abs(y - intercept - slope * x).max() > MAX_STRAY * fall:
+    if fall <= 0 or np.abs(y - intercept - slope * x).max() > MAX_RESIDUAL * fall:
         return None
     third = -max(len(x) // 3, 3) - 1
     if (y[third] - y[-1]) / (x[-1] - x[third]) < MIN_RECENT_PACE * -slope:
         return None
     # Space that has just been freed does not show in the medians yet.
-    if values[-1] - parts[-2].max() > MAX_STRAY / 3 * fall:
+    if values[-1] - parts[-2].max() > MAX_RESIDUAL / 3 * fall:
         return None
     # A fall that mostly repeats an earlier one is part of a cycle, such as a backup that is later deleted.
     earlier = values[ago >= steps]
@@ -93,7 +94,7 @@ def _trend(t_s: Column, values: Column, step_s: int, most_steps: int) -> Trend |
 
 
 def _without_lone_jump(x: Column, y: Column) -> Column:
-    """An import takes space once, and says nothing about the pace."""
+    """Removes a single large drop, such as an import, which says nothing about the rate."""
     paces = np.diff(y) / np.diff(x)
     beyond = (paces - np.median(paces)) * np.diff(x)
     at = int(beyond.argmin())
@@ -103,7 +104,7 @@ def _without_lone_jump(x: Column, y: Column) -> Column:
 
 
 def _is_scheduled(t_s: Column, values: Column, span_s: float, fall: float) -> bool:
-    """Whether these hours took half as much a day or a week ago. A nightly load does not go on all day."""
+    """Returns whether the same hours fell half as far a day or a week ago, as under a nightly job."""
     for period_s in (DAY_S, WEEK_S):
         end_s = t_s[-1] - period_s
         then = values[(t_s >= end_s - span_s - JOB_DRIFT_S) & (t_s <= end_s + JOB_DRIFT_S)]
@@ -113,7 +114,7 @@ def _is_scheduled(t_s: Column, values: Column, span_s: float, fall: float) -> bo
 
 
 def _weekly_ends(peaks: dict[int, float], usual: float, daily: float) -> Iterator[tuple[float, float]]:
-    """For each peak that came in both weeks: the days until it no longer fits, and what it leaves today.
+    """Yields, for each peak seen in both weeks, the days until it no longer fits and the space it leaves.
 
     `peaks` has what each day took beyond its median, by the day's number, today's being 0.
     """

@@ -64,4 +64,4 @@ def test_stalls_at_random_times_seldom_pass_for_a_beat():
 
 def test_a_run_that_ends_on_a_beat_is_not_said_to_have_stopped_for_good():
     sentence = analyse(trace(stalled_at(range(30, 300, 30), 8, size=275))).sentence
-    assert sentence.endswith("and ended during one more.")
+    assert sentence.endswith("and ended during another stall.")

@@ -1,1 +1,1 @@
-"""Finds a run's warm-up, stalls, dips and shifts, and tells them. `detection` runs the detectors in order."""
+"""Finds and describes a run's warm-up, stalls, dips and shifts. Start reading at `detection`."""

@@ -15,7 +15,7 @@ from apps.analysis.findings.level import Level
 from apps.analysis.findings.outline import Outline
 from apps.analysis.findings.settling import ends_cold_start, find_warmup, swings
 from apps.analysis.findings.shifts import (
-    Shift,
+    LevelShift,
     absorb_dips,
     find_late_shift,
     find_shifts,
@@ -33,7 +33,7 @@ from apps.formats.model import Column
 class Detection:
     findings: list[Finding]
     outline: Outline
-    shifts: list[Shift]
+    shifts: list[LevelShift]
     # The level of every interval.
     level: Column
     chance: Chance
@@ -65,8 +65,10 @@ def detect(trace: Trace, intervals: Intervals, thresholds: Thresholds) -> Detect
             stalled[low], stall_level[low] = True, trough.level
             dipped[trough.top_first : trough.top_stop] = False
         dipped[low] = ~stalled[low]
-        places = outline.places
-        outline = Outline.of(level.capped, places[(places < trough.top_first) | (places >= trough.top_stop)])
+        positions = outline.positions
+        outline = Outline.of(
+            level.capped, positions[(positions < trough.top_first) | (positions >= trough.top_stop)]
+        )
         shifts = find_shifts(outline, level.capped, thresholds)
     warm = warmup_before_collapse(Stretches.where(stalled | dipped), level.capped, outline, warm)
 
@@ -94,15 +96,17 @@ def detect(trace: Trace, intervals: Intervals, thresholds: Thresholds) -> Detect
         final = _measured("stall", Stretches.single(ending.stall, ending.shutdown), intervals, whole_level)
         findings.append(replace(final[0], recovered=False))
     if warm:
-        findings.append(cut("warmup", intervals, whole_level, body.start_s, float(body.ends_s[warm - 1])))
+        findings.append(
+            cut_finding("warmup", intervals, whole_level, body.start_s, float(body.ends_s[warm - 1]))
+        )
     if ending.shutdown < len(intervals):
         start_s = float(intervals.starts_s[ending.shutdown])
-        findings.append(cut("shutdown", intervals, whole_level, start_s, intervals.end_s))
+        findings.append(cut_finding("shutdown", intervals, whole_level, start_s, intervals.end_s))
     return Detection(findings, outline, shifts, whole_level, chance)
 
 
 def _opening_stall(intervals: Intervals, chance: Chance) -> int:
-    """Returns the length of the stall in which an excerpt begins: a last one, with time turned round."""
+    """Returns the length of the stall in which an excerpt begins, found as a final stall in reverse."""
     backwards = intervals.backwards()
     low, stopped = (
         len(intervals) - fallen_from(backwards, backwards.rate, share, chance) for share in (STALLED, STOPPED)
@@ -111,18 +115,19 @@ def _opening_stall(intervals: Intervals, chance: Chance) -> int:
     return low if low < len(intervals) / 3 else stopped
 
 
-def cut(kind: Kind, intervals: Intervals, level: Column, start_s: float, end_s: float) -> Finding:
-    """A warm-up or a shutdown, measured against the level on its steady side."""
+def cut_finding(kind: Kind, intervals: Intervals, level: Column, start_s: float, end_s: float) -> Finding:
+    """Returns a warm-up or shutdown finding, measured against the level on its steady side."""
     first = int(np.searchsorted(intervals.ends_s, start_s, side="right"))
     stop = max(int(np.searchsorted(intervals.starts_s, end_s)), first + 1)
-    beside = level[stop : stop + FLANK] if kind == "warmup" else level[max(first - FLANK, 0) : first]
-    height = float(np.median(beside if len(beside) else level))
+    adjacent = level[stop : stop + FLANK] if kind == "warmup" else level[max(first - FLANK, 0) : first]
+    height = float(np.median(adjacent if len(adjacent) else level))
     depth = max(1 - float(intervals.rate[first:stop].min()) / height, 0.0)
     work, observed_s = (float(np.diff(total)[0]) for total in intervals.until(np.array([start_s, end_s])))
     return Finding(kind, start_s, end_s, depth, max(height * observed_s - work, 0.0), height)
 
 
 def _rate_limit(trace: Trace, intervals: Intervals) -> float | None:
+    """Returns the stated rate limit, or else the rate of the intervals without schedule lag."""
     if trace.target_rate or trace.lag_ms is None:
         return trace.target_rate
     lag_s = trace.lag_ms[intervals.source] / 1000
@@ -135,6 +140,7 @@ def _rate_limit(trace: Trace, intervals: Intervals) -> float | None:
 
 
 def _measured(kind: Kind, stretches: Stretches, intervals: Intervals, level: Column) -> list[Finding]:
+    """Returns a finding for each stretch, with its depth and lost work."""
     if not len(stretches):
         return []
     expected = stretches.reduce(np.add, level * intervals.lengths_s)
@@ -148,8 +154,8 @@ def _measured(kind: Kind, stretches: Stretches, intervals: Intervals, level: Col
     return [Finding(kind, *row) for row in np.column_stack(columns).tolist()]
 
 
-def _shift(shift: Shift, intervals: Intervals) -> Finding:
-    """A shift is marked at the first interval of the new level."""
+def _shift(shift: LevelShift, intervals: Intervals) -> Finding:
+    """Returns the finding for a shift, marked at the first interval of the new level."""
     depth = 1 - shift.after / shift.before if shift.after < shift.before else 0.0
     start_s, end_s = float(intervals.starts_s[shift.position]), float(intervals.ends_s[shift.position])
     return Finding("shift", start_s, end_s, depth, 0.0, shift.before, level_after=shift.after)

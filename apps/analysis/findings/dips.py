@@ -1,27 +1,39 @@
-"""Dips: falls short of a stall that stand clearly out of the run's own noise."""
+"""Finds dips: falls that are milder than a stall, but stand clearly out of the run's own noise."""
 
 import numpy as np
 
 from apps.analysis.arrays.intervals import Intervals
-from apps.analysis.arrays.medians import FLANK, MAD_TO_SIGMA, block_medians, lower_flank, running_median
+from apps.analysis.arrays.medians import (
+    FLANK,
+    MAD_TO_SIGMA,
+    block_medians,
+    lower_flank,
+    running_median,
+    spread,
+)
 from apps.analysis.arrays.stretches import Mask, Stretches, running_total
-from apps.analysis.findings.broad_dip import find_broad_dip
 from apps.analysis.findings.chance import Chance
 from apps.analysis.findings.level import Level
 from apps.analysis.findings.outline import Outline
+from apps.analysis.findings.shifts import step_within
 from apps.analysis.findings.thresholds import Thresholds
 from apps.formats.model import Column
 
-# Each coarser look joins this many intervals more, and needs this many blocks to know its noise.
+# Each coarser scale joins this many times more intervals, and needs this many blocks to know its noise.
 ZOOM = 4
 MIN_BLOCKS = 24
+# A dip that touches a stall must be longer than this many intervals.
 SHOULDER = 7
+
+# In points of the outline: the least that lies on each side of a broad dip, and in it.
+SIDE = 3
+INSIDE = 5
 
 
 def find_dips(
     intervals: Intervals, level: Level, stalled: Mask, chance: Chance, thresholds: Thresholds
 ) -> tuple[Stretches, Column]:
-    """The dips, and the level that they are measured against, which bridges the long ones."""
+    """Returns the dips, and the level that they are measured against, which bridges the long ones."""
     rate = np.where(stalled, level.rate, level.capped)
     reference = level.rate.copy()
     dipped = _falls(level.capped, level.rate, level.noise, thresholds).mask(len(rate))
@@ -38,14 +50,15 @@ def find_dips(
 
     dips = Stretches.where(dipped & ~stalled)
     # The few intervals in which a stall sets in or wears off are no dip of their own.
-    beside_stall = stalled[np.maximum(dips.first - 1, 0)] | stalled[np.minimum(dips.stop, len(rate) - 1)]
-    dips = dips[~beside_stall | (dips.lengths > SHOULDER)]
+    touches_stall = stalled[np.maximum(dips.first - 1, 0)] | stalled[np.minimum(dips.stop, len(rate) - 1)]
+    dips = dips[~touches_stall | (dips.lengths > SHOULDER)]
     work, expected = dips.across(intervals.work_before), dips.reduce(np.add, reference * intervals.lengths_s)
     deep = dips.reduce(np.minimum, intervals.rate / reference) <= 1 - thresholds.change
     return dips[deep & chance.too_few(work, expected)], reference
 
 
 def _falls(rate: Column, level: Column, noise: Column, thresholds: Thresholds) -> Stretches:
+    """Returns the stretches that lie below the level, and below both their sides, by more than the noise."""
     loss = 1 - rate / level
     needed = np.maximum(thresholds.change, thresholds.sigmas * noise)
     falls = Stretches.where(loss > needed / 2)
@@ -60,7 +73,7 @@ def _falls(rate: Column, level: Column, noise: Column, thresholds: Thresholds) -
 def _long_dips(
     rate: Column, blocks: Column, width: int, thresholds: Thresholds
 ) -> list[tuple[int, int, float]]:
-    """Dips so long that the level sinks into them, found among the medians of blocks of intervals."""
+    """Finds dips so long that the level follows them down, using the medians of blocks of intervals."""
     level = running_median(blocks)
     if not level.all():
         return []
@@ -83,3 +96,47 @@ def _long_dips(
         if stop - first > FLANK / 2:
             found.append((int(low) + first, int(low) + stop, float(heights[at])))
     return found
+
+
+def find_broad_dip(outline: Outline, rate: Column, thresholds: Thresholds) -> tuple[int, int, float] | None:
+    """Finds a dip that fills so much of the run that a running median follows it down.
+
+    Returns the positions at which it starts and stops, and the level on its sides.
+    """
+    values = outline.values
+    if len(values) < 2 * SIDE + INSIDE or not values.all():
+        return None
+    first, stop = lowest_stretch(np.log(values))
+    reach = stop - first
+    parts = values[max(first - reach, 0) : first], values[first:stop], values[stop : stop + reach]
+    before, floor, after = (float(np.median(part)) for part in parts)
+    height = min(before, after)
+    noise = spread(np.concatenate([np.log(part / np.median(part)) for part in parts]))
+    if floor > height * min(1 - thresholds.change, np.exp(-thresholds.level_sigmas * noise)):
+        return None
+    edges = []
+    for point, left, right in ((first, before, floor), (stop, floor, after)):
+        around = outline.around(point)
+        at = int(around[step_within(rate[around], left, right)])
+        near = min(INSIDE * outline.width, FLANK)
+        step = np.median(rate[max(at - near, 0) : at]) - np.median(rate[at : at + near])
+        # The trough of a slow swing has no edges.
+        if abs(step) < (height - floor) / 2:
+            return None
+        edges.append(at)
+    return edges[0], edges[1], (before + after) / 2
+
+
+def lowest_stretch(values: Column) -> tuple[int, int]:
+    """Returns the stretch that lies most clearly below the values on both its sides."""
+    size, total = len(values), running_total(values)
+    first, stop = np.triu_indices(size - SIDE + 1, INSIDE)
+    first, stop = first[first >= SIDE], stop[first >= SIDE]
+    reach = stop - first
+    low, high = np.maximum(first - reach, 0), np.minimum(stop + reach, size)
+    before, after = (total[first] - total[low]) / (first - low), (total[high] - total[stop]) / (high - stop)
+    inside = (total[stop] - total[first]) / reach
+    contrast = (total[first] - total[low] + total[high] - total[stop]) / (high - low - reach) - inside
+    weight = np.sqrt(reach * (high - low - reach) / (high - low))
+    best = np.argmax(np.minimum(contrast, 2 * (np.minimum(before, after) - inside)) * weight)
+    return int(first[best]), int(stop[best])

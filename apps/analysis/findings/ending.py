@@ -1,4 +1,4 @@
-"""How a run ends: a shutdown after the work is done, or a stall that never recovers."""
+"""Finds how a run ends: in a shutdown after the work is done, or in a stall that never recovers."""
 
 from dataclasses import dataclass
 
@@ -18,14 +18,14 @@ PARTIAL = 0.9
 
 @dataclass(frozen=True)
 class Ending:
-    """Positions at which the final stall and the shutdown begin; either may be empty."""
+    """The positions at which the final stall and the shutdown begin. Either stretch may be empty."""
 
     stall: int
     shutdown: int
 
 
 def find_ending(trace: Trace, intervals: Intervals, chance: Chance) -> Ending:
-    shutdown = min(_threads_left(trace, intervals), _time_up(trace, intervals))
+    shutdown = min(_threads_finish_at(trace, intervals), _planned_end_at(trace, intervals))
     if not intervals.rate[:shutdown].any():
         shutdown = len(intervals)
     working = intervals.before(shutdown)
@@ -40,12 +40,13 @@ def _rate_before(intervals: Intervals, position: int) -> float:
 
 
 def _idle_from(intervals: Intervals, position: int) -> int:
-    """The first position, from the given one on, after which throughput stays below half."""
+    """Returns the first position, from the given one on, after which throughput stays below half."""
     busy = np.flatnonzero(intervals.rate[position:] > STALLED * _rate_before(intervals, position))
     return position + int(busy[-1]) + 1 if len(busy) else position
 
 
-def _threads_left(trace: Trace, intervals: Intervals) -> int:
+def _threads_finish_at(trace: Trace, intervals: Intervals) -> int:
+    """Returns where a shutdown begins because the threads have finished; else the run's length."""
     size = len(intervals)
     if trace.threads is None or np.isnan(threads := trace.threads[intervals.source]).all():
         return size
@@ -64,7 +65,8 @@ def _threads_left(trace: Trace, intervals: Intervals) -> int:
     return min(position + int(partial.argmax()), idle) if partial.any() else idle
 
 
-def _time_up(trace: Trace, intervals: Intervals) -> int:
+def _planned_end_at(trace: Trace, intervals: Intervals) -> int:
+    """Returns where a shutdown begins because the planned time is up; else the run's length."""
     if not trace.planned_duration_s:
         return len(intervals)
     middles_s = intervals.starts_s + np.minimum(intervals.lengths_s, intervals.interval_s) / 2
@@ -73,28 +75,31 @@ def _time_up(trace: Trace, intervals: Intervals) -> int:
 
 
 def fallen_from(intervals: Intervals, rate: Column, share: float, chance: Chance) -> int:
-    """From where `rate` stays below half of what it was, and averages less than `share` of that."""
+    """Returns the position from which `rate` stays below half of its earlier level; else its length.
+
+    From there on it must also average less than `share` of that level.
+    """
     size = len(rate)
     highest = np.maximum.accumulate(rate[::-1])[::-1]
     # A lasting fall begins where the best that is still to come drops.
-    places = 1 + np.flatnonzero(highest[1:] < highest[:-1])
-    before = working_rate(rate, places, -FLANK)
-    tails = Stretches(places, np.full(len(places), size))
+    positions = 1 + np.flatnonzero(highest[1:] < highest[:-1])
+    before = working_rate(rate, positions, -FLANK)
+    tails = Stretches(positions, np.full(len(positions), size))
     work, time_s = tails.across(intervals.work_before), tails.across(intervals.time_before_s)
-    fallen = (highest[places] < STALLED * before) & (work < share * before * time_s)
+    fallen = (highest[positions] < STALLED * before) & (work < share * before * time_s)
     # Where most intervals are empty, the busy ones overstate what was due.
-    leads = Stretches(np.maximum(places - np.maximum(tails.lengths, FLANK), 0), places)
+    leads = Stretches(np.maximum(positions - np.maximum(tails.lengths, FLANK), 0), positions)
     usual = leads.across(intervals.work_before) / leads.across(intervals.time_before_s)
     fallen &= chance.too_few(work, np.minimum(before, usual) * time_s)
-    return int(places[fallen][0]) if fallen.any() else size
+    return int(positions[fallen][0]) if fallen.any() else size
 
 
 def _ends_partly_idle(trace: Trace, intervals: Intervals, chance: Chance) -> bool:
-    """A tool that reports on a timer prints a last line for an interval that the work only began."""
+    """Returns whether the work ended during the last interval, which a tool on a timer still prints."""
     length_s, size = intervals.lengths_s[-1:], len(intervals)
-    told_otherwise = trace.threads is not None or intervals.end_s <= (trace.planned_duration_s or 0)
+    end_is_known = trace.threads is not None or intervals.end_s <= (trace.planned_duration_s or 0)
     is_cut_off = trace.is_excerpt and not trace.complete
-    if told_otherwise or is_cut_off or length_s[0] > 1.15 * np.median(intervals.lengths_s[-FLANK:]):
+    if end_is_known or is_cut_off or length_s[0] > 1.15 * np.median(intervals.lengths_s[-FLANK:]):
         return False
     work, expected = intervals.rate[-1:] * length_s, _rate_before(intervals, size - 1) * length_s
     # Below half of the interval before it, or clearly below all the recent ones.

@@ -1,12 +1,12 @@
-"""A run's findings as pages and terminals list them: those of one rhythm fold into one row."""
+"""Groups a run's findings for pages and terminals: those of one rhythm fold into one row."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from apps.analysis import quantities as say
 from apps.analysis.causes.headline import headline_cause
+from apps.analysis.quantities import latency_rise
 
 FOLDED_FROM = 4
 TITLES = {
@@ -30,7 +30,7 @@ class FindingGroup:
 
     @property
     def latency(self) -> str:
-        """Of latency episodes: the rise of the worst."""
+        """Returns the rise of the group's worst latency episode, in words; empty if it has none."""
         episodes = (finding for finding in self.findings if finding["kind"] == "latency")
         worst = max(episodes, key=lambda finding: finding["raised_latency_ms"], default=None)
         return worst["latency"] if worst else ""
@@ -45,7 +45,7 @@ class FindingGroup:
 
     @property
     def first_causes(self) -> list[tuple[str, int]]:
-        """The titles of the causes that rank first, with how often each does."""
+        """Returns the titles of the causes that rank first, with how often each does."""
         live = (finding for finding in self.findings if not finding["dismissed"])
         return Counter(cause["title"] for cause in map(headline_cause, live) if cause).most_common()
 
@@ -67,14 +67,14 @@ def group_findings(
         shown = {**finding, "number": number, "title": title, "length_s": length_s}
         shown["headline"] = headline_cause(finding)
         if finding["kind"] == "latency":
-            rise = say.latency_rise(finding["usual_latency_ms"], finding["raised_latency_ms"])
+            rise = latency_rise(finding["usual_latency_ms"], finding["raised_latency_ms"])
             shown["latency"] = f"{finding['latency_figure']} {rise}"
         group.findings.append(shown)
     return list(groups.values())
 
 
 def patterns(groups: Sequence[FindingGroup]) -> list[FindingGroup]:
-    """The groups, with the findings of a kind that keep no rhythm as one more, where there are many."""
+    """Returns the groups, with many findings of one kind that have no rhythm folded into one group."""
     counts = Counter(group.findings[0]["kind"] for group in groups if not group.rhythm)
     found: dict[str | int, FindingGroup] = {}
     for at, group in enumerate(groups):

@@ -1,4 +1,4 @@
-"""Latency episodes: stretches in which latency is raised, and no fall of throughput accounts for it."""
+"""Finds latency episodes: stretches of raised latency that no fall in throughput accounts for."""
 
 import math
 from collections.abc import Iterator
@@ -9,30 +9,29 @@ import numpy as np
 from apps.analysis.arrays.intervals import Intervals
 from apps.analysis.arrays.medians import FLANK, block_medians, running_median, spread
 from apps.analysis.arrays.stretches import Mask, Stretches, running_total
-from apps.analysis.findings.broad_dip import INSIDE, SIDE, lowest_stretch
 from apps.analysis.findings.chance import Chance, binomial_evidence
-from apps.analysis.findings.dips import MIN_BLOCKS, ZOOM
+from apps.analysis.findings.dips import INSIDE, MIN_BLOCKS, SIDE, ZOOM, lowest_stretch
 from apps.analysis.findings.outline import Outline
 from apps.analysis.findings.thresholds import Thresholds
 from apps.analysis.model import Finding, Trace
 from apps.formats.model import Column
 
 # The shortest episode, in intervals and in seconds.
-SHORTEST = 3
-SHORTEST_S = 4.5
+MIN_EPISODE_INTERVALS = 3
+MIN_EPISODE_S = 4.5
 # The noise is judged from averages of this many intervals, within this reach on each side.
 AVERAGED = 5
 NOISE_REACH = 300
-# Neighbouring averages share their luck, so n of them count as n to this power.
+# Neighbouring averages are correlated, so n of them count as n to this power.
 INDEPENDENCE = 0.75
 # Tools print hundredths of a millisecond, so a smaller rise may be rounding.
-LEAST_RISE_MS = 0.03
+MIN_RISE_MS = 0.03
 # Latency after a stall is the stall's own, unless it stays up this many times longer.
 AFTERMATH = 3
 # A rise that lasts until the end needs this share of the run before it.
 BEFORE_LASTING = 0.25
-# Judging a stretch is slow, so of more than this many, those within the whole run's noise are passed over.
-MANY = 200
+# Judging a stretch is slow, so beyond this many, those within the whole run's noise are skipped.
+MAX_CANDIDATES = 200
 
 
 @dataclass(frozen=True)
@@ -53,18 +52,18 @@ class _Episode:
 def find_latency_episodes(
     trace: Trace, intervals: Intervals, healthy: Mask, chance: Chance, thresholds: Thresholds
 ) -> list[Finding]:
-    """Searches the `healthy` intervals: those outside every other finding."""
+    """Returns the episodes among the `healthy` intervals: those outside every other finding."""
     if trace.latency_ms is None:
         return []
     latency_ms = trace.latency_ms[intervals.source]
-    places = np.flatnonzero(healthy & (latency_ms > 0) & np.isfinite(latency_ms))
-    if len(places) < 4 * AVERAGED:
+    positions = np.flatnonzero(healthy & (latency_ms > 0) & np.isfinite(latency_ms))
+    if len(positions) < 4 * AVERAGED:
         return []
-    logs, rate = np.log(latency_ms[places]), intervals.rate[places]
-    least = math.log(thresholds.latency_rise)
+    logs, rate = np.log(latency_ms[positions]), intervals.rate[positions]
+    min_rise = math.log(thresholds.latency_rise)
     # Twice, since the level of a loosely drawn stretch is not yet the episode's.
-    spans = {_trimmed(logs, *_trimmed(logs, *span)) for span in set(_candidates(logs, least))}
-    judged = (_judged(logs, *span, least, chance) for span in spans)
+    spans = {_trimmed(logs, *_trimmed(logs, *span)) for span in set(_candidates(logs, min_rise))}
+    judged = (_judged(logs, *span, min_rise, chance) for span in spans)
     taken, episodes = np.zeros(len(logs), dtype=np.bool_), []
     for episode in sorted(filter(None, judged), key=lambda one: (-one.weight, one.first, one.stop)):
         if not taken[episode.first : episode.stop].any():
@@ -75,20 +74,20 @@ def find_latency_episodes(
     for episode in episodes:
         first, stop = episode.first, episode.stop
         usual_ms, raised_ms = math.exp(episode.usual), math.exp(episode.raised)
-        held = _held(rate, first, stop, thresholds)
+        held = _throughput_around(rate, first, stop, thresholds)
         # The intervals of the stalls and dips that it holds or touches.
-        around = places[min(stop + 1, len(places) - 1)] - places[max(first - 2, 0)]
-        fallen = around - (min(stop + 1, len(places) - 1) - max(first - 2, 0))
+        around = positions[min(stop + 1, len(positions) - 1)] - positions[max(first - 2, 0)]
+        fallen = around - (min(stop + 1, len(positions) - 1) - max(first - 2, 0))
         if (
             held
-            and intervals.lengths_s[places[first:stop]].sum() >= SHORTEST_S
+            and intervals.lengths_s[positions[first:stop]].sum() >= MIN_EPISODE_S
             and stop - first >= AFTERMATH * fallen
-            and raised_ms - usual_ms >= LEAST_RISE_MS
-            and _is_no_streak(logs, taken, episode, chance)
+            and raised_ms - usual_ms >= MIN_RISE_MS
+            and _is_beyond_chance(logs, taken, episode, chance)
         ):
             start_s, end_s = (
-                float(intervals.starts_s[places[first]]),
-                float(intervals.ends_s[places[stop - 1]]),
+                float(intervals.starts_s[positions[first]]),
+                float(intervals.ends_s[positions[stop - 1]]),
             )
             level, depth = held
             findings.append(
@@ -103,15 +102,15 @@ def find_latency_episodes(
     return findings
 
 
-def _candidates(logs: Column, least: float) -> Iterator[tuple[int, int]]:
+def _candidates(logs: Column, min_rise: float) -> Iterator[tuple[int, int]]:
     """Yields stretches that stand above their surroundings at some scale, with their edges sharpened."""
     width, blocks = 1, logs
     while len(blocks) >= MIN_BLOCKS:
         excess = blocks - running_median(blocks)
-        high = Stretches.where(excess > least / 2)
-        high = high[high.lengths >= (SHORTEST if width == 1 else 2)]
-        high = high[high.reduce(np.add, excess) > 0.8 * least * high.lengths]
-        if len(high) > MANY:
+        high = Stretches.where(excess > min_rise / 2)
+        high = high[high.lengths >= (MIN_EPISODE_INTERVALS if width == 1 else 2)]
+        high = high[high.reduce(np.add, excess) > 0.8 * min_rise * high.lengths]
+        if len(high) > MAX_CANDIDATES:
             high = high[high.reduce(np.add, excess) > 4 * spread(excess) * np.sqrt(high.lengths)]
         for first, stop in zip(high.first.tolist(), high.stop.tolist(), strict=True):
             middle = float(np.mean(blocks[first:stop] - excess[first:stop] / 2))
@@ -151,22 +150,23 @@ def _trimmed(logs: Column, first: int, stop: int) -> tuple[int, int]:
     return first, trimmed_stop if len(logs) - trimmed_stop >= AVERAGED else stop
 
 
-def _sides(values: Column, first: int, stop: int, least_reach: int = 2 * FLANK) -> list[Column]:
-    reach = max(stop - first, least_reach)
+def _sides(values: Column, first: int, stop: int, min_reach: int = 2 * FLANK) -> list[Column]:
+    """Returns the values just before and just after a stretch, leaving out an empty side."""
+    reach = max(stop - first, min_reach)
     return [
         side for side in (values[max(first - reach, 0) : first], values[stop : stop + reach]) if len(side)
     ]
 
 
-def _judged(logs: Column, first: int, stop: int, least: float, chance: Chance) -> _Episode | None:
+def _judged(logs: Column, first: int, stop: int, min_rise: float, chance: Chance) -> _Episode | None:
     """Returns the stretch as an episode, if it is above both of its sides by more than their noise."""
     sides = _sides(logs, first, stop)
-    if stop - first < SHORTEST or min(first, *map(len, sides)) < AVERAGED:
+    if stop - first < MIN_EPISODE_INTERVALS or min(first, *map(len, sides)) < AVERAGED:
         return None
     raised, levels = float(np.median(logs[first:stop])), [float(np.median(side)) for side in sides]
     rise = raised - max(levels)
     # With one side alone, a slow start would pass for the usual latency.
-    if rise < (least if sides[1:] else 2 * least):
+    if rise < (min_rise if sides[1:] else 2 * min_rise):
         return None
     # The noise takes more intervals to know than the level does.
     kernel, wide = np.full(AVERAGED, 1 / AVERAGED), _sides(logs, first, stop, NOISE_REACH)
@@ -182,8 +182,8 @@ def _judged(logs: Column, first: int, stop: int, least: float, chance: Chance) -
     return _Episode(first, stop, float(np.median(np.concatenate(sides))), raised, raised - rise / 2)
 
 
-def _is_no_streak(logs: Column, taken: Mask, episode: _Episode, chance: Chance) -> bool:
-    """Returns whether it has too many high intervals for luck, in a run whose percentile jumps about."""
+def _is_beyond_chance(logs: Column, taken: Mask, episode: _Episode, chance: Chance) -> bool:
+    """Returns whether the episode has more high intervals than a jumpy percentile gives by chance."""
     first, stop = episode.first, episode.stop
     others = np.concatenate(_sides(np.where(taken, np.nan, logs), first, stop, NOISE_REACH))
     high = others[~np.isnan(others)] > episode.middle
@@ -191,8 +191,10 @@ def _is_no_streak(logs: Column, taken: Mask, episode: _Episode, chance: Chance) 
     return binomial_evidence(hits, stop - first, (high.sum() + 0.5) / (len(high) + 1)) >= chance.evidence
 
 
-def _held(rate: Column, first: int, stop: int, thresholds: Thresholds) -> tuple[float, float] | None:
-    """Returns the throughput beside the stretch, and the share lost within it; None if it left its noise."""
+def _throughput_around(
+    rate: Column, first: int, stop: int, thresholds: Thresholds
+) -> tuple[float, float] | None:
+    """Returns the throughput around the stretch and the share lost in it; None if it fell beyond noise."""
     sides = _sides(rate, first, stop)
     level, within = float(np.concatenate(sides).mean()), float(rate[first:stop].mean())
     lower = min(float(side.mean()) for side in sides)

@@ -1,4 +1,4 @@
-"""The level: the throughput that the run would have at each point if it were not stalled."""
+"""Estimates the level: the throughput that the run would have at each point if it were not stalled."""
 
 import math
 from collections.abc import Iterator
@@ -29,37 +29,40 @@ class Level:
 
     @classmethod
     def of(cls, intervals: Intervals, chance: Chance, rate_limit: float | None, opening: int = 0) -> Self:
-        """`opening` is the number of first intervals that are known to be stalled."""
+        """Estimates the level and the noise of every interval.
+
+        `opening` is the number of first intervals that are known to be stalled.
+        """
         capped = intervals.rate
         if rate_limit:
             capped = np.minimum(capped, rate_limit + 2 * np.sqrt(rate_limit / intervals.lengths_s))
         healthy = ~_collapsed(intervals, _pooled(intervals, capped, chance), chance)
         # Intervals before the first work say nothing about the level.
         healthy[: max(int(np.argmax(capped > 0)), opening)] = False
-        places = np.flatnonzero(healthy)
-        events = float(np.mean((capped * intervals.lengths_s)[places])) / chance.event_size
-        level = _smooth(capped[places], math.ceil(ENOUGH_EVENTS / events))
+        positions = np.flatnonzero(healthy)
+        events = float(np.mean((capped * intervals.lengths_s)[positions])) / chance.event_size
+        level = _smooth(capped[positions], math.ceil(ENOUGH_EVENTS / events))
         level = np.maximum(level, float(capped.max()) * 1e-9)
-        noise = _noise(capped[places], level)
+        noise = _noise(capped[positions], level)
         if rate_limit:
             level = np.minimum(level, rate_limit)
         return cls(_bridged(level, healthy), _bridged(noise, healthy), capped)
 
 
 def _bridged(values: Column, known: Mask) -> Column:
-    """Put the values at the known positions, and straight lines between them."""
+    """Puts the values at the known positions, and interpolates linearly between them."""
     result = np.empty(len(known))
     result[known] = values
     gaps = Stretches.where(~known)
-    beside = np.column_stack((gaps.first - 1, gaps.stop)).ravel()
-    beside = beside[(beside >= 0) & (beside < len(known))]
+    adjacent = np.column_stack((gaps.first - 1, gaps.stop)).ravel()
+    adjacent = adjacent[(adjacent >= 0) & (adjacent < len(known))]
     if len(gaps):
-        result[~known] = np.interp(np.flatnonzero(~known), beside, result[beside])
+        result[~known] = np.interp(np.flatnonzero(~known), adjacent, result[adjacent])
     return result
 
 
 def _pooled(intervals: Intervals, rate: Column, chance: Chance) -> Column:
-    """A moving average over enough events, where one interval holds too few to show a fall."""
+    """Returns the rate, as a moving average if one interval holds too few events to show a fall."""
     work = intervals.rate * intervals.lengths_s
     # Weighted by work, so that stalls do not make a run look sparse.
     events = float((work * (work / work.sum())).sum()) / chance.event_size
@@ -72,19 +75,19 @@ def _pooled(intervals: Intervals, rate: Column, chance: Chance) -> Column:
 
 
 def _collapsed(intervals: Intervals, rate: Column, chance: Chance) -> Mask:
-    """Stretches of any length far below both their sides. A running median would sink into them."""
+    """Marks stretches of any length far below both their sides, which a running median would follow."""
     collapsed = np.zeros(len(rate), dtype=np.bool_)
     for reach, low in _low_by_reach(rate):
         basins = Stretches.where(low)
         basins = basins.bridged(basins.gaps.lengths <= reach // 64)
         basins = basins[basins.lengths > reach // 16]
         if len(basins):
-            collapsed |= low & basins[_has_walls(intervals, rate, basins, chance)].mask(len(rate))
+            collapsed |= low & basins[_has_steep_sides(intervals, rate, basins, chance)].mask(len(rate))
     return collapsed
 
 
 def _low_by_reach(rate: Column) -> Iterator[tuple[int, Mask]]:
-    """The intervals far below the highest rate on each side, as the sides grow fourfold."""
+    """Yields the intervals far below the highest rate on each side, as the sides grow fourfold."""
 
     def below(behind: Column, ahead: Column) -> Mask:
         limit = np.minimum(behind, ahead)
@@ -105,8 +108,8 @@ def _low_by_reach(rate: Column) -> Iterator[tuple[int, Mask]]:
             yield reach, low
 
 
-def _has_walls(intervals: Intervals, rate: Column, basins: Stretches, chance: Chance) -> Mask:
-    """Tell a collapse from the trough of a slow swing, and from the plain between two bursts."""
+def _has_steep_sides(intervals: Intervals, rate: Column, basins: Stretches, chance: Chance) -> Mask:
+    """Marks the basins that are collapses, and not the trough of a slow swing or a lull between bursts."""
     work, time_s = basins.across(intervals.work_before), basins.across(intervals.time_before_s)
     floor = work / time_s
     near = lower_flank(rate, basins)
@@ -118,7 +121,7 @@ def _has_walls(intervals: Intervals, rate: Column, basins: Stretches, chance: Ch
 
 
 def _smooth(rate: Column, pooled: int) -> Column:
-    """A running median; of the means of `pooled` intervals where one holds too few events."""
+    """Returns a running median, taken over means of `pooled` intervals if one holds too few events."""
     if pooled == 1:
         return running_median(rate)
     blocks = max(len(rate) // pooled, 1)
@@ -128,7 +131,7 @@ def _smooth(rate: Column, pooled: int) -> Column:
 
 
 def _noise(rate: Column, level: Column) -> Column:
-    """The run's usual scatter about its level, or the local one where that is larger."""
+    """Returns the run's usual scatter about its level, or the local scatter where that is larger."""
     scatter = np.abs(rate / level - 1)
     # An interval that is its own median has no scatter by construction.
     sample = scatter[:: len(scatter) // NOISE_SAMPLE + 1]

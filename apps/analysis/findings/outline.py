@@ -1,4 +1,4 @@
-"""The run's shape without its stalls and dips, in a few hundred points whatever its length."""
+"""Reduces a run, without its stalls and dips, to a few hundred points whatever its length."""
 
 import math
 from dataclasses import dataclass
@@ -16,14 +16,14 @@ class Outline:
     values: Column
     width: int
     # The positions of the healthy intervals.
-    places: Index
+    positions: Index
 
     @classmethod
-    def of(cls, rate: Column, places: Index) -> Self:
-        width = math.ceil(len(places) / MAX_POINTS)
-        whole = places[: len(places) // width * width]
-        return cls(rate[whole].reshape(-1, width).mean(axis=1), width, places)
+    def of(cls, rate: Column, positions: Index) -> Self:
+        width = math.ceil(len(positions) / MAX_POINTS)
+        whole = positions[: len(positions) // width * width]
+        return cls(rate[whole].reshape(-1, width).mean(axis=1), width, positions)
 
     def around(self, point: int) -> Index:
-        """The positions of the intervals in a point and in the one before it."""
-        return self.places[(point - 1) * self.width : (point + 1) * self.width]
+        """Returns the positions of the intervals in a point and in the one before it."""
+        return self.positions[(point - 1) * self.width : (point + 1) * self.width]

@@ -1,4 +1,4 @@
-"""Whether and when a run settles: its warm-up, and the drift or swing that remains."""
+"""Finds whether and when a run settles: its warm-up, and any drift or swing that remains."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.analysis.arrays.medians import running_median, spread
 from apps.analysis.findings.outline import Outline
-from apps.analysis.findings.shifts import NEAR, Shift
+from apps.analysis.findings.shifts import NEAR, LevelShift
 from apps.analysis.findings.thresholds import STALLED, STOPPED
 from apps.formats.model import Column
 
@@ -28,7 +28,7 @@ SHORT_RUN = 60
 
 
 @dataclass(frozen=True)
-class Unrest:
+class Instability:
     """Why a run has no steady state, with the levels that it moves between."""
 
     kind: Literal["rises", "falls", "swings"]
@@ -38,8 +38,8 @@ class Unrest:
     between: tuple[int, int] | None = None
 
 
-def find_warmup(outline: Outline, rate: Column, shifts: list[Shift]) -> int:
-    """The position of the first interval after the warm-up."""
+def find_warmup(outline: Outline, rate: Column, shifts: list[LevelShift]) -> int:
+    """Returns the position of the first interval after the warm-up; 0 without a warm-up."""
     values = outline.values
     points = _climb(values)
     peak = int(running_median(values, 2).argmax())
@@ -54,19 +54,21 @@ def find_warmup(outline: Outline, rate: Column, shifts: list[Shift]) -> int:
         early = _climb(values[: shift.point])
         stepped = shift.after > shift.before and points >= shift.point - NEAR
         points = early if stepped else max(points, early)
-    position = int(outline.places[points * outline.width]) if points else 0
+    position = int(outline.positions[points * outline.width]) if points else 0
     if outline.width == 1 or points > 2:
         return position
     # The outline blurs a warm-up that is brief against the run, so look closer at its first points.
-    opening = Outline.of(rate, outline.places[: OPENING * outline.width])
+    opening = Outline.of(rate, outline.positions[: OPENING * outline.width])
     closer = find_warmup(opening, rate, [])
-    later = outline.places[3 * outline.width : (shifts[0].point if shifts else len(values)) * outline.width]
+    later = outline.positions[
+        3 * outline.width : (shifts[0].point if shifts else len(values)) * outline.width
+    ]
     if closer and rate[: max(closer // 4, 1)].mean() < np.quantile(rate[later], RARE):
         return closer
     return position
 
 
-def ends_cold_start(outline: Outline, shift: Shift) -> bool:
+def ends_cold_start(outline: Outline, shift: LevelShift) -> bool:
     """Returns whether the run works at under half speed until the shift, and at full speed from then on.
 
     A cache that fills or a backlog that clears looks like this, and a mean of both levels describes neither.
@@ -79,15 +81,15 @@ def ends_cold_start(outline: Outline, shift: Shift) -> bool:
     return bool(holds and np.median(cold) < STALLED * level and np.quantile(cold, 0.9) < (1 - SWING) * level)
 
 
-def find_head_start(outline: Outline) -> int:
-    """The position at which a run that begins above its level has come down to it; 0 if it does not."""
+def find_high_start(outline: Outline) -> int:
+    """Returns the position at which a run that starts above its level has come down to it; else 0."""
     values = outline.values
     points = _climb(1 / values) if values.all() else 0
-    return int(outline.places[points * outline.width]) if 0 < points < len(values) / 4 else 0
+    return int(outline.positions[points * outline.width]) if 0 < points < len(values) / 4 else 0
 
 
 def _climb(values: Column) -> int:
-    """How many of the first points lie below the level at which the run settles.
+    """Returns how many of the first points lie below the level at which the run settles.
 
     Where the whole climb is not clear of the noise, its steep beginning may be.
     """
@@ -116,29 +118,32 @@ def _climb_to(values: Column, within: float) -> int:
 
 
 def _scatter(values: Column) -> float:
-    """The noise about the local level, which a slope does not inflate."""
+    """Returns the noise about the local level, which a slope does not inflate."""
     if len(values) < 3:
         return 0.0
     return max(spread(values - running_median(values)), spread(np.diff(values)) / 2**0.5)
 
 
-def find_unrest(outline: Outline, shifts: list[Shift], first: int, stop: int) -> Unrest | None:
-    """Judge the intervals from `first` to `stop`. Shifts are findings of their own, so they do not count."""
-    low, high = (int(at) // outline.width for at in np.searchsorted(outline.places, [first, stop]))
+def find_instability(outline: Outline, shifts: list[LevelShift], first: int, stop: int) -> Instability | None:
+    """Returns the drift or swing in the intervals from `first` to `stop`; None if they are steady.
+
+    Shifts are findings of their own, so only the longest stretch between them is judged.
+    """
+    low, high = (int(at) // outline.width for at in np.searchsorted(outline.positions, [first, stop]))
     values = outline.values[low:high]
     edges = [0, *(shift.point - low for shift in shifts if low < shift.point < high), len(values)]
     begin, end = max(pairwise(edges), key=lambda pair: pair[1] - pair[0])
     longest = values[begin:end]
     if len(longest) < PARTS or not longest.all():
         return None
-    unrest = _drift(longest) or ((_decline(longest) or _swing(longest)) if outline.width > 1 else None)
-    if unrest and len(edges) > 2:
-        places = outline.places[(low + begin) * outline.width : (low + end) * outline.width]
-        return replace(unrest, between=(int(places[0]), int(places[-1])))
-    return unrest
+    instability = _drift(longest) or ((_decline(longest) or _swing(longest)) if outline.width > 1 else None)
+    if instability and len(edges) > 2:
+        positions = outline.positions[(low + begin) * outline.width : (low + end) * outline.width]
+        return replace(instability, between=(int(positions[0]), int(positions[-1])))
+    return instability
 
 
-def _drift(values: Column) -> Unrest | None:
+def _drift(values: Column) -> Instability | None:
     parts = np.array([np.median(part) for part in np.array_split(values, PARTS)])
     order = np.sign(parts[None, :] - parts[:, None])[np.triu_indices(PARTS, 1)].mean()
     change = float(np.log(parts[-1] / parts[0]))
@@ -151,25 +156,25 @@ def _drift(values: Column) -> Unrest | None:
     first, last = float(np.median(values[:ends])), float(np.median(values[-ends:]))
     if np.log(last / first) / change < 0.5:  # the very ends go against the trend
         first, last = float(parts[0]), float(parts[-1])
-    return Unrest("rises" if change > 0 else "falls", first, last)
+    return Instability("rises" if change > 0 else "falls", first, last)
 
 
-def _decline(values: Column) -> Unrest | None:
+def _decline(values: Column) -> Instability | None:
     """Returns the fall of a run that climbs to one peak, and then loses half of it."""
     parts = np.array([np.median(part) for part in np.array_split(values, PARTS)])
     # The second highest, since a burst is no level to fall from.
     peak, last = float(np.sort(parts)[-2]), float(parts[-1])
     one_peak = np.abs(np.diff(parts)).sum() < 4 / 3 * (2 * parts.max() - parts[0] - last)
-    return Unrest("falls", peak, last) if one_peak and last < STALLED * peak else None
+    return Instability("falls", peak, last) if one_peak and last < STALLED * peak else None
 
 
-def swings(outline: Outline, shifts: list[Shift], first: int) -> bool:
-    unrest = find_unrest(outline, shifts, first, int(outline.places[-1]) + 1)
-    return unrest is not None and unrest.kind == "swings"
+def swings(outline: Outline, shifts: list[LevelShift], first: int) -> bool:
+    instability = find_instability(outline, shifts, first, int(outline.positions[-1]) + 1)
+    return instability is not None and instability.kind == "swings"
 
 
-def _swing(values: Column) -> Unrest | None:
+def _swing(values: Column) -> Instability | None:
     low, high = (float(value) for value in np.quantile(values, [0.05, 0.95]))
     slow = high - low > 8 * spread(np.diff(values))
     crossings = np.count_nonzero(np.diff(running_median(values, 2) > (low + high) / 2))
-    return Unrest("swings", low, high) if slow and crossings >= 3 and low < (1 - SWING) * high else None
+    return Instability("swings", low, high) if slow and crossings >= 3 and low < (1 - SWING) * high else None

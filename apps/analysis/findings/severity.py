@@ -1,9 +1,9 @@
-"""How badly a run stalled, in one grade and in the few words that flag it."""
+"""Grades how badly a run stalled, and words the flags and counts that show the grade."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import duration, percent
 
 Severity = Literal["none", "minor", "serious"]
 
@@ -14,7 +14,10 @@ MINOR_S = 10
 
 
 def grade(has_stalls: bool, stalled_s: float, share: float) -> Severity:
-    """`stalled_s` and `share` are of the steady window, so stalls outside it are minor."""
+    """Grades a run's stalls.
+
+    `stalled_s` and `share` are of the steady window, so stalls outside it are minor.
+    """
     if not has_stalls:
         return "none"
     is_minor = stalled_s < BAD_SECOND_S or (share < MINOR_SHARE and stalled_s < MINOR_S)
@@ -32,9 +35,9 @@ def stall_flag(stability: Mapping[str, Any] | None) -> str:
     """Returns `1 s stall` or `154 stalls, 5.8%`; nothing for a run without any."""
     if not stability or severity_of(stability) == "none":
         return ""
-    count, share = stability["stalls"], say.percent(stability["stalled_share"])
+    count, share = stability["stalls"], percent(stability["stalled_share"])
     if count == 1:
-        return f"{say.duration(stability['longest_stall_s'])} stall"
+        return f"{duration(stability['longest_stall_s'])} stall"
     return f"{count:,} stalls, {share}" if count else "stalled outside the steady state"
 
 

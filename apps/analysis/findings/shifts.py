@@ -1,4 +1,4 @@
-"""Shifts: abrupt and lasting moves to another level."""
+"""Finds shifts: abrupt and lasting moves to another level."""
 
 from dataclasses import dataclass, replace
 
@@ -21,7 +21,7 @@ FAR = 20
 
 
 @dataclass(frozen=True)
-class Shift:
+class LevelShift:
     # The first point of the outline, and the first interval, at the new level.
     point: int
     position: int
@@ -29,7 +29,7 @@ class Shift:
     after: float
 
 
-def find_shifts(outline: Outline, rate: Column, thresholds: Thresholds) -> list[Shift]:
+def find_shifts(outline: Outline, rate: Column, thresholds: Thresholds) -> list[LevelShift]:
     values = outline.values
     if len(values) < 3 * NEAR:
         return []
@@ -47,23 +47,23 @@ def find_shifts(outline: Outline, rate: Column, thresholds: Thresholds) -> list[
 
 
 def find_late_shift(
-    intervals: Intervals, level: Level, outline: Outline, chance: Chance, shifts: list[Shift]
-) -> Shift | None:
-    """A fall below half that comes too near the end for the outline, and lasts until then."""
+    intervals: Intervals, level: Level, outline: Outline, chance: Chance, shifts: list[LevelShift]
+) -> LevelShift | None:
+    """Finds a fall below half that lasts until the end, but comes too late to show in the outline."""
     position = fallen_from(intervals, level.capped, STALLED, chance)
-    healthy = int(np.searchsorted(outline.places, position))
-    point, tail = healthy // outline.width, outline.places[healthy:]
+    healthy = int(np.searchsorted(outline.positions, position))
+    point, tail = healthy // outline.width, outline.positions[healthy:]
     if len(tail) < 2 or healthy < NEAR or any(shift.point > point - 2 * NEAR for shift in shifts):
         return None
-    before = float(np.median(level.capped[outline.places[:healthy][-FLANK:]]))
+    before = float(np.median(level.capped[outline.positions[:healthy][-FLANK:]]))
     after = float(level.capped[tail].mean())
     if after >= STALLED * before:
         return None
     clear = chance.beyond_noise(np.array([after / before]), level.noise[[position]], np.array([len(tail)]))
-    return Shift(point, int(tail[0]), before, after) if clear[0] else None
+    return LevelShift(point, int(tail[0]), before, after) if clear[0] else None
 
 
-def with_slide(shifts: list[Shift], outline: Outline, rate: Column) -> list[Shift]:
+def with_slide(shifts: list[LevelShift], outline: Outline, rate: Column) -> list[LevelShift]:
     """Returns the shifts with a fall below half that is too gradual for a step, but joins two levels."""
     values = outline.values
     reach, smooth = max(len(values) // 12, NEAR), running_median(values, 2)
@@ -83,7 +83,9 @@ def with_slide(shifts: list[Shift], outline: Outline, rate: Column) -> list[Shif
     return sorted([slide, *(shift for shift in shifts if shift not in near)], key=lambda shift: shift.point)
 
 
-def absorb_dips(shifts: list[Shift], dips: Stretches, rate: Column) -> tuple[list[Shift], Stretches]:
+def absorb_dips(
+    shifts: list[LevelShift], dips: Stretches, rate: Column
+) -> tuple[list[LevelShift], Stretches]:
     """Returns the shifts and the dips, with the dips at the foot of a fall made part of that fall.
 
     The level lags behind a fall, so its first intervals look like a dip, though they never come back.
@@ -101,12 +103,13 @@ def absorb_dips(shifts: list[Shift], dips: Stretches, rate: Column) -> tuple[lis
 
 
 def step_within(values: Column, before: float, after: float) -> int:
-    """The position that best divides the values into the two levels."""
+    """Returns the position that best divides the values into the two levels."""
     score = running_total((values - (before + after) / 2) * np.sign(before - after))
     return 1 + int(np.argmax(score[1:-1]))
 
 
 def _lasts(values: Column, point: int, thresholds: Thresholds) -> bool:
+    """Returns whether the change at `point` is a lasting step, and not a slope or noise."""
     left, right = values[max(point - FAR, 0) : point], values[point : point + FAR]
     before, after = float(np.median(left)), float(np.median(right))
     high, low = max(before, after), min(before, after)
@@ -127,14 +130,14 @@ def _lasts(values: Column, point: int, thresholds: Thresholds) -> bool:
 
 
 def is_cliff(values: Column, point: int) -> bool:
-    """A halving or doubling at once stands out however restless the run is on either side."""
+    """Returns whether the rate halves or doubles at once, which stands out however noisy the run is."""
     left, right = values[point - NEAR : point - 1], values[point + 1 : point + NEAR]
     return bool(right.max() < STALLED * left.min() or left.max() < STALLED * right.min())
 
 
-def _located(outline: Outline, rate: Column, point: int) -> Shift:
+def _located(outline: Outline, rate: Column, point: int) -> LevelShift:
     reach = 2 * NEAR if outline.width == 1 else NEAR
     before = float(np.median(outline.values[max(point - reach, 0) : point]))
     after = float(np.median(outline.values[point : point + reach]))
     around = outline.around(point)
-    return Shift(point, int(around[step_within(rate[around], before, after)]), before, after)
+    return LevelShift(point, int(around[step_within(rate[around], before, after)]), before, after)

@@ -1,4 +1,4 @@
-"""How steady a run is within its steady window."""
+"""Measures how steady a run is within its steady window."""
 
 import math
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ MIN_WOBBLE_BLOCKS = 5
 
 @dataclass(frozen=True)
 class Variation:
-    """`cv` is None for a single interval, or when no work was done."""
+    """The CV and low percentiles of the intervals. `cv` is None for one interval, or without work."""
 
     cv: float | None
     p1: float
@@ -41,7 +41,7 @@ class Variation:
 def measure_stability(
     intervals: Intervals, steady: Steady, findings: list[Finding], target_rate: float | None, chance: Chance
 ) -> Stability:
-    """`findings` are those that have not been dismissed, and `intervals` lack what `steady` leaves out."""
+    """Measures the steady window. The caller has removed what is dismissed from both inputs."""
     stalls = [finding for finding in findings if finding.kind == "stall"]
     lengths_s = [min(stall.end_s, steady.end_s) - max(stall.start_s, steady.start_s) for stall in stalls]
     lengths_s = [length_s for length_s in lengths_s if length_s > 0]
@@ -63,7 +63,7 @@ def measure_stability(
         rate_met=rate_met,
         interval_s=intervals.interval_s,
         shortest_visible_stall_s=_shortest_visible_s(intervals, steady, chance),
-        wobble=_wobble(rates),
+        wobble=_relative_standard_error(rates),
         severity=grade(bool(stalls), sum(lengths_s), stalled_share),
         lasting_fall=_lasting_fall(intervals, steady, findings),
     )
@@ -80,8 +80,8 @@ def _lasting_fall(intervals: Intervals, steady: Steady, findings: list[Finding])
     return shifts[-1].depth if highest < STALLED * shifts[-1].level else None
 
 
-def _wobble(rates: Column) -> float | None:
-    """The relative standard error of the mean, by batch means. None with too few intervals or no work."""
+def _relative_standard_error(rates: Column) -> float | None:
+    """Returns the relative standard error of the mean, by batch means; None with too little data."""
     blocks = min(len(rates), WOBBLE_BLOCKS)
     if blocks < MIN_WOBBLE_BLOCKS or not rates.any():
         return None
@@ -90,7 +90,10 @@ def _wobble(rates: Column) -> float | None:
 
 
 def _shortest_visible_s(intervals: Intervals, steady: Steady, chance: Chance) -> float:
-    """A full stop of one interval halves some interval wherever it falls; few events need a longer one."""
+    """Returns the length of the shortest stall that this run would show.
+
+    A full stop of one interval halves some interval wherever it falls; few events need a longer one.
+    """
     usual = steady.throughput or float(intervals.rate.mean())
     events = usual * intervals.interval_s / chance.event_size
     return intervals.interval_s * math.ceil(chance.evidence / events)

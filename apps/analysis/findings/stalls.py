@@ -1,4 +1,4 @@
-"""Stalls that come back: below half of the level, beyond what chance explains."""
+"""Finds stalls that recover: stretches below half of the level, beyond what chance explains."""
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def find_stalls(intervals: Intervals, level: Level, chance: Chance) -> Stretches
 
 
 def _pooled_share(intervals: Intervals, expected: Column, expected_before: Column, enough: float) -> Column:
-    """Throughput as a share of the level; with its neighbours, where an interval holds too few events."""
+    """Returns throughput as a share of the level, pooling intervals that hold too few events."""
     share = intervals.rate * intervals.lengths_s / expected
     sparse = np.flatnonzero(expected < enough / 2)
     reach = np.minimum(enough / 4 / expected[sparse], len(share)).astype(np.intp) + 1
@@ -50,7 +50,7 @@ def _pooled_share(intervals: Intervals, expected: Column, expected_before: Colum
 def _with_likeliest_edges(
     falls: Stretches, intervals: Intervals, expected_before: Column, enough: float
 ) -> Stretches:
-    """Pooling blurs the edges of a sparse stall: put them where its counts make them likeliest."""
+    """Moves the edges of low-rate stalls, which pooling blurs, to where the counts make them likeliest."""
     first, stop = falls.first.copy(), falls.stop.copy()
     expected = expected_before[first + 1] - expected_before[first]
     for at in np.flatnonzero(expected < enough / 2):

@@ -1,4 +1,4 @@
-"""Where the lines between the kinds of finding are drawn, and what sensitivity moves."""
+"""The thresholds that define each kind of finding, at each sensitivity."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ STOPPED = 0.1
 # Two stalls are one unless throughput rises above this between them.
 RECOVERED = 2 / 3
 
-# With fewer intervals, there is no level to measure against, and only a stop can be told.
+# With fewer intervals, there is no level to measure against, and only a stop can be detected.
 MIN_INTERVALS = 8
 
 
@@ -26,7 +26,7 @@ class Thresholds:
 
     @property
     def level_sigmas(self) -> float:
-        """Two levels, each the median of many intervals, need less distance than a single interval does."""
+        """Returns the deviations that must separate two levels. Medians need fewer than one interval."""
         return 0.8 * self.sigmas
 
 

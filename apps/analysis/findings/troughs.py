@@ -1,4 +1,4 @@
-"""Collapses that the level follows down, because they are slow or come before the run has settled."""
+"""Finds collapses that the level follows down, because they are slow or come before the run has settled."""
 
 from dataclasses import dataclass
 
@@ -36,7 +36,7 @@ def find_trough(outline: Outline, warm: int, thresholds: Thresholds) -> Trough |
         return None
     values = running_median(outline.values, 1)
     rims = np.minimum(np.maximum.accumulate(values), np.maximum.accumulate(values[::-1])[::-1])
-    warm_points = min(int(np.searchsorted(outline.places, warm)) // outline.width, len(values) - 1)
+    warm_points = min(int(np.searchsorted(outline.positions, warm)) // outline.width, len(values) - 1)
     noise = spread(np.diff(outline.values)) / 2**0.5
     for searched in filter(None, (warm_points, len(values))):
         lowest = int((rims - values)[:searched].argmax())
@@ -61,7 +61,7 @@ def find_trough(outline: Outline, warm: int, thresholds: Thresholds) -> Trough |
         # Where throughput comes back in between, the falls are findings of their own.
         if outline.values[low[0] : low[-1] + 1].max() < (1 - thresholds.change) * rim:
             edges = np.array([low[0], low[-1] + 1, first, stop]) * outline.width
-            first, stop, top_first, top_stop = outline.places.take(edges, mode="clip").tolist()
+            first, stop, top_first, top_stop = outline.positions.take(edges, mode="clip").tolist()
             return Trough(first, stop, top_first, top_stop, rim, is_stall)
     return None
 
