@@ -9,7 +9,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    """In the order of each group's first item."""
+    """Groups the items by key, in the order of each group's first item."""
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

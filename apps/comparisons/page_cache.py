@@ -1,4 +1,4 @@
-"""Keeps what a large experiment's page computes, in this process, until the experiment changes."""
+"""Caches what a large experiment's page computes, in this process, until the experiment changes."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -15,7 +15,7 @@ _lock = threading.Lock()
 
 
 def cached(study: Study, address: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """What `compute` returns, or returned for that address and audience. Callers must not change it."""
+    """Returns the result of `compute`, cached by URL and audience. Callers must not change it."""
     experiment = study.experiment
     if experiment.run_count < MIN_RUNS:
         return compute()

@@ -1,3 +1,5 @@
+"""Renders an experiment's page."""
+
 from typing import Any
 
 from django.core.exceptions import BadRequest
@@ -23,7 +25,7 @@ from apps.comparisons.page_cache import cached
 from apps.comparisons.queries import page_views
 from apps.comparisons.screened_queries import saved_views_of
 from apps.comparisons.stall_sentence import stall_sentence
-from apps.comparisons.study.measures import THROUGHPUT, available_measures, tail_latency
+from apps.comparisons.study.measures import FAMILY, THROUGHPUT, available_measures, tail_latency
 from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.page import verdict_context
 from apps.formats.disclosure.audience import Audience
@@ -47,7 +49,7 @@ def sentence_of(refusal: APIException) -> str:
 
 
 def render_experiment(request: HttpRequest, shown: Experiment, shared_at: str | None = None) -> HttpResponse:
-    """Through a share link, at `shared_at`, the page changes nothing and leads nowhere else."""
+    """Renders the page. Through a share link, at `shared_at`, it is read-only and links nowhere else."""
     try:
         query, _ = page_views(request.GET)
     except ValidationError as refusal:
@@ -78,7 +80,10 @@ def render_experiment(request: HttpRequest, shown: Experiment, shared_at: str | 
 
 
 def _analysis(request: HttpRequest, study: Study, query: dict[str, Any], source: str) -> dict[str, Any]:
-    """All that follows from the runs, the address and the audience. It holds no more runs than it shows."""
+    """Returns the cacheable part of the context: all that follows from the runs, the URL and the audience.
+
+    It holds no more runs than it shows.
+    """
     figure = draw(study, View.of(query))
     presets = overlay.presets(study.current)
     return {
@@ -104,7 +109,7 @@ def _analysis(request: HttpRequest, study: Study, query: dict[str, Any], source:
 
 
 def _is_against_itself(study: Study) -> bool:
-    """One variant on both sides, with no earlier step to be held against, while there are others."""
+    """Returns whether both sides are one variant with a single step, while there are other variants."""
     asked = study.asked
     if not asked.contender or asked.contender != asked.baseline or len(study.variants) < 2:
         return False
@@ -113,7 +118,7 @@ def _is_against_itself(study: Study) -> bool:
 
 def _run_table(request: HttpRequest, study: Study, measure: str) -> dict[str, Any]:
     sort = request.GET.get("sort", run_table.DEFAULT_SORT)
-    if measure.startswith("each:"):
+    if measure.startswith(FAMILY):
         measure = next(iter(available_measures(study.runs)), THROUGHPUT)
     columns = run_table.columns_for(study.runs, measure)
     page = Paginator(range(len(study.runs)), RUNS_PER_PAGE).get_page(request.GET.get("page"))

@@ -1,4 +1,4 @@
-"""The sortable table of an experiment's runs."""
+"""Builds the sortable table of an experiment's runs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def _measure_column(name: str, title: str) -> TableColumn:
 
 
 def columns_for(runs: Sequence[Result], measure: str) -> list[TableColumn]:
-    """Those for which some run has a value."""
+    """Returns the columns for which some run has a value."""
     percentiles = {name for run in runs for name in run.latency_ms if name in ("p95", "p99")}
     measures = {WHOLE_RUN: "Whole run"} | {
         f"latency_{name}_ms": name for name in ["avg", *sorted(percentiles)]
@@ -77,7 +77,7 @@ def columns_for(runs: Sequence[Result], measure: str) -> list[TableColumn]:
             "text",
         ),
     ]
-    # Labels tell rows apart, so they precede the figures unless they would push those off the screen.
+    # Labels tell rows apart, so they precede the measures unless they would push those off the screen.
     if all(len(columns[-1].value(run) or "") <= SHORT_LABELS for run in runs):
         columns.insert(3, columns.pop())
     if any(origins_of(runs)):
@@ -86,7 +86,10 @@ def columns_for(runs: Sequence[Result], measure: str) -> list[TableColumn]:
 
 
 def sort_runs(runs: Sequence[Result], columns: Sequence[TableColumn], sort: str) -> list[Result]:
-    """`sort` is a column's key, after a minus for descending. Runs without the value come last."""
+    """Sorts the runs by a column.
+
+    `sort` is a column's key, after a minus for descending. Runs without the value come last.
+    """
     ordered = sorted(runs, key=lambda run: (natural_key(run.workload), run.concurrency or 0, run.pk))
     column = next((column for column in columns if column.key == sort.removeprefix("-")), None)
     if column is None:
@@ -109,7 +112,7 @@ def _units(column: TableColumn, runs: Sequence[Result]) -> set[str | None]:
 def table_context(
     runs: Sequence[Result], shown: Sequence[Result], columns: Sequence[TableColumn]
 ) -> dict[str, Any]:
-    """A unit goes into the heading when all runs share it, and beside each figure otherwise."""
+    """Returns the headings and rows. A unit that all runs share goes in the heading, not after each value."""
     units = [_units(column, runs) for column in columns]
     return {
         "headings": [

@@ -106,7 +106,7 @@ def test_a_lone_pair_is_cautious_until_it_is_given_the_noise(results, verdict):
     assert (assumed["verdict"], assumed["overall"]["basis"]) == ("inconclusive", "assumed")
     assert assumed["overall"]["ci_high"] > 1.1
     assert (given["verdict"], given["overall"]["basis"]) == ("regression", "given")
-    assert "The noise (1.0% a run) is the figure that you gave." in given["notes"]
+    assert "The noise (1.0% a run) is the value that you gave." in given["notes"]
 
 
 def test_long_calm_runs_narrow_a_lone_pairs_interval_but_prove_nothing(api, verdict):

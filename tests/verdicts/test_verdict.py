@@ -66,7 +66,7 @@ def test_one_run_a_side_calls_only_a_gross_change(results, verdict, level, expec
     results.add("new", level, repeats=1)
     reply = verdict()
     assert reply["verdict"] == expected
-    assert "only a gross change is called" in " ".join(reply["notes"])
+    assert "only a large change is reported" in " ".join(reply["notes"])
 
 
 def test_single_runs_that_swing_both_ways_are_taken_for_noise(results, verdict):

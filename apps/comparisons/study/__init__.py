@@ -1,1 +1,1 @@
-"""The one model of a study. Charts, boxes, verdicts, history and exports only consume it."""
+"""Decides which runs are compared with which. Charts, verdicts, history and exports all build on it."""

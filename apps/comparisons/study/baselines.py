@@ -1,4 +1,4 @@
-"""The baseline that a person would pick."""
+"""Picks the default baseline among an experiment's variants."""
 
 import re
 from collections.abc import Sequence
@@ -11,12 +11,12 @@ USUAL_NAMES = (
     *("upstream", "plain", "old", "none", "uncompressed"),
 )
 _VERSION = re.compile(r"v?\d[\d._]*(?:-?(?:alpha|beta|rc|pre)\d*)?(?:-\d+)?|s$", re.I)
-# `non-default` and `rebased-on-main` are not those.
+# `non-default` and `rebased-on-main` are not baselines.
 _ABOUT_ANOTHER = re.compile(r"(?<![a-z])(non|not|no|on|onto|vs|from|over)[\W_]+[a-z]+")
 
 
 def default_baseline(variants: Sequence[str]) -> str:
-    """One that is named like a baseline; else the oldest version; else the first, in order of upload."""
+    """Returns the variant named like a baseline; else the oldest version; else the first uploaded."""
     words = {variant: re.split(r"[\W_]+", _ABOUT_ANOTHER.sub("", variant.casefold())) for variant in variants}
     for is_meant in (lambda found, name: found == [name], list.__contains__):
         for name in USUAL_NAMES:
@@ -27,7 +27,7 @@ def default_baseline(variants: Sequence[str]) -> str:
 
 
 def _oldest(variants: Sequence[str]) -> str:
-    """Names that differ only in their numbers are versions."""
+    """Returns the lowest version if the names differ only in their numbers, and otherwise the first name."""
     if len({_VERSION.sub("", variant).casefold() for variant in variants}) == 1:
         return ordered(VARIANT, variants)[0]
     return variants[0]

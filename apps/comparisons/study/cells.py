@@ -1,4 +1,4 @@
-"""Which runs are repeats of each other: those of one side in one cell."""
+"""Sorts runs into cells. The runs of one side in one cell are repeats of each other."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ from apps.runs.models import concurrency_text
 HARDWARE = "hardware"
 UNKNOWN = "unknown"
 # Runs on fewer days than this are one study, and no history.
-FEWEST_DAYS = 4
+MIN_HISTORY_DAYS = 4
 
 Traits = tuple[tuple[str, str], ...]
 
@@ -55,18 +55,19 @@ class Cell(NamedTuple):
 
 @once_per_run
 def cell_of(run: Result) -> Cell:
-    """Without traits, which depend on what is swept."""
+    """Returns the run's cell without its traits, which depend on what the other runs sweep."""
     return Cell(run.workload, run.tool, run.throughput_unit or "", run.concurrency)
 
 
 @once_per_run
 def settings_of(run: Result) -> dict[str, str]:
+    """Returns the run's labels that are settings, apart from its hardware."""
     return {name: value for name, value in run.labels.items() if name != HARDWARE and is_setting(name, value)}
 
 
 @once_per_run
 def setup_of(run: Result) -> dict[str, str]:
-    """The options that change how much work a transaction is, or what does the work."""
+    """Returns the run's options that change how much work a transaction is, and its hardware."""
     own = facts_of(run.tool).setup
     setup = {name: run.options[name] for name in (*own, HARDWARE) if name in run.options}
     limit = f"{run.target_rate:g}" if run.target_rate else "limited"
@@ -77,39 +78,40 @@ def setup_of(run: Result) -> dict[str, str]:
     return setup | ({HARDWARE: run.labels[HARDWARE]} if run.labels.get(HARDWARE) else {})
 
 
-def kind_of(run: Result) -> Hashable:
-    """Equal for runs of one variant that were set up alike in all that they state."""
+def configuration_key(run: Result) -> Hashable:
+    """Returns a key that is equal for runs of one variant with the same cell, settings and set-up."""
     return run.variant, cell_of(run), *sorted((settings_of(run) | setup_of(run)).items())
 
 
 def repeat_key(run: Result) -> Hashable:
-    return kind_of(run), run.batch, run.step
+    """Returns a key that is equal for runs that differ by nothing but chance."""
+    return configuration_key(run), run.batch, run.step
 
 
 def differing_options(runs: Iterable[Result]) -> list[str]:
-    """Those for which the runs state different values. A file that says nothing contradicts none."""
+    """Returns the options for which the runs state different values. An unstated value is no difference."""
     stated = Counter(name for name, _ in {pair for run in runs for pair in setup_of(run).items()})
     return sorted(name for name, values in stated.items() if values > 1)
 
 
 def label_values(runs: Sequence[Result]) -> dict[str, set[str]]:
-    """Of each setting that some of the runs state."""
+    """Returns the values of each setting that any of the runs states."""
     distinct = [dict(pairs) for pairs in {frozenset(settings_of(run).items()) for run in runs}]
     names = {name for settings in distinct for name in settings}
     return {name: {settings.get(name, NOT_STATED) for settings in distinct} for name in names}
 
 
 def swept_labels(runs: Sequence[Result]) -> set[str]:
-    """The settings that one side varies. One that only changes in the course of its history is not swept.
+    """Returns the settings that one side sweeps, as opposed to those that only change over its history.
 
-    Without commits that can only be a version, since a study may well try one value of a setting a day.
+    Without commits, only a version counts as history, since a study may try one value of a setting a day.
     """
     varied = {name: values for name, values in label_values(runs).items() if len(values) > 1}
     if any(run.commit for run in runs):
         changing = set(varied)
     else:
         changing = {name for name, values in varied.items() if is_version(name, values)}
-        if not changing or len({run.at.date() for run in runs}) < FEWEST_DAYS:
+        if not changing or len({run.at.date() for run in runs}) < MIN_HISTORY_DAYS:
             return set(varied)
     steps = [step for step in grouped(runs, step_of).values() if step[1:]] if changing else []
     within = {name for step in steps for name, values in label_values(step).items() if len(values) > 1}
@@ -117,7 +119,7 @@ def swept_labels(runs: Sequence[Result]) -> set[str]:
 
 
 def axes_of(sides: Collection[Sequence[Result]]) -> set[str]:
-    """The labels that make cells: those that a side sweeps, or of which sides share several values."""
+    """Returns the labels that make cells: those that a side sweeps, or with several values in common."""
     stated = Counter(
         (name, value) for side in sides for name, values in label_values(side).items() for value in values
     )
@@ -127,8 +129,8 @@ def axes_of(sides: Collection[Sequence[Result]]) -> set[str]:
     }
 
 
-def telling(axes: Collection[str], runs: Sequence[Result]) -> list[str]:
-    """Without those that only follow the workload or the concurrency."""
+def distinguishing_axes(axes: Collection[str], runs: Sequence[Result]) -> list[str]:
+    """Returns the axes that tell runs apart, except those that only follow the workload or concurrency."""
     groups = grouped(runs, cell_of).values() if axes else ()
     return sorted(
         {name for alike in groups for name, values in label_values(alike).items() if len(values) > 1}
@@ -136,10 +138,12 @@ def telling(axes: Collection[str], runs: Sequence[Result]) -> list[str]:
     )
 
 
-def fixed_apart(sides: Iterable[Sequence[Result]], labels: Collection[str]) -> dict[Cell, list[str]]:
-    """In each cell, the labels of which every side has one value, and no two the same.
+def labels_fixed_per_side(
+    sides: Iterable[Sequence[Result]], labels: Collection[str]
+) -> dict[Cell, list[str]]:
+    """Returns, for each cell, the labels of which every side has one value, and no two the same.
 
-    There they belong to what is compared, however they are swept in other cells.
+    In that cell they are part of what is compared, even if other cells sweep them.
     """
     cells: dict[Cell, list[dict[str, set[str]]]] = defaultdict(list)
     for side in sides if labels else ():
@@ -162,6 +166,7 @@ def traits_of(run: Result, labels: Sequence[str], options: Sequence[str] = ()) -
 def full_cell(
     run: Result, labels: Sequence[str], apart: Mapping[Cell, list[str]], options: Mapping[Cell, list[str]]
 ) -> Cell:
+    """Returns the run's cell with its traits: the swept labels, and the options that vary within a side."""
     cell = cell_of(run)
     if not (labels or options.get(cell)):
         return cell
@@ -172,16 +177,22 @@ def full_cell(
 def sort_into_cells(
     runs: Sequence[Result], sides: Collection[Sequence[Result]] | None = None, pooled: Collection[str] = ()
 ) -> dict[Cell, list[Result]]:
-    """In order. Without `sides`, the runs are one side. The values of a `pooled` label share a cell."""
+    """Returns the runs of each cell, with the cells in order.
+
+    Without `sides`, the runs are one side. The values of a `pooled` label share a cell.
+    """
     sides = [runs] if sides is None else sides
-    labels = telling(axes_of(sides) - {*pooled}, runs)
-    options, apart = options_within(sides), fixed_apart(sides, labels)
+    labels = distinguishing_axes(axes_of(sides) - {*pooled}, runs)
+    options, apart = options_within(sides), labels_fixed_per_side(sides, labels)
     cells = grouped(runs, lambda run: full_cell(run, labels, apart, options))
     return {cell: cells[cell] for cell in sorted(cells, key=lambda cell: cell.order)}
 
 
 def options_within(sides: Iterable[Sequence[Result]]) -> dict[Cell, list[str]]:
-    """The options that a side varies in each cell. One that differs only between sides may be under test."""
+    """Returns the options that a side varies in each cell.
+
+    An option that differs only between the sides may be what is under test, so it makes no cell.
+    """
     names: dict[Cell, set[str]] = defaultdict(set)
     for side in sides:
         for cell, alike in grouped(side, cell_of).items():

@@ -1,4 +1,4 @@
-"""The runs of two sides that count, cell by cell. Verdicts judge them, and charts draw them."""
+"""Collects the usable runs of two sides, cell by cell. Verdicts judge them, and charts draw them."""
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -27,7 +27,7 @@ class Comparison:
 
     @cached_property
     def baseline(self) -> list[Result]:
-        """Those of the cells that both sides have, in order of time."""
+        """Returns the baseline's runs in the cells that both sides have, in order of time."""
         chosen = {run for pairing in self.pairs.shared for run in pairing.baseline}
         return [run for run in self.sides.line if run in chosen]
 
@@ -41,7 +41,7 @@ class Comparison:
 
     @cached_property
     def gain(self) -> float:
-        """Above 1 if the contender is better in the main measure, and 0 if nothing tells."""
+        """Returns the ratio in the main measure: above 1 if the contender is better, and 0 if unknown."""
         gains = []
         for pairing in self.pairs.shared:
             runs = [*pairing.baseline, *pairing.judged]
@@ -64,7 +64,7 @@ def compare(
     dismissed: Collection[tuple[str, str]],
     unfiltered: Sequence[Result] = (),
 ) -> Comparison:
-    """Raises Unanswerable if a side has no run at all.
+    """Chooses the two sides and pairs their runs. Raises Unanswerable if a side has no run at all.
 
     `runs` are in order of time. So are `unfiltered`, the usable runs before any filter on cells.
     """

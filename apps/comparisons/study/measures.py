@@ -1,4 +1,4 @@
-"""Every measure: its name, unit and direction, and how a run's one value for it is read."""
+"""Defines every measure: its name, unit and direction, and how a run's value for it is read."""
 
 import re
 from collections import Counter
@@ -24,6 +24,8 @@ TAILS = ("p99", "p95", "p99.9", "p90")
 
 
 class Derived(NamedTuple):
+    """A measure that the analysis works out, as opposed to one that the tool states."""
+
     title: str
     read: Callable[[Result], float | None]
     unit: str | None = None  # that of the run's throughput unless given
@@ -41,9 +43,11 @@ def _throughput(run: Result) -> float | None:
     if run.steady_throughput is None:
         return run.throughput
     seen_s = run.steady["end_s"] - run.series_start_s
-    is_glimpse = run.complete and run.series_start_s and seen_s < (run.duration_s or 0) / 2
+    is_short_excerpt = run.complete and run.series_start_s and seen_s < (run.duration_s or 0) / 2
     return (
-        run.throughput if is_glimpse and run.throughput and not run.steady["moved"] else run.steady_throughput
+        run.throughput
+        if is_short_excerpt and run.throughput and not run.steady["moved"]
+        else run.steady_throughput
     )
 
 
@@ -73,12 +77,12 @@ def _read(run: Result, name: str) -> Measure | None:
         return Measure(run.latency_ms[name[8:-3]], "ms", True)
     if name in run.measures:
         return Measure(**run.measures[name])
-    operation, figure = split_figure(name)
-    return figure_of(run.operations[operation], figure) if operation in run.operations else None
+    operation, statistic = split_figure(name)
+    return figure_of(run.operations[operation], statistic) if operation in run.operations else None
 
 
 def stated_measures(runs: Sequence[Result]) -> list[str]:
-    """Those that the tools gave. The default comes first: throughput, or else the commonest main measure."""
+    """Returns the measures that the tools stated: first throughput, or else the commonest main measure."""
     names = {name for run in runs for name in run.measures}
     names |= {f"latency_{name}_ms" for run in runs for name in run.latency_ms}
     names |= {THROUGHPUT for run in runs if run.throughput is not None}
@@ -97,9 +101,9 @@ def title_of(measure: str) -> str:
         return DERIVED[measure].title
     if measure.startswith(FAMILY):
         return "time"
-    operation, figure = split_figure(measure)
+    operation, statistic = split_figure(measure)
     if operation:
-        return f"{operation_title(operation)} {title_of(figure)}"
+        return f"{operation_title(operation)} {title_of(statistic)}"
     if measure.startswith("latency_") and measure.endswith("_ms"):
         return f"{measure.removeprefix('latency_').removesuffix('_ms')} latency"
     # The unit is shown beside it.
@@ -107,14 +111,14 @@ def title_of(measure: str) -> str:
 
 
 def operation_title(name: str) -> str:
-    """A statement is quoted."""
+    """Returns an operation's name for a sentence. A SQL statement is quoted and shortened."""
     if " " not in name:
         return name
     return f"“{name}”" if len(name) <= TITLE_CHARS else f"“{name[:TITLE_CHARS].rstrip()}…”"
 
 
 def tail_latency(runs: Iterable[Result]) -> str | None:
-    """The latency that most runs have: one of the usual percentiles, or else the average."""
+    """Returns the latency that most runs have: one of the usual percentiles, or else the average."""
     counts = Counter(name for run in runs for name in run.latency_ms)
     tails = [name for name in dict.fromkeys([*TAILS, *sorted(counts)]) if name in counts and name[:2] == "p9"]
     best = max(tails or {"avg"} & set(counts), key=counts.__getitem__, default=None)
@@ -126,7 +130,10 @@ def is_rate_limited(run: Result) -> bool:
 
 
 def usual_measures(runs: Sequence[Result]) -> tuple[str | None, str | None]:
-    """The main measure, and a tail latency that all have. Under a rate limit, latency is the main one."""
+    """Returns the main measure, and a tail latency that all the runs have.
+
+    Under a rate limit, latency is the main measure.
+    """
     shared = set.intersection(*(set(run.latency_ms) for run in runs))
     tails = (name for name in (*TAILS, *sorted(shared)) if name in shared and name.startswith("p9"))
     tail = next((f"latency_{name}_ms" for name in tails), None)
@@ -138,7 +145,7 @@ def usual_measures(runs: Sequence[Result]) -> tuple[str | None, str | None]:
 
 
 def main_measures(runs: Sequence[Result], asked: str | None = None) -> tuple[str | None, list[str]]:
-    """What the runs are about, and the measures that make it up: itself, or else each query's time."""
+    """Returns the main measure, and the measures that make it up: itself, or else each query's time."""
     if asked and not asked.startswith(FAMILY):
         return asked, [asked]
     main, last = usual_measures(runs)[0], runs[-1]

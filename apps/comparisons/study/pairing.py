@@ -1,4 +1,4 @@
-"""For each cell of the contender, the runs that it is held against."""
+"""Finds, for each cell of the contender, the baseline runs to compare it with."""
 
 import copy
 import math
@@ -13,21 +13,21 @@ from apps.analysis.verdicts.recent import REMEMBERED, baseline_start, cuts_in, e
 from apps.comparisons.dimensions import NOT_STATED, positions
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import (
-    FEWEST_DAYS,
+    MIN_HISTORY_DAYS,
     Cell,
     axes_of,
     cell_of,
+    configuration_key,
     differing_options,
-    fixed_apart,
+    distinguishing_axes,
     full_cell,
-    kind_of,
     label_values,
+    labels_fixed_per_side,
     options_within,
     repeat_key,
     settings_of,
     setup_of,
     swept_labels,
-    telling,
 )
 from apps.comparisons.study.measures import usual_measures
 from apps.comparisons.study.results import Result
@@ -41,7 +41,7 @@ ENOUGH_BATCHES = 5
 
 @dataclass
 class Pairing:
-    """One cell. Its runs are usable, and in order of time."""
+    """The two sides' runs in one cell. They are all usable, and in order of time."""
 
     cell: Cell
     contender: list[Result]
@@ -59,7 +59,7 @@ class Pairing:
 
     @cached_property
     def others(self) -> list[Result]:
-        """The latest runs in this cell that are on neither side, and no copies. They tell only the noise."""
+        """Returns this cell's runs that are on neither side, without copies. They only estimate the noise."""
         seen = {run.identity for run in (*self.baseline, *self.judged)}
         traits = {*self.cell.traits}
         alike = (
@@ -75,14 +75,14 @@ class Pairing:
 
     @cached_property
     def has_history(self) -> bool:
-        return len(self.steps) >= (2 if self.line and self.line[-1].commit else FEWEST_DAYS)
+        return len(self.steps) >= (2 if self.line and self.line[-1].commit else MIN_HISTORY_DAYS)
 
     def batch_of(self, run: Result) -> str | None:
-        """Where no batch is named, the runs of a commit or a night still share a batch effect."""
+        """Returns the run's batch. Without one, the runs of a commit or a night share a batch effect."""
         return run.batch or (run.step if self.has_history else None)
 
     def in_occasions(self, runs: Iterable[Result]) -> list[Result]:
-        """The runs, with the occasions by which this cell's mean is weighted."""
+        """Returns the runs with `occasion` set to their batch, by which this cell's mean is weighted."""
         marked = list(runs)
         for at, run in enumerate(marked):
             if run.occasion != (batch := self.batch_of(run)):
@@ -92,18 +92,19 @@ class Pairing:
 
     @cached_property
     def partners(self) -> list[Result]:
-        """The baseline's runs in the contender's batches."""
+        """Returns the baseline's runs in the contender's batches."""
         batches = set(map(self.batch_of, self.contender))
         found = [run for run in self.candidates if self.batch_of(run) in batches]
         return [run for run in found if run.commit == found[-1].commit]
 
     @property
     def is_paired(self) -> bool:
-        """By a named batch, and not just for want of one."""
+        """Returns whether the sides share a named batch. Having no batch at all does not pair them."""
         return any(run.batch for run in self.partners)
 
     @cached_property
     def cuts(self) -> list[int]:
+        """Returns the indexes of the steps at which the baseline's history has a change point."""
         dismissed = [
             at
             for at, (step, runs) in enumerate(self.steps.items())
@@ -113,17 +114,18 @@ class Pairing:
         for measure in filter(None, {self.measure, *usual_measures(self.line)} if self.steps else ()):
             if gauge := Gauge.of(measure, reversed(self.line)):
                 results = [list(filter(None, map(gauge.read, runs))) for runs in self.steps.values()]
-                if places := [at for at, values in enumerate(results) if values]:
-                    levels = [math.exp(mean(logs(results[at]))) for at in places]
-                    known = [sum(at < step for at in places) for step in dismissed]
+                if indexes := [at for at, values in enumerate(results) if values]:
+                    levels = [math.exp(mean(logs(results[at]))) for at in indexes]
+                    known = [sum(at < step for at in indexes) for step in dismissed]
                     found = cuts_in(levels, gauge.resolution(self.cell.tool, levels[-1]), known)
-                    if self.line[-1].commit and ends_in_a_leap([logs(results[at]) for at in places]):
-                        found.append(len(places) - 1)
-                    cuts.update(places[cut] for cut in found)
+                    if self.line[-1].commit and ends_in_a_leap([logs(results[at]) for at in indexes]):
+                        found.append(len(indexes) - 1)
+                    cuts.update(indexes[cut] for cut in found)
         return sorted(cuts)
 
     @cached_property
     def baseline(self) -> list[Result]:
+        """Returns the runs to compare with: the partners, the named commit's, or else the recent ones."""
         if self.partners or self.baseline_is_named or not self.candidates:
             return self.partners or self.candidates
         recent = list(self.steps.values())[baseline_start(len(self.steps), self.cuts) :]
@@ -131,13 +133,13 @@ class Pairing:
 
     @cached_property
     def judged(self) -> list[Result]:
-        """The contender's runs, without those that have no partner when others do."""
+        """Returns the contender's runs. If some have a baseline run in their batch, only those."""
         batches = set(map(self.batch_of, self.partners))
         return [run for run in self.contender if not batches or self.batch_of(run) in batches]
 
     @property
     def changed_at(self) -> str | None:
-        """The change point at which the baseline begins."""
+        """Returns the step of the change point at which the baseline begins, if there is one."""
         if self.partners or self.baseline_is_named or not self.cuts:
             return None
         return (
@@ -148,7 +150,7 @@ class Pairing:
 
     @cached_property
     def repeats(self) -> list[list[Result]]:
-        """Groups of other runs that differ by nothing but chance."""
+        """Returns groups of other runs that differ by nothing but chance."""
         others = self.others[-EARLIER_RUNS:]
         if len({(run.variant, run.batch, run.step) for run in others}) == len(others):
             return []
@@ -156,7 +158,7 @@ class Pairing:
 
     @cached_property
     def history(self) -> list[list[list[Result]]]:
-        """Stretches of batches between which nothing is known to have changed."""
+        """Returns stretches of batches with no known change, from which the batch effect is estimated."""
         if self.partners and len(self.baseline) + len(self.judged) > 4:
             return []
         steps = list(self.steps.values())
@@ -167,13 +169,13 @@ class Pairing:
         if len(set(map(self.batch_of, self.line))) < ENOUGH_BATCHES:
             known = {run.pk for run in (*self.line, *self.contender)}
             others = [run for run in self.others if run.pk not in known and run.batch][-EARLIER_RUNS:]
-            stretches += grouped(others, kind_of).values()
+            stretches += grouped(others, configuration_key).values()
         return [list(grouped(runs, self.batch_of).values()) for runs in (*stretches, self.judged)]
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """The cells of two sides, those that only one has included."""
+    """The cells of two sides, including those that only one side has."""
 
     every: list[Pairing]
     # Settings that a side varies, but that pair no runs since the other shares none of their values.
@@ -191,17 +193,18 @@ def pair(
     dismissed: Collection[tuple[str, str]],
     unfiltered: Sides | None = None,
 ) -> Pairs:
-    """The sides hold usable runs only. `usable` are those of every variant, by `cell_of`.
+    """Pairs the runs of the two sides, cell by cell.
 
-    What a label means is settled on the `unfiltered` sides, so that a filter pairs no other runs.
+    The sides hold usable runs only. `usable` are those of every variant, by `cell_of`. What a label means is
+    settled on the `unfiltered` sides, so that a filter does not change which runs are paired.
     """
     both = (sides.contender, sides.candidates)
     whole = (unfiltered.contender, unfiltered.candidates) if unfiltered else both
     axes = dict.fromkeys(axes_of(both), both) | dict.fromkeys(axes_of(whole) if unfiltered else (), whole)
     one_sided = {name for name, runs in axes.items() if _is_one_sided(name, *runs)}
     pooled = sorted(name for name in axes.keys() - one_sided if not _can_pair(name, *axes[name]))
-    labels = telling(axes.keys() - {*pooled}, [*sides.contender, *sides.candidates])
-    options, apart = options_within(both), fixed_apart(whole, {*labels} - one_sided)
+    labels = distinguishing_axes(axes.keys() - {*pooled}, [*sides.contender, *sides.candidates])
+    options, apart = options_within(both), labels_fixed_per_side(whole, {*labels} - one_sided)
 
     def by_cell(runs: Sequence[Result]) -> dict[Cell, list[Result]]:
         return grouped(runs, lambda run: full_cell(run, labels, apart, options))
@@ -211,7 +214,7 @@ def pair(
     if one_sided:
         cells = [*contender, *candidates]
         contender, candidates, line = (
-            _spread(side, cells, one_sided) for side in (contender, candidates, line)
+            _repeated_across(side, cells, one_sided) for side in (contender, candidates, line)
         )
     uses = Counter(id(runs) for side in (contender, candidates) for runs in side.values())
     pairings = []
@@ -237,7 +240,7 @@ def pair(
 
 
 def _is_one_sided(name: str, *sides: Sequence[Result]) -> bool:
-    """Whether one side sweeps a setting that the other does not have, such as a new feature's."""
+    """Returns whether one side sweeps a setting that the other does not have, such as a new feature's."""
     stating = [side for side in sides if name in label_values(side)]
     if len(stating) != 1 or NOT_STATED in (values := label_values(stating[0])[name]):
         return False
@@ -245,10 +248,10 @@ def _is_one_sided(name: str, *sides: Sequence[Result]) -> bool:
     return min(repeats.values()) > 1 or positions(name, values) is not None
 
 
-def _spread(
+def _repeated_across(
     side: dict[Cell, list[Result]], cells: Iterable[Cell], names: Collection[str]
 ) -> dict[Cell, list[Result]]:
-    """With its runs set against each value of the `names` that it does not state."""
+    """Returns the side's cells, with its runs repeated for each value of the `names` that it lacks."""
     lacking = {name for cell in side for name, value in cell.traits if name in names and value == NOT_STATED}
     sources = {
         cell: cell._replace(
@@ -262,7 +265,10 @@ def _spread(
 
 
 def _can_pair(name: str, *sides: Sequence[Result]) -> bool:
-    """Two sweeps of numbers that never meet have no cell in common, where ids that never do are repeats."""
+    """Returns whether a label makes cells: the sides share a value of it, or sweep it as a number.
+
+    Two numeric sweeps with no shared value have no cell in common, whereas unshared ids mark repeats.
+    """
     ours, theirs = (label_values(side).get(name, {NOT_STATED}) for side in sides)
     is_numeric = NOT_STATED not in ours | theirs and positions(name, ours | theirs) is not None
     return bool(ours & theirs) or (is_numeric and any(name in swept_labels(side) for side in sides))

@@ -1,4 +1,4 @@
-"""Which two sides a request compares, and how."""
+"""The parameters of a comparison: which two sides, in which measure, and at which threshold."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -29,6 +29,8 @@ class Question:
 
 
 class Unanswerable(Exception):
+    """A parameter names something that no run has. `field` is that parameter."""
+
     def __init__(self, field: str, reason: str) -> None:
         super().__init__(f"{field.capitalize()}: {reason}")
         self.field, self.reason = field, reason

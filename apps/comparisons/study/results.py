@@ -1,4 +1,4 @@
-"""The record of a run that comparisons need. Model instances would take longer to load than to compare."""
+"""Loads runs as light records. Model instances would take longer to load than to compare."""
 
 import json
 from collections.abc import Callable
@@ -37,7 +37,7 @@ SCREENED = (
 
 @dataclass(slots=True, eq=False)
 class Result:
-    """First the fields of Run, in the order of PLAIN and NESTED."""
+    """A run as comparisons see it. It starts with the fields of Run, in the order of PLAIN and NESTED."""
 
     pk: int
     experiment_id: int
@@ -87,9 +87,9 @@ class Result:
     step: str = field(init=False)
     # The name under which it is drawn: its variant, unless the sides are commits or labels.
     side: str = field(init=False)
-    # Runs of one occasion share a batch effect, so each occasion counts once in a cell's mean.
+    # Its batch, or else its commit. Such runs share a batch effect, so together they count once in a mean.
     occasion: str | None = field(init=False)
-    # What has been worked out from the fields above. A page asks for each many times.
+    # A cache of values derived from the fields above. A page asks for each many times.
     memo: dict[object, Any] = field(init=False, default_factory=dict)
 
     def get_absolute_url(self) -> str:
@@ -100,21 +100,21 @@ class Result:
         return concurrency_text(self.concurrency, self.tool)
 
 
-def once_per_run(work_out: Callable[[Result], Value]) -> Callable[[Result], Value]:
-    """Keeps a function's result with the run. Callers must not change it."""
+def once_per_run(compute: Callable[[Result], Value]) -> Callable[[Result], Value]:
+    """Caches a function's result on the run. Callers must not change that result."""
 
-    @wraps(work_out)
+    @wraps(compute)
     def kept(run: Result) -> Value:
-        if work_out not in run.memo:
-            run.memo[work_out] = work_out(run)
-        value: Value = run.memo[work_out]
+        if compute not in run.memo:
+            run.memo[compute] = compute(run)
+        value: Value = run.memo[compute]
         return value
 
     return kept
 
 
 def load_results(runs: QuerySet[Run], screen: Screen, *experiments: Experiment) -> list[Result]:
-    """In order of id, holding only what `screen` lets through. `experiments` are those of the runs."""
+    """Loads the runs in order of id, with only what `screen` lets through. `experiments` are theirs."""
     by_id = {experiment.pk: experiment for experiment in experiments}
     rows = runs.order_by("id").values_list(*PLAIN, *(Cast(name, TextField()) for name in NESTED))
     results = [Result(*row[: len(PLAIN)], *map(_parsed, row[len(PLAIN) :])) for row in rows]

@@ -1,4 +1,4 @@
-"""The runs that figures draw: those that the verdicts judge."""
+"""Selects the runs that charts draw, so that they are the runs that the verdicts judge."""
 
 import copy
 import itertools
@@ -14,11 +14,12 @@ from apps.comparisons.study.usable import LeftOut, copies_among
 class Selection:
     runs: list[Result]  # in order of id
     left_out: list[LeftOut]
-    # Of other commits, batches or nights than those that are compared.
+    # The ids of runs from other commits, batches or nights than those that are compared.
     set_aside: Collection[int] = ()
 
 
 def every_run(runs: Sequence[Result], unusable: Mapping[int, str]) -> Selection:
+    """Selects every usable run, without copies."""
     usable = [run for run in runs if run.pk not in unusable]
     reasons = {**unusable, **copies_among(usable, lambda run: run.variant)}
     left_out = [LeftOut(run.pk, reasons[run.pk]) for run in runs if run.pk in reasons]
@@ -28,7 +29,7 @@ def every_run(runs: Sequence[Result], unusable: Mapping[int, str]) -> Selection:
 def compared_runs(
     runs: Sequence[Result], unusable: Mapping[int, str], main: Comparison, others: Sequence[Comparison]
 ) -> Selection:
-    """The baseline as `main` has it, and each contender as its own comparison does."""
+    """Selects the baseline's runs from `main`, and each contender's from its own comparison."""
     baseline = _once(run for pairing in main.pairs.every for run in pairing.in_occasions(pairing.baseline))
     pairings = (pairing for comparison in (main, *others) for pairing in comparison.pairs.every)
     contenders = _once(run for pairing in pairings for run in pairing.in_occasions(pairing.judged))
@@ -56,7 +57,7 @@ def compared_runs(
 
 
 def partners_of(comparisons: Iterable[Comparison]) -> dict[int, list[Result]]:
-    """The baseline's runs against which a run is judged, by its id. Each variant may have its own."""
+    """Returns, by run id, the baseline runs that each run is judged against. Variants may differ in them."""
     partners: dict[int, list[Result]] = {}
     for pairing in (pairing for comparison in comparisons for pairing in comparison.pairs.shared):
         theirs = pairing.in_occasions(pairing.baseline)
@@ -72,13 +73,13 @@ def _once(runs: Iterable[Result]) -> list[Result]:
 def _as_sides(
     comparison: Comparison, baseline: Sequence[Result], contender: Sequence[Result]
 ) -> tuple[list[Result], list[Result]]:
-    """Sides that are commits or labels are drawn as if they were variants."""
+    """Returns copies of the runs with their side's name and colour, for sides that are commits or labels."""
     colour = contender[0].colour if contender else 0
     other = next(
-        place for place in itertools.chain((run.colour for run in baseline), (0, 1)) if place != colour
+        index for index in itertools.chain((run.colour for run in baseline), (0, 1)) if index != colour
     )
     sides: tuple[list[Result], list[Result]] = ([*map(copy.copy, baseline)], [*map(copy.copy, contender)])
-    for side, title, place in zip(sides, comparison.titles, (other, colour), strict=True):
+    for side, title, index in zip(sides, comparison.titles, (other, colour), strict=True):
         for run in side:
-            run.side, run.colour = title, place
+            run.side, run.colour = title, index
     return sides

@@ -13,16 +13,17 @@ from apps.formats.ordering import natural_key
 
 LISTED_VARIANTS = 10
 # Under a night, so that two nightly jobs are never taken for one.
-ONE_OCCASION = timedelta(hours=12)
+MAX_BUILD_GAP = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
 class Sides:
-    """All in order of time."""
+    """The runs of a baseline and a contender, each list in order of time."""
 
     contender: list[Result]
-    # Those from which each cell's baseline is taken, and all that the baseline's name covers.
+    # The runs from which each cell's baseline is taken.
     candidates: list[Result]
+    # The baseline's history: all the runs that its name covers.
     line: list[Result]
     baseline_is_named: bool
 
@@ -37,7 +38,7 @@ class Sides:
 def side_titles(
     question: Question, baseline: Sequence[Result], contender: Sequence[Result]
 ) -> tuple[str, str]:
-    """The baseline's and the contender's, told apart where both are steps of one line."""
+    """Returns the baseline's and the contender's titles, with commits where their names are the same."""
     names = line_title(str(question.baseline)), line_title(str(question.contender))
     if names[0] != names[1]:
         return names
@@ -56,7 +57,7 @@ def side_titles(
 
 
 def choose_sides(runs: Sequence[Result], question: Question) -> Sides:
-    """`runs` are in order of time."""
+    """Returns the runs of the question's two sides, or raises Unanswerable. `runs` are in order of time."""
     assert question.baseline is not None
     contender = choose_contender(runs, question)
     chosen = {run.pk for run in contender}
@@ -72,7 +73,7 @@ def choose_sides(runs: Sequence[Result], question: Question) -> Sides:
         earlier = {run.step for run in covered[: covered.index(first)]}
         line = [run for run in line if run.step in earlier or (run.batch in batches and run.step != step)]
     if not line:
-        raise Unanswerable("baseline", "It has no run other than the contender's, or none before it.")
+        raise Unanswerable("baseline", "It has no run from before the contender's.")
     return Sides(contender, line, line, False)
 
 
@@ -92,23 +93,23 @@ def choose_contender(runs: Sequence[Result], question: Question) -> list[Result]
     found = [run for run in found if not run.commit]
     if not question.for_gate:
         return found
-    return _last_occasion(found)
+    return _latest_build_runs(found)
 
 
-def _last_occasion(runs: Sequence[Result]) -> list[Result]:
-    """Without commits, only time tells the build under test from those before it."""
-    since = runs[-1].at - ONE_OCCASION
+def _latest_build_runs(runs: Sequence[Result]) -> list[Result]:
+    """Returns the runs of the latest build. Without commits, only time tells it from earlier builds."""
+    since = runs[-1].at - MAX_BUILD_GAP
     if runs[-1].batch:
         batches = grouped(runs, lambda run: run.batch)
         return [run for run in runs if run.batch and batches[run.batch][-1].at >= since]
     first = len(runs) - 1
-    while first and runs[first].at - runs[first - 1].at < ONE_OCCASION:
+    while first and runs[first].at - runs[first - 1].at < MAX_BUILD_GAP:
         first -= 1
     return list(runs[first:])
 
 
 def _matching(runs: Sequence[Result], name: str, side: str) -> tuple[list[Result], str | None]:
-    """The runs of that variant, or with those labels; and the commit, if the labels name one."""
+    """Returns the runs of that variant, or with those labels; and the commit, if the labels name one."""
     if found := [run for run in runs if run.variant == name]:
         return found, None
     if "=" not in name:
@@ -131,13 +132,13 @@ def _matching(runs: Sequence[Result], name: str, side: str) -> tuple[list[Result
 
 
 def _is_commit(run: Result, commit: str) -> bool:
-    """Either may be abbreviated."""
+    """Returns whether the run is of that commit. Either hash may be abbreviated."""
     shorter, longer = sorted([run.commit or "", commit], key=len)
     return shorter == longer or (len(shorter) >= SHORTEST_PREFIX and longer.startswith(shorter))
 
 
 def _of_commit(runs: Sequence[Result], commit: str, side: str) -> list[Result]:
-    """Runs without a commit go by their batch or day."""
+    """Returns the runs of a commit, or raises Unanswerable. Runs without one match by batch or day."""
     found = [run for run in runs if run.step == commit] or [run for run in runs if _is_commit(run, commit)]
     if not found:
         raise Unanswerable(side, f"It has no run with the label commit={commit}.")

@@ -1,4 +1,4 @@
-"""Runs over time: the lines that they belong to, and the steps of those lines."""
+"""Names the lines of a history (a variant on a branch) and their steps (a commit, batch or day)."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def step_of(run: Result) -> str:
 
 
 def line_of(run: Result) -> str:
-    """What a run is one result of, over time, written as the side of a verdict."""
+    """Returns the history line that a run belongs to, written as the side of a verdict."""
     commit, branch = run.commit, run.labels.get("branch")
     if not branch:
         return run.variant
@@ -32,6 +32,6 @@ def line_title(line: str) -> str:
 
 
 def shortened(step: str) -> str:
-    """A full hash, as people write it."""
+    """Abbreviates a full commit hash, and leaves any other step as it is."""
     is_hash = len(step) >= 32 and all(character in "0123456789abcdef" for character in step)
     return step[:SHORT_COMMIT] if is_hash else step

@@ -1,4 +1,4 @@
-"""The runs, sides and cells of one request: loaded once, filtered once and paired once."""
+"""Holds the runs, sides and cells of one request, so that they are loaded, filtered and paired once."""
 
 import math
 from collections import defaultdict
@@ -41,6 +41,11 @@ MAX_RANKED = 50
 
 
 class Study:
+    """One request's view of an experiment.
+
+    Its runs hold only what `audience` may see, and so does whatever is made from them.
+    """
+
     def __init__(
         self,
         experiment: Experiment,
@@ -48,7 +53,6 @@ class Study:
         audience: Audience,
         asked: Question | None = None,
     ) -> None:
-        """Its runs hold only what `audience` may see, so whatever is made from them does too."""
         self.experiment = experiment
         self.screen = Screen(audience, lettered=True)
         self.filters = filters_of(query)
@@ -58,7 +62,7 @@ class Study:
         self._details: dict[str, dict[int, Any]] = {}
         self._has: dict[str, bool] = {}
         self._series: dict[int, Series] = {}
-        # For those who make something of a study to keep it for the request.
+        # A cache, for the request, of what other modules derive from the study.
         self.memo: dict[object, Any] = {}
 
     @cached_property
@@ -71,7 +75,7 @@ class Study:
 
     @cached_property
     def runs(self) -> list[Result]:
-        """Those that pass the filters, which see screened values and so cannot test a guess."""
+        """Returns the runs that pass the filters, which see screened values and so reveal no secret."""
         return self._passing(self.filters)
 
     @cached_property
@@ -80,14 +84,14 @@ class Study:
 
     @cached_property
     def counted(self) -> list[Result]:
-        """Neither excluded nor copies. They may have failed, which is worth seeing over time."""
+        """Returns the runs that are neither excluded nor copies. Failed runs stay, to be seen over time."""
         included = [run for run in self.runs if not run.excluded]
         copies = copies_among(included, lambda run: run.variant)
         return [run for run in included if run.pk not in copies]
 
     @cached_property
     def current(self) -> list[Result]:
-        """Those of `counted` that are not set aside, as they are drawn."""
+        """Returns the runs of `counted` that are not set aside, named and coloured as they are drawn."""
         shown = {run.pk: run for run in self.selection.runs}
         aside = self.selection.set_aside
         return sorted(
@@ -101,12 +105,12 @@ class Study:
 
     @cached_property
     def variants(self) -> list[str]:
-        """In order of upload, without those whose runs are all excluded."""
+        """Returns the variants in order of upload, without those whose runs are all excluded."""
         return list(dict.fromkeys(run.variant for run in self.counted))
 
     @cached_property
     def baseline(self) -> str | None:
-        """The one asked for, or else the experiment's own, or else the one that a person would pick."""
+        """Returns the baseline that was asked for, or else the experiment's own, or else the default."""
         others = [variant for variant in self.variants if variant != self.asked.contender] or self.variants
         if self.asked.baseline or not others:
             return self.asked.baseline
@@ -114,7 +118,7 @@ class Study:
 
     @cached_property
     def rivals(self) -> list[Comparison]:
-        """The other variants against the baseline, the best first. None unless the baseline is a variant."""
+        """Compares each other variant with the baseline, the best first. Empty unless that is a variant."""
         if self.baseline not in self.variants or self.baseline == self.asked.contender:
             return []
         found = []
@@ -129,7 +133,7 @@ class Study:
 
     @cached_property
     def contender(self) -> str | None:
-        """The one asked for; among builds the latest; among other variants the best."""
+        """Returns the contender that was asked for, or else the latest build, or else the best variant."""
         others = [variant for variant in self.variants if variant != self.baseline]
         if self.asked.contender or len(others) == 1:
             return self.asked.contender or others[0]
@@ -141,7 +145,7 @@ class Study:
         return self.rivals[0].question.contender
 
     def comparison(self, baseline: str | None = None, contender: str | None = None) -> Comparison:
-        """Of the request's two sides unless others are named. Raises Unanswerable."""
+        """Compares the request's two sides, unless others are named. Raises Unanswerable."""
         question = replace(
             self.asked, baseline=baseline or self.baseline, contender=contender or self.contender
         )
@@ -164,6 +168,7 @@ class Study:
 
     @cached_property
     def selection(self) -> Selection:
+        """Returns the runs that charts draw."""
         is_one_step = len({(run.step, run.batch) for run in self.runs}) == 1
         are_variants = {self.asked.baseline, self.asked.contender} <= {None, *self.variants}
         if self.has_every_commit or (is_one_step and are_variants):
@@ -177,7 +182,7 @@ class Study:
 
     @cached_property
     def partners(self) -> Mapping[int, Sequence[Result]]:
-        """For the runs of `selection`."""
+        """Returns, by id, the baseline runs that each run of `selection` is judged against."""
         if self.has_every_commit:
             return {}
         try:
@@ -187,7 +192,7 @@ class Study:
 
     @cached_property
     def paired_elsewhere(self) -> str:
-        """A sentence on the variants that are judged against runs of the baseline which are not drawn."""
+        """Returns a warning if some variants are judged against baseline runs that are not drawn."""
         drawn = {run.pk for run in self.selection.runs}
         names = dict.fromkeys(
             run.side
@@ -196,14 +201,11 @@ class Study:
         )
         if not names:
             return ""
-        return (
-            f"The ratios of {', '.join(names)} are against other runs of {self.baseline} "
-            "than those drawn here."
-        )
+        return f"The ratios of {', '.join(names)} use runs of {self.baseline} that are not drawn here."
 
     @cached_property
     def sides(self) -> tuple[str, str]:
-        """The names under which the baseline and the contender are drawn."""
+        """Returns the names under which the baseline and the contender are drawn."""
         names = self.baseline or "", self.contender or ""
         return (
             self.comparison().titles if any(run.side != run.variant for run in self.selection.runs) else names
@@ -211,12 +213,12 @@ class Study:
 
     @cached_property
     def repeats(self) -> list[list[Result]]:
-        """Groups of runs that differ by nothing but chance."""
+        """Returns groups of runs that differ by nothing but chance."""
         return [runs for runs in grouped(self.everything.runs, repeat_key).values() if runs[1:]]
 
     @cached_property
     def values(self) -> dict[str, list[str]]:
-        """Of each dimension in which the experiment's runs differ, but for the run itself."""
+        """Returns the values of each dimension in which the experiment's runs differ, except the run id."""
         keys = dict.fromkeys(key for place in self.places.values() for key in place if key != "run")
         found = {key: {place.get(key, NOT_STATED) for place in self.places.values()} for key in keys}
         return {key: ordered(key, values) for key, values in found.items() if len(values) > 1}
@@ -227,11 +229,11 @@ class Study:
         return f"Only runs with {' and '.join(parts)}." if parts else ""
 
     def place(self, run: Result) -> Place:
-        """As it is drawn."""
+        """Returns the run's value in each dimension, with the name of its side as its variant."""
         return self.places[run.pk] if run.side == run.variant else place_of(run)
 
     def reasked(self, query: Mapping[str, Any], asked: Question | None = None) -> "Study":
-        """The same runs, for another view."""
+        """Returns a study for another query that shares this one's loaded runs."""
         other = Study(self.experiment, query, self.screen.audience, asked)
         if (other.filters, other.asked, other.has_every_commit) == (
             self.filters,
@@ -244,7 +246,7 @@ class Study:
         return other
 
     def find(self, run_ids: Sequence[int]) -> list[Result]:
-        """Of any experiment, except through a share link; whatever the filters."""
+        """Returns runs by id, whatever the filters. Only a share link is confined to this experiment."""
         known = {run.pk: run for run in (*self.all_runs, *self.selection.runs)}
         if (absent := set(run_ids) - known.keys()) and self.screen.audience is not Audience.LINK:
             runs = Run.objects.filter(pk__in=absent)
@@ -253,13 +255,13 @@ class Study:
         return [known[run_id] for run_id in run_ids if run_id in known]
 
     def throughputs(self, runs: Iterable[Result]) -> Mapping[int, Series]:
-        """The intervals of at least those runs, by id."""
+        """Returns the throughput series of at least those runs, by id."""
         if absent := {run.pk for run in runs if run.intervals} - self._series.keys():
             self._series.update(load_series(absent, {"t_s", THROUGHPUT}))
         return self._series
 
     def details(self, field: str) -> dict[int, Any]:
-        """A bulky list, such as `histogram`, of the runs that have one."""
+        """Loads a bulky field, such as `histogram`, of the runs that have it, by id."""
         if field not in self._details:
             self._details[field] = dict(self.experiment.runs.exclude(**{field: []}).values_list("id", field))
         return self._details[field]
@@ -281,7 +283,7 @@ class Study:
 
     @cached_property
     def _unfiltered(self) -> list[Result]:
-        """The usable runs without the filters that choose among cells. Empty if there is no such filter."""
+        """Returns the usable runs without the filters that choose cells. Empty if there is no such filter."""
         others = {
             key: values
             for key, values in self.filters.items()
@@ -297,30 +299,29 @@ class Study:
 
     @cached_property
     def dismissed(self) -> Collection[tuple[str, str]]:
+        """Returns the line and step of each dismissed change point."""
         return set(self.experiment.change_points.filter(state="dismissed").values_list("line", "step"))
 
     def _best(self, variants: list[str]) -> list[str]:
-        """Few enough to compare, by how their runs stand among the others of their cells."""
+        """Returns few enough variants to compare: the best, by how their runs stand within their cells."""
         if len(variants) < MAX_RANKED:
             return variants
-        standing = defaultdict(list)
+        offsets = defaultdict(list)
         for runs in self._usable.values():
-            figures = [(run, measure_of(run, self.asked.measure or run.main_measure or "")) for run in runs]
+            measured = [(run, measure_of(run, self.asked.measure or run.main_measure or "")) for run in runs]
             logs = [
                 (run, math.log(one.value) * (-1) ** one.lower_is_better)
-                for run, one in figures
+                for run, one in measured
                 if one and one.value > 0
             ]
             middle = fmean([log for _, log in logs] or [0])
             for run, log in logs:
-                standing[run.variant].append(log - middle)
-        return sorted(variants, key=lambda variant: -fmean(standing[variant] or [-math.inf]))[
-            : MAX_RANKED - 1
-        ]
+                offsets[run.variant].append(log - middle)
+        return sorted(variants, key=lambda variant: -fmean(offsets[variant] or [-math.inf]))[: MAX_RANKED - 1]
 
 
 def filters_of(query: Mapping[str, Any]) -> dict[str, list[str]]:
-    """The values that pass, by dimension. `workload` and `label` are short for a `filter`."""
+    """Returns the accepted values of each dimension. `workload` and `label` are short for a `filter`."""
     pairs = [(label_key(key), value or NOT_STATED) for key, value in query.get("label", {}).items()]
     pairs += [(WORKLOAD, query["workload"])] if query.get("workload") else []
     filters = defaultdict(list)
@@ -330,6 +331,9 @@ def filters_of(query: Mapping[str, Any]) -> dict[str, list[str]]:
 
 
 def question_of_view(query: Mapping[str, Any]) -> Question:
-    """In a view, `measure` is the chart's and `judge` the verdict's. A chart's baseline is the page's too."""
+    """Returns the question in a page's query, where `measure` is the chart's and `judge` the verdict's.
+
+    A chart's baseline is the page's too.
+    """
     baseline = dict(query.get("base", ())).get("variant") or query.get("baseline")
     return Question.of({**query, "baseline": baseline, "measure": query.get("judge")})

@@ -1,4 +1,4 @@
-"""Which runs count, and why the others do not."""
+"""Decides which runs count in a comparison, and why the others do not."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,23 +20,23 @@ class LeftOut:
 
 
 def unusable(runs: Sequence[Result], strict: bool = False) -> dict[int, str]:
-    """The reasons, by run id.
+    """Returns why each unusable run is left out, by run id.
 
     A run that is cut off or did no work still counts where its variant has no better run in that cell, unless
     `strict`. Even then it does if its tool may print no end.
     """
     reasons = {run.pk: reason for run in runs if (reason := _fault(run))}
-    doubtful = [
+    flawed = [
         run
         for run in runs
         if reasons.get(run.pk) in (INCOMPLETE, NO_WORK)
         and (run.throughput is not None or run.measures)
         and (not strict or (facts_of(run.tool).may_print_no_end and reasons[run.pk] == INCOMPLETE))
     ]
-    variants = {run.variant for run in doubtful}
+    variants = {run.variant for run in flawed}
     sound = [run for run in runs if run.pk not in reasons and run.variant in variants]
     covered = {(_key(run), setup) for run in sound for setup in (None, *setup_of(run).items())}
-    for run in doubtful:
+    for run in flawed:
         # A log that is cut off may state less of its set-up.
         if not covered.issuperset((_key(run), setup) for setup in (None, *setup_of(run).items())):
             del reasons[run.pk]
@@ -46,13 +46,13 @@ def unusable(runs: Sequence[Result], strict: bool = False) -> dict[int, str]:
 def copies_among(
     runs: Iterable[Result], side_of: Callable[[Result], Hashable] = lambda _: None
 ) -> dict[int, str]:
-    """A copy is not a repeat: on one side, only the first counts. The reasons, by run id."""
+    """Returns the reason for each run that copies an earlier one of its side, by id. A copy is no repeat."""
     firsts: dict[Hashable, int] = {}
     return {run.pk: COPY for run in runs if firsts.setdefault((side_of(run), run.identity), run.pk) != run.pk}
 
 
 def copied_variants(runs: Sequence[Result]) -> dict[str, str]:
-    """Those that have only copies of a larger variant's runs, each with that variant."""
+    """Maps each variant that has only copies of a larger variant's runs to that variant."""
     held = {
         name: {run.identity for run in own} for name, own in grouped(runs, lambda run: run.variant).items()
     }

@@ -1,4 +1,4 @@
-"""One measure's values in a cell's runs, and the one figure that stands for them."""
+"""Reads one measure from a cell's runs, and averages it."""
 
 import math
 from collections import defaultdict
@@ -13,9 +13,9 @@ from apps.formats.tools import facts_of
 
 
 def mean_of(values: Iterable[tuple[Hashable, float]], measure: str = "") -> float:
-    """The geometric mean, in which each occasion counts once. `values` are pairs of the two.
+    """Returns the geometric mean of (batch, value) pairs, in which each batch counts once.
 
-    It is the one mean whose ratios are the ratios' mean. Where a value is zero, as stall time mostly is, the
+    The ratio of two such means is the mean of the ratios. Where a value is zero, as stall time mostly is, the
     arithmetic mean takes its place.
     """
     by_occasion = defaultdict(list)
@@ -29,7 +29,7 @@ def mean_of(values: Iterable[tuple[Hashable, float]], measure: str = "") -> floa
 
 @dataclass(frozen=True)
 class Gauge:
-    """A measure in one unit."""
+    """Reads one measure from runs, skipping those that state it in another unit."""
 
     measure: str
     unit: str
@@ -37,25 +37,29 @@ class Gauge:
 
     @classmethod
     def of(cls, measure: str, runs: Iterable[Result]) -> "Gauge | None":
+        """Returns a gauge in the unit of the first run that has the measure; None if no run has it."""
         for run in runs:
-            if figure := measure_of(run, measure):
-                return cls(measure, figure.unit, figure.lower_is_better)
+            if measured := measure_of(run, measure):
+                return cls(measure, measured.unit, measured.lower_is_better)
         return None
 
     def read(self, run: Result) -> float | None:
-        figure = measure_of(run, self.measure)
-        return figure.value if figure and figure.unit == self.unit and figure.value >= 0 else None
+        measured = measure_of(run, self.measure)
+        return measured.value if measured and measured.unit == self.unit and measured.value >= 0 else None
 
     def mean(self, runs: Sequence[Result]) -> float | None:
         values = [(run.occasion, value) for run in runs if (value := self.read(run)) is not None]
         return mean_of(values, self.measure) if values else None
 
     def resolution(self, tool: str, typical: float, values: Collection[float] = ()) -> float:
-        """The step, as a share, to which the tool rounds it. `values` may show that to be coarser."""
-        figure, given = split_figure(self.measure)[1], facts_of(tool).latencies
-        if not figure.startswith("latency_"):
+        """Returns the step, as a share, to which the tool rounds the measure.
+
+        `values` may show that the step is coarser.
+        """
+        statistic, given = split_figure(self.measure)[1], facts_of(tool).latencies
+        if not statistic.startswith("latency_"):
             return 0.0
-        if not figure.startswith("latency_p"):
+        if not statistic.startswith("latency_p"):
             return min(given.printed_ms / typical, 1.0)
         if (coarse := given.coarse_percentiles_ms) and {typical, *values} <= {*coarse[1:]}:
             return math.log(typical / coarse[coarse.index(typical) - 1])

@@ -1,1 +1,1 @@
-"""Chooses the runs of a verdict, has them judged, and says what came of it."""
+"""Judges a study's comparisons, and presents the verdicts in pages, the API and the gate."""

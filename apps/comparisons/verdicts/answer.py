@@ -1,10 +1,10 @@
-"""The verdict. The page, the API, the exports and the gate all show what `answer` returns."""
+"""Builds the verdict on two sides. The page, the API, the exports and the gate all show it."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted, percent
 from apps.analysis.verdicts.model import Verdict, combined
 from apps.comparisons.comparability import incomplete_note, listed, unlike_repeats
 from apps.comparisons.study.comparison import Comparison
@@ -25,22 +25,22 @@ from apps.comparisons.study.usable import LeftOut
 from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts import faults
 from apps.comparisons.verdicts.judging import Judged, judge_comparison
-from apps.comparisons.verdicts.model import Answer, CellVerdict, OverallVerdict, Side
-from apps.comparisons.verdicts.sentence import say_answer
+from apps.comparisons.verdicts.model import Answer, CellVerdict, OverallVerdict, Side, loss_of
+from apps.comparisons.verdicts.sentence import describe_answer
 
 # An operation that seems this much worse keeps a verdict from being `unchanged`, even without proof.
-DOUBTFUL_LOSS = 0.25
+MAX_UNPROVEN_LOSS = 0.25
 NOISE_SOURCES = {
     "scatter": "With one run a cell, the noise ({}) is taken from how the ratios scatter across cells.",
     "within": "With one run a cell, the noise ({}) is taken from the variation within the runs.",
     "elsewhere": "With one run a cell, the noise ({}) is taken from repeats elsewhere in the experiment.",
-    "given": "The noise ({}) is the figure that you gave.",
-    "assumed": "With no repeats or history, the noise is assumed ({}), so only a gross change is called.",
+    "given": "The noise ({}) is the value that you gave.",
+    "assumed": "With no repeats or history, the noise is assumed ({}), so only a large change is reported.",
 }
 
 
 def answer(study: Study, baseline: str | None = None, contender: str | None = None) -> Answer:
-    """Of the study's own two sides unless others are named. Raises Unanswerable if a side has no run."""
+    """Returns the verdict on the study's two sides, unless others are named. Raises Unanswerable."""
     comparison = study.comparison(baseline, contender)
     if (key := (Answer, comparison.question)) not in study.memo:
         study.memo[key] = _answer(study, comparison)
@@ -90,35 +90,38 @@ def _answer(study: Study, comparison: Comparison) -> Answer:
         detectable_loss=max(filter(None, (cell.detectable_loss for cell in main)), default=None),
         more_repeats=max(filter(None, (cell.more_repeats for cell in main)), default=None),
     )
-    headline, sentence = say_answer(found)
+    headline, sentence = describe_answer(found)
     return replace(found, headline=headline, sentence=sentence)
 
 
 def _verdict(judged: Judged, threshold: float) -> Verdict:
-    """A gain in some cell is no improvement while the main measure is worse overall."""
+    """Combines all the verdicts into one. It is no improvement while the main measure is worse overall."""
     overall = judged.overall
-    verdicts = [cell.verdict for cell in (*judged.cells, *judged.failures) if _has_a_say(cell)]
+    verdicts = [cell.verdict for cell in (*judged.cells, *judged.failures) if _affects_verdict(cell)]
     # Cells that are all within the threshold are so on the whole too.
     verdict = combined(
         [*verdicts, overall.verdict] if overall and overall.verdict != "inconclusive" else verdicts
     )
     if overall and verdict == "improvement":
-        loss = overall.ratio - 1 if overall.lower_is_better else 1 - overall.ratio
+        loss = loss_of(overall.ratio, overall.lower_is_better)
         return "inconclusive" if loss > threshold else verdict
     return verdict
 
 
-def _has_a_say(cell: CellVerdict) -> bool:
-    """Among the many figures of operations, some are always too noisy to be shown unchanged."""
+def _affects_verdict(cell: CellVerdict) -> bool:
+    """Returns whether a cell counts towards the verdict.
+
+    Among the many measures of operations, some are always too noisy to be shown unchanged.
+    """
     if cell.operation is None or cell.verdict != "inconclusive":
         return True
-    return cell.ratio is None or (cell.ratio - 1 if cell.lower_is_better else 1 - cell.ratio) > DOUBTFUL_LOSS
+    return cell.ratio is None or loss_of(cell.ratio, cell.lower_is_better) > MAX_UNPROVEN_LOSS
 
 
 def describe_side(name: str, runs: Sequence[Result], title: str = "", how: str = "") -> Side:
     commits = list(dict.fromkeys(filter(None, (run.commit for run in runs))))
     batches = list(dict.fromkeys(run.batch for run in runs if run.batch))
-    parts = [say.counted(len(runs), "run")]
+    parts = [counted(len(runs), "run")]
     if len(commits) == 1:
         parts.append(f"of commit {shortened(commits[0])}")
     elif commits:
@@ -135,7 +138,7 @@ def _check_measure(measure: str | None, runs: Sequence[Result]) -> None:
 
 
 def _left_out(comparison: Comparison) -> Iterator[LeftOut]:
-    for run in _in_view(comparison.sides, comparison.baseline):
+    for run in _eligible_runs(comparison.sides, comparison.baseline):
         if run.pk in comparison.reasons:
             yield LeftOut(run.pk, comparison.reasons[run.pk])
     for pairing in comparison.pairs.shared:
@@ -143,14 +146,14 @@ def _left_out(comparison: Comparison) -> Iterator[LeftOut]:
         yield from (LeftOut(pk, "no baseline in its batch") for pk in sorted(unpaired))
 
 
-def _in_view(sides: Sides, used: Sequence[Result]) -> list[Result]:
-    """The runs that would have counted, had they been usable."""
+def _eligible_runs(sides: Sides, used: Sequence[Result]) -> list[Result]:
+    """Returns the runs that would have counted, had they been usable."""
     steps = {run.step for run in (*used, *sides.candidates[-1:])}
     batches = {run.batch for run in sides.contender} - {None}
-    beside = [run for run in sides.candidates if run.batch in batches]
-    if not beside or any(run.batch not in batches for run in used):
-        beside = [run for run in sides.candidates if run.step in steps or run.batch in batches]
-    return [*beside, *sides.contender]
+    baseline_runs = [run for run in sides.candidates if run.batch in batches]
+    if not baseline_runs or any(run.batch not in batches for run in used):
+        baseline_runs = [run for run in sides.candidates if run.step in steps or run.batch in batches]
+    return [*baseline_runs, *sides.contender]
 
 
 def _how_chosen(pairings: Sequence[Pairing]) -> str:
@@ -164,7 +167,7 @@ def _how_chosen(pairings: Sequence[Pairing]) -> str:
 
 def _left_out_note(left_out: Sequence[LeftOut]) -> list[str]:
     reasons = Counter(entry.reason for entry in left_out)
-    return [f"Left out: {say.counted(count, 'run')} ({reason})." for reason, count in reasons.items()]
+    return [f"Left out: {counted(count, 'run')} ({reason})." for reason, count in reasons.items()]
 
 
 def _noise_note(overall: OverallVerdict | None, pairings: Sequence[Pairing]) -> Iterator[str]:
@@ -173,7 +176,7 @@ def _noise_note(overall: OverallVerdict | None, pairings: Sequence[Pairing]) -> 
     is_apart = not all(pairing.partners for pairing in pairings)
     is_repeated = any(pairing.baseline[1:] or pairing.judged[1:] for pairing in pairings)
     if overall.basis in NOISE_SOURCES and not (overall.basis == "assumed" and is_repeated):
-        yield NOISE_SOURCES[overall.basis].format(f"{say.percent(overall.run_noise or 0)} a run")
+        yield NOISE_SOURCES[overall.basis].format(f"{percent(overall.run_noise or 0)} a run")
     if is_apart and overall.basis in NOISE_SOURCES:
         yield (
             "The sides ran in different batches with no history, so batches are assumed to differ "
@@ -186,17 +189,18 @@ def _caveats(comparison: Comparison) -> Iterator[str]:
     if new := [str(pairing.cell) for pairing in pairs.every if pairing.contender and not pairing.candidates]:
         yield f"Not judged, since the baseline has no run there: {listed(new, '; ')}."
     if comparison.later_commit:
-        yield f"The contender has a later commit, {shortened(comparison.later_commit)}, with no such runs."
+        commit = shortened(comparison.later_commit)
+        yield f"No run of the contender's later commit, {commit}, passes the filters."
     if labels := pairs.pooled_labels:
-        yield f"Runs that differ in {listed(labels)} count as repeats, since the sides share no such value."
+        yield f"Runs that differ in {listed(labels)} count as repeats, since the sides' values never match."
     runs = [run for pairing in pairs.shared for run in pairing.judged]
     identities = {run.identity for run in comparison.baseline}
     if shared := sum(run.identity in identities for run in runs):
-        yield f"The contender has the same output as the baseline in {say.counted(shared, 'run')}."
+        yield f"The contender has the same output as the baseline in {counted(shared, 'run')}."
     if any(map(is_rate_limited, runs)) and measure is None:
         yield "Runs with a rate limit are judged on latency."
     if any(map(is_rate_limited, runs)) and measure == THROUGHPUT:
         yield "A rate limit set the throughput here: compare latency instead."
     if missed := sum(bool(run.stability and run.stability["rate_met"] is False) for run in runs):
-        yield f"The contender missed its target rate in {say.counted(missed, 'run')}."
+        yield f"The contender missed its target rate in {counted(missed, 'run')}."
     yield from incomplete_note([*comparison.baseline, *runs])

@@ -1,3 +1,5 @@
+"""The API views for an experiment's verdict, conclusion and gate."""
+
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
@@ -14,7 +16,7 @@ from rest_framework.views import APIView
 
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted
 from apps.analysis.verdicts.reports import REPORTS
 from apps.comparisons.study.question import Question, Unanswerable
 from apps.comparisons.study.study import Study
@@ -82,7 +84,7 @@ class GateView(APIView):
         query = validated(GateQuerySerializer, request.query_params)
         # Asked first, so that an import cannot finish unseen between the two questions.
         if pending := pending_uploads(slug, query.get("batch"), query.get("uploads_up_to")):
-            reason = f"Not yet imported: {say.counted(len(pending), 'upload')}."
+            reason = f"Not yet imported: {counted(len(pending), 'upload')}."
             found = replace(unjudged(slug, reason), pending_uploads=pending)
         elif experiment := Experiment.objects.filter(slug=slug).first():
             question = Question.of({**query, "for_gate": True})
@@ -99,7 +101,7 @@ class GateView(APIView):
 
 
 def _page_of(experiment: Experiment, found: Gate, query: Mapping[str, Any]) -> str:
-    """Names the commit, so that the link still shows this build after the next."""
+    """Returns the page's URL. It names the commit, so that it still shows this build after the next."""
     view = {
         name: query[field] for name, field in {**PARAMETERS, "workload": "workload"}.items() if field in query
     }

@@ -1,4 +1,4 @@
-"""The conclusion on all the variants: their ranking, who wins where, and where each peaks."""
+"""Builds the conclusion on all the variants: their ranking, which wins where, and where each peaks."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,13 +22,13 @@ from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts.answer import answer
 from apps.comparisons.verdicts.conclusion_model import Conclusion, Leader, Ranked, Winner
 from apps.comparisons.verdicts.conclusion_sentence import (
-    lone_sentence,
     ranking_sentence,
+    single_variant_sentence,
     unranked_sentence,
 )
 from apps.comparisons.verdicts.main_result import CALLED
 from apps.comparisons.verdicts.model import Answer
-from apps.comparisons.verdicts.phrases import seems_so
+from apps.comparisons.verdicts.phrases import is_likely_gap
 from apps.comparisons.verdicts.scaling import peaks
 
 # So many variants that lead somewhere are held against the overall winner.
@@ -38,7 +38,10 @@ Means = dict[Cell, dict[str, float]]
 
 
 def conclusion(study: Study) -> Conclusion:
-    """Raises Unanswerable for a baseline, commit, batch or measure that no run has."""
+    """Returns the conclusion on the study's variants.
+
+    Raises Unanswerable for a baseline, commit, batch or measure that no run has.
+    """
     if Conclusion not in study.memo:
         study.memo[Conclusion] = _conclusion(study)
     found: Conclusion = study.memo[Conclusion]
@@ -78,7 +81,7 @@ def _conclusion(study: Study) -> Conclusion:
         winners=winners,
     )
     if pair is None:
-        return replace(found, sentence=lone_sentence(found, gauge, means))
+        return replace(found, sentence=single_variant_sentence(found, gauge, means))
     if not answers[1:]:
         return replace(found, sentence=pair.sentence)
     if {sides[study.baseline] for sides in means.values() if study.baseline in sides} == {0}:
@@ -121,7 +124,7 @@ def _means(study: Study, gauge: Gauge) -> Means:
 
 
 def _stall_times(study: Study) -> dict[str, float]:
-    """Each side's mean over its cells."""
+    """Returns each side's stall time, as the mean over its cells."""
     by_side = defaultdict(list)
     for sides in _means(study, Gauge(STALL_TIME, "%", True)).values():
         for side, mean in sides.items():
@@ -192,7 +195,7 @@ def _ranking(
 
 
 def _with_ranks(study: Study, entries: Sequence[Ranked], answers: Sequence[Answer]) -> Iterator[Ranked]:
-    """A variant shares the rank of the best one that is not clearly ahead of it."""
+    """Yields the entries with ranks. Each shares the rank of the best one that is not clearly ahead of it."""
     head, rank = entries[0], 1
     for position, one in enumerate(entries, 1):
         if (
@@ -205,7 +208,10 @@ def _with_ranks(study: Study, entries: Sequence[Ranked], answers: Sequence[Answe
 
 
 def _is_ahead(study: Study, better: Ranked, worse: Ranked, answers: Sequence[Answer], places: int) -> bool:
-    """Neighbours are parted by their interval. Among many, the extremes differ by chance, so need a call."""
+    """Returns whether `better` is clearly ahead of `worse`, which is `places` below it in the ranking.
+
+    For neighbours the interval is enough. Among many, the extremes differ by chance, so they need a verdict.
+    """
     found: Answer | None = answers[0]
     if answers[1:]:
         sides = [worse.variant, better.variant]
@@ -215,11 +221,11 @@ def _is_ahead(study: Study, better: Ranked, worse: Ranked, answers: Sequence[Ans
     contender_leads = (overall.ratio < 1) == overall.lower_is_better
     if answers[1:] and contender_leads == (found.baseline.name == better.variant):
         return False  # over the cells that these two share, their order is the other
-    return overall.verdict in CALLED or (places == 1 and seems_so(overall, found.threshold))
+    return overall.verdict in CALLED or (places == 1 and is_likely_gap(overall, found.threshold))
 
 
 def _leaders(study: Study, answers: Sequence[Answer], ranking: Sequence[Ranked]) -> list[Leader]:
-    """The best variant for each value of each dimension."""
+    """Returns the best variant for each value of each dimension."""
     ratios: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: {str(study.baseline): 1.0})
     for found in answers:
         for subset in found.by:

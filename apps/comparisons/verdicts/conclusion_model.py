@@ -1,4 +1,4 @@
-"""What a conclusion answers. Ratios are against its baseline, in its one measure."""
+"""The fields of a conclusion. Ratios are against its baseline, in its one measure."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ from apps.comparisons.verdicts.scaling import Peak
 
 @dataclass(frozen=True)
 class Ranked:
-    """Its figures are the `overall` of its verdict against the baseline; null without a cell in common."""
+    """A variant in the ranking, with the `overall` of its verdict; null without a cell in common."""
 
     variant: str
     ratio: float | None
@@ -21,9 +21,9 @@ class Ranked:
     # The cells in which no variant is better.
     wins: int
     peaks: list[Peak]
-    # The ratio of each of those cells.
+    # The ratio in each cell that it shares with the baseline.
     ratios: list[float] = field(default_factory=list)
-    # Variants that tie have the same.
+    # Variants that tie have the same rank.
     rank: int | None = None
     # In percent: the mean over its cells. Null without intervals.
     stall_time: float | None = None
@@ -64,7 +64,7 @@ class Conclusion:
     measure: str | None
     title: str
     lower_is_better: bool
-    # All of them. Of very many, `ranking` has only the baseline and the best.
+    # The number of variants. Of very many, `ranking` has only the baseline and the best.
     variants: int
     ranking: list[Ranked]
     leaders: list[Leader]

@@ -1,10 +1,10 @@
-"""The conclusion on one variant, or on three and more, in words. That on two is their verdict's."""
+"""Words the conclusion on one variant, or on three or more. Two variants use their verdict's sentence."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import number, rate
 from apps.comparisons.comparability import listed
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import Cell
@@ -19,12 +19,18 @@ from apps.comparisons.verdicts.phrases import (
     gap,
     in_cells,
     interval,
+    is_likely_gap,
     points,
-    seems_so,
     signed,
 )
 from apps.comparisons.verdicts.scaling import Peak
-from apps.comparisons.verdicts.sentence import NOTABLE_STALLS, STALL_CONTRAST, drawbacks, main_claim
+from apps.comparisons.verdicts.sentence import (
+    NOTABLE_STALLS,
+    STALL_CONTRAST,
+    drawbacks,
+    first_problem,
+    main_claim,
+)
 from apps.runs.models import concurrency_text
 
 NAMED_VARIANTS = 4
@@ -33,22 +39,27 @@ RIVAL_SHARE = 0.25
 NEARLY_ALL_CELLS = 0.9
 
 
-def lone_sentence(found: Conclusion, gauge: Gauge | None, means: Mapping[Cell, Mapping[str, float]]) -> str:
-    figures = {cell: value for cell, sides in means.items() for value in sides.values()}
-    if gauge is None or not figures:
+def single_variant_sentence(
+    found: Conclusion, gauge: Gauge | None, means: Mapping[Cell, Mapping[str, float]]
+) -> str:
+    by_cell = {cell: value for cell, sides in means.items() for value in sides.values()}
+    if gauge is None or not by_cell:
         return ""
-    if len({(cell.workload, cell.tool, cell.unit) for cell in figures}) > 1:
+    if len({(cell.workload, cell.tool, cell.unit) for cell in by_cell}) > 1:
         return "There is one variant so far: add another to compare."
-    best = (min if gauge.lower_is_better else max)(figures, key=figures.__getitem__)
+    best = (min if gauge.lower_is_better else max)(by_cell, key=by_cell.__getitem__)
     where = best._replace(workload=None)
-    figure = f"{say.number(figures[best])}{'' if gauge.unit == '%' else ' '}{gauge.unit}".strip()
-    subject = f"{'best ' if len(figures) > 1 else ''}{found.title} of {found.ranking[0].variant}"
+    amount = f"{number(by_cell[best])}{'' if gauge.unit == '%' else ' '}{gauge.unit}".strip()
+    subject = f"{'best ' if len(by_cell) > 1 else ''}{found.title} of {found.ranking[0].variant}"
     place = f" at {where}" if where.concurrency or where.traits else ""
-    return f"The {subject} is {figure}{place}. {collapse_sentence(found)}".strip()
+    return f"The {subject} is {amount}{place}. {collapse_sentence(found)}".strip()
 
 
 def ranking_sentence(found: Conclusion, answers: Sequence[Answer], over_next: Answer | None) -> str:
-    """`answers` are against the baseline. `over_next` holds the first against the best that it beats."""
+    """Describes the ranking of three or more variants.
+
+    `answers` are against the baseline. `over_next` compares the first with the best variant that it beats.
+    """
     ranked = [one for one in found.ranking if one.rank]
     if len(ranked) < 2:
         cell = f"a cell in common with {found.baseline} in which {found.title} has a ratio"
@@ -57,8 +68,8 @@ def ranking_sentence(found: Conclusion, answers: Sequence[Answer], over_next: An
     best, what = [one for one in ranked if one.rank == 1], cast(Measured, found)
     if len(best) == len(ranked):
         mixed = next(filter(None, map(_mixed, answers)), "")
-        said = [_all_tie(found, ranked), mixed or _challenge(found)]
-        return " ".join(filter(None, [*said, *_closing(found, answers)]))
+        parts = [_all_tie(found, ranked), mixed or _other_leader(found)]
+        return " ".join(filter(None, [*parts, *_closing(found, answers)]))
     names = _names([one.variant for one in best])
     is_proven = not (over_next and over_next.overall and over_next.overall.verdict != "improvement")
     if found.measure == THROUGHPUT:
@@ -75,14 +86,14 @@ def ranking_sentence(found: Conclusion, answers: Sequence[Answer], over_next: An
             else ", and cannot be told apart"
         )
     margins = []
-    if all(one.variant != found.baseline for one in best) and seems_so(cast(Estimate, best[0]), 0):
+    if all(one.variant != found.baseline for one in best) and is_likely_gap(cast(Estimate, best[0]), 0):
         margins.append(
             f"{gap(what, best[0].ratio or 1, str(found.baseline))} ({interval(cast(Estimate, best[0]))})"
         )
     if (
         over_next
         and (overall := over_next.overall)
-        and seems_so(overall, 0)
+        and is_likely_gap(overall, 0)
         and (over_next.baseline.name != found.baseline or not margins)
     ):
         margins.append(f"{gap(what, overall.ratio, over_next.baseline.name)} ({interval(overall)})")
@@ -92,10 +103,14 @@ def ranking_sentence(found: Conclusion, answers: Sequence[Answer], over_next: An
     first = f"{lead}: {whose}{', and '.join(margins)}." if margins else f"{lead}."
     duel = next((one for one in answers if one.contender.name == best[0].variant), over_next)
     # Stalls have a sentence of their own, on all the variants.
-    told = [one for one in (drawbacks(duel) if duel else ()) if not (one.is_stalls and stall_sentence(found))]
-    buts = [f"But {best[0].variant} {one.text}." for one in told[:1]]
-    where = _challenge(found) or (_mixed(duel) if duel else "")
-    return " ".join(filter(None, [first, *buts, _elsewhere(found), where, *_closing(found, answers)]))
+    downsides = [
+        one for one in (drawbacks(duel) if duel else ()) if not (one.is_stalls and stall_sentence(found))
+    ]
+    objections = [f"But {best[0].variant} {one.text}." for one in downsides[:1]]
+    where = _other_leader(found) or (_mixed(duel) if duel else "")
+    return " ".join(
+        filter(None, [first, *objections, _runner_up_strengths(found), where, *_closing(found, answers)])
+    )
 
 
 def _mixed(answer: Answer) -> str:
@@ -104,7 +119,7 @@ def _mixed(answer: Answer) -> str:
 
 
 def _closing(found: Conclusion, answers: Sequence[Answer]) -> Iterator[str]:
-    """What else was found, and then the caveats."""
+    """Yields the sentences on collapses and stalls, and then the caveats."""
     yield collapse_sentence(found)
     yield stall_sentence(found)
     if unlike := sorted({name for one in answers for name in one.unlike}):
@@ -115,7 +130,7 @@ def _closing(found: Conclusion, answers: Sequence[Answer]) -> Iterator[str]:
     if lacking := next(
         (one for one in answers if one.problems and one.overall and one.contender.name in first), None
     ):
-        yield lacking.problems[0].replace("The contender", lacking.contender.title, 1)
+        yield first_problem(lacking)
     if copies := [one for one in found.ranking if one.copy_of]:
         originals = _names(list(dict.fromkeys(str(one.copy_of) for one in copies)))
         hold = "hold" if copies[1:] else "holds"
@@ -134,26 +149,26 @@ def _all_tie(found: Conclusion, ranked: Sequence[Ranked]) -> str:
     )
 
 
-def _elsewhere(found: Conclusion) -> str:
-    """What a mean over cells hides: a variant that wins many of them, or that peaks highest."""
-    behind, said = [one for one in found.ranking if one.rank != 1], []
+def _runner_up_strengths(found: Conclusion) -> str:
+    """Describes what a mean over cells hides: a variant that wins many of them, or that peaks highest."""
+    behind, parts = [one for one in found.ranking if one.rank != 1], []
     if found.ranking[0].cells < NEARLY_ALL_CELLS * len(found.winners):
         return ""  # where the first did not run, nobody has beaten it
     rival = max(behind, key=lambda one: one.wins)
     if rival.wins > 1 and rival.wins >= RIVAL_SHARE * len(found.winners):
-        said.append(f"{rival.variant} is the best {in_cells(rival.wins, len(found.winners))}.")
+        parts.append(f"{rival.variant} is the best {in_cells(rival.wins, len(found.winners))}.")
     peaks = sorted(
         ((peak, one) for one in found.ranking for peak in one.peaks), key=lambda top: -top[0].value
     )
     if peaks and peaks[0][1] in behind and not _has_workloads(found):
         peak, one = peaks[0]
         place = ", ".join(filter(None, [concurrency_text(peak.concurrency, peak.tool), peak.setup]))
-        said.append(f"{one.variant} peaks highest: {say.rate(peak.value, peak.unit)} at {place}.")
-    return " ".join(said)
+        parts.append(f"{one.variant} peaks highest: {rate(peak.value, peak.unit)} at {place}.")
+    return " ".join(parts)
 
 
-def _challenge(found: Conclusion) -> str:
-    """Where another variant is clearly better than the first."""
+def _other_leader(found: Conclusion) -> str:
+    """Says where another variant is clearly better than the first."""
     beating = [one for one in found.leaders if one.beats_first]
     if not beating:
         return ""
@@ -176,7 +191,7 @@ def unranked_sentence(found: Conclusion) -> str:
 
 
 def collapse_sentence(found: Conclusion) -> str:
-    """Of the workload and set-up in which most variants collapse."""
+    """Describes the collapse in the workload and set-up in which most variants collapse."""
     falls = [(one.variant, peak) for one in found.ranking for peak in one.peaks if peak.collapses_at]
     if not falls:
         return ""
@@ -196,7 +211,7 @@ def collapse_sentence(found: Conclusion) -> str:
 
 
 def stall_sentence(found: Conclusion) -> str:
-    """Which variants stall, where others do not."""
+    """Says which variants stall, if others do not."""
     originals = [one for one in found.ranking if not one.copy_of]
     times = {one.variant: one.stall_time for one in originals if one.stall_time is not None}
     stalling = {variant: time for variant, time in times.items() if time >= NOTABLE_STALLS}
@@ -207,11 +222,11 @@ def stall_sentence(found: Conclusion) -> str:
     others = "the others" if len(calm) + len(stalling) == len(times) else f"{len(calm):,} others"
     rest = others if calm[2:] else _names(calm)
     how = "hardly at all" if any(times[variant] for variant in calm) else "never"
-    said = [f"{_names([*stalling])} stall{'s' * (len(stalling) == 1)} {span}% of the time"]
+    parts = [f"{_names([*stalling])} stall{'s' * (len(stalling) == 1)} {span}% of the time"]
     # Between the two, the baseline would go unmentioned.
     if found.baseline in times.keys() - {*stalling, *calm}:
-        said.append(f"{found.baseline} {points(times[str(found.baseline)] / 100)}%")
-    return f"{', '.join(said)}, and {rest} {how}."
+        parts.append(f"{found.baseline} {points(times[str(found.baseline)] / 100)}%")
+    return f"{', '.join(parts)}, and {rest} {how}."
 
 
 def _has_workloads(found: Conclusion) -> bool:

@@ -1,4 +1,4 @@
-"""The verdict and the conclusion as plain values, for an experiment's exports."""
+"""Turns the verdict and the conclusion into tables, for an experiment's exports."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ CELL_COLUMNS = (
     *("workload", "setup", "concurrency", "measure", "unit", "baseline", "contender"),
     *("ratio", "ci_low", "ci_high", "verdict", "detectable_loss"),
 )
-FIGURES = ("ratio", "ci_low", "ci_high", "verdict", "cells", "better", "worse")
+OVERALL_COLUMNS = ("ratio", "ci_low", "ci_high", "verdict", "cells", "better", "worse")
 STYLES: dict[str, Style] = {
     **dict.fromkeys(
         ("workload", "setup", "measure", "unit", "verdict", "variant", "dimension", "value"), "text"
@@ -35,12 +35,12 @@ class VerdictExport:
 
     @property
     def tables(self) -> dict[str, Table]:
-        found, ranked = self.answer, ("rank", "variant", *FIGURES, "wins")
+        found, ranked = self.answer, ("rank", "variant", *OVERALL_COLUMNS, "wins")
         cells = [_row(cell, CELL_COLUMNS) for cell in (*found.cells, *found.failures)]
         overall: list[list[Value]] = (
-            [["overall", None, *_row(found.overall, FIGURES)]] if found.overall else []
+            [["overall", None, *_row(found.overall, OVERALL_COLUMNS)]] if found.overall else []
         )
-        overall += [_row(one, ("dimension", "value", *FIGURES)) for one in found.by]
+        overall += [_row(one, ("dimension", "value", *OVERALL_COLUMNS)) for one in found.by]
         ranking = [_row(one, ranked) for one in self.conclusion.ranking]
         return {
             name: Table(
@@ -48,14 +48,14 @@ class VerdictExport:
             )
             for name, title, columns, rows in (
                 ("verdict", f"{found.headline.capitalize()}: {found.sentence}", CELL_COLUMNS, cells),
-                ("overall", found.sentence, ("dimension", "value", *FIGURES), overall),
+                ("overall", found.sentence, ("dimension", "value", *OVERALL_COLUMNS), overall),
                 ("ranking", self.conclusion.sentence, ranked, ranking),
             )
         }
 
 
 def verdict_export(study: Study) -> VerdictExport | None:
-    """What the page with that study's address shows. None where it has no verdict."""
+    """Returns the verdict that the study's page shows; None if it has none."""
     concluded, found, _ = verdict_of(study)
     return VerdictExport(concluded, found) if concluded and found else None
 

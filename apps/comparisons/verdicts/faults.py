@@ -1,4 +1,4 @@
-"""When runs that do not count, or cells that are missing, leave the contender unjudged."""
+"""Reports the failed runs and missing cells that leave the contender unjudged."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -18,9 +18,10 @@ ERROR_CHARS = 120
 
 
 def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapping[Cell, int]) -> list[str]:
-    """A failure stands until a later batch has run the cell. Repeats can make up for a cut-off log.
+    """Returns a sentence for each failed or incomplete run of the contender that still matters.
 
-    `cells` has the number of complete runs that each cell should have.
+    A failure matters until a later batch has run the cell. Repeats can make up for a cut-off log. `cells` has
+    the number of complete runs that each cell should have.
     """
     # Only labels tell a broken run's cell, since it may not have come to state its options.
     labels = {name for run in contender for name in settings_of(run)}
@@ -30,7 +31,7 @@ def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapp
         for cell, count in cells.items()
     }
     problems = []
-    for place, runs in grouped(
+    for cell, runs in grouped(
         contender, lambda run: cell_of(run)._replace(traits=traits_of(run, axes))
     ).items():
         complete = sum(run.pk not in reasons for run in runs)
@@ -44,17 +45,17 @@ def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapp
             if _is_leftover(run, (other for other in contender if other.pk not in reasons)):
                 continue
             if reasons[run.pk] == INCOMPLETE and complete >= min(
-                expected.get(place, ENOUGH_REPEATS), ENOUGH_REPEATS
+                expected.get(cell, ENOUGH_REPEATS), ENOUGH_REPEATS
             ):
                 continue
             how = f"failed: {run.error[:ERROR_CHARS].rstrip('.')}" if run.error else reasons[run.pk]
-            where = f" ({place})" if place.workload or place.concurrency else ""
+            where = f" ({cell})" if cell.workload or cell.concurrency else ""
             problems.append(f"The contender's run {run.pk}{where} {'is ' if how == INCOMPLETE else ''}{how}.")
     return problems
 
 
 def _is_leftover(run: Result, usable: Iterable[Result]) -> bool:
-    """Whether it is a bare header, as of a run that was just starting, and its cell has come since."""
+    """Returns whether the run is a bare header, uploaded as it started, whose cell has been run since."""
     if run.error or run.complete or run.intervals or run.throughput:
         return False
     return any(
@@ -77,14 +78,14 @@ def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:
     ids = {run.pk for run in current}
     # The baseline's runs on other machines are no cell that the contender lacks.
     ran = {_without_hardware(pairing.cell) for pairing in pairings if pairing.contender}
-    elsewise = {(cell.workload, cell.concurrency, cell.traits): cell for cell in ran}
+    by_load = {(cell.workload, cell.concurrency, cell.traits): cell for cell in ran}
     tried = grouped(sides.contender, cell_of)
     unusable, unlike, never_run = [], [], []
     for pairing in pairings:
         cell = pairing.cell
         if _without_hardware(cell) in ran or not any(run.pk in ids for run in pairing.candidates):
             continue
-        if instead := elsewise.get((cell.workload, cell.concurrency, cell.traits)):
+        if instead := by_load.get((cell.workload, cell.concurrency, cell.traits)):
             unlike.append(_not_comparable(cell, instead))
         elif any(_fits(cell.traits, run) for run in tried.get(cell._replace(traits=()), ())):
             unusable.append(f"The contender has no usable run at {cell}.")
@@ -118,5 +119,5 @@ def _not_comparable(cell: Cell, instead: Cell) -> str:
     )
 
 
-def _without_hardware(place: Cell) -> Cell:
-    return place._replace(traits=tuple(trait for trait in place.traits if trait[0] != HARDWARE))
+def _without_hardware(cell: Cell) -> Cell:
+    return cell._replace(traits=tuple(trait for trait in cell.traits if trait[0] != HARDWARE))

@@ -1,11 +1,11 @@
-"""Whether a build passes: the verdict, absolute limits, and the user's modes."""
+"""Decides whether a build passes, from the verdict, the absolute limits and the user's modes."""
 
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import counted, percent
 from apps.analysis.verdicts.model import Verdict
 from apps.analysis.verdicts.wording import change, interval
 from apps.comparisons.explanations.explanation import explanation
@@ -53,7 +53,10 @@ def unjudged(slug: str, reason: str) -> Gate:
 
 
 def pending_uploads(slug: str, batch: str | None, up_to: int | None) -> list[int]:
-    """Those that may hold runs of this gate. Other jobs' uploads must not keep it waiting for ever."""
+    """Returns the ids of the unfinished uploads that may hold runs of this gate.
+
+    Other jobs' uploads must not keep it waiting for ever.
+    """
     waiting = Upload.objects.filter(status__in=[Upload.Status.QUEUED, Upload.Status.IMPORTING])
     return [
         pk
@@ -101,7 +104,7 @@ def gate(study: Study, modes: Mapping[str, Any]) -> Gate:
         return Gate(
             outcome, EXIT_CODES[outcome], experiment.slug, found.sentence, checks, cells=cells, **shown
         )
-    how = {"passed": "keeps within its limits", "unjudged": "could not be held against its limits"}
+    how = {"passed": "keeps within its limits", "unjudged": "could not be checked against its limits"}
     return Gate(
         outcome,
         EXIT_CODES[outcome],
@@ -121,12 +124,10 @@ def _cell_check(cell: CellVerdict) -> Check:
 
 
 def _hard_checks(found: Answer, modes: Mapping[str, Any]) -> Iterator[Check]:
-    """No mode lets failing transactions through, since they are not a matter of speed."""
+    """Yields the checks that `warn_only` does not soften: failing transactions, and unlike set-ups."""
     yield from map(_cell_check, found.failures)
     if found.unlike and not modes.get("allow_unlike"):
-        reason = (
-            f"The sides differ in {' and '.join(found.unlike)}. If that is what you test, allow unlike runs."
-        )
+        reason = f"The sides differ in {' and '.join(found.unlike)}. If that is intended, use --allow-unlike."
         yield Check("set-up", "unjudged", reason)
 
 
@@ -141,10 +142,10 @@ def _verdict_checks(found: Answer, question: Question, modes: Mapping[str, Any])
     main = [cell for cell in found.cells if cell.main]
     if modes.get("fail_on_inconclusive"):
         # A gain in one cell does not settle another.
-        doubtful = any(
+        may_hide_loss = any(
             cell.verdict == "inconclusive" and _worst_loss(cell) > found.threshold for cell in main
         )
-        if found.verdict == "inconclusive" or doubtful:
+        if found.verdict == "inconclusive" or may_hide_loss:
             yield Check(
                 "conclusive", "failed", "The comparison is inconclusive, which this gate does not accept."
             )
@@ -158,16 +159,16 @@ def _verdict_checks(found: Answer, question: Question, modes: Mapping[str, Any])
         yield Check(name, "passed", "In every cell, such a loss is ruled out or would have been detected.")
         return
     worst = max(blind, key=lambda cell: cell.detectable_loss or 1)
-    reason = f"Such a loss could have gone unseen in {say.counted(len(blind), 'cell')}."
+    reason = f"Such a loss could have gone unseen in {counted(len(blind), 'cell')}."
     if worst.detectable_loss:
-        reason += f" At {worst.place} the smallest detectable is {say.percent(worst.detectable_loss)}."
+        reason += f" At {worst.place} the smallest detectable is {percent(worst.detectable_loss)}."
     if more := max(cell.more_repeats or 0 for cell in blind):
-        reason += f" Run {say.counted(more, 'more repeat')} a side, in one batch."
+        reason += f" Run {counted(more, 'more repeat')} a side, in one batch."
     yield Check(name, "warning" if modes.get("warn_only") else "unjudged", reason)
 
 
 def _worst_loss(cell: CellVerdict) -> float:
-    """That its interval admits. The variation within runs rules none out."""
+    """Returns the largest loss that the cell's interval admits. Variation within runs rules none out."""
     if cell.basis == "within":
         return math.inf
     if cell.ci_low is None or cell.ci_high is None:  # a side is at zero

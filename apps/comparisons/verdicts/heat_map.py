@@ -1,4 +1,4 @@
-"""The cells of a verdict as small tinted tables, for templates/comparisons/cells.html."""
+"""Lays out a verdict's cells as small tinted tables, for templates/comparisons/cells.html."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from apps.comparisons.verdicts.model import CellVerdict
 
 # A cell's tint deepens at each of these ratios.
 TINT_STEPS = (1.02, 1.05, 1.15, 1.5)
-ROWS_IN_SIGHT = 16
+MAX_PART_ROWS = 16
 MAX_PARTS = 3
 
 
@@ -31,17 +31,20 @@ class HeatTable:
 
 
 def heat_map(cells: Sequence[CellVerdict]) -> list[HeatTable]:
-    """A long table is cut into parts that stand side by side, so that its end is seen too."""
+    """Returns the tables. A long one is cut into parts that stand side by side, so that its end is seen."""
     parts = []
     for table in _tables(cells):
-        count = min(math.ceil(len(table.rows) / ROWS_IN_SIGHT), MAX_PARTS)
+        count = min(math.ceil(len(table.rows) / MAX_PART_ROWS), MAX_PARTS)
         size = math.ceil(len(table.rows) / count)
         parts += [replace(table, rows=table.rows[at : at + size]) for at in range(0, len(table.rows), size)]
     return parts
 
 
 def _tables(cells: Sequence[CellVerdict]) -> list[HeatTable]:
-    """A table for each measure, with concurrency across. With one to a row, the measures go across."""
+    """Returns a table for each measure, with concurrency across; or one table, with the measures across.
+
+    The measures go across when no row has more than one concurrency.
+    """
     has_tools = len({cell.tool for cell in cells if cell.main}) > 1
 
     def row_of(cell: CellVerdict) -> str:
@@ -49,12 +52,12 @@ def _tables(cells: Sequence[CellVerdict]) -> list[HeatTable]:
 
     rows = grouped(cells, lambda cell: (cell.title, row_of(cell), cell.unit))
     # A count that is zero throughout a row needs none.
-    told = {
+    shown = {
         key: own for key, own in rows.items() if any(one.baseline or one.contender or one.main for one in own)
     }
-    by_measure = grouped(told.items(), lambda row: row[0][0])
+    by_measure = grouped(shown.items(), lambda row: row[0][0])
     loads = sorted({cell.concurrency or 0 for cell in cells})
-    if any(own[1:] for own in told.values()):
+    if any(own[1:] for own in shown.values()):
         columns = [str(load or "not stated") for load in loads]
         return [
             HeatTable(title, columns, [(name, _along(own, loads)) for (_, name, _), own in members])
@@ -64,11 +67,11 @@ def _tables(cells: Sequence[CellVerdict]) -> list[HeatTable]:
     def place_of(cell: CellVerdict) -> str:
         return cell.place if loads[1:] else row_of(cell)
 
-    places = grouped((own[0] for own in told.values()), place_of)
+    places = grouped((own[0] for own in shown.values()), place_of)
     if len(places) == 1:
-        return [HeatTable("", ["Change"], [(title, [_tile(own[0])]) for (title, _, _), own in told.items()])]
-    measures = list(dict.fromkeys((title, unit) for title, _, unit in told))
-    tiles = {(title, place_of(own[0]), unit): _tile(own[0]) for (title, _, unit), own in told.items()}
+        return [HeatTable("", ["Change"], [(title, [_tile(own[0])]) for (title, _, _), own in shown.items()])]
+    measures = list(dict.fromkeys((title, unit) for title, _, unit in shown))
+    tiles = {(title, place_of(own[0]), unit): _tile(own[0]) for (title, _, unit), own in shown.items()}
     lines = [(name, [tiles.get((title, name, unit)) for title, unit in measures]) for name in places]
     return [HeatTable("", [title for title, _ in measures], lines)] if lines else []
 
@@ -88,5 +91,5 @@ def _tile(cell: CellVerdict) -> Tile:
     depth = depth if cell.verdict in ("regression", "improvement") else min(depth, 1)
     way = "better" if (cell.contender < cell.baseline) == cell.lower_is_better else "worse"
     # A count has no ratio, and must not pass for one among those that have.
-    said = f"{figure(fields, 'baseline')} \N{RIGHTWARDS ARROW} " * is_count(fields) + change(fields)
-    return Tile(said, interval(fields), cell.verdict, f"{way}-{depth}")
+    text = f"{figure(fields, 'baseline')} \N{RIGHTWARDS ARROW} " * is_count(fields) + change(fields)
+    return Tile(text, interval(fields), cell.verdict, f"{way}-{depth}")

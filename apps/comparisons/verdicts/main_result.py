@@ -1,4 +1,4 @@
-"""The main measure in words: “pgo is 7.5% faster than plain (5 to 10%), in 21 of 24 cells.”"""
+"""Words the main measure's result: “pgo is 7.5% faster than plain (5 to 10%), in 21 of 24 cells.”"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +7,7 @@ from statistics import geometric_mean
 from apps.analysis.verdicts.model import Verdict
 from apps.comparisons.dimensions import CONCURRENCY
 from apps.comparisons.grouping import grouped
-from apps.comparisons.verdicts.model import Answer, CellVerdict, Headline, OverallVerdict, Subset
+from apps.comparisons.verdicts.model import Answer, CellVerdict, Headline, OverallVerdict, Subset, loss_of
 from apps.comparisons.verdicts.phrases import (
     VAGUE,
     at,
@@ -15,9 +15,9 @@ from apps.comparisons.verdicts.phrases import (
     gap,
     in_cells,
     interval,
+    is_likely_gap,
     is_vague,
     points,
-    seems_so,
     signed,
     signed_interval,
     size,
@@ -30,7 +30,7 @@ CALLED: tuple[Verdict, ...] = ("regression", "improvement")
 MIXED_SHARE = 0.25
 # A dimension is worth a sentence if its values' ratios differ by this much, and by half the overall gap.
 NOTABLE_SPREAD = 0.04
-UNPROVEN = "That is short of proof."
+UNPROVEN = "That could still be chance."
 
 
 @dataclass(frozen=True)
@@ -64,14 +64,14 @@ class MainResult:
             return self._called_overall()
         called = [cell for cell in self.cells if cell.verdict in CALLED]
         rises = self.overall.ratio > 1
-        if seems_so(self.overall, self.answer.threshold) and all(
+        if is_likely_gap(self.overall, self.answer.threshold) and all(
             (self._ratio(cell) > 1) == rises for cell in called
         ):
             return self._likely(called)
         return self._called_cells(called) if called else self._not_called()
 
     def _crossing(self) -> Claim | None:
-        """Better up to some concurrency and worse beyond it, or the other way round."""
+        """Describes a contender that is better up to some concurrency and worse beyond, or the reverse."""
         steps = [one for one in self._by(CONCURRENCY) if one.value.isdecimal() and self._matters(one.ratio)]
         turns = [
             turn for turn in range(1, len(steps)) if (steps[turn].ratio > 1) != (steps[turn - 1].ratio > 1)
@@ -118,7 +118,7 @@ class MainResult:
         )
 
     def _spread(self) -> str:
-        """Where the gap lies, along the dimension that has most to do with it."""
+        """Says where the gap is largest and smallest, along the dimension that explains it best."""
         steps = [one for one in self._by(CONCURRENCY) if one.value.isdecimal()]
         moved = [one for one in steps if self._matters(one.ratio)]
         if 1 < len(moved) < len(steps) and moved in (steps[: len(moved)], steps[-len(moved) :]):
@@ -152,7 +152,7 @@ class MainResult:
         )
         text = f"{self.subject} {first}" + "".join(f", but {more}" for more in rest)
         detail = f"Overall the difference is {self._overall_figure()}." if self.cells[1:] else ""
-        loss = self.overall.ratio - 1 if self.overall.lower_is_better else 1 - self.overall.ratio
+        loss = loss_of(self.overall.ratio, self.overall.lower_is_better)
         is_mixed = rest or (called[0].verdict == "improvement" and loss > self.answer.threshold)
         return Claim("mixed" if is_mixed else called[0].verdict, text, detail)
 
@@ -189,7 +189,7 @@ class MainResult:
             f"No clear difference between {name} and {self.other}{what}: {self._overall_figure()}",
         )
 
-    def _overall_figure(self) -> str:
+    def _overall_text(self) -> str:
         overall = self.overall
         return f"{signed(overall.ratio)} ({VAGUE if is_vague(overall) else signed_interval(overall)})"
 

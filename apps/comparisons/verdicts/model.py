@@ -1,4 +1,4 @@
-"""What a verdict answers."""
+"""The fields of a verdict, as the API returns them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,6 +9,11 @@ from apps.comparisons.study.usable import LeftOut
 
 # What the sentence comes to. Where no one verdict would be true of it, it is mixed or a trade-off.
 Headline = Literal["regression", "improvement", "unchanged", "inconclusive", "mixed", "trade-off"]
+
+
+def loss_of(ratio: float, lower_is_better: bool) -> float:
+    """Returns the share by which a ratio is worse than 1; negative for a gain."""
+    return ratio - 1 if lower_is_better else 1 - ratio
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,11 @@ class CellVerdict:
     title: str
     unit: str
     lower_is_better: bool
-    # What the cell's runs are about, as against the tail latency and the stalls beside it.
+    # Whether this is the cell's main measure, as opposed to its tail latency or stall time.
     main: bool
     baseline_run_ids: tuple[int, ...]
     contender_run_ids: tuple[int, ...]
-    # The operation, such as UPDATE, whose figure the measure is.
+    # The operation, such as UPDATE, that the measure belongs to.
     operation: str | None = None
 
 
@@ -59,7 +64,7 @@ class OverallVerdict(Overall):
 
 @dataclass(frozen=True)
 class Subset:
-    """The overall figure for the cells that have one value of one dimension."""
+    """The overall result for the cells that have one value of one dimension."""
 
     dimension: str
     value: str
@@ -85,7 +90,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Answer:
-    # For a gate: any regression makes it one.
+    # What a gate goes by. A regression in any cell makes it a regression.
     verdict: Verdict
     headline: Headline
     sentence: str
@@ -102,7 +107,7 @@ class Answer:
     failures: list[CellVerdict]
     # Why part of the contender could not be judged. With any, `verdict` calls only a regression.
     problems: list[str]
-    # In what the sides are not set up alike.
+    # The options in which the sides' set-ups differ.
     unlike: list[str]
     # The cells in which the order of the sides depends on where their runs are cut.
     depends_on_cut: list[str]

@@ -1,4 +1,4 @@
-"""What templates/comparisons/answer.html and cells.html show."""
+"""Builds the context of templates/comparisons/answer.html and cells.html."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ from apps.comparisons.verdicts.model import Answer
 from apps.comparisons.verdicts.ranking_view import ranking_context
 from apps.formats.ordering import natural_key
 
-# They choose among the runs of the sides.
+# The parameters that choose among the runs of the sides.
 PINS = ("baseline_commit", "contender_commit", "batch")
 # The page's name for each parameter of a verdict. There `measure` is the chart's.
 PARAMETERS = {name: name for name in ("baseline", "contender", *PINS, "threshold", "noise")} | {
@@ -31,7 +31,7 @@ LISTED_LENGTH = 22
 
 
 def verdict_of(study: Study) -> tuple[Conclusion | None, Answer | None, str]:
-    """The conclusion and the two sides' answer, or else why there are none. One variant has no answer."""
+    """Returns the conclusion, the two sides' verdict and any error text. One variant alone has no verdict."""
     try:
         return conclusion(study), answer(study) if study.contender else None, ""
     except Unanswerable as error:
@@ -39,7 +39,7 @@ def verdict_of(study: Study) -> tuple[Conclusion | None, Answer | None, str]:
 
 
 def verdict_context(study: Study, query: QueryDict) -> dict[str, Any]:
-    """To be merged into the page's context."""
+    """Returns the verdict's part of the experiment page's context."""
     concluded, found, refusal = verdict_of(study)
     # A chart's baseline is the page's, so it gives way to one that is chosen here.
     query = _changed(
@@ -92,12 +92,12 @@ def verdict_context(study: Study, query: QueryDict) -> dict[str, Any]:
                     _address(query, {**sides, "contender": name}) if name in study.variants else None
                 ),
             )
-    shown["names"] = _told_apart(sorted({*study.variants, *filter(None, shown["sides"])}, key=natural_key))
+    shown["names"] = _short_names(sorted({*study.variants, *filter(None, shown["sides"])}, key=natural_key))
     return {"verdict": shown}
 
 
-def _told_apart(names: Sequence[str]) -> list[tuple[str, str]]:
-    """Each name, and its text in a narrow list: without the words that all the long ones begin with."""
+def _short_names(names: Sequence[str]) -> list[tuple[str, str]]:
+    """Returns each name with its text for a narrow list, without the prefix that all the long ones share."""
     long = [name for name in names if len(name) > LISTED_LENGTH]
     shared = commonprefix([name[:-1] for name in long])  # noqa: RUF071 (they are no paths)
     start = re.sub(r"[^-_/ ,=]*$", "", shared) if long[1:] else ""

@@ -1,4 +1,4 @@
-"""What a verdict may be asked, in the API and in a page's URL alike."""
+"""Validates the parameters of a verdict or gate, in the API and in a page's URL alike."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ NEED_A_BASELINE = ("baseline_commit", "must_detect", "noise", "fail_on_inconclus
 
 @extend_schema_field({"type": "number", "minimum": 0, "maximum": 0.9})
 class ShareField(FiniteField):
-    """0.05, 5% or 5."""
+    """Accepts a share written as 0.05, 5% or 5."""
 
     def to_internal_value(self, data: Any) -> float:
         text = str(data).strip()
@@ -47,7 +47,7 @@ class FilterSerializer(serializers.Serializer):
 
 
 class SidesSerializer(FilterSerializer):
-    """Which runs are compared. Verdicts and figures take the same."""
+    """The parameters that choose the compared runs. Verdicts and charts take the same."""
 
     baseline = _text(f"{SIDE} Default: as on the experiment's page.")
     contender = _text(f"{SIDE} Default: as on the experiment's page.")
@@ -97,6 +97,6 @@ class GateQuerySerializer(StrictInput, VerdictQuerySerializer):
         if "baseline" not in query:
             if not query.keys() & LIMITS.keys():
                 raise serializers.ValidationError({"baseline": "Give a baseline, a limit or both."})
-            if needy := [name for name in NEED_A_BASELINE if query.get(name)]:
-                raise serializers.ValidationError({needy[0]: "It needs a baseline."})
+            if dependent := [name for name in NEED_A_BASELINE if query.get(name)]:
+                raise serializers.ValidationError({dependent[0]: "It needs a baseline."})
         return query

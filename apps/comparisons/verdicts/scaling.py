@@ -1,4 +1,4 @@
-"""Where each variant peaks along the concurrency, and where it collapses past its peak."""
+"""Finds the concurrency at which each variant peaks, and where it collapses past its peak."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ COLLAPSE = 0.2
 
 @dataclass(frozen=True)
 class Peak:
-    """Of one workload and set-up."""
+    """A variant's highest throughput in one workload and set-up."""
 
     workload: str | None
     setup: str
@@ -28,7 +28,7 @@ class Peak:
 
 
 def peaks(means: Mapping[Cell, float]) -> list[Peak]:
-    """From one variant's throughput in each cell."""
+    """Returns the peak of each workload and set-up, given one variant's throughput in each cell."""
     curves: dict[Cell, list[tuple[int, float]]] = defaultdict(list)
     for cell, value in means.items():
         if cell.concurrency:

@@ -1,18 +1,26 @@
-"""The verdict in words: the main measure first, then what is traded for it, then what casts doubt on it."""
+"""Words the verdict: the main measure first, then the other measures, then the caveats."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean, geometric_mean
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.verdicts.model import Verdict
 from apps.comparisons.comparability import listed
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import STALL_TIME, operation_title
 from apps.comparisons.verdicts.main_result import CALLED, Claim, MainResult
 from apps.comparisons.verdicts.model import Answer, CellVerdict, Headline
-from apps.comparisons.verdicts.phrases import TIMES_FROM, direction, gap, in_cells, points, seems_so, verb
+from apps.comparisons.verdicts.phrases import (
+    TIMES_FROM,
+    direction,
+    gap,
+    in_cells,
+    is_likely_gap,
+    points,
+    verb,
+)
 
 # A gain beside the main measure is said if it holds in this share of the cells. A loss is always said.
 BROAD_SHARE = 1 / 3
@@ -27,8 +35,8 @@ Cells = Sequence[CellVerdict]
 
 
 @dataclass(frozen=True)
-class Aside:
-    """What another measure shows, to follow the contender's name."""
+class SecondaryResult:
+    """The result in a measure other than the main one, worded to follow the contender's name."""
 
     verdict: Verdict
     text: str
@@ -37,34 +45,49 @@ class Aside:
     is_of_operation: bool = False
 
 
-def say_answer(answer: Answer) -> tuple[Headline, str]:
+def describe_answer(answer: Answer) -> tuple[Headline, str]:
     main = main_claim(answer)
-    headline, sentences = _joined(answer, main, list(_asides(answer, main)))
+    headline, sentences = _joined(answer, main, list(_secondary_results(answer, main)))
     if len(answer.depends_on_cut) * 4 > (answer.overall.cells if answer.overall else 0):
         sentences.append("Which is ahead depends on where the warm-up is cut.")
     if answer.unlike:
         sentences.append(f"The sides differ in {listed(answer.unlike)}.")
     if answer.problems:
-        more = f" ({say.counted(len(answer.problems) - 1, 'more problem')}.)" if answer.problems[1:] else ""
-        sentences.append(answer.problems[0].replace("The contender", answer.contender.title, 1) + more)
+        more = (
+            f" ({quantities.counted(len(answer.problems) - 1, 'more problem')}.)"
+            if answer.problems[1:]
+            else ""
+        )
+        sentences.append(first_problem(answer) + more)
     elif headline == "inconclusive":
         sentences += _advice(answer)
     return headline, " ".join(filter(None, sentences))
 
 
+def first_problem(answer: Answer) -> str:
+    """Returns the first reason why the contender is unjudged, with the contender named."""
+    return answer.problems[0].replace("The contender", answer.contender.title, 1)
+
+
 def main_claim(answer: Answer) -> Claim | None:
-    """None if a side is zero in some cell, since an overall ratio then means nothing."""
+    """Returns the main measure's result; None if a side is zero in some cell, which spoils the ratio."""
     has_ratios = all(cell.ratio for cell in answer.cells if cell.main)
     return MainResult(answer, answer.overall).claim() if answer.overall and has_ratios else None
 
 
-def drawbacks(answer: Answer) -> list[Aside]:
-    return [aside for aside in _asides(answer, main_claim(answer)) if aside.verdict == "regression"]
+def drawbacks(answer: Answer) -> list[SecondaryResult]:
+    return [
+        secondary
+        for secondary in _secondary_results(answer, main_claim(answer))
+        if secondary.verdict == "regression"
+    ]
 
 
-def _joined(answer: Answer, main: Claim | None, asides: Sequence[Aside]) -> tuple[Headline, list[str]]:
+def _joined(
+    answer: Answer, main: Claim | None, secondaries: Sequence[SecondaryResult]
+) -> tuple[Headline, list[str]]:
     name, other = answer.contender.title, answer.baseline.title
-    if not asides:
+    if not secondaries:
         if main:
             return main.headline, [f"{main.text}.", main.detail]
         titles = listed(cell.title for cell in answer.cells if cell.main)
@@ -75,9 +98,9 @@ def _joined(answer: Answer, main: Claim | None, asides: Sequence[Aside]) -> tupl
             else f"No clear difference between {name} and {other} in {titles}."
         )
         return "unchanged" if is_same else "inconclusive", [text] if answer.cells else []
-    first, *rest = asides
-    further = [f"It also {aside.text}." for aside in rest]
-    verdicts = {aside.verdict for aside in asides}
+    first, *rest = secondaries
+    further = [f"It also {secondary.text}." for secondary in rest]
+    verdicts = {secondary.verdict for secondary in secondaries}
     if main is None or main.headline in ("unchanged", "inconclusive"):
         headline: Headline = "trade-off" if len(verdicts) > 1 else first.verdict
         # A gain elsewhere does not outshine a main measure that is worse, even if that is unproven.
@@ -100,22 +123,24 @@ def _joined(answer: Answer, main: Claim | None, asides: Sequence[Aside]) -> tupl
     ]
 
 
-def _asides(answer: Answer, main: Claim | None) -> Iterator[Aside]:
-    """Bad news first."""
+def _secondary_results(answer: Answer, main: Claim | None) -> Iterator[SecondaryResult]:
+    """Yields the results in the other measures that are worth a sentence, the regressions first."""
     other = answer.baseline.title
     if answer.failures:
         worst = max(answer.failures, key=lambda cell: cell.contender - cell.baseline)
         where = f" at {worst.place}" if worst.workload or worst.concurrency or worst.setup else ""
         share, before = _share(worst.contender), _share(worst.baseline)
         what = f"{operation_title(worst.operation)} operations" if worst.operation else "transactions"
-        yield Aside("regression", f"fails {share} of its {what}{where}, against {before} for {other}")
+        yield SecondaryResult(
+            "regression", f"fails {share} of its {what}{where}, against {before} for {other}"
+        )
     of_runs = [cell for cell in answer.cells if cell.main or not cell.operation]
     measures = grouped(of_runs, lambda cell: (cell.measure, cell.main)).values()
     for verdict in CALLED:
         for cells in measures:
             is_stalls = cells[0].measure == STALL_TIME
             called = proven = [cell for cell in cells if cell.verdict == verdict]
-            if is_stalls and main and 2 * len(plain := _plain_stalls(cells, verdict)) >= len(cells):
+            if is_stalls and main and 2 * len(plain := _one_sided_stalls(cells, verdict)) >= len(cells):
                 called = max(called, plain, key=len)
             if not called or (main and answer.overall and answer.overall.covers(cells[0])):
                 continue
@@ -125,12 +150,12 @@ def _asides(answer: Answer, main: Claim | None) -> Iterator[Aside]:
             if main and not (is_stalls or cells[0].main) and main.headline in (verdict, "mixed"):
                 continue
             text = _stalls(called, cells, answer) if is_stalls else _change(called, cells, other)
-            yield Aside(verdict, text, bool(proven), is_stalls)
+            yield SecondaryResult(verdict, text, bool(proven), is_stalls)
         yield from _of_operations(answer, main, verdict)
 
 
-def _of_operations(answer: Answer, main: Claim | None, verdict: Verdict) -> Iterator[Aside]:
-    """The figure that moved most, and which other operations went the same way."""
+def _of_operations(answer: Answer, main: Claim | None, verdict: Verdict) -> Iterator[SecondaryResult]:
+    """Yields the operation's measure that moved most, naming the other operations that went the same way."""
     cells = [cell for cell in answer.cells if cell.operation and not cell.main]
     called = [cell for cell in cells if cell.verdict == verdict]
     is_proven = bool(called)
@@ -154,16 +179,16 @@ def _of_operations(answer: Answer, main: Claim | None, verdict: Verdict) -> Iter
     way = "worse" if verdict == "regression" else "better"
     also = f", and does {way} in {listed(others)} too" if others else ""
     text = _change(same, alike, answer.baseline.title) + also
-    text += "" if is_proven else ", though that is short of proof"
-    yield Aside(verdict, text, is_proven, is_of_operation=True)
+    text += "" if is_proven else ", though that could be chance"
+    yield SecondaryResult(verdict, text, is_proven, is_of_operation=True)
 
 
 def _distance(ratio: float | None) -> float:
     return abs(math.log(ratio)) if ratio else math.inf
 
 
-def _plain_stalls(cells: Cells, verdict: Verdict) -> list[CellVerdict]:
-    """Where one side stalls and the other hardly does. A few stalls prove little, but are worth saying."""
+def _one_sided_stalls(cells: Cells, verdict: Verdict) -> list[CellVerdict]:
+    """Returns the cells in which one side stalls and the other hardly does, even if that is unproven."""
     sides = ("contender", "baseline") if verdict == "regression" else ("baseline", "contender")
     return [
         cell
@@ -173,7 +198,7 @@ def _plain_stalls(cells: Cells, verdict: Verdict) -> list[CellVerdict]:
 
 
 def _share(percent: float) -> str:
-    return say.percent(percent / 100) if percent else "none"
+    return quantities.percent(percent / 100) if percent else "none"
 
 
 def _where(called: Cells, cells: Cells) -> str:
@@ -183,12 +208,12 @@ def _where(called: Cells, cells: Cells) -> str:
 
 
 def _stalls(called: Cells, cells: Cells, answer: Answer) -> str:
-    told = cells if 2 * len(called) >= len(cells) else called
-    after, before = (fmean(getattr(cell, side) for cell in told) for side in ("contender", "baseline"))
+    described = cells if 2 * len(called) >= len(cells) else called
+    after, before = (fmean(getattr(cell, side) for cell in described) for side in ("contender", "baseline"))
     ours, theirs = (
         f"stalls {_share(share)} of the time" if share else "never stalls" for share in (after, before)
     )
-    where = _where(told, cells)
+    where = _where(described, cells)
     if not where and answer.unshared_cells:
         where = f" in the {f'{len(cells):,} cells' if cells[1:] else 'one cell'} that both ran"
     return f"{ours}{where}; {answer.baseline.title} {theirs}{' there' if where else ''}"
@@ -203,13 +228,14 @@ def _change(called: Cells, cells: Cells, other: str) -> str:
 
 
 def _advice(answer: Answer) -> list[str]:
+    """Returns advice on how to settle an inconclusive verdict."""
     open_cells = [cell for cell in answer.cells if cell.main and cell.verdict == "inconclusive"]
     weakest = max(open_cells, key=lambda cell: cell.detectable_loss or 1, default=None)
-    if answer.overall and seems_so(answer.overall, answer.threshold):
+    if answer.overall and is_likely_gap(answer.overall, answer.threshold):
         return ["More repeats, with both sides in one batch, would settle it."] if open_cells else []
     if weakest is None or not (weakest.more_repeats and weakest.aimed_loss):
         return []
-    repeats = f"{say.counted(weakest.more_repeats, 'more repeat')} a side"
+    repeats = f"{quantities.counted(weakest.more_repeats, 'more repeat')} a side"
     if weakest.basis in ("assumed", "history") and not weakest.paired:
         repeats += ", in one batch,"
     loss = weakest.detectable_loss

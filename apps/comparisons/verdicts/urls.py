@@ -1,3 +1,5 @@
+"""The API routes of verdicts, conclusions, explanations and the gate."""
+
 from django.urls import re_path
 
 from apps.comparisons.explanations.api import ExplanationView

@@ -1,7 +1,7 @@
-"""Keeps the cut of the warm-up from picking the winner in silence.
+"""Checks that the winner does not depend on where the warm-up is cut.
 
 Each run counts over its own steady window. The comparison is repeated over the window that a cell's runs
-share, and a call stands only if it holds there too.
+share, and a verdict stands only if it holds there too.
 """
 
 from collections import defaultdict
@@ -31,12 +31,17 @@ class WindowCheck:
 
 
 def check_windows(study: Study, entries: Sequence[Entry], titles: tuple[str, str]) -> WindowCheck:
-    """`entries` are those of throughput, and `titles` those of the baseline and the contender."""
+    """Repeats each cell's comparison over the window that its runs share.
+
+    `entries` are those of throughput, and `titles` those of the baseline and the contender.
+    """
     # A history has too many windows to share one, and the noise that it shows includes theirs.
     cut = [one for one in entries if (one.pairing.partners or not one.pairing.has_history) and _is_cut(one)]
     runs = [run for entry in cut for run in (*entry.baseline, *entry.contender)]
     if sum(run.intervals for run in runs) > MAX_INTERVALS:
-        return WindowCheck(notes=["These runs are too long to check whether their order depends on the cut."])
+        return WindowCheck(
+            notes=["These runs are too long to check whether the winner depends on the warm-up cut."]
+        )
     series, check, places = study.throughputs(runs), WindowCheck(), defaultdict(list)
     for entry in cut:
         sides = (entry.baseline, entry.contender)
@@ -59,7 +64,7 @@ def check_windows(study: Study, entries: Sequence[Entry], titles: tuple[str, str
 
 
 def allowing_for(judged: Called, shift: float, threshold: float) -> Called:
-    """With an interval that holds the shared window's ratio too, and no call that this ratio contradicts."""
+    """Widens the interval to hold the shared window's ratio, and drops a verdict that it contradicts."""
     other = judged.ratio * shift
     agrees = (other - 1) * (judged.ratio - 1) > 0 and abs(other - 1) > threshold
     holds = abs(other - 1) <= threshold if judged.verdict == "unchanged" else agrees
