@@ -87,7 +87,7 @@ class MainResult:
             f"{self.subject} {first} than {self.other} up to {self._load(low[-1])} ({sizes[0]}), "
             f"and {then} beyond ({sizes[1]})"
         )
-        return Claim("mixed", text, f"Overall the difference is {self._overall_figure()}.")
+        return Claim("mixed", text, f"Overall the difference is {self._overall_text()}.")
 
     def _is_proven(self, subsets: list[Subset]) -> bool:
         loads, rises = {int(one.value) for one in subsets}, subsets[0].ratio > 1
@@ -151,7 +151,7 @@ class MainResult:
             self._of_cells(cells, "" if number else self.other) for number, cells in enumerate(groups)
         )
         text = f"{self.subject} {first}" + "".join(f", but {more}" for more in rest)
-        detail = f"Overall the difference is {self._overall_figure()}." if self.cells[1:] else ""
+        detail = f"Overall the difference is {self._overall_text()}." if self.cells[1:] else ""
         loss = loss_of(self.overall.ratio, self.overall.lower_is_better)
         is_mixed = rest or (called[0].verdict == "improvement" and loss > self.answer.threshold)
         return Claim("mixed" if is_mixed else called[0].verdict, text, detail)
@@ -186,7 +186,7 @@ class MainResult:
             )
         return Claim(
             "inconclusive",
-            f"No clear difference between {name} and {self.other}{what}: {self._overall_figure()}",
+            f"No clear difference between {name} and {self.other}{what}: {self._overall_text()}",
         )
 
     def _overall_text(self) -> str:
