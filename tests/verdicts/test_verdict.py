@@ -230,7 +230,7 @@ def test_it_agrees_with_the_boxes_on_uploaded_logs(api, verdict):
         ({"threshold": "nan"}, "number is required"),
         ({"measure": "speed"}, "They have: throughput"),
         ({"contender_commit": "abc"}, "commit=abc"),
-        ({"baseline": "new"}, "no run other than the contender's"),
+        ({"baseline": "new"}, "no run from before the contender's"),
     ],
 )
 def test_a_wrong_question_is_refused_with_its_cause(api, results, query, detail):
