@@ -66,7 +66,7 @@ def test_one_run_a_side_calls_only_a_gross_change(results, verdict, level, expec
     results.add("new", level, repeats=1)
     reply = verdict()
     assert reply["verdict"] == expected
-    assert "only a gross change is called" in " ".join(reply["notes"])
+    assert "only a large change is reported" in " ".join(reply["notes"])
 
 
 def test_single_runs_that_swing_both_ways_are_taken_for_noise(results, verdict):
@@ -230,7 +230,7 @@ def test_it_agrees_with_the_boxes_on_uploaded_logs(api, verdict):
         ({"threshold": "nan"}, "number is required"),
         ({"measure": "speed"}, "They have: throughput"),
         ({"contender_commit": "abc"}, "commit=abc"),
-        ({"baseline": "new"}, "no run other than the contender's"),
+        ({"baseline": "new"}, "no run from before the contender's"),
     ],
 )
 def test_a_wrong_question_is_refused_with_its_cause(api, results, query, detail):
