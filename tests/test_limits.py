@@ -35,7 +35,7 @@ ENFORCED = {
         "telemetry.api.sample_fields:MAX_POINTS",
     ],
     "A host's series": ["telemetry.api.sample_fields:MAX_SERIES", "telemetry.series:MAX_VALUES"],
-    "A live run": ["live.inputs:MAX_LINES", "client.running.capture:LONGEST_LINE_BYTES"],
+    "A live run": ["live.inputs:MAX_LINES", "client.running.capture:MAX_LINE_BYTES"],
     "A sweep's plan": ["client.sweeping.plan:MAX_RUNS", "client.sweeping.plan:LONGEST_PLAN_BYTES"],
     "Telemetry of a run": [
         "recordings.model:MAX_VALUES",
@@ -48,7 +48,7 @@ ENFORCED = {
     "A push": ["telemetry.api.sample_fields:MAX_SAMPLES"],
     "Metric names that a host pushes": [
         "telemetry.pushes:MAX_METRICS",
-        "telemetry.api.sample_fields:LONGEST_NAME",
+        "telemetry.api.sample_fields:MAX_NAME_LENGTH",
     ],
     "A source's reply over HTTP or SSH": ["collectors.web_page:MAX_REPLY_BYTES"],
     "Failed sign-ins in 15 minutes": [

@@ -112,7 +112,7 @@ def test_a_source_leaves_what_runs_have_kept_of_it(api, source):
         told = removal(api, path)
         assert "The telemetry that is still to be fetched for 1 run in study" in told["goes"]
         assert "The telemetry that is kept with 1 run in study" in told["stays"]
-    assert "The host db1, which nothing will read" in removal(api, f"sources/{source}/")["stays"]
+    assert "The host db1, which will have no source" in removal(api, f"sources/{source}/")["stays"]
 
 
 def test_a_user_takes_the_tokens_and_leaves_runs_notes_links_and_downtime(api, source):

@@ -26,7 +26,3 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
-
-
-def size_text(size_bytes: int) -> str:
-    return f"{size_bytes // MIB:,} MiB" if size_bytes >= MIB else f"{size_bytes:,} bytes"

@@ -18,7 +18,7 @@ from apps.formats.files.documents import (
     own_fault,
 )
 from apps.formats.files.unpacking import Unpacked, unpack
-from apps.formats.limits import DEFAULT_LIMITS, Limits, size_text
+from apps.formats.limits import DEFAULT_LIMITS, Limits
 from apps.formats.logs import may_hold_log, read_logs
 from apps.formats.model import ParsedRun
 from apps.formats.names.bounds import bounded
@@ -30,6 +30,7 @@ from apps.formats.refusals.non_results import by_kind, known_non_result, script_
 from apps.formats.scanning.lines import visible
 from apps.formats.scanning.recording import as_recorded, read_script
 from apps.formats.series.merging import merge_clients
+from apps.formats.sizes import size_text
 from apps.formats.tables.evidence import names_results
 from apps.formats.tables.reader import TablePreview, read_tables
 from apps.formats.tables.summaries import LogResults

@@ -47,7 +47,7 @@ def throughput_sentence(trace: Trace, findings: Sequence[Finding], span: Span) -
     if not ((intervals.ends_s <= span[0]) | (intervals.starts_s >= span[1])).any():
         return "The span is the whole run, so there is nothing to compare it with."
     timeline = Timeline(intervals, findings, span)
-    if timeline.is_all_that_is_well(*span):
+    if timeline.is_stalled_outside(*span):
         return "Throughput was over twice that of the rest of the run."
     kept = timeline.span(*span).kept
     if abs(kept - 1) < SAME_THROUGHPUT:

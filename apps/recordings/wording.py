@@ -6,9 +6,9 @@ from typing import Any
 from apps.analysis.causes.model import Movement
 from apps.analysis.quantities import number
 from apps.collectors.catalogue import about
+from apps.formats.sizes import size_text
 
 MAX_MOVED_METRICS = 3
-SIZES = ("B", "KiB", "MiB", "GiB", "TiB", "PiB")
 BASES = {
     "stated": "Placed by its times.",
     "zone": "Its times have no time zone. The only zone in which they overlap the run is used.",
@@ -22,11 +22,13 @@ BASES = {
 
 def amount(value: float, unit: str) -> str:
     """Returns a value with its unit, such as "1.5 MiB/s"."""
-    sign, size = "-" if value < 0 else "", abs(value)
     if unit.startswith("bytes"):
-        power = next((power for power in range(len(SIZES)) if size < 1024 ** (power + 1)), len(SIZES) - 1)
-        return f"{sign}{number(size / 1024**power)} {SIZES[power]}{unit.removeprefix('bytes')}"
-    return sign + number(size) + {"": "", "%": "%", "1/s": "/s"}.get(unit, f" {unit}")
+        return size_text(value) + unit.removeprefix("bytes")
+    return (
+        ("-" if value < 0 else "")
+        + number(abs(value))
+        + {"": "", "%": "%", "1/s": "/s"}.get(unit, f" {unit}")
+    )
 
 
 def movement(moved: Mapping[str, Any]) -> dict[str, Any]:

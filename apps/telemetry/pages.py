@@ -81,7 +81,7 @@ def host(request: HttpRequest, name: str) -> HttpResponse:
     sources = [source for source, _ in found[0].sources]
     context = {
         "host": found[0].host,
-        "standing": found[0],
+        "status": found[0],
         "replication": replication_of(found[0].host),
         "forecasts": forecasts_of(found[0].host),
         "soon_full_s": SOON_FULL_S,

@@ -24,7 +24,7 @@ def test_a_source_and_then_its_host_with_what_was_added_since_the_page_was_loade
     page.goto(f"/sources/{add(site_api, 'sources/', host='leaving', url=url, interval_s=600)['id']}/")
     page.get_by_text("Change or remove the source").click()
     page.get_by_role("button", name="Remove the source").click()
-    agree(page, url, "The host leaving, which nothing will read")
+    agree(page, url, "The host leaving, which will have no source")
     expect(page.get_by_text("Nothing reads this host yet")).to_be_visible()
 
     rule = add(site_api, "alert-rules/", name="<b>Down</b>", kind="unreachable", host="leaving")

@@ -1,5 +1,6 @@
 """Charts, boxes, tables, verdicts, history and exports say the same of one experiment."""
 
+import html
 import json
 import random
 from itertools import product
@@ -93,7 +94,7 @@ def test_a_variant_that_is_paired_with_undrawn_runs_says_so(api):
         job = {"batch": f"j{day}", "labels": {"commit": f"c{day}"}, "started_at": night(day)}
         results.add("base", level, **job)
         results.add(name, 1.1 * level, **job)
-    warning = "The ratios of new are against other runs of base than those drawn here."
+    warning = "The ratios of new use runs of base that are not drawn here."
     assert warning in figure(api, chart="table")["warnings"]
 
 
@@ -103,7 +104,7 @@ def test_a_filter_that_leads_to_an_earlier_commit_says_so(api):
         results.add("base", workload=workload)
         results.add("new", workload=workload, labels={"commit": "c1"}, started_at=night(1))
     results.add("new", workload="x", labels={"commit": "c2"}, started_at=night(2))
-    note = "The contender has a later commit, c2, with no such runs."
+    note = "No run of the contender's later commit, c2, passes the filters."
     assert note in ask(api, "verdict", workload="y")["notes"]
     assert note not in ask(api, "verdict", workload="x")["notes"]
 
@@ -228,7 +229,7 @@ def test_every_view_agrees_with_the_verdict(api, seed):
 
     sheet = json.loads(exported(api, "verdict.json", **sides))["rows"]
     assert [row["ratio"] for row in sheet] == [cell["ratio"] for cell in reply["cells"]]
-    assert reply["sentence"] in api.page("/experiments/study/", **sides).text
+    assert reply["sentence"] in html.unescape(api.page("/experiments/study/", **sides).text)
 
     if has_history:
         history = ask(api, "history", line=name, measure="throughput")

@@ -49,7 +49,7 @@ def test_a_lease_that_ran_out_is_followed_by_a_new_window(operator, clock, held)
     clock.jump(hours=1)
     held.run(600)
     assert [window["state"] for window in operator.listed()] == ["ended", "active"]
-    assert ["ran out" in warning for warning in held.warnings] == [True]
+    assert ["expired" in warning for warning in held.warnings] == [True]
 
 
 @pytest.mark.parametrize("held", [False], indirect=True)
@@ -58,4 +58,4 @@ def test_a_command_that_began_without_a_window_gets_one_when_the_server_is_back(
     held.connection.is_up = True
     held.run(600)
     assert [window["state"] for window in operator.listed()] == ["active"]
-    assert ["made after all" in warning for warning in held.warnings] == [True]
+    assert ["is now created" in warning for warning in held.warnings] == [True]

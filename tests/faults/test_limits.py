@@ -74,7 +74,7 @@ def five_gibibytes():
 CASES = {
     "size": (upload(lambda: (bytes(MIB) for _ in range(600))), 413, "512 MB"),
     "expansion": (upload(lambda: gzip.compress(b"0\n" * MIB) * 2500), 422, "500 times"),
-    "unpacked size": (upload(five_gibibytes), 422, "4,096 MiB"),
+    "unpacked size": (upload(five_gibibytes), 422, "4 GiB"),
     "line length": (upload(lambda: b"a" * 100 * MIB), 422, "16 MiB"),
     "files": (upload(lambda: zipped((f"{number}.txt", "a") for number in range(200_000))), 422, "20,000"),
     "nesting": (upload(lambda: nested(50)), 422, "3"),

@@ -176,12 +176,12 @@ def test_an_encrypted_member_is_named():
 @pytest.mark.parametrize(
     ("content", "limits", "cause"),
     [
-        (zipped({"a": "1", "b": "x\n" * 5000}), Limits(unpacked_bytes=1000), "limit of 1,000 bytes unpacked"),
-        (gzip.compress(b"x\n" * 5000), Limits(unpacked_bytes=1000), "limit of 1,000 bytes unpacked"),
+        (zipped({"a": "1", "b": "x\n" * 5000}), Limits(unpacked_bytes=1000), "limit of 1,000 B unpacked"),
+        (gzip.compress(b"x\n" * 5000), Limits(unpacked_bytes=1000), "limit of 1,000 B unpacked"),
         (zstandard.compress(b"x\n" * 500_000), Limits(expansion_free_bytes=1000), "500 times its size"),
         (tarred(dict.fromkeys("abcd", "1")), Limits(files=3), "limit of 3 files"),
         (zipped({"a": zipped({"b": zipped({"c": "1"})})}), Limits(nesting=2), "nested deeper"),
-        (b"x" * 5000, Limits(line_bytes=1000), "line longer than 1,000 bytes"),
+        (b"x" * 5000, Limits(line_bytes=1000), "line longer than 1,000 B"),
     ],
     ids=["zip", "gzip", "ratio", "files", "nesting", "line"],
 )

@@ -185,7 +185,7 @@ def test_pieces_join_up_and_a_span_too_large_is_read_in_steps(prometheus, monkey
 @pytest.mark.parametrize(
     ("head", "body", "said"),
     [
-        ("401 No", b"", "another user or password"),
+        ("401 No", b"", "rejected the user or password"),
         ("302 Found\r\nLocation: /elsewhere", b"", "redirects"),
         ("422 No", b"private", "refused the query"),
         ("200 OK", b"<html>private</html>", "not as Prometheus does"),

@@ -52,7 +52,7 @@ def explain_span(
     if not readings or not len(intervals := Intervals.of(trace)):
         return NO_TELEMETRY
     timeline = Timeline(intervals, findings, span)
-    if timeline.is_all_that_is_well(*span):
+    if timeline.is_stalled_outside(*span):
         return NO_STEADY_TIME
     telemetry = RunTelemetry(readings, intervals, timeline, trace)
     (case,), (candidates,), _ = _examine("span", [timeline.span(*span)], timeline, telemetry)

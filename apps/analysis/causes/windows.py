@@ -98,7 +98,7 @@ class Timeline:
         window = self._measured(window, float(rates.mean()) if len(rates) else 0)
         return replace(window, depth=max(1 - window.kept, 0))
 
-    def is_all_that_is_well(self, start_s: float, end_s: float) -> bool:
+    def is_stalled_outside(self, start_s: float, end_s: float) -> bool:
         """Whether the run is stalled outside this span. If so, ordinary work would look like a cause."""
         intervals = self._intervals
         if self.steady(intervals.starts_s, intervals.ends_s).sum() >= MIN_STEADY:

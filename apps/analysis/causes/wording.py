@@ -4,15 +4,13 @@ from collections.abc import Callable
 
 from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.quantities import number
+from apps.formats.sizes import size_text
 
 MIB = 2**20
 
 
 def size(count: float) -> str:
-    for power, unit in ((4, "TiB"), (3, "GiB"), (2, "MiB"), (1, "KiB")):
-        if count >= 1000 * 1024 ** (power - 1):
-            return f"{amount(count / 1024**power)} {unit}"
-    return f"{count:.0f} bytes"
+    return size_text(count, digits=2)
 
 
 def amount(value: float) -> str:

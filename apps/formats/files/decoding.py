@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from apps.formats.files.documents import Kind, NotAResult, Unreadable
-from apps.formats.limits import size_text
+from apps.formats.sizes import size_text
 
 SNIFF_BYTES = 4096
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from apps.formats.limits import Limits, size_text
+from apps.formats.limits import Limits
+from apps.formats.sizes import size_text
 
 # Folders, links and system files cost time too, though they are not kept.
 _ENTRIES_PER_FILE = 3

@@ -10,7 +10,8 @@ from datetime import datetime, time, timedelta
 from typing import IO, Any
 
 from apps.formats.files.documents import Unreadable
-from apps.formats.limits import Limits, size_text
+from apps.formats.limits import Limits
+from apps.formats.sizes import size_text
 
 _EXCEL_ROWS = 1_048_576
 # A sheet's XML is several times the size of its CSV.

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from apps.formats.facts import last_number
 from apps.formats.files.documents import Document, Unreadable
-from apps.formats.limits import Limits, size_text
+from apps.formats.limits import Limits
 from apps.formats.model import ParsedRun
 from apps.formats.options import ReadOptions, Recording
 from apps.formats.scanning import script_output
 from apps.formats.scanning.lines import INVISIBLE
+from apps.formats.sizes import size_text
 from apps.formats.tables.reader import TableReading, read_tables
 from apps.formats.tools import tool_starting, tool_titles
 

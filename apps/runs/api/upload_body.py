@@ -11,7 +11,8 @@ from django.http.multipartparser import MultiPartParser, MultiPartParserError
 from django.utils.http import parse_header_parameters
 from rest_framework.exceptions import APIException, ParseError, ValidationError
 
-from apps.formats.limits import DEFAULT_LIMITS, MIB, size_text
+from apps.formats.limits import DEFAULT_LIMITS, MIB
+from apps.formats.sizes import size_text
 from apps.runs.storage.incoming import IncomingWriter
 
 BLOCK_BYTES = 256 * 1024

@@ -93,7 +93,7 @@ def test_swapping_comes_before_the_busy_disk_that_it_makes():
     (explanation,) = explained([calm_host(**swapping, **BUSY_DISK)])
 
     assert named(explanation) == [("memory-pressure", "high"), ("io-saturation", "medium")]
-    assert "swapped in 80 MiB/s (usually 0 bytes/s)" in explanation.sentence
+    assert "swapped in 80 MiB/s (usually 0 B/s)" in explanation.sentence
 
 
 def test_stolen_cpu_time():
