@@ -1,4 +1,4 @@
-"""Where the pages' scripts and styles lie, and a name for their present contents."""
+"""Locates the pages' scripts and styles, and computes the checksum in their URLs."""
 
 import zlib
 from pathlib import Path
@@ -9,7 +9,7 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 
 def checksum(folder: Path) -> str:
-    """Of names and contents, and not of dates, so that all web servers of one release agree."""
+    """Return a checksum of the files' names and contents. Dates are left out, so that all servers agree."""
     total = 0
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
         total = zlib.crc32(bytes(path.relative_to(folder)) + path.read_bytes(), total)

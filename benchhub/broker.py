@@ -33,12 +33,15 @@ def broker_settings() -> dict[str, Any]:
 
 
 def _redis_urls() -> list[str]:
-    """Celery takes what follows a semicolon as a server to fail over to."""
+    """Return the Redis URLs. Celery takes what follows a semicolon as a server to fail over to."""
     return [_verified(url) for url in settings.BENCHHUB_REDIS_URL.split(";")]
 
 
 def _verified(url: str) -> str:
-    """Celery checks no certificate unless it is told to, and a URL's options replace `broker_use_ssl`."""
+    """Add certificate checks to a rediss:// URL that does not set them.
+
+    Celery checks none by default, and a URL's options replace `broker_use_ssl`.
+    """
     address, _, query = url.partition("?")
     given = parse_qs(query)
     if not url.startswith("rediss://") or "ssl_cert_reqs" in given:
@@ -48,7 +51,7 @@ def _verified(url: str) -> str:
 
 
 def tls_problem() -> str | None:
-    """Why TLS with Redis cannot work. A server that is only away is no problem, since Celery waits for it."""
+    """Return why TLS with Redis cannot work, or None. A Redis that is down is fine: Celery waits for it."""
     problems = (_tls_problem(url) for url in _redis_urls() if url.startswith("rediss://"))
     return next(filter(None, problems), None)
 

@@ -60,5 +60,5 @@ class Transport(filesystem.Transport):
     Channel = Channel
 
     def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
-        """Celery notices that it should stop only between two of these waits."""
+        """Wait briefly for a message, since Celery notices that it should stop only between waits."""
         super().drain_events(connection, min(timeout or LONGEST_WAIT_S, LONGEST_WAIT_S))

@@ -41,6 +41,7 @@ def previous(home: Path) -> str:
 
 
 def generate_next(home: Path) -> str:
+    """Write a new key file and return its key. The old file stays until `forget_previous`."""
     draft = _draft(home)
     forget_previous(home)
     os.link(home / FILE, home / PREVIOUS_FILE)

@@ -1,3 +1,5 @@
+"""Gathers the routes of every app."""
+
 from django.urls import include, path
 
 from apps.accounts import urls as accounts

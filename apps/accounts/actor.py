@@ -1,4 +1,4 @@
-"""Who is asking, whether by session, by token or not at all."""
+"""Identifies the caller of a request: by token, single sign-on or session, or as anonymous."""
 
 from dataclasses import dataclass
 

@@ -1,3 +1,5 @@
+"""The API for users, tokens and the audit trail."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -83,6 +85,7 @@ class UserViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
 
 @contextmanager
 def keeping_an_admin() -> Iterator[None]:
+    """Open a transaction that is rolled back if it would leave no active admin."""
     with transaction.atomic():
         Installation.objects.select_for_update().first()  # or two admins could demote each other
         had_admin = not needs_admin()

@@ -10,13 +10,17 @@ from apps.accounts.models import AuditEntry
 
 
 def record(actor: Actor | str, action: str, subject: str, /, **details: Any) -> None:
-    """`action` is a noun and a verb, such as `host.created`. A text actor is BenchHub itself or the shell."""
+    """Add an entry to the audit trail.
+
+    `action` is a noun and a verb, such as `host.created`. `actor` is a string for BenchHub itself or the
+    shell.
+    """
     name = actor if isinstance(actor, str) else actor.description
     AuditEntry.objects.create(actor=name, action=action, subject=subject, details=details)
 
 
 class Audited:
-    """For a view set: records each change, with the new values as the API shows them, so never a secret."""
+    """A view set mixin that records each change. It stores values as the API shows them, so no secret."""
 
     request: Any
 

@@ -47,7 +47,10 @@ def decrypt(sealed: bytes) -> bytes:
 
 
 def storage_keys(secret: str | None = None) -> Iterator[bytes]:
-    """That secret's key, then those that it replaced: a process started earlier may still write with one."""
+    """Yield the storage key of `secret`, then the keys that it replaced.
+
+    A process that started before a rotation may still write with an old one.
+    """
     yield (present := _derive(b"storage", secret))
     if sealed := bytes(installation().retired_keys):
         with suppress(InvalidTag):

@@ -15,7 +15,7 @@ def needs_admin() -> bool:
 
 
 def issue_setup_path() -> str | None:
-    """A fresh link, which replaces any earlier one, for as long as there is no admin."""
+    """Return the path of a new link, which replaces any earlier one, or None if there is an admin."""
     if not needs_admin():
         return None
     code = secrets.token_urlsafe(24)
@@ -29,6 +29,7 @@ def is_open(code: str) -> bool:
 
 @transaction.atomic
 def create_first_admin(code: str, user: User) -> bool:
+    """Use up the link and save `user` as an admin. Return False if the link is no longer valid."""
     if not Installation.objects.filter(setup_digest=digest_of(code)).update(setup_digest=""):
         return False
     user.role = Role.ADMIN

@@ -1,3 +1,5 @@
+"""Users, their roles and tokens, sign-in attempts, the audit trail and the installation's own row."""
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.serializers.json import DjangoJSONEncoder
@@ -6,7 +8,7 @@ from django.utils import timezone
 
 
 class Role(models.TextChoices):
-    """Each role may do all that the ones before it may."""
+    """A level of access. Each role may do all that the ones before it may."""
 
     VIEWER = "viewer"
     UPLOADER = "uploader"
@@ -54,12 +56,12 @@ class Token(models.Model):
 
     @property
     def acting_role(self) -> str:
-        """A token never outranks its owner, even after the owner is demoted."""
+        """Return the lower of the token's role and its owner's, who may have been demoted since."""
         return min(self.role, self.owner.role, key=rank) if self.owner else self.role
 
 
 class SignInAttempt(models.Model):
-    """One that failed, or is being checked."""
+    """A sign-in that failed, or whose password is still being checked."""
 
     name = models.CharField(max_length=64, db_index=True)
     address = models.CharField(max_length=64, db_index=True)

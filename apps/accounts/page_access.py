@@ -16,7 +16,10 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 
 def requires(role: Role | None, signed_in: bool = False) -> Callable[[View], View]:
-    """`signed_in` keeps the page closed even under BENCHHUB_PUBLIC_READ."""
+    """Mark a view with the role that it needs.
+
+    `signed_in` keeps the page closed even under BENCHHUB_PUBLIC_READ.
+    """
 
     def mark(view: View) -> View:
         vars(view).update(required_role=role, needs_user=signed_in)

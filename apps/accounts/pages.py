@@ -1,3 +1,5 @@
+"""The pages for first setup, signing in, tokens, users and the audit trail."""
+
 import math
 from typing import Any
 
@@ -55,7 +57,7 @@ class SignIn(auth_views.LoginView):
     extra_context = {"needs_admin": first_admin.needs_admin}
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        """Says why single sign-on made no account, which would otherwise look like a fault of the proxy."""
+        """Add why single sign-on made no account, which would otherwise look like a fault of the proxy."""
         if (name := vouched_name(self.request)) and not User.objects.filter(username=name).exists():
             try:
                 check_new_name(name)

@@ -1,4 +1,4 @@
-"""What a reverse proxy says about a request, believed only from BENCHHUB_TRUSTED_PROXIES."""
+"""Reads the client's address and single sign-on name from headers, only from BENCHHUB_TRUSTED_PROXIES."""
 
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
@@ -25,7 +25,10 @@ def _is_proxy(text: str) -> bool:
 
 
 def client_address(request: HttpRequest) -> str:
-    """Read from the right, since the client can put anything at the left of X-Forwarded-For."""
+    """Return the client's IP address.
+
+    X-Forwarded-For is read from the right, since the client can put anything at its left.
+    """
     hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
     while len(hops) > 1 and _is_proxy(hops[-1]) and _address(hops[-2]):
         hops.pop()
@@ -33,6 +36,7 @@ def client_address(request: HttpRequest) -> str:
 
 
 def vouched_name(request: HttpRequest) -> str:
+    """Return the user name that a trusted proxy sent, or an empty string."""
     if not settings.BENCHHUB_SSO_HEADER or not _is_proxy(request.META.get("REMOTE_ADDR", "")):
         return ""
     as_received = request.headers.get(settings.BENCHHUB_SSO_HEADER, "").strip()
@@ -41,7 +45,7 @@ def vouched_name(request: HttpRequest) -> str:
 
 
 def vouched_user(name: str) -> User | None:
-    """Made on first sight. None for a deactivated user, and for a new name that is not allowed."""
+    """Return the user of that name, created if new. None if deactivated, or if the name is not allowed."""
     if user := User.objects.filter(username=name).first():
         return user if user.is_active else None
     try:

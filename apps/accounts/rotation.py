@@ -16,13 +16,17 @@ LOST = "lost"
 
 
 def check_secret_key() -> None:
-    """A process with another key could not read what the others store."""
+    """Check the secret key against the database's, and rotate from the old key if they differ.
+
+    A process with another key could not read what the others store.
+    """
     if installation().key_fingerprint != fingerprint():
         replace_key(settings.BENCHHUB_OLD_SECRET_KEY)
 
 
 @transaction.atomic
 def replace_key(old_secret: str) -> None:
+    """Encrypt every stored credential again with the present key. Raises if `old_secret` is wrong."""
     stored = Installation.objects.select_for_update().get()
     if stored.key_fingerprint == fingerprint():
         return  # another process was first

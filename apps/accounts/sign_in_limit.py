@@ -27,7 +27,10 @@ def _key(username: str, address: str) -> tuple[str, str]:
 
 @transaction.atomic
 def count_attempt(username: str, address: str) -> int:
-    """0, or else the seconds to wait. Counted before the password is checked, so haste gains nothing."""
+    """Record a sign-in attempt and return 0, or return the seconds to wait if a limit is reached.
+
+    Call it before checking the password, so that parallel guesses count too.
+    """
     Installation.objects.select_for_update().get(pk=installation().pk)
     name, place = _key(username, address)
     now = timezone.now()

@@ -1,3 +1,5 @@
+"""Issues, finds and revokes API tokens. Only a digest of each secret is stored."""
+
 import hashlib
 import secrets
 from datetime import datetime, timedelta
@@ -17,7 +19,7 @@ def digest_of(secret: str) -> str:
 
 
 def role_for(role: str | None, scope: str | None) -> str:
-    """The role of a new token. Raises ValueError for none, and for one that is of no use in its scope."""
+    """Return the role of a new token. Raises ValueError if it is missing, or useless in the scope."""
     if scope == Token.Scope.DOWNTIME:
         if role == Role.UPLOADER:
             raise ValueError(
@@ -37,6 +39,7 @@ def issue_token(
     scope: str | None = None,
     expires_at: datetime | None = None,
 ) -> tuple[Token, str]:
+    """Create a token, and return it with its secret."""
     secret = f"bh_{secrets.token_urlsafe(32)}"
     token = Token.objects.create(
         name=name, role=role, scope=scope, owner=owner, expires_at=expires_at, digest=digest_of(secret)
@@ -49,6 +52,7 @@ def revoke_token(token: Token) -> None:
 
 
 def find_token(secret: str) -> Token | None:
+    """Return the active token with that secret, if any, and record its use."""
     token = Token.objects.select_related("owner").filter(digest=digest_of(secret)).first()
     if token is None or token.state != "active":
         return None

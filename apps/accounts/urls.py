@@ -1,3 +1,5 @@
+"""The routes for users, tokens, signing in and the audit trail."""
+
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 

@@ -1,4 +1,4 @@
-"""Names that a reader of the audit trail could take for each other."""
+"""Refuses user names that a reader of the audit trail could mistake for each other."""
 
 from django.core.exceptions import ValidationError
 
@@ -6,7 +6,7 @@ from apps.accounts.models import User
 
 
 def check_new_name(name: str, user: User | None = None) -> None:
-    """Raises if another user's differs from it only in case. Pairs that exist already may stay."""
+    """Raise ValidationError if another user's name differs only in case. Existing pairs may stay."""
     if user and user.username == name:
         return
     # In Python, since SQLite folds only ASCII.

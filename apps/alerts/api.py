@@ -1,3 +1,5 @@
+"""The API for alerts, rules and channels."""
+
 from typing import Any
 
 from django.db import transaction
@@ -59,7 +61,7 @@ class RuleViewSet(Managed):
     @action(detail=False, methods=["post"], pagination_class=None)
     @transaction.atomic
     def recommended(self, request: Request) -> Response:
-        """Add the rules that suit most installations, but for those that exist. Gives the new ones."""
+        """Add the recommended rules that do not exist yet, and reply with the new ones."""
         new = [self.get_serializer(data=fields) for fields in missing_rules()]
         for serializer in new:
             serializer.is_valid(raise_exception=True)

@@ -1,3 +1,5 @@
+"""Connects the app's signal receivers."""
+
 from django.apps import AppConfig
 from django.db.models.signals import pre_save
 

@@ -32,7 +32,7 @@ def _unclaimed() -> QuerySet[Channel]:
 
 
 def hold_and_release() -> None:
-    """Holds what is unsent for hosts in downtime, and releases it when that is over."""
+    """Hold the unsent notifications of hosts in downtime, and release those whose downtime is over."""
     unsent = Notification.objects.filter(state__in=Notification.UNSENT)
     # Closing an incident wakes nobody, whereas one that is left open goes on escalating.
     closing = Q(event=Notification.Event.CLEARED, channel__service__in=list(PAGERS))
@@ -49,7 +49,10 @@ def channels_with_work() -> list[int]:
 
 
 def deliver(channel_id: int) -> None:
-    """Stops at the first failure, so that a dead service holds a worker for one timeout only."""
+    """Send a channel's due notifications.
+
+    It stops at the first failure, so that a dead service holds a worker for one timeout only.
+    """
     until = timezone.now() + CLAIM
     if not _unclaimed().filter(pk=channel_id).update(claimed_until=until):
         return
@@ -69,7 +72,7 @@ def deliver(channel_id: int) -> None:
 
 
 def _overtakes(notification: Notification) -> bool:
-    """An all-clear waits for its alarm."""
+    """Return whether an earlier notification of its alert is unsent. An all-clear waits for its alarm."""
     earlier = Notification.objects.filter(channel=notification.channel_id, pk__lt=notification.pk)
     return (
         bool(notification.alert_id)
@@ -78,6 +81,7 @@ def _overtakes(notification: Notification) -> bool:
 
 
 def _attempt(notification: Notification) -> bool:
+    """Try to send one notification, and record the outcome. Return False if sending failed."""
     stored, channel = (
         Notification.objects.filter(pk=notification.pk),
         Channel.objects.filter(pk=notification.channel_id),
@@ -103,13 +107,17 @@ def _attempt(notification: Notification) -> bool:
 
 
 def _incident(notification: Notification) -> str:
-    """The time keeps apart the alerts of two installations that page the same service."""
+    """Return the key of the pager's incident.
+
+    It includes the time, to keep apart two installations that page the same service.
+    """
     if alert := notification.alert:
         return f"benchhub-{alert.pk}-{alert.fired_at.timestamp() * 1e6:.0f}"
     return f"benchhub-test-{notification.channel_id}"
 
 
 def _message(notification: Notification) -> tuple[str, str, str]:
+    """Return the notification's title, body and tone."""
     alert = notification.alert
     if alert is None:
         return _test_message(notification)

@@ -65,7 +65,7 @@ def clear_all(rule: Rule) -> None:
 
 @transaction.atomic
 def _clear_orphans() -> None:
-    """Deleting a host deletes the rules that name it, which leaves nothing to clear their alerts."""
+    """Clear the firing alerts whose rule is gone, as when it was deleted with its host."""
     for alert in Alert.objects.select_for_update().filter(rule=None, cleared_at=None):
         _clear(alert, NO_LONGER_APPLIES, timezone.now())
 

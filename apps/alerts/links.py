@@ -1,4 +1,4 @@
-"""An alert outlasts the run or experiment that it is about."""
+"""Links an alert to its page, which may have been deleted since."""
 
 from urllib.parse import urlsplit
 
@@ -9,7 +9,7 @@ from apps.runs.models import Experiment, Run
 
 
 def page_of(alert: Alert) -> str | None:
-    """Its path, or None while that page's run or experiment is deleted."""
+    """Return the path of the alert's page, or None while its run or experiment is deleted."""
     try:
         page = resolve(urlsplit(alert.path).path)
     except Resolver404:

@@ -1,4 +1,4 @@
-"""Apprise, with its URLs kept to services on the network and their secrets out of what it says."""
+"""Sends messages with Apprise. Allows only network services, and masks a URL's secrets in errors."""
 
 import re
 from contextlib import suppress
@@ -32,7 +32,7 @@ def _open(url: str) -> Any:
 
 
 def service_of(url: str) -> str:
-    """Its name, such as Slack. Raises ValueError, in words that do not quote the URL."""
+    """Check a URL and return its service's name, such as Slack. A ValueError never quotes the URL."""
     if not SCHEMES.match(url.lower()):
         raise ValueError("Give an Apprise URL, such as mailtos://…, slack://… or, for a webhook, jsons://….")
     if FILE_OPTIONS.search(unquote(url)):
@@ -50,9 +50,10 @@ def service_of(url: str) -> str:
 
 
 def send(url: str, title: str, body: str, tone: str, incident: str) -> None:
-    """`tone` is failure, success or info. Every call of Apprise's has a timeout of its own.
+    """Send one message, or raise NotSent. Apprise sets its own timeouts.
 
-    `incident` is the same for an alarm and its all-clear, and for no other message.
+    `tone` is failure, success or info. `incident` is the same for an alarm and its all-clear, and for no
+    other message.
     """
     import apprise
 
@@ -68,7 +69,7 @@ def send(url: str, title: str, body: str, tone: str, incident: str) -> None:
 
 
 def _without_parts_of(url: str, text: str) -> str:
-    """Any part of such a URL may be its secret, the host included."""
+    """Mask every part of `url` in `text`. Any part may be the secret, even the host."""
     address = url.partition("://")[2]
     parts = {form for part in re.split(r"[/:@?&=#,]", address) for form in (part, unquote(part))}
     for part in sorted(parts, key=len, reverse=True):

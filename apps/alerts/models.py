@@ -1,3 +1,5 @@
+"""Channels, rules, the alerts that rules fire and the notifications sent for them."""
+
 from django.db import models
 
 from apps.hosts.models import Host
@@ -60,7 +62,7 @@ class Rule(models.Model):
 
 
 class Alert(models.Model):
-    """One spell of a rule firing for one subject."""
+    """One period in which a rule fired for one subject."""
 
     rule = models.ForeignKey(Rule, null=True, on_delete=models.SET_NULL, related_name="alerts")
     rule_name = models.TextField()

@@ -1,4 +1,4 @@
-"""Services that keep an incident open until they are told that it is over."""
+"""Opens and closes incidents at paging services, which keep one open until it is closed."""
 
 from functools import partial
 from typing import Any
@@ -36,7 +36,10 @@ def tie_to_incident(service: Any, key: str, is_over: bool) -> None:
 
 
 def _close_by_alias(service: Any, body: str, **_: object) -> bool:
-    """Apprise closes only what the same object opened, and reports success when it knows of nothing."""
+    """Close an Opsgenie incident by its alias.
+
+    Apprise closes only what the same object opened, and reports success when it knows of nothing.
+    """
     import requests
     from apprise.plugins.opsgenie import OPSGENIE_API_LOOKUP
 

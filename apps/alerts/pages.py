@@ -1,3 +1,5 @@
+"""The Alerts page."""
+
 from datetime import timedelta
 
 from django.db.models import Count, Q

@@ -1,4 +1,4 @@
-"""What goes with a rule or a channel, and what the removal of a host or a source does to alerts."""
+"""Describes what deleting a rule, a channel, a host or a source does to alerts."""
 
 from collections.abc import Iterable
 

@@ -8,6 +8,7 @@ from apps.hosts.models import Host
 
 
 def follow_rename(instance: Host, **_: object) -> None:
+    """Update the host's name and page in its alerts. They store the name, which another host may take."""
     old = Host.objects.filter(pk=instance.pk).values_list("name", flat=True).first()
     if old in (None, instance.name):
         return

@@ -1,3 +1,5 @@
+"""Serializers for channels, rules, alerts and notifications."""
+
 from typing import Any
 
 from rest_framework import serializers

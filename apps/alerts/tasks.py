@@ -1,4 +1,4 @@
-"""Celery tasks: thin, and safe to repeat. A message holds a channel's id and nothing else."""
+"""Celery tasks that evaluate rules and send notifications. Safe to repeat; a message holds only an id."""
 
 from contextlib import suppress
 from datetime import timedelta

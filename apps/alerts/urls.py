@@ -1,3 +1,5 @@
+"""The routes for alerts, rules and channels."""
+
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 

@@ -1,4 +1,4 @@
-"""The format: a zip file with a manifest, and a member for each table with a JSON array for each row."""
+"""The backup format: a zip file with a manifest and, for each table, one JSON array a row."""
 
 import base64
 import json
@@ -21,7 +21,7 @@ Migration = tuple[str, str]
 
 
 class BadBackup(Exception):
-    """Its text is fit to show."""
+    """A backup cannot be written or restored. The message is for the user."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Manifest:
 
 
 def tables_after(loader: MigrationLoader, migrations: Collection[Migration]) -> dict[str, type[models.Model]]:
-    """The tables as they were then, whatever they have become since."""
+    """Return the models, by table name, as they were after those migrations."""
     state = loader.project_state(list(migrations)) if migrations else ProjectState()
     found = {model._meta.db_table: model for model in state.apps.get_models(include_auto_created=True)}
     return {name: model for name, model in sorted(found.items()) if name not in LEFT_OUT}
@@ -52,7 +52,7 @@ def write_row(values: Sequence[Any]) -> bytes:
 
 
 def read_row(line: bytes, fields: Sequence[models.Field]) -> list[Any]:
-    """Django's fields read their own text, which for bytes is base64."""
+    """Parse one line into the fields' values. Bytes are in base64."""
     return [
         None if value is None else field.to_python(value)
         for field, value in zip(fields, json.loads(line), strict=True)

@@ -1,4 +1,4 @@
-"""Reads a backup into an empty database, with the tables of its day. Migrations then bring it up to date."""
+"""Restores a backup into an empty database, with the schema that it was made with. Migrations follow."""
 
 import json
 import zipfile
@@ -86,7 +86,10 @@ def _holds_rows() -> bool:
 
 
 def _fill(cursor: Any, archive: zipfile.ZipFile, model: type[models.Model], columns: list[str]) -> int:
-    """Plain INSERTs, since saving a model would stamp it with the present time."""
+    """Insert a table's rows and return their number.
+
+    It uses plain INSERTs, since saving a model would stamp it with the present time.
+    """
     by_name = {field.attname: field for field in model._meta.fields}
     fields, quote = [by_name[name] for name in columns], connection.ops.quote_name
     names = ", ".join(quote(str(field.column)) for field in fields)

@@ -1,4 +1,4 @@
-"""What is going on now: running, regressed, firing, in downtime, or not being read."""
+"""Lists what needs attention now: firing alerts, regressions, failing hosts, live runs and downtime."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

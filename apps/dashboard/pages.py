@@ -1,3 +1,5 @@
+"""The dashboard page."""
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render

@@ -1,3 +1,5 @@
+"""The route of the dashboard."""
+
 from django.urls import path
 
 from apps.dashboard.pages import dashboard

@@ -1,3 +1,5 @@
+"""The lock that serialises all changes to downtime."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,7 +10,7 @@ LOCK_ID = int.from_bytes(b"downtime", signed=True)
 
 @contextmanager
 def exclusively() -> Iterator[None]:
-    """A transaction that no other change to downtime overlaps. On SQLite, every transaction is one."""
+    """Open a transaction that no other change to downtime overlaps. SQLite's transactions never overlap."""
     with transaction.atomic():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:

@@ -1,3 +1,5 @@
+"""Opsview servers, windows, their recurrences and hosts, and what was sent to Opsview for each."""
+
 from datetime import datetime
 from typing import Self
 
@@ -37,7 +39,7 @@ class OpsviewServer(models.Model):
 
 
 class Request(models.Model):
-    """Who asked, and why."""
+    """The fields that say who asked for downtime, and why."""
 
     comment = models.TextField()
     requested_by = models.TextField()
@@ -81,7 +83,7 @@ UNCONFIRMED = Q(confirmed_until=None) | Q(confirmed_until__lt=F("end"))
 
 class WindowQuerySet(models.QuerySet["Window"]):
     def with_state(self) -> Self:
-        """Adds `state`. It follows from the clock, so it is right even while no worker runs."""
+        """Annotate `state`. It follows from the clock, so it is right even while no worker runs."""
         now = timezone.now()
         states = (
             (Q(withdrawing=True), State.CANCELLING),

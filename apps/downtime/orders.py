@@ -1,4 +1,4 @@
-"""A request for downtime, carried out at most once."""
+"""Creates the window that a request asks for, at most once for an idempotency key."""
 
 import hashlib
 import json
@@ -35,7 +35,7 @@ class Idempotency:
 
     @classmethod
     def of(cls, actor: Actor, key: str | None, body: Any) -> Self:
-        """A key belongs to its sender, so two teams may both call theirs `nightly`."""
+        """Digest a request's key and body. A key belongs to its sender, so two teams may both use `nightly`."""
         asked = {name: body[name] for name in body if name != "wait"} if isinstance(body, dict) else body
         return cls(_digest([actor.description, key]) if key else None, _digest(asked))
 
@@ -54,7 +54,7 @@ def _digest(value: Any) -> str:
 
 @exclusively()
 def carry_out(actor: Actor, order: Order, idempotency: Idempotency) -> tuple[Window, bool]:
-    """The first window, and whether it is new."""
+    """Create the window and any recurrence. Return the first window, and whether it is new."""
     if earlier := idempotency.earlier_window():
         return earlier, False
     recurrence = _recurrence(actor, order)

@@ -1,4 +1,4 @@
-"""What the downtime page shows. The address holds the whole view."""
+"""Builds the context of the downtime page from its query string."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -59,7 +59,7 @@ def overview(query: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _timeline(query: Mapping[str, Any]) -> Timeline:
-    """What cannot be read falls back to the default."""
+    """Return the timeline that the query asks for, with defaults for what is invalid."""
     days = next((days for days in SPANS if str(days) == query.get("days")), 7)
     first_day = timezone.localdate() - timedelta(days=days // 3)
     with suppress(ValueError):

@@ -1,3 +1,5 @@
+"""The pages for downtime and Opsview servers."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone

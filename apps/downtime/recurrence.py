@@ -22,7 +22,10 @@ AHEAD = timedelta(days=3)
 
 
 def start_of(recurrence: Recurrence, number: int) -> datetime:
-    """A time that the clocks skip moves on by the gap; one that they repeat is taken the first time."""
+    """Return when repeat `number` starts, counting from 0.
+
+    A time that the clocks skip moves on by the gap; one that occurs twice is taken the first time.
+    """
     day = recurrence.local_date + number * PERIODS[recurrence.repeat]
     return datetime.combine(day, recurrence.local_time, ZoneInfo(recurrence.time_zone)).astimezone(UTC)
 
@@ -66,7 +69,7 @@ def _coming(recurrence: Recurrence, now: datetime) -> QuerySet[Window]:
 
 
 def _add_new_hosts(recurrence: Recurrence, hosts: list[Host], now: datetime) -> None:
-    """A host that gained the tag joins the windows that were made before."""
+    """Add hosts that have gained the tag to the coming windows that already exist."""
     for window in _coming(recurrence, now).prefetch_related("targets"):
         present = {target.host_id for target in window.targets.all()}
         if new := [host for host in hosts if host.pk not in present]:
@@ -77,7 +80,7 @@ def _add_new_hosts(recurrence: Recurrence, hosts: list[Host], now: datetime) -> 
 
 @exclusively()
 def stop_recurrence(actor: Actor, recurrence: Recurrence) -> None:
-    """Cancels the coming windows. One that has begun runs to its end."""
+    """Stop repeating, and cancel the coming windows. One that has begun runs to its end."""
     now = timezone.now()
     if Recurrence.objects.filter(pk=recurrence.pk, stopped_at=None).update(stopped_at=now):
         record(actor, "recurrence.stopped", f"recurrence {recurrence.pk}", comment=recurrence.comment)

@@ -1,4 +1,4 @@
-"""What ends with a window, a recurrence or an Opsview server, and what other removals do to downtime."""
+"""Describes what deleting a window, recurrence, Opsview server, host, user or token does to downtime."""
 
 from collections.abc import Iterable
 

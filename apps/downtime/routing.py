@@ -1,4 +1,4 @@
-"""Which Opsview server looks after a host, and telling it that there is work."""
+"""Assigns hosts to Opsview servers, and marks a server as due for synchronising."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -21,7 +21,7 @@ class Routes:
         return next((server for server in self.servers if server.tag in host.tags), None)
 
     def server_of(self, host: Host | None) -> OpsviewServer | None:
-        """The one whose tag the host has, or else the oldest."""
+        """Return the server whose tag the host has, or else the oldest server."""
         tagged = self.tagged_for(host) if host else None
         return tagged or next(iter(self.servers), None)
 

@@ -40,7 +40,10 @@ def change_server(server: OpsviewServer, password: str | None = None, **fields: 
 
 @exclusively()
 def remove_server(actor: Actor, server: OpsviewServer, force: bool) -> bool:
-    """Whether it is gone. Otherwise it stays until a worker has taken BenchHub's windows out of it."""
+    """Remove a server, and return whether it is gone already.
+
+    Without `force`, it stays until a worker has taken BenchHub's windows out of it.
+    """
     record(actor, "opsview-server.deleted", server.name, force=force)
     OpsviewServer.objects.filter(pk=server.pk).update(removing=True, wanted_import=None)
     now = timezone.now()
@@ -64,7 +67,10 @@ def delete_emptied_servers() -> None:
 
 
 def _route_unfinished_windows() -> None:
-    """A host that its server lists stays there for as long as the server does."""
+    """Assign the hosts of unfinished windows to servers again.
+
+    A host that its server has confirmed stays there until that server is removed.
+    """
     routes, windows = Routes(), Window.objects.ours().unfinished()
     for target in Target.objects.filter(window__in=windows).select_related("host", "server"):
         settled = target.confirmed_until and target.server and not target.server.removing

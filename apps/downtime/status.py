@@ -1,4 +1,4 @@
-"""What other apps ask about downtime."""
+"""The queries that other apps make about downtime."""
 
 from datetime import datetime
 
@@ -9,7 +9,7 @@ from apps.hosts.models import Host
 
 
 def hosts_in_downtime(moment: datetime) -> set[str]:
-    """Their names. A window counts whoever made it, and whatever Opsview says about it."""
+    """Return the names of the hosts in a window at `moment`, whoever made it and whatever its state."""
     covered = Target.objects.filter(
         Q(removed_at=None) | Q(removed_at__gt=moment), window__start__lte=moment, window__end__gt=moment
     )
@@ -20,5 +20,5 @@ def hosts_in_downtime(moment: datetime) -> set[str]:
 
 
 def failed_windows(ending_after: datetime) -> QuerySet[Window]:
-    """Each has a `reason` and `host_names`. Cancelling or mending a window takes it off the list."""
+    """Return the failed windows that end after that time. Cancelled and mended ones are left out."""
     return Window.objects.with_state().filter(Q(state=State.FAILED), end__gt=ending_after).order_by("id")

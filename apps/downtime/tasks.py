@@ -1,4 +1,4 @@
-"""Celery tasks: thin, and safe to repeat. A message holds a server's id and nothing else."""
+"""Celery tasks that synchronise with Opsview. Safe to repeat; a message holds only a server's id."""
 
 import logging
 from datetime import timedelta
@@ -31,7 +31,7 @@ def reconcile_server(server_id: int) -> None:
 
 
 def nudge_due_servers() -> None:
-    """Call once the change is committed."""
+    """Queue a pass for each server that is due. Call it once the change is committed."""
     for server_id in list(due_servers().values_list("id", flat=True)):
         _nudge(server_id, 0)
 
@@ -45,7 +45,7 @@ def _nudge(server_id: int, countdown_s: float) -> None:
 
 @shared_task
 def sweep() -> None:
-    """Does what the passing of time asks for, and picks up what lost messages and dead workers left."""
+    """Create coming repeats, fail missed windows, and queue the passes that a lost message or worker left."""
     make_coming_windows()
     now = timezone.now()
     missed = UNCONFIRMED & Q(end__lte=now, cancelled_at=None, failed_at=None)

@@ -1,3 +1,5 @@
+"""The routes for downtime and Opsview servers."""
+
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 

@@ -1,4 +1,4 @@
-"""Sums up how a window's hosts stand in Opsview. Call with the lock held."""
+"""Derives a window's status from that of its hosts in Opsview. Call with the lock held."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""Making, extending and cancelling windows. Only the database changes here; a worker tells Opsview."""
+"""Creates, extends and cancels windows. Only the database changes here; a worker updates Opsview."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -25,7 +25,7 @@ def asked_by(actor: Actor) -> dict[str, Any]:
 
 
 def windows_of(actor: Actor) -> QuerySet[Window]:
-    """A token's own windows; for someone signed in, those made without a token."""
+    """Return the windows that the actor made: with this token or, if signed in, with none."""
     ours = Window.objects.ours()
     if actor.token:
         return ours.filter(token=actor.token)
@@ -33,6 +33,7 @@ def windows_of(actor: Actor) -> QuerySet[Window]:
 
 
 def publish(window: Window) -> None:
+    """Update the window's status, and mark its Opsview servers as due."""
     sum_up(Window.objects.filter(pk=window.pk))
     mark_servers_due(window)
 
@@ -51,7 +52,7 @@ def create_window(
 
 @exclusively()
 def extend_window(actor: Actor, window: Window, end: datetime) -> None:
-    """Never shortens, so requests that cross or repeat do no harm."""
+    """Move a window's end later. It never shortens, so requests that cross or repeat do no harm."""
     refuse_if_foreign(window)
     window.refresh_from_db()
     if window.cancelled_at or window.end <= timezone.now():
@@ -65,7 +66,7 @@ def extend_window(actor: Actor, window: Window, end: datetime) -> None:
 
 @exclusively()
 def cancel_window(actor: Actor, window: Window) -> None:
-    """Does nothing to one that is over, so a script can always call it on its way out."""
+    """Cancel a window. One that is over is left alone, so a script can always call this as it exits."""
     refuse_if_foreign(window)
     window.refresh_from_db()
     now = timezone.now()
@@ -78,7 +79,10 @@ def cancel_window(actor: Actor, window: Window) -> None:
 
 @exclusively()
 def cancel_own_windows(actor: Actor, host_names: list[str]) -> list[int]:
-    """Spares coming repeats: a script that tidies up tonight does not mean to skip next week's."""
+    """Cancel the actor's windows on those hosts, and return their ids.
+
+    Coming repeats are spared: a script that cleans up tonight does not mean to skip next week's.
+    """
     own = windows_of(actor).filter(pk__in=Window.objects.unfinished().on_hosts(host_names))
     windows = list(own.exclude(recurrence__isnull=False, start__gt=timezone.now()))
     for window in windows:

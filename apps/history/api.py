@@ -1,3 +1,5 @@
+"""The API for an experiment's history, its change points and its expiry rules."""
+
 from dataclasses import asdict
 from typing import Any
 

@@ -20,7 +20,10 @@ APPLY_EVERY = timedelta(hours=1)
 
 
 def expired_run_ids(rule: ExpiryRule) -> list[int]:
-    """A run's age counts from the latest of its start, its upload and its return from the trash."""
+    """Return the ids of the runs that the rule would send to the trash now.
+
+    A run's age counts from the latest of its start, its upload and its return from the trash.
+    """
     match, limit = Match.parse(rule.match), timezone.now() - timedelta(days=rule.keep_days)
     old = Run.objects.filter(experiment=rule.experiment_id, created_at__lt=limit)
     old = old.exclude(started_at__gte=limit).exclude(renewed_at__gte=limit)

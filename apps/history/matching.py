@@ -1,4 +1,4 @@
-"""Which runs an expiry rule means: `pr=*`, `variant=pr-*` or `branch!=main,os=linux`."""
+"""Matches runs against an expiry rule's pattern: `pr=*`, `variant=pr-*` or `branch!=main,os=linux`."""
 
 import re
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ class Match:
         return cls(tuple(terms))
 
     def covers(self, variant: str, labels: Mapping[str, str]) -> bool:
-        """A run without the label is never meant, not even by `!=`."""
+        """Return whether a run matches every term. A run without the label never does, not even for `!=`."""
         values = {**labels, "variant": variant}
         return all(
             key in values and fnmatchcase(values[key], pattern) == fits for key, fits, pattern in self.terms

@@ -1,3 +1,5 @@
+"""Change points, the record of the last scan for them, and expiry rules."""
+
 from urllib.parse import urlencode
 
 from django.db import models
@@ -46,7 +48,7 @@ class ChangePoint(models.Model):
 
 
 class Scan(models.Model):
-    """The state of an experiment in which its change points were last looked for."""
+    """The last search for an experiment's change points. `updated_at` is the experiment's at that time."""
 
     experiment = models.OneToOneField(Experiment, on_delete=models.CASCADE, related_name="scan")
     updated_at = models.DateTimeField()

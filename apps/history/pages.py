@@ -1,3 +1,5 @@
+"""An experiment's history page."""
+
 from dataclasses import asdict
 from urllib.parse import urlencode
 
@@ -60,7 +62,7 @@ def history(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _step_word(shown: History) -> str:
-    """Without commits, a step is a batch or a day."""
+    """Return the page's word for a step: "commit", or "result" if some steps are batches or days."""
     return "commit" if all(point.commit for series in shown.series for point in series.points) else "result"
 
 

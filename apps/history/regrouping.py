@@ -1,4 +1,4 @@
-"""Has change points and expiry rules follow a regrouping."""
+"""Updates change points and expiry rules when a regrouping renames variants or labels."""
 
 import glob
 from collections.abc import Iterator
@@ -29,7 +29,10 @@ def _line(names: Names) -> str:
 
 
 def _follow_rule(rule: ExpiryRule, renaming: Renaming) -> Iterator[Edit | Caution]:
-    """Rewrites the rule, unless as it stands it would send fewer runs to the trash that it now spares."""
+    """Yield the rule's edit, and a caution if it will cover runs that it now spares.
+
+    The rule is rewritten with the new names, unless its present text would cover fewer such runs.
+    """
     match = Match.parse(rule.match)
     spared = [
         after for before, after in renaming.runs.values() if not match.covers(before.variant, before.labels)

@@ -59,7 +59,10 @@ def scan(experiment: Experiment) -> None:
 def _change_points(
     experiment: Experiment, line: str, steps: Mapping[str, list[Result]], every: Sequence[Series]
 ) -> Iterator[ChangePoint]:
-    """One for all the cells that change together. Noise may set a cell's change a step or two off."""
+    """Yield one change point for each group of cells that change together.
+
+    Noise may put a cell's change a step or two away from the others.
+    """
     places = {step: at for at, step in enumerate(steps)}
     at_step = defaultdict(list)
     for series in every:
@@ -90,6 +93,7 @@ def _change_points(
 
 
 def _are_one(some: Sequence[Change], others: Sequence[Change]) -> bool:
+    """Return whether two groups of changes go the same way and are in different series."""
     series, more = ({(change.place, change.measure) for change in changes} for changes in (some, others))
     return not series & more and len({change.worse for change in (*some, *others)}) == 1
 
@@ -97,6 +101,8 @@ def _are_one(some: Sequence[Change], others: Sequence[Change]) -> bool:
 def _store(
     found: Sequence[ChangePoint], stored: Sequence[ChangePoint], places: Mapping[tuple[str, str], int]
 ) -> None:
+    """Update the stored change points to those found. Reviewed ones are neither moved nor deleted."""
+
     def distance(new: ChangePoint, old: ChangePoint) -> float:
         if new.line != old.line or (new.worse != old.worse and new.step != old.step):
             return math.inf

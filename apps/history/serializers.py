@@ -1,3 +1,5 @@
+"""Serializers for change points and expiry rules."""
+
 from typing import Any
 
 from rest_framework import serializers

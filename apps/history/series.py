@@ -34,7 +34,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Change:
-    """`step` is the first after it."""
+    """A change of level in one cell's measure. `step` is the first step after it."""
 
     step: str
     previous_step: str
@@ -66,7 +66,10 @@ class Series:
 
 
 def lines_of(study: Study) -> dict[str, list[Result]]:
-    """Those with more than one step, the longest first. Their runs are usable, and in order of time."""
+    """Return the usable runs of each line, in order of time.
+
+    Only lines with more than one step count, and the longest comes first.
+    """
     expiring = [Match.parse(rule.match) for rule in study.experiment.expiry_rules.all()]
     lasting = [
         run
@@ -82,7 +85,7 @@ def lines_of(study: Study) -> dict[str, list[Result]]:
 
 
 def series_of(line: Sequence[Result], measure: str | None = None) -> list[Series]:
-    """Without a measure, those that a verdict would judge."""
+    """Return a series for each cell and measure: `measure`, or else those that a verdict would judge."""
     first_runs = {step: runs[0] for step, runs in list(grouped(line, step_of).items())[-MAX_STEPS:]}
     line_end = next(reversed(first_runs), "")
     found = []

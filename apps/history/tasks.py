@@ -1,4 +1,4 @@
-"""Celery tasks: thin, and safe to repeat."""
+"""The Celery task that expires runs, finds change points and refreshes conclusions. Safe to repeat."""
 
 from celery import shared_task
 

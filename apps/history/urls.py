@@ -1,3 +1,5 @@
+"""The routes for history, change points and expiry rules."""
+
 from django.urls import re_path
 from rest_framework.routers import SimpleRouter
 

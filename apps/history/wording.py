@@ -24,7 +24,7 @@ def summary(changes: Sequence[Change]) -> str:
 
 
 def unconfirmed_sentence(line: str, series: Sequence[Series]) -> str:
-    """Empty unless the line's last result is clearly worse than those before it."""
+    """Describe the drop in the line's last result, or return an empty string if there is none."""
     drops = [one.unconfirmed for one in series if one.unconfirmed and one.unconfirmed.worse]
     if not drops:
         return ""

@@ -1,3 +1,5 @@
+"""The API for hosts."""
+
 from typing import Any
 
 from django.http import Http404
@@ -58,7 +60,7 @@ class HostSerializer(StrictInput, serializers.ModelSerializer):
 
 
 def host_or_404(name: str) -> Host:
-    """By its present name or a former one."""
+    """Return the host with that name, present or former."""
     if (host := hosts_by_name([name]).get(name)) is None:
         raise Http404("No Host matches the given query.")
     return host
@@ -74,7 +76,7 @@ class HostViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
     write_role = Role.OPERATOR
 
     def get_object(self) -> Host:
-        """Only the present name changes or removes a host."""
+        """Find the host. A former name works for reading; changing or removing needs the present one."""
         return host_or_404(self.kwargs["name"]) if self.action == "retrieve" else super().get_object()
 
     def removal_question(self, host: Host) -> str:

@@ -1,3 +1,5 @@
+"""The host model, and lookups by tag and by name."""
+
 from collections.abc import Collection
 
 from django.db import models
@@ -20,7 +22,7 @@ class Host(models.Model):
         return self.opsview_name or self.name
 
     def name_among(self, names: Collection[str]) -> str:
-        """What a list that may be older than a renaming calls it; or else its name."""
+        """Return the host's present or former name that is in `names`, or else its present name."""
         return next((name for name in (self.name, *self.former_names) if name in names), self.name)
 
 
@@ -30,7 +32,7 @@ def hosts_tagged(tag: str) -> list[Host]:
 
 
 def hosts_by_name(names: Collection[str]) -> dict[str, Host]:
-    """The host that each name means, as its present name or a former one. Unknown names are left out."""
+    """Map each name to its host, by present or former name. Unknown names are left out."""
     # PostgreSQL cannot look for a NUL.
     found = Host.objects.in_bulk([name for name in names if "\0" not in name], field_name="name")
     if missing := set(names) - found.keys():
@@ -40,5 +42,5 @@ def hosts_by_name(names: Collection[str]) -> dict[str, Host]:
 
 
 def hosts_named(names: Collection[str]) -> list[Host]:
-    """Each once, the oldest first."""
+    """Return the hosts with those names, each once, the oldest first."""
     return sorted(set(hosts_by_name(names).values()), key=lambda host: host.pk)

@@ -1,4 +1,4 @@
-"""A renamed host stays the same host to Opsview, and to whatever still uses its old name."""
+"""Keeps a renamed host's identity in Opsview, and its old name working."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from apps.hosts.models import Host
 
 
 def kept_on_renaming(host: Host, name: str, opsview_name: str | None) -> dict[str, Any]:
-    """The fields that change along with the name. `opsview_name` is the one that the request gives."""
+    """Return the fields that change along with the name. `opsview_name` is from the request."""
     in_opsview = opsview_name or host.name_in_opsview
     return {
         "opsview_name": None if in_opsview == name else in_opsview,
@@ -15,7 +15,7 @@ def kept_on_renaming(host: Host, name: str, opsview_name: str | None) -> dict[st
 
 
 def take_name_over(host: Host) -> None:
-    """A name means one host, so any other that once had it lets it go."""
+    """Remove the host's name from other hosts' former names, since a name means one host."""
     for other in Host.objects.exclude(former_names=[]).exclude(pk=host.pk):
         if host.name in other.former_names:
             other.former_names.remove(host.name)

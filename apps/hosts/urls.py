@@ -1,3 +1,5 @@
+"""The routes for hosts."""
+
 from rest_framework.routers import SimpleRouter
 
 from apps.hosts.api import HostViewSet

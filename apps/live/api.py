@@ -1,3 +1,5 @@
+"""The API through which `benchhub run` streams a benchmark, and pages follow it."""
+
 import hmac
 import time
 from typing import Any

@@ -18,13 +18,14 @@ TIDY_AFTER = timedelta(minutes=10)
 
 
 def hand_over_if_counted(live: LiveRun) -> None:
+    """Hand the run over if it has ended and its databases' statement counts are in."""
     if live.ending and not statements.awaits(live, statements.State.ENDING):
         live.refresh_from_db()  # the last count to end may have handed it over
         hand_over(live)
 
 
 def hand_over(live: LiveRun) -> None:
-    """Safe to call twice, also at the same time."""
+    """Turn an ended live run into a queued upload. Safe to call twice, even at the same time."""
     if live.ending is None or live.is_handed_over:
         return
     zero_s = output.intervals_of(live)[0]

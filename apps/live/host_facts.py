@@ -1,4 +1,4 @@
-"""What telemetry knows of a live run's hosts: whether it keeps pace, their variables, their hardware."""
+"""Reads from telemetry whether a live run's hosts are ready, and their variables and hardware."""
 
 import re
 from collections import Counter
@@ -25,7 +25,7 @@ def _has_fresh_variables(source: Source, live: LiveRun) -> bool:
 
 
 def is_ready(live: LiveRun) -> bool:
-    """Whether the sources that work have taken up the pace, and are done with reading variables and sizes."""
+    """Return whether every working source has a sample, and variables, from after the run was announced."""
     for source in _sources(live):
         health = health_of(source)
         if (
@@ -61,7 +61,7 @@ def host_warnings(live: LiveRun) -> list[str]:
 
 
 def note_variables(live: LiveRun) -> None:
-    """Only those read since it was announced: older ones may be from before a change."""
+    """Record each source's variables, if read since the run was announced. Older ones may be stale."""
     for source in _sources(live):
         if str(source.pk) not in live.variable_sets and _has_fresh_variables(source, live):
             newest = source.variable_sets.order_by("at").values_list("id", flat=True).last()
@@ -69,7 +69,7 @@ def note_variables(live: LiveRun) -> None:
 
 
 def _sizes_of(host_name: str) -> dict[str, str]:
-    """Hardware seldom changes, so the last reading will do."""
+    """Return a host's CPU count, CPU model and memory, as last read."""
     found: dict[str, str] = {}
     hosts = hosts_named([host_name])
     streams = Stream.objects.filter(source__host__in=hosts, slow=False, latest_ms__isnull=False)
@@ -89,13 +89,16 @@ def _in_words(machine: Mapping[str, str]) -> str:
 
 
 def hardware_of(live: LiveRun) -> str | None:
-    """Of the hosts; with none named, of the machine that ran the command."""
+    """Describe the hardware of the run's hosts or, without hosts, of the machine that ran the command."""
     machines = [_sizes_of(name) for name in live.hosts] or [live.machine]
     return "; ".join(sorted(set(map(_in_words, machines)) - {""})) or None
 
 
 def settings_of(live: LiveRun) -> dict[str, str]:
-    """Names stand bare where one database, or one machine, has them, so that runs on others compare."""
+    """Return the variables of the run's databases and machines, by name.
+
+    A name gets its host as a prefix only if there are several, so that runs on different hosts compare.
+    """
     sets = VariableSet.objects.filter(pk__in=live.variable_sets.values()).select_related("source__host")
     databases: dict[str, Mapping[str, str]] = {}
     machines = {name: _sizes_of(name) for name in live.hosts}

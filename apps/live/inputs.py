@@ -1,4 +1,4 @@
-"""What a client may say of a live run."""
+"""Validates what a client sends about a live run."""
 
 from typing import Any
 

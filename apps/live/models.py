@@ -1,3 +1,5 @@
+"""A live run, and the pieces in which its output is stored."""
+
 from django.db import models
 from django.urls import reverse
 

@@ -49,7 +49,7 @@ def read_lines(live: LiveRun, lines: Sequence[Stamped]) -> Addition:
 
 
 def append(live: LiveRun, addition: Addition) -> None:
-    """Within a transaction that goes on to save `live`."""
+    """Store the lines, up to the upload limit. Call it within a transaction that goes on to save `live`."""
     live.is_cut |= live.size + len(addition.text) > settings.BENCHHUB_MAX_UPLOAD_MB << 20
     if live.is_cut or not addition.text:
         return
@@ -90,7 +90,7 @@ def _results_among(lines: list[str], live: LiveRun) -> list[str]:
 
 
 def intervals_of(live: LiveRun) -> tuple[float | None, Column, Column]:
-    """Second 0 by the server's clock, if any line has shown it; then `t_s` and `throughput`."""
+    """Return the epoch time of second 0 by the server's clock (None if unknown), `t_s` and `throughput`."""
     stored = b"".join(live.pieces.order_by("id").values_list("reports", flat=True))
     reports = np.frombuffer(stored, "<f8").reshape(-1, len(Report._fields))
     if not len(reports) or live.began_s is None:

@@ -1,3 +1,5 @@
+"""A live run's page."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 

@@ -25,7 +25,7 @@ def hashed(key: object) -> str:
 
 
 def announce(actor: Actor, given: Mapping[str, Any], received_s: float) -> tuple[LiveRun, bool]:
-    """The live run, and whether it is new."""
+    """Create the live run for the client's key, or find it. Return it, and whether it is new."""
     now = timezone.now()
     places = ("experiment", "variant", "workload", "concurrency", "batch")
     fields = {name: given[name] for name in places if name in given}
@@ -53,7 +53,10 @@ def announce(actor: Actor, given: Mapping[str, Any], received_s: float) -> tuple
 
 
 def take_report(live: LiveRun, report: Mapping[str, Any], received_s: float) -> LiveRun:
-    """Lines that it has are skipped, and those after a gap are left for the client to send again."""
+    """Store a report's new lines and ending, and return the updated run.
+
+    Lines already stored are skipped, and those after a gap are left for the client to send again.
+    """
     known = live.lines
     lines = report["lines"][known - report["first_line"] :] if report["first_line"] <= known else []
     addition = output.read_lines(live, lines)

@@ -1,4 +1,4 @@
-"""What beat asks of this app."""
+"""The app's periodic tasks, for Celery beat."""
 
 SWEEP_EVERY_S = 5
 

@@ -1,4 +1,4 @@
-"""Has the statements counted that a live run's databases execute. The run goes on whatever comes of it."""
+"""Counts the statements that a live run's databases execute. A failure here does not stop the run."""
 
 import logging
 from collections.abc import Iterable
@@ -37,7 +37,7 @@ def begin_counts(live: LiveRun) -> None:
 
 
 def end_counts(live: LiveRun) -> None:
-    """The last of them to end hands the run over. If one never does, the sweep does."""
+    """Ask the workers to finish counting. The last to finish hands the run over, or else the sweep does."""
     counting = list(counts_of(live).filter(state=State.COUNTING))
     counts_of(live).filter(state=State.COUNTING).update(state=State.ENDING)
     _ask(counting, signature("apps.live.tasks.hand_over_counted", args=(live.pk,), immutable=True))
@@ -48,7 +48,10 @@ def awaits(live: LiveRun, state: StatementCount.State) -> bool:
 
 
 def counted(live: LiveRun) -> tuple[list[ServerStatement], str | None]:
-    """The statements, and one hint. A sum that lacks a server which was being counted is left out."""
+    """Return the costliest statements, and a hint on what is missing.
+
+    If the count of any server failed, no statement is returned, since the sums would be wrong.
+    """
     began_s = (live.began_s or 0) + live.clock_offset_s + CLOCK_SLACK_S
     by_server: dict[tuple[int, str | None], list[ServerStatement]] = {}
     hint = None

@@ -1,4 +1,4 @@
-"""Celery tasks: thin, and safe to repeat."""
+"""Celery tasks that end, hand over and clean up live runs. Safe to repeat."""
 
 from datetime import timedelta
 
@@ -44,7 +44,7 @@ def _miss(live: LiveRun) -> None:
 
 
 def _tidy(live: LiveRun) -> None:
-    """The row of a finished run stays, so that its link leads on to the run."""
+    """Delete output that is no longer needed. An imported run's row stays, so that its link redirects."""
     unchanged, now = LiveRun.objects.filter(pk=live.pk, heard_at=live.heard_at), timezone.now()
     if live.state == "imported" and live.ending != LiveRun.Ending.VANISHED:
         live.pieces.all().delete()

@@ -15,7 +15,7 @@ WITH_RUNS = (Upload.Status.IMPORTED, Upload.Status.DUPLICATE)
 
 
 class Fate(IntEnum):
-    """Of several runs the highest counts, since the output holds the figures of them all."""
+    """Whether a live run is shown. Of several runs the highest counts, since the output holds them all."""
 
     SHOWN = 0
     TRASHED = 1
@@ -23,16 +23,17 @@ class Fate(IntEnum):
 
 
 def shown(lives: QuerySet[LiveRun]) -> QuerySet[LiveRun]:
+    """Leave out the live runs whose runs are in the trash or deleted."""
     return lives.exclude(pk__in=[pk for pk, fate in _fates(lives) if fate != Fate.SHOWN])
 
 
 def remove_emptied(**_: object) -> None:
-    """Deletes those that go with what has been emptied from the trash."""
+    """Delete the live runs whose runs or experiment have been emptied from the trash."""
     _remove([pk for pk, fate in _fates(LiveRun.objects.all()) if fate == Fate.GONE])
 
 
 def remove_orphans() -> None:
-    """Deletes those whose upload is gone."""
+    """Delete the live runs whose upload is gone."""
     _remove(list(LiveRun.objects.filter(is_handed_over=True, upload=None).values_list("id", flat=True)))
 
 
@@ -50,7 +51,7 @@ def _remove(ids: list[int]) -> None:
 
 
 def _fates(lives: QuerySet[LiveRun]) -> Iterator[tuple[int, Fate]]:
-    """Leaves out those still under way: they are to give new runs, whatever has been deleted."""
+    """Yield the id and trash state of each finished live run. Unfinished ones will still give new runs."""
     ended = lives.filter(is_handed_over=True).exclude(upload__status__in=Upload.PENDING)
     rows = list(ended.values_list("id", "fields", "heard_at", "upload__status", "upload__entries"))
     if not rows:
@@ -81,5 +82,5 @@ def _fates(lives: QuerySet[LiveRun]) -> Iterator[tuple[int, Fate]]:
 
 
 def _fate_of(emptied: bool | None) -> Fate:
-    """From a trash entry's `emptied`, or None without an entry."""
+    """Return the state for a trash entry's `emptied`, which is None without an entry."""
     return Fate.SHOWN if emptied is None else Fate.GONE if emptied else Fate.TRASHED

@@ -1,4 +1,4 @@
-"""Work that is waiting."""
+"""Counts the background work that is waiting."""
 
 from dataclasses import dataclass
 

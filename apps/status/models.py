@@ -1,3 +1,5 @@
+"""The heartbeats of beat and the workers."""
+
 from django.db import models
 
 

@@ -1,3 +1,5 @@
+"""The Status page."""
+
 from importlib.metadata import version
 
 from django.conf import settings

@@ -1,4 +1,4 @@
-"""The state of each part, for /healthz, the status page and /metrics."""
+"""Judges the state of beat and each worker, for /healthz, the status page and /metrics."""
 
 import time
 from dataclasses import dataclass

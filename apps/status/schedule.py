@@ -1,4 +1,4 @@
-"""What beat asks of this app."""
+"""The app's periodic tasks, for Celery beat."""
 
 PULSE_EVERY_S = 10
 QUEUES = ("imports", "polls", "outbound")

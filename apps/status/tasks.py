@@ -1,4 +1,4 @@
-"""A pulse waits in the same queue as real work, so a worker that is alive but stuck does not answer it."""
+"""The heartbeat task. It queues with the real work, so a worker that is alive but stuck misses it."""
 
 from datetime import timedelta
 

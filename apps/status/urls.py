@@ -1,3 +1,5 @@
+"""The route of the Status page."""
+
 from django.urls import path
 
 from apps.status.pages import status

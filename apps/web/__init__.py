@@ -1,1 +1,1 @@
-"""What every app's routes and pages share: input fields, schemas and the writing of figures."""
+"""What every app's routes and pages share: input fields, schemas and the formatting of numbers and times."""

@@ -14,7 +14,7 @@ class Consequences:
 
 
 def named(names: Iterable[object]) -> str:
-    """The names as a sentence lists them. Those past the first ten are counted."""
+    """Join names as a sentence lists them: "a, b and c". Those past the first ten are only counted."""
     shown = [str(name) for name in names]
     if len(shown) > MAX_NAMES:
         shown[MAX_NAMES:] = [f"{len(shown) - MAX_NAMES:,} more"]
@@ -22,6 +22,6 @@ def named(names: Iterable[object]) -> str:
 
 
 def quoted(text: str, length: int = 80) -> str:
-    """The start of a user's text, on one line and in quotation marks."""
+    """Return the start of a user's text, on one line and in quotation marks."""
     line = " ".join(text.split())
     return f"“{line if len(line) <= length else line[: length - 1] + '…'}”"

@@ -15,7 +15,7 @@ MAX_HOSTS = 100  # of a run
 
 
 class StrictInput(serializers.Serializer):
-    """A misspelt field is an error, where it would otherwise be ignored in silence."""
+    """A serializer that refuses unknown fields, so that a misspelt one is not ignored in silence."""
 
     def to_internal_value(self, data: Any) -> Any:
         writable = [name for name, field in self.fields.items() if not field.read_only]

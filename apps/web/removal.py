@@ -22,7 +22,7 @@ class Goes(str):
 
 
 class Stays(str):
-    """A line about something that it leaves."""
+    """A line about something that a removal leaves in place."""
 
 
 Lines = Iterable[Goes | Stays]
@@ -31,7 +31,10 @@ _describers: list[tuple[type[Model], Describer]] = []
 
 
 def describes_removal_of(model: type[Model]) -> Callable[[Describer], Describer]:
-    """In an app's `removal.py`: adds the function's lines to the removal of a lower app's model."""
+    """Register a function that adds lines to the removal preview of a lower app's model.
+
+    The function must be in its app's `removal.py`, which is imported automatically.
+    """
 
     def register(describer: Describer) -> Describer:
         _describers.append((model, describer))
@@ -41,13 +44,13 @@ def describes_removal_of(model: type[Model]) -> Callable[[Describer], Describer]
 
 
 class PreviewsRemoval:
-    """For a view set that deletes."""
+    """A view set mixin that adds the `removal/` route."""
 
     def removal_question(self, instance: Any) -> str:
         raise NotImplementedError
 
     def removal_lines(self, instance: Any) -> Lines:
-        """What the instance's own app has to say. Raises what the DELETE would, if that is refused."""
+        """Return the lines of the instance's own app. If the DELETE would be refused, raise as it would."""
         raise NotImplementedError
 
     def check_permissions(self: Any, request: Request) -> None:

@@ -20,13 +20,13 @@ def zone_names() -> list[str]:
 
 
 def reader_zone(request: HttpRequest) -> ZoneInfo:
-    """The one that the address names, or else the cookie; or else UTC."""
+    """Return the time zone that the query string names, or else the cookie, or else UTC."""
     asked = (request.GET.get("zone"), request.COOKIES.get(COOKIE))
     return ZoneInfo(next((name for name in asked if name and name in zone_names()), "UTC"))
 
 
 def local_time(moment: datetime, precision: str = "minutes") -> str:
-    """As the reader's clock shows it, with the zone's abbreviation."""
+    """Format a time in the reader's zone, with the zone's abbreviation."""
     return timezone.localtime(moment).strftime(FORMS[precision])
 
 

@@ -1,4 +1,4 @@
-"""Commands for whoever has a shell on the server: tokens, and a way back in."""
+"""Commands for a shell on the server: tokens, passwords and rotating the secret key."""
 
 from datetime import UTC, datetime, timedelta
 

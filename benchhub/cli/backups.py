@@ -16,6 +16,7 @@ from benchhub.cli.installation import open_installation, started_django
 
 @contextmanager
 def _whole_or_not_at_all(path: Path) -> Iterator[IO[bytes]]:
+    """Open a temporary file that replaces `path` once it is complete. `-` is standard output."""
     if str(path) == "-":
         yield sys.stdout.buffer
         return

@@ -1,7 +1,9 @@
+"""The error with which a command fails."""
+
 import click
 
 
 class Failure(click.ClickException):
-    """One line on standard error, and exit code 2."""
+    """An error that prints one line on standard error and exits with code 2."""
 
     exit_code = 2

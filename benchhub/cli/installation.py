@@ -28,6 +28,7 @@ def started_django() -> Iterator[None]:
 
 
 def open_installation() -> None:
+    """Start Django, migrate the database and check the secret key."""
     with paused_collector(), started_django():
         import benchhub.celery  # noqa: F401  (binds the apps' tasks to our broker)
         from apps.accounts.rotation import check_secret_key
@@ -38,7 +39,7 @@ def open_installation() -> None:
 
 
 def open_for_serving() -> None:
-    """Also checks the queue, which the other commands can do without."""
+    """Open the installation and check the queue's TLS, which only the server's processes need."""
     open_installation()
     from benchhub.broker import tls_problem
 

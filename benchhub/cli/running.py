@@ -23,7 +23,7 @@ OPSVIEW_TIMEOUT_S = 120
 def downtime_if(
     wanted: bool, api: "Api", hosts: Sequence[str], comment: str, signals: "Signals"
 ) -> Iterator[Callable[[], None]]:
-    """Gives what must be called now and then to keep the window."""
+    """Hold the hosts in downtime if `wanted`. Yields the function to call regularly to renew the window."""
     from apps.client.downtime_exec import held_window
     from apps.client.terminal import printable
 

@@ -53,7 +53,7 @@ def run_worker(queue: str, processes: int) -> None:
 
 
 def _prepare_to_poll() -> str:
-    """Returns the queue for work that only this machine can do."""
+    """Set up the poll worker, and return the queue for work that only this machine can do."""
     from apps.telemetry import tasks
 
     # Each source keeps a connection, and the usual soft limit is 1,024 open files.

@@ -1,4 +1,4 @@
-"""Signs of life, for container health checks. Worker and beat touch a file; the web server answers."""
+"""Heartbeats for container health checks. Workers and beat touch a file; the web server answers HTTP."""
 
 import http.client
 import time

@@ -25,7 +25,7 @@ ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 @dataclass
 class Child:
-    """Forked, so that the children share the time and the memory that the imports took."""
+    """A supervised process. It is forked, so that all share the time and memory of Python's imports."""
 
     name: str
     work: Callable[[], None]
@@ -78,7 +78,10 @@ class Child:
 
 
 def supervise(children: Sequence[Child]) -> None:
-    """The caller has no threads, and no open connection to the database."""
+    """Run the children until a signal arrives, restarting any that ends.
+
+    The caller must have no threads, and no open connection to the database.
+    """
     received: list[int] = []
     for number in ENDINGS:
         if number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN:

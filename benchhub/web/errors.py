@@ -1,4 +1,4 @@
-"""Every refusal carries a sentence: as `detail` in the API, and on a page elsewhere."""
+"""Error replies. Each has a sentence: as `detail` in the API, and on a page elsewhere."""
 
 import sys
 from collections.abc import Iterator
@@ -65,7 +65,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Renders no template, which would need the database."""
+    """Reply 500, or 503 if the database is down. It renders no template, which would need the database."""
     status, detail, headers = 500, "Something went wrong on the server. Its log has the details.", {}
     if isinstance(error := sys.exception(), OperationalError | InterfaceError):
         is_full = any(words in str(error) for words in ("disk is full", "No space left"))

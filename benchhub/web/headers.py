@@ -10,7 +10,7 @@ POLICY = (
 
 
 def content_security_policy(get_response: Handler) -> Handler:
-    """Allows no inline script and no other origin, as a second line behind escaping."""
+    """Add a policy that allows no inline script and no other origin, in case escaping fails."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)

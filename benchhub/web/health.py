@@ -9,7 +9,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def healthz(get_response: Handler) -> Handler:
-    """Answers ahead of the checks on host name and sign-in, which a load balancer's probe would fail."""
+    """Answer /healthz ahead of the checks on host name and sign-in, which a load balancer would fail."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path != "/healthz":

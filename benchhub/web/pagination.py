@@ -2,7 +2,7 @@ from rest_framework.pagination import CursorPagination
 
 
 class ByIdPagination(CursorPagination):
-    """Oldest first. A cursor costs the same on every page, and skips nothing while rows are added."""
+    """Pages by id, oldest first. A cursor costs the same on every page, and skips no row as more arrive."""
 
     ordering = "id"
     page_size = 50

@@ -26,7 +26,7 @@ class SchemaView(SpectacularJSONAPIView):
 
 @cache
 def _document() -> dict[str, Any]:
-    """It takes most of a second to work out, and is the same for everyone."""
+    """Build the OpenAPI document once. It takes most of a second, and is the same for everyone."""
     return SchemaGenerator().get_schema(public=True)  # type: ignore[no-any-return, no-untyped-call]
 
 

@@ -65,7 +65,7 @@ def _judge(
 
 
 def has_lasted(samples: Sequence[tuple[float, bool]], duration_s: float, interval_s: float) -> bool:
-    """Whether the samples, the oldest first, end in a spell of bad ones that is so long."""
+    """Return whether the samples, oldest first, have been bad for the last `duration_s`."""
     for count, (t, is_bad) in enumerate(reversed(samples), 1):
         if not is_bad:
             break

@@ -1,3 +1,5 @@
+"""What a kind of rule declares and observes, and the phrases that the kinds share."""
+
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 

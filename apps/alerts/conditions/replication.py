@@ -61,7 +61,10 @@ def _judge(rule: Rule, source: Source, channel: Channel, is_firing: bool) -> Fir
 
 
 def _has_lasted(rule: Rule, source: Source, channel: Channel) -> bool:
-    """Stopping and lagging count as one spell, as a replica goes from one to the other."""
+    """Return whether the replica has been stopped or lagging for the rule's duration.
+
+    The two count together, since a replica goes from one to the other.
+    """
     now_s, span_s = time.time(), rule.duration_s + SLACK_INTERVALS * source.interval_s + 60
     metrics = [channel.metric("running"), channel.metric("lag_s")]
     found = host_series(source.host, Query(metrics, now_s - span_s, now_s, source.instance))

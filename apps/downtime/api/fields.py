@@ -1,4 +1,4 @@
-"""Lengths of time, zones and hosts, as requests give them."""
+"""Request fields for durations, time zones, times and host names."""
 
 import re
 from datetime import datetime, timedelta
@@ -48,7 +48,7 @@ class ZoneField(serializers.CharField):
 
 
 class WindowMomentField(MomentField):
-    """In whole seconds, as Opsview counts. The request's `time_zone` may stand in for the offset."""
+    """A time in whole seconds, as Opsview counts. The request's `time_zone` may replace its offset."""
 
     def enforce_timezone(self, value: datetime) -> datetime:
         if not 1970 < value.year < 2100:

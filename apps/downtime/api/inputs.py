@@ -1,3 +1,5 @@
+"""Validates the requests that create, extend, cancel and list windows."""
+
 from datetime import UTC, datetime, timedelta
 from typing import Any
 

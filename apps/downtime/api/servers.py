@@ -1,3 +1,5 @@
+"""The API for Opsview servers."""
+
 from typing import Any
 
 import httpx

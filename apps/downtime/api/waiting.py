@@ -1,4 +1,4 @@
-"""Holds a reply until a worker has done its part."""
+"""Holds a reply until a worker has synchronised with Opsview, or the wait is over."""
 
 import threading
 import time

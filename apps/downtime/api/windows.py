@@ -1,3 +1,5 @@
+"""The API for downtime windows and their recurrences."""
+
 from typing import Any
 
 from django.db.models import QuerySet

@@ -26,7 +26,11 @@ def add_downtime(
     comment: str,
     inventory: Callable[[], Iterable[str]],
 ) -> None:
-    """Opsview may read a name as an SQL LIKE pattern, or may not. An escaped one is safe either way."""
+    """Put one host into downtime, or raise DowntimeRefused.
+
+    Opsview may or may not read a name as an SQL LIKE pattern. An escaped name is safe either way, so it is
+    tried first.
+    """
     body = {"starttime": int(start.timestamp()), "endtime": int(end.timestamp()), "comment": comment}
     escaped = WILDCARD.sub(r"\\\g<0>", host)
     try:
@@ -71,7 +75,7 @@ def _is_safe_unescaped(session: Session, host: str, inventory: Callable[[], Iter
 
 
 def remove_downtime(session: Session, host: str, start: datetime, listed_comment: str) -> None:
-    """By host alone, a DELETE would wipe everyone's downtime."""
+    """Remove one downtime, by its host, start and comment. By host alone, everyone's would go."""
     narrowed = {"start_time": int(start.timestamp()), "comment": listed_comment}
     # This form deletes whatever the same GET lists, and some releases' GET ignores the narrowing.
     if all(entry.comment == listed_comment for entry in list_downtime(session, hostname=host, **narrowed)):

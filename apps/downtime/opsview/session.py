@@ -1,4 +1,4 @@
-"""Calls to one Opsview, signed in."""
+"""An HTTP session with one Opsview server, which signs in when it has to."""
 
 import json
 import time
@@ -16,7 +16,7 @@ tls_context = cache(httpx.create_ssl_context)
 
 
 class OpsviewError(Exception):
-    """Its text is fit to show. `status` is None when no reply came."""
+    """A call to Opsview failed. The message is for the user; `status` is None if no reply came."""
 
     def __init__(self, text: str, status: int | None = None, delivered: bool = True) -> None:
         super().__init__(text)
@@ -118,7 +118,7 @@ class Session:
         return response.status_code, content
 
     def _quote(self, said: object) -> str:
-        """An error may echo the request that caused it."""
+        """Return an error as one short sentence, with secrets masked, since it may echo the request."""
         text = str(said)
         for secret in filter(None, (json.dumps(self._password)[1:-1], self._password, self.token)):
             text = text.replace(secret, "***")

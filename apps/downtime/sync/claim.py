@@ -1,4 +1,4 @@
-"""One worker's hold on a server. It lapses unless renewed, so a dead worker's server is taken over."""
+"""A worker's exclusive claim on an Opsview server. It expires unless renewed, so another can take over."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,7 +51,7 @@ def renew(server: OpsviewServer) -> None:
 
 @contextmanager
 def holding(server: OpsviewServer) -> Iterator[None]:
-    """A transaction that a worker which has lost its claim cannot enter with its stale listing."""
+    """Renew the claim and open a locked transaction. Raises ServerClaimLost if the claim is gone."""
     with exclusively():
         renew(server)
         yield

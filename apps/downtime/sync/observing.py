@@ -20,7 +20,7 @@ Listed = Mapping[str, list[Entry]]  # by mark
 
 
 def observe(server: OpsviewServer, listed: Listed, now: datetime) -> None:
-    """`now` is from before the listing was asked for."""
+    """Update bookings and windows from Opsview's listing. `now` is from before the listing was requested."""
     _follow_corrected_names(server)
     relevant = server.bookings.filter(Q(closed=False) | Q(mark__in=listed), end__gt=now)
     by_target: dict[Target, list[Booking]] = defaultdict(list)
@@ -40,7 +40,7 @@ def _observed(booking: Booking) -> list[object]:
 
 
 def _follow_corrected_names(server: OpsviewServer) -> None:
-    """Until Opsview has listed a host, correcting its name mends the window."""
+    """Copy a host's corrected Opsview name into the windows that Opsview has not confirmed for it."""
     unlisted = server.targets.filter(confirmed_until=None, window__in=Window.objects.unfinished())
     for target in unlisted.select_related("host"):
         if target.host and (name := target.host.name_in_opsview) != target.opsview_name:
@@ -71,7 +71,7 @@ def _is_wanted(booking: Booking, target: Target) -> bool:
 
 
 def _observe_booking(booking: Booking, entries: list[Entry], now: datetime) -> bool:
-    """Whether someone has removed it."""
+    """Update a booking from its entries in the listing. Return whether someone has removed it in Opsview."""
     if any(entry.covers(booking.opsview_name) for entry in entries) or (entries and booking.unwanted):
         booking.listed, booking.closed, booking.missing_since = True, False, None
     elif not booking.listed:
@@ -86,7 +86,10 @@ def _observe_booking(booking: Booking, entries: list[Entry], now: datetime) -> b
 
 
 def _drop_superseded(present: list[Booking], longest: Booking, listed: Listed) -> None:
-    """A running booking goes only once its successor runs too, so the host is never uncovered."""
+    """Mark the bookings that a longer one replaces as unwanted.
+
+    A running booking goes only once its successor runs too, so the host never leaves downtime.
+    """
 
     def runs(booking: Booking) -> bool:
         return any(entry.started for entry in listed.get(booking.mark, []))

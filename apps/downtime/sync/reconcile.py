@@ -1,4 +1,4 @@
-"""One pass over one server."""
+"""Runs one synchronising pass over one Opsview server."""
 
 from collections import defaultdict
 from contextlib import closing, suppress
@@ -27,7 +27,7 @@ CALM_PAUSE_S = RECONCILE_EVERY_S - SWEEP_EVERY_S  # the next sweep then comes in
 
 
 def reconcile(server_id: int) -> bool:
-    """Whether there was a pass. There is none before the server is due, or while another worker has it."""
+    """Run a pass over the server. Return False if it is not due, or another worker has claimed it."""
     server = claim(server_id)
     if server is None:
         return False
@@ -82,7 +82,7 @@ def _pass(server: OpsviewServer, session: Session) -> None:
 
 
 def _pause_s(server: OpsviewServer) -> float:
-    """Short just after a change, and longer the longer Opsview takes over it."""
+    """Return the seconds until the next pass: few just after a change, more the longer Opsview takes."""
     now = timezone.now()
     current = server.bookings.filter(closed=False, end__gt=now)
     doubled = Q(target__confirmed_until__gt=F("end"))

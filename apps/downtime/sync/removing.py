@@ -24,7 +24,7 @@ def remove_surplus(server: OpsviewServer, session: Session, listed: Listed) -> N
 
 
 def _surplus(booking: Booking, entries: list[Entry]) -> list[tuple[Entry, str]]:
-    """Also any host that was selected along with the one that was meant."""
+    """Return the entries and hosts to remove: all of an unwanted booking, and any host selected by mistake."""
     return [
         (entry, host)
         for entry in entries

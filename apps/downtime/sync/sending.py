@@ -21,7 +21,10 @@ MAX_DOUBLINGS = 4
 
 
 def uncovered(server: OpsviewServer) -> QuerySet[Target]:
-    """Leaves out hosts with a booking in doubt, so that a slow Opsview gets no pile of them."""
+    """Return the targets that need a booking.
+
+    Those with an unconfirmed booking are left out, so that a slow Opsview gets no duplicates.
+    """
     in_doubt = Booking.objects.filter(
         Q(listed=False) | Q(missing_since__isnull=False),
         target=OuterRef("pk"),
@@ -66,6 +69,7 @@ def _book(server: OpsviewServer, target: Target) -> Booking:
 
 
 def _patience(server: OpsviewServer, target: Target, timeouts: int) -> timedelta:
+    """Return how long a booking has to appear in the listing. It doubles with each one that was lost."""
     lost = target.bookings.filter(listed=False, closed=True, end__gt=timezone.now()).count()
     return timedelta(seconds=server.timeout_s * timeouts << min(lost, MAX_DOUBLINGS))
 
@@ -89,7 +93,7 @@ def _send(server: OpsviewServer, session: Session, booking: Booking) -> None:
 def _note(
     server: OpsviewServer, booking: Booking, timeouts: int | None, refusal: str = "", trouble: str = ""
 ) -> None:
-    """`timeouts` is None when nothing can come of the call."""
+    """Store the outcome of a POST. `timeouts` is None if Opsview cannot have acted on it."""
     with holding(server):
         server.targets.filter(pk=booking.target_id).update(refusal=refusal, trouble=trouble)
         if timeouts is None:

@@ -1,3 +1,5 @@
+"""The template tag that gives an experiment's latest change."""
+
 from django import template
 
 from apps.history.latest import LatestChange, latest_changes

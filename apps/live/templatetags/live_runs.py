@@ -1,3 +1,5 @@
+"""The template tag that lists the benchmarks running now."""
+
 from typing import Any
 
 from django import template

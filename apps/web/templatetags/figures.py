@@ -1,4 +1,4 @@
-"""Figures on pages, written as the analysis writes them in sentences. An absent one is a dash."""
+"""Template filters for numbers, colours and mappings. A missing number is written as a dash."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -43,5 +43,5 @@ def item(mapping: Mapping[str, Any], key: str) -> Any:
 
 @register.filter
 def pairs(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """In one order on every database, and not fooled by a key named `items`."""
+    """Return the items, sorted by key. A template's `.items` would be fooled by a key of that name."""
     return sorted(mapping.items())

@@ -12,7 +12,7 @@ register = template.Library()
 
 @register.filter
 def when(moment: datetime | None, precision: str = "minutes") -> str:
-    """In the reader's zone, to the `day`, in `minutes` or in `seconds`. Empty if there is none."""
+    """Write a <time> element in the reader's zone, or nothing. `precision` is day, minutes or seconds."""
     if not moment:
         return ""
     exact = moment.astimezone(UTC).isoformat(timespec="seconds")
