@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 LONGEST_WAIT_S = 0.3
 
 
-class Channel(filesystem.Channel):
+class FolderChannel(filesystem.Channel):
     # Bindings stay in memory: the original's control files have the same race.
     supports_fanout = False
     get_table = virtual.Channel.get_table  # type: ignore[assignment]
@@ -57,7 +57,7 @@ class Channel(filesystem.Channel):
 
 
 class Transport(filesystem.Transport):
-    Channel = Channel
+    Channel = FolderChannel
 
     def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         """Wait briefly for a message, since Celery notices that it should stop only between waits."""

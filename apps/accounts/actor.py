@@ -7,7 +7,7 @@ from django.contrib.auth import get_user
 from django.http import HttpRequest
 
 from apps.accounts.models import Role, Token, User, rank
-from apps.accounts.proxy import vouched_name, vouched_user
+from apps.accounts.proxy import sso_user, sso_username
 from apps.accounts.tokens import find_token
 from apps.formats.disclosure.audience import Audience
 
@@ -64,9 +64,9 @@ def _identify(request: HttpRequest) -> Actor:
         if (token := find_token(secret)) is None:
             return Actor()
         return Actor(token.acting_role, token.owner, token)
-    if name := vouched_name(request):
-        vouched = vouched_user(name)
-        return Actor(vouched.role, vouched, by_proxy=True) if vouched else Actor()
+    if name := sso_username(request):
+        proxy_user = sso_user(name)
+        return Actor(proxy_user.role, proxy_user, by_proxy=True) if proxy_user else Actor()
     if hasattr(request, "session") and (user := get_user(request)).is_authenticated:
         return Actor(user.role, user)
     return Actor(Role.VIEWER if settings.BENCHHUB_PUBLIC_READ else None)

@@ -16,7 +16,7 @@ from rest_framework.request import Request
 
 from apps.accounts.actor import actor_of, bearer_secret
 from apps.accounts.models import Role
-from apps.accounts.tokens import why_refused
+from apps.accounts.tokens import refusal_reason
 
 
 class BearerAuthentication(BaseAuthentication):
@@ -25,7 +25,7 @@ class BearerAuthentication(BaseAuthentication):
             return None
         actor = actor_of(request)
         if actor.token is None:
-            raise AuthenticationFailed(why_refused(secret))
+            raise AuthenticationFailed(refusal_reason(secret))
         return actor.user, actor.token
 
     def authenticate_header(self, request: Request) -> str:

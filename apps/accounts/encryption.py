@@ -42,7 +42,7 @@ def encrypt(plain: bytes) -> bytes:
 def decrypt(sealed: bytes) -> bytes:
     for key in storage_keys():
         with suppress(InvalidTag):
-            return _open(key, sealed)
+            return _decrypt_with(key, sealed)
     raise KeyLost
 
 
@@ -54,9 +54,9 @@ def storage_keys(secret: str | None = None) -> Iterator[bytes]:
     yield (present := _derive(b"storage", secret))
     if sealed := bytes(installation().retired_keys):
         with suppress(InvalidTag):
-            retired = _open(present, sealed)
+            retired = _decrypt_with(present, sealed)
             yield from (retired[start : start + KEY_BYTES] for start in range(0, len(retired), KEY_BYTES))
 
 
-def _open(key: bytes, sealed: bytes) -> bytes:
+def _decrypt_with(key: bytes, sealed: bytes) -> bytes:
     return AESGCM(key).decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], None)

@@ -17,7 +17,7 @@ from apps.accounts.actor import actor_of
 from apps.accounts.api import visible_tokens
 from apps.accounts.models import AuditEntry, Role, User
 from apps.accounts.page_access import public, requires
-from apps.accounts.proxy import client_address, vouched_name
+from apps.accounts.proxy import client_address, sso_username
 from apps.accounts.usernames import check_new_name
 
 
@@ -58,7 +58,7 @@ class SignIn(auth_views.LoginView):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         """Add why single sign-on made no account, which would otherwise look like a fault of the proxy."""
-        if (name := vouched_name(self.request)) and not User.objects.filter(username=name).exists():
+        if (name := sso_username(self.request)) and not User.objects.filter(username=name).exists():
             try:
                 check_new_name(name)
             except ValidationError as error:
@@ -74,7 +74,7 @@ class SignIn(auth_views.LoginView):
         return super().post(request, *args, **kwargs)
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
-        sign_in_limit.forgive(form.get_user().get_username(), client_address(self.request))
+        sign_in_limit.clear_attempts(form.get_user().get_username(), client_address(self.request))
         return super().form_valid(form)
 
 

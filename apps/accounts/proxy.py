@@ -35,7 +35,7 @@ def client_address(request: HttpRequest) -> str:
     return str(_address(hops[-1]) or "")
 
 
-def vouched_name(request: HttpRequest) -> str:
+def sso_username(request: HttpRequest) -> str:
     """Return the user name that a trusted proxy sent, or an empty string."""
     if not settings.BENCHHUB_SSO_HEADER or not _is_proxy(request.META.get("REMOTE_ADDR", "")):
         return ""
@@ -44,7 +44,7 @@ def vouched_name(request: HttpRequest) -> str:
     return User.normalize_username(as_received.encode("latin-1", "replace").decode(errors="replace"))
 
 
-def vouched_user(name: str) -> User | None:
+def sso_user(name: str) -> User | None:
     """Return the user of that name, created if new. None if deactivated, or if the name is not allowed."""
     if user := User.objects.filter(username=name).first():
         return user if user.is_active else None

@@ -32,25 +32,25 @@ def count_attempt(username: str, address: str) -> int:
     Call it before checking the password, so that parallel guesses count too.
     """
     Installation.objects.select_for_update().get(pk=installation().pk)
-    name, place = _key(username, address)
+    name, network = _key(username, address)
     now = timezone.now()
     SignInAttempt.objects.filter(at__lte=now - PERIOD).delete()
     limits = [
-        (Q(name=name, address=place), MAX_FOR_A_NAME_FROM_AN_ADDRESS),
-        (Q(address=place), MAX_FROM_AN_ADDRESS),
+        (Q(name=name, address=network), MAX_FOR_A_NAME_FROM_AN_ADDRESS),
+        (Q(address=network), MAX_FROM_AN_ADDRESS),
         (Q(name=name), MAX_FOR_A_NAME),
     ]
     blocking = [
         attempt.at
-        for same, most in limits
-        for attempt in SignInAttempt.objects.filter(same).order_by("-at")[most - 1 : most]
+        for same, limit in limits
+        for attempt in SignInAttempt.objects.filter(same).order_by("-at")[limit - 1 : limit]
     ]
     if blocking:
         return math.ceil((max(blocking) + PERIOD - now).total_seconds())
-    SignInAttempt.objects.create(name=name, address=place, at=now)
+    SignInAttempt.objects.create(name=name, address=network, at=now)
     return 0
 
 
-def forgive(username: str, address: str | None = None) -> None:
-    name, place = _key(username, address or "")
-    SignInAttempt.objects.filter(Q() if address is None else Q(address=place), name=name).delete()
+def clear_attempts(username: str, address: str | None = None) -> None:
+    name, network = _key(username, address or "")
+    SignInAttempt.objects.filter(Q() if address is None else Q(address=network), name=name).delete()

@@ -23,8 +23,8 @@ def role_for(role: str | None, scope: str | None) -> str:
     if scope == Token.Scope.DOWNTIME:
         if role == Role.UPLOADER:
             raise ValueError(
-                "An uploader can make no window. A token limited to downtime is an operator, "
-                "or a viewer if it is only to list windows."
+                "An uploader cannot create windows. Give a downtime token the operator role, "
+                "or the viewer role if it only lists windows."
             )
         return role or Role.OPERATOR
     if role is None:
@@ -62,7 +62,7 @@ def find_token(secret: str) -> Token | None:
     return token
 
 
-def why_refused(secret: str) -> str:
+def refusal_reason(secret: str) -> str:
     token = Token.objects.filter(digest=digest_of(secret)).first()
     if token and token.state == "expired":
         return f"The token expired on {token.expires_at:%Y-%m-%d at %H:%M} UTC."

@@ -16,7 +16,7 @@ from apps.accounts.models import Role
 from apps.alerts.evaluation import clear_all
 from apps.alerts.models import Alert, Channel, Notification, Rule
 from apps.alerts.recommended import missing_rules
-from apps.alerts.removal import channel_lines, refuse_if_needed, rule_lines
+from apps.alerts.removal import channel_lines, refuse_if_in_use, rule_lines
 from apps.alerts.serializers import AlertSerializer, ChannelSerializer, NotificationSerializer, RuleSerializer
 from apps.alerts.tasks import queue_test_message
 from apps.web.consequences import quoted
@@ -37,22 +37,21 @@ class AlertViewSet(viewsets.ReadOnlyModelViewSet):
     read_role = Role.VIEWER
 
 
-class Managed(PreviewsRemoval, Audited, viewsets.ModelViewSet):
+class OperatorViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
     http_method_names = ["get", "head", "post", "patch", "delete"]
     read_role = Role.VIEWER
     write_role = Role.OPERATOR
 
 
-class RuleViewSet(Managed):
+class RuleViewSet(OperatorViewSet):
     queryset = Rule.objects.select_related("host", "channel")
     serializer_class = RuleSerializer
 
     @transaction.atomic
     def perform_update(self, serializer: Any) -> None:
         rule = serializer.instance
-        if (
-            serializer.validated_data.get("kind", rule.kind) != rule.kind
-        ):  # its alerts' keys mean other things
+        # Each kind of rule has its own keys for alerts.
+        if serializer.validated_data.get("kind", rule.kind) != rule.kind:
             clear_all(rule)
         super().perform_update(serializer)
         rule.alerts.filter(cleared_at=None).update(rule_name=rule.name)
@@ -80,20 +79,20 @@ class RuleViewSet(Managed):
         return rule_lines(rule)
 
 
-class ChannelViewSet(Managed):
+class ChannelViewSet(OperatorViewSet):
     queryset = Channel.objects.all()
     serializer_class = ChannelSerializer
 
     def perform_update(self, serializer: Any) -> None:
         super().perform_update(serializer)
-        if "sealed_url" in serializer.validated_data:  # what failed at the old URL need not sit out its pause
+        if "sealed_url" in serializer.validated_data:  # retry at once what failed at the old URL
             failed = serializer.instance.notifications.filter(
                 state=Notification.State.WAITING, attempts__gt=0
             )
             failed.update(due_at=timezone.now())
 
     def perform_destroy(self, instance: Any) -> None:
-        refuse_if_needed(instance)
+        refuse_if_in_use(instance)
         super().perform_destroy(instance)
 
     def removal_question(self, channel: Channel) -> str:

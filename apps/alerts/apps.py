@@ -8,8 +8,7 @@ class AlertsConfig(AppConfig):
     name = "apps.alerts"
 
     def ready(self) -> None:
-        from apps.alerts.on_hosts import firing_by_host
-        from apps.alerts.renaming import follow_rename
+        from apps.alerts.hosts import firing_by_host, follow_rename
         from apps.hosts.models import Host
         from apps.telemetry.fleet import firing_wanted
 

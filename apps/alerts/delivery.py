@@ -15,7 +15,7 @@ from apps.downtime.status import hosts_in_downtime
 
 State = Notification.State
 
-CLAIM = timedelta(seconds=45)  # renewed for each message
+CLAIM_LASTS = timedelta(seconds=45)  # renewed for each message
 FIRST_RETRY_S = 10
 LONGEST_RETRY_S = 900
 MAX_ATTEMPTS = 100  # about a day
@@ -53,7 +53,7 @@ def deliver(channel_id: int) -> None:
 
     It stops at the first failure, so that a dead service holds a worker for one timeout only.
     """
-    until = timezone.now() + CLAIM
+    until = timezone.now() + CLAIM_LASTS
     if not _unclaimed().filter(pk=channel_id).update(claimed_until=until):
         return
     channel = Channel.objects.filter(pk=channel_id)
@@ -61,17 +61,17 @@ def deliver(channel_id: int) -> None:
         for notification in (
             _due().filter(channel=channel_id).select_related("alert", "channel").order_by("attempts", "id")
         ):
-            renewed = timezone.now() + CLAIM
+            renewed = timezone.now() + CLAIM_LASTS
             if not channel.filter(claimed_until=until).update(claimed_until=renewed):
                 break
             until = renewed
-            if not _overtakes(notification) and not _attempt(notification):
+            if not _has_earlier_unsent(notification) and not _attempt(notification):
                 break
     finally:
         channel.filter(claimed_until=until).update(claimed_until=None)
 
 
-def _overtakes(notification: Notification) -> bool:
+def _has_earlier_unsent(notification: Notification) -> bool:
     """Return whether an earlier notification of its alert is unsent. An all-clear waits for its alarm."""
     earlier = Notification.objects.filter(channel=notification.channel_id, pk__lt=notification.pk)
     return (

@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from apps.alerts.conditions import CONDITIONS
-from apps.alerts.conditions.model import Fine, Firing
+from apps.alerts.conditions.model import Firing, Healthy
 from apps.alerts.models import Alert, Channel, Notification, Rule
 from apps.alerts.pagers import KEY_SETTINGS as PAGERS
 from apps.downtime.status import hosts_in_downtime
@@ -18,7 +18,7 @@ from apps.runs.trash.moving import in_trash
 
 logger = logging.getLogger(__name__)
 
-NO_LONGER_APPLIES = Fine("The rule no longer applies to it.")
+NO_LONGER_APPLIES = Healthy("The rule no longer applies to it.")
 
 
 def evaluate_all() -> None:
@@ -70,10 +70,10 @@ def _clear_orphans() -> None:
         _clear(alert, NO_LONGER_APPLIES, timezone.now())
 
 
-def _apply(rule: Rule, observed: Mapping[str, Firing | Fine | None], now: datetime) -> None:
+def _apply(rule: Rule, observed: Mapping[str, Firing | Healthy | None], now: datetime) -> None:
     firing = {alert.key: alert for alert in rule.alerts.filter(cleared_at=None)}
     for key, alert in firing.items():
-        if isinstance(outcome := observed.get(key, NO_LONGER_APPLIES), Fine):
+        if isinstance(outcome := observed.get(key, NO_LONGER_APPLIES), Healthy):
             _clear(alert, outcome, now)
         elif outcome and outcome.detail != alert.detail and CONDITIONS[rule.kind].keeps_detail_current:
             rule.alerts.filter(pk=alert.pk).update(detail=outcome.detail)
@@ -92,14 +92,14 @@ def _apply(rule: Rule, observed: Mapping[str, Firing | Fine | None], now: dateti
             )
 
 
-def _clear(alert: Alert, outcome: Fine, now: datetime) -> None:
+def _clear(alert: Alert, outcome: Healthy, now: datetime) -> None:
     alert.cleared_at, alert.cleared_detail = now, outcome.detail
     alert.save(update_fields=["cleared_at", "cleared_detail"])
     # A try that seemed to fail may still have opened an incident.
     may_be_open = Q(attempts__gt=0, channel__service__in=list(PAGERS))
-    is_told = ~Q(state__in=(Notification.State.HELD, Notification.State.ABANDONED))
-    channels = list(alert.notifications.filter(is_told | may_be_open).values_list("channel", flat=True))
-    # What began and ended within a downtime is never told.
+    is_notified = ~Q(state__in=(Notification.State.HELD, Notification.State.ABANDONED))
+    channels = list(alert.notifications.filter(is_notified | may_be_open).values_list("channel", flat=True))
+    # An alert that fired and cleared within a downtime is never sent.
     alert.notifications.filter(state=Notification.State.HELD).delete()
     for channel_id in channels:
         alert.notifications.create(channel_id=channel_id, event=Notification.Event.CLEARED, due_at=now)

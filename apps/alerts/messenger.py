@@ -23,7 +23,7 @@ class NotSent(Exception):
     pass
 
 
-def _open(url: str) -> Any:
+def _load_service(url: str) -> Any:
     import apprise  # loads its many services, which takes a second
 
     return apprise.Apprise.instantiate(
@@ -37,7 +37,7 @@ def service_of(url: str) -> str:
         raise ValueError("Give an Apprise URL, such as mailtos://…, slack://… or, for a webhook, jsons://….")
     if FILE_OPTIONS.search(unquote(url)):
         raise ValueError("Options that name a file, such as `template`, are not allowed.")
-    if (service := _open(url)) is None:
+    if (service := _load_service(url)) is None:
         raise ValueError(
             "Apprise cannot read this URL. For a plain webhook, write jsons:// in place of https://."
         )
@@ -57,18 +57,18 @@ def send(url: str, title: str, body: str, tone: str, incident: str) -> None:
     """
     import apprise
 
-    if (service := _open(url)) is None:
+    if (service := _load_service(url)) is None:
         raise NotSent("Apprise can no longer read the channel's URL. Give it again.")
     tie_to_incident(service, incident, is_over=tone == "success")
     sender = apprise.Apprise(service)
     # Declared as text, so that a host's or variant's name cannot become markup or a mention.
     result = sender.notify(body, title, notify_type=tone, body_format=apprise.NotifyFormat.TEXT)
     if not result:
-        said = " ".join(entry.message for entry in result.logs() if entry.level in ("WARNING", "ERROR"))
-        raise NotSent(_without_parts_of(url, said)[:500] or "The service did not accept the message.")
+        logged = " ".join(entry.message for entry in result.logs() if entry.level in ("WARNING", "ERROR"))
+        raise NotSent(_mask_url_parts(url, logged)[:500] or "The service did not accept the message.")
 
 
-def _without_parts_of(url: str, text: str) -> str:
+def _mask_url_parts(url: str, text: str) -> str:
     """Mask every part of `url` in `text`. Any part may be the secret, even the host."""
     address = url.partition("://")[2]
     parts = {form for part in re.split(r"[/:@?&=#,]", address) for form in (part, unquote(part))}

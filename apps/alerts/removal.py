@@ -13,7 +13,12 @@ from apps.telemetry.models import Source
 from apps.web.consequences import named, quoted
 from apps.web.removal import Goes, Lines, Stays, describes_removal_of
 
-READING_SOURCES = (Rule.Kind.METRIC, Rule.Kind.UNREACHABLE, Rule.Kind.STORAGE_FORECAST, Rule.Kind.REPLICATION)
+SOURCE_RULE_KINDS = (
+    Rule.Kind.METRIC,
+    Rule.Kind.UNREACHABLE,
+    Rule.Kind.STORAGE_FORECAST,
+    Rule.Kind.REPLICATION,
+)
 
 
 def rule_lines(rule: Rule) -> Lines:
@@ -25,16 +30,16 @@ def rule_lines(rule: Rule) -> Lines:
         yield Stays(f"The channel {rule.channel}")
 
 
-def refuse_if_needed(channel: Channel) -> None:
+def refuse_if_in_use(channel: Channel) -> None:
     if rules := channel.rules.order_by("id"):
         sends, them = ("rules {} send", "them") if rules[1:] else ("rule {} sends", "it")
         raise ValidationError(
-            f"The {sends.format(_names(rules))} to this channel alone. Change or delete {them} first."
+            f"The {sends.format(_names(rules))} only to this channel. Change or delete {them} first."
         )
 
 
 def channel_lines(channel: Channel) -> Lines:
-    refuse_if_needed(channel)
+    refuse_if_in_use(channel)
     yield Goes(f"The channel {channel} ({channel.service}), with its stored URL")
     if unsent := channel.notifications.filter(state__in=Notification.UNSENT).count():
         yield Goes(f"{counted(unsent, 'notification')} that it has not sent yet")
@@ -43,14 +48,14 @@ def channel_lines(channel: Channel) -> Lines:
         yield Stays(f"{counted(incidents, 'open incident')} at {channel.service}, to be closed by hand")
     if rules := Rule.objects.filter(channel=None).order_by("id"):
         others = named(Channel.objects.exclude(pk=channel.pk).order_by("name"))
-        fate = f"still sending to {others}" if others else "with no channel left to send to"
-        yield Stays(f"{counted(len(rules), 'rule')}, {fate}: {_names(rules)}")
+        outcome = f"still sending to {others}" if others else "with no channel left to send to"
+        yield Stays(f"{counted(len(rules), 'rule')}, {outcome}: {_names(rules)}")
 
 
 @describes_removal_of(Host)
 def alerts_of_host(host: Host) -> Lines:
     yield from map(_rule_goes, Rule.objects.filter(host=host).order_by("id"))
-    firing = Alert.objects.filter(cleared_at=None, rule__kind__in=READING_SOURCES).order_by("id")
+    firing = Alert.objects.filter(cleared_at=None, rule__kind__in=SOURCE_RULE_KINDS).order_by("id")
     yield from _cleared(alert for alert in firing if host.name in alert.hosts)
     if shared := [rule for rule in _rules_covering(host) if rule.host_id is None]:
         yield Stays(f"{counted(len(shared), 'alert rule')} not tied to this host: {_names(shared)}")
@@ -64,7 +69,7 @@ def alerts_of_source(source: Source) -> Lines:
 
 def _rules_covering(host: Host) -> list[Rule]:
     return [
-        rule for rule in Rule.objects.filter(kind__in=READING_SOURCES).order_by("id") if rule.covers(host)
+        rule for rule in Rule.objects.filter(kind__in=SOURCE_RULE_KINDS).order_by("id") if rule.covers(host)
     ]
 
 

@@ -82,14 +82,16 @@ class RuleSerializer(StrictInput, serializers.ModelSerializer):
         kind = values["kind"]
         for name in sorted(CONDITION_FIELDS - set(CONDITIONS[kind].fields)):
             if values[name] is not None and (name != "duration_s" or values[name]):
-                raise serializers.ValidationError({name: f"A rule of the kind {kind} has no use for it."})
+                raise serializers.ValidationError({name: f"A rule of kind {kind} does not take this field."})
         if kind == Rule.Kind.METRIC:
             if not values["metric"]:
                 raise serializers.ValidationError({"metric": "Name the metric to watch."})
             if values["above"] is None and values["below"] is None:
                 raise serializers.ValidationError({"above": "Give `above`, `below` or both."})
             if None not in (values["above"], values["below"]) and values["below"] > values["above"]:
-                raise serializers.ValidationError({"below": "Every value would be beyond these limits."})
+                raise serializers.ValidationError(
+                    {"below": "It must not exceed `above`, or the rule always fires."}
+                )
         if kind == Rule.Kind.STORAGE_FORECAST and values["within_days"] is None:
             raise serializers.ValidationError({"within_days": "Say how many days' warning you want."})
         if kind == Rule.Kind.REPLICATION and (values["above"] or 0) < 0:

@@ -31,9 +31,8 @@ class Item:
 class Topic:
     title: str
     # The class that colours its mark.
-    tone: str
-    # What to say when it has no item.
-    calm: str
+    css_class: str
+    empty_text: str
     # The page that lists them all.
     address: str | None
     items: list[Item]
@@ -44,14 +43,20 @@ def attention() -> list[Topic]:
     topics = [
         ("Firing", "stall", "No alert is firing.", reverse("alerts"), _firing()),
         ("Regressed", "stall", "No regression awaits review.", None, _regressed()),
-        ("Hosts that need a look", "dip", "No host needs a look.", reverse("fleet"), _troubled()),
+        (
+            "Hosts that need a look",
+            "dip",
+            "No host needs a look.",
+            reverse("fleet"),
+            _hosts_needing_attention(),
+        ),
         ("Running", "colour-0", "No benchmark is running.", None, _running()),
         ("In downtime", "downtime", "No host is in downtime.", reverse("downtime"), _in_downtime()),
     ]
     found = []
-    for title, tone, calm, address, items in topics:
+    for title, css_class, empty_text, address, items in topics:
         first = list(islice(items, MAX_ITEMS + 1))
-        found.append(Topic(title, tone, calm, address, first[:MAX_ITEMS], len(first) > MAX_ITEMS))
+        found.append(Topic(title, css_class, empty_text, address, first[:MAX_ITEMS], len(first) > MAX_ITEMS))
     return found
 
 
@@ -65,11 +70,11 @@ def _regressed() -> Iterator[Item]:
         yield Item(str(change.experiment), change.address, change.sentence)
 
 
-def _troubled() -> Iterator[Item]:
-    for standing in standings():
-        if standing.needs_attention:
-            detail = next((health.detail for _, health in standing.sources if health.detail), None)
-            name, firing = standing.host.name, f"It has {counted(len(standing.firing), 'alert')} firing."
+def _hosts_needing_attention() -> Iterator[Item]:
+    for row in standings():
+        if row.needs_attention:
+            detail = next((health.detail for _, health in row.sources if health.detail), None)
+            name, firing = row.host.name, f"It has {counted(len(row.firing), 'alert')} firing."
             yield Item(name, reverse("host", args=[name]), detail or firing)
 
 

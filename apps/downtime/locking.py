@@ -9,7 +9,7 @@ LOCK_ID = int.from_bytes(b"downtime", signed=True)
 
 
 @contextmanager
-def exclusively() -> Iterator[None]:
+def downtime_lock() -> Iterator[None]:
     """Open a transaction that no other change to downtime overlaps. SQLite's transactions never overlap."""
     with transaction.atomic():
         if connection.vendor == "postgresql":

@@ -160,8 +160,8 @@ class Target(models.Model):
     server = models.ForeignKey(OpsviewServer, null=True, on_delete=models.SET_NULL, related_name="targets")
 
     confirmed_until = models.DateTimeField(null=True)
-    refusal = models.TextField(default="")  # final
-    trouble = models.TextField(default="")  # worth another try
+    refusal = models.TextField(default="")  # a permanent error
+    trouble = models.TextField(default="")  # a temporary error
     removed_at = models.DateTimeField(null=True)  # by someone in Opsview
 
     @property
@@ -181,7 +181,7 @@ class Booking(models.Model):
 
     sent_at = models.DateTimeField()
     expected_by = models.DateTimeField()  # unlisted by then, it counts as lost
-    listed = models.BooleanField(default=False)  # ever
+    listed = models.BooleanField(default=False)  # at any time so far
     missing_since = models.DateTimeField(null=True)
     unwanted = models.BooleanField(default=False)
     removal_sent_at = models.DateTimeField(null=True)

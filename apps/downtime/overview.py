@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from apps.downtime.models import OpsviewServer, Recurrence, State, Window
 from apps.downtime.status import hosts_in_downtime
-from apps.downtime.timeline import MAX_LANES, SPANS, Timeline
+from apps.downtime.timeline import MAX_LANES, SPANS, DowntimeTimeline
 from apps.formats.ordering import natural_key
 from apps.hosts.models import Host, hosts_named
 from apps.web.zones import zone_names
@@ -38,7 +38,7 @@ def overview(query: Mapping[str, Any]) -> dict[str, Any]:
     hosts = sorted(Host.objects.all(), key=lambda host: natural_key(host.name))
     return {
         "now": now,
-        "now_pct": timeline.place_pct(now) if timeline.start <= now < timeline.end else None,
+        "now_pct": timeline.position_pct(now) if timeline.start <= now < timeline.end else None,
         "timeline": timeline,
         "ticks": timeline.ticks(),
         "spans": list(SPANS),
@@ -58,11 +58,11 @@ def overview(query: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _timeline(query: Mapping[str, Any]) -> Timeline:
+def _timeline(query: Mapping[str, Any]) -> DowntimeTimeline:
     """Return the timeline that the query asks for, with defaults for what is invalid."""
     days = next((days for days in SPANS if str(days) == query.get("days")), 7)
     first_day = timezone.localdate() - timedelta(days=days // 3)
     with suppress(ValueError):
         asked = date.fromisoformat(query.get("from", ""))
         first_day = asked if 1970 < asked.year < 2100 else first_day
-    return Timeline(first_day, days, timezone.get_current_timezone())
+    return DowntimeTimeline(first_day, days, timezone.get_current_timezone())

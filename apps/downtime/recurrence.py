@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from apps.accounts.actor import Actor
 from apps.accounts.audit import record
-from apps.downtime.locking import exclusively
+from apps.downtime.locking import downtime_lock
 from apps.downtime.models import Recurrence, Window
 from apps.downtime.routing import add_targets
 from apps.downtime.window_status import BENCHHUB
-from apps.downtime.windows import cancel_window, create_window, publish
+from apps.downtime.windows import cancel_window, create_window, mark_changed
 from apps.hosts.models import Host, hosts_tagged
 
 PERIODS = {"daily": timedelta(days=1), "weekly": timedelta(days=7)}
@@ -39,7 +39,7 @@ def make_coming_windows() -> None:
         make_windows_of(recurrence_id)
 
 
-@exclusively()
+@downtime_lock()
 def make_windows_of(recurrence_id: int) -> None:
     recurrence = Recurrence.objects.get(pk=recurrence_id)
     now, made = timezone.now(), recurrence.windows_made
@@ -75,10 +75,10 @@ def _add_new_hosts(recurrence: Recurrence, hosts: list[Host], now: datetime) -> 
         if new := [host for host in hosts if host.pk not in present]:
             add_targets(window, new)
             record(BENCHHUB, "downtime.hosts-added", str(window), hosts=[host.name for host in new])
-            publish(window)
+            mark_changed(window)
 
 
-@exclusively()
+@downtime_lock()
 def stop_recurrence(actor: Actor, recurrence: Recurrence) -> None:
     """Stop repeating, and cancel the coming windows. One that has begun runs to its end."""
     now = timezone.now()

@@ -53,12 +53,14 @@ def server_lines(server: OpsviewServer, force: bool) -> Lines:
         yield Stays(f"{entries}, to run out by itself") if force else Goes(f"{entries}")
     if theirs := unfinished.filter(listed_by=server):
         windows = f"{counted(len(theirs), 'window')} that others set there"
-        yield Goes(f"The listing of {windows}, and its hold on BenchHub's alerts: {_comments(theirs)}")
+        yield Goes(
+            f"The listing of {windows}, which will no longer silence BenchHub's alerts: {_comments(theirs)}"
+        )
         yield Stays("What others set, in Opsview itself")
     if ours := unfinished.ours().filter(pk__in=server.targets.values("window")):
         others = OpsviewServer.objects.filter(removing=False).exclude(pk=server.pk).order_by("id")
-        fate = f"moving to {' or '.join(map(str, others))}" if others else "without Opsview"
-        yield Stays(f"{counted(len(ours), 'window')} in BenchHub, {fate}: {_comments(ours)}")
+        outcome = f"moving to {' or '.join(map(str, others))}" if others else "without Opsview"
+        yield Stays(f"{counted(len(ours), 'window')} in BenchHub, {outcome}: {_comments(ours)}")
     if tagged := with_tagged([], server.tag):
         yield Stays(f"{counted(len(tagged), 'host')} tagged {server.tag}: {named(tagged)}")
 

@@ -7,13 +7,13 @@ from django.utils import timezone
 from apps.accounts.actor import Actor
 from apps.accounts.audit import record
 from apps.accounts.encryption import encrypt
-from apps.downtime.locking import exclusively
+from apps.downtime.locking import downtime_lock
 from apps.downtime.models import OpsviewServer, Target, Window
 from apps.downtime.routing import Routes, mark_due
-from apps.downtime.window_status import sum_up
+from apps.downtime.window_status import update_status
 
 
-@exclusively()
+@downtime_lock()
 def add_server(password: str, **fields: Any) -> OpsviewServer:
     fields.setdefault("tag", fields["name"])
     server = OpsviewServer.objects.create(sealed_password=encrypt(password.encode()), **fields)
@@ -21,7 +21,7 @@ def add_server(password: str, **fields: Any) -> OpsviewServer:
     return server
 
 
-@exclusively()
+@downtime_lock()
 def change_server(server: OpsviewServer, password: str | None = None, **fields: Any) -> OpsviewServer:
     if password is not None:
         fields["sealed_password"] = encrypt(password.encode())
@@ -38,7 +38,7 @@ def change_server(server: OpsviewServer, password: str | None = None, **fields: 
     return server
 
 
-@exclusively()
+@downtime_lock()
 def remove_server(actor: Actor, server: OpsviewServer, force: bool) -> bool:
     """Remove a server, and return whether it is gone already.
 
@@ -58,12 +58,12 @@ def remove_server(actor: Actor, server: OpsviewServer, force: bool) -> bool:
     return not OpsviewServer.objects.filter(pk=server.pk).exists()
 
 
-@exclusively()
+@downtime_lock()
 def delete_emptied_servers() -> None:
     for server in OpsviewServer.objects.filter(removing=True):
         if not server.bookings.filter(closed=False, end__gt=timezone.now()).exists():
             server.delete()
-            sum_up(Window.objects.filter(withdrawing=True))
+            update_status(Window.objects.filter(withdrawing=True))
 
 
 def _route_unfinished_windows() -> None:
@@ -78,11 +78,11 @@ def _route_unfinished_windows() -> None:
             Target.objects.filter(pk=target.pk).update(
                 server=server, confirmed_until=None, refusal="", trouble=""
             )
-    sum_up(windows)
+    update_status(windows)
     mark_due(OpsviewServer.objects.all())
 
 
-@exclusively()
+@downtime_lock()
 def ask_for_import(actor: Actor, server: OpsviewServer, matching: str) -> None:
     asked = OpsviewServer.objects.filter(pk=server.pk)
     asked.update(wanted_import={"by": actor.description, "matching": matching})

@@ -8,14 +8,14 @@ from django.db.models import Q
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from apps.downtime.locking import exclusively
+from apps.downtime.locking import downtime_lock
 from apps.downtime.models import UNCONFIRMED, Booking, OpsviewServer, Window
 from apps.downtime.recurrence import make_coming_windows
 from apps.downtime.schedule import RECONCILE_EVERY_S, SWEEP_EVERY_S
 from apps.downtime.servers import delete_emptied_servers
 from apps.downtime.sync.claim import due_servers
 from apps.downtime.sync.reconcile import reconcile
-from apps.downtime.window_status import sum_up
+from apps.downtime.window_status import update_status
 
 logger = logging.getLogger(__name__)
 
@@ -27,20 +27,22 @@ def reconcile_server(server_id: int) -> None:
     if reconcile(server_id):
         due_at = OpsviewServer.objects.filter(pk=server_id).values_list("due_at", flat=True).first()
         if due_at and (pause_s := (due_at - timezone.now()).total_seconds()) < SWEEP_EVERY_S:
-            _nudge(server_id, max(pause_s, 0))
+            _queue_pass(server_id, max(pause_s, 0))
 
 
-def nudge_due_servers() -> None:
+def queue_due_servers() -> None:
     """Queue a pass for each server that is due. Call it once the change is committed."""
     for server_id in list(due_servers().values_list("id", flat=True)):
-        _nudge(server_id, 0)
+        _queue_pass(server_id, 0)
 
 
-def _nudge(server_id: int, countdown_s: float) -> None:
+def _queue_pass(server_id: int, countdown_s: float) -> None:
     try:
         reconcile_server.apply_async((server_id,), countdown=countdown_s, expires=RECONCILE_EVERY_S)
     except (OperationalError, OSError) as error:
-        logger.warning("Downtime waits for the sweep, as the queue is away: %s", type(error).__name__)
+        logger.warning(
+            "The Opsview sync is delayed, as the task queue is unreachable: %s", type(error).__name__
+        )
 
 
 @shared_task
@@ -49,8 +51,8 @@ def sweep() -> None:
     make_coming_windows()
     now = timezone.now()
     missed = UNCONFIRMED & Q(end__lte=now, cancelled_at=None, failed_at=None)
-    with exclusively():
-        sum_up(Window.objects.filter(missed | Q(withdrawing=True)))
+    with downtime_lock():
+        update_status(Window.objects.filter(missed | Q(withdrawing=True)))
         delete_emptied_servers()
         Booking.objects.filter(end__lt=now - KEEP_ENDED_BOOKINGS).delete()
-    nudge_due_servers()
+    queue_due_servers()

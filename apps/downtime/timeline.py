@@ -28,7 +28,7 @@ class Tick:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class DowntimeTimeline:
     first_day: date
     days: int
     zone: tzinfo
@@ -53,13 +53,13 @@ class Timeline:
     def later_day(self) -> date:
         return self.first_day + timedelta(days=self.days)
 
-    def place_pct(self, moment: datetime) -> float:
+    def position_pct(self, moment: datetime) -> float:
         return round(100 * min(max((moment - self.start) / (self.end - self.start), 0), 1), 2)
 
     def ticks(self) -> list[Tick]:
         moments = [self._after(hours) for hours in range(0, 24 * self.days, SPANS[self.days])]
         form = {1: "%H:%M", 7: "%a %d"}.get(self.days, "%d %b")
-        return [Tick(self.place_pct(moment), moment.strftime(form)) for moment in moments]
+        return [Tick(self.position_pct(moment), moment.strftime(form)) for moment in moments]
 
     def lanes(self, windows: Iterable[Window], only_host: str | None) -> list[tuple[str, list[Bar]]]:
         """Return each host's name and bars. Long windows come first, so that short ones are drawn on top."""
@@ -68,7 +68,7 @@ class Timeline:
             for target in window.targets.all():
                 end = min(window.end, target.removed_at or window.end)
                 if end > window.start and only_host in (None, target.current_name):
-                    left_pct = min(self.place_pct(window.start), 100 - NARROWEST_BAR_PCT)
-                    width_pct = max(round(self.place_pct(end) - left_pct, 2), NARROWEST_BAR_PCT)
+                    left_pct = min(self.position_pct(window.start), 100 - NARROWEST_BAR_PCT)
+                    width_pct = max(round(self.position_pct(end) - left_pct, 2), NARROWEST_BAR_PCT)
                     lanes[target.current_name].append(Bar(window, left_pct, width_pct))
         return sorted(lanes.items(), key=lambda lane: natural_key(lane[0]))

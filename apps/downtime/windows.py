@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from apps.accounts.actor import Actor
 from apps.accounts.audit import record
-from apps.downtime.locking import exclusively
+from apps.downtime.locking import downtime_lock
 from apps.downtime.models import Window
 from apps.downtime.routing import add_targets, mark_servers_due
-from apps.downtime.window_status import sum_up
+from apps.downtime.window_status import update_status
 from apps.hosts.models import Host
 
 
-class Conflict(Exception):
+class WindowConflict(Exception):
     """The request is well formed, but the window does not allow it."""
 
 
@@ -32,13 +32,13 @@ def windows_of(actor: Actor) -> QuerySet[Window]:
     return ours.filter(user=actor.user, token=None) if actor.user else ours.none()
 
 
-def publish(window: Window) -> None:
+def mark_changed(window: Window) -> None:
     """Update the window's status, and mark its Opsview servers as due."""
-    sum_up(Window.objects.filter(pk=window.pk))
+    update_status(Window.objects.filter(pk=window.pk))
     mark_servers_due(window)
 
 
-@exclusively()
+@downtime_lock()
 def create_window(
     actor: Actor | str, hosts: Sequence[Host], start: datetime, end: datetime, **fields: Any
 ) -> Window:
@@ -46,38 +46,38 @@ def create_window(
     add_targets(window, hosts)
     names = [host.name for host in hosts]
     record(actor, "downtime.created", str(window), hosts=names, start=start, end=end, comment=window.comment)
-    publish(window)
+    mark_changed(window)
     return window
 
 
-@exclusively()
+@downtime_lock()
 def extend_window(actor: Actor, window: Window, end: datetime) -> None:
     """Move a window's end later. It never shortens, so requests that cross or repeat do no harm."""
-    refuse_if_foreign(window)
+    refuse_if_made_in_opsview(window)
     window.refresh_from_db()
     if window.cancelled_at or window.end <= timezone.now():
-        raise Conflict(f"Window {window.pk} is over. Create a new one.")
+        raise WindowConflict(f"Window {window.pk} is over. Create a new one.")
     if end > window.end:
         record(actor, "downtime.extended", str(window), previous_end=window.end, end=end)
         window.end = window.planned_end = end
         window.save(update_fields=["end", "planned_end"])
-        publish(window)
+        mark_changed(window)
 
 
-@exclusively()
+@downtime_lock()
 def cancel_window(actor: Actor, window: Window) -> None:
     """Cancel a window. One that is over is left alone, so a script can always call this as it exits."""
-    refuse_if_foreign(window)
+    refuse_if_made_in_opsview(window)
     window.refresh_from_db()
     now = timezone.now()
     if not window.cancelled_at and window.end > now:
         window.cut_short(now)
         window.save(update_fields=["end", "cancelled_at"])
         record(actor, "downtime.cancelled", str(window), hosts=window.host_names)
-        publish(window)
+        mark_changed(window)
 
 
-@exclusively()
+@downtime_lock()
 def cancel_own_windows(actor: Actor, host_names: list[str]) -> list[int]:
     """Cancel the actor's windows on those hosts, and return their ids.
 
@@ -90,6 +90,8 @@ def cancel_own_windows(actor: Actor, host_names: list[str]) -> list[int]:
     return [window.pk for window in windows]
 
 
-def refuse_if_foreign(window: Window) -> None:
+def refuse_if_made_in_opsview(window: Window) -> None:
     if window.origin != Window.Origin.BENCHHUB:
-        raise Conflict(f"Window {window.pk} was made in Opsview by {window.requested_by}. Change it there.")
+        raise WindowConflict(
+            f"Window {window.pk} was made in Opsview by {window.requested_by}. Change it there."
+        )

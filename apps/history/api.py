@@ -21,9 +21,9 @@ from apps.accounts.models import Role
 from apps.analysis.quantities import counted
 from apps.comparisons.study.question import Unanswerable
 from apps.history.expiry import consequences_of
-from apps.history.matching import Match
+from apps.history.matching import ExpiryMatch
 from apps.history.models import ChangePoint, ExpiryRule, Scan
-from apps.history.overview import History, HistoryQuerySerializer, change_points_of, history_of
+from apps.history.overview import ExperimentHistory, HistoryQuerySerializer, change_points_of, history_of
 from apps.history.scanning import catch_up
 from apps.history.serializers import ChangePointSerializer, DryRunSerializer, ExpiryRuleSerializer
 from apps.runs.models import Experiment
@@ -38,7 +38,8 @@ class HistoryView(APIView):
     read_role = Role.VIEWER
 
     @extend_schema(
-        parameters=[HistoryQuerySerializer], responses={200: schema_of(History, change_points=CHANGE_POINTS)}
+        parameters=[HistoryQuerySerializer],
+        responses={200: schema_of(ExperimentHistory, change_points=CHANGE_POINTS)},
     )
     def get(self, request: Request, slug: str) -> Response:
         """Each cell of one line of runs over its commits, and the line's change points."""
@@ -52,11 +53,11 @@ class HistoryView(APIView):
         return Response({**vars(history), "change_points": points})
 
 
-class ByExperiment(filters.FilterSet):  # type: ignore[misc]
+class HistoryExperimentFilter(filters.FilterSet):  # type: ignore[misc]
     experiment = filters.CharFilter(field_name="experiment__slug")
 
 
-class ChangePointFilter(ByExperiment):
+class ChangePointFilter(HistoryExperimentFilter):
     state = filters.ChoiceFilter(choices=ChangePoint.State.choices)
 
 
@@ -96,7 +97,7 @@ class ExpiryRuleViewSet(PreviewsRemoval, audit.Audited, viewsets.ModelViewSet):
 
     queryset = ExpiryRule.objects.select_related("experiment")
     serializer_class = ExpiryRuleSerializer
-    filterset_class = ByExperiment
+    filterset_class = HistoryExperimentFilter
     http_method_names = ["get", "head", "post", "delete"]
     read_role = Role.VIEWER
     write_role = Role.ADMIN
@@ -112,9 +113,8 @@ class ExpiryRuleViewSet(PreviewsRemoval, audit.Audited, viewsets.ModelViewSet):
             rule = ExpiryRule(**form.validated_data)
             return Response({**self.get_serializer(rule).data, **asdict(consequences_of(rule))})
         self.perform_create(form)
-        Scan.objects.filter(
-            experiment=form.validated_data["experiment"]
-        ).delete()  # its runs leave the history
+        # Scan again, since the rule's runs leave the history.
+        Scan.objects.filter(experiment=form.validated_data["experiment"]).delete()
         return Response(form.data, 201)
 
     def perform_destroy(self, instance: ExpiryRule) -> None:
@@ -127,7 +127,7 @@ class ExpiryRuleViewSet(PreviewsRemoval, audit.Audited, viewsets.ModelViewSet):
     def removal_lines(self, rule: ExpiryRule) -> Lines:
         days = counted(rule.keep_days, "day")
         yield Goes(f"The rule that sends runs with {rule.match} to the trash after {days}")
-        match, runs = Match.parse(rule.match), rule.experiment.runs.values_list("variant", "labels")
+        match, runs = ExpiryMatch.parse(rule.match), rule.experiment.runs.values_list("variant", "labels")
         matching = counted(sum(match.covers(*run) for run in runs), "matching run")
         yield Stays(f"{matching} in {rule.experiment.slug}")
         if rule.deleted_runs:

@@ -7,8 +7,8 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from apps.accounts import audit
-from apps.analysis import quantities as say
-from apps.history.matching import Match
+from apps.analysis import quantities
+from apps.history.matching import ExpiryMatch
 from apps.history.models import ExpiryRule
 from apps.runs.experiments import half_regrouped, lock_experiments
 from apps.runs.models import Run
@@ -24,7 +24,7 @@ def expired_run_ids(rule: ExpiryRule) -> list[int]:
 
     A run's age counts from the latest of its start, its upload and its return from the trash.
     """
-    match, limit = Match.parse(rule.match), timezone.now() - timedelta(days=rule.keep_days)
+    match, limit = ExpiryMatch.parse(rule.match), timezone.now() - timedelta(days=rule.keep_days)
     old = Run.objects.filter(experiment=rule.experiment_id, created_at__lt=limit)
     old = old.exclude(started_at__gte=limit).exclude(renewed_at__gte=limit)
     return [
@@ -35,13 +35,13 @@ def expired_run_ids(rule: ExpiryRule) -> list[int]:
 
 
 def consequences_of(rule: ExpiryRule) -> Consequences:
-    match, expired = Match.parse(rule.match), set(expired_run_ids(rule))
+    match, expired = ExpiryMatch.parse(rule.match), set(expired_run_ids(rule))
     now: list[str] = []
     later: list[str] = []
     never: list[str] = []
     for pk, variant, labels in rule.experiment.runs.values_list("id", "variant", "labels"):
         (now if pk in expired else later if match.covers(variant, labels) else never).append(variant)
-    days = say.counted(rule.keep_days, "day")
+    days = quantities.counted(rule.keep_days, "day")
     goes = [f"Now: {by_variant(now)}"] if now else []
     goes += [f"Once they are {days} old: {by_variant(later)}"] if later else []
     return Consequences(

@@ -33,12 +33,12 @@ def latest_changes(experiments: Iterable[Experiment]) -> dict[int, LatestChange]
     return {change.experiment.pk: change for change in found}
 
 
-def open_regressions(most: int) -> list[LatestChange]:
+def open_regressions(limit: int) -> list[LatestChange]:
     """Return the unconfirmed drops, then the change points for the worse that nobody has reviewed."""
     since = timezone.now() - RECENT
     scans = Scan.objects.filter(experiment__in=Experiment.objects.all(), updated_at__gte=since)
     points = ChangePoint.objects.filter(worse=True, state=ChangePoint.State.NEW, at__gte=since)
-    return [*_unconfirmed(scans.order_by("-updated_at")), *_confirmed(points.order_by("-at")[:most])][:most]
+    return [*_unconfirmed(scans.order_by("-updated_at")), *_confirmed(points.order_by("-at")[:limit])][:limit]
 
 
 def _confirmed(points: QuerySet[ChangePoint]) -> Iterator[LatestChange]:

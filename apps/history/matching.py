@@ -8,7 +8,7 @@ from typing import Self
 
 
 @dataclass(frozen=True)
-class Match:
+class ExpiryMatch:
     # Each a label's name or `variant`, whether it must fit, and a pattern.
     terms: tuple[tuple[str, bool, str], ...]
 

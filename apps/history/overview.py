@@ -28,18 +28,18 @@ class HistoryQuerySerializer(FilterSerializer):
 
 
 @dataclass(frozen=True)
-class History:
+class ExperimentHistory:
     line: str | None
     lines: list[str]
     measures: list[str]
     series: list[Series]
 
 
-def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audience) -> History:
+def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audience) -> ExperimentHistory:
     lines = lines_of(Study(experiment, query, audience))
     line = query.get("line") or next(iter(lines), None)
     if line is None:
-        return History(None, [], [], [])
+        return ExperimentHistory(None, [], [], [])
     if line not in lines:
         raise Unanswerable(
             "line", f"“{line}” has no history. Those with one: {'; '.join(list(lines)[:10]) or 'none'}."
@@ -48,7 +48,7 @@ def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audie
     measures = available_measures(recent)
     if query.get("measure") not in (None, *measures):
         raise Unanswerable("measure", f"No recent run has it. They have: {', '.join(measures)}.")
-    return History(line, list(lines), measures, series_of(lines[line], query.get("measure")))
+    return ExperimentHistory(line, list(lines), measures, series_of(lines[line], query.get("measure")))
 
 
 def change_points_of(experiment: Experiment, line: str | None) -> QuerySet[ChangePoint]:

@@ -10,13 +10,13 @@ from django.shortcuts import get_object_or_404, render
 from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.verdicts.change_points import FEWEST_AFTER, FEWEST_BEFORE
 from apps.comparisons.study.measures import title_of
 from apps.comparisons.study.question import Unanswerable
 from apps.comparisons.study.steps import line_title, shortened
 from apps.history.models import ChangePoint
-from apps.history.overview import History, HistoryQuerySerializer, change_points_of, history_of
+from apps.history.overview import ExperimentHistory, HistoryQuerySerializer, change_points_of, history_of
 from apps.history.wording import unconfirmed_sentence
 from apps.runs.models import Experiment
 
@@ -61,25 +61,25 @@ def history(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "history/history.html", context)
 
 
-def _step_word(shown: History) -> str:
+def _step_word(shown: ExperimentHistory) -> str:
     """Return the page's word for a step: "commit", or "result" if some steps are batches or days."""
     return "commit" if all(point.commit for series in shown.series for point in series.points) else "result"
 
 
-def _lead(shown: History, points: list[ChangePoint], has_drop: bool) -> str:
+def _lead(shown: ExperimentHistory, points: list[ChangePoint], has_drop: bool) -> str:
     steps = {point.step for series in shown.series for point in series.points}
-    span = say.counted(len(steps), _step_word(shown))
+    span = quantities.counted(len(steps), _step_word(shown))
     name = line_title(str(shown.line))
-    standing = [point for point in points if point.state != ChangePoint.State.DISMISSED]
-    if standing:
-        last = standing[0]
-        times = "once" if len(standing) == 1 else f"{say.times(len(standing))}, most recently"
+    undismissed = [point for point in points if point.state != ChangePoint.State.DISMISSED]
+    if undismissed:
+        last = undismissed[0]
+        times = "once" if len(undismissed) == 1 else f"{quantities.times(len(undismissed))}, most recently"
         return f"Over {span}, {name} changed {times} at {shortened(last.step)}. {last.summary}"
     if len(steps) < FEWEST_BEFORE + FEWEST_AFTER:
         return f"{name} has {span} so far. Finding a change takes {FEWEST_BEFORE + FEWEST_AFTER} or more."
     apart = ", apart from those dismissed" if points else ""
     if has_drop:
-        before = say.counted(len(steps) - 1, _step_word(shown))
+        before = quantities.counted(len(steps) - 1, _step_word(shown))
         return f"Before that, {name} held its level over {before}{apart}."
     return f"No lasting change shows in {span} of {name}{apart}."
 

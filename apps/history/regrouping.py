@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from apps.analysis.quantities import counted
 from apps.comparisons.study.steps import line_of
-from apps.history.matching import Match
+from apps.history.matching import ExpiryMatch
 from apps.history.models import ExpiryRule
 from apps.runs.regrouping.names import Names
 from apps.runs.regrouping.references import Caution, Edit, Renaming
@@ -33,13 +33,13 @@ def _follow_rule(rule: ExpiryRule, renaming: Renaming) -> Iterator[Edit | Cautio
 
     The rule is rewritten with the new names, unless its present text would cover fewer such runs.
     """
-    match = Match.parse(rule.match)
+    match = ExpiryMatch.parse(rule.match)
     spared = [
         after for before, after in renaming.runs.values() if not match.covers(before.variant, before.labels)
     ]
 
     def newly_covered(text: str) -> int:
-        other = Match.parse(text)
+        other = ExpiryMatch.parse(text)
         return sum(other.covers(names.variant, names.labels) for names in spared)
 
     text = min(_renamed_match(rule.match, renaming), rule.match, key=newly_covered)
@@ -53,7 +53,7 @@ def _follow_rule(rule: ExpiryRule, renaming: Renaming) -> Iterator[Edit | Cautio
 
 
 def _renamed_match(text: str, renaming: Renaming) -> str:
-    terms, old_terms = [], Match.parse(text).terms
+    terms, old_terms = [], ExpiryMatch.parse(text).terms
     for key, fits, pattern in old_terms:
         new_key, value = renaming.pair(key, pattern)
         if any(mark in new_key for mark in ",!"):  # a rule cannot name such a label

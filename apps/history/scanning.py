@@ -16,12 +16,12 @@ from apps.comparisons.study.steps import step_of
 from apps.comparisons.study.study import Study
 from apps.formats.disclosure.audience import Audience
 from apps.history.models import ChangePoint, Scan
-from apps.history.series import Change, Series, lines_of, series_of
+from apps.history.series import LevelChange, Series, lines_of, series_of
 from apps.history.wording import size_of, summary, unconfirmed_sentence
 from apps.runs.experiments import half_regrouped, lock_experiments
 from apps.runs.models import Experiment
 
-FOUND = ("step", "previous_step", "commit", "at", "summary", "cells", "run_ids")
+SCANNED_FIELDS = ("step", "previous_step", "commit", "at", "summary", "cells", "run_ids")
 
 
 def unscanned() -> QuerySet[Experiment]:
@@ -45,12 +45,12 @@ def scan(experiment: Experiment) -> None:
         name: series_of([run for runs in steps.values() for run in runs]) for name, steps in lines.items()
     }
     found = [point for name in lines for point in _change_points(experiment, name, lines[name], series[name])]
-    drops = {name: said for name in lines if (said := unconfirmed_sentence(name, series[name]))}
+    drops = {name: sentence for name in lines if (sentence := unconfirmed_sentence(name, series[name]))}
     with transaction.atomic():
         # If its runs have changed meanwhile, it gets another turn.
         if [locked.updated_at for locked in lock_experiments([experiment.pk])] == [experiment.updated_at]:
-            places = {(name, step): at for name, steps in lines.items() for at, step in enumerate(steps)}
-            _store(found, list(experiment.change_points.all()), places)
+            positions = {(name, step): at for name, steps in lines.items() for at, step in enumerate(steps)}
+            _store(found, list(experiment.change_points.all()), positions)
             Scan.objects.update_or_create(
                 experiment=experiment, defaults={"updated_at": experiment.updated_at, "drops": drops}
             )
@@ -63,26 +63,26 @@ def _change_points(
 
     Noise may put a cell's change a step or two away from the others.
     """
-    places = {step: at for at, step in enumerate(steps)}
+    positions = {step: at for at, step in enumerate(steps)}
     at_step = defaultdict(list)
     for series in every:
         for change in series.changes:
             at_step[change.step].append(change)
-    leaders: dict[str, list[Change]] = {}
+    leaders: dict[str, list[LevelChange]] = {}
     for step in sorted(at_step, key=lambda step: -sum(map(size_of, at_step[step]))):
         near = (
             leader
             for leader, changes in leaders.items()
-            if abs(places[leader] - places[step]) <= WOBBLE and _are_one(changes, at_step[step])
+            if abs(positions[leader] - positions[step]) <= WOBBLE and _belong_together(changes, at_step[step])
         )
         leaders.setdefault(next(near, step), []).extend(at_step[step])
-    for step in sorted(leaders, key=places.__getitem__):
+    for step in sorted(leaders, key=positions.__getitem__):
         changes, first = leaders[step], steps[step][0]
         yield ChangePoint(
             experiment=experiment,
             line=line,
             step=step,
-            previous_step=min((one.previous_step for one in at_step[step]), key=places.__getitem__),
+            previous_step=min((one.previous_step for one in at_step[step]), key=positions.__getitem__),
             commit=first.commit,
             at=first.at,
             worse=any(change.worse for change in changes),
@@ -92,21 +92,21 @@ def _change_points(
         )
 
 
-def _are_one(some: Sequence[Change], others: Sequence[Change]) -> bool:
+def _belong_together(some: Sequence[LevelChange], others: Sequence[LevelChange]) -> bool:
     """Return whether two groups of changes go the same way and are in different series."""
     series, more = ({(change.place, change.measure) for change in changes} for changes in (some, others))
     return not series & more and len({change.worse for change in (*some, *others)}) == 1
 
 
 def _store(
-    found: Sequence[ChangePoint], stored: Sequence[ChangePoint], places: Mapping[tuple[str, str], int]
+    found: Sequence[ChangePoint], stored: Sequence[ChangePoint], positions: Mapping[tuple[str, str], int]
 ) -> None:
     """Update the stored change points to those found. Reviewed ones are neither moved nor deleted."""
 
     def distance(new: ChangePoint, old: ChangePoint) -> float:
         if new.line != old.line or (new.worse != old.worse and new.step != old.step):
             return math.inf
-        return abs(places[new.line, new.step] - places.get((old.line, old.step), math.inf))
+        return abs(positions[new.line, new.step] - positions.get((old.line, old.step), math.inf))
 
     fresh, unmatched = dict(enumerate(found)), dict(enumerate(stored))
     pairs = (
@@ -117,7 +117,7 @@ def _store(
             new, old = fresh.pop(at), unmatched.pop(old_at)
             # A review names a commit, so the change stays where it was reviewed.
             if old.state == ChangePoint.State.NEW or old.step == new.step:
-                values = {name: getattr(new, name) for name in (*FOUND, "worse")}
+                values = {name: getattr(new, name) for name in (*SCANNED_FIELDS, "worse")}
                 ChangePoint.objects.filter(pk=old.pk).update(**values)
     ChangePoint.objects.bulk_create(fresh.values())
     ChangePoint.objects.filter(

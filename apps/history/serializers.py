@@ -5,9 +5,9 @@ from typing import Any
 from rest_framework import serializers
 
 from apps.history.expiry import expired_run_ids
-from apps.history.matching import Match
+from apps.history.matching import ExpiryMatch
 from apps.history.models import ChangePoint, ExpiryRule
-from apps.history.series import Change
+from apps.history.series import LevelChange
 from apps.runs.models import Experiment
 from apps.web.described import described, schema_of
 from apps.web.fields import NameField, StrictInput
@@ -17,7 +17,7 @@ LONGEST_KEPT_DAYS = 36_500
 
 class ChangePointSerializer(StrictInput, serializers.ModelSerializer):
     experiment = serializers.CharField(source="experiment.slug", read_only=True)
-    cells = described(schema_of(list[Change]))
+    cells = described(schema_of(list[LevelChange]))
     run_ids = described(schema_of(list[int]))
     state = serializers.ChoiceField(ChangePoint.State.choices)
     reason = NameField(required=False, allow_blank=True, max_length=2000, help_text="Needed to dismiss it.")
@@ -56,7 +56,7 @@ class ExpiryRuleSerializer(StrictInput, serializers.ModelSerializer):
 
     def validate_match(self, text: str) -> str:
         try:
-            Match.parse(text)
+            ExpiryMatch.parse(text)
         except ValueError as error:
             raise serializers.ValidationError(str(error)) from error
         return text

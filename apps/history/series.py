@@ -14,7 +14,7 @@ from apps.comparisons.study.steps import line_of, step_of
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.usable import copies_among
 from apps.comparisons.study.values import Gauge
-from apps.history.matching import Match
+from apps.history.matching import ExpiryMatch
 
 # Runs with one of these labels are proposals, and no part of a line's history.
 PULL_REQUEST_LABELS = frozenset({"pr", "mr", "pull_request", "merge_request"})
@@ -22,7 +22,7 @@ MAX_STEPS = 2000
 
 
 @dataclass(frozen=True)
-class Point:
+class HistoryPoint:
     step: str
     commit: str | None
     at: str
@@ -33,7 +33,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Change:
+class LevelChange:
     """A change of level in one cell's measure. `step` is the first step after it."""
 
     step: str
@@ -59,10 +59,10 @@ class Series:
     title: str
     unit: str
     lower_is_better: bool
-    points: list[Point]
-    changes: list[Change]
+    points: list[HistoryPoint]
+    changes: list[LevelChange]
     # The line's last step against the level before it, if it is far off. One result is no change point yet.
-    unconfirmed: Change | None
+    unconfirmed: LevelChange | None
 
 
 def lines_of(study: Study) -> dict[str, list[Result]]:
@@ -70,7 +70,7 @@ def lines_of(study: Study) -> dict[str, list[Result]]:
 
     Only lines with more than one step count, and the longest comes first.
     """
-    expiring = [Match.parse(rule.match) for rule in study.experiment.expiry_rules.all()]
+    expiring = [ExpiryMatch.parse(rule.match) for rule in study.experiment.expiry_rules.all()]
     lasting = [
         run
         for run in study.in_time
@@ -116,7 +116,7 @@ def _series(place: Cell, gauge: Gauge, steps: Sequence[tuple[Result, list[Result
             level = usual if usual and start == since else geometric_mean(values[start:end])
             levels += [level] * (end - start)
     points = [
-        Point(
+        HistoryPoint(
             first.step,
             first.commit,
             first.at.isoformat(),
@@ -129,9 +129,9 @@ def _series(place: Cell, gauge: Gauge, steps: Sequence[tuple[Result, list[Result
     title = title_of(gauge.measure)
     about = (str(place), place.workload, place.concurrency, gauge.measure, title, gauge.unit)
 
-    def change(at: int, before: float, after: float) -> Change:
+    def change(at: int, before: float, after: float) -> LevelChange:
         worse = (after > before) == gauge.lower_is_better
-        return Change(points[at].step, points[at - 1].step, *about, before, after, after / before, worse)
+        return LevelChange(points[at].step, points[at - 1].step, *about, before, after, after / before, worse)
 
     changes = [change(cut, levels[cut - 1], levels[cut]) for cut in cuts]
     unconfirmed = change(len(values) - 1, usual, values[-1]) if usual else None

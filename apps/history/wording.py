@@ -3,23 +3,23 @@
 import math
 from collections.abc import Sequence
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.comparisons.study.measures import THROUGHPUT
 from apps.comparisons.study.steps import line_title, shortened
-from apps.history.series import Change, Series
+from apps.history.series import LevelChange, Series
 
 
-def size_of(change: Change) -> float:
+def size_of(change: LevelChange) -> float:
     return abs(math.log(change.ratio))
 
 
-def summary(changes: Sequence[Change]) -> str:
+def summary(changes: Sequence[LevelChange]) -> str:
     lead = max(changes, key=lambda change: (change.worse, change.measure == THROUGHPUT, size_of(change)))
-    how = f"{'rose' if lead.ratio > 1 else 'fell'} by {say.percent(abs(lead.ratio - 1))}"
+    how = f"{'rose' if lead.ratio > 1 else 'fell'} by {quantities.percent(abs(lead.ratio - 1))}"
     where = f" at {lead.place}" if lead.workload or lead.concurrency else ""
-    levels = f"from {say.number(lead.before)} to {say.number(lead.after)} {lead.unit}".strip()
+    levels = f"from {quantities.number(lead.before)} to {quantities.number(lead.after)} {lead.unit}".strip()
     others = len({change.place for change in changes}) - 1
-    more = f" {say.counted(others, 'other cell')} changed too." if others else ""
+    more = f" {quantities.counted(others, 'other cell')} changed too." if others else ""
     return f"{lead.title[:1].upper()}{lead.title[1:]} {how}{where}, {levels}.{more}"
 
 

@@ -41,7 +41,7 @@ class HostSerializer(StrictInput, serializers.ModelSerializer):
     def validate_name(self, name: str) -> str:
         if "/" in name or not name.strip("."):
             raise serializers.ValidationError(
-                "It is part of addresses, so it cannot hold / or be dots alone."
+                "A host's name is used in URLs, so it cannot contain / or be only dots."
             )
         return name
 

@@ -96,9 +96,8 @@ class LiveRunSerializer(LiveRunSummarySerializer):
             return None
         if live.upload is None:
             return "It has been deleted."
-        if not Screen(
-            actor_of(self.context["request"]).audience
-        ).shows_all:  # the reason may quote the output
+        # The reason may quote the output.
+        if not Screen(actor_of(self.context["request"]).audience).shows_all:
             return "It takes the uploader role to see why."
         path = live.upload.fields["recording"]["path"]
         details = [error["detail"] for error in live.upload.errors if error["path"] in (path, None)]
@@ -162,7 +161,7 @@ class LiveRunViewSet(viewsets.ReadOnlyModelViewSet):
         live = self.get_object()
         if not hmac.compare_digest(receiving.hashed(report["key"]), live.key_hash):
             raise PermissionDenied("That is not the key with which this run was announced.")
-        live = receiving.take_report(live, report, received_s)
+        live = receiving.store_report(live, report, received_s)
         if live.ending and not report.get("is_over"):  # later, the servers may have done other work
             statements.end_counts(live)
         hand_over_if_counted(live)

@@ -14,7 +14,7 @@ from apps.runs.models import Upload
 from apps.runs.storage.incoming import IncomingWriter
 from apps.runs.tasks import NUDGE_AGAIN_AFTER, nudge_import
 
-TIDY_AFTER = timedelta(minutes=10)
+CLEAN_UP_AFTER = timedelta(minutes=10)
 
 
 def hand_over_if_counted(live: LiveRun) -> None:
@@ -51,7 +51,7 @@ def hand_over(live: LiveRun) -> None:
     with transaction.atomic():
         now = timezone.now()
         if not unchanged.update(
-            is_handed_over=True, upload=upload, started_at=started_at, due_at=now + TIDY_AFTER
+            is_handed_over=True, upload=upload, started_at=started_at, due_at=now + CLEAN_UP_AFTER
         ):
             upload.delete()
             return

@@ -60,7 +60,7 @@ def host_warnings(live: LiveRun) -> list[str]:
     return warnings
 
 
-def note_variables(live: LiveRun) -> None:
+def record_variables(live: LiveRun) -> None:
     """Record each source's variables, if read since the run was announced. Older ones may be stale."""
     for source in _sources(live):
         if str(source.pk) not in live.variable_sets and _has_fresh_variables(source, live):
@@ -80,7 +80,7 @@ def _sizes_of(host_name: str) -> dict[str, str]:
     return found | ({"cpu.model": newest["cpu.model"]} if "cpu.model" in newest else {})
 
 
-def _in_words(machine: Mapping[str, str]) -> str:
+def _describe_machine(machine: Mapping[str, str]) -> str:
     count, memory = machine.get("cpu.count"), machine.get("mem.MemTotal", "")
     cpus = count and f"{count} CPU{'' if count == '1' else 's'}"
     model = cpus and "cpu.model" in machine and f"{cpus} ({' '.join(machine['cpu.model'].split())})"
@@ -91,7 +91,7 @@ def _in_words(machine: Mapping[str, str]) -> str:
 def hardware_of(live: LiveRun) -> str | None:
     """Describe the hardware of the run's hosts or, without hosts, of the machine that ran the command."""
     machines = [_sizes_of(name) for name in live.hosts] or [live.machine]
-    return "; ".join(sorted(set(map(_in_words, machines)) - {""})) or None
+    return "; ".join(sorted(set(map(_describe_machine, machines)) - {""})) or None
 
 
 def settings_of(live: LiveRun) -> dict[str, str]:

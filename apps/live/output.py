@@ -25,14 +25,14 @@ Stamped = tuple[float, str]
 
 
 @dataclass(frozen=True)
-class Addition:
+class ParsedLines:
     text: str
     reports: bytes
     reader: ProgressReader
     voids_reports: bool  # what passed for a script's rows came before a known tool's output
 
 
-def read_lines(live: LiveRun, lines: Sequence[Stamped]) -> Addition:
+def read_lines(live: LiveRun, lines: Sequence[Stamped]) -> ParsedLines:
     plain = "".join(CONTROLS.sub(" ", text) + "\n" for _, text in lines)
     masked = FileMasker("output").mask_block(plain.encode(errors="replace")).decode().split("\n")
     reader, voids_reports = ProgressReader.restored(live.reader), False
@@ -45,24 +45,24 @@ def read_lines(live: LiveRun, lines: Sequence[Stamped]) -> Addition:
             if was_script and reader.tool != "script":
                 reports, voids_reports = [], True
             reports.append(report)
-    return Addition("".join(kept), np.array(reports, "<f8").tobytes(), reader, voids_reports)
+    return ParsedLines("".join(kept), np.array(reports, "<f8").tobytes(), reader, voids_reports)
 
 
-def append(live: LiveRun, addition: Addition) -> None:
+def append(live: LiveRun, parsed: ParsedLines) -> None:
     """Store the lines, up to the upload limit. Call it within a transaction that goes on to save `live`."""
-    live.is_cut |= live.size + len(addition.text) > settings.BENCHHUB_MAX_UPLOAD_MB << 20
-    if live.is_cut or not addition.text:
+    live.is_cut |= live.size + len(parsed.text) > settings.BENCHHUB_MAX_UPLOAD_MB << 20
+    if live.is_cut or not parsed.text:
         return
-    if addition.voids_reports:
+    if parsed.voids_reports:
         live.pieces.update(reports=b"")
     piece = live.pieces.order_by("id").last()
     if piece is None or len(piece.text) >= PIECE_CHARS:
         piece = Piece(live_run=live)
-    piece.text += addition.text
-    piece.reports = bytes(piece.reports) + addition.reports
+    piece.text += parsed.text
+    piece.reports = bytes(piece.reports) + parsed.reports
     piece.save()
-    live.size += len(addition.text)
-    live.reader = asdict(addition.reader)
+    live.size += len(parsed.text)
+    live.reader = asdict(parsed.reader)
 
 
 def _lines_of(text: str) -> Iterator[Stamped]:

@@ -33,14 +33,14 @@ def begin_counts(live: LiveRun) -> None:
         watched_sources().filter(host__in=hosts_named(live.hosts), kind__in=DATABASE_KINDS).order_by("id")
     )
     working = [source for source in sources if health_of(source).state not in ("failing", "silent")]
-    _ask([StatementCount.objects.create(live_run=live.pk, source=source) for source in working])
+    _queue_counts([StatementCount.objects.create(live_run=live.pk, source=source) for source in working])
 
 
 def end_counts(live: LiveRun) -> None:
     """Ask the workers to finish counting. The last to finish hands the run over, or else the sweep does."""
     counting = list(counts_of(live).filter(state=State.COUNTING))
     counts_of(live).filter(state=State.COUNTING).update(state=State.ENDING)
-    _ask(counting, signature("apps.live.tasks.hand_over_counted", args=(live.pk,), immutable=True))
+    _queue_counts(counting, signature("apps.live.tasks.hand_over_counted", args=(live.pk,), immutable=True))
 
 
 def awaits(live: LiveRun, state: StatementCount.State) -> bool:
@@ -70,11 +70,15 @@ def counted(live: LiveRun) -> tuple[list[ServerStatement], str | None]:
     return dearest([one for statements in by_server.values() for one in statements]), hint
 
 
-def _ask(counts: Iterable[StatementCount], then: Signature | None = None) -> None:
+def _queue_counts(counts: Iterable[StatementCount], then: Signature | None = None) -> None:
     for count in counts:
         queue = queue_of(count.source.worker if count.source.is_local else None)
         try:
             count_statements.apply_async((count.pk,), queue=queue, link=then)
         except (OperationalError, OSError) as error:
-            logger.warning("Statements are not counted, as the queue is away: %s", type(error).__name__)
-            StatementCount.objects.filter(pk=count.pk).update(state=State.LOST, hint="the queue is away.")
+            logger.warning(
+                "Statements are not counted, as the task queue is unreachable: %s", type(error).__name__
+            )
+            StatementCount.objects.filter(pk=count.pk).update(
+                state=State.LOST, hint="the task queue is unreachable."
+            )

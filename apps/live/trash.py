@@ -14,7 +14,7 @@ LIVE_RUNS_AT_ONCE = 500
 WITH_RUNS = (Upload.Status.IMPORTED, Upload.Status.DUPLICATE)
 
 
-class Fate(IntEnum):
+class TrashState(IntEnum):
     """Whether a live run is shown. Of several runs the highest counts, since the output holds them all."""
 
     SHOWN = 0
@@ -24,12 +24,12 @@ class Fate(IntEnum):
 
 def shown(lives: QuerySet[LiveRun]) -> QuerySet[LiveRun]:
     """Leave out the live runs whose runs are in the trash or deleted."""
-    return lives.exclude(pk__in=[pk for pk, fate in _fates(lives) if fate != Fate.SHOWN])
+    return lives.exclude(pk__in=[pk for pk, state in _trash_states(lives) if state != TrashState.SHOWN])
 
 
 def remove_emptied(**_: object) -> None:
     """Delete the live runs whose runs or experiment have been emptied from the trash."""
-    _remove([pk for pk, fate in _fates(LiveRun.objects.all()) if fate == Fate.GONE])
+    _remove([pk for pk, state in _trash_states(LiveRun.objects.all()) if state == TrashState.GONE])
 
 
 def remove_orphans() -> None:
@@ -50,14 +50,14 @@ def _remove(ids: list[int]) -> None:
             checkpoint()
 
 
-def _fates(lives: QuerySet[LiveRun]) -> Iterator[tuple[int, Fate]]:
+def _trash_states(lives: QuerySet[LiveRun]) -> Iterator[tuple[int, TrashState]]:
     """Yield the id and trash state of each finished live run. Unfinished ones will still give new runs."""
     ended = lives.filter(is_handed_over=True).exclude(upload__status__in=Upload.PENDING)
     rows = list(ended.values_list("id", "fields", "heard_at", "upload__status", "upload__entries"))
     if not rows:
         return
     experiments = list(TrashEntry.objects.filter(whole_experiment=True).order_by("id"))
-    by_experiment = {entry.experiment_id: _fate_of(entry.emptied) for entry in experiments}
+    by_experiment = {entry.experiment_id: _trash_state_of(entry.emptied) for entry in experiments}
     for some in batches(rows, LIVE_RUNS_AT_ONCE):
         # By the entries, since a run may have been stored by an earlier upload.
         run_ids = {
@@ -66,21 +66,21 @@ def _fates(lives: QuerySet[LiveRun]) -> Iterator[tuple[int, Fate]]:
         }
         runs = Run.stored.filter(pk__in=[run_id for own in run_ids.values() for run_id in own])
         by_run = {
-            pk: max(_fate_of(emptied), by_experiment.get(experiment, Fate.SHOWN))
+            pk: max(_trash_state_of(emptied), by_experiment.get(experiment, TrashState.SHOWN))
             for pk, emptied, experiment in runs.values_list("id", "trash_entry__emptied", "experiment")
         }
         for pk, fields, heard_at, status, _ in some:
             if status is None:
-                yield pk, Fate.GONE
+                yield pk, TrashState.GONE
             elif run_ids[pk]:
-                yield pk, max(by_run.get(run_id, Fate.GONE) for run_id in run_ids[pk])
+                yield pk, max(by_run.get(run_id, TrashState.GONE) for run_id in run_ids[pk])
             else:
                 # A slug may be used again, so it belongs to the first experiment deleted after it.
                 slug = experiment_slug(fields)
                 later = (one for one in experiments if one.slug == slug and one.deleted_at >= heard_at)
-                yield pk, _fate_of(next((one.emptied for one in later), None))
+                yield pk, _trash_state_of(next((one.emptied for one in later), None))
 
 
-def _fate_of(emptied: bool | None) -> Fate:
+def _trash_state_of(emptied: bool | None) -> TrashState:
     """Return the state for a trash entry's `emptied`, which is None without an entry."""
-    return Fate.SHOWN if emptied is None else Fate.GONE if emptied else Fate.TRASHED
+    return TrashState.SHOWN if emptied is None else TrashState.GONE if emptied else TrashState.TRASHED

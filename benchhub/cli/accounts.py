@@ -76,7 +76,7 @@ def password(username: str, password: str) -> None:
 
     from apps.accounts.audit import record
     from apps.accounts.models import User
-    from apps.accounts.sign_in_limit import forgive
+    from apps.accounts.sign_in_limit import clear_attempts
 
     user = User.objects.filter(username=username).first()
     if user is None:
@@ -87,13 +87,13 @@ def password(username: str, password: str) -> None:
         raise Failure(" ".join(error.messages)) from error
     user.set_password(password)
     user.save(update_fields=["password"])
-    forgive(username)
+    clear_attempts(username)
     record(SHELL, "user.changed", username, password="***")
 
 
 @click.command("rotate-secret")
 def rotate_secret() -> None:
-    """Replace the generated secret key, and encrypt the stored credentials anew."""
+    """Replace the generated secret key, and re-encrypt the stored credentials."""
     from benchhub import secret_key
 
     if secret_key.is_given():
@@ -111,7 +111,7 @@ def rotate_secret() -> None:
     replace_key(old)
     secret_key.forget_previous(settings.BENCHHUB_HOME)
     path = settings.BENCHHUB_HOME / secret_key.FILE
-    click.echo(f"The new key is in {path}. Start BenchHub again; everyone has to sign in anew.")
+    click.echo(f"The new key is in {path}. Start BenchHub again; everyone has to sign in again.")
 
 
 COMMANDS = (token, password, rotate_secret)

@@ -17,7 +17,7 @@ from benchhub.cli.failure import Failure
 @click.option(
     "--spool",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Where samples wait while the server is away. Default: under ~/.local/state/benchhub.",
+    help="Where samples wait while the server is unreachable. Default: under ~/.local/state/benchhub.",
 )
 @click.option(
     "--spool-mb",

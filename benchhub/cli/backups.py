@@ -15,7 +15,7 @@ from benchhub.cli.installation import open_installation, started_django
 
 
 @contextmanager
-def _whole_or_not_at_all(path: Path) -> Iterator[IO[bytes]]:
+def _atomic_output(path: Path) -> Iterator[IO[bytes]]:
     """Open a temporary file that replaces `path` once it is complete. `-` is standard output."""
     if str(path) == "-":
         yield sys.stdout.buffer
@@ -41,7 +41,7 @@ def backup(file: Path, with_key: bool, force: bool) -> None:
     if file.exists() and not (force and file.is_file()):
         raise Failure(f"{file} exists already. Choose another name, or add --force.")
     # Without migrating, so that it can be taken just before an upgrade's first start.
-    with started_django(), _whole_or_not_at_all(file) as output:
+    with started_django(), _atomic_output(file) as output:
         from apps.backup.archive import BadBackup
         from apps.backup.saving import write_backup
 

@@ -15,7 +15,7 @@ AMOUNT = click.FloatRange(min=0)
 @click.command()
 @click.option("--experiment", required=True, metavar="SLUG")
 @click.option("--baseline", metavar="SIDE", help="A variant, or labels such as branch=main,os=linux.")
-@click.option("--contender", required=True, metavar="SIDE", help="The same.")
+@click.option("--contender", required=True, metavar="SIDE", help="Written as for --baseline.")
 @click.option("--baseline-commit", help="Default: the contender's batch, else the runs since a change point.")
 @click.option("--contender-commit", help="The value of the label `commit`. Default: the latest.")
 @click.option("--batch", help="Only the contender's runs of this batch.")
@@ -37,7 +37,9 @@ AMOUNT = click.FloatRange(min=0)
 @click.option("--junit", type=FILE, help="Also write JUnit XML to this file.")
 @click.option("--markdown", type=FILE, help="Also append Markdown to this file, such as a job summary.")
 @click.option("--timeout", type=AMOUNT, default=600, show_default=True, help="Seconds to wait for imports.")
-@click.option("--retry", type=AMOUNT, default=30, show_default=True, help="Seconds the server may be away.")
+@click.option(
+    "--retry", type=AMOUNT, default=30, show_default=True, help="Seconds to retry a server that is down."
+)
 def gate(
     experiment: str,
     output: str,

@@ -49,7 +49,7 @@ def downtime_if(
     default=30,
     show_default=True,
     type=click.IntRange(min=0),
-    help="Seconds to wait at the end for a server that is away.",
+    help="Seconds to wait at the end for an unreachable server.",
 )
 @click.option(
     "--result", type=click.File("w", lazy=False), help="Write the analysed runs to this file, as JSON."
@@ -101,7 +101,7 @@ def run(
     except Interrupted:
         sys.exit(signals.exit_code)
     except OSError as error:
-        raise Failure(f"There is nowhere to keep the output: {error}") from error
+        raise Failure(f"Cannot store the output on this machine: {error}") from error
     if outcome.reply and not signals.received:
         send_leftovers(api, signals, warn)
     for line in closing_lines(outcome.reply) if outcome.reply else ():
@@ -113,7 +113,7 @@ def run(
 
 @click.command()
 def send() -> None:
-    """Send the runs that wait on this machine because the server was away."""
+    """Send the runs that wait on this machine because the server was unreachable."""
     from apps.client.running.leftovers import send_leftovers
     from apps.client.signals import Signals
 

@@ -11,7 +11,7 @@ from benchhub.cli.installation import open_for_serving
 from benchhub.processes.queues import QUEUES
 
 if TYPE_CHECKING:
-    from benchhub.processes.supervisor import Child
+    from benchhub.processes.supervisor import ChildProcess
 
 
 def listening_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -64,18 +64,24 @@ def serve(host: str, port: int, demo: bool) -> None:
     """Migrate, then run the web server, the workers and beat until Ctrl-C."""
     descriptor = prepare_to_listen(host, port, demo)
     from benchhub.processes.background import run_beat
-    from benchhub.processes.supervisor import Child, supervise
+    from benchhub.processes.supervisor import ChildProcess, supervise
     from benchhub.processes.web import WebServer
 
     web_server = WebServer(descriptor)
-    supervise([Child("web", web_server.run), *_workers(QUEUES["imports"].size), Child("beat", run_beat)])
+    supervise(
+        [
+            ChildProcess("web", web_server.run),
+            *_workers(QUEUES["imports"].size),
+            ChildProcess("beat", run_beat),
+        ]
+    )
 
 
-def _workers(processes: int) -> list["Child"]:
+def _workers(processes: int) -> list["ChildProcess"]:
     from benchhub.processes.background import run_worker
-    from benchhub.processes.supervisor import Child
+    from benchhub.processes.supervisor import ChildProcess
 
-    return [Child(f"{queue} worker", partial(run_worker, queue, processes)) for queue in QUEUES]
+    return [ChildProcess(f"{queue} worker", partial(run_worker, queue, processes)) for queue in QUEUES]
 
 
 @click.command()
@@ -124,7 +130,7 @@ def beat() -> None:
 @click.option("--port", default=8000, show_default=True, help="The web server's port.")
 @click.option("--queue", type=click.Choice(list(QUEUES)), help="For a worker that serves only this queue.")
 def health(process: str, port: int, queue: str | None) -> None:
-    """Exit 0 if that process is at work on this machine, otherwise 1."""
+    """Exit 0 if that process is running on this machine, otherwise 1."""
     from benchhub.processes.liveness import trouble_with
 
     if trouble := trouble_with(process, port, queue):

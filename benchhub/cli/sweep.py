@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from apps.client.sweeping.journal import Journal
     from apps.client.sweeping.steps import Step
 
-GO_ON = "The same command goes on from here."
+RESUME_HINT = "Run the same command again to resume."
 
 
 @click.command()
 @click.argument("plan_path", metavar="PLAN.toml", type=click.Path(path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Print the steps and the estimated time, and run nothing.")
-@click.option("--resume/--restart", default=True, help="Go on with an unfinished sweep (default), or not.")
+@click.option("--resume/--restart", default=True, help="Resume an unfinished sweep (default), or restart.")
 @click.option("--restore", is_flag=True, help="Only put back variables that a sweep had to leave changed.")
 def sweep(plan_path: Path, dry_run: bool, resume: bool, restore: bool) -> None:
     """Run a matrix of benchmarks here, and end with the verdict of the server at BENCHHUB_URL."""
@@ -53,9 +53,9 @@ def sweep(plan_path: Path, dry_run: bool, resume: bool, restore: bool) -> None:
             if left:
                 raise Failure(still_running(left))
             if not restore:
-                sys.exit(_carry_out(steps, _waiting(steps, journal, resume), journal, urls))
+                sys.exit(_run_steps(steps, _waiting(steps, journal, resume), journal, urls))
     except StepFailed as error:
-        raise Failure(printable(f"{str(error).rstrip('.')}. {GO_ON}")) from error
+        raise Failure(printable(f"{str(error).rstrip('.')}. {RESUME_HINT}")) from error
     except (BadPlan, DatabaseError, OSError) as error:
         raise Failure(printable(error)) from error
 
@@ -64,13 +64,13 @@ def _waiting(steps: Sequence["Step"], journal: "Journal", resume: bool) -> list[
     done = set(journal.progress.done if resume else ())
     waiting = [step for step in steps if step.key not in done]
     if len(waiting) < len(steps):
-        warn(f"Resuming: {len(steps) - len(waiting)} of {len(steps)} runs are done. --restart begins anew.")
+        warn(f"Resuming: {len(steps) - len(waiting)} of {len(steps)} runs are done. --restart starts over.")
     elif not resume or not any(step.key in journal.progress.attempts for step in steps):
         journal.start_over()
     return waiting
 
 
-def _carry_out(
+def _run_steps(
     steps: Sequence["Step"], waiting: Sequence["Step"], journal: "Journal", urls: list[str]
 ) -> int:
     from apps.client.running.benchmark import Runner
@@ -105,7 +105,7 @@ def _carry_out(
             runner = Runner(api, signals, warn, 0, meanwhile)
             failures = Sweep(runner, variables, journal, display, owed).carry_out(waiting)
     except Interrupted:
-        warn(f"Interrupted. {GO_ON}")
+        warn(f"Interrupted. {RESUME_HINT}")
         return signals.exit_code
     return _conclude(runner, steps, journal, failures)
 

@@ -15,7 +15,7 @@ from django.db import Error, connection
 from apps.runs.importing.places import limit_large_imports
 from apps.status.tasks import pulse
 from benchhub.celery import app
-from benchhub.processes.liveness import SIGN_EVERY_S, show_life
+from benchhub.processes.liveness import HEARTBEAT_EVERY_S, touch_heartbeat
 from benchhub.processes.memory import reuse_freed_memory
 from benchhub.processes.queues import QUEUES
 
@@ -25,9 +25,9 @@ SPARE_PROCESSES = 2
 
 def run_worker(queue: str, processes: int) -> None:
     @signals.worker_ready.connect(weak=False)
-    def keep_showing_life(sender: Any, **_: Any) -> None:
-        show_life(f"{queue}-worker")
-        sender.timer.call_repeatedly(SIGN_EVERY_S, show_life, (f"{queue}-worker",))
+    def send_heartbeats(sender: Any, **_: Any) -> None:
+        touch_heartbeat(f"{queue}-worker")
+        sender.timer.call_repeatedly(HEARTBEAT_EVERY_S, touch_heartbeat, (f"{queue}-worker",))
 
     kind = QUEUES[queue]
     if queue == "imports":
@@ -68,8 +68,8 @@ def _prepare_to_poll() -> str:
 def run_beat() -> None:
     @signals.after_task_publish.connect(weak=False)
     @signals.beat_init.connect(weak=False)
-    def keep_showing_life(**_: Any) -> None:
-        show_life("beat")
+    def send_heartbeats(**_: Any) -> None:
+        touch_heartbeat("beat")
 
     @signals.after_task_publish.connect(weak=False, sender=pulse.name)
     def record_pulse(routing_key: str, **_: Any) -> None:

@@ -6,11 +6,11 @@ import time
 from benchhub.environment import home_folder
 from benchhub.processes.queues import QUEUES
 
-SIGN_EVERY_S = 10
+HEARTBEAT_EVERY_S = 10
 SILENT_AFTER_S = 45
 
 
-def show_life(process: str) -> None:
+def touch_heartbeat(process: str) -> None:
     (home_folder() / f"{process}.alive").touch()
 
 
@@ -19,9 +19,9 @@ def trouble_with(process: str, port: int, queue: str | None = None) -> str | Non
         return _web_trouble(port)
     workers = [f"{name}-worker" for name in QUEUES if queue in (None, name)]
     for name in workers if process == "worker" else [process]:
-        sign = home_folder() / f"{name}.alive"
-        if not sign.exists() or time.time() - sign.stat().st_mtime > SILENT_AFTER_S:
-            return f"No sign of the {name.replace('-', ' ')} process in the last {SILENT_AFTER_S} s."
+        heartbeat = home_folder() / f"{name}.alive"
+        if not heartbeat.exists() or time.time() - heartbeat.stat().st_mtime > SILENT_AFTER_S:
+            return f"No heartbeat from the {name.replace('-', ' ')} process in the last {SILENT_AFTER_S} s."
     return None
 
 

@@ -20,11 +20,11 @@ GRACE_S = 8  # under the 10 s that Docker allows before it kills
 LONGEST_BACKOFF_S = 15
 HEALTHY_AFTER_S = 30
 PR_SET_PDEATHSIG = 1  # linux/prctl.h
-ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass
-class Child:
+class ChildProcess:
     """A supervised process. It is forked, so that all share the time and memory of Python's imports."""
 
     name: str
@@ -58,32 +58,32 @@ class Child:
 
     def _start(self) -> None:
         # Held back until the child has handlers of its own.
-        signal.pthread_sigmask(signal.SIG_BLOCK, ENDINGS)
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         try:
-            process = ForkProcess(target=self._live)
+            process = ForkProcess(target=self._run)
             process.start()
             self.process = process
         finally:
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
-    def _live(self) -> None:
+    def _run(self) -> None:
         os.setsid()  # Ctrl-C reaches the supervisor alone
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-        for number in ENDINGS:
+        for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
         setproctitle(f"benchhub {self.name}")
         self.work()
 
 
-def supervise(children: Sequence[Child]) -> None:
+def supervise(children: Sequence[ChildProcess]) -> None:
     """Run the children until a signal arrives, restarting any that ends.
 
     The caller must have no threads, and no open connection to the database.
     """
     received: list[int] = []
-    for number in ENDINGS:
+    for number in STOP_SIGNALS:
         if number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN:
             continue  # under nohup
         signal.signal(number, lambda number, _: received.append(number))

@@ -18,7 +18,8 @@ from apps.accounts.encryption import KeyLost
 def api_exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RequestDataTooBig):
         return Response(
-            {"detail": "The request is over the limit of 2.5 MB, which holds for all but uploads."}, 413
+            {"detail": "The request is over the limit of 2.5 MB, which applies to everything but uploads."},
+            413,
         )
     if isinstance(error, SuspiciousOperation | KeyLost):
         error = ParseError(str(error))

@@ -28,13 +28,13 @@ class MetricsView(APIView):
 
     def get(self, request: Request) -> HttpResponse:
         registry = CollectorRegistry(auto_describe=False)
-        registry.register(Present())
+        registry.register(CurrentMetrics())
         return HttpResponse(
             generate_latest(registry), content_type="text/plain; version=0.0.4; charset=utf-8"
         )
 
 
-class Present(Collector):
+class CurrentMetrics(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield _readings()
         yield from _sources()

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
-from benchhub.web.headers import POLICY
+from benchhub.web.middleware import POLICY
 
 
 class SchemaView(SpectacularJSONAPIView):

@@ -21,7 +21,7 @@ def test_a_token_limited_to_downtime_can_make_a_window(api, command):
 
 
 @pytest.mark.parametrize(
-    ("fields", "said"), [({"role": "uploader", "scope": "downtime"}, "can make no window"), ({}, "a role")]
+    ("fields", "said"), [({"role": "uploader", "scope": "downtime"}, "cannot create windows"), ({}, "a role")]
 )
 def test_a_missing_or_useless_role_is_refused(api, command, fields, said):
     reply = api.post("tokens/", {"name": "cron", **fields}).json()

@@ -4,7 +4,7 @@ from kombu.exceptions import OperationalError
 from apps.downtime import tasks
 from apps.downtime.models import OpsviewServer
 from apps.downtime.routing import mark_due
-from apps.downtime.sync.claim import ClaimLost, claim, holding, release
+from apps.downtime.sync.claim import ServerClaimLost, claim, claimed_transaction, release
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_a_silent_worker_is_taken_over_and_can_write_no_more(operator, claimed, 
     window = operator.create()
     clock.run()
     assert operator.state(window) == "active"
-    with pytest.raises(ClaimLost), holding(claimed):
+    with pytest.raises(ServerClaimLost), claimed_transaction(claimed):
         pass
 
 

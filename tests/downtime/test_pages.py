@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from apps.downtime.timeline import Timeline
+from apps.downtime.timeline import DowntimeTimeline
 from tests.downtime.conftest import Downtime
 
 
@@ -44,7 +44,7 @@ def test_an_unreadable_address_falls_back_to_this_week(operator, value):
 
 
 def test_ticks_stay_on_midnight_when_the_clocks_change():
-    ticks = Timeline(date(2031, 3, 30), 7, ZoneInfo("Europe/Berlin")).ticks()
+    ticks = DowntimeTimeline(date(2031, 3, 30), 7, ZoneInfo("Europe/Berlin")).ticks()
     assert (ticks[1].label, ticks[1].left_pct) == ("Mon 31", round(100 * 23 / 167, 2))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from apps.alerts.conditions.model import Condition, Fine, Firing, Observations
+from apps.alerts.conditions.model import Condition, Firing, Healthy, Observations
 from apps.alerts.models import Rule
 from apps.history.models import ChangePoint
 
@@ -17,7 +17,7 @@ def observe(rule: Rule, firing: Collection[str]) -> Observations:
         state=ChangePoint.State.NEW
     )
     for point in reviewed:
-        yield str(point.pk), Fine(f"{point.reviewed_by} {point.state} it. {point.reason}".strip())
+        yield str(point.pk), Healthy(f"{point.reviewed_by} {point.state} it. {point.reason}".strip())
 
 
 def describe(rule: Rule) -> str:

@@ -4,7 +4,15 @@ from collections.abc import Collection, Sequence
 
 from django.urls import reverse
 
-from apps.alerts.conditions.model import Condition, Fine, Firing, Observations, hosts_of, lasting, server_name
+from apps.alerts.conditions.model import (
+    Condition,
+    Firing,
+    Healthy,
+    Observations,
+    hosts_of,
+    lasting,
+    server_name,
+)
 from apps.alerts.models import Rule
 from apps.collectors.catalogue import about, split_name
 from apps.telemetry.latest import current_values, read_streams
@@ -13,7 +21,7 @@ from apps.telemetry.series import recent_samples
 from apps.telemetry.templatetags.readings import in_unit
 
 # A few missed polls do not restart the clock, but two samples around an outage prove nothing.
-LEAST_COVERAGE = 0.5
+MIN_COVERAGE = 0.5
 SLACK_INTERVALS = 3
 
 
@@ -25,7 +33,7 @@ def observe(rule: Rule, firing: Collection[str]) -> Observations:
         values = current_values(stream) if names and rule.covers(source.host) else None
         for name in names if values is not None else ():
             key = f"{source.host_id}/{source.instance or ''}/{name}"
-            # Of two sources that read the same thing, the fresher one that works speaks.
+            # Of two sources that read the same thing, the fresher one that works is used.
             if values or key not in readers:
                 readers[key] = (stream, name, (values or {}).get(name))
     for key, (stream, name, value) in readers.items():
@@ -34,7 +42,7 @@ def observe(rule: Rule, firing: Collection[str]) -> Observations:
 
 def _judge(
     rule: Rule, stream: Stream, name: str, value: float | None, is_firing: bool
-) -> Firing | Fine | None:
+) -> Firing | Healthy | None:
     source, metric = stream.source, about(name)
     interval_s = (stream.slow and source.slow_interval_s) or source.interval_s
 
@@ -46,10 +54,10 @@ def _judge(
 
     if value is None:
         is_gone = is_firing and current_values(stream) and not history(0)
-        return Fine(f"{metric.title} is no longer reported.") if is_gone else None
+        return Healthy(f"{metric.title} is no longer reported.") if is_gone else None
     now = f"{metric.title} is {in_unit(value, metric.unit).strip()}"
     if not _is_beyond(rule, value):
-        return Fine(f"{now}.")
+        return Healthy(f"{now}.")
     if is_firing:
         return None
     if rule.duration_s:
@@ -70,7 +78,7 @@ def has_lasted(samples: Sequence[tuple[float, bool]], duration_s: float, interva
         if not is_bad:
             break
         if samples[-1][0] - t >= duration_s:
-            return count >= LEAST_COVERAGE * duration_s / interval_s
+            return count >= MIN_COVERAGE * duration_s / interval_s
     return False
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from apps.alerts.models import Rule
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.telemetry.models import Source
 
 
@@ -17,13 +17,13 @@ class Firing:
 
 
 @dataclass(frozen=True)
-class Fine:
+class Healthy:
     detail: str
 
 
-# By a key for each subject. None leaves its alert as it is: not knowing is neither good news nor bad.
+# By a key for each subject. None means unknown, and leaves its alert as it is.
 # An alert whose key is not mentioned has lost its subject, and clears.
-Observations = Iterator[tuple[str, Firing | Fine | None]]
+Observations = Iterator[tuple[str, Firing | Healthy | None]]
 
 
 @dataclass(frozen=True)
@@ -48,4 +48,4 @@ def server_name(source: Source) -> str:
 
 
 def lasting(rule: Rule) -> str:
-    return f" for {say.duration(rule.duration_s)}" if rule.duration_s else ""
+    return f" for {quantities.duration(rule.duration_s)}" if rule.duration_s else ""

@@ -9,15 +9,15 @@ from django.urls import reverse
 from apps.alerts.conditions.metric import SLACK_INTERVALS, has_lasted
 from apps.alerts.conditions.model import (
     Condition,
-    Fine,
     Firing,
+    Healthy,
     Observations,
     hosts_of,
     lasting,
     server_name,
 )
 from apps.alerts.models import Rule
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.telemetry.latest import current_values, read_streams
 from apps.telemetry.models import Source
 from apps.telemetry.replication import Channel, channels_of, running_metrics
@@ -25,7 +25,7 @@ from apps.telemetry.series import Query, host_series, recent_samples
 
 
 def observe(rule: Rule, firing: Collection[str]) -> Observations:
-    outcomes: dict[str, Firing | Fine | None] = {}
+    outcomes: dict[str, Firing | Healthy | None] = {}
     for stream in read_streams().filter(slow=False):
         source, names = stream.source, running_metrics(stream.names)
         if not names or not rule.covers(source.host):
@@ -38,9 +38,9 @@ def observe(rule: Rule, firing: Collection[str]) -> Observations:
             if name in channels and channels[name].is_running is not None:
                 outcomes[key] = _judge(rule, source, channels[name], key in firing)
             elif is_primary or (channels and name not in channels):
-                outcomes[key] = Fine("It no longer replicates from that source.")
+                outcomes[key] = Healthy("It no longer replicates from that source.")
             elif values and key in firing and not _was_read_lately(source, name):
-                outcomes.setdefault(key, Fine("Its state is no longer reported."))
+                outcomes.setdefault(key, Healthy("Its state is no longer reported."))
             else:
                 outcomes.setdefault(key, None)
     yield from outcomes.items()
@@ -51,9 +51,9 @@ def _was_read_lately(source: Source, metric: str) -> bool:
     return any(value is not None for _, value in samples)
 
 
-def _judge(rule: Rule, source: Source, channel: Channel, is_firing: bool) -> Firing | Fine | None:
+def _judge(rule: Rule, source: Source, channel: Channel, is_firing: bool) -> Firing | Healthy | None:
     if channel.is_running and (rule.above is None or (channel.lag_s or 0) <= rule.above):
-        return Fine(channel.sentence)
+        return Healthy(channel.sentence)
     if not is_firing and rule.duration_s and not _has_lasted(rule, source, channel):
         return None
     host = source.host.name
@@ -76,7 +76,7 @@ def _has_lasted(rule: Rule, source: Source, channel: Channel) -> bool:
 
 
 def describe(rule: Rule) -> str:
-    lag = "" if rule.above is None else f" or over {say.duration(rule.above)} behind"
+    lag = "" if rule.above is None else f" or over {quantities.duration(rule.above)} behind"
     return f"A replica is stopped{lag}{lasting(rule)}, on {hosts_of(rule)}"
 
 

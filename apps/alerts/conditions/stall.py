@@ -7,9 +7,9 @@ from datetime import timedelta
 from django.db.models import Max
 from django.utils import timezone
 
-from apps.alerts.conditions.model import Condition, Fine, Firing, Observations
+from apps.alerts.conditions.model import Condition, Firing, Healthy, Observations
 from apps.alerts.models import Rule
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.findings.severity import count_stalled, severity_of
 from apps.hosts.models import hosts_by_name
 from apps.runs.models import Run
@@ -28,12 +28,14 @@ def observe(rule: Rule, firing: Collection[str]) -> Observations:
             by_upload[run.upload_id].append(run)
     if not by_upload:
         return
-    calm = recent.filter(judged=True, complete=True, stalled=False).values_list(*CELL).annotate(Max("upload"))
-    last_calm_upload = {row[:-1]: row[-1] for row in calm}
+    stall_free = (
+        recent.filter(judged=True, complete=True, stalled=False).values_list(*CELL).annotate(Max("upload"))
+    )
+    last_stall_free_upload = {row[:-1]: row[-1] for row in stall_free}
     for upload_id, runs in by_upload.items():
         cells = [tuple(getattr(run, name) for name in CELL) for run in runs]
-        if all(last_calm_upload.get(cell, 0) > upload_id for cell in cells):
-            yield str(upload_id), Fine("Later runs of the same variants have no stall.")
+        if all(last_stall_free_upload.get(cell, 0) > upload_id for cell in cells):
+            yield str(upload_id), Healthy("Later runs of the same variants have no stall.")
         else:
             yield str(upload_id), _firing(runs)
 
@@ -47,7 +49,7 @@ def _firing(runs: Sequence[Run]) -> Firing:
     worst = max(runs, key=lambda run: (severity_of(run.stability) == "serious", _longest_stall_s(run)))
     serious, minor = count_stalled(run.stability for run in runs if run is not worst)
     others = "".join(
-        f" {say.counted(count, 'other run')} of the upload {what}."
+        f" {quantities.counted(count, 'other run')} of the upload {what}."
         for count, what in ((serious, "stalled too"), (minor, "had minor stalls"))
         if count
     )
@@ -60,7 +62,7 @@ def _firing(runs: Sequence[Run]) -> Firing:
 
 
 def describe(rule: Rule) -> str:
-    length = f" for {say.duration(rule.duration_s)} or longer" if rule.duration_s else ""
+    length = f" for {quantities.duration(rule.duration_s)} or longer" if rule.duration_s else ""
     return f"A new run stalls{length}, in {rule.experiment or 'any experiment'}"
 
 

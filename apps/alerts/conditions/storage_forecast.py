@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.urls import reverse
 
-from apps.alerts.conditions.model import Condition, Fine, Firing, Observations, hosts_of, server_name
+from apps.alerts.conditions.model import Condition, Firing, Healthy, Observations, hosts_of, server_name
 from apps.alerts.models import Rule
 from apps.analysis.quantities import counted
 from apps.telemetry.forecasts import Forecast, watched_forecasts
@@ -27,11 +27,11 @@ def observe(rule: Rule, firing: Collection[str]) -> Observations:
         if is_soon or (key in firing and not _is_safe(forecast, CLEARS_BEYOND * limit_s)):
             yield key, Firing(server_name(source), forecast.sentence, reverse("host", args=[host]), (host,))
         else:
-            yield key, Fine(forecast.sentence)
+            yield key, Healthy(forecast.sentence)
 
 
 def _is_safe(forecast: Forecast, for_s: float) -> bool:
-    """Return whether the storage will last `for_s`: by its trend or, without one, by the last day's growth."""
+    """Return whether the storage will last `for_s`: by its trend or else by the last day's growth."""
     if forecast.full_in_s is not None:
         return forecast.full_in_s > for_s
     return forecast.lost_in_a_day_bytes * for_s / DAY_S < (forecast.free_bytes or 0)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.alerts.conditions.model import Condition, Fine, Firing, Observations, hosts_of, lasting
+from apps.alerts.conditions.model import Condition, Firing, Healthy, Observations, hosts_of, lasting
 from apps.alerts.models import Rule
 from apps.telemetry.health import health_of, watched_sources
 
@@ -13,9 +13,9 @@ from apps.telemetry.health import health_of, watched_sources
 def observe(rule: Rule, firing: Collection[str]) -> Observations:
     for source in filter(lambda source: rule.covers(source.host), watched_sources()):
         health, host = health_of(source), source.host.name
-        outcome: Firing | Fine | None = None
+        outcome: Firing | Healthy | None = None
         if health.state in ("ok", "warning"):
-            outcome = Fine("It is being read again.")
+            outcome = Healthy("It is being read again.")
         elif (
             health.failing_since
             and (timezone.now() - health.failing_since).total_seconds() >= rule.duration_s

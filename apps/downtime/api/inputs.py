@@ -18,8 +18,8 @@ from apps.downtime.api.fields import (
     wait_field,
 )
 from apps.downtime.models import Recurrence, State, Target, Window, WindowQuerySet
-from apps.downtime.orders import Order
 from apps.downtime.recurrence import PERIODS
+from apps.downtime.window_requests import WindowRequest
 from apps.formats.passwords.masking import mask
 from apps.hosts.models import Host, hosts_tagged
 from apps.web.fields import MomentField, NameField, StrictInput
@@ -29,7 +29,7 @@ SHORTEST_WINDOW = timedelta(minutes=1)
 CLOCK_SKEW = timedelta(minutes=5)
 
 
-class WaitSerializer(serializers.Serializer):
+class OpsviewWaitSerializer(serializers.Serializer):
     wait = wait_field()
 
 
@@ -64,7 +64,7 @@ class NewWindowSerializer(StrictInput):
         end = given.get("end", start_utc + given.get("duration", DEFAULT_LENGTH)).astimezone(UTC)
         _check_span(start_utc, end, "end" if "end" in given else "duration")
         _check_repeat(given, start_utc, end)
-        order = Order(
+        wanted = WindowRequest(
             hosts=given.get("hosts", []),
             tag=given.get("tag"),
             comment=mask(given["comment"]),
@@ -74,7 +74,7 @@ class NewWindowSerializer(StrictInput):
             time_zone=given.get("time_zone"),
             until=given.get("until"),
         )
-        return {"order": order}
+        return {"wanted": wanted}
 
 
 def _check_span(start: datetime, end: datetime, end_field: str) -> None:

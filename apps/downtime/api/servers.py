@@ -18,11 +18,11 @@ from apps.accounts.models import Role
 from apps.downtime import servers
 from apps.downtime.api.fields import wait_field
 from apps.downtime.api.waiting import wait_while
-from apps.downtime.locking import exclusively
+from apps.downtime.locking import downtime_lock
 from apps.downtime.models import OpsviewServer
 from apps.downtime.removal import server_lines
 from apps.downtime.routing import mark_due
-from apps.downtime.tasks import nudge_due_servers
+from apps.downtime.tasks import queue_due_servers
 from apps.web.described import described, schema_of
 from apps.web.fields import NameField, StrictInput, validated
 from apps.web.removal import Lines, PreviewsRemoval
@@ -110,9 +110,9 @@ class OpsviewServerViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
     public_read = False
 
     def _save(self, verb: str, serializer: Any) -> None:
-        with exclusively():
+        with downtime_lock():
             super()._save(verb, serializer)
-        nudge_due_servers()
+        queue_due_servers()
 
     @extend_schema(
         parameters=[RemovalSerializer],
@@ -124,7 +124,7 @@ class OpsviewServerViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
     def destroy(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """Take BenchHub's windows out of this server, then forget it."""
         is_gone = servers.remove_server(actor_of(request), self.get_object(), self._is_forced())
-        nudge_due_servers()
+        queue_due_servers()
         return Response(status=204 if is_gone else 202)
 
     def _is_forced(self) -> bool:
@@ -142,7 +142,7 @@ class OpsviewServerViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
         """Have a worker compare the windows now."""
         server = self.get_object()
         mark_due(self.get_queryset().filter(pk=server.pk))
-        nudge_due_servers()
+        queue_due_servers()
         return Response(self.get_serializer(server).data, status=202)
 
     @extend_schema(
@@ -158,7 +158,7 @@ class OpsviewServerViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
         server = get_object_or_404(OpsviewServer, pk=pk, removing=False)
         given = validated(HostImportSerializer, request.data)
         servers.ask_for_import(actor_of(request), server, given["matching"])
-        nudge_due_servers()
+        queue_due_servers()
         unfinished = self.get_queryset().filter(pk=pk, wanted_import__isnull=False)
         wait_while(unfinished, given.get("wait", DEFAULT_IMPORT_WAIT_S))
         server = self.get_object()

@@ -10,11 +10,11 @@ from apps.downtime.api.fields import LONGEST_WAIT_S
 from apps.downtime.models import UNCONFIRMED, Window
 
 # Waiting uploads may hold half of a web process's threads, and a quarter stays free for pages.
-waiting_places = threading.BoundedSemaphore(max(settings.BENCHHUB_WEB_THREADS // 4, 1))
+waiting_slots = threading.BoundedSemaphore(max(settings.BENCHHUB_WEB_THREADS // 4, 1))
 
 
 def wait_while(unsettled: QuerySet, wait_s: float) -> None:
-    if wait_s and waiting_places.acquire(blocking=False):
+    if wait_s and waiting_slots.acquire(blocking=False):
         try:
             started = time.monotonic()
             while (waited_s := time.monotonic() - started) < min(
@@ -22,7 +22,7 @@ def wait_while(unsettled: QuerySet, wait_s: float) -> None:
             ) and unsettled.exists():
                 time.sleep(min(0.05 + waited_s / 20, 0.5))
         finally:
-            waiting_places.release()
+            waiting_slots.release()
 
 
 def wait_for_opsview(window_ids: list[int], wait_s: float) -> None:

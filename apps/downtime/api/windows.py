@@ -15,10 +15,10 @@ from apps.downtime import windows
 from apps.downtime.api import inputs
 from apps.downtime.api.waiting import wait_for_opsview
 from apps.downtime.models import Recurrence, State, Window
-from apps.downtime.orders import Idempotency, carry_out
 from apps.downtime.recurrence import make_windows_of, stop_recurrence
 from apps.downtime.removal import recurrence_lines, window_lines
-from apps.downtime.tasks import nudge_due_servers
+from apps.downtime.tasks import queue_due_servers
+from apps.downtime.window_requests import Idempotency, create_once
 from apps.web.consequences import quoted
 from apps.web.described import described
 from apps.web.fields import validated
@@ -58,26 +58,26 @@ class WindowViewSet(PreviewsRemoval, DowntimeAccess, viewsets.ReadOnlyModelViewS
         return inputs.matching(Window.objects.with_state(), query)
 
     def handle_exception(self, error: Exception) -> Response:
-        if isinstance(error, windows.Conflict):
+        if isinstance(error, windows.WindowConflict):
             return Response({"detail": str(error)}, status=409)
         return super().handle_exception(error)
 
     def _once_settled(self, window_ids: list[int], wait_s: float) -> Any:
         if self.request.method != "GET":
-            nudge_due_servers()
+            queue_due_servers()
         wait_for_opsview(window_ids, wait_s)
         settled = Window.objects.with_state().filter(pk__in=window_ids).order_by("id")
         return WindowSerializer(settled, many=True).data
 
     def _wait_s(self, source: Any) -> float:
-        return float(validated(inputs.WaitSerializer, source).get("wait", 0))
+        return float(validated(inputs.OpsviewWaitSerializer, source).get("wait", 0))
 
     @extend_schema(parameters=[inputs.WindowQuerySerializer])
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """BenchHub's windows, and those that others made in Opsview."""
         return super().list(request)
 
-    @extend_schema(parameters=[inputs.WaitSerializer])
+    @extend_schema(parameters=[inputs.OpsviewWaitSerializer])
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         return Response(self._once_settled([self.get_object().pk], self._wait_s(request.query_params))[0])
 
@@ -94,8 +94,8 @@ class WindowViewSet(PreviewsRemoval, DowntimeAccess, viewsets.ReadOnlyModelViewS
         # Before validation, since by the time of a retry its start may be in the past.
         window, is_new = idempotency.earlier_window(), False
         if window is None:
-            order = validated(inputs.NewWindowSerializer, request.data)["order"]
-            window, is_new = carry_out(actor, order, idempotency)
+            wanted = validated(inputs.NewWindowSerializer, request.data)["wanted"]
+            window, is_new = create_once(actor, wanted, idempotency)
         return Response(self._once_settled([window.pk], wait_s)[0], status=201 if is_new else 200)
 
     @extend_schema(request=inputs.ExtensionSerializer)
@@ -107,7 +107,7 @@ class WindowViewSet(PreviewsRemoval, DowntimeAccess, viewsets.ReadOnlyModelViewS
         windows.extend_window(actor_of(request), window, form.validated_data["end"])
         return Response(self._once_settled([window.pk], form.validated_data["wait"])[0])
 
-    @extend_schema(parameters=[inputs.WaitSerializer], responses={200: WindowSerializer})
+    @extend_schema(parameters=[inputs.OpsviewWaitSerializer], responses={200: WindowSerializer})
     def destroy(self, request: Request, pk: str) -> Response:
         """Cancel a window. It stays in the list."""
         window, wait_s = self.get_object(), self._wait_s(request.query_params)
@@ -120,7 +120,7 @@ class WindowViewSet(PreviewsRemoval, DowntimeAccess, viewsets.ReadOnlyModelViewS
         return f"Cancel the window {quoted(window.comment)}?"
 
     def removal_lines(self, window: Window) -> Lines:
-        windows.refuse_if_foreign(window)
+        windows.refuse_if_made_in_opsview(window)
         return window_lines(window)
 
     @extend_schema(
@@ -157,7 +157,7 @@ class RecurrenceViewSet(PreviewsRemoval, DowntimeAccess, viewsets.ReadOnlyModelV
         """Stop repeating, and cancel the coming windows."""
         recurrence = self.get_object()
         stop_recurrence(actor_of(request), recurrence)
-        nudge_due_servers()
+        queue_due_servers()
         return Response(self.get_serializer(recurrence).data)
 
     def removal_question(self, recurrence: Recurrence) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from apps.downtime.opsview.listing import is_refusal, list_downtime, list_hosts, same_host
-from apps.downtime.opsview.session import OpsviewError, Session
+from apps.downtime.opsview.session import OpsviewError, OpsviewSession
 
 WILDCARD = re.compile(r"[%_\\]")
 
 
-class Refused(Exception):
+class DowntimeRefused(Exception):
     """Opsview will not put this host into downtime, however often it is asked."""
 
     def __init__(self, text: str, selected_others: bool = False) -> None:
@@ -19,7 +19,7 @@ class Refused(Exception):
 
 
 def add_downtime(
-    session: Session,
+    session: OpsviewSession,
     host: str,
     start: datetime,
     end: datetime,
@@ -35,18 +35,18 @@ def add_downtime(
     escaped = WILDCARD.sub(r"\\\g<0>", host)
     try:
         _post(session, host, escaped, body)
-    except Refused as refusal:
+    except DowntimeRefused as refusal:
         if escaped == host or refusal.selected_others or not _is_safe_unescaped(session, host, inventory):
             raise
         _post(session, host, host, body)
 
 
-def _post(session: Session, host: str, selector: str, body: dict[str, object]) -> None:
+def _post(session: OpsviewSession, host: str, selector: str, body: dict[str, object]) -> None:
     try:
         reply = session.call("POST", "downtime", {"hst.hostname": selector}, body)
     except OpsviewError as error:
         if error.status in (400, 404):
-            raise Refused(
+            raise DowntimeRefused(
                 f"Opsview does not know the host {host}, or refused its downtime. {error}"
             ) from None
         raise
@@ -54,12 +54,12 @@ def _post(session: Session, host: str, selector: str, body: dict[str, object]) -
         count = int(reply["summary"]["num_hosts"])
         selected = [str(row["hostname"]) for row in reply["list"]["hosts"]] if count else []
     except (KeyError, TypeError, ValueError):
-        return  # the listing will tell
+        return  # the next listing shows whether it worked
     if not any(same_host(host, name) for name in selected):
-        raise Refused(f"Opsview does not know the host {host}.", selected_others=bool(selected))
+        raise DowntimeRefused(f"Opsview does not know the host {host}.", selected_others=bool(selected))
 
 
-def _is_safe_unescaped(session: Session, host: str, inventory: Callable[[], Iterable[str]]) -> bool:
+def _is_safe_unescaped(session: OpsviewSession, host: str, inventory: Callable[[], Iterable[str]]) -> bool:
     try:
         # If the host exists and its escaped name missed it, names are not patterns here.
         return any(same_host(host, name) for name in list_hosts(session))
@@ -68,13 +68,13 @@ def _is_safe_unescaped(session: Session, host: str, inventory: Callable[[], Iter
             raise OpsviewError(str(error), error.status, delivered=False) from None
     pattern = re.compile(".".join(map(re.escape, host.split("_"))), re.IGNORECASE)
     if "%" in host or any(pattern.fullmatch(name) and not same_host(host, name) for name in inventory()):
-        raise Refused(
+        raise DowntimeRefused(
             f"The name {host} could select other hosts, and this account may not list hosts to check."
         )
     return True
 
 
-def remove_downtime(session: Session, host: str, start: datetime, listed_comment: str) -> None:
+def remove_downtime(session: OpsviewSession, host: str, start: datetime, listed_comment: str) -> None:
     """Remove one downtime, by its host, start and comment. By host alone, everyone's would go."""
     narrowed = {"start_time": int(start.timestamp()), "comment": listed_comment}
     # This form deletes whatever the same GET lists, and some releases' GET ignores the narrowing.

@@ -9,14 +9,14 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from apps.downtime.opsview.comments import mark_in
-from apps.downtime.opsview.session import OpsviewError, Session
+from apps.downtime.opsview.session import OpsviewError, OpsviewSession
 
 # The first needs only the right to view hosts; the second, to configure them.
 HOST_ROUTES = ("status/host", "config/host")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedDowntime:
     comment: str
     author: str
     start: datetime
@@ -37,7 +37,7 @@ def same_host(one: str, other: str) -> bool:
     return one.casefold() == other.casefold()  # as Opsview's database compares
 
 
-def list_downtime(session: Session, **filters: Any) -> list[Entry]:
+def list_downtime(session: OpsviewSession, **filters: Any) -> list[ListedDowntime]:
     """Return all downtime that matches the filters, or raise. An entry left out would look removed."""
     # Opsview pages by object, and can miss some between pages.
     reply = session.call("GET", "downtime", {"rows": "all", **filters})
@@ -50,9 +50,9 @@ def list_downtime(session: Session, **filters: Any) -> list[Entry]:
         raise OpsviewError("Opsview's list of downtime is not in a form that BenchHub knows.", 200) from None
 
 
-def _entry(row: dict[str, Any], zone: Callable[[], tzinfo]) -> Entry:
+def _entry(row: dict[str, Any], zone: Callable[[], tzinfo]) -> ListedDowntime:
     objects = row.get("objects") or {}
-    return Entry(
+    return ListedDowntime(
         comment=_text(row["comment"]),
         author=_text(row.get("author")),
         start=_moment(row["start_time"], zone),
@@ -78,7 +78,7 @@ def _moment(value: Any, zone: Callable[[], tzinfo]) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or zone()).astimezone(UTC)
 
 
-def _server_zone(session: Session) -> tzinfo:
+def _server_zone(session: OpsviewSession) -> tzinfo:
     info = session.call("GET", "info")
     try:
         return ZoneInfo(str(info.get("server_timezone")))
@@ -87,7 +87,7 @@ def _server_zone(session: Session) -> tzinfo:
         return timezone(timedelta(seconds=int(info["server_timezone_offset"])))
 
 
-def list_hosts(session: Session) -> list[str]:
+def list_hosts(session: OpsviewSession) -> list[str]:
     refusals = []
     for route in HOST_ROUTES:
         try:

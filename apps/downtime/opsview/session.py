@@ -30,7 +30,7 @@ class SignInError(OpsviewError):
         self.is_denied = is_denied
 
 
-class Session:
+class OpsviewSession:
     def __init__(
         self,
         url: str,
@@ -98,9 +98,9 @@ class Session:
         except (ValueError, RecursionError):
             reply = None
         if status != 200:
-            said = reply.get("message") if isinstance(reply, dict) else content.decode(errors="replace")
-            is_page = str(said).lstrip().startswith("<")
-            ending = f": {self._quote(said)}" if said and not is_page else "."
+            message = reply.get("message") if isinstance(reply, dict) else content.decode(errors="replace")
+            is_page = str(message).lstrip().startswith("<")
+            ending = f": {self._quote(message)}" if message and not is_page else "."
             raise OpsviewError(f"Opsview answered {status}{ending}", status)
         if not isinstance(reply, dict):
             raise OpsviewError("The reply is not JSON as Opsview writes it. Check the URL.", status)
@@ -117,9 +117,9 @@ class Session:
                     raise httpx.ReadTimeout("")
         return response.status_code, content
 
-    def _quote(self, said: object) -> str:
+    def _quote(self, message: object) -> str:
         """Return an error as one short sentence, with secrets masked, since it may echo the request."""
-        text = str(said)
+        text = str(message)
         for secret in filter(None, (json.dumps(self._password)[1:-1], self._password, self.token)):
             text = text.replace(secret, "***")
         text = "".join(character if character.isprintable() else " " for character in text)

@@ -9,13 +9,13 @@ from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from apps.downtime.locking import exclusively
+from apps.downtime.locking import downtime_lock
 from apps.downtime.models import OpsviewServer
 
 BEYOND_TIMEOUT_S = 5
 
 
-class ClaimLost(Exception):
+class ServerClaimLost(Exception):
     """Another worker has taken the server over, or it was changed or deleted."""
 
 
@@ -42,7 +42,7 @@ def _expiry(server: OpsviewServer) -> datetime:
 
 def _update(server: OpsviewServer, **values: Any) -> None:
     if not OpsviewServer.objects.filter(pk=server.pk, claims=server.claims).update(**values):
-        raise ClaimLost
+        raise ServerClaimLost
 
 
 def renew(server: OpsviewServer) -> None:
@@ -50,9 +50,9 @@ def renew(server: OpsviewServer) -> None:
 
 
 @contextmanager
-def holding(server: OpsviewServer) -> Iterator[None]:
+def claimed_transaction(server: OpsviewServer) -> Iterator[None]:
     """Renew the claim and open a locked transaction. Raises ServerClaimLost if the claim is gone."""
-    with exclusively():
+    with downtime_lock():
         renew(server)
         yield
 

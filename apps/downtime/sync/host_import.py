@@ -8,15 +8,15 @@ from django.utils import timezone
 from apps.accounts.audit import record
 from apps.downtime.models import OpsviewServer
 from apps.downtime.opsview.listing import list_hosts
-from apps.downtime.opsview.session import OpsviewError, Session
+from apps.downtime.opsview.session import OpsviewError, OpsviewSession
 from apps.downtime.routing import Routes
-from apps.downtime.sync.claim import holding
+from apps.downtime.sync.claim import claimed_transaction
 from apps.hosts.api import HostSerializer
 from apps.hosts.models import Host
 
 
 @dataclass
-class Outcome:
+class HostImportResult:
     added: list[str] = field(default_factory=list)
     tagged: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
@@ -24,13 +24,13 @@ class Outcome:
     error: str = ""
 
 
-def import_hosts(server: OpsviewServer, session: Session) -> None:
-    wanted, outcome = server.wanted_import or {}, Outcome()
+def import_hosts(server: OpsviewServer, session: OpsviewSession) -> None:
+    wanted, outcome = server.wanted_import or {}, HostImportResult()
     try:
         names = list_hosts(session)
     except OpsviewError as error:
         names, outcome.error = [], str(error)
-    with holding(server):
+    with claimed_transaction(server):
         _add(
             server, [name for name in names if fnmatchcase(name.lower(), wanted["matching"].lower())], outcome
         )
@@ -51,7 +51,7 @@ def import_hosts(server: OpsviewServer, session: Session) -> None:
             row.update(wanted_import=None)
 
 
-def _add(server: OpsviewServer, names: list[str], outcome: Outcome) -> None:
+def _add(server: OpsviewServer, names: list[str], outcome: HostImportResult) -> None:
     routes = Routes()
     known = {host.name_in_opsview.casefold(): host for host in Host.objects.all()}
     for name in names:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from apps.downtime.models import OpsviewServer, Target, Window
 from apps.downtime.opsview.comments import without_prefix
-from apps.downtime.opsview.listing import Entry
+from apps.downtime.opsview.listing import ListedDowntime
 from apps.downtime.routing import Routes
 from apps.downtime.sync.observing import CLOCK_MARGIN
 from apps.formats.passwords.masking import mask
@@ -15,8 +15,8 @@ from apps.hosts.models import Host
 Identity = tuple[str, str, datetime]
 
 
-def mirror(server: OpsviewServer, entries: list[Entry], now: datetime) -> None:
-    listed: dict[Identity, list[Entry]] = defaultdict(list)
+def mirror(server: OpsviewServer, entries: list[ListedDowntime], now: datetime) -> None:
+    listed: dict[Identity, list[ListedDowntime]] = defaultdict(list)
     for entry in entries:
         if entry.end > now:
             listed[entry.author, mask(without_prefix(entry.comment)), entry.end].append(entry)
@@ -42,7 +42,7 @@ def _hosts_by_opsview_name(server: OpsviewServer) -> dict[str, list[Host]]:
 
 
 def _copy_window(
-    server: OpsviewServer, identity: Identity, group: list[Entry], known: Window | None
+    server: OpsviewServer, identity: Identity, group: list[ListedDowntime], known: Window | None
 ) -> Window:
     author, comment, end = identity
     whole = {host for entry in group for host in entry.hosts}
@@ -64,7 +64,9 @@ def _copy_window(
     return window
 
 
-def _copy_targets(window: Window, group: list[Entry], hosts: dict[str, list[Host]], now: datetime) -> None:
+def _copy_targets(
+    window: Window, group: list[ListedDowntime], hosts: dict[str, list[Host]], now: datetime
+) -> None:
     names = {name for entry in group for name in entry.hosts}
     missing: dict[tuple[str, int | None], str] = {}
     for name in names:

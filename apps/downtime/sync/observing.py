@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 
 from apps.downtime.models import Booking, OpsviewServer, Target, Window
-from apps.downtime.opsview.listing import Entry
-from apps.downtime.window_status import sum_up
+from apps.downtime.opsview.listing import ListedDowntime
+from apps.downtime.window_status import update_status
 
 # One listing that lacks a booking may be a hiccup; two this far apart are a removal.
 CONFIRM_MISSING_AFTER = timedelta(seconds=2)
@@ -16,7 +16,7 @@ CONFIRM_MISSING_AFTER = timedelta(seconds=2)
 CLOCK_MARGIN = timedelta(seconds=30)
 OBSERVED = ("listed", "missing_since", "unwanted", "closed")
 
-Listed = Mapping[str, list[Entry]]  # by mark
+Listed = Mapping[str, list[ListedDowntime]]  # by mark
 
 
 def observe(server: OpsviewServer, listed: Listed, now: datetime) -> None:
@@ -32,7 +32,7 @@ def observe(server: OpsviewServer, listed: Listed, now: datetime) -> None:
         for booking, earlier in zip(bookings, before, strict=True):
             if _observed(booking) != earlier:
                 booking.save(update_fields=OBSERVED)
-    sum_up(Window.objects.filter(pk__in={target.window_id for target in by_target}))
+    update_status(Window.objects.filter(pk__in={target.window_id for target in by_target}))
 
 
 def _observed(booking: Booking) -> list[object]:
@@ -70,7 +70,7 @@ def _is_wanted(booking: Booking, target: Target) -> bool:
     return not (moved or target.removed_at or target.window.cancelled_at)
 
 
-def _observe_booking(booking: Booking, entries: list[Entry], now: datetime) -> bool:
+def _observe_booking(booking: Booking, entries: list[ListedDowntime], now: datetime) -> bool:
     """Update a booking from its entries in the listing. Return whether someone has removed it in Opsview."""
     if any(entry.covers(booking.opsview_name) for entry in entries) or (entries and booking.unwanted):
         booking.listed, booking.closed, booking.missing_since = True, False, None

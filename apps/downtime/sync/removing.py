@@ -6,13 +6,13 @@ from django.utils import timezone
 
 from apps.downtime.models import Booking, OpsviewServer, Target
 from apps.downtime.opsview.changes import remove_downtime
-from apps.downtime.opsview.listing import Entry, same_host
-from apps.downtime.opsview.session import OpsviewError, Session
-from apps.downtime.sync.claim import holding
+from apps.downtime.opsview.listing import ListedDowntime, same_host
+from apps.downtime.opsview.session import OpsviewError, OpsviewSession
+from apps.downtime.sync.claim import claimed_transaction
 from apps.downtime.sync.observing import Listed
 
 
-def remove_surplus(server: OpsviewServer, session: Session, listed: Listed) -> None:
+def remove_surplus(server: OpsviewServer, session: OpsviewSession, listed: Listed) -> None:
     now = timezone.now()
     # Opsview removes in its own time, so a DELETE is repeated only after a while.
     bookings = server.bookings.filter(mark__in=listed, end__gt=now).exclude(
@@ -23,8 +23,8 @@ def remove_surplus(server: OpsviewServer, session: Session, listed: Listed) -> N
             _remove(server, session, booking, surplus)
 
 
-def _surplus(booking: Booking, entries: list[Entry]) -> list[tuple[Entry, str]]:
-    """Return the entries and hosts to remove: all of an unwanted booking, and any host selected by mistake."""
+def _surplus(booking: Booking, entries: list[ListedDowntime]) -> list[tuple[ListedDowntime, str]]:
+    """Return the entries and hosts to remove: an unwanted booking's, and any selected by mistake."""
     return [
         (entry, host)
         for entry in entries
@@ -34,7 +34,10 @@ def _surplus(booking: Booking, entries: list[Entry]) -> list[tuple[Entry, str]]:
 
 
 def _remove(
-    server: OpsviewServer, session: Session, booking: Booking, surplus: list[tuple[Entry, str]]
+    server: OpsviewServer,
+    session: OpsviewSession,
+    booking: Booking,
+    surplus: list[tuple[ListedDowntime, str]],
 ) -> None:
     trouble = ""
     try:
@@ -46,6 +49,6 @@ def _remove(
         if error.status is None:
             raise
         trouble = str(error)
-    with holding(server):
+    with claimed_transaction(server):
         server.bookings.filter(pk=booking.pk).update(removal_sent_at=timezone.now())
         Target.objects.filter(pk=booking.target_id).update(trouble=trouble)

@@ -6,17 +6,17 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from apps.downtime.models import Booking, OpsviewServer, Target, Window
-from apps.downtime.opsview.changes import Refused, add_downtime
+from apps.downtime.opsview.changes import DowntimeRefused, add_downtime
 from apps.downtime.opsview.comments import marked, new_mark
-from apps.downtime.opsview.session import OpsviewError, Session
-from apps.downtime.sync.claim import holding
+from apps.downtime.opsview.session import OpsviewError, OpsviewSession
+from apps.downtime.sync.claim import claimed_transaction
 from apps.hosts.models import Host
 
 SHORTEST_BOOKING = timedelta(seconds=60)  # Opsview's rule
 # As Opsview's own Ansible module does: a start of now would be in the future for a clock that lags.
 BACKDATED_BY = timedelta(minutes=1)
 # In timeouts: how long a booking has to appear in the listing before it is sent again.
-PATIENCE_UNANSWERED, PATIENCE_ACCEPTED = 1, 4
+TIMEOUTS_IF_UNANSWERED, TIMEOUTS_IF_ACCEPTED = 1, 4
 MAX_DOUBLINGS = 4
 
 
@@ -25,7 +25,7 @@ def uncovered(server: OpsviewServer) -> QuerySet[Target]:
 
     Those with an unconfirmed booking are left out, so that a slow Opsview gets no duplicates.
     """
-    in_doubt = Booking.objects.filter(
+    unconfirmed = Booking.objects.filter(
         Q(listed=False) | Q(missing_since__isnull=False),
         target=OuterRef("pk"),
         closed=False,
@@ -34,16 +34,16 @@ def uncovered(server: OpsviewServer) -> QuerySet[Target]:
     )
     return server.targets.filter(
         Q(confirmed_until=None) | Q(confirmed_until__lt=F("window__end")),
-        ~Exists(in_doubt),
+        ~Exists(unconfirmed),
         window__in=Window.objects.unfinished(),
         refusal="",
         removed_at=None,
     )
 
 
-def send_missing(server: OpsviewServer, session: Session) -> None:
+def send_missing(server: OpsviewServer, session: OpsviewSession) -> None:
     for target_id in list(uncovered(server).order_by("window__start", "id").values_list("id", flat=True)):
-        with holding(server):
+        with claimed_transaction(server):
             # Read again: the window may have been cancelled during the calls before this one.
             target = uncovered(server).select_related("window").filter(pk=target_id).first()
             booking = _book(server, target) if target else None
@@ -64,42 +64,44 @@ def _book(server: OpsviewServer, target: Target) -> Booking:
         # What counts if this worker dies in the call.
         expected_by=now
         + timedelta(seconds=server.timeout_s)
-        + _patience(server, target, PATIENCE_UNANSWERED),
+        + _listing_wait(server, target, TIMEOUTS_IF_UNANSWERED),
     )
 
 
-def _patience(server: OpsviewServer, target: Target, timeouts: int) -> timedelta:
+def _listing_wait(server: OpsviewServer, target: Target, timeouts: int) -> timedelta:
     """Return how long a booking has to appear in the listing. It doubles with each one that was lost."""
     lost = target.bookings.filter(listed=False, closed=True, end__gt=timezone.now()).count()
     return timedelta(seconds=server.timeout_s * timeouts << min(lost, MAX_DOUBLINGS))
 
 
-def _send(server: OpsviewServer, session: Session, booking: Booking) -> None:
+def _send(server: OpsviewServer, session: OpsviewSession, booking: Booking) -> None:
     window = booking.target.window
     comment = marked(f"{window.comment} ({window.requested_by})", booking.mark)
     try:
         add_downtime(session, booking.opsview_name, booking.start, booking.end, comment, _inventory)
-    except Refused as refusal:
-        timeouts = PATIENCE_ACCEPTED if refusal.selected_others else None
-        _note(server, booking, timeouts, refusal=str(refusal))
+    except DowntimeRefused as refusal:
+        timeouts = TIMEOUTS_IF_ACCEPTED if refusal.selected_others else None
+        _record_outcome(server, booking, timeouts, refusal=str(refusal))
     except OpsviewError as error:
-        _note(server, booking, PATIENCE_UNANSWERED if error.may_have_acted else None, trouble=str(error))
+        _record_outcome(
+            server, booking, TIMEOUTS_IF_UNANSWERED if error.may_have_acted else None, trouble=str(error)
+        )
         if error.status is None:
-            raise  # the other hosts would each wait for the same silence
+            raise  # the other hosts would each wait for the same timeout
     else:
-        _note(server, booking, PATIENCE_ACCEPTED)
+        _record_outcome(server, booking, TIMEOUTS_IF_ACCEPTED)
 
 
-def _note(
+def _record_outcome(
     server: OpsviewServer, booking: Booking, timeouts: int | None, refusal: str = "", trouble: str = ""
 ) -> None:
     """Store the outcome of a POST. `timeouts` is None if Opsview cannot have acted on it."""
-    with holding(server):
+    with claimed_transaction(server):
         server.targets.filter(pk=booking.target_id).update(refusal=refusal, trouble=trouble)
         if timeouts is None:
             booking.delete()
         else:
-            booking.expected_by = timezone.now() + _patience(server, booking.target, timeouts)
+            booking.expected_by = timezone.now() + _listing_wait(server, booking.target, timeouts)
             booking.unwanted = bool(refusal)
             booking.save(update_fields=["expected_by", "unwanted"])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.findings.severity import severity_of, stall_flag
 
 register = template.Library()
@@ -17,11 +17,11 @@ def _or_dash(name: str, write: Callable[[float], str]) -> None:
     register.filter(name, lambda value: ABSENT if value in (None, "") else write(value))
 
 
-_or_dash("number", say.number)
+_or_dash("number", quantities.number)
 _or_dash("exact", lambda value: f"{value:,.10g}")
-_or_dash("percent", lambda share: say.percent(share) if share else "0%")
-_or_dash("seconds", say.duration)
-_or_dash("moment", say.moment)
+_or_dash("percent", lambda share: quantities.percent(share) if share else "0%")
+_or_dash("seconds", quantities.duration)
+_or_dash("moment", quantities.moment)
 register.filter(severity_of)
 register.filter(stall_flag)
 

@@ -9,15 +9,15 @@ from zoneinfo import ZoneInfo
 
 from apps.accounts.actor import Actor
 from apps.accounts.audit import record
-from apps.downtime.locking import exclusively
+from apps.downtime.locking import downtime_lock
 from apps.downtime.models import Recurrence, Window
 from apps.downtime.recurrence import make_windows_of, with_tagged
-from apps.downtime.windows import Conflict, asked_by, create_window
+from apps.downtime.windows import WindowConflict, asked_by, create_window
 from apps.hosts.models import Host
 
 
 @dataclass(frozen=True)
-class Order:
+class WindowRequest:
     hosts: list[Host]
     tag: str | None
     comment: str
@@ -35,7 +35,7 @@ class Idempotency:
 
     @classmethod
     def of(cls, actor: Actor, key: str | None, body: Any) -> Self:
-        """Digest a request's key and body. A key belongs to its sender, so two teams may both use `nightly`."""
+        """Digest a request's key and body. A key belongs to its sender, so two teams may use `nightly`."""
         asked = {name: body[name] for name in body if name != "wait"} if isinstance(body, dict) else body
         return cls(_digest([actor.description, key]) if key else None, _digest(asked))
 
@@ -44,7 +44,7 @@ class Idempotency:
             return None
         window = Window.objects.filter(idempotency_digest=self.key_digest).first()
         if window and window.request_digest != self.request_digest:
-            raise Conflict(f"Idempotency-Key: it was used for another request, which made {window}.")
+            raise WindowConflict(f"Idempotency-Key: it was used for another request, which made {window}.")
         return window
 
 
@@ -52,18 +52,18 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-@exclusively()
-def carry_out(actor: Actor, order: Order, idempotency: Idempotency) -> tuple[Window, bool]:
+@downtime_lock()
+def create_once(actor: Actor, wanted: WindowRequest, idempotency: Idempotency) -> tuple[Window, bool]:
     """Create the window and any recurrence. Return the first window, and whether it is new."""
     if earlier := idempotency.earlier_window():
         return earlier, False
-    recurrence = _recurrence(actor, order)
+    recurrence = _recurrence(actor, wanted)
     window = create_window(
         actor,
-        with_tagged(order.hosts, order.tag),
-        order.start.astimezone(UTC),
-        order.end,
-        comment=order.comment,
+        with_tagged(wanted.hosts, wanted.tag),
+        wanted.start.astimezone(UTC),
+        wanted.end,
+        comment=wanted.comment,
         recurrence=recurrence,
         idempotency_digest=idempotency.key_digest,
         request_digest=idempotency.request_digest,
@@ -74,21 +74,21 @@ def carry_out(actor: Actor, order: Order, idempotency: Idempotency) -> tuple[Win
     return window, True
 
 
-def _recurrence(actor: Actor, order: Order) -> Recurrence | None:
-    if not (order.repeat and order.time_zone):
+def _recurrence(actor: Actor, wanted: WindowRequest) -> Recurrence | None:
+    if not (wanted.repeat and wanted.time_zone):
         return None
-    local = order.start.astimezone(order.time_zone)
+    local = wanted.start.astimezone(wanted.time_zone)
     rule: dict[str, Any] = {
-        "comment": order.comment,
-        "tag": order.tag,
-        "repeat": order.repeat,
-        "time_zone": order.time_zone.key,
+        "comment": wanted.comment,
+        "tag": wanted.tag,
+        "repeat": wanted.repeat,
+        "time_zone": wanted.time_zone.key,
         "local_date": local.date(),
         "local_time": local.time(),
-        "duration_s": round(order.end.timestamp() - order.start.timestamp()),
-        "until": order.until,
+        "duration_s": round(wanted.end.timestamp() - wanted.start.timestamp()),
+        "until": wanted.until,
     }
     recurrence = Recurrence.objects.create(**rule, **asked_by(actor))
-    recurrence.hosts.set(order.hosts)
+    recurrence.hosts.set(wanted.hosts)
     record(actor, "recurrence.created", f"recurrence {recurrence.pk}", **rule)
     return recurrence

@@ -1,10 +1,21 @@
-"""Alerts hold their hosts by name, and another host may take a name that was given up."""
+"""Signal receivers that list each host's firing alerts, and update alerts when a host is renamed."""
+
+from collections import defaultdict
 
 from django.db.models import Q
 from django.urls import reverse
 
 from apps.alerts.models import Alert
 from apps.hosts.models import Host
+from apps.telemetry.fleet import FiringAlert
+
+
+def firing_by_host(**_: object) -> dict[str, list[FiringAlert]]:
+    found = defaultdict(list)
+    for alert in Alert.objects.filter(cleared_at=None).order_by("-fired_at", "id"):
+        for host in alert.hosts:
+            found[host].append(FiringAlert(alert.rule_name, alert.subject, alert.detail, alert.fired_at))
+    return dict(found)
 
 
 def follow_rename(instance: Host, **_: object) -> None:

@@ -1,7 +1,10 @@
+"""The API's defaults for rendering, content negotiation and paging."""
+
 from typing import Any
 
 import orjson
 from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.pagination import CursorPagination
 from rest_framework.renderers import BaseRenderer
 
 
@@ -26,3 +29,12 @@ class AlwaysJson(DefaultContentNegotiation):
 
     def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type
+
+
+class ByIdPagination(CursorPagination):
+    """Pages by id, oldest first. A cursor costs the same on every page, and skips no row as more arrive."""
+
+    ordering = "id"
+    page_size = 50
+    page_size_query_param = "page_size"
+    max_page_size = 1000
