@@ -34,7 +34,7 @@ def refuse_if_in_use(channel: Channel) -> None:
     if rules := channel.rules.order_by("id"):
         sends, them = ("rules {} send", "them") if rules[1:] else ("rule {} sends", "it")
         raise ValidationError(
-            f"The {sends.format(_names(rules))} only to this channel. Change or delete {them} first."
+            f"The {sends.format(_names(rules))} to this channel alone. Change or delete {them} first."
         )
 
 

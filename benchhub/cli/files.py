@@ -59,18 +59,14 @@ def inspect(
     **fields: Any,
 ) -> None:
     """Parse and analyse files or folders, with no server."""
-    from benchhub.processes.garbage import paused_collector
-    from benchhub.processes.memory import reuse_freed_memory
     from benchhub.processes.numerics import tune_numpy
 
-    tune_numpy()
-    with paused_collector():
-        from apps.client.inspection import as_json_bytes, inspect_paths, parse_start
-        from apps.formats.names.labels import parse_labels
-        from apps.formats.options import ReadOptions
+    tune_numpy()  # before NumPy is imported
+    from apps.client.inspection import as_json_bytes, inspect_paths, parse_start
+    from apps.formats.names.labels import parse_labels
+    from apps.formats.options import ReadOptions
 
     gc.freeze()  # spares the collector its walk through the modules at exit
-    reuse_freed_memory()
     try:
         options = ReadOptions(labels=parse_labels(label), started_at=parse_start(started_at), **fields)
         inspection = inspect_paths(paths, options, sensitivity, offset_s)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchhub.cli.failure import Failure
-from benchhub.processes.garbage import paused_collector
 from benchhub.processes.numerics import tune_numpy
 
 
@@ -29,7 +28,7 @@ def started_django() -> Iterator[None]:
 
 def open_installation() -> None:
     """Start Django, migrate the database and check the secret key."""
-    with paused_collector(), started_django():
+    with started_django():
         import benchhub.celery  # noqa: F401  (binds the apps' tasks to our broker)
         from apps.accounts.rotation import check_secret_key
         from benchhub.schema import ensure_schema

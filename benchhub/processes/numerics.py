@@ -1,8 +1,8 @@
-"""A setting that NumPy reads from the environment when it is first imported."""
+"""Limits the threads of NumPy, which reads the setting when it is first imported."""
 
 import os
 
 
 def tune_numpy() -> None:
-    """Gives its linear algebra one thread: no matrix here is large, and the cores are used by processes."""
+    """Give linear algebra one thread. No matrix here is large, and more threads only burn CPU time."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -7,16 +7,11 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 
-from benchhub.processes.garbage import paused_collector
-from benchhub.processes.memory import reuse_freed_memory
-
 
 class WebServer(BaseApplication):  # type: ignore[misc]
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
-        reuse_freed_memory()
-        with paused_collector():
-            reverse("experiments")  # imports every view before any fork, so that no first request is slow
+        reverse("experiments")  # imports every view before any fork, so that no first request is slow
         super().__init__()
 
     def load_config(self) -> None:
