@@ -144,7 +144,9 @@ def test_mail_arrives_with_a_link_and_names_as_text(api, firing, settings):
 
 def test_slack_gets_names_as_text(api, hook, firing, monkeypatch):
     Channel.objects.all().delete()
-    monkeypatch.setattr(type(messenger._open("slack://T1/B2/c3")), "webhook_url", f"http://{hook.address}")
+    monkeypatch.setattr(
+        type(messenger._load_service("slack://T1/B2/c3")), "webhook_url", f"http://{hook.address}"
+    )
     reply = api.post(
         "alert-channels/", {"name": "chat", "url": "https://hooks.slack.com/services/T0000/B0000/abcdef"}
     )

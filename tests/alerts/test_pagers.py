@@ -104,7 +104,7 @@ def test_a_long_message_is_cut_and_not_refused(pager, request):
     ],
 )
 def test_the_other_pagers_are_given_the_incidents_key(url):
-    service = messenger._open(url)
+    service = messenger._load_service(url)
     assert hasattr(service, KEY_SETTINGS[messenger.service_of(url)])
     tie_to_incident(service, "benchhub-7", is_over=True)
     assert "benchhub-7" in service.url()
