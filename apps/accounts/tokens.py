@@ -1,3 +1,5 @@
+"""Issues, finds and revokes API tokens. Only a digest of each secret is stored."""
+
 import hashlib
 import secrets
 from datetime import datetime, timedelta
@@ -17,12 +19,12 @@ def digest_of(secret: str) -> str:
 
 
 def role_for(role: str | None, scope: str | None) -> str:
-    """The role of a new token. Raises ValueError for none, and for one that is of no use in its scope."""
+    """Return the role of a new token. Raises ValueError if it is missing, or useless in the scope."""
     if scope == Token.Scope.DOWNTIME:
         if role == Role.UPLOADER:
             raise ValueError(
-                "An uploader can make no window. A token limited to downtime is an operator, "
-                "or a viewer if it is only to list windows."
+                "An uploader cannot create windows. Give a downtime token the operator role, "
+                "or the viewer role if it only lists windows."
             )
         return role or Role.OPERATOR
     if role is None:
@@ -37,6 +39,7 @@ def issue_token(
     scope: str | None = None,
     expires_at: datetime | None = None,
 ) -> tuple[Token, str]:
+    """Create a token, and return it with its secret."""
     secret = f"bh_{secrets.token_urlsafe(32)}"
     token = Token.objects.create(
         name=name, role=role, scope=scope, owner=owner, expires_at=expires_at, digest=digest_of(secret)
@@ -49,6 +52,7 @@ def revoke_token(token: Token) -> None:
 
 
 def find_token(secret: str) -> Token | None:
+    """Return the active token with that secret, if any, and record its use."""
     token = Token.objects.select_related("owner").filter(digest=digest_of(secret)).first()
     if token is None or token.state != "active":
         return None
@@ -58,7 +62,7 @@ def find_token(secret: str) -> Token | None:
     return token
 
 
-def why_refused(secret: str) -> str:
+def refusal_reason(secret: str) -> str:
     token = Token.objects.filter(digest=digest_of(secret)).first()
     if token and token.state == "expired":
         return f"The token expired on {token.expires_at:%Y-%m-%d at %H:%M} UTC."

@@ -1,3 +1,5 @@
+"""Connects the app's signal receivers."""
+
 from django.apps import AppConfig
 from django.db.models.signals import pre_save
 
@@ -6,8 +8,7 @@ class AlertsConfig(AppConfig):
     name = "apps.alerts"
 
     def ready(self) -> None:
-        from apps.alerts.on_hosts import firing_by_host
-        from apps.alerts.renaming import follow_rename
+        from apps.alerts.hosts import firing_by_host, follow_rename
         from apps.hosts.models import Host
         from apps.telemetry.fleet import firing_wanted
 

@@ -7,13 +7,13 @@ from django.utils import timezone
 from apps.accounts.actor import Actor
 from apps.accounts.audit import record
 from apps.accounts.encryption import encrypt
-from apps.downtime.locking import exclusively
+from apps.downtime.locking import downtime_lock
 from apps.downtime.models import OpsviewServer, Target, Window
 from apps.downtime.routing import Routes, mark_due
-from apps.downtime.window_status import sum_up
+from apps.downtime.window_status import update_status
 
 
-@exclusively()
+@downtime_lock()
 def add_server(password: str, **fields: Any) -> OpsviewServer:
     fields.setdefault("tag", fields["name"])
     server = OpsviewServer.objects.create(sealed_password=encrypt(password.encode()), **fields)
@@ -21,7 +21,7 @@ def add_server(password: str, **fields: Any) -> OpsviewServer:
     return server
 
 
-@exclusively()
+@downtime_lock()
 def change_server(server: OpsviewServer, password: str | None = None, **fields: Any) -> OpsviewServer:
     if password is not None:
         fields["sealed_password"] = encrypt(password.encode())
@@ -38,9 +38,12 @@ def change_server(server: OpsviewServer, password: str | None = None, **fields: 
     return server
 
 
-@exclusively()
+@downtime_lock()
 def remove_server(actor: Actor, server: OpsviewServer, force: bool) -> bool:
-    """Whether it is gone. Otherwise it stays until a worker has taken BenchHub's windows out of it."""
+    """Remove a server, and return whether it is gone already.
+
+    Without `force`, it stays until a worker has taken BenchHub's windows out of it.
+    """
     record(actor, "opsview-server.deleted", server.name, force=force)
     OpsviewServer.objects.filter(pk=server.pk).update(removing=True, wanted_import=None)
     now = timezone.now()
@@ -55,16 +58,19 @@ def remove_server(actor: Actor, server: OpsviewServer, force: bool) -> bool:
     return not OpsviewServer.objects.filter(pk=server.pk).exists()
 
 
-@exclusively()
+@downtime_lock()
 def delete_emptied_servers() -> None:
     for server in OpsviewServer.objects.filter(removing=True):
         if not server.bookings.filter(closed=False, end__gt=timezone.now()).exists():
             server.delete()
-            sum_up(Window.objects.filter(withdrawing=True))
+            update_status(Window.objects.filter(withdrawing=True))
 
 
 def _route_unfinished_windows() -> None:
-    """A host that its server lists stays there for as long as the server does."""
+    """Assign the hosts of unfinished windows to servers again.
+
+    A host that its server has confirmed stays there until that server is removed.
+    """
     routes, windows = Routes(), Window.objects.ours().unfinished()
     for target in Target.objects.filter(window__in=windows).select_related("host", "server"):
         settled = target.confirmed_until and target.server and not target.server.removing
@@ -72,11 +78,11 @@ def _route_unfinished_windows() -> None:
             Target.objects.filter(pk=target.pk).update(
                 server=server, confirmed_until=None, refusal="", trouble=""
             )
-    sum_up(windows)
+    update_status(windows)
     mark_due(OpsviewServer.objects.all())
 
 
-@exclusively()
+@downtime_lock()
 def ask_for_import(actor: Actor, server: OpsviewServer, matching: str) -> None:
     asked = OpsviewServer.objects.filter(pk=server.pk)
     asked.update(wanted_import={"by": actor.description, "matching": matching})
