@@ -41,7 +41,7 @@ class Case:
 CASES = (
     Case("No change"),
     Case("No change, 3% bad nights", bad_nights=0.03),
-    Case("No change, luck that lingers", persistence=0.5),
+    Case("No change, correlated noise", persistence=0.5),
     Case("Three changes of 5 to 15%", 3),
     Case("The same, 3% bad nights", 3, bad_nights=0.03),
     Case("Three changes of 3 to 4%", 3, (0.03, 0.04)),

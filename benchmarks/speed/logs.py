@@ -6,7 +6,6 @@ from pathlib import Path
 
 from apps.formats.files.documents import Document
 from apps.formats.logs import read_logs
-from benchhub.processes.memory import reuse_freed_memory
 from benchmarks.speed import made_up
 from benchmarks.speed.sites import kept_connection, new_installation
 from benchmarks.speed.timing import Bench, medians, peak_mb, report, report_limit, watched_peaks_mb
@@ -20,8 +19,6 @@ def sysbench(bench: Bench) -> None:
     intervals, log = 1_000_000 * bench.scale, bench.folder / "sysbench.txt"
     made_up.write_sysbench_log(log, made_up.rates(intervals, seed=0))
     output, peaks_mb = bench.folder / "output.json", []
-
-    reuse_freed_memory()  # as in the processes that parse
 
     def parse() -> None:
         (run,) = read_logs([Document(log.name, log)]).runs
