@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from apps.analysis.arrays.medians import median_of
 from apps.formats.model import Column
 
 MAX_STEP = 3  # intervals; a longer wait for the next sample is a gap
 
 
 def interval_of(t_s: Column) -> float | None:
-    return round(float(np.median(np.diff(t_s))), 3) if len(t_s) > 1 else None
+    return round(median_of(np.diff(t_s)), 3) if len(t_s) > 1 else None
 
 
 def covered_spans(t_s: Column, start_s: float, end_s: float) -> tuple[Column, Column]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from apps.analysis.arrays.intervals import Intervals
+from apps.analysis.arrays.medians import median_of
 from apps.analysis.causes.model import Readings
 from apps.analysis.causes.windows import Timeline
 from apps.formats.model import Column
@@ -29,7 +30,7 @@ class SourceSamples:
         self.t_s = np.asarray(readings.t_s, dtype=np.float64)
         self._drop_failed_polls()
         self.is_rate = np.array([bool(RATE.fullmatch(name)) for name in self.names], dtype=np.bool_)
-        self.interval_s = float(np.median(np.diff(self.t_s))) if len(self.t_s) > 1 else 1.0
+        self.interval_s = median_of(np.diff(self.t_s)) if len(self.t_s) > 1 else 1.0
         self.since_s = np.concatenate((self.t_s[:1] - self.interval_s, self.t_s[:-1]))
         self.steady = np.flatnonzero(timeline.steady(self.since_s, self.t_s))
         self.steady_t_s = self.t_s[self.steady]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from apps.analysis.arrays.intervals import Intervals
-from apps.analysis.arrays.medians import FLANK
+from apps.analysis.arrays.medians import FLANK, median_of
 from apps.analysis.arrays.stretches import Stretches
 from apps.analysis.findings.chance import Chance
 from apps.analysis.findings.dips import find_dips
@@ -80,7 +80,7 @@ def detect(trace: Trace, intervals: Intervals, thresholds: Thresholds) -> Detect
         shifts.append(late)
     shifts, dips = absorb_dips(shifts, Stretches.where(dipped), level.capped)
 
-    last_level = float(np.median(level.rate[-FLANK:]))
+    last_level = median_of(level.rate[-FLANK:])
     whole_level = np.concatenate((level.rate, np.full(len(intervals) - len(body), last_level)))
     findings = _measured("stall", Stretches.where(stalled), body, stall_level)
     findings += _measured("dip", dips[dips.first >= warm], body, dip_level)
@@ -120,7 +120,7 @@ def cut_finding(kind: Kind, intervals: Intervals, level: Column, start_s: float,
     first = int(np.searchsorted(intervals.ends_s, start_s, side="right"))
     stop = max(int(np.searchsorted(intervals.starts_s, end_s)), first + 1)
     adjacent = level[stop : stop + FLANK] if kind == "warmup" else level[max(first - FLANK, 0) : first]
-    height = float(np.median(adjacent if len(adjacent) else level))
+    height = median_of(adjacent if len(adjacent) else level)
     depth = max(1 - float(intervals.rate[first:stop].min()) / height, 0.0)
     work, observed_s = (float(np.diff(total)[0]) for total in intervals.until(np.array([start_s, end_s])))
     return Finding(kind, start_s, end_s, depth, max(height * observed_s - work, 0.0), height)
@@ -136,7 +136,7 @@ def _rate_limit(trace: Trace, intervals: Intervals) -> float | None:
         return None
     rates = intervals.rate[on_schedule]
     # Few events an interval make the median coarse; the edges of stalls drag the mean down.
-    return max(float(np.median(rates)), float(rates.mean()))
+    return max(median_of(rates), float(rates.mean()))
 
 
 def _measured(kind: Kind, stretches: Stretches, intervals: Intervals, level: Column) -> list[Finding]:

@@ -8,6 +8,7 @@ from apps.analysis.arrays.medians import (
     MAD_TO_SIGMA,
     block_medians,
     lower_flank,
+    median_of,
     running_median,
     spread,
 )
@@ -77,7 +78,7 @@ def _long_dips(
     level = running_median(blocks)
     if not level.all():
         return []
-    noise = MAD_TO_SIGMA * float(np.median(np.abs(blocks / level - 1)))
+    noise = MAD_TO_SIGMA * median_of(np.abs(blocks / level - 1))
     falls = _falls(blocks, level, np.full(len(blocks), noise), thresholds)
     falls = falls[falls.lengths >= 2]
     floors = falls.reduce(np.add, blocks) / falls.lengths
@@ -109,9 +110,9 @@ def find_broad_dip(outline: Outline, rate: Column, thresholds: Thresholds) -> tu
     first, stop = lowest_stretch(np.log(values))
     reach = stop - first
     parts = values[max(first - reach, 0) : first], values[first:stop], values[stop : stop + reach]
-    before, floor, after = (float(np.median(part)) for part in parts)
+    before, floor, after = (median_of(part) for part in parts)
     height = min(before, after)
-    noise = spread(np.concatenate([np.log(part / np.median(part)) for part in parts]))
+    noise = spread(np.concatenate([np.log(part / median_of(part)) for part in parts]))
     if floor > height * min(1 - thresholds.change, np.exp(-thresholds.level_sigmas * noise)):
         return None
     edges = []
@@ -119,7 +120,7 @@ def find_broad_dip(outline: Outline, rate: Column, thresholds: Thresholds) -> tu
         around = outline.around(point)
         at = int(around[step_within(rate[around], left, right)])
         near = min(INSIDE * outline.width, FLANK)
-        step = np.median(rate[max(at - near, 0) : at]) - np.median(rate[at : at + near])
+        step = median_of(rate[max(at - near, 0) : at]) - median_of(rate[at : at + near])
         # The trough of a slow swing has no edges.
         if abs(step) < (height - floor) / 2:
             return None

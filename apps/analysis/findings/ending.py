@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.analysis.arrays.intervals import Intervals
-from apps.analysis.arrays.medians import FLANK, working_rate
+from apps.analysis.arrays.medians import FLANK, median_of, working_rate
 from apps.analysis.arrays.stretches import Stretches
 from apps.analysis.findings.chance import Chance
 from apps.analysis.findings.thresholds import STALLED, STOPPED
@@ -99,7 +99,7 @@ def _ends_partly_idle(trace: Trace, intervals: Intervals, chance: Chance) -> boo
     length_s, size = intervals.lengths_s[-1:], len(intervals)
     end_is_known = trace.threads is not None or intervals.end_s <= (trace.planned_duration_s or 0)
     is_cut_off = trace.is_excerpt and not trace.complete
-    if end_is_known or is_cut_off or length_s[0] > 1.15 * np.median(intervals.lengths_s[-FLANK:]):
+    if end_is_known or is_cut_off or length_s[0] > 1.15 * median_of(intervals.lengths_s[-FLANK:]):
         return False
     work, expected = intervals.rate[-1:] * length_s, _rate_before(intervals, size - 1) * length_s
     # Below half of the interval before it, or clearly below all the recent ones.

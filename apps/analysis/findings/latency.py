@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.analysis.arrays.intervals import Intervals
-from apps.analysis.arrays.medians import FLANK, block_medians, running_median, spread
+from apps.analysis.arrays.medians import FLANK, block_medians, median_of, running_median, spread
 from apps.analysis.arrays.stretches import Mask, Stretches, running_total
 from apps.analysis.findings.chance import Chance, binomial_evidence
 from apps.analysis.findings.dips import INSIDE, MIN_BLOCKS, SIDE, ZOOM, lowest_stretch
@@ -123,12 +123,12 @@ def _candidates(logs: Column, min_rise: float) -> Iterator[tuple[int, int]]:
     if len(values) >= 2 * SIDE + INSIDE:
         first, stop = lowest_stretch(-values)
         middle = (
-            np.median(values[first:stop]) + max(np.median(values[:first]), np.median(values[stop:]))
+            median_of(values[first:stop]) + max(median_of(values[:first]), median_of(values[stop:]))
         ) / 2
         yield _sharpened(logs, (first - 2) * width, (stop + 2) * width, float(middle))
     step = int(running_total(values - values.mean()).argmin())
     if BEFORE_LASTING * len(values) <= step < len(values):
-        middle = (np.median(values[:step]) + np.median(values[step:])) / 2
+        middle = (median_of(values[:step]) + median_of(values[step:])) / 2
         yield _sharpened(logs, (step - 2) * width, len(logs), float(middle))[0], len(logs)
 
 
@@ -144,7 +144,7 @@ def _trimmed(logs: Column, first: int, stop: int) -> tuple[int, int]:
     """Returns the stretch without ends that are nearer to its sides than to its own level."""
     if not (sides := _sides(logs, first, stop)):
         return first, stop
-    middle = (np.median(logs[first:stop]) + np.median(np.concatenate(sides))) / 2
+    middle = (median_of(logs[first:stop]) + median_of(np.concatenate(sides))) / 2
     first, trimmed_stop = _sharpened(logs, first, stop, float(middle))
     # A few calm intervals at the end of the run are no recovery.
     return first, trimmed_stop if len(logs) - trimmed_stop >= AVERAGED else stop
@@ -163,14 +163,14 @@ def _judged(logs: Column, first: int, stop: int, min_rise: float, chance: Chance
     sides = _sides(logs, first, stop)
     if stop - first < MIN_EPISODE_INTERVALS or min(first, *map(len, sides)) < AVERAGED:
         return None
-    raised, levels = float(np.median(logs[first:stop])), [float(np.median(side)) for side in sides]
+    raised, levels = median_of(logs[first:stop]), [median_of(side) for side in sides]
     rise = raised - max(levels)
     # With one side alone, a slow start would pass for the usual latency.
     if rise < (min_rise if sides[1:] else 2 * min_rise):
         return None
     # The noise takes more intervals to know than the level does.
     kernel, wide = np.full(AVERAGED, 1 / AVERAGED), _sides(logs, first, stop, NOISE_REACH)
-    noise = spread(np.concatenate([np.convolve(side - np.median(side), kernel, "valid") for side in wide]))
+    noise = spread(np.concatenate([np.convolve(side - median_of(side), kernel, "valid") for side in wide]))
     if rise**2 * ((stop - first) / AVERAGED) ** INDEPENDENCE < 2 * chance.evidence * noise**2:
         return None
     # Two episodes with a calm between them are not one.
@@ -179,7 +179,7 @@ def _judged(logs: Column, first: int, stop: int, min_rise: float, chance: Chance
         and stop - first > 2 * AVERAGED
     ):
         return None
-    return _Episode(first, stop, float(np.median(np.concatenate(sides))), raised, raised - rise / 2)
+    return _Episode(first, stop, median_of(np.concatenate(sides)), raised, raised - rise / 2)
 
 
 def _is_beyond_chance(logs: Column, taken: Mask, episode: _Episode, chance: Chance) -> bool:

@@ -8,7 +8,14 @@ from typing import Self
 import numpy as np
 
 from apps.analysis.arrays.intervals import Intervals
-from apps.analysis.arrays.medians import FLANK, MAD_TO_SIGMA, block_medians, lower_flank, running_median
+from apps.analysis.arrays.medians import (
+    FLANK,
+    MAD_TO_SIGMA,
+    block_medians,
+    lower_flank,
+    median_of,
+    running_median,
+)
 from apps.analysis.arrays.stretches import Mask, Stretches, running_total
 from apps.analysis.findings.chance import ENOUGH_EVENTS, Chance
 from apps.analysis.findings.thresholds import STALLED, STOPPED
@@ -136,7 +143,7 @@ def _noise(rate: Column, level: Column) -> Column:
     # An interval that is its own median has no scatter by construction.
     sample = scatter[:: len(scatter) // NOISE_SAMPLE + 1]
     informative = sample[sample > 0] if np.mean(sample > 0) > 0.25 else sample
-    usual = float(np.median(informative))
+    usual = median_of(informative)
     if len(rate) < 2 * NOISE_BLOCK:
         return np.full(len(rate), MAD_TO_SIGMA * usual)
     local = MAD_TO_SIGMA * np.maximum(block_medians(scatter, NOISE_BLOCK), usual)

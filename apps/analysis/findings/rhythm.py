@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.analysis import quantities
+from apps.analysis.arrays.medians import median_of
 from apps.analysis.arrays.stretches import Index, Mask
 from apps.analysis.findings.chance import binomial_evidence
 from apps.analysis.model import Finding, Kind, Rhythm, Trace
@@ -83,7 +84,7 @@ def _rhythms_among(
             ):
                 words = f"taking turns with {other}s, {joint.words}"
                 timing = Timing(words, joint.members[left], joint.period_s, joint.period_rows)
-            alike = lengths_s[left] <= MAX_LENGTH_RATIO * np.median(lengths_s[left])
+            alike = lengths_s[left] <= MAX_LENGTH_RATIO * median_of(lengths_s[left])
             if timing:
                 # One that outlasts the period does not follow it, wherever it begins.
                 alike &= timing.members & (lengths_s[left] < (timing.period_s or np.inf))
@@ -95,7 +96,7 @@ def _rhythms_among(
 
 
 def _rhythm(kind: Kind, timing: Timing | None, lengths_s: Column) -> Rhythm:
-    length_s = float(np.median(lengths_s))
+    length_s = median_of(lengths_s)
     periods = (timing.period_s, timing.period_rows) if timing else (None, None)
     length = f"about {quantities.duration(length_s)} each"
     if periods[0] and quantities.duration(periods[0]) == quantities.duration(length_s):
@@ -111,7 +112,7 @@ def _timing(starts_s: Column, trace: Trace, interval_s: float) -> Timing | None:
     in_time = find_periodicity(starts_s, interval_s)
     if trace.rows is not None and (known := np.isfinite(trace.rows)).sum() > 1:
         rows = np.interp(starts_s, trace.t_s[known], trace.rows[known])
-        rows_a_line = float(np.median(np.diff(trace.rows[known])))
+        rows_a_line = median_of(np.diff(trace.rows[known]))
         in_rows = (
             find_periodicity(rows, rows_a_line) if (np.diff(rows) > 0).all() and rows_a_line > 0 else None
         )

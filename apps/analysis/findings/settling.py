@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from apps.analysis.arrays.medians import running_median, spread
+from apps.analysis.arrays.medians import median_of, running_median, spread
 from apps.analysis.findings.outline import Outline
 from apps.analysis.findings.shifts import NEAR, LevelShift
 from apps.analysis.findings.thresholds import STALLED, STOPPED
@@ -43,7 +43,7 @@ def find_warmup(outline: Outline, rate: Column, shifts: list[LevelShift]) -> int
     values = outline.values
     points = _climb(values)
     peak = int(running_median(values, 2).argmax())
-    if peak < len(values) / 4 and np.median(values[len(values) // 2 :]) < STALLED * values[peak]:
+    if peak < len(values) / 4 and median_of(values[len(values) // 2 :]) < STALLED * values[peak]:
         # A run that goes on to decay climbs to its peak, not to where it ends up.
         points = max(points, _climb(values[: 2 * peak + NEAR]))
     if shifts:
@@ -76,9 +76,9 @@ def ends_cold_start(outline: Outline, shift: LevelShift) -> bool:
     cold, warm = outline.values[: shift.point], outline.values[shift.point :]
     if len(warm) < max(len(outline.values) / 4, PARTS) or cold.max() < STOPPED * shift.after:
         return False
-    level = float(np.median(warm))
-    holds = min(np.median(part) for part in np.array_split(warm, PARTS)) > (1 - SWING) * level
-    return bool(holds and np.median(cold) < STALLED * level and np.quantile(cold, 0.9) < (1 - SWING) * level)
+    level = median_of(warm)
+    holds = min(median_of(part) for part in np.array_split(warm, PARTS)) > (1 - SWING) * level
+    return bool(holds and median_of(cold) < STALLED * level and np.quantile(cold, 0.9) < (1 - SWING) * level)
 
 
 def find_high_start(outline: Outline) -> int:
@@ -99,7 +99,7 @@ def _climb(values: Column) -> int:
 def _climb_to(values: Column, within: float) -> int:
     late = values[-max(len(values) // 2, 1) :]
     for _ in range(2):
-        settled, noise = float(np.median(late)), spread(late)
+        settled, noise = median_of(late), spread(late)
         arrived = running_median(values, 2) >= settled - max(within * settled, noise)
         arrived &= values >= settled - max(within * settled, 2 * noise)
         points = int(np.argmax(arrived))
@@ -144,7 +144,7 @@ def find_instability(outline: Outline, shifts: list[LevelShift], first: int, sto
 
 
 def _drift(values: Column) -> Instability | None:
-    parts = np.array([np.median(part) for part in np.array_split(values, PARTS)])
+    parts = np.array([median_of(part) for part in np.array_split(values, PARTS)])
     order = np.sign(parts[None, :] - parts[:, None])[np.triu_indices(PARTS, 1)].mean()
     change = float(np.log(parts[-1] / parts[0]))
     # Kendall's tau of 0.75 lets three of the 28 pairs be out of order. A slide between two flat levels has
@@ -153,7 +153,7 @@ def _drift(values: Column) -> Instability | None:
     if (abs(order) < 0.75 and not slides) or abs(change) < max(DRIFT, 5 * _scatter(np.log(values))):
         return None
     ends = max(len(values) // 20, 3)
-    first, last = float(np.median(values[:ends])), float(np.median(values[-ends:]))
+    first, last = median_of(values[:ends]), median_of(values[-ends:])
     if np.log(last / first) / change < 0.5:  # the very ends go against the trend
         first, last = float(parts[0]), float(parts[-1])
     return Instability("rises" if change > 0 else "falls", first, last)
@@ -161,7 +161,7 @@ def _drift(values: Column) -> Instability | None:
 
 def _decline(values: Column) -> Instability | None:
     """Returns the fall of a run that climbs to one peak, and then loses half of it."""
-    parts = np.array([np.median(part) for part in np.array_split(values, PARTS)])
+    parts = np.array([median_of(part) for part in np.array_split(values, PARTS)])
     # The second highest, since a burst is no level to fall from.
     peak, last = float(np.sort(parts)[-2]), float(parts[-1])
     one_peak = np.abs(np.diff(parts)).sum() < 4 / 3 * (2 * parts.max() - parts[0] - last)

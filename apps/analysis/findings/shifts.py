@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from apps.analysis.arrays.intervals import Intervals
-from apps.analysis.arrays.medians import FLANK, running_median, spread
+from apps.analysis.arrays.medians import FLANK, median_of, running_median, spread
 from apps.analysis.arrays.stretches import Stretches, running_total
 from apps.analysis.findings.chance import Chance
 from apps.analysis.findings.ending import fallen_from
@@ -55,7 +55,7 @@ def find_late_shift(
     point, tail = healthy // outline.width, outline.positions[healthy:]
     if len(tail) < 2 or healthy < NEAR or any(shift.point > point - 2 * NEAR for shift in shifts):
         return None
-    before = float(np.median(level.capped[outline.positions[:healthy][-FLANK:]]))
+    before = median_of(level.capped[outline.positions[:healthy][-FLANK:]])
     after = float(level.capped[tail].mean())
     if after >= STALLED * before:
         return None
@@ -67,14 +67,14 @@ def with_slide(shifts: list[LevelShift], outline: Outline, rate: Column) -> list
     """Returns the shifts with a fall below half that is too gradual for a step, but joins two levels."""
     values = outline.values
     reach, smooth = max(len(values) // 12, NEAR), running_median(values, 2)
-    point = 1 + int(np.flatnonzero(smooth >= (smooth.max() + np.median(values[-NEAR:])) / 2)[-1])
+    point = 1 + int(np.flatnonzero(smooth >= (smooth.max() + median_of(values[-NEAR:])) / 2)[-1])
     if not 2 * NEAR <= point <= len(values) - 2 * NEAR:
         return shifts
     top, foot = max(point - reach, NEAR), min(point + reach, len(values) - NEAR)
-    before, after = float(np.median(values[top - NEAR : top])), float(np.median(values[foot:]))
+    before, after = median_of(values[top - NEAR : top]), median_of(values[foot:])
     margin = (before - after) / 8
     is_flat = np.abs(smooth[foot:] - after).max() < 2 * margin and abs(smooth[foot] - after) < margin
-    if after >= STALLED * before or not is_flat or np.median(values[:top]) > before + margin:
+    if after >= STALLED * before or not is_flat or median_of(values[:top]) > before + margin:
         return shifts
     near = [shift for shift in shifts if top <= shift.point <= foot]
     if any(shift.before - shift.after > before - after - margin for shift in near):
@@ -111,7 +111,7 @@ def step_within(values: Column, before: float, after: float) -> int:
 def _lasts(values: Column, point: int, thresholds: Thresholds) -> bool:
     """Returns whether the change at `point` is a lasting step, and not a slope or noise."""
     left, right = values[max(point - FAR, 0) : point], values[point : point + FAR]
-    before, after = float(np.median(left)), float(np.median(right))
+    before, after = median_of(left), median_of(right)
     high, low = max(before, after), min(before, after)
     if low >= (1 - thresholds.change) * high:
         return False
@@ -122,10 +122,10 @@ def _lasts(values: Column, point: int, thresholds: Thresholds) -> bool:
     if np.quantile(upper, 0.1) <= np.quantile(lower, 0.9) and not is_cliff(values, point):
         return False
     # A steady slope covers a quarter of the distance between the near sides; a step covers all of it.
-    jump = float(np.median(right[:NEAR]) - np.median(left[-NEAR:]))
+    jump = float(median_of(right[:NEAR]) - median_of(left[-NEAR:]))
     if jump / (after - before) < 2 / 3:
         return False
-    scatter = max(spread(side) / max(float(np.median(side)), 1e-300) for side in (left, right))
+    scatter = max(spread(side) / max(median_of(side), 1e-300) for side in (left, right))
     return is_cliff(values, point) or bool(low <= high * np.exp(-thresholds.level_sigmas * scatter))
 
 
@@ -137,7 +137,7 @@ def is_cliff(values: Column, point: int) -> bool:
 
 def _located(outline: Outline, rate: Column, point: int) -> LevelShift:
     reach = 2 * NEAR if outline.width == 1 else NEAR
-    before = float(np.median(outline.values[max(point - reach, 0) : point]))
-    after = float(np.median(outline.values[point : point + reach]))
+    before = median_of(outline.values[max(point - reach, 0) : point])
+    after = median_of(outline.values[point : point + reach])
     around = outline.around(point)
     return LevelShift(point, int(around[step_within(rate[around], before, after)]), before, after)

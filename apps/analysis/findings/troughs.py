@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.analysis.arrays.medians import running_median, spread
+from apps.analysis.arrays.medians import median_of, running_median, spread
 from apps.analysis.arrays.stretches import Mask, Stretches
 from apps.analysis.findings.outline import Outline
 from apps.analysis.findings.shifts import NEAR
@@ -44,7 +44,7 @@ def find_trough(outline: Outline, warm: int, thresholds: Thresholds) -> Trough |
         rest = np.concatenate((values[warm_points:first], values[max(stop, warm_points) :]))
         if min(stop - first, len(rest)) < NEAR:
             continue
-        settled, floor = float(np.median(rest)), float(np.quantile(values[first:stop], 0.25))
+        settled, floor = median_of(rest), float(np.quantile(values[first:stop], 0.25))
         rim = min(float(rims[lowest]), settled)
         if lowest < warm_points:
             found = _is_setback(rim, floor, settled)
@@ -69,7 +69,7 @@ def find_trough(outline: Outline, warm: int, thresholds: Thresholds) -> Trough |
 def warmup_before_collapse(falls: Stretches, rate: Column, outline: Outline, warm: int) -> int:
     """Returns the end of the warm-up: the top of the first climb, where a long stall or dip comes next."""
     long = falls[(falls.first > 0) & (falls.first < warm) & (falls.lengths >= max(warm / 4, NEAR))]
-    settled = float(np.median(outline.values[len(outline.values) // 2 :]))
+    settled = median_of(outline.values[len(outline.values) // 2 :])
     for first, stop in zip(long.first.tolist(), long.stop.tolist(), strict=True):
         climb = running_median(rate[:first], max(outline.width // 2, 1))
         rim = min(float(climb.max()), settled)

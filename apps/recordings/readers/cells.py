@@ -14,7 +14,7 @@ from apps.formats.model import Column
 from apps.recordings.readers.samples import check_size
 
 NUMBER = re.compile(r"(\d{1,20}(?:[.,]\d{1,15})?(?:[eE][+-]?\d\d?)?)([%bBkKMGTP]?)", re.ASCII)
-# Cells that are all bare numbers, a line each. NumPy reads those at once.
+# Cells that are all bare numbers, a line each. Those need no closer look.
 BARE_NUMBERS = re.compile(r"(?:\d{1,20}+(?:\.\d{1,15}+)?+\n)++", re.ASCII)
 POWERS = {"b": 0, "B": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
 ROWS_AT_ONCE = 20_000
@@ -98,7 +98,7 @@ def _numbers(cells: list[str], column: MetricColumn) -> Column:
     if cells.count(cells[0]) == len(cells):  # as for an idle disk
         return np.full(len(cells), _number(cells[0], column))
     if BARE_NUMBERS.fullmatch("\n".join(cells) + "\n"):
-        return np.array(cells, dtype=np.float64) * column.scale
+        return np.fromiter(map(float, cells), float, len(cells)) * column.scale
     known = {cell: _number(cell, column) for cell in set(cells)}
     return np.fromiter(map(known.__getitem__, cells), float, len(cells))
 

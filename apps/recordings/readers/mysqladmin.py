@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from apps.analysis.arrays.medians import median_of
 from apps.collectors.mysql.status import STATUS_VARIABLES, add_shares, binlog_number, status_reading
 from apps.formats.files.documents import Kind, NotAResult
 from apps.formats.model import Column
@@ -106,7 +107,7 @@ def _times(samples: SampleBuffer, uptime_s: Column) -> tuple[Column, TimeBase]:
     Uptime gives that time, whereas a timestamp before the dump gives when the server was asked.
     """
     timed = times_of(samples.stamps)
-    step_s = max(float(np.median(np.diff(uptime_s))), 1)
+    step_s = max(median_of(np.diff(uptime_s)), 1)
     t_s = np.empty(len(uptime_s))
     restarts = np.flatnonzero(np.diff(uptime_s) < 0) + 1
     for first, stop in pairwise([0, *restarts.tolist(), len(t_s)]):
@@ -124,6 +125,6 @@ def _times(samples: SampleBuffer, uptime_s: Column) -> tuple[Column, TimeBase]:
 def _hangs(t_s: Column) -> tuple[tuple[float, float], ...]:
     """Returns the spans in which the server's answer was overdue."""
     steps_s = np.diff(t_s)
-    usual_s = float(np.median(steps_s)) if len(steps_s) else 0.0
+    usual_s = median_of(steps_s) if len(steps_s) else 0.0
     late = np.flatnonzero((steps_s > usual_s + 1.5) & (steps_s < usual_s + MAX_HANG_S))
     return tuple((round(float(t_s[row]) + usual_s, 3), float(t_s[row + 1])) for row in late)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.analysis.arrays.medians import median_of
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import Column
 from apps.formats.tables.clock import DAY_S
@@ -124,7 +125,7 @@ def smoothed_times(stamps_s: Column) -> Column:
     if len(t_s) < 3 or (t_s % 1).any():
         return stamps_s
     steps_s = np.diff(t_s)
-    breaks = np.flatnonzero((np.abs(steps_s - np.median(steps_s)) > 1) | (steps_s < 0)) + 1
+    breaks = np.flatnonzero((np.abs(steps_s - median_of(steps_s)) > 1) | (steps_s < 0)) + 1
     result = stamps_s.copy()
     # A stamp is cut off, not rounded, so on average it is half a second early.
     result[known] = np.concatenate([_moving_average(part) for part in np.split(t_s, breaks)]) + 0.5
