@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from apps.comparisons.boxes import BoxSummary
-from apps.comparisons.dimensions import WORKLOAD, dimension_title, named
+from apps.comparisons.dimensions import VARIANT, WORKLOAD, dimension_title, named
 from apps.comparisons.figures.drawing import GEOMETRIC_MEAN, SHOWN, Drawing
 from apps.comparisons.figures.marks import Mark, panel_title
 from apps.comparisons.figures.relative import base_title, geometric_means
@@ -104,7 +104,8 @@ def overall_means(drawing: Drawing) -> list[Table]:
     ]
     title = f"Geometric means of the {SHOWN[drawing.show]}, against {base_title(drawing.base)}"
     series = [named(by, str(row[0])) for row in rows] if by == drawing.layout.series else []
-    return [Table("means", title, columns, rows, prominent=True, series=series)] if rows else []
+    is_news = bool(parts) or by != VARIANT  # the ranking gives each variant's overall ratio
+    return [Table("means", title, columns, rows, prominent=is_news, series=series)] if rows else []
 
 
 def steadiness(summary: BoxSummary) -> list[Table]:
