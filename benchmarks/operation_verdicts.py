@@ -14,6 +14,8 @@ from apps.analysis.verdicts.model import Sample
 from benchmarks.verdicts import REPORTED_SEED
 
 CALM = 0.05
+# Cells, and runs a side in each.
+DESIGNS = ((1, 1), (1, 2), (1, 3), (1, 5), (3, 1), (3, 3), (6, 1), (6, 3))
 # The far tail varies half as much again, and mostly for the same reasons.
 P99_NOISIER, CORRELATION = 1.5, 0.7
 
@@ -62,16 +64,19 @@ def failure_rate(mix: Mix, trials: int, random: np.random.Generator) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=REPORTED_SEED)
-    parser.add_argument("--trials", type=int, default=4000, help="With nothing changed; a tenth otherwise.")
+    parser.add_argument("--trials", type=int, default=4000, help="With nothing changed; a quarter otherwise.")
     options = parser.parse_args()
     random = np.random.default_rng(options.seed)
     noises = (0.05, 0.15, 0.3, 0.45)
-    print("| Cells x repeats | Change |", " | ".join(f"{noise:.0%}" for noise in noises), "|")
-    for slower, trials in ((1, options.trials), (3, options.trials // 10)):
-        for cells, repeats in ((1, 1), (3, 1), (6, 1), (1, 3)):
-            mixes = (Mix(noise, cells=cells, repeats=repeats, slower=slower) for noise in noises)
+    print("| Operations | Cells x repeats | Change |", " | ".join(f"{noise:.0%}" for noise in noises), "|")
+    designs = [Mix(0, cells=cells, repeats=repeats) for cells, repeats in DESIGNS]
+    designs += [Mix(0, noisy=5, operations=5, repeats=repeats) for repeats in (1, 3)]
+    for slower, trials in ((1, options.trials), (3, options.trials // 4)):
+        for design in designs:
+            mixes = (design._replace(noise=noise, slower=slower) for noise in noises)
             rates = " | ".join(f"{failure_rate(mix, trials, random):.1%}" for mix in mixes)
-            print(f"| {cells} x {repeats} | {slower}-fold | {rates} |", flush=True)
+            shape = f"{design.noisy} of {design.operations} noisy | {design.cells} x {design.repeats}"
+            print(f"| {shape} | {slower}-fold | {rates} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ from apps.analysis.verdicts.critical import student
 from apps.analysis.verdicts.decision import WIDEST, decide, rounding_error
 from apps.analysis.verdicts.model import Judgement, Overall, Sample, Tally
 from apps.analysis.verdicts.noise import SIDE_NOISE, Noise, logs
-from apps.analysis.verdicts.overall import Cell, overall
+from apps.analysis.verdicts.operation_noise import moderated, prior_deviation
+from apps.analysis.verdicts.overall import CellEvidence, overall
 from apps.analysis.verdicts.run_noise import Hints, run_noises
 from apps.analysis.verdicts.scatter import across_variants
 from apps.analysis.verdicts.uncertainty import uncertainty
@@ -22,8 +23,6 @@ TAIL_CHANCE = 0.0004
 STALL_CHANCE = 0.0002
 # Where runs have operations, their figures take this much of the main share.
 OPERATIONS_CHANCE = 0.002
-# Where the runs cannot tell its noise, such a figure must change this many times over: tails vary widely.
-GROSS_CHANGE, GROSS_FAR_TAIL = 2.7, 6.0
 # That of a false `regression` in any of the subsets that are looked at. They fail no gate.
 SUBSET_CHANCE = 0.01
 DETECTION = student(math.inf, 0.2)
@@ -39,7 +38,7 @@ class Judgements:
     tail: list[list[Judgement]]
     stalls: list[Judgement]
     operations: list[list[Judgement]]
-    _cells: list[list[Cell]] = field(repr=False)
+    _cells: list[list[CellEvidence]] = field(repr=False)
     _threshold: float = field(repr=False)
 
     def overall(self, measure: int = 0, cells: Sequence[int] | None = None, among: int = 1) -> Overall:
@@ -71,7 +70,7 @@ def judge(
     and `variants` one result a cell for each variant that ran in all of them, the two sides included.
     """
 
-    def share_out(measures: Sequence[Sequence[Cell]], chance: float) -> list[list[Judgement]]:
+    def share_out(measures: Sequence[Sequence[CellEvidence]], chance: float) -> list[list[Judgement]]:
         each = chance / max(sum(map(len, measures)), 1)
         return [[_judged(cell, threshold, aimed_loss, each) for cell in one] for one in measures]
 
@@ -79,46 +78,46 @@ def judge(
     main_chance = MAIN_CHANCE - OPERATIONS_CHANCE * bool(operations)
     first = Hints(noise, repeats, across_variants([*map(logs, variants)]))
     main_cells = _cells(main, main_chance, [first, *[Hints(noise)] * len(main)])
-    operation_cells = _cells(operations, OPERATIONS_CHANCE, _operation_hints(operations, noise))
     return Judgements(
         share_out(main_cells, main_chance),
         share_out(_cells(tail, TAIL_CHANCE, [Hints()] * len(tail)), TAIL_CHANCE),
         judge_stalls(stalls, STALL_CHANCE if main else main_chance, threshold),
-        share_out(operation_cells, OPERATIONS_CHANCE),
+        share_out(_operation_cells(operations, noise), OPERATIONS_CHANCE),
         main_cells,
         threshold,
     )
 
 
-def _operation_hints(measures: Sequence[Sequence[Sample]], noise: float | None) -> list[Hints]:
-    """The noise at which a lone pair needs a gross change. No part varies less than the user's whole run."""
-    reach = math.sqrt(2) * student(math.inf, OPERATIONS_CHANCE / max(sum(map(len, measures)), 1) / 2)
-    changes = (GROSS_FAR_TAIL if samples[0].is_far_tail else GROSS_CHANGE for samples in measures)
-    return [Hints(plausible=max(math.log(change) / reach, noise or 0.0)) for change in changes]
+def _operation_cells(measures: Sequence[Sequence[Sample]], noise: float | None) -> list[list[CellEvidence]]:
+    each = OPERATIONS_CHANCE / max(sum(map(len, measures)), 1)
+    # A margin with no repeats behind it is a normal one, at half of the cell's share.
+    ceilings = (prior_deviation(samples[0].is_far_tail, math.inf, each / 2) for samples in measures)
+    hints = [Hints(plausible=max(ceiling, noise or 0.0)) for ceiling in ceilings]
+    return [moderated(cells, each, noise) for cells in _cells(measures, OPERATIONS_CHANCE, hints)]
 
 
-def _cells(measures: Sequence[Sequence[Sample]], chance: float, hints: Sequence[Hints]) -> list[list[Cell]]:
-    found: list[list[Cell]] = []
+def _cells(measures: Sequence[Sequence[Sample]], chance: float, hints: Sequence[Hints]) -> list[list[CellEvidence]]:
+    found: list[list[CellEvidence]] = []
     for samples, own in zip(measures, hints, strict=False):
         contrasts, share = list(map(contrast, samples)), chance * len(samples) / sum(map(len, measures))
         noises = run_noises(samples, contrasts, own)
         found.append(
             [
-                Cell(sample, cell, noise, uncertainty(cell, noise, len(samples), share))
+                CellEvidence(sample, cell, noise, uncertainty(cell, noise, len(samples), share))
                 for sample, cell, noise in zip(samples, contrasts, noises, strict=True)
             ]
         )
     return found
 
 
-def _judged(known: Cell, threshold: float, aimed_loss: float | None, each: float) -> Judgement:
+def _judged(known: CellEvidence, threshold: float, aimed_loss: float | None, each: float) -> Judgement:
     """`each` is this cell's share of the chance of a false alarm."""
-    sample, cell, unsure = known.sample, known.contrast, known.unsure
+    sample, cell, bounds = known.sample, known.contrast, known.uncertainty
     steady_factor, rounding = student(math.inf, each / 2), rounding_error(sample)
-    half_width = math.hypot(unsure.half_width, 1.96 * rounding)
+    half_width = math.hypot(bounds.half_width, 1.96 * rounding)
     # A margin that allows for a noisy cell mostly has room for the side's offset too. A narrow one has not.
     offset = student(math.inf, each) * SIDE_NOISE
-    margin = max(unsure.margin, math.hypot(student(math.inf, each) * unsure.error, offset))
+    margin = max(bounds.margin, math.hypot(student(math.inf, each) * bounds.error, offset))
     margin = min(max(math.hypot(margin, steady_factor * rounding), half_width), WIDEST)
     verdict, ratio, low, high = decide(cell.difference, half_width, margin, threshold, sample.lower_is_better)
 
@@ -126,10 +125,10 @@ def _judged(known: Cell, threshold: float, aimed_loss: float | None, each: float
         verdict = "inconclusive"
 
     sign = 1 if sample.lower_is_better else -1
-    reach = max(margin, sign * math.log1p(sign * threshold)) + DETECTION * unsure.error
+    reach = max(margin, sign * math.log1p(sign * threshold)) + DETECTION * bounds.error
     more_repeats = aim = None
     if verdict == "inconclusive":
-        is_known = unsure.run_variance and known.noise.basis != "assumed" and not known.noise.is_guess
+        is_known = bounds.run_variance and known.noise.basis != "assumed" and not known.noise.is_guess
         # What one repeat a side would detect, but for the offset.
         single = known.noise.deviation * (steady_factor + DETECTION) * math.sqrt(2) if is_known else 0.0
         practical = abs(math.expm1(sign * _within_reach(cell, single, offset)))
@@ -142,7 +141,7 @@ def _judged(known: Cell, threshold: float, aimed_loss: float | None, each: float
         ratio=ratio,
         ci_low=low,
         ci_high=high,
-        basis=unsure.basis,
+        basis=bounds.basis,
         paired=cell.paired,
         detectable_loss=abs(math.expm1(sign * min(reach, WIDEST))),
         more_repeats=more_repeats,

@@ -20,21 +20,21 @@ Term = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Cell:
+class CellEvidence:
     """All that is known of one measure in one cell."""
 
     sample: Sample
     contrast: Contrast
     noise: RunNoise
-    unsure: Uncertainty
+    uncertainty: Uncertainty
 
     @property
     def is_guessed(self) -> bool:
         """Its interval then proves nothing, neither a change nor that there is none."""
-        return self.noise.is_guess and self.unsure.basis != "history"
+        return self.noise.is_guess and self.uncertainty.basis != "history"
 
 
-def overall(cells: Sequence[Cell], verdicts: Sequence[Verdict], chance: float, threshold: float) -> Overall:
+def overall(cells: Sequence[CellEvidence], verdicts: Sequence[Verdict], chance: float, threshold: float) -> Overall:
     """`verdicts` are the cells' own, and `chance` is that of a false `regression`."""
     difference = mean([cell.contrast.difference for cell in cells])
     half_width, margin = _bounds(cells, chance)
@@ -46,7 +46,7 @@ def overall(cells: Sequence[Cell], verdicts: Sequence[Verdict], chance: float, t
     if verdict == "unchanged" and any(cell.is_guessed for cell in cells):
         verdict = "inconclusive"
     gains = [cell.contrast.difference * (-1 if cell.sample.lower_is_better else 1) for cell in cells]
-    deviations = [cell.noise.deviation for cell in cells if cell.unsure.run_variance]
+    deviations = [cell.noise.deviation for cell in cells if cell.uncertainty.run_variance]
     return Overall(
         verdict="unchanged" if set(verdicts) == {"unchanged"} else verdict,
         ratio=ratio,
@@ -55,18 +55,18 @@ def overall(cells: Sequence[Cell], verdicts: Sequence[Verdict], chance: float, t
         cells=len(cells),
         better=sum(gain > TIE for gain in gains),
         worse=sum(gain < -TIE for gain in gains),
-        basis=mode(cell.unsure.basis for cell in cells),
+        basis=mode(cell.uncertainty.basis for cell in cells),
         run_noise=median(deviations) if deviations else None,
     )
 
 
-def _bounds(cells: Sequence[Cell], chance: float) -> tuple[float, float]:
+def _bounds(cells: Sequence[CellEvidence], chance: float) -> tuple[float, float]:
     """Half the 95% interval of the mean, and the mean that is beyond chance."""
     count = len(cells)
     # Errors of runs average out between cells. The batch effect and the side's offset do not.
     shared = min(max(cell.sample.shared_by for cell in cells), count)
     terms = [(shared * variance / count**2, df / shared) for variance, df in _run_terms(cells)]
-    batch = mean([max(cell.unsure.error**2 - cell.unsure.run_variance, 0.0) for cell in cells])
+    batch = mean([max(cell.uncertainty.error**2 - cell.uncertainty.run_variance, 0.0) for cell in cells])
     fixed = SIDE_NOISE**2 + sum(rounding_error(cell.sample) ** 2 for cell in cells) / count**2
     variance = sum(part for part, _ in terms) + batch + fixed
     doubt = sum(part**2 / df for part, df in terms)
@@ -88,7 +88,7 @@ def _bounds(cells: Sequence[Cell], chance: float) -> tuple[float, float]:
     return half_width, margin
 
 
-def _run_terms(cells: Sequence[Cell]) -> list[Term]:
+def _run_terms(cells: Sequence[CellEvidence]) -> list[Term]:
     """The variance that the runs give to the sum of the differences, in parts that are estimated apart."""
     terms: list[Term] = []
     borrowing = []
@@ -100,14 +100,14 @@ def _run_terms(cells: Sequence[Cell]) -> list[Term]:
     return [*terms, _borrowed(borrowing)] if borrowing else terms
 
 
-def _borrowed(cells: Sequence[Cell]) -> Term:
+def _borrowed(cells: Sequence[CellEvidence]) -> Term:
     """Cells with no repeats share one estimate.
 
     It leaves out the outliers, and noise that lasts from one cell to the next. Both move the mean,
     so the plain scatter counts where it is larger, unless the noise is known from other runs.
     """
-    variance, df = sum(cell.unsure.run_variance for cell in cells), min(cell.noise.df for cell in cells)
-    guessed = [cell for cell in cells if cell.unsure.basis not in ("given", "history")]
+    variance, df = sum(cell.uncertainty.run_variance for cell in cells), min(cell.noise.df for cell in cells)
+    guessed = [cell for cell in cells if cell.uncertainty.basis not in ("given", "history")]
     scatter = Noise.within([[cell.contrast.difference for cell in guessed]])
     if scatter.df <= MIN_SCATTER_DF:
         return variance, df

@@ -30,6 +30,10 @@ from apps.formats.series.operations import figure_name, split_figure
 ZERO_THROUGHOUT = Judgement("unchanged", 0.0, 0.0, 1.0, 1.0, 1.0, "counts")
 MAX_GROUPS_ELSEWHERE = 200
 FEW_CELLS = 3
+ASSUMED_OPERATION_NOISE = (
+    "With one run a side, an operation is called on the size of its change alone. A latency that varies by "
+    "30% between runs can change that much by chance: repeat the runs to be sure."
+)
 
 
 @dataclass
@@ -79,10 +83,19 @@ def judge_comparison(study: Study, comparison: Comparison) -> Judged:
             if entry in windows.shifts:
                 judgement = allowing_for(judgement, windows.shifts[entry], question.threshold)
             judged.cells.append(entry.reply(judgement))
+    if any(map(_rests_on_assumed_noise, judged.cells)):
+        judged.notes.append(ASSUMED_OPERATION_NOISE)
     if main:
         judged.overall, judged.by = _overall(found, main[0], windows, question.threshold)
     judged.failures = _failures(pairings)
     return judged
+
+
+def _rests_on_assumed_noise(cell: CellVerdict) -> bool:
+    """Whether an operation's figure is called with nothing to show how much it varies."""
+    is_lone_pair = len(cell.baseline_run_ids) == len(cell.contender_run_ids) == 1
+    is_called = cell.verdict in ("regression", "improvement")
+    return bool(cell.operation) and not cell.main and is_lone_pair and is_called and cell.basis == "assumed"
 
 
 def _part(entry: Entry) -> str:
