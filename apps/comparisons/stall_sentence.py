@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from apps.analysis import quantities as say
 from apps.analysis.findings.severity import count_stalled, severity_of, stalled_runs
+from apps.analysis.findings.thresholds import STALLED
 from apps.comparisons.study.results import Result
 from apps.formats.ordering import natural_key
 
@@ -12,6 +13,7 @@ NAMED_VARIANTS = 3
 
 
 def stall_sentence(runs: Sequence[Result]) -> str:
+    """Returns how many runs stalled. It gives the all-clear only if a stall would have shown in each."""
     judged = [run for run in runs if run.judged]
     if not judged:
         from_logs = any(run.tool != "table" for run in runs)
@@ -25,9 +27,26 @@ def stall_sentence(runs: Sequence[Result]) -> str:
     sentence = stalled_runs(serious, minor, among, names)
     if fallen := sum(bool(run.stability.get("lasting_fall")) for run in judged):
         return f"{sentence} In {say.counted(fallen, 'run')}, throughput fell by over half for good.".lstrip()
+    if not serious and (uneven := sum(map(_could_hide_a_stall, judged))):
+        which = "it" if len(judged) == 1 else say.counted(uneven, "run")
+        caveat = f"throughput in {which} is at times below half its mean, too uneven to rule stalls out."
+        if sentence:
+            return f"{sentence.removesuffix('.')}; but {caveat}"
+        return f"No stall stands out in the {among}, but {caveat}"
     if sentence:
         return sentence
     if any(run.steady.get("left_out") for run in judged):
         return f"No stall shows in the {among}, apart from what was dismissed."
     shortest_s = max(run.stability["shortest_visible_stall_s"] for run in judged)
     return f"No stall shows in the {among} (the shortest visible is {say.duration(shortest_s)})."
+
+
+def _could_hide_a_stall(run: Result) -> bool:
+    """Whether the run has no stall, though its worst intervals are as low as one.
+
+    Where few transactions finish in an interval, that is expected, and the shortest visible stall says so.
+    """
+    stability = run.stability
+    is_sparse = stability["shortest_visible_stall_s"] > stability["interval_s"]
+    is_low = stability["p1"] < STALLED * run.steady["throughput"]
+    return is_low and not is_sparse and severity_of(stability) == "none"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.comparisons.figures import exported
+from tests.formats.logs.reading import fixture
 from tests.support.logs import rates, sysbench_log
 
 pytestmark = pytest.mark.any_database
@@ -80,3 +81,9 @@ def test_a_short_excerpt_of_a_finished_run_is_compared_by_its_summary(api):
     run = api.add_run("".join(kept), variant="a")
     assert run["steady_throughput"] < 700
     assert column(api, "steadiness", "mean") == {"a": pytest.approx(run["throughput"])}
+
+
+def test_a_run_that_is_too_uneven_to_judge_gets_no_all_clear(api):
+    assert "too unevenly" in api.add_run(fixture("benchbase/console.txt"), variant="a")["summary"]
+    page = api.page("/experiments/study/").text
+    assert ("No stall shows" in page, "too uneven to rule stalls out" in page) == (False, True)

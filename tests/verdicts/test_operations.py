@@ -42,6 +42,7 @@ def test_a_tripled_tail_of_one_operation_fails_the_gate(gate, verdict, repeats):
     answer = verdict()
     assert (answer["verdict"], worse(answer)) == ("regression", ["UPDATE:latency_p95_ms"])
     assert "UPDATE p95 latency" in answer["sentence"]
+    assert any("repeat the runs" in note for note in answer["notes"]) == (repeats == 1)
     assert ". In throughput, n" in answer["sentence"]
 
 

@@ -89,14 +89,16 @@ def judge(
 
 
 def _operation_cells(measures: Sequence[Sequence[Sample]], noise: float | None) -> list[list[CellEvidence]]:
-    each = OPERATIONS_CHANCE / max(sum(map(len, measures)), 1)
-    # A margin with no repeats behind it is a normal one, at half of the cell's share.
-    ceilings = (prior_deviation(samples[0].is_far_tail, math.inf, each / 2) for samples in measures)
+    # Half of a cell's share, as in `uncertainty`.
+    each = OPERATIONS_CHANCE / max(sum(map(len, measures)), 1) / 2
+    ceilings = (prior_deviation(samples[0].is_far_tail, math.inf, each) for samples in measures)
     hints = [Hints(plausible=max(ceiling, noise or 0.0)) for ceiling in ceilings]
     return [moderated(cells, each, noise) for cells in _cells(measures, OPERATIONS_CHANCE, hints)]
 
 
-def _cells(measures: Sequence[Sequence[Sample]], chance: float, hints: Sequence[Hints]) -> list[list[CellEvidence]]:
+def _cells(
+    measures: Sequence[Sequence[Sample]], chance: float, hints: Sequence[Hints]
+) -> list[list[CellEvidence]]:
     found: list[list[CellEvidence]] = []
     for samples, own in zip(measures, hints, strict=False):
         contrasts, share = list(map(contrast, samples)), chance * len(samples) / sum(map(len, measures))
@@ -119,6 +121,7 @@ def _judged(known: CellEvidence, threshold: float, aimed_loss: float | None, eac
     offset = student(math.inf, each) * SIDE_NOISE
     margin = max(bounds.margin, math.hypot(student(math.inf, each) * bounds.error, offset))
     margin = min(max(math.hypot(margin, steady_factor * rounding), half_width), WIDEST)
+    margin = min(half_width, margin) if known.follows_shift else margin
     verdict, ratio, low, high = decide(cell.difference, half_width, margin, threshold, sample.lower_is_better)
 
     if verdict == "unchanged" and known.is_guessed:

@@ -45,19 +45,14 @@ def moderated(cells: Sequence[CellEvidence], chance: float, given: float | None)
         noise = max(noises[figure], prior + cell.contrast.runs, key=lambda noise: noise.variance)
         error = math.sqrt(noise.variance * cell.contrast.run_weight + _batch_variance(cell))
         margin = min(bounds.margin, student(noise.df, chance) * error)
-        half_width = min(bounds.half_width, margin)
-        if shifts[figure] * cell.contrast.difference > 0:
-            margin = half_width
-        return replace(cell, uncertainty=replace(bounds, margin=margin, half_width=half_width))
+        bounds = replace(bounds, margin=margin, half_width=min(bounds.half_width, margin))
+        return replace(cell, uncertainty=bounds, follows_shift=shifts[figure] * cell.contrast.difference > 0)
 
     return [narrowed(cell) if _has_repeats(cell) else cell for cell in cells]
 
 
 def _shared_shift(cells: Sequence[CellEvidence], noise: Noise, chance: float) -> float:
-    """Returns a figure's mean difference over its cells if that is beyond chance, and otherwise 0.
-
-    A cell that leans the same way then needs only its own 95% interval.
-    """
+    """Returns a figure's mean difference over its cells if that is beyond chance, and otherwise 0."""
     if len(cells) < 2:
         return 0.0
     shift = mean([cell.contrast.difference for cell in cells])

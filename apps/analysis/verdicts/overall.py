@@ -27,6 +27,8 @@ class CellEvidence:
     contrast: Contrast
     noise: RunNoise
     uncertainty: Uncertainty
+    # Whether it leans the way that its cells together prove. It then needs only its own 95% interval.
+    follows_shift: bool = False
 
     @property
     def is_guessed(self) -> bool:
@@ -34,7 +36,9 @@ class CellEvidence:
         return self.noise.is_guess and self.uncertainty.basis != "history"
 
 
-def overall(cells: Sequence[CellEvidence], verdicts: Sequence[Verdict], chance: float, threshold: float) -> Overall:
+def overall(
+    cells: Sequence[CellEvidence], verdicts: Sequence[Verdict], chance: float, threshold: float
+) -> Overall:
     """`verdicts` are the cells' own, and `chance` is that of a false `regression`."""
     difference = mean([cell.contrast.difference for cell in cells])
     half_width, margin = _bounds(cells, chance)

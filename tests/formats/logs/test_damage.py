@@ -8,14 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.formats.logs.reading import FIXTURES, TOOL_FILES, columns, read_files, results, runs_of
+from tests.formats.logs.reading import FIXTURES, TOOL_FILES, columns, read_files, results, runs_of, warned
 
 FILES = {name: (FIXTURES / name).read_bytes() for name in TOOL_FILES}
 # Intervals of these are sums of several lines, or timed by the next one, so a cut rightly changes the last.
-SUMMED = ("pgbench_log", "9.4-processes", ".raw.csv", "oltpbench/")
+SUMMED = ("pgbench_log", "9.4-processes", ".raw.csv")
+RAW = next(name for name in FILES if name.endswith(".raw.csv"))
 # Only the summary shows that go-tpc's reports have a gap.
-PLACED_AT_THE_END = ("go-tpc/1.0.7-stall.txt",)
-PRINTED = [name for name in FILES if not any(word in name for word in (*SUMMED, *PLACED_AT_THE_END))]
+HIDDEN_STALL = "go-tpc/1.0.7-stall.txt"
+PRINTED = [name for name in FILES if not any(word in name for word in (*SUMMED, HIDDEN_STALL))]
 NOISE = [
     "Warning: Permanently added 'db1' (ED25519) to the list of known hosts.",
     "user@db1:~$ ls -l",
@@ -48,6 +49,8 @@ def assert_is_beginning(cut, whole):
     found, expected = columns(cut), columns(whole)
     if "tpm" in expected:  # the counter, which only a result turns into NOPM
         found.pop("throughput", None)
+    if cut.tool == "benchbase" and len(found.get("t_s", ())) == 1:  # a window's length shows in the next row
+        del found["t_s"]
     for name in found.keys() & expected.keys():
         values = found[name]
         assert len(values) <= len(expected[name])
@@ -89,9 +92,55 @@ def test_a_cut_log_never_counts_more_transactions_than_its_rows(name):
             assert cut.measures["transactions"].value <= runs_of(whole_rows)[0].measures["transactions"].value
 
 
+@settings(seeded, max_examples=40)
+@given(st.integers(0, len(FILES[RAW])))
+def test_a_cut_raw_file_changes_only_the_second_in_which_it_ends(length):
+    (whole,) = map(columns, runs_of(FILES[RAW]))
+    for found in map(columns, sound_runs(FILES[RAW][:length])):
+        last = len(found["t_s"]) - 1
+        assert all(values[:last] == whole[name][:last] for name, values in found.items())
+        assert found["throughput"][last] <= whole["throughput"][last]
+
+
+def test_a_raw_file_that_is_cut_inside_a_row_does_not_end_in_a_stall():
+    lines = FILES[RAW].splitlines(keepends=True)
+    (cut,) = sound_runs(b"".join(lines[:38]) + lines[38][:9])
+    assert (columns(cut)["throughput"], cut.complete) == ([12, 12, 12], False)
+
+
+@settings(seeded, max_examples=40)
+@given(st.integers(0, len(FILES[HIDDEN_STALL])))
+def test_a_cut_loses_a_stall_that_go_tpc_does_not_print_only_with_a_warning(length):
+    (whole,) = runs_of(FILES[HIDDEN_STALL])
+    rates = columns(whole)["throughput"]
+    for cut in sound_runs(FILES[HIDDEN_STALL][:length]):
+        found = columns(cut).get("throughput", [])
+        busy = [rate for rate in found if rate]
+        assert busy == [rate for rate in rates if rate][: len(busy)]
+        assert found == rates[: len(found)] or warned(cut, "a stall may be missing")
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if "oltpbench/" in name or name.endswith(".json")])
+def test_benchbases_small_files_may_be_cut_anywhere(name):
+    text, wholes = FILES[name], runs_of(FILES[name])
+    for length in range(0, len(text), 17):
+        for cut, whole in zip(sound_runs(text[:length]), wholes, strict=False):
+            assert_is_beginning(cut, whole)
+
+
 @seeded
-@given(st.sampled_from([name for name in FILES if not name.endswith(".json")]), st.data())
+@given(st.sampled_from(list(FILES)), st.data())
 def test_noise_lines_change_nothing(name, data):
+    assert_noise_changes_nothing(name, data)
+
+
+@settings(seeded, max_examples=30)
+@given(st.data())
+def test_noise_lines_change_nothing_in_benchbases_summary(data):
+    assert_noise_changes_nothing(RAW.replace("raw.csv", "summary.json"), data)
+
+
+def assert_noise_changes_nothing(name, data):
     lines = FILES[name].splitlines(keepends=True)
     words = st.text(st.characters(categories=["L", "P", "Zs"]), max_size=40)
     for noise in data.draw(st.lists(st.sampled_from(NOISE) | words, min_size=1, max_size=2)):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.formats.logs.reading import column, fixture, folder, read_files, run_of, runs_of, warned
+from tests.formats.logs.reading import column, fixture, folder, read_files, results, run_of, runs_of, warned
 
 
 def headline(run):
@@ -165,3 +165,17 @@ def test_a_profile_printed_after_its_run_stays_with_it_among_other_files():
     text = fixture("hammerdb/4-console.txt") + profile
     runs = read_files({"a.txt": text, "b.txt": text.replace("38000", "39000")}).runs
     assert [(run.paths, len(run.operations)) for run in runs] == [(("a.txt",), 5), (("b.txt",), 5)]
+
+
+def test_tpcc_mysql_without_percent_signs_and_with_its_result_on_one_line():
+    text = fixture("tpcc-mysql/percona.txt")
+    changed = text.replace("95%:", "95:").replace("99%:", "99:").replace("<TpmC>\n", "<TpmC>")
+    assert results(run_of(changed)) == results(run_of(text))
+
+
+def test_hammerdbs_warehouses_are_the_total_and_not_one_users_share():
+    said = "Vuser 2:Assigned 2 WIDs = 1 3 based on VU count 2, Warehouses = 2 out of 4\nVuser 2:Processing"
+    assert (
+        run_of(fixture("hammerdb/4-console.txt").replace("Vuser 2:Processing", said)).options["warehouses"]
+        == "4"
+    )

@@ -76,3 +76,25 @@ def test_go_ycsbs_total_is_no_operation(name, throughput):
 def test_go_ycsbs_errors():
     run = run_of(fixture("go-ycsb/1.0.3-errors.txt"))
     assert operations(run) == [("READ", 1520, 0, 0.714), ("UPDATE", 1339, 141, 0.941)]
+
+
+def test_go_ycsbs_summary_counts_without_the_line_before_it():
+    whole = fixture("go-ycsb/1.0.3-run.txt")
+    pasted = run_of(whole.partition("12.800498187s\n")[2])
+    assert (pasted.throughput, pasted.duration_s, pasted.complete) == (5468.8, 12.8, False)
+    assert pasted.operations == run_of(whole).operations
+    assert run_of(whole.partition("Run finished")[0]).throughput == 5444.8
+
+
+def test_go_ycsbs_pasted_reports_are_told_apart_by_their_clocks():
+    mixed = fixture("go-ycsb/no-total.txt").partition("30.01s\n")[2]
+    load = mixed.splitlines(keepends=True)[0].replace("READ  ", "INSERT").replace("30.0", "10.0")
+    runs = runs_of(mixed + load)
+    assert [(run.throughput, run.workload) for run in runs] == [(1666.6, None), (833.3, "load")]
+    assert warned(runs[0], "too low if any is missing")
+
+
+def test_go_ycsbs_last_percentile_needs_no_line_end_if_the_maximum_shows_it_whole():
+    text = fixture("go-ycsb/1.0.3-run.txt").rstrip()
+    assert run_of(text).operations == run_of(text + "\n").operations
+    assert "p99.99" not in run_of(text[:-1]).operations[-1].latency_ms

@@ -17,7 +17,7 @@ from apps.formats.series.buckets import histogram_of
 from apps.formats.series.operations import MAX_OPERATIONS, NAME
 from apps.formats.tools.benchbase import requests
 from apps.formats.tools.benchbase.draft import UNIT, BenchbaseDraft, Summary
-from apps.formats.tools.benchbase.rows import Requests, Table, kind_of
+from apps.formats.tools.benchbase.rows import LINES_TO_HEADER, Requests, Table, kind_of
 from apps.formats.tools.benchbase.summary import THROUGHPUT, read_configuration, read_summary
 
 _HEAD_CHARS = 2048
@@ -71,7 +71,7 @@ def _part(document: Document) -> Part | None:
     if kind := kind_of(head):
         return Part(document, kind, stem, ending["type"] if ending else None)
     is_summary = '"Benchmark Type"' in head and (f'"{THROUGHPUT}"' in head or "DBMS Type" in head)
-    if is_summary and head.lstrip().startswith("{"):
+    if is_summary and any(line.lstrip().startswith("{") for line in head.split("\n")[:LINES_TO_HEADER]):
         return Part(document, "summary", stem)
     kind = ending and next((kind for kind in ("configuration", "aside") if ending[kind]), None)
     return Part(document, kind, stem) if kind else None
@@ -128,7 +128,10 @@ def _read_requests(run: BenchbaseDraft, part: Part, notes: Notes) -> None:
     if run.series is None:
         run.is_whole = run.summary.throughput is not None or not table.is_cut
     if run.series is None or run.series["t_s"][0] > 1:
-        run.series = requests.by_second(seconds, found.latency_us, length)
+        series = requests.by_second(seconds, found.latency_us, length)
+        # The second in which the file is cut would look like a stall.
+        kept = max(length - table.is_cut, 1)
+        run.series = {name: column[:kept] for name, column in series.items()}
     _add_totals(run, found)
     run.operations = ()
     for number, name in found.names.items():

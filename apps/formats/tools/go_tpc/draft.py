@@ -98,6 +98,11 @@ class GoTpcDraft(Draft):
                 f"go-tpc prints no report while nothing finishes, so {sum(idle):,} idle interval(s) are "
                 "filled in, by the lines' timestamps or else by the latencies that follow them."
             )
+        elif not self.summary and any(report.slowest_s >= 2 * step_s for report in reports[1:]):
+            self.notes.warn(
+                "Some transactions took longer than two intervals. go-tpc prints no report while nothing "
+                "finishes, so without its summary a stall may be missing from the series."
+            )
         if self.summary and not holds_all_work(reports, self.summary):
             self.notes.warn("Reports are missing. They bear no time, so the others may be placed too early.")
         for report, silent in zip([*reports, None], idle, strict=True):

@@ -3,13 +3,19 @@
 from apps.formats.model import Column, Operation, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.commands import Command
-from apps.formats.scanning.intervals import Intervals, mean_throughput, possible
+from apps.formats.scanning.intervals import Intervals, possible
 from apps.formats.scanning.lines import Line
 from apps.formats.scanning.tool import Draft
 from apps.formats.series.operations import LOAD, PHASE, RUN, overall_latency_ms
 from apps.formats.tools.go_ycsb import FACTS
 from apps.formats.tools.go_ycsb.reports import FAILED, TOTAL, Report, is_work
 from apps.formats.tools.ycsb import properties
+
+_NO_SUMMARY = "The run has no whole summary, so its results are those of its last, cumulative report."
+_LONE_REPORT = (
+    "There is one report and no “Run finished” line. The throughput is the sum of the operations shown, "
+    "which is too low if any is missing."
+)
 
 
 class GoYcsbDraft(Draft):
@@ -27,7 +33,8 @@ class GoYcsbDraft(Draft):
             stated[PHASE] = LOAD if stated["dotransactions"] == "false" else RUN
         summary = self.summary if self.summary and self._is_whole(self.summary, stated) else None
         series = self._series()
-        operations = _operations(summary) if summary else ()
+        totals = summary or self._last_report()
+        operations = _operations(totals) if totals else ()
         work = [one for one in operations if is_work(one.name)]
         if PHASE not in stated and [one.name for one in work] in (["INSERT"], ["BATCH_INSERT"]):
             stated[PHASE] = LOAD
@@ -37,14 +44,13 @@ class GoYcsbDraft(Draft):
         elif work:
             stated.setdefault(PHASE, RUN)
         throughput, latency_ms = None, overall_latency_ms(work)
-        if summary and TOTAL in summary.rows:
-            throughput, latency_ms = summary.rows[TOTAL].figures["ops"], summary.rows[TOTAL].latency_ms
-        elif summary:
+        if totals and TOTAL in totals.rows:
+            throughput, latency_ms = totals.rows[TOTAL].figures["ops"], totals.rows[TOTAL].latency_ms
+        elif totals:
             throughput = round(sum(one.throughput or 0 for one in work), 6)
-        elif series:
-            throughput = mean_throughput(series)
-            self.notes.warn(mixes.NO_SUMMARY)
-        elif not self.notes.errors:
+        if totals and not summary:
+            self.notes.warn(_NO_SUMMARY if self.reports[1:] or TOTAL in totals.rows else _LONE_REPORT)
+        elif not (totals or self.notes.errors):
             self.notes.warn(mixes.NO_RESULT)
         measures = mixes.counted(work, "operations", self.notes, "the throughput leaves them out")
         return ParsedRun(
@@ -55,8 +61,7 @@ class GoYcsbDraft(Draft):
             options=properties.options(stated),
             started_at=self.clock.started_at(self.notes),
             # The time after "Run finished" includes the warm-up.
-            duration_s=(summary.t_s if summary else float(series["t_s"][-1]) if series else 0)
-            or self.duration_s,
+            duration_s=(totals.t_s if totals else 0) or self.duration_s,
             target_rate=properties.number(stated, "target"),
             complete=summary is not None and not self.notes.errors,
             error=self.notes.error,
@@ -76,6 +81,12 @@ class GoYcsbDraft(Draft):
         done = sum(summary.count(name) for name in summary.rows if name != TOTAL)
         planned = properties.number(stated, "operationcount") if stated.get(PHASE) == RUN else None
         return TOTAL in summary.rows or (bool(summary.rows) and done >= 0.99 * (planned or 0))
+
+    def _last_report(self) -> Report | None:
+        """Returns the last report that is not cut short. A lone one may be a summary that was pasted."""
+        if self.reports[1:] and not _labels(self.reports[-1]) >= _labels(self.reports[-2]):
+            return self.reports[-2]
+        return self.reports[-1] if self.reports else None
 
     def _series(self) -> dict[str, Column] | None:
         reports, intervals, before = self.reports, Intervals(), Report(Line(0, ""))

@@ -61,8 +61,9 @@ class GoYcsbParser(Parser):
     def _row(self, row: LabelledRow, line: Line) -> None:
         run = self._run or self._begin(line)
         report = run.summary or (run.reports[-1] if run.reports else None)
-        if report is None or not report.takes(row):
-            if run.summary or (report and row.figures["count"] < report.count(row.name)):
+        is_new_run = report is not None and report.is_of_another_run(row)
+        if report is None or is_new_run or not report.takes(row):
+            if run.summary or is_new_run:
                 run = self._begin(line)
             run.reports.append(report := Report(line))
         if len(report.rows) < MAX_OPERATIONS:

@@ -1,6 +1,7 @@
 """The reports, in which every figure is cumulative, and the intervals between them."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 
 from apps.formats.scanning.intervals import Row
 from apps.formats.scanning.labelled_rows import LabelledRow, labelled_rows
@@ -13,6 +14,11 @@ TOTAL = "TOTAL"
 FINISHED = "Run finished, takes "
 # The mean of an interval comes from two cumulative means in whole microseconds, and so grows less exact.
 MAX_MEAN_ERROR = 0.1
+# Operations that are this frequent begin together, so their clocks in one report are within this time.
+FREQUENT_COUNT, MAX_CLOCK_GAP_S = 1000, 5
+# Older versions round a percentile up to a whole millisecond, which may lie above the maximum.
+_ROUNDING_US = 1000
+_LAST_PERCENTILE = re.compile(r"Max\(us\): (?P<max>\d{1,12}),.*th\(us\): (?P<last>\d{1,12})$")
 
 
 def is_work(name: str) -> bool:
@@ -28,6 +34,14 @@ class Report:
     def takes(self, row: LabelledRow) -> bool:
         """Whether the row is part of it. Versions with a TOTAL list the operations in alphabetical order."""
         return row.name not in self.rows and not (TOTAL in self.rows and row.name < max(self.rows))
+
+    def is_of_another_run(self, row: LabelledRow) -> bool:
+        """Whether the row shows that a new run has begun, where no other line marks that."""
+        if own := self.rows.get(row.name):
+            return any(row.figures[label] < own.figures[label] for label in ("count", "takes(s)"))
+        clocks_s = [one.figures["takes(s)"] for one in self.rows.values() if _is_frequent(one)]
+        gaps_s = [abs(row.figures["takes(s)"] - clock_s) for clock_s in clocks_s]
+        return _is_frequent(row) and TOTAL not in self.rows and min(gaps_s, default=0) > MAX_CLOCK_GAP_S
 
     def count(self, name: str) -> float:
         return self.rows[name].figures["count"] if name in self.rows else 0.0
@@ -63,7 +77,18 @@ class Report:
         return round(waited_ms / done, 3) if done > 0 and error_ms <= MAX_MEAN_ERROR * waited_ms else 0.0
 
 
+def _is_frequent(row: LabelledRow) -> bool:
+    return is_work(row.name) and row.figures["count"] >= FREQUENT_COUNT
+
+
 def own_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
+    """Returns go-ycsb's rows on the line.
+
+    A percentile at the very end of a file is whole if one more digit would put it above the maximum.
+    """
+    found = _LAST_PERCENTILE.search(line.raw) if line.cut else None
+    if found and 10 * int(found["last"]) > int(found["max"]) + _ROUNDING_US:
+        line = replace(line, text=line.text.removesuffix("nan") + found["last"])
     return [row for row in labelled_rows(line, heading) if "ops" in row.figures]
 
 

@@ -16,7 +16,7 @@ _STAMP = pattern(r"^Timestamp \d+ @ (.+)")
 _RAMP_UP = pattern(r"^Beginning rampup time of (\d{1,6}) minutes")
 _PERIOD = pattern(r"^Timing test period of (\d{1,6}) in minutes")
 _MINUTE = pattern(r"^(\d{1,6}) \.\.\.")
-_WAREHOUSES = pattern(r"Assigning WID=.*Warehouses = (\d{1,9}) \(")
+_WAREHOUSES = pattern(r"Assign(?:ing WID=|ed \d+ WIDs).*Warehouses = (?:\d+ out of )?(\d{1,9})(?: \(|$)")
 _USERS = pattern(
     r"(?<!\d)(\d{1,6}) (?:(Active )?Virtual Users|VU \* (\d{1,6}) AC = \d+ Active Sessions) configured"
 )

@@ -19,7 +19,7 @@ _TOTALS = pattern(
 )
 _MEASURED = pattern(r"^in (\d{1,9}) sec\.")
 _FAILED_CHECK = pattern(rf"^({'|'.join(TRANSACTIONS)}): <N?>% (\(>=.*\) )?\[NG\]")
-_TPMC = pattern(r"^(\d{1,12}[.,]\d{3}) TpmC\b")
+_TPMC = pattern(r"^(?:<TpmC> ?)?(\d{1,12}[.,]\d{3}) TpmC\b")
 _DATABASE_ERROR = pattern(r"^\d{4}, [0-9A-Z]{5}, .+")
 _GIVING_UP = pattern(r"^error at (?:thread_)?main$")
 

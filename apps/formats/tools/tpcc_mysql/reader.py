@@ -18,7 +18,7 @@ TOOL = Tool(
     openings=r"\*\*\* ###easy###|RAMP-UP TIME\.\(|MEASURING START\.",
     progress=reports.progress,
     result_lines=(
-        r"\d+, trx: \d+(?:, (?:\d\d%|max_rt): <N>)+(?:, \d+\|<N>){4}",
+        r"\d+, trx: \d+(?:, (?:\d\d%?|max_rt): <N>)+(?:, \d+\|<N>){4}",
         r"\d+(?:, \d+(?:\(\d+\))?:<N>(?:\|<N>)?(?:\(<N?>\))?){5}",
         r"\[(?:warehouse|connection|rampup|measure)\]: \d+(?: \(sec\.\))?",
         r"RAMP-UP TIME\.\(\d+ sec\.\)|MEASURING START\.|<Raw Results(?:\d\(sum ver\.\))?>|<TpmC>|<N> TpmC",

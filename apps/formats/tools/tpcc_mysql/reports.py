@@ -10,8 +10,9 @@ from apps.formats.series.operations import figure_name
 TRANSACTIONS = ("New-Order", "Payment", "Order-Status", "Delivery", "Stock-Level")
 
 _COUNT = r"(\d{1,10})"
+# The percent signs are unescaped in its format string, so some C libraries drop them.
 _PERCONA = pattern(
-    rf"(?<![\d.]){_COUNT}, trx: {_COUNT}, 95%: (<N?>), 99%: (<N?>), max_rt: (<N?>)"
+    rf"(?<![\d.]){_COUNT}, trx: {_COUNT}, 95%?: (<N?>), 99%?: (<N?>), max_rt: (<N?>)"
     + rf", {_COUNT}\|(<N?>)" * 4
 )
 # Its latencies are left out. From build to build they are seconds, or milliseconds of the client's own CPU,
