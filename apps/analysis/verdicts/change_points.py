@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from apps.analysis.verdicts.critical import student
-from apps.analysis.verdicts.noise import LEAST_NOISE
+from apps.analysis.verdicts.noise import MIN_NOISE
 from apps.formats.model import Column
 
 # A change needs this many results before the first, and this many after it: one alone is a bad night.
@@ -27,11 +27,11 @@ MAX_CORRELATION = 0.6
 
 
 def find_changes(values: Sequence[float], least_change: float = 0.02, resolution: float = 0.0) -> list[int]:
-    """The position of the first result after each change. The results are positive."""
+    """Returns the position of the first result after each change. The results must be positive."""
     if len(values) < FEWEST_BEFORE + FEWEST_AFTER:
         return []
     raw = np.log(np.asarray(values, dtype=np.float64))
-    floor = max(LEAST_NOISE, resolution / 2)
+    floor = max(MIN_NOISE, resolution / 2)
     noise = max(_noise(raw), floor)
     series = _without_spikes(raw, noise)
     cuts = _partition(series, PENALTY * noise**2 * math.log(len(series)))
@@ -43,7 +43,7 @@ def ends_in_a_jump(values: Sequence[float], resolution: float = 0.0) -> bool:
     if len(values) < FEWEST_BEFORE + FEWEST_AFTER:
         return False
     *earlier, last = np.log(np.asarray(values, dtype=np.float64)).tolist()
-    noise = max(float(np.std(earlier, ddof=1)), LEAST_NOISE, resolution / 2)
+    noise = max(float(np.std(earlier, ddof=1)), MIN_NOISE, resolution / 2)
     margin = student(len(earlier) - 1, 0.0001) * noise * math.sqrt(1 + 1 / len(earlier))
     return bool(abs(last - sum(earlier) / len(earlier)) > margin)
 
@@ -56,7 +56,7 @@ def departs_at_the_end(
     level = raw[since:-1]
     if len(raw) <= FEWEST_BEFORE or len(level) < FEWEST_AFTER:
         return False
-    noise = max(_noise(raw[:-1]), LEAST_NOISE, resolution / 2)
+    noise = max(_noise(raw[:-1]), MIN_NOISE, resolution / 2)
     # Steps between neighbours overlap, so they hold two thirds as much as their number says.
     margin = (
         student(max(2 * (len(raw) - 2) // 3, 1), END_CHANCE)
@@ -67,14 +67,14 @@ def departs_at_the_end(
 
 
 def _noise(series: Column) -> float:
-    """From the steps between neighbours, of which a change spoils only one."""
+    """Estimates the noise from the steps between neighbours, of which a change spoils only one."""
     steps = np.abs(np.diff(series))
     usual = steps[steps <= 5 * np.median(steps)]
     return float(np.sqrt(np.mean(usual**2) / 2))
 
 
 def _without_spikes(series: Column, noise: float) -> Column:
-    """A result far beyond both of its neighbours counts as the nearer of them."""
+    """Replaces each result that is far beyond both of its neighbours with the nearer of them."""
     padded = np.concatenate([series[1:2], series, series[-2:-1]])
     before, after = padded[:-2], padded[2:]
     middle = np.clip(series, np.minimum(before, after), np.maximum(before, after))
@@ -82,7 +82,7 @@ def _without_spikes(series: Column, noise: float) -> Column:
 
 
 def _partition(series: Column, penalty: float) -> list[int]:
-    """The cuts that minimise the squared error plus a penalty for each: optimal partitioning."""
+    """Returns the cuts that minimise the squared error plus a penalty for each (optimal partitioning)."""
     count, centred = len(series), series - series.mean()
     sums = np.concatenate([[0.0], np.cumsum(centred)])
     best = np.full(count + 1, np.inf)
@@ -113,7 +113,7 @@ def _pruned(series: Column, raw: Column, cuts: list[int], floor: float, least: f
         smooth = series - np.repeat(levels, sizes)
         spread = math.sqrt(float(smooth @ smooth) / df)
         residuals = np.minimum(np.abs(raw - np.repeat(levels, sizes)), (OUTLYING + 1) * spread)
-        noise = max(math.sqrt(float(np.sum(residuals**2)) / df), floor) * _lingering(smooth)
+        noise = max(math.sqrt(float(np.sum(residuals**2)) / df), floor) * _autocorrelation_factor(smooth)
         gaps = np.abs(np.diff(levels))
         margins = student(df, CHANCE / 2 / count) * noise * np.sqrt(1 / sizes[:-1] + 1 / sizes[1:])
         strengths = gaps / np.maximum(margins, least)
@@ -123,8 +123,8 @@ def _pruned(series: Column, raw: Column, cuts: list[int], floor: float, least: f
     return cuts
 
 
-def _lingering(residuals: Column) -> float:
-    """How much more a level wanders when one night's luck lasts into the next."""
+def _autocorrelation_factor(residuals: Column) -> float:
+    """Returns how much more a level wanders when one night's batch effect lasts into the next."""
     correlation = float(residuals[1:] @ residuals[:-1]) / (float(residuals @ residuals) or 1.0)
     correlation = min(max(correlation, 0.0), MAX_CORRELATION)
     return math.sqrt((1 + correlation) / (1 - correlation))

@@ -12,8 +12,8 @@ DISAGREEMENT = 0.01
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """In logarithms."""
+class CellContrast:
+    """The two sides of one cell and the noise of their difference, in logarithms."""
 
     baseline: float
     contender: float
@@ -34,7 +34,7 @@ class Contrast:
         return self.contender - self.baseline
 
 
-def contrast(sample: Sample) -> Contrast:
+def contrast(sample: Sample) -> CellContrast:
     baseline = {batch: logs(values) for batch, values in sample.baseline.items()}
     contender = {batch: logs(values) for batch, values in sample.contender.items()}
     own = Noise.within([*baseline.values(), *contender.values()])
@@ -45,7 +45,7 @@ def contrast(sample: Sample) -> Contrast:
         return _paired(pairs, own.df > 0 or len(pairs) > 1, runs, batches)
     sizes = [len(batch) for stretch in sample.history for batch in stretch]
     batch_weight = 1 / len(baseline) + 1 / len(contender)
-    return Contrast(
+    return CellContrast(
         baseline=_level(baseline),
         contender=_level(contender),
         paired=False,
@@ -59,7 +59,7 @@ def contrast(sample: Sample) -> Contrast:
 
 
 def _with_history(own: Noise, earlier: Noise) -> Noise:
-    """Earlier runs count unless they are plainly of another kind."""
+    """Adds the noise of earlier runs to the cell's own, unless the two plainly differ."""
     return own if own.exceeds(earlier, DISAGREEMENT) or earlier.exceeds(own) else own + earlier
 
 
@@ -73,7 +73,7 @@ def _run_weight(side: Logs) -> float:
 
 def _paired(
     pairs: Sequence[tuple[Sequence[float], Sequence[float]]], repeated: bool, runs: Noise, batches: Noise
-) -> Contrast:
+) -> CellContrast:
     weights = [1 / (1 / len(one) + 1 / len(other)) for one, other in pairs]
     gaps = [(weight, mean(other) - mean(one)) for weight, (one, other) in zip(weights, pairs, strict=True)]
     middle = sum(weight * gap for weight, gap in gaps) / sum(weights)
@@ -83,4 +83,4 @@ def _paired(
     # Each batch counts once, as in the means that charts draw.
     baseline, contender = (mean([mean(batch) for batch in side]) for side in zip(*pairs, strict=True))
     run_weight = sum(1 / weight for weight in weights) / len(pairs) ** 2
-    return Contrast(baseline, contender, True, repeated, runs, run_weight, batches)
+    return CellContrast(baseline, contender, True, repeated, runs, run_weight, batches)

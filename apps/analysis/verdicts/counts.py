@@ -1,4 +1,4 @@
-"""Stalls and failed transactions: rare, often absent, and coming in lumps, so they are counted."""
+"""Judges stalls and failed transactions, which are counted because they are rare and come in clusters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ FAILURE_RISE = 0.0001
 
 
 @dataclass(frozen=True)
-class Split:
-    """How the lumps fall between the sides. Between equal sides, each lump is the toss of a coin."""
+class ClusterSplit:
+    """How the clusters fall between the sides. Between equal sides, each is the toss of a coin."""
 
     baseline: float
     contender: float
@@ -30,13 +30,13 @@ class Split:
         total = sum(run.amount for run in runs)
         if not total:
             return cls(0.0, 0.0, 0.5)
-        lump = sum(run.lump * run.amount for run in runs) / total
-        lump = max(lump, _scatter(baseline), _scatter(contender))
-        before, after = (sum(run.amount for run in side) / lump for side in (baseline, contender))
+        cluster_size = sum(run.cluster_size * run.amount for run in runs) / total
+        cluster_size = max(cluster_size, _scatter(baseline), _scatter(contender))
+        before, after = (sum(run.amount for run in side) / cluster_size for side in (baseline, contender))
         return cls(before, after, sum(run.exposure for run in contender) / sum(run.exposure for run in runs))
 
     @classmethod
-    def joined(cls, splits: Sequence["Split"]) -> Self:
+    def joined(cls, splits: Sequence["ClusterSplit"]) -> Self:
         expected = sum(split.expected * split.total for split in splits) / sum(
             split.total for split in splits
         )
@@ -49,13 +49,13 @@ class Split:
         return self.baseline + self.contender
 
     def chance(self, worse: bool) -> float:
-        """Of a split at least as uneven, by the binomial test."""
+        """Returns the chance of a split at least as uneven, by the binomial test."""
         if worse:
             return float(betainc(self.contender, self.baseline + 1, self.expected)) if self.contender else 1.0
-        return Split(self.contender, self.baseline, 1 - self.expected).chance(True)
+        return ClusterSplit(self.contender, self.baseline, 1 - self.expected).chance(True)
 
     def ratios(self) -> tuple[float, float, float]:
-        """The ratio of the rates and its Jeffreys interval. Half a lump stands in for none."""
+        """Returns the ratio of the rates and its Jeffreys interval. Half a cluster stands in for none."""
         if not self.total:
             return 1.0, 1.0, 1.0
         odds = self.expected / (1 - self.expected)
@@ -73,7 +73,7 @@ def _rate(runs: Sequence[Tally]) -> float:
 
 
 def _scatter(runs: Sequence[Tally]) -> float:
-    """The size of lump that would make the runs differ as they do: Pearson's dispersion."""
+    """Returns the cluster size that would make the runs differ as they do: Pearson's dispersion."""
     if len(runs) < 2 or not (rate := _rate(runs)):
         return 0.0
     return sum((run.amount - rate * run.exposure) ** 2 / (rate * run.exposure) for run in runs) / (
@@ -81,19 +81,24 @@ def _scatter(runs: Sequence[Tally]) -> float:
     )
 
 
-def _judgement(verdict: Verdict, sides: tuple[Sequence[Tally], Sequence[Tally]], split: Split) -> Judgement:
+def _judgement(
+    verdict: Verdict, sides: tuple[Sequence[Tally], Sequence[Tally]], split: ClusterSplit
+) -> Judgement:
     return Judgement(verdict, _rate(sides[0]), _rate(sides[1]), *split.ratios(), basis="counts")
 
 
 def judge_stalls(
     cells: Sequence[tuple[Sequence[Tally], Sequence[Tally]]], chance: float, threshold: float
 ) -> list[Judgement]:
-    """A cell is called on its own evidence, or if it leans the way that all the cells together prove."""
-    splits = [Split.of(*sides) for sides in cells]
+    """Judges each cell's stall time.
+
+    A cell is called on its own evidence, or if it leans the way that all the cells together prove.
+    """
+    splits = [ClusterSplit.of(*sides) for sides in cells]
     stalled = [split for split in splits if split.total]
     each = chance / (2 * len(stalled)) if len(stalled) > 1 else chance
     judgements = []
-    together = Split.joined(stalled) if stalled else None
+    together = ClusterSplit.joined(stalled) if stalled else None
     for sides, split in zip(cells, splits, strict=True):
         ratio, low, high = split.ratios()
         verdict: Verdict = "unchanged" if low >= 1 - threshold and high <= 1 + threshold else "inconclusive"
@@ -107,10 +112,10 @@ def judge_stalls(
 
 
 def judge_failures(cells: Sequence[tuple[Sequence[Tally], Sequence[Tally]]]) -> list[Judgement]:
-    """`regression` where the contender's transactions clearly fail more often."""
+    """Judges each cell's failures: `regression` where the contender clearly fails more often."""
     judgements = []
     for sides in cells:
-        split, before, after = Split.of(*sides), _rate(sides[0]), _rate(sides[1])
+        split, before, after = ClusterSplit.of(*sides), _rate(sides[0]), _rate(sides[1])
         large = after >= max(before * FAILURE_RATIO, before + FAILURE_RISE)
         clear = large and split.chance(True) < FAILURE_CHANCE / len(cells)
         judgements.append(_judgement("regression" if clear else "inconclusive", sides, split))

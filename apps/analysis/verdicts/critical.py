@@ -22,14 +22,17 @@ TAIL = 0.025
 
 @lru_cache(maxsize=1024)
 def student(df: float, chance: float) -> float:
-    """The t that is exceeded with this chance. With infinite `df`, that of the normal distribution."""
+    """Returns the t that is exceeded with this chance. With infinite `df`, it is the normal quantile."""
     return -float(stdtrit(df, chance))
 
 
 def borrowed_margin(
     own: float, own_df: float, pool: float, pool_df: float, cells: int, outliers: int, chance: float
 ) -> float:
-    """In the units of the deviations `own` and `pool`. `chance` is for all of `cells` together."""
+    """Returns the smallest difference that is called, in the units of the deviations `own` and `pool`.
+
+    `chance` is for all of `cells` together.
+    """
     own_df, pool_df = (max(step for step in LADDER if step <= df) for df in (own_df, pool_df))
     factor = _factor(own_df, pool_df, cells, outliers, chance)
     return float(_margin(factor, np.array(own), np.array(pool), _alone(own_df, cells, chance)))
@@ -40,8 +43,9 @@ def _alone(own_df: int, cells: int, chance: float) -> float:
 
 
 def _margin(factor: float, own: Column, pool: Column, alone: float) -> Column:
-    """Flat while the cell looks like the pool and steep beyond, until its own t test is the kinder one.
+    """Returns the margin for a cell's own deviation and the pool's.
 
+    It is flat while the cell looks like the pool and steep beyond, until the cell's own t test is narrower.
     The fourth power follows the Neyman-Pearson boundary between a true loss and a noisy cell.
     """
     margin: Column = np.minimum(
@@ -51,7 +55,7 @@ def _margin(factor: float, own: Column, pool: Column, alone: float) -> Column:
 
 
 def _deviations(df: int) -> tuple[Column, Column]:
-    """What an estimate of a unit deviation may come to, and with which probabilities."""
+    """Returns the values that an estimate of a unit deviation can take, and their probabilities."""
     if not df:
         return np.zeros(1), np.ones(1)
     values = np.sqrt(np.geomspace(chdtri(df, 1 - 1e-7), chdtri(df, 1e-7), NODES) / df)
@@ -61,7 +65,7 @@ def _deviations(df: int) -> tuple[Column, Column]:
 
 @lru_cache(maxsize=4096)
 def _factor(own_df: int, pool_df: int, cells: int, outliers: int, chance: float) -> float:
-    """The least for which the false alarms of the noisy cells and of all the others add up to `chance`."""
+    """Returns the least factor at which the false alarms of all the cells add up to `chance`."""
     (own, own_weights), (pool, pool_weights) = _deviations(own_df), _deviations(pool_df)
     alone = _alone(own_df, cells, chance)
     noisy = min(max((cells / CELLS_WITH_ONE_NOISY) ** 0.5, 1.0) + HIDDEN_PER_OUTLIER * outliers, cells)

@@ -5,14 +5,17 @@ import math
 from apps.analysis.verdicts.model import Sample, Verdict
 
 # Keeps an interval finite: a factor of a million.
-WIDEST = math.log(1e6)
+MAX_HALF_WIDTH = math.log(1e6)
 
 
 def decide(
     difference: float, half_width: float, margin: float, threshold: float, lower_is_better: bool
 ) -> tuple[Verdict, float, float, float]:
-    """The verdict, the ratio and the ends of its interval, from logarithms."""
-    ratio, low, high = (math.exp(difference + side * min(half_width, WIDEST)) for side in (0, -1, 1))
+    """Returns the verdict, the ratio and the ends of its interval.
+
+    The first three arguments are logarithms.
+    """
+    ratio, low, high = (math.exp(difference + side * min(half_width, MAX_HALF_WIDTH)) for side in (0, -1, 1))
     verdict: Verdict = "inconclusive"
     if abs(difference) > max(margin, half_width) and abs(ratio - 1) > threshold:
         verdict = "regression" if (difference > 0) == lower_is_better else "improvement"
@@ -22,5 +25,5 @@ def decide(
 
 
 def rounding_error(sample: Sample) -> float:
-    """Repeats do not average rounding away: both sides may be up to half a step out."""
+    """Returns the standard error that the tool's rounding adds, which repeats do not average away."""
     return sample.resolution / math.sqrt(6)

@@ -4,15 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from apps.analysis.verdicts.contrast import Contrast, contrast
+from apps.analysis.verdicts.contrast import CellContrast, contrast
 from apps.analysis.verdicts.counts import judge_stalls
 from apps.analysis.verdicts.critical import student
-from apps.analysis.verdicts.decision import WIDEST, decide, rounding_error
+from apps.analysis.verdicts.decision import MAX_HALF_WIDTH, decide, rounding_error
 from apps.analysis.verdicts.model import Judgement, Overall, Sample, Tally
 from apps.analysis.verdicts.noise import SIDE_NOISE, Noise, logs
 from apps.analysis.verdicts.operation_noise import moderated, prior_deviation
 from apps.analysis.verdicts.overall import CellEvidence, overall
-from apps.analysis.verdicts.run_noise import Hints, run_noises
+from apps.analysis.verdicts.run_noise import NoiseHints, run_noises
 from apps.analysis.verdicts.scatter import across_variants
 from apps.analysis.verdicts.uncertainty import uncertainty
 
@@ -27,7 +27,7 @@ OPERATIONS_CHANCE = 0.002
 SUBSET_CHANCE = 0.01
 DETECTION = student(math.inf, 0.2)
 USUAL_REPEATS = 3
-BEARABLE_REPEATS = 12
+PRACTICAL_REPEATS = 12
 
 Tallies = tuple[Sequence[Tally], Sequence[Tally]]
 
@@ -42,7 +42,7 @@ class Judgements:
     _threshold: float = field(repr=False)
 
     def overall(self, measure: int = 0, cells: Sequence[int] | None = None, among: int = 1) -> Overall:
-        """One main measure over all its cells, or over `cells`: one of `among` subsets that are looked at."""
+        """Judges one main measure over all its cells, or over `cells`, which is one of `among` subsets."""
         known, judged = self._cells[measure], self.main[measure]
         chosen = range(len(known)) if cells is None else cells
         chance = OVERALL_CHANCE / len(self.main) if len(chosen) == len(known) else SUBSET_CHANCE / among
@@ -62,12 +62,12 @@ def judge(
     variants: Sequence[Sequence[float]] = (),
     operations: Sequence[Sequence[Sample]] = (),
 ) -> Judgements:
-    """`main`, `tail` and `operations` hold the cells of each measure: those that the runs are about, tail
-    latency, and the figures of single operations.
+    """Judges every cell of every measure.
 
-    More sources of noise serve the main cells that have no repeats. `noise` is the user's figure for the
-    deviation of one run, as a share. Of the first measure, `elsewhere` holds repeats in other cells,
-    and `variants` one result a cell for each variant that ran in all of them, the two sides included.
+    `main`, `tail` and `operations` hold the cells of each main measure, of tail latency, and of the measures
+    of single operations. The other arguments give noise to main cells with no repeats. `noise` is the user's
+    deviation of one run, as a share. For the first measure, `elsewhere` holds repeats in other cells, and
+    `variants` one result a cell for each variant that ran in all of them, the two sides included.
     """
 
     def share_out(measures: Sequence[Sequence[CellEvidence]], chance: float) -> list[list[Judgement]]:
@@ -76,11 +76,11 @@ def judge(
 
     repeats = [Noise.within([logs(group)]) for group in elsewhere]
     main_chance = MAIN_CHANCE - OPERATIONS_CHANCE * bool(operations)
-    first = Hints(noise, repeats, across_variants([*map(logs, variants)]))
-    main_cells = _cells(main, main_chance, [first, *[Hints(noise)] * len(main)])
+    first = NoiseHints(noise, repeats, across_variants([*map(logs, variants)]))
+    main_cells = _cells(main, main_chance, [first, *[NoiseHints(noise)] * len(main)])
     return Judgements(
         share_out(main_cells, main_chance),
-        share_out(_cells(tail, TAIL_CHANCE, [Hints()] * len(tail)), TAIL_CHANCE),
+        share_out(_cells(tail, TAIL_CHANCE, [NoiseHints()] * len(tail)), TAIL_CHANCE),
         judge_stalls(stalls, STALL_CHANCE if main else main_chance, threshold),
         share_out(_operation_cells(operations, noise), OPERATIONS_CHANCE),
         main_cells,
@@ -92,12 +92,12 @@ def _operation_cells(measures: Sequence[Sequence[Sample]], noise: float | None) 
     # Half of a cell's share, as in `uncertainty`.
     each = OPERATIONS_CHANCE / max(sum(map(len, measures)), 1) / 2
     ceilings = (prior_deviation(samples[0].is_far_tail, math.inf, each) for samples in measures)
-    hints = [Hints(plausible=max(ceiling, noise or 0.0)) for ceiling in ceilings]
+    hints = [NoiseHints(plausible=max(ceiling, noise or 0.0)) for ceiling in ceilings]
     return [moderated(cells, each, noise) for cells in _cells(measures, OPERATIONS_CHANCE, hints)]
 
 
 def _cells(
-    measures: Sequence[Sequence[Sample]], chance: float, hints: Sequence[Hints]
+    measures: Sequence[Sequence[Sample]], chance: float, hints: Sequence[NoiseHints]
 ) -> list[list[CellEvidence]]:
     found: list[list[CellEvidence]] = []
     for samples, own in zip(measures, hints, strict=False):
@@ -113,14 +113,14 @@ def _cells(
 
 
 def _judged(known: CellEvidence, threshold: float, aimed_loss: float | None, each: float) -> Judgement:
-    """`each` is this cell's share of the chance of a false alarm."""
+    """Returns one cell's verdict. `each` is its share of the chance of a false alarm."""
     sample, cell, bounds = known.sample, known.contrast, known.uncertainty
     steady_factor, rounding = student(math.inf, each / 2), rounding_error(sample)
     half_width = math.hypot(bounds.half_width, 1.96 * rounding)
     # A margin that allows for a noisy cell mostly has room for the side's offset too. A narrow one has not.
     offset = student(math.inf, each) * SIDE_NOISE
     margin = max(bounds.margin, math.hypot(student(math.inf, each) * bounds.error, offset))
-    margin = min(max(math.hypot(margin, steady_factor * rounding), half_width), WIDEST)
+    margin = min(max(math.hypot(margin, steady_factor * rounding), half_width), MAX_HALF_WIDTH)
     margin = min(half_width, margin) if known.follows_shift else margin
     verdict, ratio, low, high = decide(cell.difference, half_width, margin, threshold, sample.lower_is_better)
 
@@ -146,24 +146,24 @@ def _judged(known: CellEvidence, threshold: float, aimed_loss: float | None, eac
         ci_high=high,
         basis=bounds.basis,
         paired=cell.paired,
-        detectable_loss=abs(math.expm1(sign * min(reach, WIDEST))),
+        detectable_loss=abs(math.expm1(sign * min(reach, MAX_HALF_WIDTH))),
         more_repeats=more_repeats,
         aimed_loss=aim,
     )
 
 
-def _repeats_made(cell: Contrast) -> int:
+def _repeats_made(cell: CellContrast) -> int:
     return math.floor(2 / cell.run_weight + 1e-9) if cell.paired else 0
 
 
-def _within_reach(cell: Contrast, single: float, offset: float) -> float:
-    """The loss that a bearable number of repeats would detect. Advice to make hundreds helps nobody."""
-    repeats = max(BEARABLE_REPEATS, 2 * _repeats_made(cell))
-    return min(math.hypot(single / math.sqrt(repeats), offset), WIDEST)
+def _within_reach(cell: CellContrast, single: float, offset: float) -> float:
+    """Returns the loss that a practical number of repeats would detect."""
+    repeats = max(PRACTICAL_REPEATS, 2 * _repeats_made(cell))
+    return min(math.hypot(single / math.sqrt(repeats), offset), MAX_HALF_WIDTH)
 
 
-def _more_repeats(cell: Contrast, single: float, offset: float, aim: float) -> int | None:
-    """None for an aim within the side's offset, which no number of repeats would reach."""
+def _more_repeats(cell: CellContrast, single: float, offset: float, aim: float) -> int | None:
+    """Returns the further repeats that would detect `aim`, or None if it is within the side's offset."""
     made = _repeats_made(cell)
     if not single:
         return max(USUAL_REPEATS - made, 1)

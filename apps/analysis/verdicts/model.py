@@ -39,11 +39,11 @@ class Sample:
 
 
 class Tally(NamedTuple):
-    """Something unwelcome in one run: `amount` of it in `exposure`, in lumps of about `lump`."""
+    """One run's stall time or failures: `amount` in `exposure`, in clusters of about `cluster_size`."""
 
     amount: float
     exposure: float
-    lump: float = 1.0
+    cluster_size: float = 1.0
 
 
 @dataclass(frozen=True)

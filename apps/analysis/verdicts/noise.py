@@ -8,8 +8,8 @@ from typing import Self
 from scipy.special import fdtrc
 
 # No benchmark repeats more exactly than this; equal figures have only been rounded.
-LEAST_NOISE = 0.001
-CLEARLY = 0.002
+MIN_NOISE = 0.001
+CLEAR_CHANCE = 0.002
 # With fewer degrees of freedom Student's t would let any loss pass.
 FEW_DF = 4
 # Where the runs cannot tell: the most that one run is taken to vary, the usual batch effect, and the largest.
@@ -46,10 +46,10 @@ class Noise:
 
     @property
     def variance(self) -> float:
-        return max(self.squares / self.df if self.df else 0.0, LEAST_NOISE**2)
+        return max(self.squares / self.df if self.df else 0.0, MIN_NOISE**2)
 
-    def exceeds(self, other: "Noise", chance: float = CLEARLY) -> bool:
-        """By the F test."""
+    def exceeds(self, other: "Noise", chance: float = CLEAR_CHANCE) -> bool:
+        """Whether this variance is larger than the other, by the F test."""
         return bool(
             self.df and other.df and fdtrc(self.df, other.df, self.variance / other.variance) < chance
         )

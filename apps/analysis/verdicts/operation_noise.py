@@ -32,21 +32,21 @@ def moderated(cells: Sequence[CellEvidence], chance: float, given: float | None)
     deviation = prior_deviation(cells[0].sample.is_far_tail, PRIOR_DF, chance)
     # No operation varies less than the whole run.
     prior = Noise(PRIOR_DF * max(deviation, given or 0.0) ** 2, PRIOR_DF)
-    by_figure: dict[Hashable, list[CellEvidence]] = defaultdict(list)
+    by_measure: dict[Hashable, list[CellEvidence]] = defaultdict(list)
     for cell in cells:
         if _has_repeats(cell):
-            by_figure[cell.sample.workload].append(cell)
+            by_measure[cell.sample.workload].append(cell)
     everywhere = _repeats(cells)
-    noises = {figure: _noisiest(prior, _repeats(own), everywhere) for figure, own in by_figure.items()}
-    shifts = {figure: _shared_shift(own, noises[figure], chance) for figure, own in by_figure.items()}
+    noises = {measure: _noisiest(prior, _repeats(own), everywhere) for measure, own in by_measure.items()}
+    shifts = {measure: _shared_shift(own, noises[measure], chance) for measure, own in by_measure.items()}
 
     def narrowed(cell: CellEvidence) -> CellEvidence:
-        figure, bounds = cell.sample.workload, cell.uncertainty
-        noise = max(noises[figure], prior + cell.contrast.runs, key=lambda noise: noise.variance)
+        measure, bounds = cell.sample.workload, cell.uncertainty
+        noise = max(noises[measure], prior + cell.contrast.runs, key=lambda noise: noise.variance)
         error = math.sqrt(noise.variance * cell.contrast.run_weight + _batch_variance(cell))
         margin = min(bounds.margin, student(noise.df, chance) * error)
         bounds = replace(bounds, margin=margin, half_width=min(bounds.half_width, margin))
-        return replace(cell, uncertainty=bounds, follows_shift=shifts[figure] * cell.contrast.difference > 0)
+        return replace(cell, uncertainty=bounds, follows_shift=shifts[measure] * cell.contrast.difference > 0)
 
     return [narrowed(cell) if _has_repeats(cell) else cell for cell in cells]
 

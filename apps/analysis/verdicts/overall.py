@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median, mode
 
-from apps.analysis.verdicts.contrast import Contrast
+from apps.analysis.verdicts.contrast import CellContrast
 from apps.analysis.verdicts.critical import TAIL, student
 from apps.analysis.verdicts.decision import decide, rounding_error
 from apps.analysis.verdicts.model import Overall, Sample, Verdict
@@ -24,7 +24,7 @@ class CellEvidence:
     """All that is known of one measure in one cell."""
 
     sample: Sample
-    contrast: Contrast
+    contrast: CellContrast
     noise: RunNoise
     uncertainty: Uncertainty
     # Whether it leans the way that its cells together prove. It then needs only its own 95% interval.
@@ -32,14 +32,17 @@ class CellEvidence:
 
     @property
     def is_guessed(self) -> bool:
-        """Its interval then proves nothing, neither a change nor that there is none."""
+        """Whether the noise is a guess, so that the interval proves neither a change nor its absence."""
         return self.noise.is_guess and self.uncertainty.basis != "history"
 
 
 def overall(
     cells: Sequence[CellEvidence], verdicts: Sequence[Verdict], chance: float, threshold: float
 ) -> Overall:
-    """`verdicts` are the cells' own, and `chance` is that of a false `regression`."""
+    """Judges the mean of the cells.
+
+    `verdicts` are the cells' own, and `chance` is that of a false `regression`.
+    """
     difference = mean([cell.contrast.difference for cell in cells])
     half_width, margin = _bounds(cells, chance)
     if verdicts[0] != "inconclusive" and len(set(verdicts)) == 1:
@@ -65,7 +68,7 @@ def overall(
 
 
 def _bounds(cells: Sequence[CellEvidence], chance: float) -> tuple[float, float]:
-    """Half the 95% interval of the mean, and the mean that is beyond chance."""
+    """Returns half the 95% interval of the mean, and the smallest mean that is beyond chance."""
     count = len(cells)
     # Errors of runs average out between cells. The batch effect and the side's offset do not.
     shared = min(max(cell.sample.shared_by for cell in cells), count)
@@ -73,8 +76,8 @@ def _bounds(cells: Sequence[CellEvidence], chance: float) -> tuple[float, float]
     batch = mean([max(cell.uncertainty.error**2 - cell.uncertainty.run_variance, 0.0) for cell in cells])
     fixed = SIDE_NOISE**2 + sum(rounding_error(cell.sample) ** 2 for cell in cells) / count**2
     variance = sum(part for part, _ in terms) + batch + fixed
-    doubt = sum(part**2 / df for part, df in terms)
-    df = variance**2 / doubt if doubt else math.inf
+    df_denominator = sum(part**2 / df for part, df in terms)
+    df = variance**2 / df_denominator if df_denominator else math.inf
     # All cells have seen the same few batches, so together they know the batch effect no better.
     unpaired = [cell.contrast for cell in cells if not cell.contrast.paired]
     if known := [one.batches.df for one in unpaired if one.batches.df]:
@@ -93,7 +96,7 @@ def _bounds(cells: Sequence[CellEvidence], chance: float) -> tuple[float, float]
 
 
 def _run_terms(cells: Sequence[CellEvidence]) -> list[Term]:
-    """The variance that the runs give to the sum of the differences, in parts that are estimated apart."""
+    """Returns the variance that the runs give the sum of the differences, in independent parts."""
     terms: list[Term] = []
     borrowing = []
     for cell in cells:
@@ -105,10 +108,10 @@ def _run_terms(cells: Sequence[CellEvidence]) -> list[Term]:
 
 
 def _borrowed(cells: Sequence[CellEvidence]) -> Term:
-    """Cells with no repeats share one estimate.
+    """Returns the one estimate that the cells with no repeats share.
 
-    It leaves out the outliers, and noise that lasts from one cell to the next. Both move the mean,
-    so the plain scatter counts where it is larger, unless the noise is known from other runs.
+    That estimate leaves out the outliers, and noise that lasts from one cell to the next. Both move the
+    mean, so the plain scatter counts where it is larger, unless the noise is known from other runs.
     """
     variance, df = sum(cell.uncertainty.run_variance for cell in cells), min(cell.noise.df for cell in cells)
     guessed = [cell for cell in cells if cell.uncertainty.basis not in ("given", "history")]

@@ -10,13 +10,16 @@ REMEMBERED = 60
 BASELINE_STEPS = 20
 # As results come in, the place of a change may move this many steps.
 WOBBLE = 2
-# In logs: five times what two batches are assumed to differ by; and in ranges of the results.
+# A leap is this large in logarithms (five times the usual batch effect), and this many ranges of the results.
 LEAP = 0.15
 LEAP_IN_RANGES = 3
 
 
 def cuts_in(levels: Sequence[float], resolution: float = 0.0, dismissed: Collection[int] = ()) -> list[int]:
-    """The change points, and the last step if it has jumped: a change must not be blamed on the next one."""
+    """Returns the change points, and the last step if it has jumped.
+
+    Otherwise a change would be blamed on the step after it.
+    """
     cuts = [
         cut
         for cut in find_changes(levels, resolution=resolution)
@@ -28,7 +31,7 @@ def cuts_in(levels: Sequence[float], resolution: float = 0.0, dismissed: Collect
 
 
 def ends_in_a_leap(steps: Sequence[Sequence[float]]) -> bool:
-    """Whether the last of too few steps for `cuts_in` is plainly another level. Results are logs."""
+    """Whether the last of too few steps for `cuts_in` is plainly another level. Takes logarithms."""
     if not 1 < len(steps) < FEWEST_BEFORE + FEWEST_AFTER:
         return False
     earlier, last = [result for step in steps[:-1] for result in step], steps[-1]

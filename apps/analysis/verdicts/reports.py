@@ -17,7 +17,7 @@ MARKDOWN_ROWS = 100
 
 
 def _plain(text: str) -> str:
-    """Without what would steer a terminal, start a CI runner's command on a new line, or break XML."""
+    """Removes what would steer a terminal, start a CI runner's command on a new line, or break XML."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
@@ -61,7 +61,10 @@ def as_text(reply: Reply) -> str:
 
 
 def _escaped(text: str) -> str:
-    """A joiner that does not show keeps a name from becoming a mention, a reference or a link."""
+    """Escapes text for Markdown.
+
+    An invisible joiner keeps a name from becoming a mention, a reference or a link.
+    """
     text = re.sub(r"([\\`*_\[\]<>|~&!$#])", r"\\\1", _plain(text))
     return re.sub(r"(@|#|:(?=//)|www(?=\.))", "\\1\N{WORD JOINER}", text)
 

@@ -42,7 +42,7 @@ class Reversal:
 
 
 def find_reversals(runs: Sequence[tuple[str, Intervals]], start_s: float, end_s: float) -> list[Reversal]:
-    """The largest reversal first."""
+    """Returns the pairs of variants whose order depends on the cut, the largest reversal first."""
     earliest_s = max(intervals.start_s for _, intervals in runs)
     cuts_s = np.append(np.linspace(earliest_s, (start_s + end_s) / 2, CUTS), start_s)
     by_variant: dict[str, list[tuple[Column, Column]]] = defaultdict(list)
@@ -71,7 +71,7 @@ def find_reversals(runs: Sequence[tuple[str, Intervals]], start_s: float, end_s:
 
 
 def _means_from(intervals: Intervals, times_s: Column, cuts: int) -> tuple[Column, Column]:
-    """A run's throughput from each cut to the end, and the variance that its short-term noise gives that."""
+    """Returns a run's throughput from each cut to the end, and its variance from short-term noise."""
     work, observed_s = intervals.until(times_s)
     spans_s = np.maximum(observed_s[-1] - observed_s[:cuts], 1e-9)
     part_s = times_s[-1] - times_s[-2]
@@ -82,7 +82,7 @@ def _means_from(intervals: Intervals, times_s: Column, cuts: int) -> tuple[Colum
 
 
 def _pooled(repeats: list[tuple[Column, Column]]) -> tuple[Column, Column]:
-    """A variant's mean and its variance: within the runs or between them, whichever is larger."""
+    """Returns a variant's mean and its variance: within the runs or between them, whichever is larger."""
     means, variances = np.array(repeats).transpose(1, 0, 2)
     between = means.var(axis=0, ddof=1) if len(repeats) > 1 else 0.0
     return means.mean(axis=0), np.maximum(variances.mean(axis=0), between) / len(repeats)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from scipy.special import chdtrc, chdtri
 
 from apps.analysis.verdicts import scatter
-from apps.analysis.verdicts.contrast import DISAGREEMENT, Contrast
+from apps.analysis.verdicts.contrast import DISAGREEMENT, CellContrast
 from apps.analysis.verdicts.critical import NOISIER, TAIL, student
 from apps.analysis.verdicts.model import Basis, Sample
-from apps.analysis.verdicts.noise import FEW_DF, LEAST_NOISE, PLAUSIBLE_RUN_NOISE, Noise, mean
+from apps.analysis.verdicts.noise import FEW_DF, MIN_NOISE, PLAUSIBLE_RUN_NOISE, Noise, mean
 
 # With this many degrees of freedom a cell needs no help.
 AMPLE_DF = 20
@@ -30,7 +30,7 @@ LONG_RUN_S = 60.0
 MIN_WITHIN = 0.024
 
 
-class Pool(NamedTuple):
+class NoisePool(NamedTuple):
     """The repeats of the other cells, and how many of those cells were left out as a few times noisier."""
 
     noise: Noise
@@ -48,13 +48,13 @@ class RunNoise:
     # The most that it is taken to be, however few the degrees of freedom.
     ceiling: float
     # Where the other cells weigh in.
-    pool: Pool | None = None
+    pool: NoisePool | None = None
     # Calm runs can differ by far more on a shared machine. So this sets the interval, and `ceiling` the call.
     is_guess: bool = False
 
 
-class Hints(NamedTuple):
-    """What tells the noise of cells that have no repeats, besides those cells."""
+class NoiseHints(NamedTuple):
+    """The other evidence on the noise of cells that have no repeats."""
 
     given: float | None = None  # the user's own figure
     elsewhere: Sequence[Noise] = ()  # the repeats in cells that are not compared
@@ -62,7 +62,9 @@ class Hints(NamedTuple):
     plausible: float = PLAUSIBLE_RUN_NOISE
 
 
-def run_noises(samples: Sequence[Sample], contrasts: Sequence[Contrast], hints: Hints) -> list[RunNoise]:
+def run_noises(
+    samples: Sequence[Sample], contrasts: Sequence[CellContrast], hints: NoiseHints
+) -> list[RunNoise]:
     given, elsewhere = hints.given, hints.elsewhere
     noises, workloads = [cell.runs for cell in contrasts], [sample.workload for sample in samples]
     pools = _pools(noises, workloads)
@@ -78,12 +80,12 @@ def run_noises(samples: Sequence[Sample], contrasts: Sequence[Contrast], hints: 
 
 
 def _unrepeated(
-    cell: Contrast, sample: Sample, pool: Pool, scattered: RunNoise, given: float | None
+    cell: CellContrast, sample: Sample, pool: NoisePool, scattered: RunNoise, given: float | None
 ) -> RunNoise:
     repeats = cell.runs + pool.noise
     wobble = math.sqrt(mean([one**2 for one in sample.wobble] or [0.0]))
     if given is not None and not (_contradicts(cell.runs, given) or _contradicts(repeats, given)):
-        return _at_least(_fixed(max(given, LEAST_NOISE), "given"), wobble, "within")
+        return _at_least(_fixed(max(given, MIN_NOISE), "given"), wobble, "within")
     if repeats.df >= FEW_DF:
         found = replace(_from_repeats(cell, pool), basis="elsewhere")
     elif cell.paired and cell.batches.df >= FEW_DF:
@@ -98,7 +100,7 @@ def _unrepeated(
 def _contradicts(repeats: Noise, given: float) -> bool:
     """Whether the repeats are plainly noisier than the user says, by the chi-squared test."""
     return bool(
-        repeats.df and chdtrc(repeats.df, repeats.squares / max(given, LEAST_NOISE) ** 2) < DISAGREEMENT
+        repeats.df and chdtrc(repeats.df, repeats.squares / max(given, MIN_NOISE) ** 2) < DISAGREEMENT
     )
 
 
@@ -112,13 +114,15 @@ def _fixed(deviation: float, basis: Basis) -> RunNoise:
     return RunNoise(deviation, math.inf, basis, deviation)
 
 
-def _estimated(variance: float, df: float, basis: Basis, pool: Pool | None = None) -> RunNoise:
+def _estimated(variance: float, df: float, basis: Basis, pool: NoisePool | None = None) -> RunNoise:
     deviation = math.sqrt(variance)
     return RunNoise(deviation, df, basis, max(PLAUSIBLE_RUN_NOISE, 3 * deviation), pool)
 
 
-def _from_scatter(samples: Sequence[Sample], contrasts: Sequence[Contrast], hints: Hints) -> list[RunNoise]:
-    """The tightest of the upper bounds: the kinds of scatter, and the most that is plausible."""
+def _from_scatter(
+    samples: Sequence[Sample], contrasts: Sequence[CellContrast], hints: NoiseHints
+) -> list[RunNoise]:
+    """Returns each cell's tightest upper bound: a kind of scatter, or the most that is plausible."""
     differences, variants = [cell.difference for cell in contrasts], hints.variants
     swing = scatter.swing(differences)
     found = []
@@ -150,20 +154,20 @@ def _from_scatter(samples: Sequence[Sample], contrasts: Sequence[Contrast], hint
     return found
 
 
-def _from_history(cell: Contrast) -> RunNoise:
-    """Batches differ at least as much as the runs within one."""
+def _from_history(cell: CellContrast) -> RunNoise:
+    """Takes the noise from earlier batches, which differ at least as much as the runs within one."""
     return _estimated(cell.batches.variance, cell.batches.df, "history")
 
 
-def _from_repeats(cell: Contrast, pool: Pool) -> RunNoise:
+def _from_repeats(cell: CellContrast, pool: NoisePool) -> RunNoise:
     if cell.paired and cell.runs.df + pool.noise.df < FEW_DF <= cell.batches.df:
         return _from_history(cell)
     borrows = pool.noise.df >= FEW_DF and cell.runs.df < AMPLE_DF
     return _estimated(*_moderated(cell.runs, pool.noise), "repeats", pool if borrows else None)
 
 
-def _pools(noises: Sequence[Noise], workloads: Sequence[Hashable]) -> list[Pool]:
-    """For each cell, the noise of the others, without those that are far noisier than the rest."""
+def _pools(noises: Sequence[Noise], workloads: Sequence[Hashable]) -> list[NoisePool]:
+    """Returns for each cell the noise of the others, without those far noisier than the rest."""
     known = [noise for noise in noises if noise.df]
     total = sum(known, Noise())
     # The median is not raised by the noisy cells, so that two of them cannot hide each other.
@@ -184,12 +188,12 @@ def _pools(noises: Sequence[Noise], workloads: Sequence[Hashable]) -> list[Pool]
     for workload, noise, is_suspect in zip(workloads, kept, suspect, strict=True):
         pool, near = everyone - noise, by_workload[workload] - noise
         is_noisier = near.df >= FEW_DF and near.exceeds(pool - near, 0.05)
-        pools.append(Pool(near if is_noisier else pool, outliers - is_suspect))
+        pools.append(NoisePool(near if is_noisier else pool, outliers - is_suspect))
     return pools
 
 
 def _moderated(own: Noise, pool: Noise) -> tuple[float, float]:
-    """The cell's variance, drawn towards the pool's, and its degrees of freedom by Satterthwaite."""
+    """Returns the cell's variance, drawn towards the pool's, and its Satterthwaite degrees of freedom."""
     if not pool.df or own.df >= AMPLE_DF or own.exceeds(pool):
         return own.variance, own.df
     if not own.df:

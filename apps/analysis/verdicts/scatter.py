@@ -24,7 +24,7 @@ MIN_REACH = 0.5
 
 
 def around_the_mean(differences: Sequence[float]) -> list[Noise]:
-    """For each cell, the scatter of the others, so that a loss in one cell does not hide itself."""
+    """Returns for each cell the scatter of the others, so that a loss in one cell cannot hide itself."""
     centre = median(differences)
     limit = _limit([abs(value - centre) for value in differences])
     kept = [value for value in differences if abs(value - centre) <= limit]
@@ -38,7 +38,10 @@ def around_the_mean(differences: Sequence[float]) -> list[Noise]:
 
 
 def between_neighbours(differences: Sequence[float], samples: Sequence[Sample]) -> list[Noise]:
-    """For each cell, the scatter of the others from one concurrency to the next, which a trend spares."""
+    """Returns for each cell the scatter of the others' steps from one concurrency to the next.
+
+    A smooth trend adds little to it.
+    """
     rows: dict[Hashable, list[tuple[int, int]]] = defaultdict(list)
     for cell, sample in enumerate(samples):
         if sample.concurrency is not None:
@@ -60,7 +63,7 @@ def between_neighbours(differences: Sequence[float], samples: Sequence[Sample]) 
 
 
 def across_variants(table: Sequence[Sequence[float]]) -> Noise:
-    """Of one run: what is left of each variant's logarithms once its level and the cell's are taken out."""
+    """Estimates one run's noise from what is left once each variant's level and each cell's are removed."""
     if len(table) < 2:
         return Noise()
     cells = Noise.within(zip(*([value - mean(row) for value in row] for row in table), strict=True))
@@ -68,7 +71,7 @@ def across_variants(table: Sequence[Sequence[float]]) -> Noise:
 
 
 def swing(differences: Sequence[float]) -> float:
-    """The largest error that fits how far the cells move in both directions. Only repeats can rule it out."""
+    """Returns the largest error that fits how far the cells move in both directions."""
     both_ways = max(min(max(differences), -min(differences)), 0.0)
     return both_ways / max(float(ndtri(SWING_CHANCE ** (1 / len(differences)))), MIN_REACH)
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from apps.analysis.verdicts.contrast import Contrast
+from apps.analysis.verdicts.contrast import CellContrast
 from apps.analysis.verdicts.critical import TAIL, borrowed_margin, student
 from apps.analysis.verdicts.model import Basis
 from apps.analysis.verdicts.noise import FEW_DF, PLAUSIBLE_BATCH_NOISE, USUAL_BATCH_NOISE
@@ -19,7 +19,7 @@ Error = tuple[float, float, float, Basis]
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """In logarithms."""
+    """A cell's standard error, interval and margin, in logarithms."""
 
     error: float
     # Half the 95% interval, and the difference that is beyond chance, allowing for the number of cells.
@@ -30,8 +30,8 @@ class Uncertainty:
     run_variance: float
 
 
-def uncertainty(cell: Contrast, noise: RunNoise, cells: int, chance: float) -> Uncertainty:
-    """`chance` is that of a false alarm in any of the `cells`."""
+def uncertainty(cell: CellContrast, noise: RunNoise, cells: int, chance: float) -> Uncertainty:
+    """Returns a cell's interval and margin. `chance` is that of a false alarm in any of the `cells`."""
     # An exact test spends only half of its share, since real noise has longer tails than normal noise.
     each = chance / cells / 2
     if cell.paired:
@@ -60,19 +60,19 @@ def uncertainty(cell: Contrast, noise: RunNoise, cells: int, chance: float) -> U
     return Uncertainty(error, half_width, margin, basis, is_known * noise.deviation**2 * cell.run_weight)
 
 
-def _within_batches(cell: Contrast, noise: RunNoise) -> Error:
+def _within_batches(cell: CellContrast, noise: RunNoise) -> Error:
     scale = math.sqrt(cell.run_weight)
     return noise.deviation * scale, noise.df, noise.ceiling * scale, noise.basis
 
 
-def _without_history(cell: Contrast, noise: RunNoise) -> Error:
+def _without_history(cell: CellContrast, noise: RunNoise) -> Error:
     between, within = USUAL_BATCH_NOISE**2 * cell.batch_weight, noise.deviation**2 * cell.run_weight
     df = noise.df * ((between + within) / within) ** 2
     ceiling = math.sqrt(between + noise.ceiling**2 * cell.run_weight)
     return math.sqrt(between + within), df, ceiling, "assumed" if cell.repeated else noise.basis
 
 
-def _with_history(cell: Contrast, noise: RunNoise) -> Error:
+def _with_history(cell: CellContrast, noise: RunNoise) -> Error:
     variance = noise.deviation**2 if _is_measured(noise) else 0.0
     # A side with fewer repeats than the batches of history is noisier than they are.
     further = variance * max(cell.run_weight - cell.held_weight, 0.0)
@@ -84,5 +84,5 @@ def _with_history(cell: Contrast, noise: RunNoise) -> Error:
 
 
 def _is_measured(noise: RunNoise) -> bool:
-    """History holds the noise of the runs already, and tells it better than any bound."""
+    """Whether the noise is measured or given, and not a bound. History tells it better than a bound."""
     return noise.basis in ("repeats", "elsewhere", "given")

@@ -25,7 +25,7 @@ SENSIBLE = 0.25
 MAX_REVERSAL_NOTES = 3
 
 
-class StoredRun(Protocol):
+class WindowedRun(Protocol):
     @property
     def pk(self) -> int: ...
     @property
@@ -44,7 +44,7 @@ class ComparedRun:
     steady: Steady | None
 
     @classmethod
-    def stored(cls, run: StoredRun, variant: str, series: Series | None) -> Self:
+    def stored(cls, run: WindowedRun, variant: str, series: Series | None) -> Self:
         t_s, throughput = ((series or {}).get(name, np.empty(0)) for name in ("t_s", "throughput"))
         trace = Trace(t_s, throughput, run.series_start_s, overall=run.throughput)
         return cls(run.pk, variant, trace, Steady(**run.steady) if run.steady else None)
@@ -52,7 +52,10 @@ class ComparedRun:
 
 @dataclass(frozen=True, eq=False)
 class Windows:
-    """The mappings are by run id, and leave out a run that has nothing to give."""
+    """How the runs' steady windows compare.
+
+    The mappings are by run id, and leave out a run that has no value.
+    """
 
     # The stretch in which all are steady. None when there is no sensible one.
     start_s: float | None
@@ -118,29 +121,31 @@ def compare_windows(runs: Sequence[ComparedRun], with_intervals: bool = False) -
 def _swaps(
     runs: Sequence[ComparedRun], shifts: Mapping[int, float], shared: tuple[float, float]
 ) -> list[str]:
-    """Pairs of variants in which the lead over their own windows is gone over the shared one."""
-    figures = defaultdict(list)
+    """Describes the pairs of variants whose lead over their own windows is gone over the shared one."""
+    throughputs = defaultdict(list)
     for run in runs:
         if run.steady and run.steady.throughput:
-            figures[run.variant].append(
+            throughputs[run.variant].append(
                 (run.steady.throughput, run.steady.throughput * shifts.get(run.id, 1))
             )
-    means = {variant: [*map(geometric_mean, zip(*pairs, strict=True))] for variant, pairs in figures.items()}
+    means = {
+        variant: [*map(geometric_mean, zip(*pairs, strict=True))] for variant, pairs in throughputs.items()
+    }
     swaps = []
     for ahead, behind in combinations(sorted(means, key=lambda variant: -means[variant][0]), 2):
         own, common = (one / other - 1 for one, other in zip(means[ahead], means[behind], strict=True))
         if own > LEAD and common < LEAD / 2 and own - common > 2 * LEAD:
-            standing = f"{say.percent(-common)} behind" if common < -LEAD / 2 else "level with it"
+            position = f"{say.percent(-common)} behind" if common < -LEAD / 2 else "level with it"
             swaps.append(
                 f"Which is faster depends on the window: {ahead} is {say.percent(own)} ahead of {behind} "
-                f"over their own steady windows, but {standing} from {say.number(shared[0])} to "
+                f"over their own steady windows, but {position} from {say.number(shared[0])} to "
                 f"{say.moment(shared[1])}."
             )
     return swaps
 
 
 def _shared_window(steadies: Mapping[int, Steady]) -> tuple[tuple[float, float] | None, set[int], list[str]]:
-    """The stretch in which all runs are steady, the runs that share it, and what to say about it."""
+    """Returns the stretch in which all runs are steady, the runs that share it, and notes on it."""
     if not steadies:
         return None, set(), []
     usual_end_s = float(np.median([steady.end_s for steady in steadies.values()]))
@@ -169,8 +174,8 @@ def _caveats(
             f"For {say.counted(untimed, 'run')} with too few intervals the figure is the tool's own, "
             "which includes any warm-up."
         )
-    if restless := sum(not steady.reached for steady in steadies.values()):
-        notes.append(f"{say.counted(restless, 'run')} never reached a steady state, so the window matters.")
+    if unsteady := sum(not steady.reached for steady in steadies.values()):
+        notes.append(f"{say.counted(unsteady, 'run')} never reached a steady state, so the window matters.")
     if interval_s and any(intervals.interval_s < 0.75 * interval_s for intervals in timed.values()):
         notes.append(
             f"The runs report at different intervals; all are brought to {say.duration(interval_s)}."

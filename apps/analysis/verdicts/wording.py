@@ -22,7 +22,7 @@ def is_count(cell: Cell) -> bool:
 
 
 def change(cell: Cell) -> str:
-    """A ratio to zero would be an artefact, so a count is given as it is."""
+    """Returns the change as text. A count is given as it is, since a ratio to zero means nothing."""
     return figure(cell, "contender") if is_count(cell) else signed(cell["ratio"])
 
 

@@ -7,14 +7,17 @@ from urllib.parse import urlencode
 from apps.client.api import Api, Refused, insist
 from apps.client.running.leftovers import send_leftovers
 from apps.client.signals import Signals, Warn
-from apps.client.sweeping.journal import Journal, Progress
+from apps.client.sweeping.journal import Journal, SweepProgress
 from apps.client.sweeping.steps import Step
 
 SUPERSEDED = "The sweep made this run again."
 
 
 def send_waiting_runs(api: Api, journal: Journal, signals: Signals, warn: Warn) -> bool:
-    """Returns whether all of this sweep's have arrived. Only now do the failed ones have ids to note."""
+    """Sends the spooled runs, and returns whether all of this sweep's have arrived.
+
+    The ids of failed ones are noted in the journal.
+    """
     progress, leftovers = journal.progress, send_leftovers(api, signals, warn)
     own = [one for one in leftovers if one.description["announcement"].get("batch") == progress.batch]
     for one in own:
@@ -24,7 +27,7 @@ def send_waiting_runs(api: Api, journal: Journal, signals: Signals, warn: Warn) 
     return all(one.reply for one in own)
 
 
-def exclude_superseded(api: Api, progress: Progress) -> None:
+def exclude_superseded(api: Api, progress: SweepProgress) -> None:
     for key in progress.attempts.keys() & progress.done:
         for run_id in progress.attempts[key]:
             with suppress(Refused):  # it may have been deleted
@@ -32,7 +35,10 @@ def exclude_superseded(api: Api, progress: Progress) -> None:
 
 
 def conclusion(api: Api, steps: Sequence[Step], batch: str) -> Iterator[str]:
-    """Each variant against the baseline, from this sweep's runs. Raises ApiError if the server is away."""
+    """Yields the verdict on each variant against the baseline, from this sweep's runs.
+
+    Raises ApiError if the server is unreachable.
+    """
     plan = steps[0].plan
     variants = list(dict.fromkeys(step.variant for step in steps))
     baseline = plan.baseline or variants[0]

@@ -30,7 +30,7 @@ class Database(Protocol):
     name: str  # its URL, without the password
 
     def undoing(self, variable: str) -> str:
-        """The statement that gives the variable its present value again."""
+        """Returns the statement that gives the variable its present value again."""
 
     def set(self, variable: str, value: Value) -> None: ...
 
@@ -51,7 +51,7 @@ def database_at(url: str) -> Database:
 
 @contextmanager
 def _connected(session_class: Any, target: Target) -> Iterator[Any]:
-    """Anew each time, since a prepare step may have restarted the server."""
+    """Opens a new session, since a prepare step may have restarted the server."""
     try:
         with closing(session_class(target)) as session, session.within(STATEMENT_TIMEOUT_S):
             yield session
@@ -123,7 +123,7 @@ class Postgresql:
         self.execute(_altering(variable, value.text))
 
     def execute(self, statement: str) -> None:
-        """Returns once new sessions have the value."""
+        """Runs the statement and reloads the configuration. Returns once new sessions have the value."""
         from apps.collectors.postgresql.session import Session
 
         with _connected(Session, self._target) as session:

@@ -14,7 +14,7 @@ from apps.client.sweeping.steps import Step
 from apps.client.terminal import console, printable
 
 # Waiting for the hosts' telemetry before a run, and for its analysis after.
-AROUND_A_RUN_S = 5
+RUN_OVERHEAD_S = 5
 BAR_WIDTH = 20
 
 
@@ -22,7 +22,7 @@ def estimate(steps: Sequence[Step]) -> str:
     count = say.counted(len(steps), "run")
     if any(step.length_s is None for step in steps):
         return f"{count}. The command does not show how long it runs: set `duration_s` for an estimate."
-    total_s = sum((step.length_s or 0) + step.plan.pause_s + AROUND_A_RUN_S for step in steps)
+    total_s = sum((step.length_s or 0) + step.plan.pause_s + RUN_OVERHEAD_S for step in steps)
     has_more = any(step.plan.prepare or step.plan.cleanup for step in steps[:1])
     more = ", plus the time that prepare and cleanup take" if has_more else ""
     return f"{count}, estimated to take {say.duration(total_s)}{more}."
@@ -50,11 +50,11 @@ def print_dry_run(steps: Sequence[Step], done: int) -> None:
 
 
 class Display:
-    """A bar on a terminal; in a log, one at the head of each run's line."""
+    """Shows a sweep's progress: a bar on a terminal, and in a log one before each run's line."""
 
     def __init__(self, steps: Sequence[Step], done: int) -> None:
         self._waiting, self._done, self._total = list(steps), done, done + len(steps)
-        self._beyond_s: list[float] = []  # how much longer than its benchmark each step took
+        self._overheads_s: list[float] = []  # how much longer than its benchmark each step took
         self._began = time.monotonic()
         self._out = console()
         self._bar = Progress(
@@ -97,7 +97,7 @@ class Display:
 
     def finish_step(self, result: str) -> None:
         step, now = self._waiting.pop(0), time.monotonic()
-        self._beyond_s.append(now - self._began - (step.length_s or 0))
+        self._overheads_s.append(now - self._began - (step.length_s or 0))
         self._done, self._began = self._done + 1, now
         bar = ("#" * (BAR_WIDTH * self._done // self._total)).ljust(BAR_WIDTH, "-")
         head = f"{self._done}/{self._total}"
@@ -106,13 +106,13 @@ class Display:
             self._out.print(printable(f"{head}  {step}: {result}"))
 
     def _expected_s(self, step: Step) -> float | None:
-        if self._beyond_s:
-            return max(0, (step.length_s or 0) + fmean(self._beyond_s))
-        return step.length_s and step.length_s + step.plan.pause_s + AROUND_A_RUN_S
+        if self._overheads_s:
+            return max(0, (step.length_s or 0) + fmean(self._overheads_s))
+        return step.length_s and step.length_s + step.plan.pause_s + RUN_OVERHEAD_S
 
     def _left(self, spent_s: float) -> str:
         if not self._waiting or not (present_s := self._expected_s(self._waiting[0])):
             return ""
-        beyond_s = present_s - (self._waiting[0].length_s or 0)
-        later_s = sum((step.length_s or 0) + beyond_s for step in self._waiting[1:])
+        overhead_s = present_s - (self._waiting[0].length_s or 0)
+        later_s = sum((step.length_s or 0) + overhead_s for step in self._waiting[1:])
         return f", {timedelta(seconds=round(max(0, max(0, present_s - spent_s) + later_s)))} left"

@@ -23,7 +23,7 @@ def _new_batch() -> str:
 
 
 @dataclass
-class Progress:
+class SweepProgress:
     batch: str = field(default_factory=_new_batch)
     done: list[str] = field(default_factory=list)  # the steps' keys
     attempts: dict[str, list[int]] = field(default_factory=dict)  # runs that failed, by step
@@ -38,12 +38,12 @@ class Journal:
         self.lock = -1
         self.progress = self._read()
 
-    def _read(self) -> Progress:
+    def _read(self) -> SweepProgress:
         try:
             stored = json.loads(self._path.read_text())
-            return Progress(**stored) if stored.pop("format") == FORMAT else Progress()
+            return SweepProgress(**stored) if stored.pop("format") == FORMAT else SweepProgress()
         except (FileNotFoundError, ValueError, KeyError):
-            return Progress()
+            return SweepProgress()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -58,7 +58,7 @@ class Journal:
             yield
 
     def start_over(self) -> None:
-        self.progress = Progress(prepared=self.progress.prepared)
+        self.progress = SweepProgress(prepared=self.progress.prepared)
 
     def save(self) -> None:
         write_safely(self._path, {"format": FORMAT, **asdict(self.progress)})
@@ -76,7 +76,7 @@ def _take(descriptor: int) -> bool:
 
 
 def write_safely(path: Path, content: object) -> None:
-    """Whole or not at all, even if the machine goes down."""
+    """Writes the content as JSON, whole or not at all, even if the machine goes down."""
     draft = path.with_suffix(".new")
     with draft.open("w") as file:
         json.dump(content, file)

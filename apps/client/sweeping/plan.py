@@ -35,7 +35,7 @@ Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     experiment: str
     command: Words
     prepare: tuple[Words, ...]
@@ -58,7 +58,7 @@ class Plan:
         return {**self.matrix, **self.variables}
 
 
-def read_plan(path: Path) -> Plan:
+def read_plan(path: Path) -> SweepPlan:
     given = _load(path)
     for key, value in given.items():
         _check_key(key, value)
@@ -68,7 +68,7 @@ def read_plan(path: Path) -> Plan:
         raise BadPlan("`experiment` is up to 100 letters, digits, dots, dashes and underscores.")
     if given.get("prepare_every", "run") not in ("run", "change"):
         raise BadPlan('`prepare_every` is "run" or "change".')
-    plan = Plan(
+    plan = SweepPlan(
         experiment=given["experiment"],
         command=command_of(given["command"], "`command`"),
         prepare=tuple(command_of(text, "`prepare`") for text in _listed(given, "prepare")),
@@ -151,7 +151,7 @@ def _axes(table: Mapping[str, Any]) -> dict[str, list[Value]]:
     return axes
 
 
-def _check_axes(plan: Plan) -> None:
+def _check_axes(plan: SweepPlan) -> None:
     steps = [word for words in (plan.command, *plan.prepare, *plan.cleanup) for word in words]
     check_axes("A command", [*plan.axes, REPEAT], *steps)
     check_axes(
@@ -167,7 +167,7 @@ def _check_axes(plan: Plan) -> None:
         raise BadPlan(f"{odd[0]} is not a server variable. Keys of the plan itself go above [variables].")
 
 
-def _check_whole(plan: Plan) -> None:
+def _check_whole(plan: SweepPlan) -> None:
     if plan.variables and not plan.databases:
         raise BadPlan('[variables] needs a `database`, such as "mysql://admin:${PASSWORD}@db1".')
     if plan.downtime and not plan.hosts:

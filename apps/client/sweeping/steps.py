@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any
 
 from apps.client.running.facts import command_line
-from apps.client.sweeping.plan import BREAK_OR_CONTROL, REPEAT, Plan, Words
+from apps.client.sweeping.plan import BREAK_OR_CONTROL, REPEAT, SweepPlan, Words
 from apps.client.sweeping.templates import BadPlan, Choice, Value, axes_in, fill, fill_command
 from apps.formats.facts import last_number
 from apps.formats.limits import DEFAULT_LIMITS
@@ -25,7 +25,7 @@ LENGTH_OPTION = "--(?:max[-_])?(?:time|seconds)[= ]|-T ?"
 
 @dataclass(frozen=True)
 class Step:
-    plan: Plan
+    plan: SweepPlan
     choice: Choice
     repeat: int
     concurrency_axis: str | None
@@ -69,7 +69,10 @@ class Step:
 
     @cached_property
     def workload(self) -> str | None:
-        """What the variant's name leaves out goes here, so that unlike runs are never pooled."""
+        """The workload's name.
+
+        It takes in the axes that the variant's name leaves out, so that unlike runs are never pooled.
+        """
         apart = (*self.variant_axes, self.concurrency_axis, WORKLOAD)
         others = [axis for axis, values in self.plan.axes.items() if len(values) > 1 and axis not in apart]
         is_named = WORKLOAD in self.choice and WORKLOAD not in self.variant_axes
@@ -104,7 +107,7 @@ class Step:
 
     @cached_property
     def key(self) -> str:
-        """The same after an edit of the plan, unless the edit changes this run."""
+        """Identifies the step in the journal. It survives an edit of the plan that leaves this run alone."""
         commands = [self.shown(words) for words in (*self.plan.prepare, self.plan.command)]
         choice = {axis: value.text for axis, value in self.choice.items()}
         described = [self.plan.experiment, self.variant, self.workload, self.repeat, commands, choice]
@@ -112,7 +115,7 @@ class Step:
 
     @cached_property
     def length_s(self) -> float | None:
-        """Of the benchmark alone."""
+        """How long the benchmark runs, without its prepare and cleanup steps."""
         text = " ".join(self.command)
         if self.plan.duration_s:
             return self.plan.duration_s
@@ -126,7 +129,7 @@ class Step:
         return "; ".join(filter(None, [self.variant, self.workload, *concurrency, f"repeat {self.repeat}"]))
 
 
-def _concurrency_axis(plan: Plan) -> str | None:
+def _concurrency_axis(plan: SweepPlan) -> str | None:
     text = " ".join(plan.command)
     found = list(CONCURRENCY_NAMES)
     # A tool's threads need not be its concurrency, so where it has an option for that, the option tells.
@@ -142,8 +145,11 @@ def _concurrency_axis(plan: Plan) -> str | None:
     return next((axis for axis in found if axis in counts), None)
 
 
-def steps_of(plan: Plan) -> list[Step]:
-    """Every run is made once before any is repeated, and the variants of a cell run back to back."""
+def steps_of(plan: SweepPlan) -> list[Step]:
+    """Returns the plan's runs in order.
+
+    Every run is made once before any is repeated, and the variants of a cell run back to back.
+    """
     concurrency = _concurrency_axis(plan)
     varied = [axis for axis, values in plan.axes.items() if len(values) > 1]
     if plan.variant:
@@ -165,15 +171,18 @@ def steps_of(plan: Plan) -> list[Step]:
 
 
 def _in_turn(choices: list[Choice], turn: int, repeats: int) -> list[Choice]:
-    """So that each variant is as early as any other on average: by rotating if that comes out even."""
+    """Orders the variants so that each is as early as any other on average.
+
+    It rotates them if that comes out even, and otherwise reverses them.
+    """
     if repeats % len(choices) == 0:
         first = turn % len(choices)
         return choices[first:] + choices[:first]
     return choices[::-1] if turn % 2 else choices
 
 
-def _check(plan: Plan, one_round: Sequence[Step]) -> None:
-    """Whatever would otherwise stop the sweep hours in."""
+def _check(plan: SweepPlan, one_round: Sequence[Step]) -> None:
+    """Raises BadPlan for whatever would otherwise stop the sweep hours in."""
     for step in one_round:
         fields = step.fields("")
         if not all(step.commands([*plan.prepare, plan.command, *plan.cleanup])):
@@ -187,7 +196,7 @@ def _check(plan: Plan, one_round: Sequence[Step]) -> None:
 
 
 def _check_names(fields: dict[str, Any]) -> None:
-    """As the server will, but before a prepare step has taken its hour."""
+    """Checks the names as the server will, but before a prepare step has taken its hour."""
     labels, limits = fields["labels"], DEFAULT_LIMITS
     if len(labels) > limits.labels_per_run:
         raise BadPlan(f"A run may have {limits.labels_per_run} labels, with its axes and its repeat.")

@@ -31,7 +31,10 @@ class StepFailed(Exception):
 
 
 def check_start(api: Api, steps: Sequence[Step]) -> None:
-    """Before a prepare step has taken its hour. A server that is away is no reason to stop."""
+    """Checks that the programs exist and the token is accepted, before a long prepare step.
+
+    An unreachable server is no reason to stop.
+    """
     for step in steps:
         for name, *_ in step.commands([*step.plan.prepare, step.plan.command, *step.plan.cleanup]):
             if "/" not in name and not _is_on_path(name):  # one with a folder may be built by a step
@@ -59,7 +62,10 @@ class Sweep:
     prepared: Step | None  # whose cleanup is owed
 
     def carry_out(self, steps: Sequence[Step]) -> int:
-        """How many runs failed. Raises Interrupted, StepFailed, DatabaseError or ApiError if it stops."""
+        """Runs the steps, and returns how many failed.
+
+        Raises Interrupted, StepFailed, DatabaseError or ApiError if it stops.
+        """
         failures = in_a_row = 0
         try:
             self._clean_up(is_leftover=True)
@@ -99,7 +105,10 @@ class Sweep:
         self.journal.save()
 
     def _clean_up(self, is_leftover: bool = False) -> None:
-        """After a stop, nobody knows what there is to clean, so a failure is only told."""
+        """Runs the cleanup that is owed.
+
+        After a stop there may be nothing to clean, so the failure of a leftover one is only a warning.
+        """
         if (step := self.prepared) is None:
             return
         try:

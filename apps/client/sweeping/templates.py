@@ -80,7 +80,7 @@ def fill(text: str, values: Mapping[str, str], *, is_shown: bool = False) -> str
 
 
 def fill_url(url: str) -> str:
-    """A password may hold any character."""
+    """Fills in the URL's environment variables, quoted, since a password may hold any character."""
     return re.sub(
         r"\$\{(\w+)\}",
         lambda match: (

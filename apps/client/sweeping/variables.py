@@ -21,7 +21,7 @@ RESTORE_WITHIN_S = 60
 RETRY_S = 2
 
 # By database, then by variable.
-Undoing = dict[str, dict[str, str]]
+UndoStatements = dict[str, dict[str, str]]
 
 
 class NotRestored(DatabaseError):
@@ -32,48 +32,49 @@ class Variables:
     def __init__(self, urls: Sequence[str], path: Path) -> None:
         self._databases = {database.name: database for database in map(database_at, urls)}
         self._path = path
-        self._originals: Undoing = {}
-        self._changed: Undoing = {}
+        self._originals: UndoStatements = {}
+        self._changed: UndoStatements = {}
 
     def read_originals(self, names: Sequence[str]) -> None:
-        for place, database in self._databases.items():
+        for url, database in self._databases.items():
             for name in names:
                 try:
-                    self._originals.setdefault(place, {})[name] = database.undoing(name)
+                    self._originals.setdefault(url, {})[name] = database.undoing(name)
                 except DatabaseError as error:
                     raise DatabaseError(f"{name} cannot be varied. {error}") from None
 
     def apply(self, values: Mapping[str, Value]) -> None:
-        for place, database in self._databases.items():
+        for url, database in self._databases.items():
             for name, value in values.items():
-                is_first = name not in self._changed.setdefault(place, {})
+                is_first = name not in self._changed.setdefault(url, {})
                 if is_first:
-                    self._changed[place][name] = self._originals[place][name]
+                    self._changed[url][name] = self._originals[url][name]
                     write_safely(self._path, self._changed)
                 try:
                     if "=" in value.text:  # as in optimizer_switch, which keeps the flags that are not named
-                        database.execute(self._originals[place][name])
+                        database.execute(self._originals[url][name])
                     database.set(name, value)
                 except DatabaseError as error:
                     if is_first and error.is_refusal:  # nothing has changed, and undoing would be refused too
-                        del self._changed[place][name]
+                        del self._changed[url][name]
                         write_safely(self._path, self._changed)
                     raise DatabaseError(f"{name} could not be set to {value.text}. {error}") from None
 
     def restore(self, warn: Warn, patience_s: float = RESTORE_WITHIN_S) -> None:
-        """Whatever is written down, also by an earlier sweep. Raises NotRestored, with what to do by hand."""
+        """Restores every recorded variable, also those of an earlier sweep.
+
+        Raises NotRestored, with what to do by hand.
+        """
         if not self._path.exists():
             return
-        left: Undoing = json.loads(self._path.read_text())
+        left: UndoStatements = json.loads(self._path.read_text())
         names = sorted({name for statements in left.values() for name in statements})
         deadline = time.monotonic() + patience_s
         while (error := self._undo(left)) and time.monotonic() < deadline and not error.is_refusal:
             time.sleep(RETRY_S)
         if error:
             write_safely(self._path, left)
-            by_hand = " ".join(
-                f"On {place}: {'; '.join(todo.values())};" for place, todo in left.items() if todo
-            )
+            by_hand = " ".join(f"On {url}: {'; '.join(todo.values())};" for url, todo in left.items() if todo)
             raise NotRestored(
                 f"Variables are still changed. {error} `benchhub sweep --restore` tries again. {by_hand} "
                 f"If you do that yourself, delete {self._path}."
@@ -82,14 +83,14 @@ class Variables:
         if names:
             warn(f"Put back {', '.join(names)}.")
 
-    def _undo(self, left: Undoing) -> DatabaseError | None:
+    def _undo(self, left: UndoStatements) -> DatabaseError | None:
         failure = None
-        for place, statements in left.items():
+        for url, statements in left.items():
             for name, statement in reversed(list(statements.items())):
                 try:
-                    if place not in self._databases:
-                        raise DatabaseError(f"The plan no longer names {place}.", is_refusal=True)
-                    self._databases[place].execute(statement)
+                    if url not in self._databases:
+                        raise DatabaseError(f"The plan no longer names {url}.", is_refusal=True)
+                    self._databases[url].execute(statement)
                     del statements[name]
                 except DatabaseError as error:
                     failure = error
@@ -111,7 +112,10 @@ def changeable(
 
 @contextmanager
 def _guarded(urls: Sequence[str], journal: Journal) -> Iterator[None]:
-    """The guard waits for its input to close, which the kernel sees to however this process ends."""
+    """Keeps a process that restores the variables if this one is killed.
+
+    It waits for its input to close, which the kernel sees to however this process ends.
+    """
     guard = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,

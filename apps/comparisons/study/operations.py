@@ -13,7 +13,7 @@ from apps.formats.series.operations import figure_name, split_figure
 if TYPE_CHECKING:
     from apps.comparisons.study.results import Result
 
-Stored = Mapping[str, Any]  # an Operation as JSON
+StoredOperation = Mapping[str, Any]  # an Operation as JSON
 
 RATE, ERRORS = "throughput", "errors"
 JUDGED_PERCENTILES = ("p95", "p99")
@@ -25,8 +25,11 @@ STATEMENT_SHIFT = 0.1
 MIX_SHIFT = 0.1
 
 
-def by_name(operations: Sequence[Stored]) -> dict[str, Stored]:
-    """Scripts may have the same statements, and screened names may be alike, so later ones are numbered."""
+def by_name(operations: Sequence[StoredOperation]) -> dict[str, StoredOperation]:
+    """Returns the operations by name.
+
+    Scripts may have the same statements, and screened names may be alike, so later ones are numbered.
+    """
     seen: Counter[str] = Counter()
     named = {}
     for one in operations:
@@ -35,26 +38,29 @@ def by_name(operations: Sequence[Stored]) -> dict[str, Stored]:
     return named
 
 
-def figure_of(operation: Stored, figure: str) -> Measure | None:
-    if figure == RATE and operation[RATE] is not None:
+def figure_of(operation: StoredOperation, statistic: str) -> Measure | None:
+    if statistic == RATE and operation[RATE] is not None:
         return Measure(operation[RATE], operation["throughput_unit"] or "")
-    if figure == ERRORS and operation[ERRORS] is not None:
+    if statistic == ERRORS and operation[ERRORS] is not None:
         return Measure(operation[ERRORS], "count", lower_is_better=True)
-    latency_ms = operation["latency_ms"].get(figure[8:-3]) if figure.startswith("latency_") else None
+    latency_ms = operation["latency_ms"].get(statistic[8:-3]) if statistic.startswith("latency_") else None
     return None if latency_ms is None else Measure(latency_ms, "ms", lower_is_better=True)
 
 
 def charted_figures(runs: Sequence[Result]) -> dict[str, list[str]]:
-    """For each figure, its measure in every operation that has it. Statements have a chart of their own."""
+    """Returns for each statistic its measure in every operation that has it.
+
+    Statements are left out, since they have a chart of their own.
+    """
     found: dict[str, dict[str, None]] = {}
     for run in runs:
         for name, one in run.operations.items() if len(run.operations) > 1 else ():
             if not one["is_statement"]:
                 latencies = [f"latency_{rank}_ms" for rank in ("avg", "p50", "p95", "p99")]
-                for figure in (RATE, *latencies, *([ERRORS] if one[ERRORS] else [])):
-                    if figure_of(one, figure):
-                        found.setdefault(figure, {})[figure_name(name, figure)] = None
-    return {figure: list(measures) for figure, measures in found.items()}
+                for statistic in (RATE, *latencies, *([ERRORS] if one[ERRORS] else [])):
+                    if figure_of(one, statistic):
+                        found.setdefault(statistic, {})[figure_name(name, statistic)] = None
+    return {statistic: list(measures) for statistic, measures in found.items()}
 
 
 def shared_operations(runs: Sequence[Result]) -> list[str]:
@@ -64,7 +70,7 @@ def shared_operations(runs: Sequence[Result]) -> list[str]:
 def judged_figures(
     baseline: Sequence[Result], contender: Sequence[Result], tail: str | None
 ) -> Iterator[str]:
-    """The measures of the operations in a cell, but for any that is the runs' own `tail` over again."""
+    """Yields the operations' measures that a cell judges, except one that repeats the runs' `tail`."""
     sides = [[run for run in side if run.operations] for side in (baseline, contender)]
     runs = [*sides[0], *sides[1]]
     for name in shared_operations(runs) if all(sides) else ():
@@ -88,13 +94,13 @@ def judged_figures(
 
 
 def is_far_tail(measure: str, run: Result) -> bool:
-    """An operation's p99, where its p95 is judged too."""
-    name, figure = split_figure(measure)
-    return figure == "latency_p99_ms" and "p95" in run.operations.get(name or "", {}).get("latency_ms", ())
+    """Whether the measure is the p99 of an operation whose p95 is judged too."""
+    name, statistic = split_figure(measure)
+    return statistic == "latency_p99_ms" and "p95" in run.operations.get(name or "", {}).get("latency_ms", ())
 
 
 def lost_operations(baseline: Sequence[Result], contender: Sequence[Result]) -> list[str]:
-    """Those that every run of the baseline did many of, and none of the contender's mentions."""
+    """Returns the operations that every baseline run did often, and no contender run mentions."""
     return [
         name
         for name in shared_operations(baseline)

@@ -22,7 +22,7 @@ FOR_ZERO = 0.01
 
 @dataclass(eq=False)
 class Entry:
-    """With the runs that have that measure."""
+    """One measure in one cell, with the runs of each side that have that measure."""
 
     pairing: Pairing
     gauge: Gauge
@@ -73,16 +73,16 @@ class Entry:
 
     def reply(self, judgement: Judgement) -> CellVerdict:
         cell, gauge = self.pairing.cell, self.gauge
-        operation, figure = split_figure(gauge.measure)
+        operation, statistic = split_figure(gauge.measure)
         is_counted = judgement.basis == "counts"
         before, after = (
             (100 * judgement.baseline, 100 * judgement.contender)
-            if figure in (FAILED, ERRORS) and is_counted
+            if statistic in (FAILED, ERRORS) and is_counted
             else self.means
         )
         ratio = after / before if before else None if after else 1.0
         has_interval = ratio is not None and bool(after or not before)
-        figures: dict[str, Any] = {
+        overrides: dict[str, Any] = {
             "baseline": before,
             "contender": after,
             "ratio": ratio,
@@ -92,7 +92,7 @@ class Entry:
             "detectable_loss": loss if (loss := judgement.detectable_loss) and loss <= 1 else None,
         }
         return CellVerdict(
-            **vars(judgement) | figures,
+            **vars(judgement) | overrides,
             measure=gauge.measure,
             unit=gauge.unit,
             lower_is_better=gauge.lower_is_better,

@@ -156,7 +156,7 @@ def _operation_entries(pairing: Pairing, tail: str | None, judged: Judged) -> It
 
 
 def _repeats_elsewhere(study: Study, entries: Sequence[Entry]) -> list[list[float]]:
-    """Of the experiment's other cells, for a comparison that has cells with no repeats."""
+    """Returns the repeats in the experiment's other cells, if some compared cell has none."""
     if all(entry.baseline[1:] or entry.contender[1:] for entry in entries):
         return []
     own, gauge = {entry.pairing.cell._replace(traits=()) for entry in entries}, entries[0].gauge
@@ -165,7 +165,7 @@ def _repeats_elsewhere(study: Study, entries: Sequence[Entry]) -> list[list[floa
 
 
 def _variants(entries: Sequence[Entry]) -> list[list[float]]:
-    """One result a cell of each variant that has them all. Only a few cells need their help."""
+    """Returns one result a cell for each variant that ran in all the cells, if these are few."""
     if len(entries) > FEW_CELLS:
         return []
     rows: dict[object, list[float]] = defaultdict(list)

@@ -23,7 +23,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Limit:
+class AbsoluteLimit:
     title: str
     read: Callable[[Result], float | None]
     summarise: Callable[[list[float]], float]
@@ -32,23 +32,23 @@ class Limit:
     remedy: Callable[[str], str] = lambda tool: ""
 
 
-def _percentile(rank: int) -> Limit:
+def _percentile(rank: int) -> AbsoluteLimit:
     def read(run: Result) -> float | None:
-        """Without a figure for the whole run, that of its slowest operation, which is no lower."""
+        """Returns the run's percentile, or else that of its slowest operation, which is no lower."""
         each = [one["latency_ms"].get(f"p{rank}") for one in run.operations.values() if one["count"]]
         return run.latency_ms.get(f"p{rank}", max(each) if each and all(each) else None)
 
     def remedy(tool: str) -> str:
         return f" It comes from {advice('for_percentile', [tool]).format(rank=rank)}."
 
-    return Limit(f"p{rank} latency", read, median, "ms", remedy)
+    return AbsoluteLimit(f"p{rank} latency", read, median, "ms", remedy)
 
 
 LIMITS = {
-    "min_throughput": Limit("throughput", DERIVED[THROUGHPUT].read, median, None),
+    "min_throughput": AbsoluteLimit("throughput", DERIVED[THROUGHPUT].read, median, None),
     "max_p95_ms": _percentile(95),
     "max_p99_ms": _percentile(99),
-    "max_stall_s": Limit(
+    "max_stall_s": AbsoluteLimit(
         "longest stall",
         lambda run: run.stability and run.stability["longest_stall_s"],
         max,
@@ -63,17 +63,17 @@ def check_limits(runs: Sequence[Result], given: Mapping[str, Any]) -> Iterator[C
     for name, limit in LIMITS.items():
         if (bound := given.get(name)) is None:
             continue
-        for place, repeats in cells.items():
-            title = f"limit on {limit.title} at {place}"
+        for cell, repeats in cells.items():
+            title = f"limit on {limit.title} at {cell}"
             values = [value for value in map(limit.read, repeats) if value is not None]
             if len(values) < len(repeats):
-                lack = f"Not every run states its {limit.title}.{limit.remedy(place.tool)}"
+                lack = f"Not every run states its {limit.title}.{limit.remedy(cell.tool)}"
                 yield Check(title, "unjudged", lack)
                 continue
-            value, unit = limit.summarise(values), limit.unit or place.unit
+            value, unit = limit.summarise(values), limit.unit or cell.unit
             holds = value <= bound if limit.unit else value >= bound
             relation = "within" if holds else "above" if limit.unit else "below"
-            figure = f"{value:,.6g} {unit}"
-            figure = f"The median, {figure}," if limit.summarise is median and values[1:] else figure
-            detail = f"{figure} is {relation} the limit of {bound:,.10g} {unit}."
+            amount = f"{value:,.6g} {unit}"
+            amount = f"The median, {amount}," if limit.summarise is median and values[1:] else amount
+            detail = f"{amount} is {relation} the limit of {bound:,.10g} {unit}."
             yield Check(title, "passed" if holds else "failed", detail)

@@ -7,7 +7,7 @@ from apps.formats.tables.units import period_s
 
 FAILED = "failed_transactions"
 # One conflict often fails several transactions.
-FAILURE_LUMP = 3.0
+FAILURE_CLUSTER_SIZE = 3.0
 
 
 def stall_tally(run: Result) -> Tally | None:
@@ -18,20 +18,24 @@ def stall_tally(run: Result) -> Tally | None:
 
 
 def failed(run: Result) -> float | None:
-    """The transactions that failed, or the errors after which the tool began one again."""
-    figure = run.measures.get("failed") or run.measures.get("errors")
-    return figure["value"] if figure and figure["value"] >= 0 else None
+    """Returns the count of failed transactions, or else of errors after which the tool retried."""
+    measure = run.measures.get("failed") or run.measures.get("errors")
+    return measure["value"] if measure and measure["value"] >= 0 else None
 
 
 def failure_tally(run: Result) -> Tally | None:
     count, stated = failed(run), run.measures.get("transactions") or run.measures.get("operations")
     work = (run.throughput or 0) * (run.duration_s or 0) / period_s(run.throughput_unit)
     done = stated["value"] if stated else work
-    return Tally(count, count + done, FAILURE_LUMP) if count is not None and (done > 0 or count) else None
+    return (
+        Tally(count, count + done, FAILURE_CLUSTER_SIZE)
+        if count is not None and (done > 0 or count)
+        else None
+    )
 
 
 def operation_tally(run: Result, name: str) -> Tally | None:
     one = run.operations.get(name)
     if not one or one["errors"] is None or one["count"] is None or not one["errors"] + one["count"]:
         return None
-    return Tally(one["errors"], one["errors"] + one["count"], FAILURE_LUMP)
+    return Tally(one["errors"], one["errors"] + one["count"], FAILURE_CLUSTER_SIZE)

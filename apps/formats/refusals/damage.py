@@ -16,13 +16,13 @@ _RESULT_NAME = re.compile(
     r"[^.]*|.*\.(?:txt|log|out|res|csv|tsv|jsonl?|xls[xm]|zip|tar|tgz|gz|zst|xz|bz2|\d+)", re.I
 )
 _TEXT_NAME = re.compile(r".*\.(?:txt|log|out|csv|tsv|jsonl?)", re.I)
-_TELLING_CHARS = 4096
+_HEAD_CHARS = 4096
 _QUOTED_CHARS = 200
 
 
 def remains_of_result(path: str, head: str) -> Unreadable | None:
     """Returns the damage, if the text stands where a result should be."""
-    head = head[:_TELLING_CHARS].strip()
+    head = head[:_HEAD_CHARS].strip()
     if _LFS_POINTER.match(head) and _RESULT_NAME.fullmatch(name_of(path)):
         return Unreadable("is only a Git LFS pointer; fetch the file with `git lfs pull`")
     lines = [line for line in head.split("\n") if line.strip()]
@@ -41,22 +41,22 @@ def with_lost_results(reports: Sequence[FileProblem], results: Collection[str]) 
             words[len(name), at].add(word)
     folders = {*map(folder_of, results)}
     suffixes = {_words(path)[-1] for path in results}
-    beside, elsewhere = set[str](), set[str]()
+    nearby, elsewhere = set[str](), set[str]()
     for report in reports:
         if not isinstance(report, NonResult) or report.kind not in (Kind.BINARY, Kind.OTHER_TEXT):
             continue
         path, name = report.path, _words(report.path)
         is_garbled = report.kind is Kind.BINARY and _TEXT_NAME.fullmatch(path) and name[-1] in suffixes
         if is_garbled:
-            beside.add(path)
+            nearby.add(path)
         elif all(word in words.get((len(name), at), ()) for at, word in enumerate(name)):
-            (beside if folder_of(path) in folders else elsewhere).add(path)
+            (nearby if folder_of(path) in folders else elsewhere).add(path)
     # Folders with a file for each result, under its name, hold something else that was recorded with them.
-    lost = beside | elsewhere if len(elsewhere) <= max(1, len(results) / 2) else beside
+    lost = nearby | elsewhere if len(elsewhere) <= max(1, len(results) / 2) else nearby
     cause = Unreadable("is named like the results around it, but no run can be read from it")
     return [cause.problem(report.path) if report.path in lost else report for report in reports]
 
 
 def _words(path: str) -> list[str]:
-    """The words of a file's name, with every number alike."""
+    """Returns the words of a file's name, with every number made 0."""
     return re.split(r"[_. -]+", re.sub(r"\d+", "0", name_of(path).lower()))

@@ -38,7 +38,7 @@ _STATUS_DUMP = re.compile(
 )
 _PROSE_LINE = re.compile(r"^(?:[^\s|]+ ){7}[^|\n]*$", re.M)
 _MAX_PROSE_LINES = 4  # around a table of results
-_TELLING_CHARS = 4096
+_HEAD_CHARS = 4096
 
 # For one file and for several.
 _WORDS = {
@@ -70,7 +70,7 @@ _MAX_NAMED = 3
 
 
 def script_or_note(path: str, head: str) -> NotAResult | None:
-    """What a file is, if someone wrote it by hand. `head` is its beginning."""
+    """Returns the refusal for a script or a note. `head` is the file's beginning."""
     name = name_of(path)
     if _SHELL_NAME.fullmatch(name) or _SHELL_LINE.match(head[:200]):
         return _not_a_result("a script", Kind.SHELL_SCRIPT)
@@ -81,8 +81,8 @@ def script_or_note(path: str, head: str) -> NotAResult | None:
 
 
 def known_non_result(path: str, head: str) -> NotAResult | None:
-    """What a file is, if its name or its beginning shows that it is no table of results."""
-    whole, head = head, head[:_TELLING_CHARS]
+    """Returns the refusal for a file whose name or beginning shows that it is no table of results."""
+    whole, head = head, head[:_HEAD_CHARS]
     if written := script_or_note(path, head):
         return written
     if unread := unread_tool(whole):
@@ -101,7 +101,10 @@ def _not_a_result(what: str, kind: Kind) -> NotAResult:
 
 
 def by_kind(files: Iterable[NonResult]) -> tuple[Skipped, ...]:
-    """One entry for each kind. Doubtful tables have one for each field that would import them."""
+    """Sums up the skipped files, one entry a kind.
+
+    Doubtful tables get one for each field that would import them.
+    """
     groups: dict[tuple[Kind, str], list[NonResult]] = defaultdict(list)
     for file in files:
         groups[file.kind, file.field or ""].append(file)

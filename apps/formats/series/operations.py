@@ -12,29 +12,32 @@ MAX_OPERATIONS = 50
 # An option of the tools that also measure how their data is loaded.
 PHASE, LOAD, RUN = "phase", "load", "run"
 
-_FIGURE = re.compile(r"(.+):(throughput|errors|errors_per_s|latency_[\w.]+_ms)", re.S)
+_MEASURE = re.compile(r"(.+):(throughput|errors|errors_per_s|latency_[\w.]+_ms)", re.S)
 
 
-def figure_name(operation: str, figure: str) -> str:
-    """Of a series column or a measure, such as `READ:latency_p99_ms`."""
-    return f"{operation}:{figure}"
+def figure_name(operation: str, statistic: str) -> str:
+    """Returns the name of an operation's series column or measure, such as `READ:latency_p99_ms`."""
+    return f"{operation}:{statistic}"
 
 
 def split_figure(name: str) -> tuple[str | None, str]:
-    """The operation, if the name is that of an operation's figure, and the figure."""
-    found = _FIGURE.fullmatch(name) if ":" in name and not name.startswith("each:") else None
+    """Splits such a name into the operation and the statistic. Any other name has no operation."""
+    found = _MEASURE.fullmatch(name) if ":" in name and not name.startswith("each:") else None
     return (found[1], found[2]) if found else (None, name)
 
 
 def with_phase(workload: str | None, options: Mapping[str, str]) -> str | None:
-    """A load phase stays apart from the run phase, though a path gives both one workload."""
+    """Returns the workload, with `load` added for a load phase, so that it is never pooled with a run."""
     if workload and options.get(PHASE) == LOAD and LOAD not in re.split(r"[\W_]+", workload.lower()):
         return f"{workload} {LOAD}"
     return workload
 
 
 def overall_latency_ms(operations: Sequence[Operation]) -> dict[str, float]:
-    """Percentiles cannot be combined, so several operations have only extremes and a mean."""
+    """Returns the run's latencies.
+
+    Percentiles cannot be combined, so several operations give only extremes and a mean.
+    """
     timed = [one for one in operations if one.count]
     if len(timed) < 2:
         return dict(timed[0].latency_ms) if timed else {}
@@ -51,7 +54,7 @@ def overall_latency_ms(operations: Sequence[Operation]) -> dict[str, float]:
 
 
 def added_up(clients: Sequence[Sequence[Operation]], shares: Sequence[float]) -> tuple[Operation, ...]:
-    """The operations of parallel clients, each of which ran for its share of the time."""
+    """Adds up the operations of parallel clients, each of which ran for its share of the time."""
     if not all(clients):
         return ()
     by_name = defaultdict(list)

@@ -26,18 +26,18 @@ MAX_WORDS_BEFORE_PROGRAM = 12
 
 
 def facts_of(tool: str) -> Facts:
-    """The defaults, for the runs of a table or a script."""
+    """Returns the tool's facts, or the defaults for the runs of a table or a script."""
     return _BY_NAME.get(tool, _NO_FACTS)
 
 
 def tool_starting(command: Sequence[str]) -> Facts | None:
-    """The tool that is the command's own program."""
+    """Returns the tool that is the command's own program."""
     text = " ".join([command[0].rpartition("/")[2], *command[1:], ""])
     return next((one for one in KNOWN if one.launch and re.match(f"(?:{one.launch.program}) ", text)), None)
 
 
 def tool_within(command: Sequence[str]) -> Facts | None:
-    """The tool that the command starts, be it through other programs."""
+    """Returns the tool that the command starts, directly or through other programs."""
     words = [word.strip("'\"") for word in " ".join(command).split()]
     starts = range(min(len(words), MAX_WORDS_BEFORE_PROGRAM))
     return next(filter(None, (tool_starting(words[start:]) for start in starts)), None)
@@ -48,7 +48,7 @@ def tool_titles(conjunction: str = "and") -> str:
 
 
 def advice(wish: str, tools: Iterable[str] = ()) -> str:
-    """What gives the latencies that a field of `Latencies` names: from those tools, or else from any."""
+    """Says how those tools, or else any, give the latencies that `wish`, a field of `Latencies`, names."""
     own = {*tools}
     ways = [(one, way) for one in KNOWN if (way := getattr(one.latencies, wish))]
     ways = [pair for pair in ways if pair[0].name in own] or ways

@@ -33,7 +33,7 @@ _FAILURE = "Unexpected error when executing benchmarks"
 
 
 def option_value(text: str) -> str:
-    """The console's `1.0` is the summary's `1`."""
+    """Returns the value without `.0`, since the console prints `1.0` for the summary's `1`."""
     return text.removesuffix(".0")
 
 

@@ -22,8 +22,8 @@ WITHOUT_WARM_UP = 1.02
 
 
 @dataclass
-class Summary:
-    """What the summary file, the configuration and the console each tell a part of."""
+class BenchbaseSummary:
+    """A run's totals and settings, of which the summary, the configuration and the console each give part."""
 
     throughput: float | None = None
     goodput: float | None = None
@@ -35,7 +35,7 @@ class Summary:
     options: dict[str, str] = field(default_factory=dict)
     latency_ms: dict[str, float] = field(default_factory=dict)
 
-    def fill_from(self, other: "Summary") -> None:
+    def fill_from(self, other: "BenchbaseSummary") -> None:
         for name, value in vars(other).items():
             own = getattr(self, name)
             setattr(self, name, value | own if isinstance(own, dict) else value if own is None else own)
@@ -46,7 +46,7 @@ class BenchbaseDraft(Draft):
         super().__init__(first_line)
         self.is_console = is_console
         self.stem: str | None = None  # of its files' names
-        self.summary = Summary()
+        self.summary = BenchbaseSummary()
         self.series: dict[str, Column] | None = None
         self.operations: tuple[Operation, ...] = ()
         self.histogram: tuple[tuple[float, int], ...] = ()
@@ -62,7 +62,7 @@ class BenchbaseDraft(Draft):
         self.clock = self.clock if self.summary.started_at else console.clock
 
     def add_type(self, name: str, windows: dict[str, Column]) -> None:
-        """A transaction type's own windows, which may be longer than the run's."""
+        """Adds a transaction type from its own windows, which may be longer than the run's."""
         counts = np.diff(windows["t_s"], prepend=0) * windows["throughput"]
         if not (total := float(counts.sum())):
             return
@@ -78,10 +78,10 @@ class BenchbaseDraft(Draft):
     def add_columns(self, name: str, windows: dict[str, Column]) -> None:
         if self.series:
             at = np.searchsorted(windows["t_s"], self.series["t_s"])
-            for figure in ("throughput", "latency_avg_ms", "latency_p95_ms", "latency_p99_ms"):
-                if figure in windows:
-                    beyond = 0 if figure == "throughput" else np.nan
-                    self.series[figure_name(name, figure)] = np.append(windows[figure], beyond)[at]
+            for stat in ("throughput", "latency_avg_ms", "latency_p95_ms", "latency_p99_ms"):
+                if stat in windows:
+                    beyond = 0 if stat == "throughput" else np.nan
+                    self.series[figure_name(name, stat)] = np.append(windows[stat], beyond)[at]
 
     def build(self) -> ParsedRun:
         summary, series = self.summary, self.series and without_empty_columns(self.series)

@@ -16,8 +16,8 @@ from apps.formats.scanning.notes import Notes
 from apps.formats.series.buckets import histogram_of
 from apps.formats.series.operations import MAX_OPERATIONS, NAME
 from apps.formats.tools.benchbase import requests
-from apps.formats.tools.benchbase.draft import UNIT, BenchbaseDraft, Summary
-from apps.formats.tools.benchbase.rows import LINES_TO_HEADER, Requests, Table, kind_of
+from apps.formats.tools.benchbase.draft import UNIT, BenchbaseDraft, BenchbaseSummary
+from apps.formats.tools.benchbase.rows import LINES_TO_HEADER, CsvFile, Requests, kind_of
 from apps.formats.tools.benchbase.summary import THROUGHPUT, read_configuration, read_summary
 
 _HEAD_CHARS = 2048
@@ -31,7 +31,7 @@ _OLD_TYPE = re.compile(r"(?P<run>.+)_(?P<type>[A-Z][A-Za-z0-9]{1,39})(?P<number>
 _UNIX_TIMES = (1e9, 1e10)
 
 
-class Part(NamedTuple):
+class RunFile(NamedTuple):
     document: Document
     kind: str  # "summary", "windows", "requests", "configuration" or "aside"
     stem: str
@@ -39,7 +39,7 @@ class Part(NamedTuple):
 
 
 def group(documents: Sequence[Document]) -> list[list[Document]]:
-    runs: dict[str, list[Part]] = defaultdict(list)
+    runs: dict[str, list[RunFile]] = defaultdict(list)
     for part in _parts(documents):
         runs[part.stem].append(part)
     results = ("summary", "windows", "requests")
@@ -50,8 +50,8 @@ def group(documents: Sequence[Document]) -> list[list[Document]]:
     ]
 
 
-def _parts(documents: Sequence[Document]) -> list[Part]:
-    parts: list[Part] = []
+def _parts(documents: Sequence[Document]) -> list[RunFile]:
+    parts: list[RunFile] = []
     for document in documents:
         with suppress(OSError):  # reported when it is next opened, as text
             parts += filter(None, [_part(document)])
@@ -63,18 +63,18 @@ def _parts(documents: Sequence[Document]) -> list[Part]:
     return parts
 
 
-def _part(document: Document) -> Part | None:
+def _part(document: Document) -> RunFile | None:
     with document.location.open(encoding="utf-8", errors="replace") as file:
         head = file.read(_HEAD_CHARS)
     ending = _ENDING.search(document.path)
     stem = document.path[: ending.start()] if ending else document.path
     if kind := kind_of(head):
-        return Part(document, kind, stem, ending["type"] if ending else None)
+        return RunFile(document, kind, stem, ending["type"] if ending else None)
     is_summary = '"Benchmark Type"' in head and (f'"{THROUGHPUT}"' in head or "DBMS Type" in head)
     if is_summary and any(line.lstrip().startswith("{") for line in head.split("\n")[:LINES_TO_HEADER]):
-        return Part(document, "summary", stem)
+        return RunFile(document, "summary", stem)
     kind = ending and next((kind for kind in ("configuration", "aside") if ending[kind]), None)
-    return Part(document, kind, stem) if kind else None
+    return RunFile(document, kind, stem) if kind else None
 
 
 def read(documents: Sequence[Document]) -> list[BenchbaseDraft]:
@@ -101,13 +101,13 @@ def read(documents: Sequence[Document]) -> list[BenchbaseDraft]:
     return [run]
 
 
-def _text(part: Part) -> str:
+def _text(part: RunFile) -> str:
     with part.document.location.open(encoding="utf-8", errors="replace") as file:
         return file.read(_MAX_TEXT_CHARS)
 
 
-def _read_windows(run: BenchbaseDraft, part: Part, notes: Notes) -> None:
-    table = Table(part.document, notes)
+def _read_windows(run: BenchbaseDraft, part: RunFile, notes: Notes) -> None:
+    table = CsvFile(part.document, notes)
     windows = table.windows()
     if part.type:
         if len(run.operations) < MAX_OPERATIONS:
@@ -117,9 +117,9 @@ def _read_windows(run: BenchbaseDraft, part: Part, notes: Notes) -> None:
         run.is_whole = run.summary.throughput is not None or not table.is_cut
 
 
-def _read_requests(run: BenchbaseDraft, part: Part, notes: Notes) -> None:
-    """They give more of each transaction type than its windows do."""
-    table = Table(part.document, notes)
+def _read_requests(run: BenchbaseDraft, part: RunFile, notes: Notes) -> None:
+    """Reads the raw file, which gives more of each transaction type than its windows do."""
+    table = CsvFile(part.document, notes)
     found = table.requests()
     seconds, expected = requests.seconds_of(found), run.summary.throughput and run.summary.duration_s
     if expected and len(seconds) < 0.99 * (run.summary.throughput or 0) * expected:
@@ -145,13 +145,15 @@ def _read_requests(run: BenchbaseDraft, part: Part, notes: Notes) -> None:
 def _add_totals(run: BenchbaseDraft, found: Requests) -> None:
     sorted_us, first_s = np.sort(found.latency_us), float(found.start_s.min())
     run.histogram = histogram_of(sorted_us, 1)
-    run.summary.fill_from(Summary(terminals=found.workers, latency_ms=requests.latency_ms(sorted_us)))
+    run.summary.fill_from(
+        BenchbaseSummary(terminals=found.workers, latency_ms=requests.latency_ms(sorted_us))
+    )
     # The summary only gives the start of the warm-up, and the time at which it was written.
     if _UNIX_TIMES[0] < first_s < _UNIX_TIMES[1]:
         run.summary.started_at = datetime.fromtimestamp(round(first_s, 3), UTC)
 
 
-_READERS: dict[str, Callable[[BenchbaseDraft, Part, Notes], None]] = {
+_READERS: dict[str, Callable[[BenchbaseDraft, RunFile, Notes], None]] = {
     "summary": lambda run, part, notes: read_summary(_text(part), run),
     "windows": _read_windows,
     "requests": _read_requests,

@@ -22,8 +22,8 @@ def seconds_of(requests: Requests) -> NDArray[np.int64]:
 
 def latency_ms(sorted_us: NDArray[np.int64]) -> dict[str, float]:
     ranked = {name: sorted_us[int(share * len(sorted_us))] for name, share in PERCENTILES.items()}
-    figures_us = {"min": sorted_us[0], "avg": sorted_us.mean(), **ranked, "max": sorted_us[-1]}
-    return {name: round(float(value) / 1000, 3) for name, value in figures_us.items()}
+    stats_us = {"min": sorted_us[0], "avg": sorted_us.mean(), **ranked, "max": sorted_us[-1]}
+    return {name: round(float(value) / 1000, 3) for name, value in stats_us.items()}
 
 
 def by_second(seconds: NDArray[np.int64], latency_us: NDArray[np.int64], length: int) -> dict[str, Column]:

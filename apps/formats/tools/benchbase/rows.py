@@ -30,7 +30,7 @@ def _header(line: str) -> re.Match[str] | None:
 
 
 def kind_of(head: str) -> str | None:
-    """Of a file that begins so. A few other lines may stand before its header."""
+    """Returns the kind of CSV file that begins so. A few other lines may stand before its header."""
     found = next(filter(None, map(_header, head.split("\n")[:LINES_TO_HEADER])), None)
     return found and ("windows" if found.re is _WINDOWS else "requests")
 
@@ -44,14 +44,14 @@ class Requests:
     workers: int | None
 
 
-class Table:
+class CsvFile:
     def __init__(self, document: Document, notes: Notes) -> None:
         self._document, self._notes = document, notes
         self.is_cut = False
         self.names: list[str] = []
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each with its line's number. `names` are known once the first has come."""
+        """Yields each row with its line's number. `names` is set before the first."""
         with self._document.location.open(encoding="utf-8", errors="replace") as file:
             before, found = next((at, one) for at, one in enumerate(map(_header, file)) if one)
             header = found.string
@@ -77,7 +77,7 @@ class Table:
         self._notes.unreadable(Line(number, ",".join(cells)))
 
     def windows(self) -> dict[str, Column]:
-        """A row bears the time at which its window begins."""
+        """Reads the windows as a series. A row bears the time at which its window begins."""
         kept: list[list[float]] = []
         for number, cells in self.rows():
             values = [_number(cell) for cell in cells[: len(self.names)]]
@@ -125,7 +125,7 @@ class Table:
         return Requests(*columns, dict(sorted(names.items())), len(workers) or None)
 
     def _column(self, beginning: str) -> int:
-        """0 if there is none."""
+        """Returns the index of the column whose name begins so, or 0 if there is none."""
         return next((at for at, name in enumerate(self.names) if name.startswith(beginning)), 0)
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from apps.formats.files.documents import Unreadable
 from apps.formats.scanning.intervals import LARGEST_VALUE
 from apps.formats.tools.benchbase.console import option_value
-from apps.formats.tools.benchbase.draft import BenchbaseDraft, Summary
+from apps.formats.tools.benchbase.draft import BenchbaseDraft, BenchbaseSummary
 
 THROUGHPUT = "Throughput (requests/second)"
 _LATENCY = re.compile(
@@ -32,7 +32,7 @@ def read_summary(text: str, run: BenchbaseDraft) -> None:
     written_ms = _number(stated.get("Current Timestamp (milliseconds)"))
     if start_ms and written_ms and elapsed_ns and written_ms - elapsed_ns / 1e6 > start_ms + _WRITING_MS:
         start_ms = written_ms - elapsed_ns / 1e6
-    run.summary = Summary(
+    run.summary = BenchbaseSummary(
         throughput=throughput,
         goodput=_number(stated.get("Goodput (requests/second)")),
         duration_s=elapsed_ns / 1e9 if elapsed_ns else None,
@@ -48,12 +48,12 @@ def read_summary(text: str, run: BenchbaseDraft) -> None:
         run.notes.fail("BenchBase ended in the state ERROR")
 
 
-def read_configuration(text: str) -> Summary:
-    """A rate counts only if all the phases have the same."""
+def read_configuration(text: str) -> BenchbaseSummary:
+    """Reads the terminals and the rate limit. A rate counts only if all the phases have the same."""
     rates = set(re.findall(r"<rate\b[^>]{0,100}>\s*([\w.]{1,20})\s*<", text))
     terminals = re.search(r"<terminals>\s*(\d{1,7})\s*<", text)
     rate = _number(rates.pop()) if len(rates) == 1 else None
-    return Summary(rate=rate, terminals=int(terminals[1]) if terminals else None)
+    return BenchbaseSummary(rate=rate, terminals=int(terminals[1]) if terminals else None)
 
 
 def _latency_ms(stated: dict[str, str]) -> dict[str, float]:

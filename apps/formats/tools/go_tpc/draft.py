@@ -13,7 +13,7 @@ from apps.formats.tools.go_tpc.reports import (
     FAILED,
     NEW_ORDER,
     TRANSACTIONS,
-    Report,
+    GoTpcReport,
     holds_all_work,
     idle_intervals,
     usual_step_s,
@@ -26,20 +26,20 @@ class GoTpcDraft(Draft):
     def __init__(self, first_line: int) -> None:
         super().__init__(first_line)
         self.command = Command("", starts_run=True)
-        self.reports: list[Report] = []
-        self.summary: Report | None = None
+        self.reports: list[GoTpcReport] = []
+        self.summary: GoTpcReport | None = None
         self.finished = False
         self.has_queries = False  # as in the CH-benCHmark
         self.totals: dict[str, float] = {}
         # What threads said as they gave up, if it may only mean that the time was up.
-        self.last_words: list[str] = []
+        self.closing_errors: list[str] = []
 
     def add(self, row: LabelledRow, line: Line) -> None:
-        """Each report lists its transactions in alphabetical order."""
+        """Adds a row to its report. Each report lists its transactions in alphabetical order."""
         if not self.reports or row.name <= next(reversed(self.reports[-1].rows)):
-            self.reports.append(Report(line))
-            if len(self.reports) > 1 and self.last_words:
-                self.notes.fail(self.last_words.pop())
+            self.reports.append(GoTpcReport(line))
+            if len(self.reports) > 1 and self.closing_errors:
+                self.notes.fail(self.closing_errors.pop())
         self.reports[-1].rows[row.name] = row
 
     def build(self) -> ParsedRun:
@@ -116,7 +116,7 @@ class GoTpcDraft(Draft):
         return mixes.series_of(intervals)
 
     @staticmethod
-    def _operations(summary: Report) -> tuple[Operation, ...]:
+    def _operations(summary: GoTpcReport) -> tuple[Operation, ...]:
         rows = summary.rows
         return tuple(
             Operation(

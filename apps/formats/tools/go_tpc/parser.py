@@ -12,7 +12,13 @@ from apps.formats.scanning.lines import Line, pattern, to_float
 from apps.formats.scanning.tool import Parser
 from apps.formats.tools.go_tpc import THREADS_OPTION
 from apps.formats.tools.go_tpc.draft import GoTpcDraft
-from apps.formats.tools.go_tpc.reports import FAILED, TRANSACTIONS, Report, is_summary, with_sound_latencies
+from apps.formats.tools.go_tpc.reports import (
+    FAILED,
+    TRANSACTIONS,
+    GoTpcReport,
+    is_summary,
+    with_sound_latencies,
+)
 
 _PROGRAM = re.compile(r"(?<![\w.-])(?:go-tpc|tiup[ -]bench|(?<=/)bench)(?= (?:\S+ ){0,30}?(?:tpcc|ch)\b)")
 _ACTIONS = ("run", "prepare", "check", "cleanup")
@@ -90,7 +96,7 @@ class GoTpcParser(Parser):
         if is_summary(row) or (run and run.finished and not row.prefix):
             if run is None or run.totals or (run.summary and row.name in run.summary.rows):
                 run = self._begin(line)
-            run.summary = run.summary or Report(line)
+            run.summary = run.summary or GoTpcReport(line)
             run.summary.rows[row.name] = row
         else:
             (self._begin(line) if run is None or run.summary or run.totals else run).add(row, line)
@@ -104,6 +110,6 @@ class GoTpcParser(Parser):
                 return  # any program in Go may say so
             run = self._begin(line)
         if _TIME_IS_UP.search(line.text):
-            run.last_words = [line.text]
+            run.closing_errors = [line.text]
         else:
             run.notes.fail(line.text)

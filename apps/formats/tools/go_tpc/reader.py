@@ -2,7 +2,7 @@
 
 from apps.formats.scanning.labelled_rows import PLAIN_FIGURES, TABLE_FIGURES
 from apps.formats.scanning.tool import Tool
-from apps.formats.tools.go_tpc import FACTS, live
+from apps.formats.tools.go_tpc import FACTS, reports
 from apps.formats.tools.go_tpc.parser import GoTpcParser
 
 _TRANSACTION = r"(?:NEW_ORDER|PAYMENT|ORDER_STATUS|DELIVERY|STOCK_LEVEL)(?:_ERR)?"
@@ -19,7 +19,7 @@ TOOL = Tool(
         b"in warehouse ",
     ),
     openings=r"\[(?:Current|Summary)\] [A-Z_]+ - Takes",
-    progress=live.progress,
+    progress=reports.progress,
     result_lines=(
         rf"(?:\[(?:Current|Summary)\] (?:\| )?)?{_TRANSACTION} (?:{PLAIN_FIGURES}|{TABLE_FIGURES})",
         r"tpmC: <N>(?:, tpmTotal: <N>)?(?:, efficiency: <N>%)?|^Finished$",

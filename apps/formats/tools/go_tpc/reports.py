@@ -9,8 +9,9 @@ import numpy as np
 
 from apps.formats.scanning.dates import split_timestamp
 from apps.formats.scanning.intervals import Row
-from apps.formats.scanning.labelled_rows import LabelledRow
+from apps.formats.scanning.labelled_rows import LabelledRow, labelled_rows
 from apps.formats.scanning.lines import Line
+from apps.formats.scanning.tool import Memory, Progress
 from apps.formats.series.operations import figure_name
 
 NEW_ORDER = "NEW_ORDER"
@@ -22,7 +23,7 @@ MAX_IDLE_INTERVALS = 100_000
 
 
 @dataclass
-class Report:
+class GoTpcReport:
     """The rows that one tick of the timer prints."""
 
     line: Line
@@ -33,7 +34,7 @@ class Report:
 
     @property
     def takes_s(self) -> float:
-        """From the first transaction that finished after the tick before."""
+        """The seconds since the first transaction that finished after the tick before."""
         return max(row.figures["takes(s)"] for row in self.rows.values())
 
     @property
@@ -41,16 +42,19 @@ class Report:
         return max(row.latency_ms.get("max", 0) for row in self.rows.values()) / 1000
 
     def interval(self, t_s: float, step_s: float) -> Row:
-        """The printed TPM leaves out the time until the first transaction finished, and with it a stall."""
+        """Returns the report as an interval, with rates from its counts.
+
+        The printed TPM leaves out the time until the first transaction finished, and with it a stall.
+        """
         row = {"t_s": t_s, "throughput": round(60 * self.count(NEW_ORDER) / step_s, 3)}
         row["errors_per_s"] = round(sum(self.count(name + FAILED) for name in TRANSACTIONS) / step_s, 3)
         for name in filter(self.rows.__contains__, TRANSACTIONS):
             row[figure_name(name, "throughput")] = round(60 * self.count(name) / step_s, 3)
-            for figure, value in self.rows[name].latency_ms.items():
-                if figure in ("avg", "p95", "p99"):
-                    row[figure_name(name, f"latency_{figure}_ms")] = value
-                if name == NEW_ORDER and figure in ("avg", "p95", "p99", "max"):
-                    row[f"latency_{figure}_ms"] = value
+            for statistic, value in self.rows[name].latency_ms.items():
+                if statistic in ("avg", "p95", "p99"):
+                    row[figure_name(name, f"latency_{statistic}_ms")] = value
+                if name == NEW_ORDER and statistic in ("avg", "p95", "p99", "max"):
+                    row[f"latency_{statistic}_ms"] = value
         for name in TRANSACTIONS:
             if failed := self.count(name + FAILED):
                 row[figure_name(name, "errors_per_s")] = round(failed / step_s, 3)
@@ -58,7 +62,10 @@ class Report:
 
 
 def with_sound_latencies(row: LabelledRow) -> LabelledRow:
-    """Some versions record every latency as 0.5 ms or less. Only the sum is then right."""
+    """Returns the row, with only a mean if its latencies contradict their sum.
+
+    Some versions record every latency as 0.5 ms or less.
+    """
     mean_ms = row.figures.get("sum(ms)", 0) / (row.figures["count"] or 1)
     if mean_ms <= 2 * max(row.figures.get("max(ms)", math.inf), 0.5):
         return row
@@ -74,12 +81,12 @@ def step_of(takes_s: float) -> float:
     return math.ceil(takes_s - LATE_S) if takes_s > 0.5 + LATE_S else max(takes_s, 0.1)
 
 
-def usual_step_s(reports: Sequence[Report]) -> float:
+def usual_step_s(reports: Sequence[GoTpcReport]) -> float:
     return step_of(float(np.quantile([report.takes_s for report in reports], 0.9, method="higher")))
 
 
-def idle_intervals(reports: Sequence[Report], step_s: float, summary: Report | None) -> list[int]:
-    """How many ticks printed nothing, since nothing finished: before each report, and after the last."""
+def idle_intervals(reports: Sequence[GoTpcReport], step_s: float, summary: GoTpcReport | None) -> list[int]:
+    """Counts the ticks at which nothing was printed: before each report, and after the last."""
     idle = [0] * (len(reports) + 1)
     # The tick at the very end of the run may or may not come.
     fewest = 0
@@ -100,15 +107,27 @@ def idle_intervals(reports: Sequence[Report], step_s: float, summary: Report | N
     return idle if sum(idle) <= MAX_IDLE_INTERVALS else [0] * len(idle)
 
 
-def holds_all_work(reports: Sequence[Report], summary: Report) -> bool:
-    """But for that after the last tick."""
+def holds_all_work(reports: Sequence[GoTpcReport], summary: GoTpcReport) -> bool:
+    """Whether the reports count all the summary's work, apart from that after the last tick."""
     counts = [report.count(NEW_ORDER) for report in reports]
     return summary.count(NEW_ORDER) - sum(counts) <= 1.5 * max(counts)
 
 
-def _steps_by_stamps(reports: Sequence[Report], step_s: float) -> list[int]:
-    """Empty unless each report has a logger's timestamp, and none was held back in a buffer."""
+def _steps_by_stamps(reports: Sequence[GoTpcReport], step_s: float) -> list[int]:
+    """Returns the ticks between reports by their timestamps, or nothing if any is missing or buffered."""
     stamps = [split_timestamp(report.line.prefix)[0] for report in reports]
     times_s = [stamp.time_s for stamp in stamps if stamp]
     steps = [round((after - before) % 86_400 / step_s) for before, after in pairwise(times_s)]
     return steps if len(times_s) == len(reports) and all(steps) else []
+
+
+def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+    """Returns the rate on a line of a run that is still going."""
+    for row in labelled_rows(line, memory.setdefault("heading", [])):
+        if row.name == NEW_ORDER and not is_summary(row):
+            step_s = memory["step_s"] = max(memory.get("step_s", 0), step_of(row.figures["takes(s)"]))
+            # It prints nothing while nothing finishes, so a report also stands for the silence before it.
+            steps = max(1, round((stamp_s - memory.get("stamp_s", stamp_s)) / step_s))
+            memory["stamp_s"] = stamp_s
+            return Progress(stamp_s, 60 * row.figures["count"] / (steps * step_s), "tpmC")
+    return None

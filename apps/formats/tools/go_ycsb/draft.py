@@ -8,7 +8,7 @@ from apps.formats.scanning.lines import Line
 from apps.formats.scanning.tool import Draft
 from apps.formats.series.operations import LOAD, PHASE, RUN, overall_latency_ms
 from apps.formats.tools.go_ycsb import FACTS
-from apps.formats.tools.go_ycsb.reports import FAILED, TOTAL, Report, is_work
+from apps.formats.tools.go_ycsb.reports import FAILED, TOTAL, GoYcsbReport, is_work
 from apps.formats.tools.ycsb import properties
 
 _NO_SUMMARY = "The run has no whole summary, so its results are those of its last, cumulative report."
@@ -23,9 +23,9 @@ class GoYcsbDraft(Draft):
         super().__init__(first_line)
         self.command: Command | None = None
         self.properties: dict[str, str] = {}
-        self.reports: list[Report] = []
+        self.reports: list[GoYcsbReport] = []
         self.duration_s: float | None = None
-        self.summary: Report | None = None
+        self.summary: GoYcsbReport | None = None
 
     def build(self) -> ParsedRun:
         stated = {**(self.command.options if self.command else {}), **self.properties}
@@ -74,22 +74,25 @@ class GoYcsbDraft(Draft):
             warnings=self.notes.warnings,
         )
 
-    def _is_whole(self, summary: Report, stated: dict[str, str]) -> bool:
-        """Nothing marks its end, so only the rows before it or the planned count show that it is cut."""
+    def _is_whole(self, summary: GoYcsbReport, stated: dict[str, str]) -> bool:
+        """Whether the summary has all its rows.
+
+        Nothing marks its end, so only the reports before it or the planned count can tell.
+        """
         if self.reports:
             return summary.rows.keys() >= self.reports[-1].rows.keys()
         done = sum(summary.count(name) for name in summary.rows if name != TOTAL)
         planned = properties.number(stated, "operationcount") if stated.get(PHASE) == RUN else None
         return TOTAL in summary.rows or (bool(summary.rows) and done >= 0.99 * (planned or 0))
 
-    def _last_report(self) -> Report | None:
+    def _last_report(self) -> GoYcsbReport | None:
         """Returns the last report that is not cut short. A lone one may be a summary that was pasted."""
         if self.reports[1:] and not _labels(self.reports[-1]) >= _labels(self.reports[-2]):
             return self.reports[-2]
         return self.reports[-1] if self.reports else None
 
     def _series(self) -> dict[str, Column] | None:
-        reports, intervals, before = self.reports, Intervals(), Report(Line(0, ""))
+        reports, intervals, before = self.reports, Intervals(), GoYcsbReport(Line(0, ""))
         is_cut = not reports[1:] or not _labels(reports[-1]) >= _labels(reports[-2])
         for report in reports[:-1] if self.summary is None and is_cut else reports:
             if report.t_s <= before.t_s:
@@ -101,7 +104,7 @@ class GoYcsbDraft(Draft):
         return mixes.series_of(intervals)
 
 
-def _labels(report: Report) -> set[tuple[str, str]]:
+def _labels(report: GoYcsbReport) -> set[tuple[str, str]]:
     return {
         (name, label)
         for name, row in report.rows.items()
@@ -110,7 +113,7 @@ def _labels(report: Report) -> set[tuple[str, str]]:
     }
 
 
-def _operations(summary: Report) -> tuple[Operation, ...]:
+def _operations(summary: GoYcsbReport) -> tuple[Operation, ...]:
     rows = summary.rows
     return tuple(
         Operation(

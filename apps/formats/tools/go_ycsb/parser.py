@@ -10,7 +10,7 @@ from apps.formats.scanning.lines import Line, pattern
 from apps.formats.scanning.tool import Parser
 from apps.formats.series.operations import LOAD, MAX_OPERATIONS, PHASE
 from apps.formats.tools.go_ycsb.draft import GoYcsbDraft
-from apps.formats.tools.go_ycsb.reports import FINISHED, Report, own_rows
+from apps.formats.tools.go_ycsb.reports import FINISHED, GoYcsbReport, own_rows
 from apps.formats.tools.ycsb import properties
 
 _PROGRAM = re.compile(r"(?<![\w.-])go-ycsb(?= (?:load|run) )")
@@ -41,7 +41,7 @@ class GoYcsbParser(Parser):
             run.properties[stated[1]] = stated[2]
         elif FINISHED in text:
             run = run if run and run.summary is None else self._begin(line)
-            run.duration_s, run.summary = duration_s(text.partition(FINISHED)[2]), Report(line)
+            run.duration_s, run.summary = duration_s(text.partition(FINISHED)[2]), GoYcsbReport(line)
         elif self._commands.see(line):
             self._run = None
         elif run and run.summary is None and text.startswith("panic: "):
@@ -65,6 +65,6 @@ class GoYcsbParser(Parser):
         if report is None or is_new_run or not report.takes(row):
             if run.summary or is_new_run:
                 run = self._begin(line)
-            run.reports.append(report := Report(line))
+            run.reports.append(report := GoYcsbReport(line))
         if len(report.rows) < MAX_OPERATIONS:
             report.rows[row.name] = row

@@ -22,12 +22,12 @@ _LAST_PERCENTILE = re.compile(r"Max\(us\): (?P<max>\d{1,12}),.*th\(us\): (?P<las
 
 
 def is_work(name: str) -> bool:
-    """Unlike the failures, and what is measured a second time."""
+    """Whether the row counts in the throughput, unlike failures and what is measured a second time."""
     return name not in (TOTAL, "READ_MODIFY_WRITE") and not name.endswith(FAILED)
 
 
 @dataclass
-class Report:
+class GoYcsbReport:
     line: Line
     rows: dict[str, LabelledRow] = field(default_factory=dict)
 
@@ -51,11 +51,14 @@ class Report:
 
     @property
     def t_s(self) -> float:
-        """Each operation's clock starts when the first of its kind has finished."""
+        """The time of the report: the longest clock, since each starts at its operation's first success."""
         return max((row.figures["takes(s)"] for row in self.rows.values()), default=0.0)
 
-    def since(self, before: "Report") -> Row:
-        """Percentiles and extremes are those of the whole run so far, so an interval has none."""
+    def since(self, before: "GoYcsbReport") -> Row:
+        """Returns the interval since that report.
+
+        Percentiles and extremes are those of the whole run so far, so an interval has none.
+        """
         length_s = self.t_s - before.t_s
         done = {name: max(self.count(name) - before.count(name), 0) for name in self.rows}
         work = list(filter(is_work, self.rows))
@@ -69,8 +72,8 @@ class Report:
                 row[figure_name(name, "latency_avg_ms")] = self._mean_ms([name], before)
         return row | {"latency_avg_ms": self._mean_ms(work, before)}
 
-    def _mean_ms(self, names: list[str], before: "Report") -> float:
-        """0 where it is not known."""
+    def _mean_ms(self, names: list[str], before: "GoYcsbReport") -> float:
+        """Returns the operations' mean latency since that report, or 0 where it is not known."""
         done = sum(self.count(name) - before.count(name) for name in names)
         waited_ms = sum(self.waited_ms(name) - before.waited_ms(name) for name in names)
         error_ms = 0.001 * sum(map(self.count, names))
@@ -93,7 +96,10 @@ def own_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
 
 
 def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
-    """A report is drawn once it has as many rows as the one before, and the first when the second begins."""
+    """Returns the live rate.
+
+    A report is drawn once it has as many rows as the one before, and the first when the second begins.
+    """
     if line.text.startswith(FINISHED) or "* properties *" in line.text:
         memory.clear()
         memory["is_over"] = line.text.startswith(FINISHED)

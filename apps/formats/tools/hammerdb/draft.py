@@ -10,13 +10,13 @@ from apps.formats.model import Column, Measure, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.tool import Draft
 from apps.formats.tools.hammerdb import FACTS, counter
-from apps.formats.tools.hammerdb.profiles import Profile
+from apps.formats.tools.hammerdb.profiles import TimeProfile
 
 # Within this, the counter's mean and the result's TPM are taken to be of the same work.
 SAME_WORK = 0.2
 
 
-class Source(Enum):
+class HammerdbOutput(Enum):
     CONSOLE = "console"
     LOG = "Hammerdb Log @"
     COUNTER = "Hammerdb Transaction Counter Log @"
@@ -24,26 +24,26 @@ class Source(Enum):
     JOB = "job"
 
 
-class Stage(IntEnum):
+class HammerdbStage(IntEnum):
     NOTHING = 0
     RAMP_UP = 1
     TEST = 2
     OVER = 3
 
 
-class Result(NamedTuple):
+class HammerdbResult(NamedTuple):
     nopm: float
     tpm: float
     database: str
 
 
 class HammerdbDraft(Draft):
-    def __init__(self, first_line: int, source: Source, heading: str = "") -> None:
+    def __init__(self, first_line: int, source: HammerdbOutput, heading: str = "") -> None:
         super().__init__(first_line)
         self.source, self.heading = source, heading
         self.version: str | None = None
         self.options: dict[str, str] = {}
-        self.stage = Stage.NOTHING
+        self.stage = HammerdbStage.NOTHING
         self.ramp_up_s: float | None = None
         self.test_s: float | None = None
         self.test_stamp = ""  # of the line on which the ramp-up ended
@@ -52,9 +52,9 @@ class HammerdbDraft(Draft):
         self.working: set[int] = set()
         self.failed: set[int] = set()
         self.left_early: set[int] = set()
-        self.result: Result | None = None
-        self.readings: list[counter.Reading] = []
-        self.profile = Profile()
+        self.result: HammerdbResult | None = None
+        self.readings: list[counter.CounterReading] = []
+        self.profile = TimeProfile()
 
     @property
     def is_run(self) -> bool:
@@ -64,14 +64,16 @@ class HammerdbDraft(Draft):
     def test_began(self) -> datetime | None:
         if self.test_stamp:
             return counter.moment_in(self.test_stamp)
-        opened = counter.moment_in(self.heading) if self.source is Source.LOG else None
+        opened = counter.moment_in(self.heading) if self.source is HammerdbOutput.LOG else None
         return opened + timedelta(seconds=self.ramp_up_s) if opened and self.ramp_up_s is not None else None
 
     def add_files_of(self, other: "HammerdbDraft") -> None:
         self.paths = list(dict.fromkeys([*self.paths, *other.paths]))
 
     def build(self) -> ParsedRun | None:
-        if not self.result and (self.stage is Stage.RAMP_UP or not any(one.tpm for one in self.readings)):
+        if not self.result and (
+            self.stage is HammerdbStage.RAMP_UP or not any(one.tpm for one in self.readings)
+        ):
             self.readings = []  # the test had not begun
         if not (self.is_run or self.readings):
             return None
@@ -93,19 +95,21 @@ class HammerdbDraft(Draft):
         elif self.test_began:
             self.clock.mark("start", self.heading, -(self.ramp_up_s or 0))
         elif series and (first := self.readings[0].at):
-            is_zoned = self.source is not Source.JOB and not self.is_run
+            is_zoned = self.source is not HammerdbOutput.JOB and not self.is_run
             self.clock.mark("start", first.isoformat()[: None if is_zoned else 19], float(series["t_s"][0]))
         operations = self.profile.operations()
         measures = {"tpm": Measure(result.tpm, "tpm")} if result else {}
         if self.failed:
             measures["failed_virtual_users"] = Measure(len(self.failed), "count", lower_is_better=True)
         stated = {"database": result and result.database, "rampup": self.ramp_up_s and f"{self.ramp_up_s:g}"}
-        is_timed = self.stage is Stage.OVER and self.test_s
+        is_timed = self.stage is HammerdbStage.OVER and self.test_s
         return ParsedRun(
             tool=FACTS.name,
             tool_version=self.version,
             workload="tproc-c",
-            concurrency=self.users or (len(self.working) if self.stage >= Stage.TEST else None) or None,
+            concurrency=self.users
+            or (len(self.working) if self.stage >= HammerdbStage.TEST else None)
+            or None,
             options=self.options | {name: str(value) for name, value in stated.items() if value},
             started_at=self.clock.started_at(self.notes),
             duration_s=self.test_s if is_timed else float(series["t_s"][-1]) if series else None,

@@ -7,7 +7,7 @@ from statistics import median
 
 from apps.formats.scanning.tool import Draft
 from apps.formats.tools.hammerdb import counter
-from apps.formats.tools.hammerdb.draft import SAME_WORK, HammerdbDraft, Source
+from apps.formats.tools.hammerdb.draft import SAME_WORK, HammerdbDraft, HammerdbOutput
 
 # A profile is written once the test is over and the timings are gathered, which has ten minutes.
 PROFILE_FROM_S, PROFILE_UNTIL_S = -60, 900
@@ -18,7 +18,7 @@ Drafts = list[HammerdbDraft]
 
 def join(drafts: Sequence[Draft]) -> Sequence[Draft]:
     every = [draft for draft in drafts if isinstance(draft, HammerdbDraft)]
-    runs = _once([draft for draft in every if draft.is_run])
+    runs = _without_copies([draft for draft in every if draft.is_run])
     parts = [draft for draft in every if not draft.is_run]
     if len(runs) * len(parts) > MAX_PAIRS:
         return [*runs, *parts]
@@ -27,8 +27,8 @@ def join(drafts: Sequence[Draft]) -> Sequence[Draft]:
     return [*runs, *_give_in_order(runs, counters)]
 
 
-def _once(runs: Drafts) -> Drafts:
-    """One result, from the console, the log and the job, is one run."""
+def _without_copies(runs: Drafts) -> Drafts:
+    """Merges the copies of one result, from the console, the log and the job, into one run."""
     by_result = defaultdict(list)
     for run in runs:
         by_result[run.result or run].append(run)
@@ -36,7 +36,9 @@ def _once(runs: Drafts) -> Drafts:
     for alike in by_result.values():
         if len({run.source for run in alike}) < len(alike) or not alike[1:]:
             continue
-        first, *others = sorted(alike, key=lambda run: (not run.stage, run.source is not Source.CONSOLE))
+        first, *others = sorted(
+            alike, key=lambda run: (not run.stage, run.source is not HammerdbOutput.CONSOLE)
+        )
         for other in others:
             first.add_files_of(other)
             first.users, first.profile = first.users or other.users, first.profile or other.profile
@@ -47,15 +49,15 @@ def _once(runs: Drafts) -> Drafts:
     return [run for run in runs if run not in absorbed]
 
 
-def _of_test(run: HammerdbDraft, readings: list[counter.Reading]) -> list[counter.Reading]:
-    """A job's readings begin with its ramp-up."""
+def _of_test(run: HammerdbDraft, readings: list[counter.CounterReading]) -> list[counter.CounterReading]:
+    """Returns the readings of the timed test. A job's readings begin with its ramp-up."""
     if not (readings and readings[0].at and run.test_s):
         return readings
     return counter.between(readings, readings[0].at + timedelta(seconds=run.ramp_up_s or 0), run.test_s)
 
 
 def _give_readings(runs: Drafts, part: HammerdbDraft) -> bool:
-    """Returns whether some run was going on while the counter was."""
+    """Gives the counter's readings to the runs of its time, and returns whether there were any."""
     is_taken = False
     for run in runs:
         began = run.test_began
@@ -70,7 +72,10 @@ def _give_readings(runs: Drafts, part: HammerdbDraft) -> bool:
 
 
 def _give_in_order(runs: Drafts, counters: Drafts) -> Drafts:
-    """A console tells no time, so it takes a counter for each run that shows its TPM. Returns those left."""
+    """Pairs counters in order with the runs that have no times, and returns those left.
+
+    A counter must show its run's TPM.
+    """
     untimed = [(run, run.result) for run in runs if run.result and not (run.test_began or run.readings)]
     if len(untimed) != len(counters):
         return counters
@@ -86,7 +91,7 @@ def _give_in_order(runs: Drafts, counters: Drafts) -> Drafts:
 
 
 def _has_all(part: HammerdbDraft, run: HammerdbDraft) -> bool:
-    """The console prints the counter too."""
+    """Whether the counter's log has all the readings that the run's console printed."""
     return len(run.readings) > 2 and {one.tpm for one in run.readings} <= {one.tpm for one in part.readings}
 
 
@@ -108,7 +113,7 @@ def _give_profiles(runs: Drafts, parts: Drafts) -> None:
 
 
 def _give_profiles_in_order(runs: Drafts, parts: Drafts) -> None:
-    """With no times to go by, it takes a profile for each run with that many users."""
+    """Pairs profiles with runs in order, if there is one for each run with that many users."""
     for users in {part.profile.users for part in parts}:
         own = [part for part in parts if part.profile.users == users]
         fitting = [run for run in runs if _may_have(run, own[0]) and _late_s(run, own[0]) is None]
@@ -123,7 +128,7 @@ def _may_have(run: HammerdbDraft, part: HammerdbDraft) -> bool:
 
 
 def _late_s(run: HammerdbDraft, part: HammerdbDraft) -> float | None:
-    """How long after the end of the test the profile was written."""
+    """Returns how long after the end of the test the profile was written."""
     began, written = run.test_began, counter.moment_in(part.heading)
     return (written - began).total_seconds() - run.test_s if began and written and run.test_s else None
 

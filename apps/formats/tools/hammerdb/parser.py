@@ -7,7 +7,7 @@ from apps.formats.refusals.unread_tools import not_read
 from apps.formats.scanning.lines import Line, pattern
 from apps.formats.scanning.tool import Parser
 from apps.formats.tools.hammerdb import counter
-from apps.formats.tools.hammerdb.draft import HammerdbDraft, Result, Source, Stage
+from apps.formats.tools.hammerdb.draft import HammerdbDraft, HammerdbOutput, HammerdbResult, HammerdbStage
 
 _VUSER = pattern(r"Vuser (\d{1,6}): ?(.*)")
 _BANNER = pattern(r"^HammerDB CLI v(\d[\w.]{0,20})")
@@ -33,13 +33,13 @@ _ERROR = pattern(r"Error in Virtual User (\d{1,6}): ?.*")
 _BUILDING = pattern(r"^(?:CREATING \w+ SCHEMA|\w+ SCHEMA COMPLETE|Loading Warehouse)")
 _QUERIES = pattern(r"^(?:Executing Query \d|query \d+ completed in|Completed \d+ query set)")
 _JOB_PARTS = ("TRANSACTION RESPONSE TIMES", "TRANSACTION COUNT", "HAMMERDB RESULT")
-_HEADED = (Source.LOG, Source.COUNTER, Source.PROFILE)
+_HEADED = (HammerdbOutput.LOG, HammerdbOutput.COUNTER, HammerdbOutput.PROFILE)
 MONITOR = 1
 
 
 class HammerdbParser(Parser):
     def __init__(self) -> None:
-        self._run = HammerdbDraft(1, Source.CONSOLE)
+        self._run = HammerdbDraft(1, HammerdbOutput.CONSOLE)
         self._drafts = [self._run]
         self._version: str | None = None
         self._stamp = ""
@@ -49,8 +49,8 @@ class HammerdbParser(Parser):
         text = line.text
         if "Vuser " in text and (said := _VUSER.search(text)):
             self._virtual_user(int(said[1]), said[2], line)
-        elif reading := counter.find_reading(line, is_stored=self._run.source is Source.JOB):
-            if self._run.stage in (Stage.NOTHING, Stage.TEST) and not self._run.result:
+        elif reading := counter.find_reading(line, is_stored=self._run.source is HammerdbOutput.JOB):
+            if self._run.stage in (HammerdbStage.NOTHING, HammerdbStage.TEST) and not self._run.result:
                 self._run.readings.append(reading._replace(minute=self._run.minutes))
         elif source := next((one for one in _HEADED if one.value in text), None):
             self._begin(line, source, text)
@@ -59,10 +59,10 @@ class HammerdbParser(Parser):
         elif banner := _BANNER.match(text):
             self._version = banner[1]
         elif created := _CREATED.match(text):
-            self._begin(line, Source.CONSOLE).users = int(created[1]) - MONITOR
+            self._begin(line, HammerdbOutput.CONSOLE).users = int(created[1]) - MONITOR
         elif text in _JOB_PARTS:
-            if self._run.source is not Source.JOB or _JOB_PARTS.index(text) <= self._job_part:
-                self._begin(line, Source.JOB)
+            if self._run.source is not HammerdbOutput.JOB or _JOB_PARTS.index(text) <= self._job_part:
+                self._begin(line, HammerdbOutput.JOB)
             self._job_part = _JOB_PARTS.index(text)
         elif "Error in Virtual User" in text and (error := _ERROR.search(text)):
             self._failure(int(error[1]), error[0])
@@ -75,37 +75,45 @@ class HammerdbParser(Parser):
             self.without_runs = NotAResult(cause, Kind.LONE_PROFILE)
         return [draft for draft in self._drafts if draft.is_run or draft.readings or draft.profile]
 
-    def _begin(self, line: Line, source: Source, heading: str = "") -> HammerdbDraft:
+    def _begin(self, line: Line, source: HammerdbOutput, heading: str = "") -> HammerdbDraft:
         self._run = HammerdbDraft(line.number, source, heading)
         self._run.version = self._version
         self._drafts.append(self._run)
         return self._run
 
     def _next(self, line: Line) -> HammerdbDraft:
-        """Another run of the same virtual users, for which no log was opened."""
-        source = self._run.source if self._run.source in (Source.LOG, Source.JOB) else Source.CONSOLE
+        """Begins another run of the same virtual users, for which no log was opened."""
+        source = (
+            self._run.source
+            if self._run.source in (HammerdbOutput.LOG, HammerdbOutput.JOB)
+            else HammerdbOutput.CONSOLE
+        )
         return self._begin(line, source)
 
     def _virtual_user(self, user: int, text: str, line: Line) -> None:
         run = self._run
         if ramp_up := _RAMP_UP.match(text):
-            if run.stage or run.result or run.source not in (Source.CONSOLE, Source.LOG):
+            if run.stage or run.result or run.source not in (HammerdbOutput.CONSOLE, HammerdbOutput.LOG):
                 run = self._next(line)
-            run.stage, run.ramp_up_s, run.readings = Stage.RAMP_UP, 60.0 * int(ramp_up[1]), []
+            run.stage, run.ramp_up_s, run.readings = HammerdbStage.RAMP_UP, 60.0 * int(ramp_up[1]), []
         elif text.startswith(counter.TEST_BEGINS):
-            run = self._next(line) if run.stage >= Stage.TEST or run.result else run
-            run.stage, run.test_stamp, run.readings = Stage.TEST, self._stamp or line.prefix, []
+            run = self._next(line) if run.stage >= HammerdbStage.TEST or run.result else run
+            run.stage, run.test_stamp, run.readings = HammerdbStage.TEST, self._stamp or line.prefix, []
         elif period := _PERIOD.match(text):
             run.test_s = 60.0 * int(period[1])
-        elif (minute := _MINUTE.match(text)) and run.stage is Stage.TEST:
+        elif (minute := _MINUTE.match(text)) and run.stage is HammerdbStage.TEST:
             run.minutes = int(minute[1])
         elif text.startswith(counter.TEST_ENDS):
-            run.stage = Stage.OVER
+            run.stage = HammerdbStage.OVER
         elif text.startswith("Processing ") and not run.result:
             run.working.add(user)
         elif text == "FINISHED FAILED":
             self._failure(user, None)
-        elif text == "FINISHED SUCCESS" and user != MONITOR and run.stage in (Stage.RAMP_UP, Stage.TEST):
+        elif (
+            text == "FINISHED SUCCESS"
+            and user != MONITOR
+            and run.stage in (HammerdbStage.RAMP_UP, HammerdbStage.TEST)
+        ):
             run.left_early.add(user)
         else:
             self._remark(text, line)
@@ -125,7 +133,7 @@ class HammerdbParser(Parser):
 
     def _failure(self, user: int, message: str | None) -> None:
         run = self._run
-        if run.result or (run.stage is Stage.OVER and user != MONITOR):
+        if run.result or (run.stage is HammerdbStage.OVER and user != MONITOR):
             run.notes.warn("A virtual user failed after the test, which does not change its result.")
             return
         run.failed.add(user)
@@ -136,7 +144,7 @@ class HammerdbParser(Parser):
         run = self._run
         if "TEST RESULT" in text:
             if found := _RESULTS[0].search(text) or _RESULTS[1].search(text):
-                result = Result(float(found["nopm"]), float(found["tpm"]), found["database"])
+                result = HammerdbResult(float(found["nopm"]), float(found["tpm"]), found["database"])
                 # A script may echo the result.
                 (run if run.result in (None, result) else self._next(line)).result = result
             else:

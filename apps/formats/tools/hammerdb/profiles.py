@@ -7,39 +7,39 @@ PROCEDURES = ("NEWORD", "PAYMENT", "OSTAT", "DELIVERY", "SLEV")
 _PROCEDURE = f"((?i:{'|'.join(PROCEDURES)}))"
 _BLOCK = pattern(r"(?:SUMMARY OF (\d{1,6}) ACTIVE VIRTUAL USERS|VIRTUAL USER \d+) : .*TIME : (\d{1,12})ms")
 _HEADING = pattern(rf'^(?:PROC: |"){_PROCEDURE}(?:$|": ?\{{$)')
-_FIGURE = pattern(r"(CALLS|MIN|AVG|MAX|P\d\d): (\d{1,12}(?:\.\d{1,9})?)(?=ms| ?MIN)")
-_JSON_FIGURE = pattern(r'^"(calls|elapsed|min|avg|max|p\d\d)(?:_ms)?": "?(\d{1,12}(?:\.\d{1,9})?)"?,$')
+_STAT = pattern(r"(CALLS|MIN|AVG|MAX|P\d\d): (\d{1,12}(?:\.\d{1,9})?)(?=ms| ?MIN)")
+_JSON_STAT = pattern(r'^"(calls|elapsed|min|avg|max|p\d\d)(?:_ms)?": "?(\d{1,12}(?:\.\d{1,9})?)"?,$')
 # In microseconds, and of one virtual user.
 _ET_WINDOW = pattern(rf"^\|{_PROCEDURE}\|MIN-(\d{{1,12}})\|.*\|MAX-(\d{{1,12}})\|SAMPLES")
 _ET_TOTAL = pattern(rf"^\|{_PROCEDURE} ?\| ?\d+\| ?<N>%\| ?(\d{{1,12}})\| ?\d+\| ?(\d{{1,15}})\|")
 
 
-class Profile:
+class TimeProfile:
     def __init__(self) -> None:
         self.users: int | None = None
         self._blocks = 0
         self._elapsed_ms: float | None = None
-        self._figures: dict[str, dict[str, float]] = {}
+        self._stats: dict[str, dict[str, float]] = {}
         self._current: dict[str, float] | None = None
 
     def __bool__(self) -> bool:
-        return bool(self._figures)
+        return bool(self._stats)
 
     def read(self, text: str) -> bool:
         """Whether the line is part of a profile."""
         text = text.lstrip("> ")
         if "ELAPSED TIME" in text and (block := _BLOCK.search(text)):
             # Each virtual user has a block, and the summary of them all is the last.
-            self._figures, self._current, self._blocks = {}, None, self._blocks + 1
+            self._stats, self._current, self._blocks = {}, None, self._blocks + 1
             self.users, self._elapsed_ms = int(block[1]) if block[1] else None, float(block[2])
         elif heading := _HEADING.match(text):
-            self._current = self._figures[heading[1].upper()] = {}
+            self._current = self._stats[heading[1].upper()] = {}
         elif self._current is not None and text.startswith(("CALLS: ", "P99: ")):
-            self._current |= {name.lower(): float(value) for name, value in _FIGURE.findall(text)}
-        elif self._current is not None and (figure := _JSON_FIGURE.match(text)):
-            self._current[figure[1]] = float(figure[2])
+            self._current |= {name.lower(): float(value) for name, value in _STAT.findall(text)}
+        elif self._current is not None and (stat := _JSON_STAT.match(text)):
+            self._current[stat[1]] = float(stat[2])
         elif window := _ET_WINDOW.match(text):
-            known = self._figures.setdefault(window[1].upper(), {})
+            known = self._stats.setdefault(window[1].upper(), {})
             least_ms, most_ms = (to_float(value) / 1000 for value in window.groups()[1:])
             known |= {
                 "min": min(known.get("min", least_ms), least_ms),
@@ -47,7 +47,7 @@ class Profile:
             }
         elif (total := _ET_TOTAL.match(text)) and int(total[2]):
             mean_ms = round(int(total[3]) / int(total[2]) / 1000, 3)
-            self._figures.setdefault(total[1].upper(), {})["avg"] = mean_ms
+            self._stats.setdefault(total[1].upper(), {})["avg"] = mean_ms
         else:
             return False
         return True
@@ -55,10 +55,10 @@ class Profile:
     def operations(self) -> tuple[Operation, ...]:
         if self._blocks > 1 and self.users is None:  # it stops before the summary
             return ()
-        return tuple(self._operation(name) for name in PROCEDURES if self._figures.get(name))
+        return tuple(self._operation(name) for name in PROCEDURES if self._stats.get(name))
 
     def _operation(self, name: str) -> Operation:
-        latency_ms = dict(self._figures[name])
+        latency_ms = dict(self._stats[name])
         calls, elapsed_ms = latency_ms.pop("calls", None), latency_ms.pop("elapsed", self._elapsed_ms)
         # A job's JSON may give one virtual user's calls, or the median of them.
         if not self._blocks:

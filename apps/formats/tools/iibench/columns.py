@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from apps.formats.scanning.intervals import Row
-from apps.formats.scanning.lines import Line, pattern
+from apps.formats.scanning.lines import Cleaner, Line, pattern
+from apps.formats.scanning.tool import Memory, Progress
 
 # A column's meaning here, and the factor that brings it to that unit.
 _MEANINGS = {
@@ -47,7 +48,7 @@ _CONSOLE_NAMES = {
 
 
 @dataclass(frozen=True)
-class Header:
+class IibenchHeader:
     names: tuple[str, ...]
     separator: str
 
@@ -62,14 +63,14 @@ class Header:
         return row
 
 
-def header(line: Line) -> Header | None:
+def header(line: Line) -> IibenchHeader | None:
     start = _HEADER.match(line.text.lower())
     if start is None or start["name"] not in _MEANINGS:
         return None
     names = tuple(name.lower() for name in _split(line, start["separator"]))
     meanings = {_MEANINGS[name][0] for name in names if name in _MEANINGS}
     is_series = "throughput" in meanings and not meanings.isdisjoint(("t_s", "length_s"))
-    return Header(names, start["separator"]) if is_series else None
+    return IibenchHeader(names, start["separator"]) if is_series else None
 
 
 def console_row(text: str) -> Row | None:
@@ -108,3 +109,13 @@ def _split(line: Line, separator: str) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
+
+
+def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+    """Returns the rate on a line of a run that is still going."""
+    if header(line):
+        memory["header"] = line.raw
+        return None
+    known = header(Cleaner().clean(memory.get("header", "").encode(), 0))
+    row = console_row(line.text) if " inserts : " in line.text else known and known.row(line)
+    return Progress(row["t_s"], row["throughput"], "rows/s") if row and "t_s" in row else None

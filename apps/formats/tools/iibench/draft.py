@@ -68,13 +68,16 @@ class IibenchDraft(Draft):
             self.clock.mark_interval(line.prefix, row["t_s"])
 
     def add_insert_times(self, counts: list[int], slowest_ms: float) -> None:
-        """The last bucket has no limit, so the slowest insert stands for it."""
+        """Adds the histogram. Its last bucket has no limit, so the slowest insert stands for it."""
         self.latency_ms["max"] = slowest_ms
         limits_ms = (*BUCKETS_MS, slowest_ms)
         self.histogram = tuple(pair for pair in zip(limits_ms, counts, strict=True) if pair[1])
 
     def _start_s(self, times: Column) -> float:
-        """Where a run's first line is there, its two rates are the same. The Java port prints no length."""
+        """Returns where the first interval begins, which is after 0 in an excerpt.
+
+        On a run's first line the two rates are the same. The Java port prints no length.
+        """
         first = self._first
         length_s = usual_step_s(times) if math.isnan(first["length_s"]) else first["length_s"]
         if length_s is None or first.get("cumulative_rate") == first["throughput"]:
@@ -82,7 +85,7 @@ class IibenchDraft(Draft):
         return start_of_excerpt_s(times, length_s, self.notes) if times[0] > 1.5 * length_s + 1 else 0.0
 
     def _refined_s(self, row: Row, whole_seconds: bool) -> float:
-        """Lines that come every so many rows can be closer together than the printed time shows."""
+        """Returns a more exact time, since lines can be closer together than the printed time shows."""
         t_s = row["t_s"]
         if whole_seconds and row.get("cumulative_rate"):
             exact_s = row.get("rows", math.nan) / row["cumulative_rate"]

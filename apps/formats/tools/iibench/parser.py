@@ -39,7 +39,7 @@ class IibenchParser(Parser):
     def __init__(self) -> None:
         self._drafts: list[IibenchDraft] = []
         self._run: IibenchDraft | None = None
-        self._header: columns.Header | None = None
+        self._header: columns.IibenchHeader | None = None
         self._commands = CommandWatcher(_PROGRAM, _command)
 
     def feed(self, line: Line) -> None:

@@ -16,7 +16,10 @@ _SCRIPT_WORDS = frozenset(
 
 
 def _implies_reports(options: Mapping[str, str], latency_ms: Mapping[str, float]) -> bool:
-    """It prints a deviation only under --progress, --rate or --latency-limit."""
+    """Whether the run had --progress.
+
+    pgbench prints a deviation only under that, --rate or --latency-limit.
+    """
     return "stddev" in latency_ms and options.keys().isdisjoint(("rate-limited", "latency-limit"))
 
 

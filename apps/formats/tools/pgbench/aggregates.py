@@ -11,7 +11,7 @@ from apps.formats.scanning.notes import Notes
 from apps.formats.tools.pgbench import grid
 from apps.formats.tools.pgbench.grid import Indexes
 from apps.formats.tools.pgbench.logrows import LARGEST_CELL, Rows
-from apps.formats.tools.pgbench.timeline import Timeline
+from apps.formats.tools.pgbench.timeline import PgbenchIntervals
 
 _START, _COUNT, _SUM, _SQUARES, _MIN, _MAX, _LAG_SUM = range(7)
 _SKIPPED, _RETRIED, _RETRIES, _FIRST_FAILURE = range(10, 14)
@@ -25,12 +25,12 @@ def table(chunks: Iterable[Rows]) -> Rows:
 
 
 def are_one_run(tables: Sequence[Rows]) -> bool:
-    """Threads start together, give or take the time to connect."""
+    """Whether the files are threads of one run: these start together, give or take connecting."""
     starts = [int(rows[_START].min()) for rows in tables]
     return max(starts) - min(starts) <= 60 and max(starts) <= min(rows[_START].max() for rows in tables) + 1
 
 
-def timeline(tables: Sequence[Rows]) -> Timeline:
+def timeline(tables: Sequence[Rows]) -> PgbenchIntervals:
     notes = Notes()
     step_s = _step_s(tables, notes)
     origin_s = min(int(rows[_START].min()) for rows in tables)
@@ -72,7 +72,7 @@ def timeline(tables: Sequence[Rows]) -> Timeline:
     measures = {
         name: Measure(float(column.sum()), "count", lower_is_better=True) for name, column in counters.items()
     }
-    return Timeline(
+    return PgbenchIntervals(
         "aggregates",
         series,
         started_at=datetime.fromtimestamp(origin_s, UTC),
@@ -83,7 +83,7 @@ def timeline(tables: Sequence[Rows]) -> Timeline:
 
 
 def _step_s(tables: Sequence[Rows], notes: Notes) -> int:
-    """The interval is not written down, but it separates each thread's rows."""
+    """Returns the interval's length. It is not written down, but it separates each thread's rows."""
     steps = np.concatenate([np.diff(rows[_START]) for rows in tables])
     if not (steps > 0).any():
         steps = np.concatenate([np.diff(np.unique(rows[_START])) for rows in tables])

@@ -33,7 +33,10 @@ _TAKE_VALUES = {name for short, name in _LONG_NAMES.items() if ":" in short} | {
 
 
 def script_name(printed: str) -> str | None:
-    """None where pgbench printed no name: a script on standard input, or any file before 9.6."""
+    """Returns the script's usual name.
+
+    It is None where pgbench printed none: for a script on standard input, or any file before 9.6.
+    """
     name = printed.removeprefix("<builtin: ").removesuffix(">")
     if name in ("-", "Custom query", "multiple scripts"):
         return None
@@ -62,7 +65,10 @@ def parse(text: str, words: list[str]) -> Command | None:
 
 
 def for_version(command: Command, major: int) -> Command:
-    """Before 17, `-d bench` turns debugging on, and the word after it is the database all the same."""
+    """Returns the command as that version reads it.
+
+    Before 17, `-d bench` turns debugging on, and the word after it is the database all the same.
+    """
     if major >= DBNAME_FROM_VERSION or "dbname" not in command.options:
         return command
     options = {name: value for name, value in command.options.items() if name != "dbname"}
@@ -70,7 +76,7 @@ def for_version(command: Command, major: int) -> Command:
 
 
 def _with_debug(words: list[str]) -> list[str]:
-    """A `-d` that no word follows can only be the old option."""
+    """Rewrites a `-d` that no word follows as `--debug`, which is all that it can be."""
     following = [*words[1:], "-"]
     return [
         "--debug" if word == "-d" and after.startswith("-") else word
@@ -79,7 +85,7 @@ def _with_debug(words: list[str]) -> list[str]:
 
 
 def _long_options(words: list[str]) -> list[str]:
-    """Those in use, whatever they are, since every version and fork adds its own."""
+    """Returns the long options in use, whatever they are, since every version and fork adds its own."""
     parts = (word[2:].partition("=") for word in words if word.startswith("--"))
     return sorted(
         {name + ("=" if equals or name in _TAKE_VALUES else "") for name, equals, _ in parts} - {"debug"}
@@ -87,7 +93,7 @@ def _long_options(words: list[str]) -> list[str]:
 
 
 def _bare_variables(words: list[str]) -> list[str]:
-    """Shell variables that are not an option's value, and so may hold a script."""
+    """Returns the words that are not an option's value. A shell variable among them may hold a script."""
     return [word for before, word in pairwise(words) if not before.startswith("-")]
 
 

@@ -9,8 +9,8 @@ from apps.formats.scanning.intervals import mean_throughput, warn_if_summary_dis
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.tool import Draft
 from apps.formats.tools.pgbench.command import for_version
-from apps.formats.tools.pgbench.summary import Summary
-from apps.formats.tools.pgbench.timeline import Timeline
+from apps.formats.tools.pgbench.summary import PgbenchSummary
+from apps.formats.tools.pgbench.timeline import PgbenchIntervals
 
 BANNER_FROM_VERSION = 14
 
@@ -22,8 +22,8 @@ class PgbenchDraft(Draft):
         self.server_version: str | None = None
         self.command: Command | None = None
         self.vacuumed = False
-        self.summary = Summary()
-        self.timeline: Timeline | None = None
+        self.summary = PgbenchSummary()
+        self.timeline: PgbenchIntervals | None = None
 
     @property
     def has_stdout(self) -> bool:
@@ -36,7 +36,7 @@ class PgbenchDraft(Draft):
     def echoes(self, earlier: "PgbenchDraft") -> bool:
         """Whether this is just a script repeating some lines of the summary before it."""
         bare = not (self.version or self.has_stderr or "transaction-type" in self.summary.options)
-        return bare and self.summary.figures.items() <= earlier.summary.figures.items()
+        return bare and self.summary.stats.items() <= earlier.summary.stats.items()
 
     def absorb(self, other: "PgbenchDraft") -> None:
         """Adds the standard error or the log files of the same run."""
@@ -102,7 +102,7 @@ class PgbenchDraft(Draft):
         return (self.summary.get("initial_connection_ms") or 0) / 1000
 
     def _start_with_connecting(self) -> None:
-        """No progress is printed while the clients connect, so a late first line need not be an excerpt's."""
+        """Starts the series at 0 if connecting explains its late first line, so that it is no excerpt."""
         timeline = self.timeline
         if timeline and timeline.source == "progress" and 0 < timeline.start_s <= self._connecting_s:
             self.timeline = replace(timeline, start_s=0.0, notes=Notes())
@@ -115,9 +115,9 @@ class PgbenchDraft(Draft):
             options["server-version"] = self.server_version
         if limit_ms := summary.get("limit_ms"):
             options["latency-limit"] = f"{limit_ms:g}"
-        if "connection_avg_ms" in summary.figures:
+        if "connection_avg_ms" in summary.stats:
             options["connect"] = "on"
-        if "lag_avg_ms" in summary.figures or (self.timeline and "lag_ms" in self.timeline.series):
+        if "lag_avg_ms" in summary.stats or (self.timeline and "lag_ms" in self.timeline.series):
             options["rate-limited"] = "on"
             self.notes.warn("The run was rate-limited (-R), so its throughput is not the server's capacity.")
         return options
@@ -160,11 +160,11 @@ class PgbenchDraft(Draft):
                 latencies["stddev"] = stddev
         return latencies
 
-    def _series(self, timeline: Timeline) -> dict[str, Column]:
+    def _series(self, timeline: PgbenchIntervals) -> dict[str, Column]:
         self.notes.absorb(timeline.notes)
         series = dict(timeline.series)
         if timeline.undecided and self.summary:
-            name = "lag_ms" if "lag_avg_ms" in self.summary.figures else "retries"
+            name = "lag_ms" if "lag_avg_ms" in self.summary.stats else "retries"
             series[name] = timeline.undecided[name]
         elif timeline.undecided:
             self.notes.warn("The seventh column is lag or retries; without the summary it is left out.")
@@ -172,7 +172,7 @@ class PgbenchDraft(Draft):
 
     def _judge_ending(self) -> bool:
         summary, notes = self.summary, self.notes
-        if "tps" not in summary.figures:
+        if "tps" not in summary.stats:
             if self.timeline and self.timeline.source != "progress":
                 notes.warn(
                     "No summary goes with this log, so it does not show how the run ended "
@@ -194,9 +194,12 @@ class PgbenchDraft(Draft):
         return shortfall is None
 
 
-def _shortfall(summary: Summary) -> str | None:
-    """Standard output never mentions aborted clients, but its counts can give them away."""
-    if "transactions" not in summary.figures:
+def _shortfall(summary: PgbenchSummary) -> str | None:
+    """Describes the work that is missing, if the counts show that clients aborted.
+
+    Standard output never mentions aborted clients.
+    """
+    if "transactions" not in summary.stats:
         return None
     done = sum(summary.get(name) or 0 for name in ("transactions", "failed", "skipped"))
     if done < (planned := summary.get("planned") or 0):
@@ -205,6 +208,6 @@ def _shortfall(summary: Summary) -> str | None:
     if planned_s and not done:
         return "No transaction was run"
     # Under -R a client stops early when its next transaction would be due after the end.
-    if planned_s and elapsed_s and elapsed_s < 0.9 * planned_s and "lag_avg_ms" not in summary.figures:
+    if planned_s and elapsed_s and elapsed_s < 0.9 * planned_s and "lag_avg_ms" not in summary.stats:
         return f"The run lasted {elapsed_s:g} s of {planned_s:g} s"
     return None

@@ -13,7 +13,7 @@ _SPARE_INTERVALS = 3600
 
 
 def with_gaps(busy: Indexes) -> Indexes:
-    """The intervals to list, given the rising numbers of those that hold something."""
+    """Returns the intervals to list, given the rising numbers of those that hold something."""
     if busy[-1] < 4 * len(busy) + _SPARE_INTERVALS:
         return np.arange(busy[-1] + 1)
     listed = np.union1d(busy, busy - 1)  # each gap becomes one long interval
@@ -27,13 +27,16 @@ def spread(values: Column | Indexes, busy: Indexes, listed: Indexes, empty: floa
 
 
 def per_item_ms(total_us: Column, count: Column) -> Column:
-    """NaN where there was nothing to measure."""
+    """Returns the mean in milliseconds, and NaN where there was nothing to measure."""
     mean_us: Column = total_us / np.where(count > 0, count, np.nan)
     return np.round(mean_us / 1000, 3)
 
 
 def warn_of_unexplained_gap(gap_s: float, slowest_s: float, notes: Notes) -> None:
-    """A stall always leaves a transaction that took as long. Logs run together do not."""
+    """Warns of a gap that no transaction spans.
+
+    A stall always leaves one that took as long, and logs that were run together do not.
+    """
     if gap_s > 60 and gap_s > 2 * slowest_s:
         notes.warn(
             f"Nothing is logged for {gap_s:,.0f} s, yet no transaction took that long. "

@@ -41,7 +41,7 @@ def join(drafts: Sequence[Draft]) -> Sequence[Draft]:
 
 
 def _rejoin_within_file(runs: Drafts) -> Drafts:
-    """Some harnesses print all of a run's standard output and then its standard error, or the reverse."""
+    """Joins the parts of runs whose standard output and standard error were printed one after the other."""
     # Without banners, each progress was given to the next summary. Only a stray one shows that.
     strays_ahead, stray_follows = False, {}
     for run in reversed(runs):
@@ -155,7 +155,7 @@ def _could_be_log(run: PgbenchDraft, log: PgbenchDraft) -> bool:
 
 
 def _are_siblings(first: PgbenchDraft, second: PgbenchDraft) -> bool:
-    """Names such as `ndb-1.out` and `ndb-2.err` say that these are different runs."""
+    """Whether the names, such as `ndb-1.out` and `ndb-2.err`, say that these are different runs."""
     names = _name_of_run(first), _name_of_run(second)
     return len(names[0]) == len(names[1]) and names[0] != names[1]
 

@@ -9,8 +9,8 @@ from apps.formats.files.documents import Document, Unreadable
 from apps.formats.scanning.notes import Notes
 from apps.formats.tools.pgbench import aggregates, transactions
 from apps.formats.tools.pgbench.draft import PgbenchDraft
-from apps.formats.tools.pgbench.logrows import Form, form_of, read_rows
-from apps.formats.tools.pgbench.timeline import Timeline
+from apps.formats.tools.pgbench.logrows import LogForm, form_of, read_rows
+from apps.formats.tools.pgbench.timeline import PgbenchIntervals
 
 # Thread 0 writes PREFIX.PID, and thread N writes PREFIX.PID.N.
 _THREAD = re.compile(r"(?P<first>.*\.[0-9]+)\.(?P<thread>[0-9]{1,4})")
@@ -18,13 +18,13 @@ _ADDED_SUFFIXES = re.compile(r"(?:\.(?:gz|zst|xz|log|txt))+$")
 
 
 def group(documents: Sequence[Document]) -> list[list[Document]]:
-    forms: dict[Document, Form] = {}
+    forms: dict[Document, LogForm] = {}
     for document in documents:
         with suppress(OSError):  # reported when it is next opened, as text
             if form := form_of(document):
                 forms[document] = form
     firsts = {thread["first"] for document in forms if (thread := _THREAD.fullmatch(_stem(document)))}
-    groups: dict[tuple[str, Form], list[Document]] = defaultdict(list)
+    groups: dict[tuple[str, LogForm], list[Document]] = defaultdict(list)
     for document, form in forms.items():
         thread = None if _stem(document) in firsts else _THREAD.fullmatch(_stem(document))
         groups[thread["first"] if thread else _stem(document), form].append(document)
@@ -39,7 +39,8 @@ def read(documents: Sequence[Document]) -> list[PgbenchDraft]:
     notes = [Notes() for _ in documents]
     if form.kind == "transactions":
         logs = [
-            transactions.Log(read_rows(doc, form, own)) for doc, own in zip(documents, notes, strict=True)
+            transactions.TransactionLog(read_rows(doc, form, own))
+            for doc, own in zip(documents, notes, strict=True)
         ]
         together = transactions.are_one_run(logs)
         timelines = [
@@ -56,7 +57,7 @@ def read(documents: Sequence[Document]) -> list[PgbenchDraft]:
     return [_draft(part, timeline) for part, timeline in zip(parts, timelines, strict=True)]
 
 
-def _draft(files: Sequence[tuple[Document, Notes]], timeline: Timeline | None) -> PgbenchDraft:
+def _draft(files: Sequence[tuple[Document, Notes]], timeline: PgbenchIntervals | None) -> PgbenchDraft:
     if timeline is None:
         raise Unreadable("is a pgbench log whose times are too far apart to be one run")
     draft = PgbenchDraft(first_line=1)

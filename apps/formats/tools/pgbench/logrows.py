@@ -41,13 +41,13 @@ _HEAD_BYTES, _HEAD_LINES = 8192, 50
 
 
 @dataclass(frozen=True)
-class Form:
+class LogForm:
     kind: str  # "transactions" or "aggregates"
     width: int
 
 
-def form_of(document: Document) -> Form | None:
-    """What the first lines show the file to be, if it is a log at all."""
+def form_of(document: Document) -> LogForm | None:
+    """Returns the kind of log that the first lines show, or None if the file is no log."""
     head = list(islice(Cleaner().lines(next(blocks(document.location, _HEAD_BYTES), b"")), _HEAD_LINES))
     forms = [_form_of_line(line.raw.strip() if line.cut else line.text) for line in head]
     if not any(forms[:3]):
@@ -56,7 +56,7 @@ def form_of(document: Document) -> Form | None:
     return form if count >= len(forms) / 2 else None
 
 
-def read_rows(document: Document, form: Form, notes: Notes) -> Iterator[Rows]:
+def read_rows(document: Document, form: LogForm, notes: Notes) -> Iterator[Rows]:
     cleaner = Cleaner()
     in_bulk = document.location.stat().st_size >= scan.BULK_FROM_BYTES
 
@@ -73,11 +73,11 @@ def read_rows(document: Document, form: Form, notes: Notes) -> Iterator[Rows]:
             yield np.array(careful, np.int64).T
 
 
-def _form_of_line(text: str) -> Form | None:
+def _form_of_line(text: str) -> LogForm | None:
     for kind, widths in _WIDTHS.items():
         cells = _cells(text, kind)
         if cells and len(cells) in widths and _is_possible(cells, kind):
-            return Form(kind, len(cells))
+            return LogForm(kind, len(cells))
     return None
 
 
@@ -88,7 +88,7 @@ def _cells(text: str, kind: str) -> list[int] | None:
     return [_WORDS.get(cell) or min(int(cell), LARGEST_CELL) for cell in text.split(" ")]
 
 
-def _row(line: Line, form: Form, notes: Notes) -> list[int] | None:
+def _row(line: Line, form: LogForm, notes: Notes) -> list[int] | None:
     # Whole numbers do not show whether they were cut, and an editor may drop the last line end.
     text = " ".join(line.raw.split()[-form.width :]) if line.cut else line.text
     cells = _cells(text, form.kind)
@@ -108,13 +108,19 @@ def _is_possible(cells: list[int], kind: str) -> bool:
     return all(low <= cells[column] <= high for column, (low, high) in _BOUNDS[kind].items())
 
 
-def _ends_plausibly(cells: list[int], form: Form) -> bool:
-    """Only where the last cell is the highest latency does a cut change a figure that is shown."""
-    return form != Form("aggregates", 6) or cells[5] * cells[1] >= cells[2]
+def _ends_plausibly(cells: list[int], form: LogForm) -> bool:
+    """Whether a row with no line end looks whole.
+
+    A cut matters only where the last cell is the highest latency.
+    """
+    return form != LogForm("aggregates", 6) or cells[5] * cells[1] >= cells[2]
 
 
-def _in_bulk(block: bytes, form: Form) -> Rows | None:
-    """None unless every line is a possible row; the careful path then says which is not."""
+def _in_bulk(block: bytes, form: LogForm) -> Rows | None:
+    """Parses a block at once.
+
+    Returns None unless every line is a possible row, and the line-by-line path then says which is not.
+    """
     if b"-" in block:
         return None
     gaps = block.translate(None, _DIGITS)

@@ -35,7 +35,7 @@ _DISTINCT = (
 )  # fmt: skip
 
 
-class Stage(IntEnum):
+class PgbenchStage(IntEnum):
     NOTHING = 0
     BANNER = 1
     VACUUM = 2
@@ -49,7 +49,7 @@ class PgbenchParser(Parser):
         self._drafts: list[PgbenchDraft] = []
         self._commands = CommandWatcher(command.PROGRAM, command.parse)
         self._run = PgbenchDraft(0)
-        self._stage = Stage.NOTHING
+        self._stage = PgbenchStage.NOTHING
         self._processes: dict[str | None, Intervals] = {}
         self._initialising = False
 
@@ -59,7 +59,7 @@ class PgbenchParser(Parser):
             self._progress(match, line)
         elif progress.LOOKS_LIKE_LINE.search(text):
             self._notes_for_progress(line).unreadable(line)
-        elif self._stage == Stage.SUMMARY and self._run.summary.read_detail(text):
+        elif self._stage == PgbenchStage.SUMMARY and self._run.summary.read_detail(text):
             return
         elif not self._summary(line):
             self._other(line)
@@ -68,7 +68,7 @@ class PgbenchParser(Parser):
 
     def feed_bulk(self, stretches: Sequence[Stretch]) -> bool:
         intervals = self._processes.get(None)
-        if self._stage != Stage.RUNNING or intervals is None or len(stretches) > 1:
+        if self._stage != PgbenchStage.RUNNING or intervals is None or len(stretches) > 1:
             return False
         return progress.extend(intervals, stretches[0])
 
@@ -81,25 +81,25 @@ class PgbenchParser(Parser):
         if processes := [intervals for intervals in self._processes.values() if intervals.count]:
             step_s = run.command.number("progress") if run.command else None
             run.timeline = timeline.from_progress(processes, step_s, bool(run.version or run.vacuumed))
-        self._run, self._stage, self._processes = PgbenchDraft(0), Stage.NOTHING, {}
+        self._run, self._stage, self._processes = PgbenchDraft(0), PgbenchStage.NOTHING, {}
         if not (run.has_stdout or run.has_stderr):
             self._run.command = run.command
         elif not (self._drafts and run.echoes(self._drafts[-1])):
             self._drafts.append(run)
 
-    def _reach(self, stage: Stage, line: Line) -> PgbenchDraft:
+    def _reach(self, stage: PgbenchStage, line: Line) -> PgbenchDraft:
         """Moves on to `stage`: in a new run, if the current one is past it."""
-        if self._stage > stage or self._stage == stage < Stage.RUNNING:
+        if self._stage > stage or self._stage == stage < PgbenchStage.RUNNING:
             self._close()
-        if self._stage == Stage.NOTHING:
+        if self._stage == PgbenchStage.NOTHING:
             self._run.first_line = line.number
             self._run.command = self._commands.take(self._run.notes) or self._run.command
         self._stage, self._initialising = stage, False
         return self._run
 
     def _notes_for_progress(self, line: Line) -> Notes:
-        if self._stage > Stage.RUNNING:
-            self._reach(Stage.RUNNING, line)
+        if self._stage > PgbenchStage.RUNNING:
+            self._reach(PgbenchStage.RUNNING, line)
         return self._run.notes
 
     def _progress(self, match: re.Match[str], line: Line) -> None:
@@ -110,7 +110,7 @@ class PgbenchParser(Parser):
         if seen and (row["t_s"] < seen.printed_s or row["t_s"] >= progress.EPOCH_FROM_S > seen.first_s):
             self._close()
             self._run.notes.warn_at(line, "does not follow the one before in time, so it begins another run")
-        run = self._reach(Stage.RUNNING, line)
+        run = self._reach(PgbenchStage.RUNNING, line)
         if match["process"] not in self._processes:
             self._processes[match["process"]] = Intervals()
         resolution_s = 0.1 if row["t_s"] < progress.EPOCH_FROM_S else 0
@@ -120,16 +120,16 @@ class PgbenchParser(Parser):
                 run.notes.warn_at(line, "could be read only in part")
 
     def _summary(self, line: Line) -> bool:
-        figures, options = summary.read_line(line.text)
-        if not (figures or options):
+        stats, options = summary.read_line(line.text)
+        if not (stats or options):
             return False
-        if any(value > LARGEST_VALUE for value in figures.values()):
+        if any(value > LARGEST_VALUE for value in stats.values()):
             self._run.notes.impossible(line)
-        elif self._make_room_for(figures.keys() | options.keys()):
-            run = self._reach(Stage.SUMMARY, line)
-            run.summary.figures |= figures
+        elif self._make_room_for(stats.keys() | options.keys()):
+            run = self._reach(PgbenchStage.SUMMARY, line)
+            run.summary.stats |= stats
             run.summary.options |= options
-            if "tps" in figures and (elapsed_s := run.summary.elapsed_s):
+            if "tps" in stats and (elapsed_s := run.summary.elapsed_s):
                 run.clock.mark("end", line.prefix, elapsed_s)
         return True
 
@@ -137,23 +137,23 @@ class PgbenchParser(Parser):
         """Ends the run if the line begins another summary. False if it is some other program's."""
         known = self._run.summary
         is_distinct = not names.isdisjoint(_DISTINCT)
-        if self._stage != Stage.SUMMARY:
-            return is_distinct or self._stage == Stage.NOTHING
-        if "transaction-type" in names or not names.isdisjoint([*known.figures, *known.options]):
+        if self._stage != PgbenchStage.SUMMARY:
+            return is_distinct or self._stage == PgbenchStage.NOTHING
+        if "transaction-type" in names or not names.isdisjoint([*known.stats, *known.options]):
             if not is_distinct:
                 return False
             self._close()
-        return "tps" not in self._run.summary.figures
+        return "tps" not in self._run.summary.stats
 
     def _other(self, line: Line) -> None:
         text = line.text
         if banner := _BANNER.match(text):
             # Standard output and standard error, if read apart, may arrive in either order.
-            is_late = self._stage == Stage.VACUUM and not (self._run.version or self._run.notes.errors)
-            run = self._run if is_late else self._reach(Stage.BANNER, line)
+            is_late = self._stage == PgbenchStage.VACUUM and not (self._run.version or self._run.notes.errors)
+            run = self._run if is_late else self._reach(PgbenchStage.BANNER, line)
             run.version, run.server_version = banner["client"], banner["server"]
         elif _VACUUM.match(text):
-            self._reach(Stage.VACUUM, line).vacuumed = True
+            self._reach(PgbenchStage.VACUUM, line).vacuumed = True
             self.without_runs = Unreadable("holds only the start of pgbench's standard error, and no result")
         elif seen := self._commands.see(line):
             self._close()
@@ -165,14 +165,14 @@ class PgbenchParser(Parser):
             )
         elif _INITIALISED.match(text):
             self._initialising = False
-        elif self._stage == Stage.RUNNING and _ELLIPSIS.match(text):
+        elif self._stage == PgbenchStage.RUNNING and _ELLIPSIS.match(text):
             self._run.notes.warn_at(line, "stands for lines that were removed; the next interval spans them")
-        elif _IGNORED in text and self._stage <= Stage.VACUUM:
+        elif _IGNORED in text and self._stage <= PgbenchStage.VACUUM:
             self._run.notes.errors.clear()
         elif self._run.notes.errors and self._run.notes.errors[-1].endswith("failed:"):
             self._run.notes.fail(f"{self._run.notes.errors.pop()} {text}")  # the cause is on its own line
-        elif (line.too_long and self._stage == Stage.RUNNING) or (
-            self._stage == Stage.SUMMARY and summary.LOOKS_LIKE_FIGURE.match(text)
+        elif (line.too_long and self._stage == PgbenchStage.RUNNING) or (
+            self._stage == PgbenchStage.SUMMARY and summary.LOOKS_LIKE_STAT.match(text)
         ):
             self._run.notes.unreadable(line)
 
@@ -181,19 +181,23 @@ class PgbenchParser(Parser):
         error = abort or _ERROR.search(line.text)
         if _RUN_ABORTED in line.text:
             # It follows the summary on a terminal, and precedes it where the output is redirected.
-            run = self._run if self._stage == Stage.SUMMARY else self._reach(Stage.RUNNING, line)
+            run = (
+                self._run if self._stage == PgbenchStage.SUMMARY else self._reach(PgbenchStage.RUNNING, line)
+            )
             run.notes.fail(error[0] if error else _RUN_ABORTED)
         elif error and not self._initialising:
             self._run_of_error(line, is_abort=abort is not None).notes.fail(error[0])
 
     def _run_of_error(self, line: Line, is_abort: bool) -> PgbenchDraft:
-        summary_is_open = self._stage == Stage.SUMMARY and "tps" not in self._run.summary.figures
+        summary_is_open = self._stage == PgbenchStage.SUMMARY and "tps" not in self._run.summary.stats
         if is_abort:
             return (
                 self._run
                 if summary_is_open and not self._run.notes.errors
-                else self._reach(Stage.RUNNING, line)
+                else self._reach(PgbenchStage.RUNNING, line)
             )
-        if self._stage == Stage.SUMMARY or (self._stage == Stage.REFUSED and _CONNECTION.search(line.text)):
+        if self._stage == PgbenchStage.SUMMARY or (
+            self._stage == PgbenchStage.REFUSED and _CONNECTION.search(line.text)
+        ):
             self._close()
-        return self._reach(Stage.REFUSED, line) if self._stage == Stage.NOTHING else self._run
+        return self._reach(PgbenchStage.REFUSED, line) if self._stage == PgbenchStage.NOTHING else self._run

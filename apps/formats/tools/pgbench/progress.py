@@ -51,7 +51,7 @@ def extend(intervals: Intervals, stretch: Stretch) -> bool:
 
 
 def blank_idle_latencies(series: dict[str, Column]) -> None:
-    """In an interval without transactions, 0.000 ms means that there was nothing to measure."""
+    """Blanks the latencies of intervals without transactions, for which pgbench prints 0.000 ms."""
     if "latency_avg_ms" not in series:
         return
     idle = np.isnan(series["latency_avg_ms"]) | (series["latency_avg_ms"] == 0)
@@ -60,7 +60,7 @@ def blank_idle_latencies(series: dict[str, Column]) -> None:
 
 
 def add_up(processes: list[dict[str, Column]]) -> dict[str, Column]:
-    """Old builds without threads report each process by itself, at nearly the same moments."""
+    """Adds up the progress of old builds without threads, which report each process by itself."""
     times = processes[0]["t_s"]
     times = times[times <= max(min(series["t_s"][-1] for series in processes) + 0.5, times[0])]
     work = np.zeros(len(times))

@@ -8,7 +8,7 @@ from apps.formats.tools.pgbench.command import script_name
 
 _COUNT = r"\d{1,18}(?!\d)"
 _END = r"(?: ?(?:#|--|//|<-).*)?$"  # people write remarks beside the lines
-_FIGURES = tuple(
+_STATS = tuple(
     pattern(expression)
     for expression in (
         rf"^number of clients: (?P<clients>{_COUNT}){_END}",
@@ -44,7 +44,7 @@ _OPTION_NAMES = {
     "partitions": "partitions",
 }
 _OPTION = pattern(rf"^({'|'.join(_OPTION_NAMES)}): (.+?)(?: #.*)?$")
-LOOKS_LIKE_FIGURE = pattern(
+LOOKS_LIKE_STAT = pattern(
     r"^(?:tps =|latency (?:average|stddev)|number of (?:clients|failed transactions|transactions actually))"
 )
 _SCRIPT = pattern(r"^SQL script \d+(?:, weight (?P<weight>\d{1,12}))?: (?P<name>.+)")
@@ -87,30 +87,36 @@ class Script:
 
 
 def read_line(text: str) -> tuple[dict[str, float], dict[str, str]]:
-    """The figures and the options on a line about the whole run. NaN marks a figure as printed."""
+    """Returns the numbers and the options on a line about the whole run.
+
+    A number that was printed as NaN is kept as NaN.
+    """
     if option := _OPTION.match(text):
         return {}, {_OPTION_NAMES[option[1]]: option[2]}
-    for expression in _FIGURES:
+    for expression in _STATS:
         if match := expression.search(text):
             return {name: to_float(value) for name, value in match.groupdict().items() if value}, {}
     return {}, {}
 
 
 @dataclass
-class Summary:
-    figures: dict[str, float] = field(default_factory=dict)
+class PgbenchSummary:
+    stats: dict[str, float] = field(default_factory=dict)
     options: dict[str, str] = field(default_factory=dict)
     scripts: list[Script] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)
     _statement_counts: int | None = None  # the integer columns between a latency and its SQL
 
     def __bool__(self) -> bool:
-        """A script may well print the settings too, but not the results or the transaction type."""
-        has_results = not self.figures.keys().isdisjoint(("transactions", "tps", "tps_including_connections"))
+        """Whether it is pgbench's own.
+
+        A script may print the settings too, but not the results or the transaction type.
+        """
+        has_results = not self.stats.keys().isdisjoint(("transactions", "tps", "tps_including_connections"))
         return has_results or {"transaction-type", "scale"} <= self.options.keys()
 
     def get(self, name: str) -> float | None:
-        value = self.figures.get(name)
+        value = self.stats.get(name)
         return value if value == value else None
 
     @property
@@ -119,7 +125,10 @@ class Summary:
 
     @property
     def elapsed_s(self) -> float | None:
-        """`duration` is what was asked for; a stall or an error makes the truth differ."""
+        """The time that passed.
+
+        `duration` is what was asked for, and a stall or an error makes the two differ.
+        """
         transactions, tps = self.get("transactions"), self.old_tps or self.get("tps")
         if not transactions or not tps:
             return None
@@ -160,7 +169,7 @@ class Summary:
         elif heading := _STATEMENTS.match(text):
             self._statement_counts = ("failures" in heading[1]) + ("retries" in heading[1])
         elif self.scripts and text.startswith("- "):
-            self._read_script_figure(self.scripts[-1], text)
+            self._read_script_stat(self.scripts[-1], text)
         elif self._statement_counts is not None and (row := _STATEMENT[self._statement_counts].match(text)):
             latency, *counts, sql = row.groups()
             name = self.scripts[-1].name if self.scripts else None
@@ -170,7 +179,7 @@ class Summary:
         return True
 
     @staticmethod
-    def _read_script_figure(script: Script, text: str) -> None:
+    def _read_script_stat(script: Script, text: str) -> None:
         if count := _SCRIPT_COUNT.match(text):
             script.count = float(count[1])
         if failed := _SCRIPT_FAILED.match(text):

@@ -13,7 +13,7 @@ LAST_EPOCH_S = 10**10
 
 
 @dataclass
-class Timeline:
+class PgbenchIntervals:
     source: str  # "progress", "transactions" or "aggregates"
     series: dict[str, Column]
     start_s: float = 0.0
@@ -35,8 +35,11 @@ class Timeline:
         self.transactions = total_work(self.series, self.start_s)
 
 
-def from_progress(processes: list[Intervals], step_s: float | None, saw_start: bool) -> Timeline:
-    """`step_s` is the command line's `-P`, and `saw_start` says that no lines can be missing."""
+def from_progress(processes: list[Intervals], step_s: float | None, saw_start: bool) -> PgbenchIntervals:
+    """Builds the intervals from progress lines.
+
+    `step_s` is the command line's `-P`, and `saw_start` says that no lines can be missing.
+    """
     notes = Notes()
     parts = [intervals.series() for intervals in processes]
     series = parts[0]
@@ -54,4 +57,4 @@ def from_progress(processes: list[Intervals], step_s: float | None, saw_start: b
     if len(parts) > 1:
         series = progress.add_up(parts)
     progress.blank_idle_latencies(series)
-    return Timeline("progress", series, start_s, started_at, notes)
+    return PgbenchIntervals("progress", series, start_s, started_at, notes)

@@ -13,7 +13,7 @@ from apps.formats.series.buckets import histogram_of
 from apps.formats.tools.pgbench import grid
 from apps.formats.tools.pgbench.grid import Indexes
 from apps.formats.tools.pgbench.logrows import FAILED, LATENCY_BITS, SKIPPED, Rows
-from apps.formats.tools.pgbench.timeline import Timeline
+from apps.formats.tools.pgbench.timeline import PgbenchIntervals
 
 _US = 1_000_000
 _PERMILLES = {"p50": 500, "p95": 950, "p99": 990, "p99.9": 999}
@@ -24,7 +24,7 @@ _SAMPLED_BELOW = 0.98
 
 
 class _Chunk(NamedTuple):
-    """Rows in as few bytes as will do."""
+    """A block of rows, in as few bytes as will do."""
 
     earliest_end_us: int
     later_by_us: NDArray[np.signedinteger]
@@ -36,8 +36,8 @@ def _narrowed(values: Indexes) -> NDArray[np.signedinteger]:
     return values.astype(np.int32 if values.max() < 2**31 else np.int64)
 
 
-class Log:
-    """One file."""
+class TransactionLog:
+    """The transactions in one thread's log file."""
 
     def __init__(self, chunks: Iterable[Rows]) -> None:
         self.chunks: list[_Chunk] = []
@@ -72,15 +72,15 @@ class Log:
         np.maximum.at(self._highest, clients, numbers)
 
 
-def are_one_run(logs: Sequence[Log]) -> bool:
-    """Threads run at the same time, and each has its own clients."""
+def are_one_run(logs: Sequence[TransactionLog]) -> bool:
+    """Whether the logs are threads of one run: these overlap in time, and share no client."""
     clients = [log.clients for log in logs]
     overlap = max(log.start_us for log in logs) <= min(log.end_us for log in logs) + 60 * _US
     return overlap and len(set().union(*clients)) == sum(map(len, clients))
 
 
-def timeline(logs: Sequence[Log]) -> Timeline | None:
-    """Seconds count from the start of the first transaction. Uses up the logs' rows."""
+def timeline(logs: Sequence[TransactionLog]) -> PgbenchIntervals | None:
+    """Counts the transactions by the second, from the start of the first. Uses up the logs' rows."""
     start_us = min(log.start_us for log in logs)
     length_us = max(max(log.end_us for log in logs) - start_us, 1)
     # A short remainder would be mostly noise, so it goes with the second before it.
@@ -113,7 +113,7 @@ def timeline(logs: Sequence[Log]) -> Timeline | None:
     grid.warn_of_unexplained_gap(float(np.diff(busy).max(initial=0)), latency_ms.get("max", 0) / 1000, notes)
     if share < 1:  # a sample misses the extremes
         latency_ms = {name: value for name, value in latency_ms.items() if name not in ("min", "max")}
-    return Timeline(
+    return PgbenchIntervals(
         "transactions",
         series,
         started_at=datetime.fromtimestamp(start_us / _US, UTC),
@@ -127,13 +127,15 @@ def timeline(logs: Sequence[Log]) -> Timeline | None:
     )
 
 
-Tally = tuple[str, Indexes, Column]  # a column's name, some seconds, and their sums
+ColumnSums = tuple[str, Indexes, Column]  # a column's name, some seconds, and their sums
 
 
-def _count(logs: Sequence[Log], start_us: int, last_second: int) -> tuple[Indexes, list[Tally]]:
-    """A sort key for each successful transaction, and the sums of everything else."""
+def _count(
+    logs: Sequence[TransactionLog], start_us: int, last_second: int
+) -> tuple[Indexes, list[ColumnSums]]:
+    """Returns a sort key for each successful transaction, and the sums of everything else."""
     keys = np.empty(sum(log.rows for log in logs), np.int64)
-    tallies: list[Tally] = []
+    tallies: list[ColumnSums] = []
     filled = 0
     for log in logs:
         while log.chunks:
@@ -159,7 +161,7 @@ def _sums(seconds: Indexes, values: NDArray[np.uint32] | Column) -> tuple[Indexe
     return seconds[firsts], np.add.reduceat(values.astype(np.float64), firsts)
 
 
-def _totals(tallies: Sequence[Tally], listed: Indexes) -> dict[str, Column]:
+def _totals(tallies: Sequence[ColumnSums], listed: Indexes) -> dict[str, Column]:
     totals = {name: np.zeros(len(listed)) for name in sorted({name for name, _, _ in tallies})}
     for name, seconds, sums in tallies:
         np.add.at(totals[name], np.searchsorted(listed, seconds), sums)
@@ -167,7 +169,7 @@ def _totals(tallies: Sequence[Tally], listed: Indexes) -> dict[str, Column]:
 
 
 def _groups(keys: Indexes) -> tuple[Indexes, Indexes]:
-    """The seconds in the sorted keys, and where each begins. Piecewise, to spare memory."""
+    """Returns the seconds in the sorted keys, and where each begins. Works piecewise, to spare memory."""
     step = 1 << 20
     seconds = [np.zeros(0, np.int64)]
     for start in range(0, len(keys), step):
@@ -178,7 +180,7 @@ def _groups(keys: Indexes) -> tuple[Indexes, Indexes]:
 
 
 def _rank(count: Indexes | int, permille: int) -> Indexes | int:
-    """Nearest rank, so that every percentile is a latency that occurred."""
+    """Returns the percentile's index by nearest rank, so that it is a latency that occurred."""
     return (count * permille + 999) // 1000 - 1
 
 
@@ -200,13 +202,16 @@ def _overall_ms(latencies_us: Indexes) -> dict[str, float]:
     mean_us = float(latencies_us.mean())
     pieces = np.array_split(latencies_us, count // 1_000_000 + 1)
     variance = sum(float(np.square(piece - mean_us).sum()) for piece in pieces) / count
-    figures_us = {"min": latencies_us[0], "avg": mean_us, "max": latencies_us[-1], "stddev": variance**0.5}
-    figures_us |= {name: latencies_us[_rank(count, permille)] for name, permille in _PERMILLES.items()}
-    return {name: round(float(value) / 1000, 3) for name, value in figures_us.items()}
+    stats_us = {"min": latencies_us[0], "avg": mean_us, "max": latencies_us[-1], "stddev": variance**0.5}
+    stats_us |= {name: latencies_us[_rank(count, permille)] for name, permille in _PERMILLES.items()}
+    return {name: round(float(value) / 1000, 3) for name, value in stats_us.items()}
 
 
-def _sampled_share(logs: Sequence[Log], notes: Notes) -> float:
-    """`--sampling-rate` leaves no mark but the gaps in each client's transaction numbers."""
+def _sampled_share(logs: Sequence[TransactionLog], notes: Notes) -> float:
+    """Returns the share of the transactions that is logged.
+
+    `--sampling-rate` leaves no mark but the gaps in each client's transaction numbers.
+    """
     numbered = sum(log.numbered for log in logs)
     logged = sum(log.rows - len(log.clients) for log in logs)
     if not logged or logged >= _SAMPLED_BELOW * numbered:

@@ -12,7 +12,7 @@ from apps.formats.tools.sysbench.reports import QUEUE, find_report
 
 
 def extend(run: SysbenchDraft, stretches: Sequence[Stretch]) -> bool:
-    """False, with the run unchanged, if any line needs the careful parser."""
+    """Adds the lines to the run. Returns False, with the run unchanged, if any needs the line parser."""
     columns = _interval_columns(run, stretches[0])
     if columns is None:
         return False

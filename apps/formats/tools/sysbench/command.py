@@ -36,7 +36,7 @@ def parse(text: str, words: list[str]) -> Command | None:
 
 
 def _positional(words: list[str], options: dict[str, str]) -> list[str]:
-    """The words that are not options. The number in `--threads 8` goes to its option."""
+    """Returns the words that are not options. The number in `--threads 8` goes to its option."""
     positional = []
     for before, word in zip(["", *words], words, strict=False):
         if before.startswith("--") and "=" not in before and word.isdigit():

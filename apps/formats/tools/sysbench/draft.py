@@ -18,7 +18,7 @@ from apps.formats.scanning.tool import Draft
 from apps.formats.tools.sysbench import results
 from apps.formats.tools.sysbench.reports import UNNAMED_PERCENTILE, percentile_column
 from apps.formats.tools.sysbench.setup import Setup
-from apps.formats.tools.sysbench.summary import Summary, combine
+from apps.formats.tools.sysbench.summary import SysbenchSummary, combine
 
 
 class SysbenchDraft(Draft):
@@ -32,7 +32,7 @@ class SysbenchDraft(Draft):
         self.setup = Setup()
         self.intervals = Intervals()
         self.unit: str | None = None
-        self.segments: list[Summary] = []  # the checkpoints, then the final summary
+        self.segments: list[SysbenchSummary] = []  # the checkpoints, then the final summary
         self.end_prefix = ""
         self.forced_shutdown = False
         self.last_complaint: str | None = None  # not fatal in itself, but it explains a missing end
@@ -42,15 +42,15 @@ class SysbenchDraft(Draft):
 
     @property
     def is_blank(self) -> bool:
-        """Nothing but a line that another program might have printed."""
+        """Whether it holds nothing but a line that another program might have printed."""
         return not (self.version or self.announced or self.started or self.intervals.count or self.segments)
 
     @property
-    def open_summary(self) -> Summary | None:
+    def open_summary(self) -> SysbenchSummary | None:
         return self.segments[-1] if self.segments and not self.segments[-1].ended else None
 
     @property
-    def final_summary(self) -> Summary | None:
+    def final_summary(self) -> SysbenchSummary | None:
         return self.segments[-1] if self.segments and not self.segments[-1].is_checkpoint else None
 
     @property
@@ -62,7 +62,7 @@ class SysbenchDraft(Draft):
             self.clock.mark_interval(line.prefix, row["t_s"])
 
     def settle_idle_hook_row(self, is_last: bool) -> None:
-        """A hook row without threads is an idle interval, or the run's totals in the same layout."""
+        """Files the pending hook row without threads as an idle interval, or as the run's totals."""
         if self.idle_hook_row is None:
             return
         (row, line), self.idle_hook_row = self.idle_hook_row, None
@@ -83,21 +83,21 @@ class SysbenchDraft(Draft):
     def build(self) -> ParsedRun | None:
         self.settle_idle_hook_row(is_last=True)
         summary = self._summary()
-        figures = results.with_totals(summary.figures)
+        stats = results.with_totals(summary.stats)
         attempted = self.concurrency is not None and (self.announced or self.notes.errors)
-        if not (attempted or self.started or self.intervals.count or figures):
+        if not (attempted or self.started or self.intervals.count or stats):
             return None
         command = self.command if self.command and self.command.fits(self.concurrency, self.notes) else None
         command = command or Command("", starts_run=True)
         series, start_s = self._series(summary, command)
-        throughput, unit = self._throughput(figures, series, start_s)
-        duration_s = figures.get("time_s") or self.intervals.last_s or None
+        throughput, unit = self._throughput(stats, series, start_s)
+        duration_s = stats.get("time_s") or self.intervals.last_s or None
         self.clock.mark("end", self.end_prefix, duration_s or 0)
         complete = self._judge_ending()
         return ParsedRun(
             tool="sysbench",
             tool_version=self.version,
-            workload=command.workload or self.setup.workload or results.workload(figures),
+            workload=command.workload or self.setup.workload or results.workload(stats),
             concurrency=self.concurrency or self._concurrency_of(series),
             command_line=command.text or None,
             options={**command.options, **self.setup.options},
@@ -110,23 +110,23 @@ class SysbenchDraft(Draft):
             throughput=throughput,
             throughput_unit=unit,
             latency_ms=results.latencies_ms(summary, self.notes),
-            measures=results.measures(figures),
+            measures=results.measures(stats),
             series=series,
             series_start_s=start_s,
             histogram=tuple(sorted(summary.histogram.items())),
             warnings=self.notes.warnings,
         )
 
-    def _summary(self) -> Summary:
+    def _summary(self) -> SysbenchSummary:
         if self._hook_totals:
             names = {"t_s": "time_s", "throughput": "tps", "qps": "qps", "errors_per_s": "errors_per_s"}
             totals = {name: self._hook_totals[column] for column, name in names.items()}
-            return Summary({name: value for name, value in totals.items() if not np.isnan(value)})
+            return SysbenchSummary({name: value for name, value in totals.items() if not np.isnan(value)})
         if not any(segment.is_checkpoint for segment in self.segments):
-            return self.final_summary or Summary()
-        whole = [segment for segment in self.segments if "time_s" in segment.figures]
+            return self.final_summary or SysbenchSummary()
+        whole = [segment for segment in self.segments if "time_s" in segment.stats]
         if not whole or (whole[-1].is_checkpoint and self.intervals.count):
-            return Summary()  # the intervals reach further than the checkpoints
+            return SysbenchSummary()  # the intervals reach further than the checkpoints
         if len(whole) > 1:
             self.notes.warn(
                 "sysbench restarts its counters at each checkpoint. The totals are combined from "
@@ -134,7 +134,7 @@ class SysbenchDraft(Draft):
             )
         return combine(whole)
 
-    def _series(self, summary: Summary, command: Command) -> tuple[dict[str, Column] | None, float]:
+    def _series(self, summary: SysbenchSummary, command: Command) -> tuple[dict[str, Column] | None, float]:
         if not self.intervals.count:
             return None, 0.0
         series = self.intervals.series()
@@ -155,16 +155,16 @@ class SysbenchDraft(Draft):
         return without_empty_columns(series), start_of_excerpt_s(series["t_s"], step_s, self.notes)
 
     def _throughput(
-        self, figures: dict[str, float], series: dict[str, Column] | None, start_s: float
+        self, stats: dict[str, float], series: dict[str, Column] | None, start_s: float
     ) -> tuple[float | None, str | None]:
-        throughput, unit = results.throughput(figures, self.unit)
+        throughput, unit = results.throughput(stats, self.unit)
         if throughput is None:
             return (mean_throughput(series, start_s), unit) if series else (None, None)
         if series:
-            warn_if_summary_disagrees(series, start_s, throughput, figures.get("time_s"), self.notes)
-        if throughput == 0 and unit == "tps" and figures.get("qps"):
+            warn_if_summary_disagrees(series, start_s, throughput, stats.get("time_s"), self.notes)
+        if throughput == 0 and unit == "tps" and stats.get("qps"):
             self.notes.warn(
-                f"sysbench counted no transactions, but {figures['qps']:,.2f} queries a second; "
+                f"sysbench counted no transactions, but {stats['qps']:,.2f} queries a second; "
                 "compare this workload by qps."
             )
         elif throughput == 0:
@@ -172,12 +172,12 @@ class SysbenchDraft(Draft):
         return throughput, unit
 
     def _concurrency_of(self, series: dict[str, Column] | None) -> int | None:
-        """Without the header, the most threads that were seen running."""
+        """Returns the most threads that were seen running, for a log without its header."""
         return int(np.nanmax(series["threads"])) or None if series and "threads" in series else None
 
     def _judge_ending(self) -> bool:
         summary = self.final_summary
-        has_end = self._hook_totals is not None or (summary is not None and summary.has_all_figures)
+        has_end = self._hook_totals is not None or (summary is not None and summary.has_all_stats)
         if not has_end and not self.notes.errors and self.last_complaint:
             self.notes.fail(self.last_complaint)
         if self.forced_shutdown:

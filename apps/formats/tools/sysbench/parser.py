@@ -74,7 +74,7 @@ class SysbenchParser(Parser):
         return self._run
 
     def _unstarted(self, line: Line) -> SysbenchDraft:
-        """The current run if it is still in its header, otherwise a new one."""
+        """Returns the current run if it is still in its header, otherwise a new one."""
         run = self._run
         if run and not (run.started or run.intervals.count or run.segments or run.notes.errors):
             return run
@@ -101,32 +101,32 @@ class SysbenchParser(Parser):
             run.clock.mark("start", line.prefix, -(run.setup.number("warmup-time") or 0))
         elif _CHECKPOINT.search(text):
             run = run if run and not run.final_summary else self._begin(line)
-            run.segments.append(summary.Summary(is_checkpoint=True))
+            run.segments.append(summary.SysbenchSummary(is_checkpoint=True))
         else:
             return False
         return True
 
     def _summary(self, line: Line) -> bool:
         text, run = line.text, self._run
-        figures = summary.distinct_figures(text) if "sec" in text or "IOPS" in text else {}
-        if not figures and not summary.HEADING.search(text):
+        stats = summary.distinct_stats(text) if "sec" in text or "IOPS" in text else {}
+        if not stats and not summary.HEADING.search(text):
             if run and text == "Throughput:" and not run.ended and not run.open_summary:
-                run.segments.append(summary.Summary())
+                run.segments.append(summary.SysbenchSummary())
             return run is not None and run.open_summary is not None and run.open_summary.read(text)
-        if run and run.ended and figures and figures.items() <= run.segments[-1].figures.items():
+        if run and run.ended and stats and stats.items() <= run.segments[-1].stats.items():
             return True  # a script echoes the result
         current = run.open_summary if run else None
-        if current and (current.figures.keys() & figures.keys() or text in current.headings):
+        if current and (current.stats.keys() & stats.keys() or text in current.headings):
             current.ended, current = current.is_checkpoint, None
         if run is None or (current is None and run.final_summary):
             run = self._begin(line)
         if current is None:
-            current = summary.Summary()
+            current = summary.SysbenchSummary()
             run.segments.append(current)
-        if any(value > LARGEST_VALUE for value in figures.values()):
+        if any(value > LARGEST_VALUE for value in stats.values()):
             run.notes.impossible(line)
         else:
-            current.figures |= figures
+            current.stats |= stats
         current.headings.add(text)
         run.end_prefix = line.prefix
         return True
@@ -147,7 +147,7 @@ class SysbenchParser(Parser):
             run.last_complaint, run.complained_at = complaint[0], run.intervals.count
         elif (
             line.too_long
-            or (run.open_summary and summary.LOOKS_LIKE_FIGURE.match(text))
+            or (run.open_summary and summary.LOOKS_LIKE_STAT.match(text))
             or ((run.started or run.intervals.count) and looks_like_row)
         ):
             run.notes.unreadable(line)
@@ -166,7 +166,7 @@ class SysbenchParser(Parser):
         run.notes.fail(message)
         self.without_runs = Unreadable(f"holds no run: sysbench stopped with “{run.notes.errors[0]}”")
 
-    def _report(self, report: reports.Report, line: Line) -> None:
+    def _report(self, report: reports.SysbenchReport, line: Line) -> None:
         row = report.row()
         if report.layout.is_hook and (self._run is None or self._run.ended) and not self._is_hook_row(row):
             self._damaged.unreadable(line)
@@ -177,7 +177,7 @@ class SysbenchParser(Parser):
             run.notes.warn_at(line, "could be read only in part")
 
     def _is_hook_row(self, row: Row) -> bool:
-        """Outside a run, ten numbers could as well be a row of some table."""
+        """Whether the row's queries add up. Outside a run, ten numbers could be a row of any table."""
         parts = row["reads_per_s"] + row["writes_per_s"] + row["other_per_s"]
         return not self._under_table_header and abs(parts - row["qps"]) <= 0.05
 
@@ -203,7 +203,7 @@ class SysbenchParser(Parser):
         seen = run.intervals
         if final := run.final_summary:
             # The reporting thread can print once more while the summary is being written.
-            late = seen.count and seen.last_s < t_s <= final.figures.get("time_s", t_s) + 1
+            late = seen.count and seen.last_s < t_s <= final.stats.get("time_s", t_s) + 1
             return run if late else self._begin(line)
         if t_s < seen.printed_s and (t_s <= seen.first_s or not run.started):
             run = self._begin(line)

@@ -3,7 +3,7 @@
 import re
 
 from apps.formats.scanning.tool import Tool
-from apps.formats.tools.sysbench import FACTS, disclosure, live
+from apps.formats.tools.sysbench import FACTS, disclosure, reports
 from apps.formats.tools.sysbench.parser import SysbenchParser
 
 TOOL = Tool(
@@ -15,7 +15,7 @@ TOOL = Tool(
     ),
     telltales=(b"sysbench", b"tps", b"thds", b"queries performed"),
     openings=r"Running the test with following options:|Threads started!|(?:SQL|General) statistics:",
-    progress=live.progress,
+    progress=reports.progress,
     result_lines=disclosure.RESULT_LINES,
     number_rows=disclosure.NUMBER_ROWS,
     error_phrases=disclosure.ERROR_PHRASES,

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from apps.formats.model import Column
 from apps.formats.scanning.intervals import Row
-from apps.formats.scanning.lines import pattern, to_float
+from apps.formats.scanning.lines import Line, pattern, to_float
+from apps.formats.scanning.tool import Memory, Progress
 
 Value = TypeVar("Value", float, Column)
 
@@ -30,23 +31,23 @@ _JSON_KEYS = {"time": "t_s", "threads": "threads"} | dict(
 
 
 @dataclass(frozen=True)
-class Layout:
+class ReportLayout:
     unit: str
     pattern: re.Pattern[str]
     last_field: str | None = None  # a line without it is damaged, though its throughput is sound
     is_hook: bool = False
 
 
-def _csv(separator: str, number: str) -> Layout:
-    """Spreadsheets may add quotes, spaces and a last separator."""
+def _csv(separator: str, number: str) -> ReportLayout:
+    """Returns a layout of the CSV hook. Spreadsheets may add quotes, spaces and a last separator."""
     cells = [r"(?P<t_s>\d{1,9})", r"(?P<threads>\d{1,9})"]
     cells += [f"(?P<{name}>{number}|-?nan)" for name in _HOOK_COLUMNS]
     row = f"{separator} ?".join(f'"?{cell}"?' for cell in cells)
-    return Layout("tps", pattern(f"^{row}{separator}?$"), is_hook=True)
+    return ReportLayout("tps", pattern(f"^{row}{separator}?$"), is_hook=True)
 
 
 STAMPED = (
-    Layout(  # 1.0 and later; the Lua hooks leave out the colon after err/s
+    ReportLayout(  # 1.0 and later; the Lua hooks leave out the colon after err/s
         "tps",
         pattern(
             rf"{_STAMP}thds: (?P<threads>\d+) tps: (?P<throughput><N>) qps:(?: (?P<qps><N>)(?= )"
@@ -56,7 +57,7 @@ STAMPED = (
         ),
         "reconnects_per_s",
     ),
-    Layout(  # 0.5 in its five forms, and 0.4.12.x
+    ReportLayout(  # 0.5 in its five forms, and 0.4.12.x
         "tps",
         pattern(
             rf"{_STAMP}(?:threads: |Intermediate results: )(?P<threads>\d+)(?: threads)?, "
@@ -68,13 +69,13 @@ STAMPED = (
             r"(?:,? min: (?P<latency_min_ms><N>)ms,? max: (?P<latency_max_ms><N>)ms)?"
         ),
     ),
-    Layout(
+    ReportLayout(
         "eps",
         pattern(rf"{_STAMP}thds: (?P<threads>\d+) eps: (?P<throughput><N>) lat(?: {_LATENCY}{_END})?"),
         "latency",
     ),
     *(
-        Layout(  # fileio; the MB of old versions is 1024 * 1024 bytes too
+        ReportLayout(  # fileio; the MB of old versions is 1024 * 1024 bytes too
             "MiB/s",
             pattern(
                 rf"{_STAMP}reads: (?P<read_mib_per_s><N>) Mi?B/s writes: (?P<written_mib_per_s><N>) Mi?B/s "
@@ -83,7 +84,7 @@ STAMPED = (
         )
         for latency in (rf" latency {_LATENCY}{_END}", f"(?:{_OLD_LATENCY})?")
     ),
-    Layout("MiB/s", pattern(rf"{_STAMP}(?P<throughput><N>) Mi?B/sec")),
+    ReportLayout("MiB/s", pattern(rf"{_STAMP}(?P<throughput><N>) Mi?B/sec")),
 )
 _CSV = (_csv(",", r"\d{1,24}(?:\.\d{1,24})?"), _csv(",", r"\d{1,24},\d\d"), _csv(";", "<N>"))
 
@@ -96,10 +97,10 @@ _JSON_PAIR = pattern(r'"(\w+)": ?(-?\d[\d.]*|-?nan)')
 
 
 @dataclass(slots=True)
-class Report:
+class SysbenchReport:
     """One line that reports an interval."""
 
-    layout: Layout
+    layout: ReportLayout
     match: re.Match[str]
 
     @property
@@ -134,15 +135,15 @@ def percentile_column(percentile: float | None) -> str:
     return UNNAMED_PERCENTILE if percentile is None else f"latency_p{percentile:g}_ms"
 
 
-def find_report(text: str) -> Report | None:
+def find_report(text: str) -> SysbenchReport | None:
     for layout in STAMPED if "]" in text else _CSV if text[:2].lstrip('"')[:1].isdigit() else ():
         if match := layout.pattern.search(text):
-            return Report(layout, match)
+            return SysbenchReport(layout, match)
     return None
 
 
 def json_values(text: str) -> Row:
-    """The fields of the JSON hook on this line. Its output as a whole is seldom valid JSON."""
+    """Returns the fields of the JSON hook on this line. Its output as a whole is seldom valid JSON."""
     pairs = _JSON_PAIR.findall(text)
     values = {_JSON_KEYS[key]: _json_number(number) for key, number in pairs if key in _JSON_KEYS}
     if "latency" in values:
@@ -156,3 +157,16 @@ def is_whole_json_report(row: Row) -> bool:
 
 def _json_number(text: str) -> float:
     return to_float(text) if text.count(".") < 2 else float("nan")
+
+
+def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+    """Returns the rate on a line of a run that is still going."""
+    if report := find_report(line.text):
+        row = report.row()
+        return Progress(row["t_s"], row["throughput"], report.layout.unit)
+    if '":' in line.text and (values := json_values(line.text)):
+        if values.get("t_s", -1) >= 0:
+            memory["json_time_s"] = values["t_s"]
+        if "throughput" in values and "json_time_s" in memory:
+            return Progress(memory["json_time_s"], values["throughput"], "tps")
+    return None

@@ -6,7 +6,7 @@ from itertools import accumulate
 from apps.formats.model import Measure
 from apps.formats.scanning.intervals import LARGEST_VALUE
 from apps.formats.scanning.notes import Notes
-from apps.formats.tools.sysbench.summary import Summary
+from apps.formats.tools.sysbench.summary import SysbenchSummary
 
 # The upper edge of the histogram from which sysbench takes its percentile.
 PERCENTILE_CEILING_MS = 100_000.0
@@ -35,39 +35,39 @@ _SUMS = {
 }
 
 
-def with_totals(figures: Mapping[str, float]) -> dict[str, float]:
+def with_totals(stats: Mapping[str, float]) -> dict[str, float]:
     """Adds the figures that some versions print only in parts."""
     totals = {
-        name: round(figures[first] + figures[second], 2)
+        name: round(stats[first] + stats[second], 2)
         for name, (first, second) in _SUMS.items()
-        if first in figures and second in figures
+        if first in stats and second in stats
     }
-    if figures.get("time_s") and "events" in figures:
-        totals["eps"] = round(figures["events"] / figures["time_s"], 4)
-    return totals | dict(figures)
+    if stats.get("time_s") and "events" in stats:
+        totals["eps"] = round(stats["events"] / stats["time_s"], 4)
+    return totals | dict(stats)
 
 
-def throughput(figures: Mapping[str, float], unit: str | None) -> tuple[float | None, str | None]:
-    """The whole run's figure, in `unit` if the intervals have settled one."""
+def throughput(stats: Mapping[str, float], unit: str | None) -> tuple[float | None, str | None]:
+    """Returns the whole run's throughput and its unit, which is `unit` if the intervals have one."""
     for name, its_unit in (("tps", "tps"), ("mib_per_s", "MiB/s"), ("eps", "eps")):
-        if name in figures and unit in (None, its_unit):
-            return figures[name], its_unit
+        if name in stats and unit in (None, its_unit):
+            return stats[name], its_unit
     # Where a script prints no SQL statistics, an event is a transaction.
-    if unit == "tps" and "eps" in figures:
-        return figures["eps"], unit
+    if unit == "tps" and "eps" in stats:
+        return stats["eps"], unit
     return None, unit
 
 
-def workload(figures: Mapping[str, float]) -> str | None:
-    return "memory" if "operations" in figures else "fileio" if "mib_per_s" in figures else None
+def workload(stats: Mapping[str, float]) -> str | None:
+    return "memory" if "operations" in stats else "fileio" if "mib_per_s" in stats else None
 
 
-def measures(figures: Mapping[str, float]) -> dict[str, Measure]:
-    return {name: Measure(figures[name], *kind) for name, kind in _MEASURES.items() if name in figures}
+def measures(stats: Mapping[str, float]) -> dict[str, Measure]:
+    return {name: Measure(stats[name], *kind) for name, kind in _MEASURES.items() if name in stats}
 
 
-def latencies_ms(summary: Summary, notes: Notes) -> dict[str, float]:
-    if summary.figures.get("events") == 0:
+def latencies_ms(summary: SysbenchSummary, notes: Notes) -> dict[str, float]:
+    if summary.stats.get("events") == 0:
         return {}
     latencies = _histogram_percentiles_ms(summary.histogram)
     for name, value in summary.latency_ms.items():

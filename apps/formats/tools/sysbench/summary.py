@@ -56,18 +56,18 @@ _OTHERS = (
     pattern(r"^write: IOPS=(?P<writes_per_s><N>) (?P<written_mib_per_s><N>) MiB/s"),
     pattern(r"^Number of unfinished transactions on forced shutdown: (?P<unfinished>\d{1,18})$"),
 )
-LOOKS_LIKE_FIGURE = pattern(
+LOOKS_LIKE_STAT = pattern(
     r"^(?:transactions|queries|total time|time elapsed|total number of events|events per second"
     r"|ignored errors|min|avg|max|(?:approx\. )?\d+(?:th)? percentile): ."
 )
 _COUNTS = {"transactions", "operations", "queries", "requests", "other", "errors", "reconnects", "events"}
 
 
-def distinct_figures(text: str) -> dict[str, float]:
-    return _figures(_DISTINCT, text)
+def distinct_stats(text: str) -> dict[str, float]:
+    return _stats(_DISTINCT, text)
 
 
-def _figures(patterns: Sequence[re.Pattern[str]], text: str) -> dict[str, float]:
+def _stats(patterns: Sequence[re.Pattern[str]], text: str) -> dict[str, float]:
     for expression in patterns:
         if match := expression.search(text):
             texts = match.groupdict()
@@ -77,14 +77,14 @@ def _figures(patterns: Sequence[re.Pattern[str]], text: str) -> dict[str, float]
 
 
 def _percentile_name(printed: str) -> str:
-    """Forks write the 99.9th percentile as the 999th."""
+    """Returns a name such as `p95`. Forks write the 99.9th percentile as the 999th."""
     value = to_float(printed)
     return f"p99.{printed[2:]}" if value > 100 and printed.startswith("99") else f"p{value:g}"
 
 
 @dataclass
-class Summary:
-    figures: dict[str, float] = field(default_factory=dict)
+class SysbenchSummary:
+    stats: dict[str, float] = field(default_factory=dict)
     latency_ms: dict[str, float] = field(default_factory=dict)
     histogram: Counter[float] = field(default_factory=Counter)
     headings: set[str] = field(default_factory=set)
@@ -93,7 +93,7 @@ class Summary:
     _latency_unit: str | None = None
 
     @property
-    def has_all_figures(self) -> bool:
+    def has_all_stats(self) -> bool:
         return self.ended or any(name.startswith("p") for name in self.latency_ms)
 
     def read(self, text: str) -> bool:
@@ -106,48 +106,51 @@ class Summary:
             name = latency["name"] or _percentile_name(latency["percentile"])
             value_ms = to_float(latency["value"]) * _MS_PER_UNIT[unit]
             self.latency_ms.setdefault(name, round(value_ms, 6))
-        elif not self.figures and (bucket := _BUCKET.match(text)):
+        elif not self.stats and (bucket := _BUCKET.match(text)):
             self.histogram[to_float(bucket[1])] += int(bucket[2])
-        elif figures := _figures(_OTHERS, text):
-            self.figures = figures | self.figures
+        elif stats := _stats(_OTHERS, text):
+            self.stats = stats | self.stats
         else:
             return False
         return True
 
 
-def combine(segments: Sequence[Summary]) -> Summary:
-    """The whole run's summary. Counters restart at each checkpoint, so no segment is the total."""
+def combine(segments: Sequence[SysbenchSummary]) -> SysbenchSummary:
+    """Returns the whole run's summary. Counters restart at each checkpoint, so no segment is the total."""
     if len(segments) == 1:
         return segments[0]
     lengths_s = _lengths_s(segments)
     total_s = sum(lengths_s)
-    whole = Summary(ended=segments[-1].ended)
-    for name in segments[0].figures:
-        values = [segment.figures[name] for segment in segments if name in segment.figures]
+    whole = SysbenchSummary(ended=segments[-1].ended)
+    for name in segments[0].stats:
+        values = [segment.stats[name] for segment in segments if name in segment.stats]
         if len(values) < len(segments) or total_s <= 0:
             continue
         weighted = sum(value * length for value, length in zip(values, lengths_s, strict=True)) / total_s
-        whole.figures[name] = sum(values) if name in _COUNTS else round(weighted, 2)
-    whole.figures["time_s"] = round(total_s, 4)
+        whole.stats[name] = sum(values) if name in _COUNTS else round(weighted, 2)
+    whole.stats["time_s"] = round(total_s, 4)
     for segment in segments:
         whole.histogram.update(segment.histogram)
 
-    busy = [segment for segment in segments if segment.figures.get("events")]
+    busy = [segment for segment in segments if segment.stats.get("events")]
     if busy and all({"min", "avg", "max"} <= segment.latency_ms.keys() for segment in busy):
-        total_ms = sum(segment.latency_ms["avg"] * segment.figures["events"] for segment in busy)
+        total_ms = sum(segment.latency_ms["avg"] * segment.stats["events"] for segment in busy)
         whole.latency_ms = {
             "min": min(segment.latency_ms["min"] for segment in busy),
-            "avg": round(total_ms / sum(segment.figures["events"] for segment in busy), 2),
+            "avg": round(total_ms / sum(segment.stats["events"] for segment in busy), 2),
             "max": max(segment.latency_ms["max"] for segment in busy),
         }
     return whole
 
 
-def _lengths_s(segments: Sequence[Summary]) -> list[float]:
-    """`total time` counts from the start of the run, unless counts and rates show otherwise."""
-    times_s = [segment.figures["time_s"] for segment in segments]
+def _lengths_s(segments: Sequence[SysbenchSummary]) -> list[float]:
+    """Returns each segment's length.
+
+    `total time` counts from the start of the run, unless counts and rates show otherwise.
+    """
+    times_s = [segment.stats["time_s"] for segment in segments]
     differences_s = [later - earlier for earlier, later in pairwise([0.0, *times_s])]
-    last = segments[-1].figures
+    last = segments[-1].stats
     if last.get("tps"):
         implied_s = last["transactions"] / last["tps"]
         if abs(times_s[-1] - implied_s) < abs(differences_s[-1] - implied_s):

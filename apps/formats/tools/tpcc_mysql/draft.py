@@ -12,13 +12,13 @@ from apps.formats.scanning.intervals import Intervals, mean_throughput, possible
 from apps.formats.scanning.lines import Line
 from apps.formats.scanning.tool import Draft
 from apps.formats.tools.tpcc_mysql import FACTS
-from apps.formats.tools.tpcc_mysql.reports import TRANSACTIONS, Report
+from apps.formats.tools.tpcc_mysql.reports import TRANSACTIONS, TpccMysqlReport
 
 # From this share of the measured time, the ramp-up shows in the mean latencies.
 NOTABLE_RAMP_UP = 0.05
 
 
-class Totals(NamedTuple):
+class RawResults(NamedTuple):
     """A line of `<Raw Results>`."""
 
     on_time: float
@@ -34,8 +34,8 @@ class TpccMysqlDraft(Draft):
         self.command: Command | None = None
         self.parameters: dict[str, int] = {}
         self.is_measuring = False
-        self.reports: list[tuple[Report, Line]] = []
-        self.totals: dict[str, Totals] = {}
+        self.reports: list[tuple[TpccMysqlReport, Line]] = []
+        self.totals: dict[str, RawResults] = {}
         self.measured_s: float | None = None
         self.tpmc: float | None = None
         self.failed_checks: list[str] = []
@@ -87,7 +87,10 @@ class TpccMysqlDraft(Draft):
         )
 
     def _series(self) -> tuple[dict[str, Column] | None, float]:
-        """A line counts one step's transactions, even where the lines before it are missing."""
+        """Returns the series and its start.
+
+        A line counts one step's transactions, even where the lines before it are missing.
+        """
         if not self.reports:
             return None, 0.0
         times_s = [report.t_s for report, _ in self.reports]

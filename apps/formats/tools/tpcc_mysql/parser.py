@@ -8,8 +8,13 @@ from apps.formats.files.documents import Kind, NotAResult
 from apps.formats.scanning.commands import Command, CommandWatcher
 from apps.formats.scanning.lines import Line, pattern, to_float
 from apps.formats.scanning.tool import Parser
-from apps.formats.tools.tpcc_mysql.draft import Totals, TpccMysqlDraft
-from apps.formats.tools.tpcc_mysql.reports import LOOKS_LIKE_REPORT, TRANSACTIONS, Report, find_report
+from apps.formats.tools.tpcc_mysql.draft import RawResults, TpccMysqlDraft
+from apps.formats.tools.tpcc_mysql.reports import (
+    LOOKS_LIKE_REPORT,
+    TRANSACTIONS,
+    TpccMysqlReport,
+    find_report,
+)
 
 _PROGRAM = re.compile(r"(?<![\w.-])tpcc_start(?= )")
 _PARAMETER = pattern(r"^\[(warehouse|connection|rampup|measure)\]: (\d{1,9})\b")
@@ -68,7 +73,7 @@ class TpccMysqlParser(Parser):
         self._is_loading = False
         return run
 
-    def _report(self, report: Report, line: Line) -> None:
+    def _report(self, report: TpccMysqlReport, line: Line) -> None:
         run = self._run
         is_ended = run is None or run.tpmc is not None or run.totals
         if run is None or is_ended or (run.reports[1:] and report.t_s <= run.reports[0][0].t_s):
@@ -85,8 +90,8 @@ class TpccMysqlParser(Parser):
             run.parameters["interval"] = int(interval[1])
         elif totals := _TOTALS.match(text):
             # The second table adds up the threads' own counts, and is not what TpmC is made from.
-            figures = (to_float(figure or "nan") for figure in totals.groups()[1:])
-            run.totals.setdefault(TRANSACTIONS[int(totals[1])], Totals(*figures))
+            stats = (to_float(stat or "nan") for stat in totals.groups()[1:])
+            run.totals.setdefault(TRANSACTIONS[int(totals[1])], RawResults(*stats))
         elif measured := _MEASURED.match(text):
             run.measured_s = float(measured[1])
         elif check := _FAILED_CHECK.match(text):

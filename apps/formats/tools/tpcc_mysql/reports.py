@@ -22,7 +22,7 @@ LOOKS_LIKE_REPORT = pattern(r"^\d+, (?:trx: |\d+\(\d+\):)")
 
 
 @dataclass(frozen=True)
-class Report:
+class TpccMysqlReport:
     t_s: float
     counts: list[float]
     latency_ms: Row
@@ -33,16 +33,16 @@ class Report:
         return {"t_s": self.t_s, "throughput": rates[0], **each, **self.latency_ms}
 
 
-def find_report(text: str) -> Report | None:
+def find_report(text: str) -> TpccMysqlReport | None:
     if ", trx: " in text and (found := _PERCONA.search(text)):
         t_s, count, p95, p99, *rest = map(to_float, found.groups())
         latency_ms = {"latency_p95_ms": p95, "latency_p99_ms": p99, "latency_max_ms": rest[0]}
         for name, slowest_ms in zip(TRANSACTIONS, rest[::2], strict=True):
             latency_ms[figure_name(name, "latency_max_ms")] = slowest_ms
-        return Report(t_s, [count, *rest[1::2]], latency_ms)
+        return TpccMysqlReport(t_s, [count, *rest[1::2]], latency_ms)
     if text.count(":") >= len(TRANSACTIONS) and (found := _OLD.search(text)):
         t_s, *counts = map(float, found.groups())
-        return Report(t_s, counts, {})
+        return TpccMysqlReport(t_s, counts, {})
     return None
 
 

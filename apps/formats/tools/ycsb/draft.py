@@ -11,7 +11,7 @@ from apps.formats.scanning.tool import Draft
 from apps.formats.series.operations import LOAD, PHASE, RUN, overall_latency_ms
 from apps.formats.tools.ycsb import FACTS, properties
 from apps.formats.tools.ycsb.status import Status
-from apps.formats.tools.ycsb.summary import Summary, is_work
+from apps.formats.tools.ycsb.summary import YcsbSummary, is_work
 
 
 class YcsbDraft(Draft):
@@ -21,7 +21,7 @@ class YcsbDraft(Draft):
         self.command: Command | None = None
         self.has_started = False
         self.statuses: list[tuple[Status, Line]] = []
-        self.summary = Summary()
+        self.summary = YcsbSummary()
         self.complaint: str | None = None  # bindings print exceptions and carry on
 
     def absorb(self, other: "YcsbDraft") -> None:

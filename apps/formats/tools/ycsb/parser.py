@@ -28,7 +28,10 @@ _COMPLAINT = pattern(
 
 
 def _command(text: str, words: list[str]) -> Command:
-    """It has no workload, so that the last of the three forms in which a run prints it simply counts."""
+    """Parses a command line.
+
+    It sets no workload, so that the last of the three forms in which a run prints it counts.
+    """
     stated = properties.from_words(words)
     is_load = words[1:2] == [LOAD] or "-load" in words or stated.get("dotransactions") == "false"
     stated |= {PHASE: LOAD if is_load else RUN} | ({"status": "on"} if "-s" in words else {})

@@ -14,7 +14,7 @@ _FLAGS = {"threads": "threadcount", "target": "target"}
 
 
 def from_words(words: list[str]) -> dict[str, str]:
-    """Those on a command line, with the name of the first file of further ones."""
+    """Returns the properties on a command line, with the name of its workload file."""
     found: dict[str, str] = {}
     words = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
     for option, value in pairwise(words):
@@ -36,7 +36,10 @@ def number(properties: Mapping[str, str], name: str) -> int | None:
 
 
 def options(properties: Mapping[str, str]) -> dict[str, str]:
-    """The rest are the database binding's own, and may hold anything."""
+    """Returns the properties that are kept.
+
+    The rest are the database binding's own, and may hold anything.
+    """
     return {name: value for name in _KEPT if re.fullmatch(r"[\w.]+", value := properties.get(name, ""))}
 
 

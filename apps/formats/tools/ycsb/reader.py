@@ -5,7 +5,7 @@ from apps.formats.tools.ycsb import FACTS, joining, status
 from apps.formats.tools.ycsb.parser import YcsbParser
 
 _OPERATION = r"(?:Intended-)?(?:READ-MODIFY-WRITE|READ|UPDATE|INSERT|SCAN|DELETE|VERIFY|CLEANUP)(?:-FAILED)?"
-_FIGURE = r"(?:Count|Max|Min|Avg|AverageLatency\(us\)|[\d.]+)=<N?>"
+_STAT = r"(?:Count|Max|Min|Avg|AverageLatency\(us\)|[\d.]+)=<N?>"
 _LABEL = (
     r"RunTime\(ms\)|Throughput\(ops/sec\)|Operations|>?\d+|Return=(?:OK|ERROR|NOT_FOUND|-?\d+)"
     r"|(?:Average|Min|Max|[\d.]+(?:th|st|nd|rd)?Percentile)Latency\([um]s\)"
@@ -21,7 +21,7 @@ TOOL = Tool(
     result_lines=(
         r"\d+ sec: \d+ operations;(?: <N> current ops/sec;)?"
         r"(?: est completion in(?: \d+ (?:day|hour|minute|second)s?)+)?"
-        rf"(?: ?\[{_OPERATION}:?(?:,? {_FIGURE})+\])*",
+        rf"(?: ?\[{_OPERATION}:?(?:,? {_STAT})+\])*",
         rf"\[(?:OVERALL|{_OPERATION})\], (?:{_LABEL}), <N?>(?:E\d+)?",
         r"YCSB Client \d+(?:\.\d+)+",
     ),

@@ -14,7 +14,7 @@ _LINE = pattern(
     r"(?P<seconds>\d{1,9}) sec: (?P<total>\d{1,13}) operations;(?: (?P<rate><N>) current ops/sec)?"
 )
 _OPERATION = pattern(rf"\[({NAME}):? ([^\]]*)\]")
-_FIGURE = pattern(r"(?<![\w.])([\w.()]{1,20})=(<N>)")
+_STAT = pattern(r"(?<![\w.])([\w.()]{1,20})=(<N>)")
 _LATENCIES = {"Avg": "avg", "AverageLatency(us)": "avg", "99": "p99", "Max": "max"}
 # The seconds are rounded down, which matters where an interval is cut short.
 _ROUNDING_S = 0.2
@@ -33,7 +33,10 @@ class Status:
         return not own >= others
 
     def end_s(self, before_s: float, total_before: float) -> float:
-        """The last line comes as the run ends, perhaps within the second of the line before."""
+        """Returns the interval's end.
+
+        The last line comes as the run ends, perhaps within the second of the line before.
+        """
         exact_s = before_s + (self.total - total_before) / self.rate if self.rate else math.inf
         is_off = self.seconds <= before_s or exact_s > self.seconds + _ROUNDING_S
         if is_off and self.seconds <= exact_s < self.seconds + 1:
@@ -51,12 +54,12 @@ class Status:
             "throughput": self.rate_since(before_s, total_before),
         }
         parts = {
-            name: {label: to_float(value) for label, value in _FIGURE.findall(figures)}
-            for name, figures in _OPERATION.findall(self.rest)[:MAX_OPERATIONS]
+            name: {label: to_float(value) for label, value in _STAT.findall(stats)}
+            for name, stats in _OPERATION.findall(self.rest)[:MAX_OPERATIONS]
         }
         length_s, done, waited_us = row["t_s"] - before_s, 0.0, 0.0
-        for name, figures in parts.items():
-            count = figures.get("Count")
+        for name, stats in parts.items():
+            count = stats.get("Count")
             if (operation := failing(name)) and count:
                 for column in ("errors_per_s", figure_name(operation, "errors_per_s")):
                     row[column] = round(row.get(column, 0) + count / length_s, 3)
@@ -64,10 +67,10 @@ class Status:
                 continue
             if count is not None:
                 row[figure_name(name, "throughput")] = round(count / length_s, 3)
-                done, waited_us = done + count, waited_us + count * figures.get("Avg", 0)
-            for label in figures.keys() & _LATENCIES.keys():
-                row[figure_name(name, f"latency_{_LATENCIES[label]}_ms")] = round(figures[label] / 1000, 6)
-            row["latency_max_ms"] = max(row.get("latency_max_ms", 0), figures.get("Max", 0) / 1000)
+                done, waited_us = done + count, waited_us + count * stats.get("Avg", 0)
+            for label in stats.keys() & _LATENCIES.keys():
+                row[figure_name(name, f"latency_{_LATENCIES[label]}_ms")] = round(stats[label] / 1000, 6)
+            row["latency_max_ms"] = max(row.get("latency_max_ms", 0), stats.get("Max", 0) / 1000)
         if done:
             row["latency_avg_ms"] = round(waited_us / done / 1000, 6)
         return dict(sorted(row.items()))

@@ -20,30 +20,30 @@ _WORDS = {"Average": "avg", "Min": "min", "Max": "max"}
 
 
 def failing(name: str) -> str | None:
-    """The operation whose failures are measured under that name."""
+    """Returns the operation whose failures are measured under that name, if any."""
     found = None if name.startswith("Intended-") else _FAILURE.fullmatch(name)
     return found[1] if found else None
 
 
 def is_work(name: str) -> bool:
-    """Unlike the failures, and what is measured a second time or after the work is done."""
+    """Whether it counts in the throughput, unlike failures, cleanup and what is measured a second time."""
     is_apart = name in (OVERALL, "CLEANUP", "VERIFY", "READ-MODIFY-WRITE") or name.startswith("Intended-")
     return not (is_apart or name.startswith("TOTAL_GC") or _FAILURE.fullmatch(name))
 
 
-class Summary:
+class YcsbSummary:
     def __init__(self) -> None:
-        self._figures: dict[str, dict[str, float]] = {}
+        self._stats: dict[str, dict[str, float]] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._figures)
+        return bool(self._stats)
 
     def add(self, name: str, label: str, value: float) -> None:
-        if name in self._figures or len(self._figures) < MAX_OPERATIONS:
-            self._figures.setdefault(name, {})[label] = value
+        if name in self._stats or len(self._stats) < MAX_OPERATIONS:
+            self._stats.setdefault(name, {})[label] = value
 
     def get(self, name: str, label: str) -> float | None:
-        return self._figures.get(name, {}).get(label)
+        return self._stats.get(name, {}).get(label)
 
     @property
     def throughput(self) -> float | None:
@@ -54,40 +54,41 @@ class Summary:
         return (self.get(OVERALL, "RunTime(ms)") or 0) / 1000 or None
 
     def operations(self) -> tuple[Operation, ...]:
-        names = dict.fromkeys(failing(name) or name for name in self._figures)
+        names = dict.fromkeys(failing(name) or name for name in self._stats)
         shown = (name for name in names if name != "CLEANUP" and not _FAILURE.fullmatch(name))
         return tuple(filter(None, map(self._operation, shown)))
 
     def _operation(self, name: str) -> Operation | None:
-        figures = self._figures.get(name, {})
-        returns = {label: count for label, count in figures.items() if label.startswith("Return=")}
+        stats = self._stats.get(name, {})
+        returns = {label: count for label, count in stats.items() if label.startswith("Return=")}
         # Later versions measure failures apart, and earlier ones only count what was returned.
-        apart = sum(self._count(other) or 0 for other in self._figures if failing(other) == name)
+        apart = sum(self._count(other) or 0 for other in self._stats if failing(other) == name)
         errors = max(apart, sum(count for label, count in returns.items() if label not in _SUCCESS))
         count = sum(returns.get(label, 0) for label in _SUCCESS) if returns else self._count(name)
         if not (count or errors):
             return None
         rate = round((count or 0) / self.duration_s, 6) if self.duration_s else None
-        return Operation(name, count or 0, rate, "ops/s", _latency_ms(figures), errors)
+        return Operation(name, count or 0, rate, "ops/s", _latency_ms(stats), errors)
 
     def _count(self, name: str) -> float | None:
         return self.get(name, "Operations") or self.get(name, "Total Operations")
 
     def histogram(self) -> tuple[tuple[float, int], ...]:
-        """Of all the work. A time series is printed the same way, but its values add up to no count."""
+        """Returns the latency histogram of all the work.
+
+        A time series is printed the same way, but its values add up to no count.
+        """
         counts: Counter[float] = Counter()
-        for name in filter(is_work, self._figures):
-            figures = self._figures[name]
-            buckets = {int(label): count for label, count in figures.items() if label.isdecimal()}
-            beyond = [count for label, count in figures.items() if label.startswith(">")]
+        for name in filter(is_work, self._stats):
+            stats = self._stats[name]
+            buckets = {int(label): count for label, count in stats.items() if label.isdecimal()}
+            beyond = [count for label, count in stats.items() if label.startswith(">")]
             if sum(buckets.values()) + sum(beyond) != (self._count(name) or 0):
                 return ()
-            if beyond or [*buckets][:2] in (
-                [0],
-                [0, 1],
-            ):  # they are whole milliseconds, and each is put at its upper limit
+            # Such buckets are whole milliseconds, and each is put at its upper limit.
+            if beyond or [*buckets][:2] in ([0], [0, 1]):
                 counts.update({bucket + 1.0: int(count) for bucket, count in buckets.items()})
-                counts[_latency_ms(figures).get("max", len(buckets) + 1.0)] += int(sum(beyond))
+                counts[_latency_ms(stats).get("max", len(buckets) + 1.0)] += int(sum(beyond))
                 continue
             numbers = bucket_numbers(np.array([*buckets], float) / 1000)
             for value_ms, count in zip(LOWEST_MS * np.exp(LOG_STEP * numbers), buckets.values(), strict=True):
@@ -95,10 +96,13 @@ class Summary:
         return tuple(sorted((+counts).items()))
 
 
-def _latency_ms(figures: dict[str, float]) -> dict[str, float]:
-    """A percentile of 0 only says that it lies within the first whole millisecond."""
+def _latency_ms(stats: dict[str, float]) -> dict[str, float]:
+    """Returns the latencies.
+
+    A percentile of 0 only says that it lies within the first millisecond, and is left out.
+    """
     latency_ms = {}
-    for label, value in figures.items():
+    for label, value in stats.items():
         if found := _LATENCY.fullmatch(label):
             name = _WORDS.get(found[1]) or f"p{found[1].rstrip('Pcdehilnrst').removesuffix('.0')}"
             latency_ms[name] = round(value / (1000 if found[2] == "us" else 1), 6)
