@@ -28,11 +28,11 @@ def stall_sentence(runs: Sequence[Result]) -> str:
     if fallen := sum(bool(run.stability.get("lasting_fall")) for run in judged):
         return f"{sentence} In {say.counted(fallen, 'run')}, throughput fell by over half for good.".lstrip()
     if not serious and (uneven := sum(map(_could_hide_a_stall, judged))):
-        which = "it" if len(judged) == 1 else say.counted(uneven, "run")
-        caveat = f"throughput in {which} is at times below half its mean, too uneven to rule stalls out."
+        verb = "is" if uneven == 1 else "are"
+        caveat = f"{verb} too uneven to rule one out: throughput drops below half its mean at times."
         if sentence:
-            return f"{sentence.removesuffix('.')}; but {caveat}"
-        return f"No stall stands out in the {among}, but {caveat}"
+            return f"{sentence} No stall stands out in the rest, but {uneven:,} {caveat}"
+        return f"No stall stands out in the {among}, but {f'{uneven:,}' if judged[1:] else 'it'} {caveat}"
     if sentence:
         return sentence
     if any(run.steady.get("left_out") for run in judged):

@@ -86,4 +86,4 @@ def test_a_short_excerpt_of_a_finished_run_is_compared_by_its_summary(api):
 def test_a_run_that_is_too_uneven_to_judge_gets_no_all_clear(api):
     assert "too unevenly" in api.add_run(fixture("benchbase/console.txt"), variant="a")["summary"]
     page = api.page("/experiments/study/").text
-    assert ("No stall shows" in page, "too uneven to rule stalls out" in page) == (False, True)
+    assert ("No stall shows" in page, "it is too uneven to rule one out" in page) == (False, True)

@@ -179,3 +179,9 @@ def test_hammerdbs_warehouses_are_the_total_and_not_one_users_share():
         run_of(fixture("hammerdb/4-console.txt").replace("Vuser 2:Processing", said)).options["warehouses"]
         == "4"
     )
+
+
+def test_tpcc_mysqls_results_count_without_the_lines_before_them():
+    text = fixture("tpcc-mysql/percona.txt")
+    first, second = runs_of(2 * text[text.index("<Raw Results>") :])
+    assert first.operations == second.operations == run_of(text).operations

@@ -98,3 +98,10 @@ def test_go_ycsbs_last_percentile_needs_no_line_end_if_the_maximum_shows_it_whol
     text = fixture("go-ycsb/1.0.3-run.txt").rstrip()
     assert run_of(text).operations == run_of(text + "\n").operations
     assert "p99.99" not in run_of(text[:-1]).operations[-1].latency_ms
+
+
+@pytest.mark.parametrize("name", ["histogram", "hdr-values"])
+def test_a_histogram_that_adds_up_needs_no_last_line_end(name):
+    text = fixture(f"ycsb/0.17-{name}.txt")
+    assert run_of(text.rstrip()).histogram == run_of(text).histogram != ()
+    assert run_of(text.rstrip().removesuffix(".0")[:-1]).histogram == ()

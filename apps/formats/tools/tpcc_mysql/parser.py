@@ -60,6 +60,8 @@ class TpccMysqlParser(Parser):
             value = to_float(tpmc[1])
             # A script may echo the result.
             (run if run and run.tpmc in (None, value) else self._begin(line)).tpmc = value
+        elif text == "<Raw Results>" and (run is None or run.tpmc is not None):
+            self._begin(line)  # only the end of the run was kept
         elif not self._commands.see(line) and run and run.tpmc is None:
             self._within(run, line)
 

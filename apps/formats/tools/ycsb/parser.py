@@ -20,6 +20,7 @@ _PROGRAM = re.compile(
 _BANNER = pattern(r"^YCSB Client (\d[\w.-]{0,30})")
 _VALUE = r"\d{1,18}(?:\.\d{1,24})?(?:E-?\d{1,2})?"
 _MEASUREMENT = pattern(rf"\[({NAME})\], ([^,]{{1,40}}), ({_VALUE})$")
+_BUCKET = pattern(rf"\[({NAME})\], (>?\d{{1,18}}), (\d{{1,12}}(?:\.0)?)$")
 _JSON_FIELD = pattern(rf'"(metric|measurement|value)" ?: ?(?:"([^"]{{1,40}})"|({_VALUE}))')
 _NAME = pattern(NAME)
 _COMPLAINT = pattern(
@@ -50,6 +51,9 @@ class YcsbParser(Parser):
         text, run = line.text, self._run
         if status := find_status(text):
             self._status(status, line)
+        elif line.is_unended and run and run.summary and (bucket := _BUCKET.search(line.raw)):
+            # A histogram is kept only if it adds up to the operations, which a cut count would not.
+            run.summary.add(bucket[1], bucket[2], float(bucket[3]))
         elif "], " in text and (found := _MEASUREMENT.search(text)):
             self._measurement(found[1], found[2], found[3], line)
         elif '"' in text and (fields := _JSON_FIELD.findall(text)):
