@@ -1,3 +1,5 @@
+"""The pages for first setup, signing in, tokens, users and the audit trail."""
+
 import math
 from typing import Any
 
@@ -15,7 +17,7 @@ from apps.accounts.actor import actor_of
 from apps.accounts.api import visible_tokens
 from apps.accounts.models import AuditEntry, Role, User
 from apps.accounts.page_access import public, requires
-from apps.accounts.proxy import client_address, vouched_name
+from apps.accounts.proxy import client_address, sso_username
 from apps.accounts.usernames import check_new_name
 
 
@@ -55,8 +57,8 @@ class SignIn(auth_views.LoginView):
     extra_context = {"needs_admin": first_admin.needs_admin}
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        """Says why single sign-on made no account, which would otherwise look like a fault of the proxy."""
-        if (name := vouched_name(self.request)) and not User.objects.filter(username=name).exists():
+        """Add why single sign-on made no account, which would otherwise look like a fault of the proxy."""
+        if (name := sso_username(self.request)) and not User.objects.filter(username=name).exists():
             try:
                 check_new_name(name)
             except ValidationError as error:
@@ -72,7 +74,7 @@ class SignIn(auth_views.LoginView):
         return super().post(request, *args, **kwargs)
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
-        sign_in_limit.forgive(form.get_user().get_username(), client_address(self.request))
+        sign_in_limit.clear_attempts(form.get_user().get_username(), client_address(self.request))
         return super().form_valid(form)
 
 

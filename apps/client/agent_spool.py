@@ -1,4 +1,4 @@
-"""Samples that wait on disk for the server: lines of JSON in numbered files, each one request's worth."""
+"""Keeps the agent's unsent samples on disk, as lines of JSON in numbered files, one file a request."""
 
 import fcntl
 import json
@@ -18,6 +18,8 @@ MAX_BATCH_BYTES = 256 * 1024
 
 
 class SpoolError(Exception):
+    """The spool's folder cannot be used."""
+
     pass
 
 
@@ -29,7 +31,7 @@ class Batch:
 
 
 class Spool:
-    """Safe to share between threads. When it is full, the oldest samples go."""
+    """A queue of samples on disk, which drops the oldest when it is full. Safe to share between threads."""
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder = folder
@@ -50,16 +52,18 @@ class Spool:
                 self._open, self._open_interval_s = None, interval_s
             path = self._file_with_room()
             try:
-                # No fsync: it would show in the very disk figures being measured.
+                # No fsync: it would show in the disk metrics being measured.
                 with path.open("ab") as file:
                     file.write(line)
             except OSError as error:
-                self._lose(f"Cannot write to {self._folder}: {error.strerror}. Samples are being lost.")
+                self._warn_of_loss(
+                    f"Cannot write to {self._folder}: {error.strerror}. Samples are being lost."
+                )
                 return
             self._sizes[path] += len(line)
             self._open_samples += 1
             while sum(self._sizes.values()) > self._max_bytes:
-                self._lose("The spool is full. The oldest samples are being dropped.")
+                self._warn_of_loss("The spool is full. The oldest samples are being dropped.")
                 self._delete(next(iter(self._sizes)))
 
     def oldest(self) -> Batch | None:
@@ -95,7 +99,7 @@ class Spool:
         with suppress(OSError):
             path.unlink()
 
-    def _lose(self, message: str) -> None:
+    def _warn_of_loss(self, message: str) -> None:
         if not self._is_losing:
             log.warning(message)
         self._is_losing = True
@@ -103,6 +107,7 @@ class Spool:
 
 @contextmanager
 def locked_spool(folder: Path, max_bytes: int) -> Iterator[Spool]:
+    """Opens the spool for this agent alone. Raises SpoolError."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = (folder / "agent.lock").open("w")

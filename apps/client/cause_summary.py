@@ -7,11 +7,11 @@ from apps.analysis.quantities import counted
 from apps.recordings.folding import fold_explanations
 from apps.recordings.wording import clock_sentence, movement, place_of
 
-MOVEMENTS = 5
+MAX_MOVEMENTS = 5
 
 
 def cause_lines(run: Mapping[str, Any]) -> Iterator[str]:
-    """Nothing for a run without telemetry."""
+    """Yields lines on each telemetry clock and each finding's causes, or none without telemetry."""
     telemetry = run["telemetry"]
     for clock in telemetry["clocks"]:
         yield f"Telemetry {clock['name']}, offset {clock['offset_s']:+g} s. {clock_sentence(clock)}"
@@ -33,6 +33,6 @@ def _explanation(subject: str, finding: Mapping[str, Any]) -> Iterator[str]:
         yield f"  {cause['cause']} on {place_of(cause)}, {cause['confidence']} confidence"
         yield from (f"    {sentence}" for sentence in cause["evidence"])
         yield from (f"    Try: {advice}" for advice in cause["advice"])
-    for moved in map(movement, explanation["moved"][:MOVEMENTS]):
+    for moved in map(movement, explanation["moved"][:MAX_MOVEMENTS]):
         yield f"  Moved: {moved['title']} on {place_of(moved)}, from {moved['usual']} to {moved['during']}"
     yield from (f"  {sentence}" for sentence in explanation["would_help"])

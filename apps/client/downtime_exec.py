@@ -18,7 +18,7 @@ RETRY_WINDOW_S = 30
 
 
 class Lease:
-    """A short window, pushed on again and again. If this process is killed, it runs out by itself."""
+    """A short downtime window that is extended repeatedly, and so expires if this process is killed."""
 
     def __init__(self, api: Api, fields: Mapping[str, Any], length: str, warn: Warn) -> None:
         self._api, self._fields, self._length, self._warn = api, fields, length, warn
@@ -40,12 +40,13 @@ class Lease:
         self._renewed_at = time.time()
 
     def keep(self) -> None:
+        """Extends the window when that is due, or tries again to create it. Call it often."""
         now = time.time()
         if not self.window:
             if abs(now - self._tried_at) >= RETRY_WINDOW_S:
                 with suppress(ApiError):  # the command's start has warned of it
                     self.take()
-                    self._warn(f"Window {self.window['id']} is made after all.")
+                    self._warn(f"Window {self.window['id']} is now created.")
         elif (
             abs(now - self._renewed_at) >= self._renew_every_s
             and abs(now - self._tried_at) >= RETRY_RENEWAL_S
@@ -63,7 +64,9 @@ class Lease:
         except Refused:
             self.window = ask(self._api, "GET", f"downtimes/{self.window['id']}/")
             if self.window["state"] in ("ended", "failed"):
-                self._warn(f"Window {self.window['id']} ran out before it could be renewed. Making another.")
+                self._warn(
+                    f"Window {self.window['id']} expired before it could be renewed. Creating another."
+                )
                 self.take()
                 return
             if not self.window["cancelled_at"]:  # if it is, whoever cancelled it meant to
@@ -82,7 +85,7 @@ class Lease:
         try:
             downtime.cancel_window(self._api, self.window["id"])
         except ApiError as error:
-            self._warn(f"Could not cancel window {self.window['id']}, so it runs out by itself: {error}")
+            self._warn(f"Could not cancel window {self.window['id']}, so it will expire by itself: {error}")
 
 
 @contextmanager
@@ -95,7 +98,10 @@ def held_window(
     warn: Warn,
     anyway: bool = False,
 ) -> Iterator[Lease]:
-    """Raises Interrupted on a signal. With no active window in time, raises ApiError unless `anyway`."""
+    """Keeps a window active for the length of the block.
+
+    Raises Interrupted on a signal, and ApiError if no window is active in time, unless `anyway`.
+    """
     lease = Lease(api, fields, length, warn)
 
     def meanwhile() -> None:
@@ -111,13 +117,13 @@ def held_window(
             problem = str(error)
         signals.stop_if_received()
         if problem:
-            _go_on_without(problem, anyway, warn)
+            _warn_or_raise(problem, anyway, warn)
         yield lease
     finally:
         lease.release()
 
 
-def _go_on_without(problem: str, anyway: bool, warn: Warn) -> None:
+def _warn_or_raise(problem: str, anyway: bool, warn: Warn) -> None:
     problem = problem.rstrip(".")
     if not anyway:
         raise ApiError(f"{problem}. The command was not run.")
@@ -127,14 +133,17 @@ def _go_on_without(problem: str, anyway: bool, warn: Warn) -> None:
 def run_in_downtime(
     command: Sequence[str], fields: Mapping[str, Any], length: str, timeout_s: float, warn: Warn, anyway: bool
 ) -> int:
-    """The command's exit code. With no window in time, raises ApiError instead, unless `anyway`."""
+    """Runs the command in a window and returns its exit code.
+
+    Raises ApiError if no window is active in time, unless `anyway`.
+    """
     if code := missing_program(command[0], warn):
         return code
     signals = Signals()
     try:
         api = Api.from_environment()
     except ApiError as error:
-        _go_on_without(str(error), anyway, warn)
+        _warn_or_raise(str(error), anyway, warn)
         return _run(command, lambda: None, signals, warn)
     try:
         with held_window(api, fields, length, timeout_s, signals, warn, anyway) as lease:

@@ -1,4 +1,4 @@
-"""node-exporter+http:// and +https://: Prometheus's node_exporter, under the names that /proc gives."""
+"""Reads node-exporter+http:// and +https:// sources, under the same metric names as /proc."""
 
 import math
 from collections import defaultdict
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from prometheus_client.parser import text_string_to_metric_families
 
 from apps.collectors.linux.devices import Disk, add_disks, add_interface
-from apps.collectors.linux.filesystems import Mount, Usage, add_filesystems, shown_paths
+from apps.collectors.linux.filesystems import DiskUsage, Mount, add_filesystems, shown_paths
 from apps.collectors.linux.memory import add_memory_in_use, add_vmstat
 from apps.collectors.linux.procfs import CPU_MODES
 from apps.collectors.model import PollFailed
@@ -97,7 +97,7 @@ class NodeExporterReader:
 
 
 def parse_exposition(text: str) -> Reading:
-    """Raises what the parser does, if no line can be read."""
+    """Parses the exporter's page, skipping bad lines. Raises the parser's error if all are bad."""
     lines = [line for line in text.split("\n") if line.startswith("node_")]
     try:
         return reading_of(_samples("\n".join(lines)))
@@ -119,7 +119,7 @@ def _samples(text: str) -> list[tuple[str, Mapping[str, str], float]]:
 
 
 def reading_of(samples: Iterable[tuple[str, Mapping[str, str], float]]) -> Reading:
-    """Of names, labels and values. The labels that Prometheus adds change nothing."""
+    """Builds a reading from (name, labels, value) samples. Labels that Prometheus adds are ignored."""
     plain: dict[str, float] = {}
     devices: dict[str, dict[str, float]] = defaultdict(dict)
     mounted: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
@@ -153,7 +153,7 @@ def reading_of(samples: Iterable[tuple[str, Mapping[str, str], float]]) -> Readi
 def _add_filesystems(reading: Reading, mounted: Mapping[tuple[str, str, str], Mapping[str, float]]) -> None:
     shown = shown_paths(Mount(*mount, bool(values.get("readonly"))) for mount, values in mounted.items())
     usages = {
-        path: Usage(values["size_bytes"] - values["free_bytes"], values["avail_bytes"])
+        path: DiskUsage(values["size_bytes"] - values["free_bytes"], values["avail_bytes"])
         for (_, path, _), values in mounted.items()
         if path in shown and {"size_bytes", "free_bytes", "avail_bytes"} <= values.keys()
     }
@@ -171,7 +171,7 @@ def _add_plain(reading: Reading, plain: Mapping[str, float], machine: str) -> No
     for key, value in _under("memory_", plain).items():
         reading.gauges[f"mem.{key.removesuffix('_bytes')}"] = value
     add_memory_in_use(reading)
-    with reading.part("The figures of /proc/vmstat"):
+    with reading.part("The metrics of /proc/vmstat"):
         add_vmstat(reading, _under("vmstat_", plain), _page_bytes(plain, machine))
     if "mem.Dirty" in reading.gauges and "mem.dirty_threshold" not in reading.gauges:
         reading.warnings.append(
@@ -180,7 +180,7 @@ def _add_plain(reading: Reading, plain: Mapping[str, float], machine: str) -> No
 
 
 def _page_bytes(plain: Mapping[str, float], machine: str) -> int | None:
-    """The exporter does not state it, and ARM and POWER kernels are built with several sizes."""
+    """Works out the page size, which the exporter does not state and which varies on ARM and POWER."""
     if machine in ("x86_64", "i686"):
         return 4096
     free_bytes, free_pages = plain.get("memory_MemFree_bytes"), plain.get("vmstat_nr_free_pages")
@@ -198,8 +198,8 @@ def _disk(values: Mapping[str, float]) -> Disk:
 
 def _add_interface(reading: Reading, device: str, values: Mapping[str, float]) -> None:
     counters = {
-        figure: sum(values[name] for name in names)
-        for figure, names in NETWORK_COUNTERS.items()
+        metric: sum(values[name] for name in names)
+        for metric, names in NETWORK_COUNTERS.items()
         if all(name in values for name in names)
     }
     add_interface(reading, device, counters)

@@ -9,17 +9,17 @@ from typing import Any
 
 from apps.collectors.culprits import Sighting
 from apps.collectors.model import PollFailed, Sample
-from apps.collectors.rates import Totals, advance
+from apps.collectors.rates import CounterSnapshot, rates_since
 from apps.collectors.reading import UNREADABLE, DatabaseReader, Reader, Reading
 from apps.collectors.statements import StatementReader, Statistics
 
 MAX_MESSAGE_LENGTH = 600
-# Listing very many waits is work for the server, so it rests this many times as long as a look took.
-REST_AFTER_LOOK = 20
+# Listing very many waits is work for the server, so the next search waits this many times as long.
+CULPRITS_PAUSE_FACTOR = 20
 
 
 class Probe:
-    """For one thread at a time. Connects on first use, and again after a failure."""
+    """Polls one source, from one thread at a time. Connects on first use, and again after a failure."""
 
     def __init__(
         self, reader: Reader, secrets: tuple[str, ...] = (), memory: Mapping[str, Any] | None = None
@@ -28,27 +28,30 @@ class Probe:
         self._secrets = secrets
         self._is_connected = False
         self._has_long_statement = False
-        self._next_look_at = 0.0
+        self._next_culprits_at = 0.0
         try:
-            self._before = Totals(**memory) if memory else None
+            self._before = CounterSnapshot(**memory) if memory else None
         except TypeError:  # written by another version
             self._before = None
 
     def poll(self) -> Sample:
-        """The cheap part. Rates are absent at first, and after a restart, a reset or a failure."""
+        """Reads the counters and gauges.
+
+        Rates are absent at first, and after a restart, a reset or a failure.
+        """
         before, self._before = self._before, None
         self._has_long_statement = False
         asked_at = time.time()
         reading = self._read(self._reader.read)
         answered_at = time.time()
         self._has_long_statement = reading.has_long_statement
-        rates, self._before = advance(before, reading, asked_at, answered_at)
+        rates, self._before = rates_since(before, reading, asked_at, answered_at)
         return self._sample(answered_at, reading, rates)
 
     def look_for_culprits(self) -> list[Sighting]:
-        """Looks at the sessions, if the last poll saw a long statement. A look that fails finds nothing."""
+        """Returns the culprit sessions, if the last poll saw a long statement. On failure, none."""
         began_at, reader = time.monotonic(), self._reader
-        if not (self._has_long_statement and began_at >= self._next_look_at):
+        if not (self._has_long_statement and began_at >= self._next_culprits_at):
             return []
         assert isinstance(reader, DatabaseReader)
         try:
@@ -57,19 +60,23 @@ class Probe:
             self.close()
             return []
         finally:
-            self._next_look_at = began_at + REST_AFTER_LOOK * (time.monotonic() - began_at)
+            self._next_culprits_at = began_at + CULPRITS_PAUSE_FACTOR * (time.monotonic() - began_at)
 
     def poll_slow(self) -> Sample:
-        """Sizes and server variables."""
+        """Reads sizes and server variables."""
         reading = self._read(self._reader.read_slow)
         return self._sample(time.time(), reading, {})
 
     def read_statements(self) -> Statistics:
-        """For a database. Raises NotCounted, or PollFailed with a detail that may quote a statement."""
+        """Reads a database's statement statistics.
+
+        Raises NotCounted, or PollFailed with a detail that may quote a statement.
+        """
         assert isinstance(self._reader, StatementReader)
         return self._reader.read_statements()
 
     def memory(self) -> dict[str, Any]:
+        """Returns the last counters as JSON, from which another probe can carry on."""
         return asdict(self._before) if self._before else {}
 
     def close(self) -> None:
@@ -103,7 +110,7 @@ class Probe:
 
 
 def masked(text: str, secrets: tuple[str, ...]) -> str:
-    """Messages quote the server, which might quote what it was sent."""
+    """Hides secrets in a message and shortens it. A server's error may quote what it was sent."""
     for secret in sorted(secrets, key=len, reverse=True):
         # A short one is masked only as a word, or the holes in other words would spell it.
         pattern = re.escape(secret) if len(secret) >= 8 else rf"(?<!\w){re.escape(secret)}(?!\w)"

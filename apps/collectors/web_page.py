@@ -1,4 +1,4 @@
-"""Fetches one page over a kept connection, with no redirects, proxies or link-local addresses."""
+"""Fetches one page over a persistent connection, with no redirects, proxies or link-local addresses."""
 
 import re
 import ssl
@@ -20,7 +20,7 @@ MAX_REPLY_BYTES = 8 * 1024 * 1024
 def check_status(target: Target, status: int) -> None:
     address = target.address
     if status == 401:
-        raise PollFailed("password", f"{address} wants another user or password (HTTP 401).")
+        raise PollFailed("password", f"{address} rejected the user or password (HTTP 401).")
     if status == 403:
         raise PollFailed("privilege", f"{address} forbids the request (HTTP 403).")
     if 300 <= status < 400:
@@ -41,7 +41,7 @@ class WebPage:
         self._stream: Any = None
 
     def fetch(self, query: list[tuple[str, str]]) -> tuple[int, str]:
-        """The status and, if that is 200, the text."""
+        """Returns the status and, if that is 200, the text."""
         target = self._target
         with Deadline(target.address, target.timeout_s) as deadline:
             addresses = resolve(target.host, deadline)

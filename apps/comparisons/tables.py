@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
-from apps.analysis import quantities as say
+from apps.analysis.quantities import number, percent
 
 Style = Literal["text", "number", "ratio", "percent"]
 Value = str | float | None
@@ -27,7 +27,7 @@ class Table:
     # Of a figure's table: the series of the legend that each row belongs to.
     series: Sequence[str] = ()
 
-    def without(self, hidden: Collection[str]) -> "Table":
+    def without(self, hidden: Collection[str]) -> Self:
         if not (self.series and hidden):
             return self
         kept = [pair for pair in zip(self.rows, self.series, strict=True) if pair[1] not in hidden]
@@ -43,7 +43,7 @@ def numbers(*titles: str) -> list[Heading]:
 
 
 def written(value: Value, style: Style) -> str:
-    """As static/comparisons/figure-table.js writes it."""
+    """Formats a value as static/comparisons/figure-table.js does."""
     if value is None:
         return "" if style == "text" else "\N{EN DASH}"
     if isinstance(value, str):
@@ -51,5 +51,5 @@ def written(value: Value, style: Style) -> str:
     if style == "ratio":
         return f"{value:,.2f}\N{MULTIPLICATION SIGN}"
     if style == "percent":
-        return say.percent(value) if value else "0%"
-    return say.number(value) if style == "number" else str(value)
+        return percent(value) if value else "0%"
+    return number(value) if style == "number" else str(value)

@@ -1,3 +1,5 @@
+"""Opsview servers, windows, their recurrences and hosts, and what was sent to Opsview for each."""
+
 from datetime import datetime
 from typing import Self
 
@@ -37,7 +39,7 @@ class OpsviewServer(models.Model):
 
 
 class Request(models.Model):
-    """Who asked, and why."""
+    """The fields that say who asked for downtime, and why."""
 
     comment = models.TextField()
     requested_by = models.TextField()
@@ -81,7 +83,7 @@ UNCONFIRMED = Q(confirmed_until=None) | Q(confirmed_until__lt=F("end"))
 
 class WindowQuerySet(models.QuerySet["Window"]):
     def with_state(self) -> Self:
-        """Adds `state`. It follows from the clock, so it is right even while no worker runs."""
+        """Annotate `state`. It follows from the clock, so it is right even while no worker runs."""
         now = timezone.now()
         states = (
             (Q(withdrawing=True), State.CANCELLING),
@@ -158,8 +160,8 @@ class Target(models.Model):
     server = models.ForeignKey(OpsviewServer, null=True, on_delete=models.SET_NULL, related_name="targets")
 
     confirmed_until = models.DateTimeField(null=True)
-    refusal = models.TextField(default="")  # final
-    trouble = models.TextField(default="")  # worth another try
+    refusal = models.TextField(default="")  # a permanent error
+    trouble = models.TextField(default="")  # a temporary error
     removed_at = models.DateTimeField(null=True)  # by someone in Opsview
 
     @property
@@ -179,7 +181,7 @@ class Booking(models.Model):
 
     sent_at = models.DateTimeField()
     expected_by = models.DateTimeField()  # unlisted by then, it counts as lost
-    listed = models.BooleanField(default=False)  # ever
+    listed = models.BooleanField(default=False)  # at any time so far
     missing_since = models.DateTimeField(null=True)
     unwanted = models.BooleanField(default=False)
     removal_sent_at = models.DateTimeField(null=True)

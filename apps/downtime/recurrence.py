@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from apps.accounts.actor import Actor
 from apps.accounts.audit import record
-from apps.downtime.locking import exclusively
+from apps.downtime.locking import downtime_lock
 from apps.downtime.models import Recurrence, Window
 from apps.downtime.routing import add_targets
 from apps.downtime.window_status import BENCHHUB
-from apps.downtime.windows import cancel_window, create_window, publish
+from apps.downtime.windows import cancel_window, create_window, mark_changed
 from apps.hosts.models import Host, hosts_tagged
 
 PERIODS = {"daily": timedelta(days=1), "weekly": timedelta(days=7)}
@@ -22,7 +22,10 @@ AHEAD = timedelta(days=3)
 
 
 def start_of(recurrence: Recurrence, number: int) -> datetime:
-    """A time that the clocks skip moves on by the gap; one that they repeat is taken the first time."""
+    """Return when repeat `number` starts, counting from 0.
+
+    A time that the clocks skip moves on by the gap; one that occurs twice is taken the first time.
+    """
     day = recurrence.local_date + number * PERIODS[recurrence.repeat]
     return datetime.combine(day, recurrence.local_time, ZoneInfo(recurrence.time_zone)).astimezone(UTC)
 
@@ -36,7 +39,7 @@ def make_coming_windows() -> None:
         make_windows_of(recurrence_id)
 
 
-@exclusively()
+@downtime_lock()
 def make_windows_of(recurrence_id: int) -> None:
     recurrence = Recurrence.objects.get(pk=recurrence_id)
     now, made = timezone.now(), recurrence.windows_made
@@ -66,18 +69,18 @@ def _coming(recurrence: Recurrence, now: datetime) -> QuerySet[Window]:
 
 
 def _add_new_hosts(recurrence: Recurrence, hosts: list[Host], now: datetime) -> None:
-    """A host that gained the tag joins the windows that were made before."""
+    """Add hosts that have gained the tag to the coming windows that already exist."""
     for window in _coming(recurrence, now).prefetch_related("targets"):
         present = {target.host_id for target in window.targets.all()}
         if new := [host for host in hosts if host.pk not in present]:
             add_targets(window, new)
             record(BENCHHUB, "downtime.hosts-added", str(window), hosts=[host.name for host in new])
-            publish(window)
+            mark_changed(window)
 
 
-@exclusively()
+@downtime_lock()
 def stop_recurrence(actor: Actor, recurrence: Recurrence) -> None:
-    """Cancels the coming windows. One that has begun runs to its end."""
+    """Stop repeating, and cancel the coming windows. One that has begun runs to its end."""
     now = timezone.now()
     if Recurrence.objects.filter(pk=recurrence.pk, stopped_at=None).update(stopped_at=now):
         record(actor, "recurrence.stopped", f"recurrence {recurrence.pk}", comment=recurrence.comment)

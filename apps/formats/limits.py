@@ -1,4 +1,4 @@
-"""How much one upload may hold. Every figure is well above real use."""
+"""How much one upload may hold. Every limit is well above real use."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,3 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
-
-
-def size_text(size_bytes: int) -> str:
-    return f"{size_bytes // MIB:,} MiB" if size_bytes >= MIB else f"{size_bytes:,} bytes"

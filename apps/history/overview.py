@@ -28,18 +28,18 @@ class HistoryQuerySerializer(FilterSerializer):
 
 
 @dataclass(frozen=True)
-class History:
+class ExperimentHistory:
     line: str | None
     lines: list[str]
     measures: list[str]
     series: list[Series]
 
 
-def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audience) -> History:
+def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audience) -> ExperimentHistory:
     lines = lines_of(Study(experiment, query, audience))
     line = query.get("line") or next(iter(lines), None)
     if line is None:
-        return History(None, [], [], [])
+        return ExperimentHistory(None, [], [], [])
     if line not in lines:
         raise Unanswerable(
             "line", f"“{line}” has no history. Those with one: {'; '.join(list(lines)[:10]) or 'none'}."
@@ -48,10 +48,10 @@ def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audie
     measures = available_measures(recent)
     if query.get("measure") not in (None, *measures):
         raise Unanswerable("measure", f"No recent run has it. They have: {', '.join(measures)}.")
-    return History(line, list(lines), measures, series_of(lines[line], query.get("measure")))
+    return ExperimentHistory(line, list(lines), measures, series_of(lines[line], query.get("measure")))
 
 
 def change_points_of(experiment: Experiment, line: str | None) -> QuerySet[ChangePoint]:
-    """The latest first, and as of now, without waiting for the sweep."""
+    """Return a line's change points, the latest first. Scans first if the runs have changed."""
     catch_up(Experiment.objects.filter(pk=experiment.pk), budget_s=0)
     return experiment.change_points.filter(line=line).order_by("-at")

@@ -14,17 +14,18 @@ from apps.runs.models import Upload
 from apps.runs.storage.incoming import IncomingWriter
 from apps.runs.tasks import NUDGE_AGAIN_AFTER, nudge_import
 
-TIDY_AFTER = timedelta(minutes=10)
+CLEAN_UP_AFTER = timedelta(minutes=10)
 
 
 def hand_over_if_counted(live: LiveRun) -> None:
+    """Hand the run over if it has ended and its databases' statement counts are in."""
     if live.ending and not statements.awaits(live, statements.State.ENDING):
         live.refresh_from_db()  # the last count to end may have handed it over
         hand_over(live)
 
 
 def hand_over(live: LiveRun) -> None:
-    """Safe to call twice, also at the same time."""
+    """Turn an ended live run into a queued upload. Safe to call twice, even at the same time."""
     if live.ending is None or live.is_handed_over:
         return
     zero_s = output.intervals_of(live)[0]
@@ -50,7 +51,7 @@ def hand_over(live: LiveRun) -> None:
     with transaction.atomic():
         now = timezone.now()
         if not unchanged.update(
-            is_handed_over=True, upload=upload, started_at=started_at, due_at=now + TIDY_AFTER
+            is_handed_over=True, upload=upload, started_at=started_at, due_at=now + CLEAN_UP_AFTER
         ):
             upload.delete()
             return

@@ -1,4 +1,4 @@
-"""Has the statements counted that a live run's databases execute. The run goes on whatever comes of it."""
+"""Counts the statements that a live run's databases execute. A failure here does not stop the run."""
 
 import logging
 from collections.abc import Iterable
@@ -33,14 +33,14 @@ def begin_counts(live: LiveRun) -> None:
         watched_sources().filter(host__in=hosts_named(live.hosts), kind__in=DATABASE_KINDS).order_by("id")
     )
     working = [source for source in sources if health_of(source).state not in ("failing", "silent")]
-    _ask([StatementCount.objects.create(live_run=live.pk, source=source) for source in working])
+    _queue_counts([StatementCount.objects.create(live_run=live.pk, source=source) for source in working])
 
 
 def end_counts(live: LiveRun) -> None:
-    """The last of them to end hands the run over. If one never does, the sweep does."""
+    """Ask the workers to finish counting. The last to finish hands the run over, or else the sweep does."""
     counting = list(counts_of(live).filter(state=State.COUNTING))
     counts_of(live).filter(state=State.COUNTING).update(state=State.ENDING)
-    _ask(counting, signature("apps.live.tasks.hand_over_counted", args=(live.pk,), immutable=True))
+    _queue_counts(counting, signature("apps.live.tasks.hand_over_counted", args=(live.pk,), immutable=True))
 
 
 def awaits(live: LiveRun, state: StatementCount.State) -> bool:
@@ -48,7 +48,10 @@ def awaits(live: LiveRun, state: StatementCount.State) -> bool:
 
 
 def counted(live: LiveRun) -> tuple[list[ServerStatement], str | None]:
-    """The statements, and one hint. A sum that lacks a server which was being counted is left out."""
+    """Return the costliest statements, and a hint on what is missing.
+
+    If the count of any server failed, no statement is returned, since the sums would be wrong.
+    """
     began_s = (live.began_s or 0) + live.clock_offset_s + CLOCK_SLACK_S
     by_server: dict[tuple[int, str | None], list[ServerStatement]] = {}
     hint = None
@@ -67,11 +70,15 @@ def counted(live: LiveRun) -> tuple[list[ServerStatement], str | None]:
     return dearest([one for statements in by_server.values() for one in statements]), hint
 
 
-def _ask(counts: Iterable[StatementCount], then: Signature | None = None) -> None:
+def _queue_counts(counts: Iterable[StatementCount], then: Signature | None = None) -> None:
     for count in counts:
         queue = queue_of(count.source.worker if count.source.is_local else None)
         try:
             count_statements.apply_async((count.pk,), queue=queue, link=then)
         except (OperationalError, OSError) as error:
-            logger.warning("Statements are not counted, as the queue is away: %s", type(error).__name__)
-            StatementCount.objects.filter(pk=count.pk).update(state=State.LOST, hint="the queue is away.")
+            logger.warning(
+                "Statements are not counted, as the task queue is unreachable: %s", type(error).__name__
+            )
+            StatementCount.objects.filter(pk=count.pk).update(
+                state=State.LOST, hint="the task queue is unreachable."
+            )

@@ -11,7 +11,6 @@ from apps.recordings.profile import Mean
 
 # In standard errors. Hundreds of metrics are looked at, and the errors come from few blocks.
 BEYOND_NOISE = 4.0
-SERVER_CPU = ("mysql.cpu_pct", "pg.cpu_pct")
 # Each is a number of sessions that wait for another session.
 LOCK_WAITERS = (
     ("mysql.locks.row_wait_s_per_s", "mysql.locks.metadata_waiters"),
@@ -22,8 +21,8 @@ AVERAGED = ("throughput", "between_stalls", "stalled_share", "cpu_ms", "latency_
 
 
 @dataclass(frozen=True)
-class Usage:
-    """The mean of some repeats. Rates are per second, whatever the tool's own unit."""
+class SideUsage:
+    """What one side used, as the mean of its repeats. Rates are per second, whatever the tool's own unit."""
 
     throughput: float
     clients: int | None = None
@@ -44,7 +43,10 @@ class Usage:
 
     @classmethod
     def of(cls, repeats: Sequence[Self]) -> Self:
-        """Of the repeats that have telemetry, if any has, so that its figures all speak of the same runs."""
+        """Averages the repeats.
+
+        If some have telemetry, only those count, so that all numbers are of the same runs.
+        """
         watched = [one for one in repeats if one.means]
         repeats = [one for one in watched if "cpu.busy_pct" in one.means] or watched or repeats
         if not repeats[1:]:
@@ -66,7 +68,7 @@ class Usage:
         return self.means[metric][0] if metric in self.means else None
 
     def total(self, *metrics: str) -> float | None:
-        """Of those that it has."""
+        """Returns the sum of those of the metrics that are known, or None if none is."""
         known = [self.means[metric][0] for metric in metrics if metric in self.means]
         return sum(known) if known else None
 
@@ -80,7 +82,10 @@ class Usage:
 
     @property
     def busy_cpus(self) -> float | None:
-        """Without the number of CPUs, the runnable tasks stand in. The monitor itself is one of them."""
+        """How many CPUs are at work.
+
+        Without a count of CPUs, it is the runnable tasks, less the monitor itself.
+        """
         busy, count, running = map(self.value, ("cpu.busy_pct", "cpu.count", "procs.running"))
         if busy is not None and count:
             return busy * count / 100
@@ -118,7 +123,7 @@ class _Pooled(Mapping[str, Mean]):
 
 
 @dataclass(frozen=True)
-class Shift:
+class MetricPair:
     """One quantity on the slower side and on the faster."""
 
     metric: str
@@ -127,11 +132,11 @@ class Shift:
     error: float = 0.0
 
     @classmethod
-    def of(cls, metric: str, slow: Usage, fast: Usage, per_transaction: bool = False) -> Self | None:
+    def of(cls, metric: str, slow: SideUsage, fast: SideUsage, per_transaction: bool = False) -> Self | None:
         if metric not in slow.means or metric not in fast.means:
             return None
         (ours, our_error), (theirs, their_error) = (
-            [figure / (side.throughput if per_transaction else 1) for figure in side.means[metric]]
+            [value / (side.throughput if per_transaction else 1) for value in side.means[metric]]
             for side in (slow, fast)
         )
         return cls(metric, ours, theirs, math.hypot(our_error, their_error))

@@ -17,23 +17,23 @@ from apps.analysis.model import Adjustments, Review, Trace
 from apps.analysis.report import PLAIN_FIELDS
 from apps.formats.model import ParsedRun, Series
 from apps.recordings.model import Recording
-from apps.recordings.report import Explained, explain_run
+from apps.recordings.report import ExplainedRun, explain_run
 from apps.recordings.subject import Subject
 from apps.runs.experiments import refresh_totals
 from apps.runs.models import Run
 from apps.runs.run_telemetry import kept
-from apps.runs.run_telemetry.copying import ask_for_histories, copy_span, next_look
+from apps.runs.run_telemetry.copying import copy_span, next_copy_at, schedule_history_fetches
 from apps.runs.storage.series import load_series
 
 OUT_OF_DATE = 0
 
 
-def analysed(subject: Subject, adjustments: Adjustments, recordings: Sequence[Recording]) -> Explained:
-    return explain_run(subject, analyse(subject.trace, adjustments), recordings)
+def analysed(context: Subject, adjustments: Adjustments, recordings: Sequence[Recording]) -> ExplainedRun:
+    return explain_run(context, analyse(context.trace, adjustments), recordings)
 
 
-def analysis_columns(explained: Explained, measures: Mapping[str, Any]) -> dict[str, Any]:
-    """The values of a run's analysis columns. `measures` are the run's own."""
+def analysis_columns(explained: ExplainedRun, measures: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the values of a run's analysis columns. `measures` are the run's own."""
     findings = explained.analysis.findings
     spans = [[one.start_s, one.end_s] for one in findings if one.kind == "stall" and not one.dismissed]
     fields = explained.fields(measures)
@@ -54,15 +54,16 @@ def trace_of(run: Run, series: Series | None) -> Trace:
     return Trace.of(ParsedRun(**fields, options=run.options, latency_ms=run.latency_ms, series=series))
 
 
-def subject_of(run: Run) -> Subject:
+def context_of(run: Run) -> Subject:
     trace = trace_of(run, load_series([run.pk]).get(run.pk))
     return Subject(trace, run.started_at, run.duration_s, run.hosts, run.clock_offsets)
 
 
 def reanalyse(run: Run) -> None:
-    subject = subject_of(run)
+    """Analyses the run again and stores the result, after copying its telemetry if that is due."""
+    context = context_of(run)
     is_due = run.telemetry_due_at is not None and run.telemetry_due_at <= timezone.now()
-    if (is_due or not run.causes_version) and not _copy_telemetry(run, subject):
+    if (is_due or not run.causes_version) and not _copy_telemetry(run, context):
         return
     adjustments = Adjustments(
         sensitivity=cast(Any, run.experiment.sensitivity),
@@ -72,16 +73,16 @@ def reanalyse(run: Run) -> None:
     )
     costs = run.telemetry.get("costs", ())
     measures = {name: measure for name, measure in run.measures.items() if name not in costs}
-    fields = analysis_columns(analysed(subject, adjustments, kept.recordings_of(run)), measures)
+    fields = analysis_columns(analysed(context, adjustments, kept.recordings_of(run)), measures)
     # If the inputs changed meanwhile, the run is marked out of date and gets another turn.
     Run.objects.filter(pk=run.pk, revision=run.revision).update(**fields)
 
 
-def _copy_telemetry(run: Run, subject: Subject) -> bool:
-    """False if the run has changed meanwhile."""
-    due_at = next_look(subject)
+def _copy_telemetry(run: Run, context: Subject) -> bool:
+    """Copies the run's span from the telemetry store. Returns False if the run has changed meanwhile."""
+    due_at = next_copy_at(context)
     copies = [
-        (source, kept.pack(copy)) for source, copy in copy_span(subject, kept.load_copies(run.pk)).items()
+        (source, kept.pack(copy)) for source, copy in copy_span(context, kept.load_copies(run.pk)).items()
     ]
     with transaction.atomic():
         unchanged = Run.objects.filter(pk=run.pk, revision=run.revision)
@@ -90,7 +91,7 @@ def _copy_telemetry(run: Run, subject: Subject) -> bool:
         ):
             return False
         kept.save_copies(run.pk, copies)
-        ask_for_histories(run)
+        schedule_history_fetches(run)
     run.revision += 1
     return True
 
@@ -104,7 +105,7 @@ def out_of_date_runs() -> QuerySet[Run]:
 
 
 def catch_up(runs: QuerySet[Run], budget_s: float) -> bool:
-    """Analyse those of `runs` that are out of date, for about `budget_s`. True if none is left."""
+    """Analyses those of `runs` that are out of date, for about `budget_s`. Returns whether none is left."""
     deadline = time.monotonic() + budget_s
     pending = (runs & out_of_date_runs()).select_related("experiment").order_by("id")
     touched: set[int] = set()

@@ -1,4 +1,4 @@
-"""The metrics that hosts have, with the value that was read last."""
+"""Lists a host's metrics with their latest values."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from apps.collectors.catalogue import about
 from apps.hosts.models import Host
-from apps.telemetry.health import is_recent, moment_of
+from apps.telemetry.health import is_current
 from apps.telemetry.models import Stream
 from apps.telemetry.store.tables import unpack
 
@@ -25,22 +25,18 @@ class Latest:
 
 
 def read_streams() -> QuerySet[Stream]:
-    """Those with a sample, the freshest last."""
+    """Returns the streams that have a sample, the freshest last."""
     streams = Stream.objects.filter(latest_ms__isnull=False).select_related("source__host")
     return streams.defer("forecasts", "source__memory").order_by("latest_ms")
 
 
 def current_values(stream: Stream) -> dict[str, float]:
-    """An old value shown as the present one would be a wrong number."""
-    source = stream.source
-    interval_s = (stream.slow and source.slow_interval_s) or source.interval_s
-    if source.failing_since or not is_recent(moment_of(stream.latest_ms or 0), interval_s):
-        return {}
-    return unpack(stream.latest)
+    """Returns the stream's latest values, or none if they are stale or its source is failing."""
+    return unpack(stream.latest) if is_current(stream) else {}
 
 
 def latest_of(host: Host) -> list[Latest]:
-    """Of two sources that read the same thing, the fresher speaks."""
+    """Returns the latest value of each of the host's metrics. Of two sources of one, the fresher is used."""
     found: dict[tuple[str, str], Latest] = {}
     for latest in _entries(read_streams().filter(source__host=host)):
         key = (latest.name, latest.instance or "")

@@ -1,4 +1,4 @@
-"""Server variables, stored when they change."""
+"""Stores a server's variables whenever they change, and lists the changes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ SETS_COMPARED = 50
 
 
 @dataclass(frozen=True)
-class Change:
+class VariableChange:
     at: str
     name: str
     old: str | None
@@ -23,10 +23,10 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Variables:
+class SourceVariables:
     changed_at: str | None
     variables: dict[str, str]
-    changes: list[Change]  # the newest first
+    changes: list[VariableChange]  # the newest first
 
 
 def note_variables(source_id: int, at: datetime, values: Mapping[str, str]) -> None:
@@ -35,21 +35,23 @@ def note_variables(source_id: int, at: datetime, values: Mapping[str, str]) -> N
         VariableSet.objects.create(source_id=source_id, at=at, values=dict(values))
 
 
-def variables_of(source: Source) -> Variables:
+def variables_of(source: Source) -> SourceVariables:
     sets = list(source.variable_sets.order_by("-at")[:SETS_COMPARED])
     changes = [
-        Change(new.at.isoformat(timespec="seconds"), name, old.values.get(name), new.values.get(name))
+        VariableChange(new.at.isoformat(timespec="seconds"), name, old.values.get(name), new.values.get(name))
         for new, old in pairwise(sets)
         for name in sorted(new.values.keys() | old.values.keys())
         if old.values.get(name) != new.values.get(name)
     ]
     if not sets:
-        return Variables(None, {}, [])
-    return Variables(sets[0].at.isoformat(timespec="seconds"), dict(sorted(sets[0].values.items())), changes)
+        return SourceVariables(None, {}, [])
+    return SourceVariables(
+        sets[0].at.isoformat(timespec="seconds"), dict(sorted(sets[0].values.items())), changes
+    )
 
 
-def shown_variables(source: Source, audience: Audience) -> Variables:
-    """`variables_of`, as far as that audience may see them."""
+def shown_variables(source: Source, audience: Audience) -> SourceVariables:
+    """Returns `variables_of`, with the values hidden that this audience may not see."""
     found, screen = variables_of(source), Screen(audience)
     changes = [
         replace(
@@ -59,10 +61,10 @@ def shown_variables(source: Source, audience: Audience) -> Variables:
         )
         for one in found.changes
     ]
-    return Variables(found.changed_at, screen.settings(found.variables), changes)
+    return SourceVariables(found.changed_at, screen.settings(found.variables), changes)
 
 
 def remove_replaced(before: datetime) -> None:
-    """The set that was in force at that time stays."""
+    """Deletes the sets of variables replaced before that time. The one then in force stays."""
     newer = VariableSet.objects.filter(source=OuterRef("source"), at__gt=OuterRef("at"), at__lt=before)
     VariableSet.objects.filter(Exists(newer)).delete()

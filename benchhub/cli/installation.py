@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchhub.cli.failure import Failure
-from benchhub.processes.garbage import paused_collector
 from benchhub.processes.numerics import tune_numpy
 
 
@@ -28,7 +27,8 @@ def started_django() -> Iterator[None]:
 
 
 def open_installation() -> None:
-    with paused_collector(), started_django():
+    """Start Django, migrate the database and check the secret key."""
+    with started_django():
         import benchhub.celery  # noqa: F401  (binds the apps' tasks to our broker)
         from apps.accounts.rotation import check_secret_key
         from benchhub.schema import ensure_schema
@@ -38,7 +38,7 @@ def open_installation() -> None:
 
 
 def open_for_serving() -> None:
-    """Also checks the queue, which the other commands can do without."""
+    """Open the installation and check the queue's TLS, which only the server's processes need."""
     open_installation()
     from benchhub.broker import tls_problem
 

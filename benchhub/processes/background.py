@@ -15,8 +15,7 @@ from django.db import Error, connection
 from apps.runs.importing.places import limit_large_imports
 from apps.status.tasks import pulse
 from benchhub.celery import app
-from benchhub.processes.liveness import SIGN_EVERY_S, show_life
-from benchhub.processes.memory import reuse_freed_memory
+from benchhub.processes.liveness import HEARTBEAT_EVERY_S, touch_heartbeat
 from benchhub.processes.queues import QUEUES
 
 # Beyond those for large imports: for small ones, and for the sweeps.
@@ -25,13 +24,12 @@ SPARE_PROCESSES = 2
 
 def run_worker(queue: str, processes: int) -> None:
     @signals.worker_ready.connect(weak=False)
-    def keep_showing_life(sender: Any, **_: Any) -> None:
-        show_life(f"{queue}-worker")
-        sender.timer.call_repeatedly(SIGN_EVERY_S, show_life, (f"{queue}-worker",))
+    def send_heartbeats(sender: Any, **_: Any) -> None:
+        touch_heartbeat(f"{queue}-worker")
+        sender.timer.call_repeatedly(HEARTBEAT_EVERY_S, touch_heartbeat, (f"{queue}-worker",))
 
     kind = QUEUES[queue]
     if queue == "imports":
-        reuse_freed_memory()
         limit_large_imports(processes)
     app.conf.imports = (*kind.task_modules, "apps.status.tasks")
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every view
@@ -53,7 +51,7 @@ def run_worker(queue: str, processes: int) -> None:
 
 
 def _prepare_to_poll() -> str:
-    """Returns the queue for work that only this machine can do."""
+    """Set up the poll worker, and return the queue for work that only this machine can do."""
     from apps.telemetry import tasks
 
     # Each source keeps a connection, and the usual soft limit is 1,024 open files.
@@ -68,8 +66,8 @@ def _prepare_to_poll() -> str:
 def run_beat() -> None:
     @signals.after_task_publish.connect(weak=False)
     @signals.beat_init.connect(weak=False)
-    def keep_showing_life(**_: Any) -> None:
-        show_life("beat")
+    def send_heartbeats(**_: Any) -> None:
+        touch_heartbeat("beat")
 
     @signals.after_task_publish.connect(weak=False, sender=pulse.name)
     def record_pulse(routing_key: str, **_: Any) -> None:

@@ -66,7 +66,7 @@ def test_one_run_a_side_calls_only_a_gross_change(results, verdict, level, expec
     results.add("new", level, repeats=1)
     reply = verdict()
     assert reply["verdict"] == expected
-    assert "only a gross change is called" in " ".join(reply["notes"])
+    assert "only a large change is reported" in " ".join(reply["notes"])
 
 
 def test_single_runs_that_swing_both_ways_are_taken_for_noise(results, verdict):
@@ -194,7 +194,7 @@ def test_a_sweep_that_the_other_side_has_one_value_of_is_not_pooled(
             results.add(variant, 500 * nodes, labels={"nodes": str(nodes)})
     reply = verdict(measure="throughput")
     assert [cell["ratio"] for cell in reply["cells"]] == [pytest.approx(1, abs=0.02)]
-    assert reply["problems"] == ["The contender has no usable run at nodes=2, 8 threads."] * problems
+    assert reply["problems"] == ["The contender has no run at nodes=2, 8 threads."] * problems
 
 
 def test_sides_may_share_some_of_their_runs(results, verdict):
@@ -230,7 +230,7 @@ def test_it_agrees_with_the_boxes_on_uploaded_logs(api, verdict):
         ({"threshold": "nan"}, "number is required"),
         ({"measure": "speed"}, "They have: throughput"),
         ({"contender_commit": "abc"}, "commit=abc"),
-        ({"baseline": "new"}, "no run other than the contender's"),
+        ({"baseline": "new"}, "no run from before the contender's"),
     ],
 )
 def test_a_wrong_question_is_refused_with_its_cause(api, results, query, detail):

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from apps.analysis.arrays.intervals import Intervals
+from apps.analysis.arrays.medians import median_of
 from apps.analysis.causes.model import Readings
 from apps.analysis.causes.windows import Timeline
 from apps.formats.model import Column
@@ -20,7 +21,7 @@ WORK = ("mysql.commits_per_s", "mysql.queries_per_s", "pg.commits_per_s")
 SERVER_CPU = ("mysql.cpu_pct", "pg.cpu_pct")
 
 
-class Source:
+class SourceSamples:
     def __init__(self, readings: Readings, timeline: Timeline) -> None:
         self.readings = readings
         self.names = list(readings.metrics)
@@ -29,7 +30,7 @@ class Source:
         self.t_s = np.asarray(readings.t_s, dtype=np.float64)
         self._drop_failed_polls()
         self.is_rate = np.array([bool(RATE.fullmatch(name)) for name in self.names], dtype=np.bool_)
-        self.interval_s = float(np.median(np.diff(self.t_s))) if len(self.t_s) > 1 else 1.0
+        self.interval_s = median_of(np.diff(self.t_s)) if len(self.t_s) > 1 else 1.0
         self.since_s = np.concatenate((self.t_s[:1] - self.interval_s, self.t_s[:-1]))
         self.steady = np.flatnonzero(timeline.steady(self.since_s, self.t_s))
         self.steady_t_s = self.t_s[self.steady]
@@ -39,7 +40,7 @@ class Source:
         )
 
     def _drop_failed_polls(self) -> None:
-        """A row with nothing in it must not pass for an answer."""
+        """Drops the rows with no value, which must not pass for answers."""
         answered = np.zeros(len(self.t_s), dtype=np.bool_)
         for column in self.columns:
             answered |= np.isfinite(column)
@@ -52,8 +53,8 @@ class Source:
         """The largest value of each metric in the whole run."""
         return np.array([np.abs(column).max(initial=0, where=np.isfinite(column)) for column in self.columns])
 
-    def tracking(self, intervals: Intervals) -> float | None:
-        """The correlation of the server's work with the benchmark's throughput."""
+    def correlation(self, intervals: Intervals) -> float | None:
+        """Returns the correlation of the server's work with the benchmark's throughput."""
         work, observed_s = np.subtract(intervals.until(self.t_s), intervals.until(self.since_s))
         correlations = []
         for name in self.rows.keys() & WORK:

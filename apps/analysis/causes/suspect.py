@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from apps.analysis.causes.case import Case
-from apps.analysis.causes.model import Chart, EventKind
+from apps.analysis.causes.model import Chart, Confidence, EventKind
 
 
 class Grade(IntEnum):
@@ -15,8 +15,13 @@ class Grade(IntEnum):
     STRONG = 3
 
 
+CONFIDENCE: dict[Grade, Confidence] = {Grade.WEAK: "low", Grade.FAIR: "medium", Grade.STRONG: "high"}
+
+
 @dataclass(frozen=True)
 class Sign:
+    """What the telemetry shows of one cause on one host or server."""
+
     grade: Grade
     host: str
     instance: str
@@ -32,6 +37,8 @@ class Sign:
 
 @dataclass(frozen=True)
 class Suspect:
+    """A known cause, with the function that looks for its signs."""
+
     name: str
     title: str
     # Reads after "caused by".

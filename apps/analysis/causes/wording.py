@@ -1,18 +1,16 @@
-"""A metric's values as the evidence says them."""
+"""Formats a metric's values for the sentences of evidence."""
 
 from collections.abc import Callable
 
-from apps.analysis.causes.contrast import Change
+from apps.analysis.causes.contrast import MetricChange
 from apps.analysis.quantities import number
+from apps.formats.sizes import size_text
 
 MIB = 2**20
 
 
 def size(count: float) -> str:
-    for power, unit in ((4, "TiB"), (3, "GiB"), (2, "MiB"), (1, "KiB")):
-        if count >= 1000 * 1024 ** (power - 1):
-            return f"{amount(count / 1024**power)} {unit}"
-    return f"{count:.0f} bytes"
+    return size_text(count, digits=2)
 
 
 def amount(value: float) -> str:
@@ -20,7 +18,7 @@ def amount(value: float) -> str:
 
 
 def pct(value: float) -> str:
-    """Shares of time can pass 100 by a tick."""
+    """Formats a percentage, capped at 100: shares of time can pass it by a tick."""
     return f"{min(value, 100):.0f}%"
 
 
@@ -32,5 +30,6 @@ def milliseconds(value: float) -> str:
     return f"{amount(value)} ms"
 
 
-def against(change: Change, spell: Callable[[float], str] = amount, unit: str = "") -> str:
+def against(change: MetricChange, spell: Callable[[float], str] = amount, unit: str = "") -> str:
+    """Formats a change, such as "80% busy (usually 20%)"."""
     return f"{spell(change.level)}{unit and ' '}{unit} (usually {spell(change.usual)})"

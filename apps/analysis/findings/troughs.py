@@ -1,10 +1,10 @@
-"""Collapses that the level follows down, because they are slow or come before the run has settled."""
+"""Finds collapses that the level follows down, because they are slow or come before the run has settled."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from apps.analysis.arrays.medians import running_median, spread
+from apps.analysis.arrays.medians import median_of, running_median, spread
 from apps.analysis.arrays.stretches import Mask, Stretches
 from apps.analysis.findings.outline import Outline
 from apps.analysis.findings.shifts import NEAR
@@ -36,7 +36,7 @@ def find_trough(outline: Outline, warm: int, thresholds: Thresholds) -> Trough |
         return None
     values = running_median(outline.values, 1)
     rims = np.minimum(np.maximum.accumulate(values), np.maximum.accumulate(values[::-1])[::-1])
-    warm_points = min(int(np.searchsorted(outline.places, warm)) // outline.width, len(values) - 1)
+    warm_points = min(int(np.searchsorted(outline.positions, warm)) // outline.width, len(values) - 1)
     noise = spread(np.diff(outline.values)) / 2**0.5
     for searched in filter(None, (warm_points, len(values))):
         lowest = int((rims - values)[:searched].argmax())
@@ -44,7 +44,7 @@ def find_trough(outline: Outline, warm: int, thresholds: Thresholds) -> Trough |
         rest = np.concatenate((values[warm_points:first], values[max(stop, warm_points) :]))
         if min(stop - first, len(rest)) < NEAR:
             continue
-        settled, floor = float(np.median(rest)), float(np.quantile(values[first:stop], 0.25))
+        settled, floor = median_of(rest), float(np.quantile(values[first:stop], 0.25))
         rim = min(float(rims[lowest]), settled)
         if lowest < warm_points:
             found = _is_setback(rim, floor, settled)
@@ -61,7 +61,7 @@ def find_trough(outline: Outline, warm: int, thresholds: Thresholds) -> Trough |
         # Where throughput comes back in between, the falls are findings of their own.
         if outline.values[low[0] : low[-1] + 1].max() < (1 - thresholds.change) * rim:
             edges = np.array([low[0], low[-1] + 1, first, stop]) * outline.width
-            first, stop, top_first, top_stop = outline.places.take(edges, mode="clip").tolist()
+            first, stop, top_first, top_stop = outline.positions.take(edges, mode="clip").tolist()
             return Trough(first, stop, top_first, top_stop, rim, is_stall)
     return None
 
@@ -69,7 +69,7 @@ def find_trough(outline: Outline, warm: int, thresholds: Thresholds) -> Trough |
 def warmup_before_collapse(falls: Stretches, rate: Column, outline: Outline, warm: int) -> int:
     """Returns the end of the warm-up: the top of the first climb, where a long stall or dip comes next."""
     long = falls[(falls.first > 0) & (falls.first < warm) & (falls.lengths >= max(warm / 4, NEAR))]
-    settled = float(np.median(outline.values[len(outline.values) // 2 :]))
+    settled = median_of(outline.values[len(outline.values) // 2 :])
     for first, stop in zip(long.first.tolist(), long.stop.tolist(), strict=True):
         climb = running_median(rate[:first], max(outline.width // 2, 1))
         rim = min(float(climb.max()), settled)

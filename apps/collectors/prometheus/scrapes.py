@@ -1,4 +1,4 @@
-"""Scrapes of node_exporter and mysqld_exporter become metrics under the names that the other sources give."""
+"""Turns scrapes of node_exporter and mysqld_exporter into metrics, named as the other sources name them."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from apps.collectors import node_exporter
 from apps.collectors.mysql.replication import channel_gauges
 from apps.collectors.mysql.status import BINLOG, STATUS_VARIABLES, add_shares, status_reading
 from apps.collectors.prometheus.server import Exporter, Scrape
-from apps.collectors.rates import Totals, advance
+from apps.collectors.rates import CounterSnapshot, rates_since
 from apps.collectors.reading import Reading
 
 STATUS = "mysql_global_status_"
@@ -33,7 +33,7 @@ MYSQL_NAMES = "|".join(
     ]
 )
 NODE_NAMES = f"node_({'|'.join(node_exporter.USED_NAMES)})"
-LONGEST_STEP = 2.5  # intervals; a rate does not span a longer gap
+MAX_GAP_INTERVALS = 2.5  # intervals; a rate does not span a longer gap
 LATE_ANSWER_S = 2  # a healthy scrape of mysqld_exporter can take a second
 
 
@@ -46,29 +46,29 @@ def selector_of(exporter: Exporter) -> str:
 
 
 @dataclass
-class Converter:
-    """Takes one exporter's scrapes in their order."""
+class ScrapeConverter:
+    """Turns one exporter's scrapes, taken in time order, into metrics."""
 
     is_database: bool
     interval_s: float
-    _before: Totals | None = None
+    _before: CounterSnapshot | None = None
 
     def metrics(self, t_s: float, scrape: Scrape) -> dict[str, float]:
-        """Empty for a scrape that failed."""
+        """Returns the scrape's gauges and its rates since the one before, or nothing if it failed."""
         reading = _mysql_reading(scrape) if self.is_database else node_exporter.reading_of(scrape)
         before, self._before = self._before, None
         if not reading.gauges and not reading.counters:
             return {}
         # A sample bears the time at which the scrape began, and was read within its duration.
         at_s = reading.clock_s or t_s + _value(scrape, "scrape_duration_seconds", 0)
-        if before and at_s - before.clock_s > LONGEST_STEP * self.interval_s:
+        if before and at_s - before.clock_s > MAX_GAP_INTERVALS * self.interval_s:
             before = None
-        rates, self._before = advance(before, reading, at_s, at_s)
+        rates, self._before = rates_since(before, reading, at_s, at_s)
         return {name: value for name, value in (reading.gauges | rates).items() if math.isfinite(value)}
 
 
 def unanswered_s(scrape: Scrape) -> float | None:
-    """How long the database left this scrape waiting, if it failed or was late."""
+    """Returns how long the database left this scrape waiting, if it failed or was late."""
     waited_s = _value(scrape, "scrape_duration_seconds", 0)
     # An exporter that is down at once says nothing about its database.
     is_refused = _value(scrape, "mysql_up", 1) == 0

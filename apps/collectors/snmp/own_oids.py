@@ -1,4 +1,4 @@
-"""Values that the user asks for by OID."""
+"""Reads the values that the user lists in the option `oids`."""
 
 import math
 import re
@@ -36,7 +36,7 @@ def parse_own_oids(text: str) -> list[OwnOid]:
             )
         oids.append(OwnOid(match[1], ".".join(map(str, arcs)), match[3] or "gauge"))
     if len(oids) > MAX_OIDS or len({own.name for own in oids}) < len(oids):
-        raise BadSource(f"oids takes at most {MAX_OIDS} entries, each with a name of its own.")
+        raise BadSource(f"oids takes at most {MAX_OIDS} entries, each with a different name.")
     return oids
 
 
@@ -53,7 +53,7 @@ def add_own_oids(reading: Reading, oids: list[OwnOid], values: Mapping[str, Any]
 
 
 def number(value: Any) -> float | None:
-    """Agents often send numbers as text."""
+    """Returns an SNMP value as a finite number, or None. Agents often send numbers as text."""
     try:
         if isinstance(value, bytes) and value[:3] in OPAQUE_FORMATS:
             (value,) = struct.unpack(OPAQUE_FORMATS[value[:3]], value[3:])

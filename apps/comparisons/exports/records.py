@@ -1,4 +1,4 @@
-"""What is stored of runs, as tables: their figures, findings, intervals and files."""
+"""What is stored of runs, as tables: their results, findings, intervals and files."""
 
 from collections.abc import Iterator, Sequence
 
@@ -26,20 +26,20 @@ def state_of(run: Result) -> str:
 
 
 def runs_table(study: Study) -> Table:
-    # Here `throughput` is the tool's own figure, beside `steady_throughput`.
+    # Here `throughput` is the tool's own result, beside `steady_throughput`.
     measures = {name: WHOLE_RUN if name == THROUGHPUT else name for name in stated_measures(study.runs)}
     units = {
         name: {one.unit for run in study.runs if (one := measure_of(run, measures[name]))}
         for name in measures
     }
     # A column for each measure and unit, so that a sum down a column never mixes them.
-    figures = [(name, unit) for name in measures for unit in sorted(units[name])]
+    measure_units = [(name, unit) for name in measures for unit in sorted(units[name])]
     labels = sorted({key for run in study.runs for key in run.labels}, key=natural_key)
     columns = [
         *numbers("run"),
         *texts("name", "variant", "workload", "tool", "batch", "started_at", "state", "throughput_unit"),
         *numbers("concurrency", "duration_s", "steady_throughput", "warmup_s", *STABILITY),
-        *(Heading(f"{name} ({unit})" if unit else name) for name, unit in figures),
+        *(Heading(f"{name} ({unit})" if unit else name) for name, unit in measure_units),
         *texts(*(f"label.{key}" for key in labels)),
         *texts("stall_severity"),
     ]
@@ -51,7 +51,7 @@ def runs_table(study: Study) -> Table:
             *map((run.stability or {}).get, STABILITY),
             *(
                 one.value if (one := measure_of(run, measures[name])) and one.unit == unit else None
-                for name, unit in figures
+                for name, unit in measure_units
             ),
             *map(run.labels.get, labels),
             severity_of(run.stability) if run.judged else None,
@@ -84,7 +84,7 @@ def findings_table(study: Study) -> Table:
 
 
 def intervals_table(runs: Sequence[Result]) -> Table:
-    """Every interval, with one run in memory at a time."""
+    """Returns a table of every interval, which loads one run at a time."""
     names = names_of_columns([run.pk for run in runs])
 
     def rows() -> Iterator[Sequence[Value]]:
@@ -126,7 +126,7 @@ def files_table(study: Study) -> Table:
 
 
 def _ranges(ids: Sequence[int]) -> str:
-    """`1 to 60, 72`."""
+    """Words sorted ids as `1 to 60, 72`."""
     present = set(ids)
     firsts, lasts = ([id_ for id_ in ids if id_ + step not in present] for step in (-1, 1))
     return ", ".join(str(a) if a == b else f"{a} to {b}" for a, b in zip(firsts, lasts, strict=True))

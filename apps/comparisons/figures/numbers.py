@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from apps.comparisons.boxes import Summary
+from apps.comparisons.boxes import BoxSummary
 from apps.comparisons.dimensions import WORKLOAD, dimension_title, named
 from apps.comparisons.figures.drawing import GEOMETRIC_MEAN, SHOWN, Drawing
 from apps.comparisons.figures.marks import Mark, panel_title
@@ -14,7 +14,7 @@ MAX_MATRIX_COLUMNS = 40
 
 
 def every_mark(drawing: Drawing) -> Table:
-    """A row for each point, bar, box or cell."""
+    """Returns a table with a row for each point, bar, box or cell."""
     marks, placed = drawing.marks, drawing.layout.placed
     optional = {
         "set-up": [mark.setup for mark in marks],
@@ -35,16 +35,16 @@ def every_mark(drawing: Drawing) -> Table:
 
     def row(at: int, mark: Mark) -> list[Value]:
         if drawing.chart == "boxes":
-            count, spread = drawing.box_of(mark).n, [getattr(drawing.box_of(mark), name) for name in names]
+            count, bounds = drawing.box_of(mark).n, [getattr(drawing.box_of(mark), name) for name in names]
         else:
-            count, spread = len(mark.values), [min(mark.values), max(mark.values)]
+            count, bounds = len(mark.values), [min(mark.values), max(mark.values)]
         return [
             *mark.at.values(),
             *(values[at] for values in extra.values()),
             count,
             mark.absolute,
             *([mark.value] if drawing.base else []),
-            *spread,
+            *bounds,
         ]
 
     rows = [row(at, mark) for at, mark in enumerate(marks)]
@@ -52,7 +52,7 @@ def every_mark(drawing: Drawing) -> Table:
 
 
 def matrix(drawing: Drawing) -> list[Table]:
-    """The series down and x across, as the heat-mapped table has them."""
+    """Returns a table with the series down and x across, as the heat map has them."""
     every = [mark for marks in drawing.by_panel for mark in marks]
     drawn = {mark.x for mark in every}
     across = [x for x in [*drawing.x_axis.labels, GEOMETRIC_MEAN] if x in drawn]
@@ -70,18 +70,18 @@ def matrix(drawing: Drawing) -> list[Table]:
 
 
 def overall_means(drawing: Drawing) -> list[Table]:
-    """For contenders against one baseline: a mean for each workload, and one over everything."""
+    """Returns a table of the means against one baseline: one for each workload, and one over everything."""
     if len(drawing.base) != 1 or not drawing.averaged:
         return []
     (by,) = drawing.base
     over = [key for key in drawing.layout.placed if key != by]
     if by == drawing.layout.x and drawing.numbers:  # scaling, where each series is its own story
         return []
-    if not all(drawing.is_load(key) or len(drawing.spread.values(key)) == 1 for key in over):
+    if not all(drawing.is_load(key) or len(drawing.dimensions.values(key)) == 1 for key in over):
         return []
     if drawing.mean_over and len(drawing.by_panel) == 1:  # the chart has them
         return []
-    parts = drawing.spread.values(WORKLOAD) if WORKLOAD in drawing.layout.facets else []
+    parts = drawing.dimensions.values(WORKLOAD) if WORKLOAD in drawing.layout.facets else []
     rows: list[Sequence[Value]] = []
     for scale, marks in grouped(drawing.marks, lambda mark: mark.scale).items():
         by_part = grouped(marks, lambda mark: mark.at.get(WORKLOAD))
@@ -94,7 +94,7 @@ def overall_means(drawing: Drawing) -> list[Table]:
                 *(part.get(name, [None])[0] for part in means),
                 *overall[name],
             ]
-            for name in drawing.spread.values(by)
+            for name in drawing.dimensions.values(by)
             if name in overall and overall[name][1] > 1
         ]
     columns = [
@@ -107,7 +107,7 @@ def overall_means(drawing: Drawing) -> list[Table]:
     return [Table("means", title, columns, rows, prominent=True, series=series)] if rows else []
 
 
-def steadiness(summary: Summary) -> list[Table]:
+def steadiness(summary: BoxSummary) -> list[Table]:
     rows: list[Sequence[Value]] = [
         [
             *(

@@ -9,7 +9,7 @@ import numpy as np
 
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import MEASURE, VARIANT, dimension_title, named
-from apps.comparisons.figures.layout import Layout, Spread
+from apps.comparisons.figures.layout import Dimensions, FigureLayout
 from apps.comparisons.figures.marks import Mark
 from apps.comparisons.figures.model import NothingToDrawError
 from apps.comparisons.figures.view import View
@@ -19,14 +19,17 @@ from apps.comparisons.study.values import Gauge
 
 
 def base_of(
-    view: View, marks: Sequence[Mark], spread: Spread, layout: Layout, baseline: str
+    view: View, marks: Sequence[Mark], dimensions: Dimensions, layout: FigureLayout, baseline: str
 ) -> dict[str, str]:
-    """The place of the baseline. A mark is set against the one that differs from it in nothing else."""
-    varying = [key for key in reversed(layout.placed) if len(spread.values(key)) > 1]
-    sweep = layout.x if layout.x in varying and spread.numbers(layout.x) else None
+    """Returns the baseline's value in each of its dimensions.
+
+    A mark is set against the one that differs from it in nothing else.
+    """
+    varying = [key for key in reversed(layout.placed) if len(dimensions.values(key)) > 1]
+    sweep = layout.x if layout.x in varying and dimensions.numbers(layout.x) else None
     base = {key: value for key, value in view.base if key in layout.placed}
     if view.show == "efficiency":
-        if sweep is None or min((spread.numbers(sweep) or {}).values()) <= 0:
+        if sweep is None or min((dimensions.numbers(sweep) or {}).values()) <= 0:
             raise NothingToDrawError(
                 "Efficiency needs an x of positive numbers, such as nodes or concurrency."
             )
@@ -37,14 +40,14 @@ def base_of(
     if not base:
         raise NothingToDrawError("There is only one result, so nothing can be relative to it.")
     for key, value in base.items():
-        if value and value not in spread.values(key):
+        if value and value not in dimensions.values(key):
             raise NothingToDrawError(f"No run has {named(key, value)}. Choose another baseline.")
-    return {key: value or _default(key, marks, spread, baseline) for key, value in base.items()}
+    return {key: value or _default(key, marks, dimensions, baseline) for key, value in base.items()}
 
 
-def _default(key: str, marks: Sequence[Mark], spread: Spread, baseline: str) -> str:
-    """The baseline variant, or else the first of the values that most marks can be set against."""
-    if key == VARIANT and baseline in spread.values(key):
+def _default(key: str, marks: Sequence[Mark], dimensions: Dimensions, baseline: str) -> str:
+    """Returns the baseline variant, or else the first of the values that most marks can be set against."""
+    if key == VARIANT and baseline in dimensions.values(key):
         return baseline
     counts = grouped(marks, lambda mark: mark.at[key])
     own = [
@@ -54,7 +57,7 @@ def _default(key: str, marks: Sequence[Mark], spread: Spread, baseline: str) -> 
     ]
     if len(own) == 1:  # the dimension stands for the variant
         return own[0]
-    return max(spread.values(key), key=lambda value: len(counts[value]))
+    return max(dimensions.values(key), key=lambda value: len(counts[value]))
 
 
 def relative(
@@ -64,7 +67,7 @@ def relative(
     numbers: Mapping[str, float],
     partners: Mapping[int, Sequence[Result]],
 ) -> tuple[list[Mark], list[str]]:
-    """The marks that have a baseline, and a warning about those that have none.
+    """Returns the marks relative to their baselines, and a warning about those that have none.
 
     A mark whose runs have `partners` is set against those, as its verdict is.
     """
@@ -83,7 +86,7 @@ def relative(
         raise NothingToDrawError("The baseline is zero or missing everywhere. Choose another.")
     named_places = listed(f"“{place}”" for place in lacking)
     return kept, [
-        f"Not drawn, for a baseline that is missing or a value of zero: {named_places}."
+        f"Not drawn, because the baseline is missing or a value is zero: {named_places}."
     ] if lacking else []
 
 
@@ -114,9 +117,9 @@ def base_title(base: Mapping[str, str]) -> str:
 def geometric_means(
     marks: Sequence[Mark], by: str, over: Sequence[str], are_ratios: bool
 ) -> dict[str, tuple[float, int]]:
-    """For each value of `by`, the mean and the number of places that it covers.
+    """Returns, for each value of `by`, the mean and the number of results that it covers.
 
-    Values are averaged over the places that all have. Ratios to one of them are averaged wherever there is
+    Values are averaged over the results that all have. Ratios to one of them are averaged wherever there is
     one, as in a verdict, so that a third side cannot move them.
     """
     sides = {
@@ -136,6 +139,7 @@ def _mean(values: Sequence[float]) -> float:
 
 
 def heats(values: Sequence[float], lower_is_better: bool, is_relative: bool) -> list[float]:
+    """Returns each value's shade in a heat map: from 0 to 1, or from -1 to 1 for ratios. Higher is better."""
     sign = -1 if lower_is_better else 1
     if is_relative:
         logs = np.log(np.maximum(values, 1e-3))

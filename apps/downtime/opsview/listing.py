@@ -9,14 +9,14 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from apps.downtime.opsview.comments import mark_in
-from apps.downtime.opsview.session import OpsviewError, Session
+from apps.downtime.opsview.session import OpsviewError, OpsviewSession
 
 # The first needs only the right to view hosts; the second, to configure them.
 HOST_ROUTES = ("status/host", "config/host")
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedDowntime:
     comment: str
     author: str
     start: datetime
@@ -37,8 +37,8 @@ def same_host(one: str, other: str) -> bool:
     return one.casefold() == other.casefold()  # as Opsview's database compares
 
 
-def list_downtime(session: Session, **filters: Any) -> list[Entry]:
-    """All or an error: an entry left out would look as if it had been removed."""
+def list_downtime(session: OpsviewSession, **filters: Any) -> list[ListedDowntime]:
+    """Return all downtime that matches the filters, or raise. An entry left out would look removed."""
     # Opsview pages by object, and can miss some between pages.
     reply = session.call("GET", "downtime", {"rows": "all", **filters})
     zone = cache(lambda: _server_zone(session))
@@ -50,9 +50,9 @@ def list_downtime(session: Session, **filters: Any) -> list[Entry]:
         raise OpsviewError("Opsview's list of downtime is not in a form that BenchHub knows.", 200) from None
 
 
-def _entry(row: dict[str, Any], zone: Callable[[], tzinfo]) -> Entry:
+def _entry(row: dict[str, Any], zone: Callable[[], tzinfo]) -> ListedDowntime:
     objects = row.get("objects") or {}
-    return Entry(
+    return ListedDowntime(
         comment=_text(row["comment"]),
         author=_text(row.get("author")),
         start=_moment(row["start_time"], zone),
@@ -67,7 +67,7 @@ def _entry(row: dict[str, Any], zone: Callable[[], tzinfo]) -> Entry:
 
 
 def _text(value: object) -> str:
-    """Without what a database cannot store."""
+    """Return the value as text, without the characters that a database cannot store."""
     return re.sub("[\0\ud800-\udfff]", "?", "" if value is None else str(value))
 
 
@@ -78,7 +78,7 @@ def _moment(value: Any, zone: Callable[[], tzinfo]) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or zone()).astimezone(UTC)
 
 
-def _server_zone(session: Session) -> tzinfo:
+def _server_zone(session: OpsviewSession) -> tzinfo:
     info = session.call("GET", "info")
     try:
         return ZoneInfo(str(info.get("server_timezone")))
@@ -87,7 +87,7 @@ def _server_zone(session: Session) -> tzinfo:
         return timezone(timedelta(seconds=int(info["server_timezone_offset"])))
 
 
-def list_hosts(session: Session) -> list[str]:
+def list_hosts(session: OpsviewSession) -> list[str]:
     refusals = []
     for route in HOST_ROUTES:
         try:
@@ -104,5 +104,5 @@ def list_hosts(session: Session) -> list[str]:
 
 
 def is_refusal(error: OpsviewError) -> bool:
-    """Asking again would not help."""
+    """Return whether the error is a 4xx that a retry would not mend."""
     return error.status is not None and 400 <= error.status < 500 and error.status not in (408, 429)

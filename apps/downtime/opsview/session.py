@@ -1,4 +1,4 @@
-"""Calls to one Opsview, signed in."""
+"""An HTTP session with one Opsview server, which signs in when it has to."""
 
 import json
 import time
@@ -16,7 +16,7 @@ tls_context = cache(httpx.create_ssl_context)
 
 
 class OpsviewError(Exception):
-    """Its text is fit to show. `status` is None when no reply came."""
+    """A call to Opsview failed. The message is for the user; `status` is None if no reply came."""
 
     def __init__(self, text: str, status: int | None = None, delivered: bool = True) -> None:
         super().__init__(text)
@@ -30,7 +30,7 @@ class SignInError(OpsviewError):
         self.is_denied = is_denied
 
 
-class Session:
+class OpsviewSession:
     def __init__(
         self,
         url: str,
@@ -98,9 +98,9 @@ class Session:
         except (ValueError, RecursionError):
             reply = None
         if status != 200:
-            said = reply.get("message") if isinstance(reply, dict) else content.decode(errors="replace")
-            is_page = str(said).lstrip().startswith("<")
-            ending = f": {self._quote(said)}" if said and not is_page else "."
+            message = reply.get("message") if isinstance(reply, dict) else content.decode(errors="replace")
+            is_page = str(message).lstrip().startswith("<")
+            ending = f": {self._quote(message)}" if message and not is_page else "."
             raise OpsviewError(f"Opsview answered {status}{ending}", status)
         if not isinstance(reply, dict):
             raise OpsviewError("The reply is not JSON as Opsview writes it. Check the URL.", status)
@@ -117,9 +117,9 @@ class Session:
                     raise httpx.ReadTimeout("")
         return response.status_code, content
 
-    def _quote(self, said: object) -> str:
-        """An error may echo the request that caused it."""
-        text = str(said)
+    def _quote(self, message: object) -> str:
+        """Return an error as one short sentence, with secrets masked, since it may echo the request."""
+        text = str(message)
         for secret in filter(None, (json.dumps(self._password)[1:-1], self._password, self.token)):
             text = text.replace(secret, "***")
         text = "".join(character if character.isprintable() else " " for character in text)

@@ -1,11 +1,11 @@
-"""What one file sets, and what settings are called."""
+"""The settings of one configuration file, and the normal spelling of their names."""
 
 import re
 from collections.abc import Iterable, Mapping
 from enum import IntEnum, auto
 
-# The value of a setting that a script gives, though not so that it can be read off. It hides what a
-# weaker file says.
+# Stands for a value that a script sets but that cannot be read, such as `$SIZE`. It overrides files of
+# lower precedence.
 UNKNOWN = "unknown"
 NAME = r"[A-Za-z_][\w.-]*"
 
@@ -16,8 +16,8 @@ _KNOWN_SETTING = re.compile(
 )
 
 
-class Source(IntEnum):
-    """Of two files side by side, the later one here wins."""
+class SettingsSource(IntEnum):
+    """The kind of file that settings come from. Of two files in one folder, the later kind here wins."""
 
     OPTION_FILE = auto()
     ALTER_SYSTEM = auto()  # postgresql.auto.conf
@@ -27,18 +27,18 @@ class Source(IntEnum):
 
 
 class Settings(dict[str, str]):
-    def __init__(self, source: Source, values: Mapping[str, str]) -> None:
+    def __init__(self, source: SettingsSource, values: Mapping[str, str]) -> None:
         super().__init__(values)
         self.source = source
 
 
 def setting_name(text: str) -> str:
-    """MySQL takes `loose-innodb-x` and `innodb_x` for one setting."""
+    """Returns the normal spelling of a name: MySQL takes `loose-innodb-x` for `innodb_x`."""
     return text.lower().replace("-", "_").removeprefix("loose_")
 
 
 def is_known(name: str) -> bool:
-    """Whether it is one of MySQL's or PostgreSQL's best known settings."""
+    """Returns whether it is one of MySQL's or PostgreSQL's best known settings."""
     return bool(_KNOWN_SETTING.fullmatch(name))
 
 

@@ -7,19 +7,19 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from apps.formats.design import words
-from apps.formats.design.parts import Form, Name, Part, Role, joined, split
+from apps.formats.design.parts import PartForm, PathName, PathPart, PathRole, joined, split
 from apps.formats.files.paths import ARCHIVE_SUFFIX, COPY_MARK, name_of, without_compression_suffix
 from apps.formats.model import ParsedRun
 from apps.formats.names.naming import folder_names, split_path
 from apps.formats.series.operations import PHASE
 
-NAMING = (Role.VARIANT, Role.CONSTANT, Role.SURPLUS)
+NAMING = (PathRole.VARIANT, PathRole.CONSTANT, PathRole.SURPLUS)
 SLUG_CHARS = 100
 
 
 @dataclass(frozen=True)
-class Stated:
-    """A file's runs, or those rows of a table that name one variant."""
+class FileFacts:
+    """What the runs of one file state, or those rows of a table that name one variant."""
 
     path: str
     levels: frozenset[int]  # of concurrency
@@ -31,31 +31,31 @@ class Stated:
 
 
 @dataclass(eq=False)
-class File:
-    stated: Stated
+class StudyFile:
+    stated: FileFacts
     # The archive and top folders that only wrap the upload, and the last of them that is not generic.
     wrapper: str
     title: str
-    names: list[Name]
+    names: list[PathName]  # its folders, then itself. A name's height counts up from the file's, which is 0
 
     @property
     def concurrency(self) -> int | None:
         return next(iter(self.stated.levels)) if len(self.stated.levels) == 1 else None
 
     @property
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[PathPart]:
         return (part for name in self.names for part in name.parts)
 
-    def text(self, *roles: Role, start: int = 0, end: int | None = None) -> str:
+    def text(self, *roles: PathRole, start: int = 0, end: int | None = None) -> str:
         return joined([name.with_role(*roles) for name in self.names[start:end]])
 
     @property
     def full_name(self) -> str:
-        """The variant with nothing dropped. Runs are of one variant exactly if they share this."""
+        """Returns the variant with nothing dropped. Runs are of one variant exactly if they share this."""
         return self.text(*NAMING)
 
 
-def stated_by(runs: Sequence[ParsedRun]) -> dict[Stated, list[ParsedRun]]:
+def runs_by_file(runs: Sequence[ParsedRun]) -> dict[FileFacts, list[ParsedRun]]:
     groups: dict[tuple[str, str | None], list[ParsedRun]] = defaultdict(list)
     tables: dict[Hashable, set[str]] = defaultdict(set)
     for run in runs:
@@ -72,7 +72,7 @@ def stated_by(runs: Sequence[ParsedRun]) -> dict[Stated, list[ParsedRun]]:
         for path in paths
     }
     return {
-        Stated(
+        FileFacts(
             path,
             frozenset(run.concurrency for run in group if run.concurrency is not None),
             group[0].workload,
@@ -84,8 +84,13 @@ def stated_by(runs: Sequence[ParsedRun]) -> dict[Stated, list[ParsedRun]]:
     }
 
 
-def files_of(stated: Sequence[Stated], experiment: str | None, kept: Iterable[str] = ()) -> list[File]:
-    """The wrappers that are `kept` are folders like any other."""
+def files_of(
+    stated: Sequence[FileFacts], experiment: str | None, kept: Iterable[str] = ()
+) -> list[StudyFile]:
+    """Splits each path into its names, without the folders that only wrap the upload.
+
+    The wrappers in `kept` stay, as folders like any other.
+    """
     folders = [split_path(one.path)[0] for one in stated]
     inner = [folder_names(folder, in_full=False) for folder in folders]
     titled, kept = _titled_depth(inner, experiment), set(kept)
@@ -98,18 +103,21 @@ def files_of(stated: Sequence[Stated], experiment: str | None, kept: Iterable[st
         wrapper = "/".join(whole[: len(whole) - len(names)])
         if wrapper in kept:
             wrapper, title, names = "", "", whole
-        files.append(File(one, wrapper, title, [*map(split, names), *_last_names(one)]))
+        files.append(StudyFile(one, wrapper, title, [*map(split, names), *_last_names(one)]))
     return files
 
 
 def _is_wrapping(name: str, is_inside: int) -> bool:
-    """`benchmark_logs` is, as `results` is. In `results/logs/`, the second may be a variant."""
+    """Returns whether a folder only wraps the upload, as `benchmark_logs` does.
+
+    In `results/logs/`, the second folder may be a variant.
+    """
     found = re.split(r"[-_. ]+", name.lower())
     return set(found) <= words.GENERIC and bool(is_inside or found[1:])
 
 
 def _titled_depth(folders: Sequence[list[str]], experiment: str | None) -> int:
-    """How many folders lead down to the one that holds everything and is named as the experiment is."""
+    """Returns the depth of the shared folder that has the experiment's name, or 0 if there is none."""
     for depth, names in enumerate(zip(*folders, strict=False), 1):
         if len(set(names)) > 1:
             break
@@ -120,7 +128,7 @@ def _titled_depth(folders: Sequence[list[str]], experiment: str | None) -> int:
     return 0
 
 
-def _last_names(one: Stated) -> Iterator[Name]:
+def _last_names(one: FileFacts) -> Iterator[PathName]:
     if one.is_named_by_file:
         *book, stem = split_path(one.path)[1].split("/")
         yield from map(split, book)
@@ -128,15 +136,15 @@ def _last_names(one: Stated) -> Iterator[Name]:
         copy = COPY_MARK.search(stem)
         last = split(COPY_MARK.sub("", stem), name[len(stem) :] if name.startswith(stem) else "")
         # Two files of one name came from different places, so they stay apart.
-        last.parts += [Part(" ", copy[0].strip(), Form.OWN)] if copy else []
+        last.parts += [PathPart(" ", copy[0].strip(), PartForm.OWN)] if copy else []
         yield last
     if one.variant:
-        yield Name([Part("", one.variant, Form.OWN)])
+        yield PathName([PathPart("", one.variant, PartForm.OWN)])
 
 
 def bare_name(name: str) -> str:
-    """Without what dates or numbers it. Empty if the rest says nothing."""
-    parts = split(ARCHIVE_SUFFIX.sub("", COPY_MARK.sub("", name))).with_role(Role.VARIANT)
+    """Returns the name without dates and repeat or job numbers, or "" if only generic words are left."""
+    parts = split(ARCHIVE_SUFFIX.sub("", COPY_MARK.sub("", name))).with_role(PathRole.VARIANT)
     return "" if all(part.text.lower() in words.GENERIC for part in parts) else joined([parts])
 
 
@@ -145,13 +153,13 @@ def bare_folder(folder: str) -> str:
 
 
 def slug_of(name: str) -> str:
-    """An experiment's, for a folder or archive of that name."""
+    """Returns the experiment slug for a folder or archive of that name."""
     letters = unicodedata.normalize("NFKD", bare_name(name).replace("ß", "ss"))
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return re.sub(r"[^A-Za-z0-9._-]+", "-", plain).strip("-._")[:SLUG_CHARS]
 
 
 def proposed_experiment(folder: str) -> str:
-    """For a dropped folder or archive of that name. Empty for one such as `results`, `main` or `ssd`."""
+    """Returns the slug to propose for a dropped folder or archive; "" for `results`, `main` or `ssd`."""
     slug = slug_of(without_compression_suffix(name_of(folder)))
     return "" if re.sub(r"[-_.\d]+$", "", slug.lower()) in words.SIDES | words.GENERIC | {""} else slug

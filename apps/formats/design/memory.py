@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from apps.formats.design.files import bare_folder
-from apps.formats.design.trimming import Layout, Trim
+from apps.formats.design.trimming import PathLayout, Trim
 from apps.formats.design.workloads import WorkloadRule
 from apps.formats.names.patterns import match_path
 
@@ -17,7 +17,7 @@ MAX_KEPT = 20
 class Memory:
     # The patterns that were given, each with the folders that it left out.
     patterns: list[tuple[str, list[str]]] = field(default_factory=list)
-    layouts: list[tuple[Layout, WorkloadRule]] = field(default_factory=list)
+    layouts: list[tuple[PathLayout, WorkloadRule]] = field(default_factory=list)
     concurrency: set[str] = field(default_factory=set)
     labels: dict[str, str] = field(default_factory=dict)
     under_test: set[str] = field(default_factory=set)
@@ -41,7 +41,7 @@ class Memory:
         )
 
     def dump(self) -> dict[str, Any]:
-        """As JSON values."""
+        """Returns the memory as JSON values."""
         return {
             "patterns": self.patterns[-MAX_KEPT:],
             "layouts": [[asdict(layout), asdict(rule)] for layout, rule in self.layouts[-MAX_KEPT:]],
@@ -56,19 +56,22 @@ class Memory:
         return self.load(self.dump(), self.variants)
 
     def remember(self, pattern: str, folders: Iterable[str]) -> None:
-        """`folders` are those above what the pattern matched."""
+        """Stores a pattern as the latest. `folders` are those above what the pattern matched."""
         known = {*dict(self.patterns).get(pattern, ()), *map(bare_folder, folders)}
         self.patterns = [*(one for one in self.patterns if one[0] != pattern), (pattern, sorted(known))]
 
     def pattern_for(self, path: str) -> str | None:
-        """The latest that fits. None for another folder, which it would pool with the stored one."""
+        """Returns the latest pattern that matches the path, or None.
+
+        A match under a new folder does not count, since that would pool its runs with the stored ones.
+        """
         for pattern, folders in reversed(self.patterns):
             if (found := match_path(pattern, path)) and bare_folder(found[1]) in ("", *folders):
                 return pattern
         return None
 
     def merged(self, other: Self) -> Self | None:
-        """With what an upload that ran meanwhile has added. None if the two named runs differently."""
+        """Returns this memory merged with that of a concurrent upload, or None if their names conflict."""
         if any(other.labels.get(place, label) != label for place, label in self.labels.items()):
             return None
         if any(other.names.get(full, name) != name for full, name in self.names.items()):
@@ -91,5 +94,7 @@ def _tuples(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
 
 
-def _layout(stored: Mapping[str, Any]) -> Layout:
-    return replace(Layout(**_tuples(stored)), trims=tuple(Trim(**_tuples(trim)) for trim in stored["trims"]))
+def _layout(stored: Mapping[str, Any]) -> PathLayout:
+    return replace(
+        PathLayout(**_tuples(stored)), trims=tuple(Trim(**_tuples(trim)) for trim in stored["trims"])
+    )

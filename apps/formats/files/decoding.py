@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from apps.formats.files.documents import Kind, NotAResult, Unreadable
-from apps.formats.limits import size_text
+from apps.formats.sizes import size_text
 
 SNIFF_BYTES = 4096
 
@@ -18,7 +18,7 @@ _BINARY_KINDS = (
     (b"\xff\xd8\xff", "is a picture, not text"),
 )
 # These may hold results, so passing them over would lose runs.
-_CLOSED_KINDS = (
+_UNSUPPORTED_KINDS = (
     (b"\xd0\xcf\x11\xe0", "is an old or encrypted Office file; save it as xlsx or CSV without a password"),
     (b"7z\xbc\xaf", "is a 7z archive; pack the files as zip or tar"),
     (b"Rar!\x1a", "is a RAR archive; pack the files as zip or tar"),
@@ -39,7 +39,7 @@ codecs.register_error("windows-1252", _as_windows_1252)
 
 
 def _wide_encoding(head: bytes) -> str | None:
-    """The kind of UTF-16 or UTF-32 that the text is in, if any."""
+    """Returns the kind of UTF-16 or UTF-32 that the text is in, if any."""
     sample = _NOISE.sub(b"x", head.replace(b"\0" * 8, b""))  # a rotated log has runs of NULs
     if b"\0" not in sample:  # in both, every digit has one
         return None
@@ -57,7 +57,7 @@ def _refuse_binary(block: bytes) -> None:
         raise NotAResult("is a binary file, not text", Kind.BINARY)
 
 
-def _tidy(lines: bytes) -> bytes:
+def _normalised(lines: bytes) -> bytes:
     if b"\r" in lines:
         # Text that passed through two Windows programs ends its lines in CR CR LF.
         lines = lines.replace(b"\r\n", b"\n")
@@ -69,11 +69,14 @@ def _tidy(lines: bytes) -> bytes:
 
 
 def text_blocks(head: bytes, chunks: Iterable[bytes], line_bytes: int) -> Iterator[bytes]:
-    """`head` is a look at the first bytes; `chunks` is the whole file."""
+    """Yields the file as blocks of whole UTF-8 lines.
+
+    Raises Unreadable if it is not text. `head` is its first bytes; `chunks` is the whole file.
+    """
     for magic, cause in _BINARY_KINDS:
         if head.startswith(magic):
             raise NotAResult(cause, Kind.BINARY)
-    for magic, cause in _CLOSED_KINDS:
+    for magic, cause in _UNSUPPORTED_KINDS:
         if head.startswith(magic):
             raise Unreadable(cause)
     if encoding := _wide_encoding(head):
@@ -92,6 +95,6 @@ def text_blocks(head: bytes, chunks: Iterable[bytes], line_bytes: int) -> Iterat
         if len(rest) > line_bytes:
             raise Unreadable(f"has a line longer than {size_text(line_bytes)}")
         if end:
-            yield _tidy(data[:end])
+            yield _normalised(data[:end])
     if rest:
-        yield _tidy(rest)
+        yield _normalised(rest)

@@ -1,4 +1,4 @@
-"""The names that files are known by. They are shown and matched, never opened."""
+"""Cleans and splits the paths of uploaded files. These are shown and matched, never opened."""
 
 import re
 import unicodedata
@@ -14,24 +14,27 @@ _TEXT_SUFFIXES = re.compile(
     re.I,
 )
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
-_LITTER_FOLDERS = {"__macosx", ".git", ".svn", ".hg", "__pycache__", ".ipynb_checkpoints", "$recycle.bin"}
-_LITTER_FILES = {".ds_store", "thumbs.db", "desktop.ini", ".directory", ".gitkeep", ".gitignore"}
+_SYSTEM_FOLDERS = {"__macosx", ".git", ".svn", ".hg", "__pycache__", ".ipynb_checkpoints", "$recycle.bin"}
+_SYSTEM_FILES = {".ds_store", "thumbs.db", "desktop.ini", ".directory", ".gitkeep", ".gitignore"}
 
 
 def clean_path(path: str) -> str:
-    """A relative path with forward slashes and no password. macOS spells accents apart; NFC joins them."""
+    """Returns a relative path with forward slashes and no password.
+
+    Accents are joined (NFC), since macOS spells them apart.
+    """
     text = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", path)).replace("\\", "/")
     parts = [part.strip() for part in mask(text).split("/")]
     parts = [part for part in parts if part not in ("", ".", "..") and not re.fullmatch("[A-Za-z]:", part)]
     return "/".join(parts) or "upload"
 
 
-def is_litter(path: str) -> bool:
+def is_system_file(path: str) -> bool:
     *folders, name = path.lower().split("/")
     return (
-        name in _LITTER_FILES
+        name in _SYSTEM_FILES
         or name.startswith(("._", "~$", ".~lock."))
-        or not _LITTER_FOLDERS.isdisjoint(folders)
+        or not _SYSTEM_FOLDERS.isdisjoint(folders)
     )
 
 
@@ -48,7 +51,7 @@ def name_of(path: str) -> str:
 
 
 def stem_of(path: str) -> str:
-    """The name without the endings of text files. `mysql-8.0` keeps its `.0`."""
+    """Returns the name without the endings of text files. `mysql-8.0` keeps its `.0`."""
     return _TEXT_SUFFIXES.sub("", name_of(path))
 
 

@@ -10,7 +10,8 @@ from datetime import datetime, time, timedelta
 from typing import IO, Any
 
 from apps.formats.files.documents import Unreadable
-from apps.formats.limits import Limits, size_text
+from apps.formats.limits import Limits
+from apps.formats.sizes import size_text
 
 _EXCEL_ROWS = 1_048_576
 # A sheet's XML is several times the size of its CSV.
@@ -27,7 +28,7 @@ def is_other_office_file(archive: zipfile.ZipFile) -> bool:
 
 
 def sheets_as_csv(file: IO[bytes], xml_bytes: int, limits: Limits) -> list[tuple[str, bytes]]:
-    """The name and the CSV of each visible sheet that holds anything."""
+    """Returns the name and the CSV of each visible sheet that holds anything."""
     import openpyxl
 
     if xml_bytes > limits.table_bytes * _XML_BYTES_PER_CSV_BYTE:

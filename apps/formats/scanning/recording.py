@@ -1,15 +1,16 @@
-"""Output that `benchhub run` recorded: each line behind its time, and what is known of the command."""
+"""Reads output that `benchhub run` recorded, and adds what is known of the command to its runs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from apps.formats.facts import last_number
 from apps.formats.files.documents import Document, Unreadable
-from apps.formats.limits import Limits, size_text
+from apps.formats.limits import Limits
 from apps.formats.model import ParsedRun
 from apps.formats.options import ReadOptions, Recording
 from apps.formats.scanning import script_output
 from apps.formats.scanning.lines import INVISIBLE
+from apps.formats.sizes import size_text
 from apps.formats.tables.reader import TableReading, read_tables
 from apps.formats.tools import tool_starting, tool_titles
 
@@ -37,7 +38,10 @@ def read_script(document: Document, limits: Limits) -> TableReading:
 
 
 def as_recorded(runs: Sequence[ParsedRun], recording: Recording) -> list[ParsedRun]:
-    """One command may make several runs, as a script with a loop does. Its ending is that of the last."""
+    """Returns the runs with the recorded command, version and hardware.
+
+    One command may make several runs, as a script with a loop does; its ending applies to the last.
+    """
     hardware = {"hardware": recording["hardware"]} if recording["hardware"] else {}
     # They were counted over the whole command, so they belong to none of several runs.
     statements = tuple(recording.get("server_statements", ())) if len(runs) == 1 else ()
@@ -56,7 +60,10 @@ def as_recorded(runs: Sequence[ParsedRun], recording: Recording) -> list[ParsedR
 
 
 def _clients_asked_for(command_line: str) -> int | None:
-    """A tool may state them only in its summary, which a run that is cut short lacks."""
+    """Returns the clients that the command line asks for.
+
+    A tool may state them only in its summary, which a run that is cut short lacks.
+    """
     tool = tool_starting(command_line.split())
     launch = tool.launch if tool else None
     if not (launch and launch.concurrency_option and launch.default_concurrency):

@@ -1,11 +1,11 @@
-"""Figures on pages, written as the analysis writes them in sentences. An absent one is a dash."""
+"""Template filters for numbers, colours and mappings. A missing number is written as a dash."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from django import template
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.findings.severity import severity_of, stall_flag
 
 register = template.Library()
@@ -17,11 +17,11 @@ def _or_dash(name: str, write: Callable[[float], str]) -> None:
     register.filter(name, lambda value: ABSENT if value in (None, "") else write(value))
 
 
-_or_dash("number", say.number)
+_or_dash("number", quantities.number)
 _or_dash("exact", lambda value: f"{value:,.10g}")
-_or_dash("percent", lambda share: say.percent(share) if share else "0%")
-_or_dash("seconds", say.duration)
-_or_dash("moment", say.moment)
+_or_dash("percent", lambda share: quantities.percent(share) if share else "0%")
+_or_dash("seconds", quantities.duration)
+_or_dash("moment", quantities.moment)
 register.filter(severity_of)
 register.filter(stall_flag)
 
@@ -43,5 +43,5 @@ def item(mapping: Mapping[str, Any], key: str) -> Any:
 
 @register.filter
 def pairs(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """In one order on every database, and not fooled by a key named `items`."""
+    """Return the items, sorted by key. A template's `.items` would be fooled by a key of that name."""
     return sorted(mapping.items())
