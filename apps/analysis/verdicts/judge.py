@@ -4,14 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from apps.analysis.verdicts.contrast import Contrast, contrast
+from apps.analysis.verdicts.contrast import CellContrast, contrast
 from apps.analysis.verdicts.counts import judge_stalls
 from apps.analysis.verdicts.critical import student
-from apps.analysis.verdicts.decision import WIDEST, decide, rounding_error
+from apps.analysis.verdicts.decision import MAX_HALF_WIDTH, decide, rounding_error
 from apps.analysis.verdicts.model import Judgement, Overall, Sample, Tally
 from apps.analysis.verdicts.noise import SIDE_NOISE, Noise, logs
-from apps.analysis.verdicts.overall import Cell, overall
-from apps.analysis.verdicts.run_noise import Hints, run_noises
+from apps.analysis.verdicts.operation_noise import moderated, prior_deviation
+from apps.analysis.verdicts.overall import CellEvidence, overall
+from apps.analysis.verdicts.run_noise import NoiseHints, run_noises
 from apps.analysis.verdicts.scatter import across_variants
 from apps.analysis.verdicts.uncertainty import uncertainty
 
@@ -22,13 +23,11 @@ TAIL_CHANCE = 0.0004
 STALL_CHANCE = 0.0002
 # Where runs have operations, their figures take this much of the main share.
 OPERATIONS_CHANCE = 0.002
-# Where the runs cannot tell its noise, such a figure must change this many times over: tails vary widely.
-GROSS_CHANGE, GROSS_FAR_TAIL = 2.7, 6.0
 # That of a false `regression` in any of the subsets that are looked at. They fail no gate.
 SUBSET_CHANCE = 0.01
 DETECTION = student(math.inf, 0.2)
 USUAL_REPEATS = 3
-BEARABLE_REPEATS = 12
+PRACTICAL_REPEATS = 12
 
 Tallies = tuple[Sequence[Tally], Sequence[Tally]]
 
@@ -39,11 +38,11 @@ class Judgements:
     tail: list[list[Judgement]]
     stalls: list[Judgement]
     operations: list[list[Judgement]]
-    _cells: list[list[Cell]] = field(repr=False)
+    _cells: list[list[CellEvidence]] = field(repr=False)
     _threshold: float = field(repr=False)
 
     def overall(self, measure: int = 0, cells: Sequence[int] | None = None, among: int = 1) -> Overall:
-        """One main measure over all its cells, or over `cells`: one of `among` subsets that are looked at."""
+        """Judges one main measure over all its cells, or over `cells`, which is one of `among` subsets."""
         known, judged = self._cells[measure], self.main[measure]
         chosen = range(len(known)) if cells is None else cells
         chance = OVERALL_CHANCE / len(self.main) if len(chosen) == len(known) else SUBSET_CHANCE / among
@@ -63,73 +62,76 @@ def judge(
     variants: Sequence[Sequence[float]] = (),
     operations: Sequence[Sequence[Sample]] = (),
 ) -> Judgements:
-    """`main`, `tail` and `operations` hold the cells of each measure: those that the runs are about, tail
-    latency, and the figures of single operations.
+    """Judges every cell of every measure.
 
-    More sources of noise serve the main cells that have no repeats. `noise` is the user's figure for the
-    deviation of one run, as a share. Of the first measure, `elsewhere` holds repeats in other cells,
-    and `variants` one result a cell for each variant that ran in all of them, the two sides included.
+    `main`, `tail` and `operations` hold the cells of each main measure, of tail latency, and of the measures
+    of single operations. The other arguments give noise to main cells with no repeats. `noise` is the user's
+    deviation of one run, as a share. For the first measure, `elsewhere` holds repeats in other cells, and
+    `variants` one result a cell for each variant that ran in all of them, the two sides included.
     """
 
-    def share_out(measures: Sequence[Sequence[Cell]], chance: float) -> list[list[Judgement]]:
+    def share_out(measures: Sequence[Sequence[CellEvidence]], chance: float) -> list[list[Judgement]]:
         each = chance / max(sum(map(len, measures)), 1)
         return [[_judged(cell, threshold, aimed_loss, each) for cell in one] for one in measures]
 
     repeats = [Noise.within([logs(group)]) for group in elsewhere]
     main_chance = MAIN_CHANCE - OPERATIONS_CHANCE * bool(operations)
-    first = Hints(noise, repeats, across_variants([*map(logs, variants)]))
-    main_cells = _cells(main, main_chance, [first, *[Hints(noise)] * len(main)])
-    operation_cells = _cells(operations, OPERATIONS_CHANCE, _operation_hints(operations, noise))
+    first = NoiseHints(noise, repeats, across_variants([*map(logs, variants)]))
+    main_cells = _cells(main, main_chance, [first, *[NoiseHints(noise)] * len(main)])
     return Judgements(
         share_out(main_cells, main_chance),
-        share_out(_cells(tail, TAIL_CHANCE, [Hints()] * len(tail)), TAIL_CHANCE),
+        share_out(_cells(tail, TAIL_CHANCE, [NoiseHints()] * len(tail)), TAIL_CHANCE),
         judge_stalls(stalls, STALL_CHANCE if main else main_chance, threshold),
-        share_out(operation_cells, OPERATIONS_CHANCE),
+        share_out(_operation_cells(operations, noise), OPERATIONS_CHANCE),
         main_cells,
         threshold,
     )
 
 
-def _operation_hints(measures: Sequence[Sequence[Sample]], noise: float | None) -> list[Hints]:
-    """The noise at which a lone pair needs a gross change. No part varies less than the user's whole run."""
-    reach = math.sqrt(2) * student(math.inf, OPERATIONS_CHANCE / max(sum(map(len, measures)), 1) / 2)
-    changes = (GROSS_FAR_TAIL if samples[0].is_far_tail else GROSS_CHANGE for samples in measures)
-    return [Hints(plausible=max(math.log(change) / reach, noise or 0.0)) for change in changes]
+def _operation_cells(measures: Sequence[Sequence[Sample]], noise: float | None) -> list[list[CellEvidence]]:
+    # Half of a cell's share, as in `uncertainty`.
+    each = OPERATIONS_CHANCE / max(sum(map(len, measures)), 1) / 2
+    ceilings = (prior_deviation(samples[0].is_far_tail, math.inf, each) for samples in measures)
+    hints = [NoiseHints(plausible=max(ceiling, noise or 0.0)) for ceiling in ceilings]
+    return [moderated(cells, each, noise) for cells in _cells(measures, OPERATIONS_CHANCE, hints)]
 
 
-def _cells(measures: Sequence[Sequence[Sample]], chance: float, hints: Sequence[Hints]) -> list[list[Cell]]:
-    found: list[list[Cell]] = []
+def _cells(
+    measures: Sequence[Sequence[Sample]], chance: float, hints: Sequence[NoiseHints]
+) -> list[list[CellEvidence]]:
+    found: list[list[CellEvidence]] = []
     for samples, own in zip(measures, hints, strict=False):
         contrasts, share = list(map(contrast, samples)), chance * len(samples) / sum(map(len, measures))
         noises = run_noises(samples, contrasts, own)
         found.append(
             [
-                Cell(sample, cell, noise, uncertainty(cell, noise, len(samples), share))
+                CellEvidence(sample, cell, noise, uncertainty(cell, noise, len(samples), share))
                 for sample, cell, noise in zip(samples, contrasts, noises, strict=True)
             ]
         )
     return found
 
 
-def _judged(known: Cell, threshold: float, aimed_loss: float | None, each: float) -> Judgement:
-    """`each` is this cell's share of the chance of a false alarm."""
-    sample, cell, unsure = known.sample, known.contrast, known.unsure
+def _judged(known: CellEvidence, threshold: float, aimed_loss: float | None, each: float) -> Judgement:
+    """Returns one cell's verdict. `each` is its share of the chance of a false alarm."""
+    sample, cell, bounds = known.sample, known.contrast, known.uncertainty
     steady_factor, rounding = student(math.inf, each / 2), rounding_error(sample)
-    half_width = math.hypot(unsure.half_width, 1.96 * rounding)
+    half_width = math.hypot(bounds.half_width, 1.96 * rounding)
     # A margin that allows for a noisy cell mostly has room for the side's offset too. A narrow one has not.
     offset = student(math.inf, each) * SIDE_NOISE
-    margin = max(unsure.margin, math.hypot(student(math.inf, each) * unsure.error, offset))
-    margin = min(max(math.hypot(margin, steady_factor * rounding), half_width), WIDEST)
+    margin = max(bounds.margin, math.hypot(student(math.inf, each) * bounds.error, offset))
+    margin = min(max(math.hypot(margin, steady_factor * rounding), half_width), MAX_HALF_WIDTH)
+    margin = min(half_width, margin) if known.follows_shift else margin
     verdict, ratio, low, high = decide(cell.difference, half_width, margin, threshold, sample.lower_is_better)
 
     if verdict == "unchanged" and known.is_guessed:
         verdict = "inconclusive"
 
     sign = 1 if sample.lower_is_better else -1
-    reach = max(margin, sign * math.log1p(sign * threshold)) + DETECTION * unsure.error
+    reach = max(margin, sign * math.log1p(sign * threshold)) + DETECTION * bounds.error
     more_repeats = aim = None
     if verdict == "inconclusive":
-        is_known = unsure.run_variance and known.noise.basis != "assumed" and not known.noise.is_guess
+        is_known = bounds.run_variance and known.noise.basis != "assumed" and not known.noise.is_guess
         # What one repeat a side would detect, but for the offset.
         single = known.noise.deviation * (steady_factor + DETECTION) * math.sqrt(2) if is_known else 0.0
         practical = abs(math.expm1(sign * _within_reach(cell, single, offset)))
@@ -142,26 +144,26 @@ def _judged(known: Cell, threshold: float, aimed_loss: float | None, each: float
         ratio=ratio,
         ci_low=low,
         ci_high=high,
-        basis=unsure.basis,
+        basis=bounds.basis,
         paired=cell.paired,
-        detectable_loss=abs(math.expm1(sign * min(reach, WIDEST))),
+        detectable_loss=abs(math.expm1(sign * min(reach, MAX_HALF_WIDTH))),
         more_repeats=more_repeats,
         aimed_loss=aim,
     )
 
 
-def _repeats_made(cell: Contrast) -> int:
+def _repeats_made(cell: CellContrast) -> int:
     return math.floor(2 / cell.run_weight + 1e-9) if cell.paired else 0
 
 
-def _within_reach(cell: Contrast, single: float, offset: float) -> float:
-    """The loss that a bearable number of repeats would detect. Advice to make hundreds helps nobody."""
-    repeats = max(BEARABLE_REPEATS, 2 * _repeats_made(cell))
-    return min(math.hypot(single / math.sqrt(repeats), offset), WIDEST)
+def _within_reach(cell: CellContrast, single: float, offset: float) -> float:
+    """Returns the loss that a practical number of repeats would detect."""
+    repeats = max(PRACTICAL_REPEATS, 2 * _repeats_made(cell))
+    return min(math.hypot(single / math.sqrt(repeats), offset), MAX_HALF_WIDTH)
 
 
-def _more_repeats(cell: Contrast, single: float, offset: float, aim: float) -> int | None:
-    """None for an aim within the side's offset, which no number of repeats would reach."""
+def _more_repeats(cell: CellContrast, single: float, offset: float, aim: float) -> int | None:
+    """Returns the further repeats that would detect `aim`, or None if it is within the side's offset."""
     made = _repeats_made(cell)
     if not single:
         return max(USUAL_REPEATS - made, 1)
