@@ -21,13 +21,13 @@ TABLE_FIGURES = r"\|(?: <N> \|)+"
 class LabelledRow:
     prefix: str  # such as "[Summary]"
     name: str
-    figures: dict[str, float]  # by label, in lower case
+    numbers: dict[str, float]  # by label, in lower case
 
     @property
     def latency_ms(self) -> dict[str, float]:
         return {
             found[1] or f"p{found[2]}": value / (1000 if found[3] == "us" else 1)
-            for label, value in self.figures.items()
+            for label, value in self.numbers.items()
             if (found := _LATENCY.fullmatch(label))
         }
 
@@ -67,4 +67,4 @@ def _rows(rows: list[dict[str, str]]) -> list[LabelledRow]:
         )
         for cells in rows
     )
-    return [row for row in found if _NAME.fullmatch(row.name) and row.figures.keys() >= {"takes(s)", "count"}]
+    return [row for row in found if _NAME.fullmatch(row.name) and row.numbers.keys() >= {"takes(s)", "count"}]

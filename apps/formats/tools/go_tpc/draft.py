@@ -48,7 +48,7 @@ class GoTpcDraft(Draft):
             self.reports.pop()  # it may be cut short
         series = self._series() if self.reports else None
         new_order = summary.rows.get(NEW_ORDER) if summary else None
-        throughput = self.totals.get("tpmC", new_order.figures.get("tpm") if new_order else None)
+        throughput = self.totals.get("tpmC", new_order.numbers.get("tpm") if new_order else None)
         has_end = throughput is not None
         if throughput is None and series:
             throughput = mean_throughput(series)
@@ -122,7 +122,7 @@ class GoTpcDraft(Draft):
             Operation(
                 name,
                 summary.count(name),
-                rows[name].figures.get("tpm") if name in rows else 0.0,
+                rows[name].numbers.get("tpm") if name in rows else 0.0,
                 "tpm",
                 rows[name].latency_ms if name in rows else {},
                 summary.count(name + FAILED),

@@ -30,12 +30,12 @@ class GoTpcReport:
     rows: dict[str, LabelledRow] = field(default_factory=dict)
 
     def count(self, name: str) -> float:
-        return self.rows[name].figures["count"] if name in self.rows else 0.0
+        return self.rows[name].numbers["count"] if name in self.rows else 0.0
 
     @property
     def takes_s(self) -> float:
         """The seconds since the first transaction that finished after the tick before."""
-        return max(row.figures["takes(s)"] for row in self.rows.values())
+        return max(row.numbers["takes(s)"] for row in self.rows.values())
 
     @property
     def slowest_s(self) -> float:
@@ -66,11 +66,11 @@ def with_sound_latencies(row: LabelledRow) -> LabelledRow:
 
     Some versions record every latency as 0.5 ms or less.
     """
-    mean_ms = row.figures.get("sum(ms)", 0) / (row.figures["count"] or 1)
-    if mean_ms <= 2 * max(row.figures.get("max(ms)", math.inf), 0.5):
+    mean_ms = row.numbers.get("sum(ms)", 0) / (row.numbers["count"] or 1)
+    if mean_ms <= 2 * max(row.numbers.get("max(ms)", math.inf), 0.5):
         return row
-    kept = {label: value for label, value in row.figures.items() if not label.endswith("(ms)")}
-    return replace(row, figures=kept | {"avg(ms)": round(mean_ms, 1)})
+    kept = {label: value for label, value in row.numbers.items() if not label.endswith("(ms)")}
+    return replace(row, numbers=kept | {"avg(ms)": round(mean_ms, 1)})
 
 
 def is_summary(row: LabelledRow) -> bool:
@@ -125,9 +125,9 @@ def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
     """Returns the rate on a line of a run that is still going."""
     for row in labelled_rows(line, memory.setdefault("heading", [])):
         if row.name == NEW_ORDER and not is_summary(row):
-            step_s = memory["step_s"] = max(memory.get("step_s", 0), step_of(row.figures["takes(s)"]))
+            step_s = memory["step_s"] = max(memory.get("step_s", 0), step_of(row.numbers["takes(s)"]))
             # It prints nothing while nothing finishes, so a report also stands for the silence before it.
             steps = max(1, round((stamp_s - memory.get("stamp_s", stamp_s)) / step_s))
             memory["stamp_s"] = stamp_s
-            return Progress(stamp_s, 60 * row.figures["count"] / (steps * step_s), "tpmC")
+            return Progress(stamp_s, 60 * row.numbers["count"] / (steps * step_s), "tpmC")
     return None

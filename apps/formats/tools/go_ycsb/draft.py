@@ -45,7 +45,7 @@ class GoYcsbDraft(Draft):
             stated.setdefault(PHASE, RUN)
         throughput, latency_ms = None, overall_latency_ms(work)
         if totals and TOTAL in totals.rows:
-            throughput, latency_ms = totals.rows[TOTAL].figures["ops"], totals.rows[TOTAL].latency_ms
+            throughput, latency_ms = totals.rows[TOTAL].numbers["ops"], totals.rows[TOTAL].latency_ms
         elif totals:
             throughput = round(sum(one.throughput or 0 for one in work), 6)
         if totals and not summary:
@@ -109,7 +109,7 @@ def _labels(report: GoYcsbReport) -> set[tuple[str, str]]:
         (name, label)
         for name, row in report.rows.items()
         for label in ("count", "avg(us)")
-        if label in row.figures
+        if label in row.numbers
     }
 
 
@@ -119,7 +119,7 @@ def _operations(summary: GoYcsbReport) -> tuple[Operation, ...]:
         Operation(
             name,
             summary.count(name),
-            rows[name].figures["ops"] if name in rows else 0.0,
+            rows[name].numbers["ops"] if name in rows else 0.0,
             "ops/s",
             rows[name].latency_ms if name in rows else {},
             summary.count(name + FAILED),

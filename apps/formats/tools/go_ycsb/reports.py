@@ -38,13 +38,13 @@ class GoYcsbReport:
     def is_of_another_run(self, row: LabelledRow) -> bool:
         """Whether the row shows that a new run has begun, where no other line marks that."""
         if own := self.rows.get(row.name):
-            return any(row.figures[label] < own.figures[label] for label in ("count", "takes(s)"))
-        clocks_s = [one.figures["takes(s)"] for one in self.rows.values() if _is_frequent(one)]
-        gaps_s = [abs(row.figures["takes(s)"] - clock_s) for clock_s in clocks_s]
+            return any(row.numbers[label] < own.numbers[label] for label in ("count", "takes(s)"))
+        clocks_s = [one.numbers["takes(s)"] for one in self.rows.values() if _is_frequent(one)]
+        gaps_s = [abs(row.numbers["takes(s)"] - clock_s) for clock_s in clocks_s]
         return _is_frequent(row) and TOTAL not in self.rows and min(gaps_s, default=0) > MAX_CLOCK_GAP_S
 
     def count(self, name: str) -> float:
-        return self.rows[name].figures["count"] if name in self.rows else 0.0
+        return self.rows[name].numbers["count"] if name in self.rows else 0.0
 
     def waited_ms(self, name: str) -> float:
         return self.count(name) * self.rows[name].latency_ms.get("avg", 0) if name in self.rows else 0.0
@@ -52,7 +52,7 @@ class GoYcsbReport:
     @property
     def t_s(self) -> float:
         """The time of the report: the longest clock, since each starts at its operation's first success."""
-        return max((row.figures["takes(s)"] for row in self.rows.values()), default=0.0)
+        return max((row.numbers["takes(s)"] for row in self.rows.values()), default=0.0)
 
     def since(self, before: "GoYcsbReport") -> Row:
         """Returns the interval since that report.
@@ -81,7 +81,7 @@ class GoYcsbReport:
 
 
 def _is_frequent(row: LabelledRow) -> bool:
-    return is_work(row.name) and row.figures["count"] >= FREQUENT_COUNT
+    return is_work(row.name) and row.numbers["count"] >= FREQUENT_COUNT
 
 
 def own_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
@@ -92,7 +92,7 @@ def own_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
     found = _LAST_PERCENTILE.search(line.raw) if line.cut else None
     if found and 10 * int(found["last"]) > int(found["max"]) + _ROUNDING_US:
         line = replace(line, text=line.text.removesuffix("nan") + found["last"])
-    return [row for row in labelled_rows(line, heading) if "ops" in row.figures]
+    return [row for row in labelled_rows(line, heading) if "ops" in row.numbers]
 
 
 def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
@@ -108,7 +108,7 @@ def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
         if row.name in memory.setdefault("rows", {}):
             found = found or _drawn(memory)
             memory["names"], memory["rows"] = list(memory["rows"]), {}
-        memory["rows"][row.name] = [row.figures["takes(s)"], row.figures["count"]]
+        memory["rows"][row.name] = [row.numbers["takes(s)"], row.numbers["count"]]
         if "names" in memory and memory["rows"].keys() >= {*memory["names"]}:
             found = found or _drawn(memory)
     return found
