@@ -17,7 +17,7 @@ from statistics import median
 import numpy as np
 
 from apps.analysis.verdicts.judge import judge
-from apps.analysis.verdicts.model import Sample, combined
+from apps.analysis.verdicts.model import CellSample, combined
 from apps.analysis.verdicts.recent import baseline_start, cuts_in
 from apps.formats.model import Column
 from benchmarks import stall_servers
@@ -30,7 +30,7 @@ RUN_S = 2
 NIGHTS_BEFORE = 5
 BUCKET = 0.018  # of sysbench's percentiles
 # A comparison's cells, for throughput and for p95 latency.
-Cells = tuple[list[Sample], list[Sample]]
+Cells = tuple[list[CellSample], list[CellSample]]
 
 
 def record(jobs: int) -> None:
@@ -67,7 +67,7 @@ def _within(job: Column, baseline: Sequence[int]) -> Cells:
     contender = [run for run in range(job.shape[1]) if run not in baseline]
     throughput, latency = (
         [
-            Sample(
+            CellSample(
                 {"job": cell[baseline, at].tolist()},
                 {"job": cell[contender, at].tolist()},
                 bool(at),
@@ -112,7 +112,11 @@ def _against_earlier(jobs: Column) -> Cells:
             *nights, last = cell[:, :, at].tolist()
             history = [nights[start:end] for start, end in itertools.pairwise([0, *cuts, len(nights)])]
             baseline = dict(enumerate(nights[baseline_start(len(nights), cuts) :]))
-            samples.append(Sample(baseline, {"job": last}, bool(at), history=history, resolution=at * BUCKET))  # type: ignore[arg-type]
+            samples.append(
+                CellSample(
+                    dict(baseline.items()), {"job": last}, bool(at), history=history, resolution=at * BUCKET
+                )
+            )
     return cells
 
 

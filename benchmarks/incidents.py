@@ -15,7 +15,7 @@ from pathlib import Path
 
 from apps.analysis.analyse import analyse
 from apps.analysis.causes.model import Explanation
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.client.local_files import gather
 from apps.formats.options import ReadOptions
 from apps.formats.reading import unpack
@@ -23,17 +23,17 @@ from apps.recordings.files import read_with_telemetry
 from apps.recordings.model import Recording
 from apps.recordings.placing import place
 from apps.recordings.report import explain_run
+from apps.recordings.run_context import RunContext
 from apps.recordings.span_causes import span_explanation
-from apps.recordings.subject import Subject
 
 
-def runs_in(folder: Path) -> Iterator[tuple[str, Subject, list[Recording]]]:
+def runs_in(folder: Path) -> Iterator[tuple[str, RunContext, list[Recording]]]:
     with tempfile.TemporaryDirectory() as scratch:
         unpacked = unpack(gather([folder], as_typed=False), Path(scratch))
         reading, telemetry = read_with_telemetry(unpacked.documents, ReadOptions())
     for index, run in enumerate(reading.runs):
         if recordings := telemetry.of_run(index):
-            yield run.paths[0], Subject(Trace.of(run), run.started_at, run.duration_s), recordings
+            yield run.paths[0], RunContext(RunTrace.of(run), run.started_at, run.duration_s), recordings
 
 
 def first_of(explanation: Explanation) -> tuple[str, str]:

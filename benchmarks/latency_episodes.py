@@ -11,38 +11,38 @@ import numpy as np
 from numpy.random import Generator
 
 from apps.analysis.analyse import analyse
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.formats.model import Column
 from benchmarks.stall_labels import LabelledRun, Score, score
 from benchmarks.stall_simulator import THREADS, play, scatter, simulate, wobble
 
 
-def with_latency(trace: Trace, factor: Column) -> Trace:
+def with_latency(trace: RunTrace, factor: Column) -> RunTrace:
     """Returns the run with the latency that its throughput implies for busy threads, times `factor`."""
     rate = np.where(trace.throughput > 0, trace.throughput, np.nan)
     return replace(trace, latency_ms=2000 * THREADS / rate * factor, latency_figure="p95")
 
 
-def _steady(random: Generator, size: int) -> Trace:
+def _steady(random: Generator, size: int) -> RunTrace:
     return play(random, random.uniform(300, 10_000) * wobble(random, size)).trace
 
 
-def noisy_tail(random: Generator) -> Trace:
+def noisy_tail(random: Generator) -> RunTrace:
     noise = wobble(random, 3600, random.uniform(0.1, 0.5), random.uniform(0, 0.8))
     return with_latency(_steady(random, 3600), noise)
 
 
-def brief_and_noisy_tail(random: Generator) -> Trace:
+def brief_and_noisy_tail(random: Generator) -> RunTrace:
     return with_latency(_steady(random, 120), wobble(random, 120, 0.3))
 
 
-def jumping_tail(random: Generator) -> Trace:
+def jumping_tail(random: Generator) -> RunTrace:
     """The percentile lies on the edge between fast and slow transactions, and falls on either side."""
     is_slow = random.random(3600) < random.uniform(0.02, 0.5)
     return with_latency(_steady(random, 3600), np.where(is_slow, 5.0, 1.0))
 
 
-QUIET: tuple[Callable[[Generator], Trace], ...] = (noisy_tail, brief_and_noisy_tail, jumping_tail)
+QUIET: tuple[Callable[[Generator], RunTrace], ...] = (noisy_tail, brief_and_noisy_tail, jumping_tail)
 
 
 def without_episodes(seeds: range) -> Iterator[LabelledRun]:

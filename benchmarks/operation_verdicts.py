@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apps.analysis.verdicts.judge import judge
-from apps.analysis.verdicts.model import Sample
+from apps.analysis.verdicts.model import CellSample
 from benchmarks.verdicts import REPORTED_SEED
 
 CALM = 0.05
@@ -42,11 +42,11 @@ def failure_rate(mix: Mix, trials: int, random: np.random.Generator) -> float:
         )
         p95[0, :, 1] *= mix.slower
         # Grouped as a verdict groups them.
-        kinds: dict[object, list[Sample]] = defaultdict(list)
+        kinds: dict[object, list[CellSample]] = defaultdict(list)
         for is_far, figures in enumerate((p95, p99)):
             for operation, cells in enumerate(figures.tolist()):
                 kinds[is_far, operation if mix.repeats == 1 else None] += [
-                    Sample(
+                    CellSample(
                         {"job": before},
                         {"job": after},
                         lower_is_better=True,

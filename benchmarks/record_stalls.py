@@ -22,7 +22,7 @@ import psutil
 
 from apps.analysis.arrays.intervals import Intervals
 from apps.analysis.arrays.stretches import Stretches
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.formats.files.documents import Document
 from apps.formats.logs import read_logs
 from benchmarks.stall_labels import Span
@@ -101,7 +101,7 @@ def record(
 
 
 def slowdowns(path: Path, injected: list[Span]) -> list[Span]:
-    intervals = Intervals.of(Trace.of(read_logs([Document(path.name, path)]).runs[0]))
+    intervals = Intervals.of(RunTrace.of(read_logs([Document(path.name, path)]).runs[0]))
     disturbed = np.zeros(len(intervals), dtype=np.bool_)
     for start_s, end_s in injected:
         disturbed |= (intervals.starts_s >= start_s) & (intervals.ends_s <= end_s)

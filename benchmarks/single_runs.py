@@ -14,7 +14,7 @@ from statistics import fmean, median, quantiles
 from typing import NamedTuple
 
 from apps.analysis.verdicts.judge import Judgements, judge
-from apps.analysis.verdicts.model import Sample, combined
+from apps.analysis.verdicts.model import CellSample, combined
 from apps.client.inspection import inspect_paths
 from apps.formats.options import ReadOptions
 
@@ -49,7 +49,7 @@ def _trial(baseline: Side, contender: Side, check: tuple[Side, Side]) -> Iterato
     """Nothing if the sides have no cell in common."""
     cells = [cell for cell in baseline if all(cell in side for side in (contender, *check))]
     samples = [
-        Sample(
+        CellSample(
             {None: [baseline[cell].throughput]},
             {None: [contender[cell].throughput]},
             workload=cell[0],

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 
 Span = tuple[float, float]
 
@@ -10,7 +10,7 @@ Span = tuple[float, float]
 @dataclass(frozen=True)
 class LabelledRun:
     case: str
-    trace: Trace
+    trace: RunTrace
     interval_s: float
     stalls: tuple[Span, ...] = ()
     # Stretches where the machine slowed down by itself, so that either reading is fair.

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.formats.model import Column
 from benchmarks.stall_labels import LabelledRun, Span
 
@@ -46,7 +46,7 @@ def play(
     rate = random.poisson(expected).reshape(-1, interval_s).mean(axis=1)
     t_s = interval_s * np.arange(1.0, len(rate) + 1)
     threads = np.full(len(rate), float(THREADS))
-    trace = Trace(t_s, rate, threads=threads, unit="tps", tool="sysbench", concurrency=THREADS)
+    trace = RunTrace(t_s, rate, threads=threads, unit="tps", tool="sysbench", concurrency=THREADS)
     return LabelledRun("", trace, interval_s, tuple(stalls))
 
 
@@ -142,7 +142,7 @@ def pgbench_gap(random: Generator) -> LabelledRun:
     printed = ~np.any([(t_s > start_s) & (t_s < end_s) for start_s, end_s in run.stalls], axis=0)
     work = np.diff(np.cumsum(run.trace.throughput)[printed], prepend=0)
     rate = work / np.diff(t_s[printed], prepend=0)
-    return replace(run, trace=Trace(t_s[printed], rate, unit="tps", tool="pgbench"))
+    return replace(run, trace=RunTrace(t_s[printed], rate, unit="tps", tool="pgbench"))
 
 
 def row_driven(random: Generator) -> LabelledRun:
@@ -152,7 +152,7 @@ def row_driven(random: Generator) -> LabelledRun:
     stalled = np.arange(99, 599, 100)
     lengths_s[stalled] *= random.uniform(3, 12, len(stalled))
     t_s = np.cumsum(lengths_s)
-    trace = Trace(t_s, 1e6 / lengths_s, rows=rows, unit="rows/s", tool="iibench")
+    trace = RunTrace(t_s, 1e6 / lengths_s, rows=rows, unit="rows/s", tool="iibench")
     return LabelledRun("", trace, 1.0, tuple((t_s[at - 1], t_s[at]) for at in stalled))
 
 
@@ -166,7 +166,9 @@ def rate_limited(random: Generator) -> LabelledRun:
     for second, arrivals in enumerate(random.poisson(target, 300)):
         rate[second] = min(queue + arrivals, capacity[second] // 1)
         backlog[second], queue = queue, queue + arrivals - rate[second]
-    trace = Trace(np.arange(1.0, 301), rate, unit="tps", tool="pgbench", lag_ms=1 + 1000 * backlog / target)
+    trace = RunTrace(
+        np.arange(1.0, 301), rate, unit="tps", tool="pgbench", lag_ms=1 + 1000 * backlog / target
+    )
     if random.random() < 0.5:
         trace = replace(trace, tool="sysbench", lag_ms=None, target_rate=target)
     return LabelledRun("", trace, 1, tuple(stalls))

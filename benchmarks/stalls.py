@@ -16,7 +16,7 @@ import numpy as np
 from apps.analysis.analyse import analyse
 from apps.analysis.arrays.intervals import Intervals
 from apps.analysis.arrays.stretches import Mask, Stretches
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.analysis.verdicts.window_check import ComparedRun, compare_windows
 from apps.formats.files.documents import Document
 from apps.formats.logs import read_logs
@@ -35,23 +35,23 @@ def read_folder(folder: Path) -> list[LabelledRun]:
         parsed = read_logs([Document(label["file"], folder / label["file"])]).runs[0]
         stalls, either = (tuple((a, b) for a, b in label[key]) for key in ("stalls", "either"))
         runs.append(
-            LabelledRun(Path(label["file"]).stem, Trace.of(parsed), label["interval_s"], stalls, either)
+            LabelledRun(Path(label["file"]).stem, RunTrace.of(parsed), label["interval_s"], stalls, either)
         )
     return runs
 
 
-def detected(trace: Trace) -> list[Span]:
+def detected(trace: RunTrace) -> list[Span]:
     return [(f.start_s, f.end_s) for f in analyse(trace).findings if f.kind == "stall"]
 
 
-def flagged(baseline: Callable[[Column], Mask], trace: Trace) -> list[Span]:
+def flagged(baseline: Callable[[Column], Mask], trace: RunTrace) -> list[Span]:
     intervals = Intervals.of(trace)
     low = Stretches.where(baseline(intervals.rate))
     return list(zip(intervals.starts_s[low.first], intervals.ends_s[low.stop - 1], strict=True))
 
 
 def report_accuracy(runs: list[LabelledRun]) -> None:
-    methods: dict[str, Callable[[Trace], list[Span]]] = {"BenchHub": detected}
+    methods: dict[str, Callable[[RunTrace], list[Span]]] = {"BenchHub": detected}
     methods |= {name: partial(flagged, baseline) for name, baseline in BASELINES.items()}
     print(f"{len(runs)} runs\n\n{'Method':36}{'F1':>6}{'found':>8}{'missed':>8}{'false':>8}")
     by_case: dict[str, Score] = defaultdict(Score)

@@ -38,7 +38,7 @@ def fill(days: int, interval_s: int, end_s: float) -> int:
     from apps.telemetry.addresses import Address
     from apps.telemetry.sources import add_source
     from apps.telemetry.store.compaction import compact_due
-    from apps.telemetry.store.writing import Reading, add_readings
+    from apps.telemetry.store.writing import SourceReading, add_readings
 
     source = add_source(Host.objects.create(name="made-up"), Address("proc://"), interval_s=interval_s)
     total, done = days * DAY_S // interval_s, 0
@@ -47,7 +47,7 @@ def fill(days: int, interval_s: int, end_s: float) -> int:
         first_s = end_s - left * interval_s
         times_s = first_s + interval_s * np.arange(count) + np.random.default_rng(done).random(count) / 100
         pairs = zip(times_s.tolist(), made_up(count, done), strict=True)
-        add_readings([Reading(source.pk, t_s, interval_s, metrics) for t_s, metrics in pairs])
+        add_readings([SourceReading(source.pk, t_s, interval_s, metrics) for t_s, metrics in pairs])
         compact_due(round(times_s[-1] * 1000), budget_s=600)
         done += count
     return total * 3 * METRICS_OF_A_KIND

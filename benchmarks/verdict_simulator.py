@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from apps.analysis.verdicts.judge import Tallies
-from apps.analysis.verdicts.model import Batches, Sample, Tally
+from apps.analysis.verdicts.model import Batches, CellSample, RunTally
 from apps.analysis.verdicts.recent import baseline_start, cuts_in
 from apps.formats.model import Column
 
@@ -54,8 +54,8 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Comparison:
-    throughput: list[Sample]
-    latency: list[Sample]
+    throughput: list[CellSample]
+    latency: list[CellSample]
     stalls: list[Tallies]
     variants: Sequence[list[float]] = ()
 
@@ -100,20 +100,26 @@ def _results(
     return results
 
 
-def _samples(scenario: Scenario, results: Column) -> list[Sample]:
+def _samples(scenario: Scenario, results: Column) -> list[CellSample]:
     samples = []
     for cell, (*nights, contender) in enumerate(results.tolist()):
         workload, step = divmod(cell, CONCURRENCIES)
         if not scenario.nights:
             before: Batches = {"earlier" if scenario.apart else "job": nights[0]}
-            samples.append(Sample(before, {"job": contender}, workload=workload, concurrency=2**step))
+            samples.append(CellSample(before, {"job": contender}, workload=workload, concurrency=2**step))
             continue
         cuts = cuts_in(np.exp(np.log(nights).mean(axis=1)).tolist())
         start = baseline_start(len(nights), cuts)
         history = [nights[first:end] for first, end in pairwise([0, *cuts, len(nights)])]
         baseline = dict(enumerate(nights[start:]))
         samples.append(
-            Sample(baseline, {"job": contender}, repeats=nights[:start], history=history, workload=workload)  # type: ignore[arg-type]
+            CellSample(
+                dict(baseline.items()),
+                {"job": contender},
+                repeats=nights[:start],
+                history=history,
+                workload=workload,
+            )
         )
     return samples
 
@@ -124,5 +130,5 @@ def _stalls(repeats: int, random: np.random.Generator) -> Tallies:
     runs = []
     for count in random.poisson(rate * random.gamma(4, 1 / 4, 2 * repeats)):
         lengths_s = np.ceil(random.exponential(3.0, count)).tolist()
-        runs.append(Tally(sum(lengths_s), RUN_S, max(lengths_s, default=0.0)))
+        runs.append(RunTally(sum(lengths_s), RUN_S, max(lengths_s, default=0.0)))
     return runs[:repeats], runs[repeats:]

@@ -16,7 +16,7 @@ import numpy as np
 
 from apps.analysis.verdicts.critical import student
 from apps.analysis.verdicts.judge import judge
-from apps.analysis.verdicts.model import Sample
+from apps.analysis.verdicts.model import CellSample
 from apps.analysis.verdicts.noise import Noise, logs, mean
 from benchmarks.verdict_simulator import Scenario, simulate
 
@@ -93,7 +93,7 @@ def _critical_t(df: int) -> float:
     return student(df, 0.025)
 
 
-def simple_methods(samples: Sequence[Sample]) -> tuple[bool, bool]:
+def simple_methods(samples: Sequence[CellSample]) -> tuple[bool, bool]:
     """Whether any cell is 5% worse; and whether any is worse by a two-sided t test at 5%."""
     fixed = tested = False
     for sample in samples:

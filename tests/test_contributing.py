@@ -10,7 +10,7 @@ from apps.analysis.analyse import analyse
 from apps.analysis.causes import explain
 from apps.analysis.causes import registry as cause_registry
 from apps.analysis.causes.model import Readings
-from apps.analysis.model import Adjustments, Trace
+from apps.analysis.model import Adjustments, RunTrace
 from apps.client.inspection import inspect_paths
 from apps.collectors import registry
 from apps.formats import logs
@@ -62,7 +62,7 @@ def test_the_collector(monkeypatch):
 def test_the_cause(monkeypatch):
     monkeypatch.setattr(cause_registry, "SUSPECTS", (*cause_registry.SUSPECTS, example("A cause").SUSPECT))
     t_s, rate = np.arange(1.0, 61), np.array(rates(1000, stalls=[(30, 35)]))
-    trace = Trace.of(ParsedRun("sysbench", series={"t_s": t_s, "throughput": rate}))
+    trace = RunTrace.of(ParsedRun("sysbench", series={"t_s": t_s, "throughput": rate}))
     readings = Readings("db1", "", t_s, {"files.used_pct": np.where(rate > 0, 40.0, 100.0)})
     (found,) = explain.explain(trace, analyse(trace, Adjustments()).findings, [readings])
     assert [cause.cause for cause in found.causes] == ["open-files"]

@@ -12,7 +12,7 @@ from apps.analysis.findings.rhythm import find_rhythms
 from apps.analysis.findings.settling import find_high_start, find_instability
 from apps.analysis.findings.stability import measure_stability
 from apps.analysis.findings.thresholds import MIN_INTERVALS, STOPPED, THRESHOLDS
-from apps.analysis.model import Adjustments, Analysis, Finding, Review, Steady, Trace
+from apps.analysis.model import Adjustments, Analysis, Finding, Review, RunTrace, Steady
 from apps.formats.tables.units import period_s
 
 # Raise it with any change that alters a result, so that stored runs are analysed again.
@@ -22,7 +22,7 @@ UNADJUSTED = Adjustments()
 EMPTY_CUT = "The chosen cut leaves no intervals, so it is ignored."
 
 
-def analyse(trace: Trace, adjustments: Adjustments = UNADJUSTED) -> Analysis:
+def analyse(trace: RunTrace, adjustments: Adjustments = UNADJUSTED) -> Analysis:
     intervals = Intervals.of(trace)
     is_short = len(intervals) < MIN_INTERVALS
     if len(intervals) < 2 or (is_short and not intervals.rate.any()):

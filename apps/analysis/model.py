@@ -21,7 +21,7 @@ EXCERPT_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class RunTrace:
     """A run's intervals, with the few other facts that the analysis needs."""
 
     t_s: Column

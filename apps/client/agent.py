@@ -6,7 +6,7 @@ import os
 import time
 from pathlib import Path
 
-from apps.client.agent_courier import Courier
+from apps.client.agent_sender import SampleSender
 from apps.client.agent_spool import locked_spool
 from apps.client.api import Api
 from apps.collectors.registry import open_probe
@@ -20,7 +20,10 @@ def default_spool_folder(api: Api, host: str) -> Path:
 
 def run_agent(api: Api, host: str, interval_s: float, spool_folder: Path, spool_bytes: int) -> None:
     """Reads /proc every interval and sends the samples, until it is interrupted."""
-    with locked_spool(spool_folder, spool_bytes) as spool, Courier(api, host, interval_s, spool) as sender:
+    with (
+        locked_spool(spool_folder, spool_bytes) as spool,
+        SampleSender(api, host, interval_s, spool) as sender,
+    ):
         probe, due_at = open_probe("proc://"), time.monotonic()
         while True:
             sample = probe.poll()

@@ -30,7 +30,7 @@ class Batch:
     samples: list[dict[str, Any]]
 
 
-class Spool:
+class SampleSpool:
     """A queue of samples on disk, which drops the oldest when it is full. Safe to share between threads."""
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
@@ -106,7 +106,7 @@ class Spool:
 
 
 @contextmanager
-def locked_spool(folder: Path, max_bytes: int) -> Iterator[Spool]:
+def locked_spool(folder: Path, max_bytes: int) -> Iterator[SampleSpool]:
     """Opens the spool for this agent alone. Raises SpoolError."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -120,7 +120,7 @@ def locked_spool(folder: Path, max_bytes: int) -> Iterator[Spool]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise SpoolError(f"Another agent is using {folder}.") from None
-        yield Spool(folder, max_bytes)
+        yield SampleSpool(folder, max_bytes)
 
 
 def _entries(path: Path) -> list[tuple[float, dict[str, Any]]]:

@@ -20,7 +20,7 @@ class ApiError(Exception):
     pass
 
 
-class Refused(ApiError):
+class RequestRefused(ApiError):
     """The server refused the request, and would refuse it again."""
 
 
@@ -62,24 +62,24 @@ class Api:
         return reply
 
 
-def ask(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
+def request_once(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
     """Sends a request once. Raises Refused if trying again cannot help, and otherwise ApiError."""
     reply = api.call(method, path, accept=CLIENT_ERRORS, **{"timeout": ASK_TIMEOUT_S, **request})
     if "detail" in reply:
-        raise Refused(reply["detail"])
+        raise RequestRefused(reply["detail"])
     return reply
 
 
-def insist(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
+def request_with_retries(api: Api, method: str, path: str, **request: Any) -> dict[str, Any]:
     """Sends a request, and retries while the server is down. The request must be safe to repeat."""
     for pause_s in RETRY_PAUSES_S:
         try:
-            return ask(api, method, path, **request)
-        except Refused:
+            return request_once(api, method, path, **request)
+        except RequestRefused:
             raise
         except ApiError:
             time.sleep(pause_s)
-    return ask(api, method, path, **request)
+    return request_once(api, method, path, **request)
 
 
 def given(fields: Mapping[str, Any]) -> dict[str, Any]:

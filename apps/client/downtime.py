@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from apps.client.api import Api, ApiError, Refused, ask, given, insist
+from apps.client.api import Api, ApiError, RequestRefused, given, request_once, request_with_retries
 
 Window = dict[str, Any]
 
@@ -14,36 +14,36 @@ POLL_EVERY_S = 0.3
 
 def create_window(api: Api, fields: Mapping[str, Any], idempotency_key: str | None = None) -> Window:
     headers = {"Idempotency-Key": (idempotency_key or str(uuid.uuid4())).encode()}
-    return insist(api, "POST", "downtimes/", json=given(fields), headers=headers)
+    return request_with_retries(api, "POST", "downtimes/", json=given(fields), headers=headers)
 
 
 def extend_window(api: Api, window_id: int, fields: Mapping[str, Any]) -> Window:
-    return ask(api, "PATCH", f"downtimes/{window_id}/", json=given(fields))
+    return request_once(api, "PATCH", f"downtimes/{window_id}/", json=given(fields))
 
 
 def cancel_window(api: Api, window_id: int) -> Window:
-    return insist(api, "DELETE", f"downtimes/{window_id}/")
+    return request_with_retries(api, "DELETE", f"downtimes/{window_id}/")
 
 
 def cancel_with_repeats(api: Api, window_id: int) -> list[Window]:
-    recurrence = insist(api, "GET", f"downtimes/{window_id}/")["recurrence"]
+    recurrence = request_with_retries(api, "GET", f"downtimes/{window_id}/")["recurrence"]
     if recurrence is None:
-        raise Refused(f"Window {window_id} does not repeat.")
-    insist(api, "DELETE", f"downtime-recurrences/{recurrence}/")
+        raise RequestRefused(f"Window {window_id} does not repeat.")
+    request_with_retries(api, "DELETE", f"downtime-recurrences/{recurrence}/")
     cancel_window(api, window_id)
     return [window for window in list_windows(api, {"recurrence": recurrence}) if window["id"] >= window_id]
 
 
 def cancel_own_windows(api: Api, hosts: tuple[str, ...]) -> list[Window]:
-    return list(insist(api, "POST", "downtimes/cancel/", json={"hosts": hosts})["results"])
+    return list(request_with_retries(api, "POST", "downtimes/cancel/", json={"hosts": hosts})["results"])
 
 
 def list_windows(api: Api, query: Mapping[str, Any]) -> Iterator[Window]:
-    page = ask(api, "GET", "downtimes/", params={**given(query), "page_size": 1000})
+    page = request_once(api, "GET", "downtimes/", params={**given(query), "page_size": 1000})
     yield from page["results"]
     while page["next"]:
         # Only the query: behind a proxy, the server may not know its own address.
-        page = ask(api, "GET", "downtimes/?" + page["next"].partition("?")[2])
+        page = request_once(api, "GET", "downtimes/?" + page["next"].partition("?")[2])
         yield from page["results"]
 
 
@@ -65,15 +65,15 @@ def wait_until_settled(
         time.sleep(POLL_EVERY_S)
         meanwhile()
         try:
-            window = ask(api, "GET", f"downtimes/{window['id']}/", params={"wait": 1})
-        except Refused:
+            window = request_once(api, "GET", f"downtimes/{window['id']}/", params={"wait": 1})
+        except RequestRefused:
             raise
         except ApiError as error:
             window = {**window, "reason": str(error)}
     return window
 
 
-def standing(window: Window) -> str:
+def state_sentence(window: Window) -> str:
     """Returns a sentence on the state of a window that is not confirmed."""
     state = "not yet extended" if window["state"] in ("scheduled", "active") else window["state"]
     return f"Window {window['id']} is {state}. {window['reason']}".strip()

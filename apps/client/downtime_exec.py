@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from apps.client import downtime
-from apps.client.api import Api, ApiError, Refused, ask
+from apps.client.api import Api, ApiError, RequestRefused, request_once
 from apps.client.signals import CANNOT_EXECUTE, Interrupted, Signals, Warn, missing_program, shell_code
 
 RENEWALS_A_LEASE = 3  # so that one may fail outright
@@ -17,7 +17,7 @@ RETRY_RENEWAL_S = 5
 RETRY_WINDOW_S = 30
 
 
-class Lease:
+class DowntimeLease:
     """A short downtime window that is extended repeatedly, and so expires if this process is killed."""
 
     def __init__(self, api: Api, fields: Mapping[str, Any], length: str, warn: Warn) -> None:
@@ -61,8 +61,8 @@ class Lease:
     def _renew(self) -> None:
         try:
             self.window = downtime.extend_window(self._api, self.window["id"], {"keep_for": self._length})
-        except Refused:
-            self.window = ask(self._api, "GET", f"downtimes/{self.window['id']}/")
+        except RequestRefused:
+            self.window = request_once(self._api, "GET", f"downtimes/{self.window['id']}/")
             if self.window["state"] in ("ended", "failed"):
                 self._warn(
                     f"Window {self.window['id']} expired before it could be renewed. Creating another."
@@ -72,7 +72,7 @@ class Lease:
             if not self.window["cancelled_at"]:  # if it is, whoever cancelled it meant to
                 raise
         if self.window["state"] != "active":
-            self._warn_once(f"{downtime.standing(self.window)} The command goes on.")
+            self._warn_once(f"{downtime.state_sentence(self.window)} The command goes on.")
 
     def _warn_once(self, text: str) -> None:
         if text != self._last_warning:
@@ -97,12 +97,12 @@ def held_window(
     signals: Signals,
     warn: Warn,
     anyway: bool = False,
-) -> Iterator[Lease]:
+) -> Iterator[DowntimeLease]:
     """Keeps a window active for the length of the block.
 
     Raises Interrupted on a signal, and ApiError if no window is active in time, unless `anyway`.
     """
-    lease = Lease(api, fields, length, warn)
+    lease = DowntimeLease(api, fields, length, warn)
 
     def meanwhile() -> None:
         signals.stop_if_received()
@@ -112,7 +112,7 @@ def held_window(
         try:
             lease.take()
             window = downtime.wait_until_settled(api, lease.window, timeout_s, meanwhile)
-            problem = None if window["state"] == "active" else downtime.standing(window)
+            problem = None if window["state"] == "active" else downtime.state_sentence(window)
         except ApiError as error:
             problem = str(error)
         signals.stop_if_received()

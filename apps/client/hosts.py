@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from apps.client.api import Api, Refused, given, insist
+from apps.client.api import Api, RequestRefused, given, request_with_retries
 
 Host = dict[str, Any]
 
@@ -17,8 +17,8 @@ def ensure_host(api: Api, name: str, tags: Sequence[str], opsview_name: str | No
     if (host := _find(api, name)) is None:
         fields = given({"name": name, "tags": tuple(tags), "opsview_name": opsview_name or None})
         try:
-            return insist(api, "POST", "hosts/", json=fields), f"Added {name}."
-        except Refused:
+            return request_with_retries(api, "POST", "hosts/", json=fields), f"Added {name}."
+        except RequestRefused:
             # Another job, or a try whose reply was lost, may have just added it.
             if (host := _find(api, name)) is None:
                 raise
@@ -28,7 +28,7 @@ def ensure_host(api: Api, name: str, tags: Sequence[str], opsview_name: str | No
     }
     outcome = f"{name} exists already" + ("." if host["name"] == name else f", as {host['name']}.")
     if changes := {field: value for field, value in wanted.items() if value != host[field]}:
-        host = insist(api, "PATCH", _path(host["name"]), json=changes)
+        host = request_with_retries(api, "PATCH", _path(host["name"]), json=changes)
         outcome += f" Changed its {' and '.join(changes)}."
     return host, outcome
 
@@ -36,8 +36,8 @@ def ensure_host(api: Api, name: str, tags: Sequence[str], opsview_name: str | No
 def _find(api: Api, name: str) -> Host | None:
     """Returns the host, or None. Also None if the token or name is refused, which adding it then explains."""
     try:
-        host = insist(api, "GET", _path(name))
-    except Refused:
+        host = request_with_retries(api, "GET", _path(name))
+    except RequestRefused:
         return None
     return host if "name" in host else None  # an empty name leads to the list
 

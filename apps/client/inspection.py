@@ -12,7 +12,7 @@ import numpy as np
 import orjson
 
 from apps.analysis.analyse import analyse
-from apps.analysis.model import Adjustments, Trace
+from apps.analysis.model import Adjustments, RunTrace
 from apps.analysis.report import parsed_fields
 from apps.client.local_files import gather, named_alone
 from apps.formats import PARSER_VERSION
@@ -20,13 +20,13 @@ from apps.formats.files.documents import FileProblem, Skipped
 from apps.formats.files.paths import clean_path, without_compression_suffix
 from apps.formats.model import Series
 from apps.formats.options import ReadOptions
-from apps.formats.parallel import Pool, usable_cores
+from apps.formats.parallel import ForkPool, usable_cores
 from apps.formats.reading import unpack
 from apps.formats.refusals.non_results import by_kind
 from apps.recordings.files import read_with_telemetry
-from apps.recordings.model import LARGEST_OFFSET_S
+from apps.recordings.model import MAX_OFFSET_S
 from apps.recordings.report import explained_fields
-from apps.recordings.subject import Subject
+from apps.recordings.run_context import RunContext
 
 # What only a server can know.
 UNSTORED = {"id": None, "url": None, "experiment": None, "parser_version": PARSER_VERSION}
@@ -51,9 +51,9 @@ def parse_start(text: str | None) -> datetime | None:
 def inspect_paths(
     paths: Sequence[Path], options: ReadOptions, sensitivity: Any, offset_s: float | None = None
 ) -> Inspection:
-    if offset_s is not None and not abs(offset_s) <= LARGEST_OFFSET_S:
-        raise ValueError(f"--offset takes at most {LARGEST_OFFSET_S:,} seconds either way.")
-    files, pool = gather(paths, as_typed=False), Pool(usable_cores())
+    if offset_s is not None and not abs(offset_s) <= MAX_OFFSET_S:
+        raise ValueError(f"--offset takes at most {MAX_OFFSET_S:,} seconds either way.")
+    files, pool = gather(paths, as_typed=False), ForkPool(usable_cores())
     with tempfile.TemporaryDirectory(prefix="benchhub-inspect-") as folder:
         unpacked = unpack(files, Path(folder))
         reading, telemetry = read_with_telemetry(
@@ -66,7 +66,7 @@ def inspect_paths(
         run = reading.runs[index]
         fields, subject = (
             parsed_fields(run),
-            Subject(Trace.of(run), run.started_at, run.duration_s, (), offsets_s),
+            RunContext(RunTrace.of(run), run.started_at, run.duration_s, (), offsets_s),
         )
         analysis = analyse(subject.trace, adjustments)
         explained = explained_fields(subject, analysis, telemetry.of_run(index), fields["measures"])

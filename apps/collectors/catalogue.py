@@ -37,7 +37,7 @@ def split_name(name: str) -> tuple[str, str]:
     return quantity, subject
 
 
-def about(name: str) -> Metric:
+def describe_metric(name: str) -> Metric:
     """Returns a metric's title and unit. An unknown name is its own title."""
     quantity, subject = split_name(name)
     if storage := STORAGE_METRIC.fullmatch(quantity):

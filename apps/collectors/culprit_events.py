@@ -2,10 +2,10 @@
 
 from apps.analysis.causes.model import Event
 from apps.analysis.quantities import counted, duration
-from apps.collectors.culprits import Sighting
+from apps.collectors.culprits import CulpritSighting
 
 
-def event_of(seen: Sighting) -> Event:
+def event_of(seen: CulpritSighting) -> Event:
     text = f"Session {seen.session}" + (f" (user {seen.user})" if seen.user else "")
     if seen.kind == "long-statement":
         text += f" was at work for {duration(round(seen.end_s - seen.start_s))}"

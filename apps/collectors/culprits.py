@@ -24,7 +24,7 @@ class Activity:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class CulpritSighting:
     """A session that was seen to block others or to run a long statement."""
 
     kind: Literal["blocker", "long-statement"]
@@ -44,7 +44,7 @@ def sightings(
     blockers: Mapping[int, Collection[int]],
     now_s: float,
     inferred: Collection[int] = (),
-) -> list[Sighting]:
+) -> list[CulpritSighting]:
     """Gives the culprits, as yet without statements. `blockers` has the sessions that each one waits for."""
     by_session = {one.session: one for one in activities}
     blocked_by = defaultdict(set)
@@ -60,12 +60,14 @@ def sightings(
         if any(waiter.is_long for waiter in waiters):
             is_idle, waited_s = root.state == "idle", max(waiter.age_s for waiter in waiters)
             start_s = now_s - min(waited_s, root.age_s)
-            seen = Sighting("blocker", root.session, root.user, "", start_s, now_s, len(waiters), is_idle)
+            seen = CulpritSighting(
+                "blocker", root.session, root.user, "", start_s, now_s, len(waiters), is_idle
+            )
             found.append(replace(seen, is_inferred=root.session in inferred))
     found.sort(key=lambda seen: (-seen.waiters, seen.start_s))
     working = [one for one in activities if one.state == "working" and one.is_long]
     return found[:MAX_SIGHTINGS] + [
-        Sighting("long-statement", one.session, one.user, "", now_s - one.age_s, now_s)
+        CulpritSighting("long-statement", one.session, one.user, "", now_s - one.age_s, now_s)
         for one in sorted(working, key=lambda one: -one.age_s)[:MAX_SIGHTINGS]
     ]
 
@@ -79,9 +81,9 @@ def _waiters_of(root: int, blocked_by: Mapping[int, set[int]]) -> set[int]:
     return found - {root}
 
 
-def merged(seen: Iterable[Sighting]) -> list[Sighting]:
+def merged(seen: Iterable[CulpritSighting]) -> list[CulpritSighting]:
     """Merges consecutive sightings of the same session and statement, keeping the first start."""
-    series: dict[tuple[object, ...], list[Sighting]] = defaultdict(list)
+    series: dict[tuple[object, ...], list[CulpritSighting]] = defaultdict(list)
     for one in sorted(seen, key=lambda one: one.end_s):
         earlier = series[one.kind, one.session, one.statement, one.is_idle]
         if earlier and one.start_s <= earlier[-1].end_s + MAX_GAP_S:

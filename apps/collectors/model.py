@@ -21,7 +21,7 @@ FailureKind = Literal[
 
 
 @dataclass(frozen=True)
-class Sample:
+class PollSample:
     """The metrics of one poll, with its counters already turned into rates."""
 
     taken_at: float  # epoch seconds
@@ -31,7 +31,7 @@ class Sample:
 
 
 @dataclass
-class History:
+class ExporterHistory:
     """The past samples that a Prometheus server holds of a machine, or of one of its databases."""
 
     instance: str  # a database's exporter; empty for the machine
@@ -81,7 +81,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Kind:
+class SourceKind:
     """A kind of source: its URL scheme, its options and the class that reads it."""
 
     scheme: str

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from apps.collectors.deadline import Deadline
 from apps.collectors.model import PollFailed
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 
 Result = TypeVar("Result")
 
@@ -46,7 +46,7 @@ def first_that_answers(addresses: list[str], attempt: Callable[[str], Result]) -
     return attempt(addresses[-1])
 
 
-def open_socket(target: Target, deadline: Deadline) -> socket.socket:
+def open_socket(target: SourceTarget, deadline: Deadline) -> socket.socket:
     def attempt(address: str) -> socket.socket:
         family = socket.AF_UNIX if target.socket else socket.AF_INET6 if ":" in address else socket.AF_INET
         connection = None
@@ -65,7 +65,7 @@ def open_socket(target: Target, deadline: Deadline) -> socket.socket:
     return first_that_answers([target.socket] if target.socket else resolve(target.host, deadline), attempt)
 
 
-def connection_failure(target: Target, error: OSError) -> PollFailed:
+def connection_failure(target: SourceTarget, error: OSError) -> PollFailed:
     if error.errno in (errno.ECONNREFUSED, errno.ENOENT):
         return refused(target)
     if error.errno == errno.EACCES:
@@ -73,9 +73,9 @@ def connection_failure(target: Target, error: OSError) -> PollFailed:
     return PollFailed("unreachable", f"{target.address} cannot be reached: {error.strerror or 'no answer'}.")
 
 
-def refused(target: Target) -> PollFailed:
+def refused(target: SourceTarget) -> PollFailed:
     return PollFailed("refused", f"{target.address} refused the connection: nothing is listening there.")
 
 
-def disconnected(target: Target) -> PollFailed:
+def disconnected(target: SourceTarget) -> PollFailed:
     return PollFailed("disconnected", f"{target.address} closed the connection.")

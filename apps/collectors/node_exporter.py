@@ -11,8 +11,8 @@ from apps.collectors.linux.filesystems import DiskUsage, Mount, add_filesystems,
 from apps.collectors.linux.memory import add_memory_in_use, add_vmstat
 from apps.collectors.linux.procfs import CPU_MODES
 from apps.collectors.model import PollFailed
-from apps.collectors.reading import UNREADABLE, Reading
-from apps.collectors.target import Target
+from apps.collectors.reading import UNREADABLE, RawReading
+from apps.collectors.target import SourceTarget
 from apps.collectors.web_page import WebPage, check_status
 
 # Asking for only these spares the host the costly ones, such as systemd and hwmon.
@@ -71,12 +71,12 @@ VMSTAT_FLAG = f"--collector.vmstat.fields='{VMSTAT_FIELDS}'"
 
 
 class NodeExporterReader:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         self._target = target
         self._page = WebPage(target, "/metrics")
         self._query = [("collect[]", name) for name in COLLECTORS]
 
-    def read(self) -> Reading:
+    def read(self) -> RawReading:
         status, text = self._page.fetch(self._query)
         if status == 400 and self._query:  # one of those collectors is switched off
             self._query = []
@@ -89,20 +89,20 @@ class NodeExporterReader:
             )
         return reading
 
-    def read_slow(self) -> Reading:
-        return Reading()
+    def read_slow(self) -> RawReading:
+        return RawReading()
 
     def close(self) -> None:
         self._page.close()
 
 
-def parse_exposition(text: str) -> Reading:
+def parse_exposition(text: str) -> RawReading:
     """Parses the exporter's page, skipping bad lines. Raises the parser's error if all are bad."""
     lines = [line for line in text.split("\n") if line.startswith("node_")]
     try:
         return reading_of(_samples("\n".join(lines)))
     except UNREADABLE:
-        notes, samples = Reading(), []
+        notes, samples = RawReading(), []
         for line in lines:
             with notes.part("Some of the exporter's lines"):
                 samples += _samples(line)
@@ -118,12 +118,12 @@ def _samples(text: str) -> list[tuple[str, Mapping[str, str], float]]:
     return [(one.name, one.labels, one.value) for family in families for one in family.samples]
 
 
-def reading_of(samples: Iterable[tuple[str, Mapping[str, str], float]]) -> Reading:
+def reading_of(samples: Iterable[tuple[str, Mapping[str, str], float]]) -> RawReading:
     """Builds a reading from (name, labels, value) samples. Labels that Prometheus adds are ignored."""
     plain: dict[str, float] = {}
     devices: dict[str, dict[str, float]] = defaultdict(dict)
     mounted: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
-    reading, cpus, machine = Reading(), set(), ""
+    reading, cpus, machine = RawReading(), set(), ""
     for full_name, labels, value in samples:
         name = full_name.removeprefix("node_")
         if not math.isfinite(value):
@@ -150,7 +150,9 @@ def reading_of(samples: Iterable[tuple[str, Mapping[str, str], float]]) -> Readi
     return reading
 
 
-def _add_filesystems(reading: Reading, mounted: Mapping[tuple[str, str, str], Mapping[str, float]]) -> None:
+def _add_filesystems(
+    reading: RawReading, mounted: Mapping[tuple[str, str, str], Mapping[str, float]]
+) -> None:
     shown = shown_paths(Mount(*mount, bool(values.get("readonly"))) for mount, values in mounted.items())
     usages = {
         path: DiskUsage(values["size_bytes"] - values["free_bytes"], values["avail_bytes"])
@@ -160,7 +162,7 @@ def _add_filesystems(reading: Reading, mounted: Mapping[tuple[str, str, str], Ma
     add_filesystems(reading, usages)
 
 
-def _add_plain(reading: Reading, plain: Mapping[str, float], machine: str) -> None:
+def _add_plain(reading: RawReading, plain: Mapping[str, float], machine: str) -> None:
     reading.gauges |= {metric: plain[name] for name, metric in GAUGES.items() if name in plain}
     reading.counters |= _scaled(COUNTERS, plain)
     reading.clock_s = plain.get("time_seconds")
@@ -196,7 +198,7 @@ def _disk(values: Mapping[str, float]) -> Disk:
     return Disk(_scaled(DISK_COUNTERS, values), read_ms, write_ms, values.get("disk_io_now"))
 
 
-def _add_interface(reading: Reading, device: str, values: Mapping[str, float]) -> None:
+def _add_interface(reading: RawReading, device: str, values: Mapping[str, float]) -> None:
     counters = {
         metric: sum(values[name] for name in names)
         for metric, names in NETWORK_COUNTERS.items()

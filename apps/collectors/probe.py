@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from apps.collectors.culprits import Sighting
-from apps.collectors.model import PollFailed, Sample
+from apps.collectors.culprits import CulpritSighting
+from apps.collectors.model import PollFailed, PollSample
 from apps.collectors.rates import CounterSnapshot, rates_since
-from apps.collectors.reading import UNREADABLE, DatabaseReader, Reader, Reading
+from apps.collectors.reading import UNREADABLE, DatabaseReader, RawReading, Reader
 from apps.collectors.statements import StatementReader, Statistics
 
 MAX_MESSAGE_LENGTH = 600
@@ -34,7 +34,7 @@ class Probe:
         except TypeError:  # written by another version
             self._before = None
 
-    def poll(self) -> Sample:
+    def poll(self) -> PollSample:
         """Reads the counters and gauges.
 
         Rates are absent at first, and after a restart, a reset or a failure.
@@ -48,7 +48,7 @@ class Probe:
         rates, self._before = rates_since(before, reading, asked_at, answered_at)
         return self._sample(answered_at, reading, rates)
 
-    def look_for_culprits(self) -> list[Sighting]:
+    def look_for_culprits(self) -> list[CulpritSighting]:
         """Returns the culprit sessions, if the last poll saw a long statement. On failure, none."""
         began_at, reader = time.monotonic(), self._reader
         if not (self._has_long_statement and began_at >= self._next_culprits_at):
@@ -62,7 +62,7 @@ class Probe:
         finally:
             self._next_culprits_at = began_at + CULPRITS_PAUSE_FACTOR * (time.monotonic() - began_at)
 
-    def poll_slow(self) -> Sample:
+    def poll_slow(self) -> PollSample:
         """Reads sizes and server variables."""
         reading = self._read(self._reader.read_slow)
         return self._sample(time.time(), reading, {})
@@ -83,7 +83,7 @@ class Probe:
         self._is_connected = False
         self._reader.close()
 
-    def _read(self, read: Callable[[], Reading]) -> Reading:
+    def _read(self, read: Callable[[], RawReading]) -> RawReading:
         was_connected = self._is_connected
         try:
             reading = read()
@@ -101,12 +101,12 @@ class Probe:
         # Raised out here so that it does not carry the driver's exception along.
         raise PollFailed(failure.kind, masked(failure.detail, self._secrets), failure.remedy)
 
-    def _sample(self, taken_at: float, reading: Reading, rates: dict[str, float]) -> Sample:
+    def _sample(self, taken_at: float, reading: RawReading, rates: dict[str, float]) -> PollSample:
         metrics = {
             name: float(value) for name, value in (reading.gauges | rates).items() if math.isfinite(value)
         }
         warnings = tuple(dict.fromkeys(masked(text, self._secrets) for text in reading.warnings))
-        return Sample(taken_at, metrics, reading.variables, warnings)
+        return PollSample(taken_at, metrics, reading.variables, warnings)
 
 
 def masked(text: str, secrets: tuple[str, ...]) -> str:

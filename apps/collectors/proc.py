@@ -12,24 +12,24 @@ from pathlib import Path
 from apps.collectors.linux import procfs
 from apps.collectors.linux.filesystems import MOUNTS_FILE, DiskUsage, add_filesystems, mounts_in, shown_paths
 from apps.collectors.linux.servers import SERVER_STAT
-from apps.collectors.reading import Reading
-from apps.collectors.target import Target
+from apps.collectors.reading import RawReading
+from apps.collectors.target import SourceTarget
 
 # A process may become a server later, as a container's start script does.
 RECHECK_PROCESSES_S = 30
 
 
 class ProcReader:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         self._other_processes: set[str] = set()
         self._recheck_at = 0.0
 
-    def read(self) -> Reading:
+    def read(self) -> RawReading:
         reading = procfs.parse_files(_read_files(procfs.FILES) | self._server_files(), mmap.PAGESIZE)
         add_filesystems(reading, _usages())
         return reading
 
-    def read_slow(self) -> Reading:
+    def read_slow(self) -> RawReading:
         return procfs.parse_slow_files(_read_files(procfs.SLOW_FILES))
 
     def close(self) -> None:

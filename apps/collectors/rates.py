@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 
 COUNTER32_RANGE = 2**32
 # Clocks and CPU times tick in hundredths of a second, which is too coarse for anything shorter.
@@ -31,7 +31,7 @@ class CounterSnapshot:
 
 
 def rates_since(
-    before: CounterSnapshot | None, reading: Reading, asked_at: float, answered_at: float
+    before: CounterSnapshot | None, reading: RawReading, asked_at: float, answered_at: float
 ) -> tuple[dict[str, float], CounterSnapshot]:
     """Returns the rates since `before`, and what to compare the next reading with."""
     clock_s = answered_at if reading.clock_s is None else reading.clock_s
@@ -77,7 +77,7 @@ def _growth(old: float, new: float, most_if_wrapped: float) -> float:
     return wrapped if new < old and 0 < wrapped <= min(most_if_wrapped, COUNTER32_RANGE / 2) else new - old
 
 
-def _counter_rates(before: CounterSnapshot, reading: Reading, span_s: float) -> dict[str, float]:
+def _counter_rates(before: CounterSnapshot, reading: RawReading, span_s: float) -> dict[str, float]:
     rates = {}
     for name in reading.counters.keys() & before.counters.keys():
         growth = _growth(
@@ -100,7 +100,7 @@ def _ratios(before: CounterSnapshot, now: CounterSnapshot) -> dict[str, float]:
     return ratios
 
 
-def _cpu_shares(before: CounterSnapshot, reading: Reading, span_s: float) -> dict[str, float]:
+def _cpu_shares(before: CounterSnapshot, reading: RawReading, span_s: float) -> dict[str, float]:
     if before.cpu_ticks.keys() != reading.cpu_ticks.keys():
         return {}
     most = reading.wrapping.get("cpu", 0) * span_s

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
-from apps.collectors.culprits import Sighting
+from apps.collectors.culprits import CulpritSighting
 
 # What an odd value in a reply leads to.
 UNREADABLE = (ValueError, LookupError, TypeError, ArithmeticError)
 
 
 @dataclass
-class Reading:
+class RawReading:
     gauges: dict[str, float] = field(default_factory=dict)
     # Running totals, published as their growth in a second.
     counters: dict[str, float] = field(default_factory=dict)
@@ -59,9 +59,9 @@ class Reader(Protocol):
     It is built from a Target, which it checks without touching the network.
     """
 
-    def read(self) -> Reading: ...
+    def read(self) -> RawReading: ...
 
-    def read_slow(self) -> Reading: ...
+    def read_slow(self) -> RawReading: ...
 
     def close(self) -> None:
         """Drops the connection. The next read makes a new one."""
@@ -69,5 +69,5 @@ class Reader(Protocol):
 
 @runtime_checkable
 class DatabaseReader(Protocol):
-    def read_culprits(self) -> list[Sighting]:
+    def read_culprits(self) -> list[CulpritSighting]:
         """Returns the blockers and long-running statements. Raises PollFailed."""

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from apps.collectors.reading import Reading
-from apps.collectors.target import Target
+from apps.collectors.reading import RawReading
+from apps.collectors.target import SourceTarget
 
 FILE = Path(__file__).with_name("recording.json.gz")
 
@@ -20,15 +20,15 @@ def _recording() -> dict[str, Any]:
 
 
 class RecordingReader:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         pass
 
-    def read(self) -> Reading:
+    def read(self) -> RawReading:
         polls = _recording()["polls"]
-        return Reading(gauges=dict(polls[int(time.time() / _recording()["interval_s"]) % len(polls)]))
+        return RawReading(gauges=dict(polls[int(time.time() / _recording()["interval_s"]) % len(polls)]))
 
-    def read_slow(self) -> Reading:
-        return Reading(gauges=dict(_recording()["sizes"]), variables=dict(_recording()["variables"]))
+    def read_slow(self) -> RawReading:
+        return RawReading(gauges=dict(_recording()["sizes"]), variables=dict(_recording()["variables"]))
 
     def close(self) -> None:
         pass

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from apps.collectors.model import BadSource, History, Kind, Option, PollFailed, SourceInfo
+from apps.collectors.model import BadSource, ExporterHistory, Option, PollFailed, SourceInfo, SourceKind
 from apps.collectors.probe import Probe, masked
 from apps.collectors.reading import Reader
-from apps.collectors.target import Target, parse_target
+from apps.collectors.target import SourceTarget, parse_target
 
 __all__ = ["HISTORY_KINDS", "KINDS", "Probe", "describe", "open_probe", "read_history"]
 
@@ -62,7 +62,7 @@ PROMETHEUS_OPTIONS = (
 )
 
 KINDS = (
-    Kind(
+    SourceKind(
         "mysql",
         "MySQL, MariaDB or Percona",
         "mysql://benchhub:PASSWORD@db1:3306",
@@ -73,7 +73,7 @@ KINDS = (
         is_database=True,
         has_slow_part=True,
     ),
-    Kind(
+    SourceKind(
         "postgresql",
         "PostgreSQL",
         "postgresql://benchhub:PASSWORD@db1:5432/postgres",
@@ -84,8 +84,8 @@ KINDS = (
         is_database=True,
         has_slow_part=True,
     ),
-    Kind("proc", "The worker's own machine", "proc://", "proc:ProcReader", has_slow_part=True),
-    Kind(
+    SourceKind("proc", "The worker's own machine", "proc://", "proc:ProcReader", has_slow_part=True),
+    SourceKind(
         "ssh",
         "Linux over SSH",
         "ssh://benchhub@db1",
@@ -95,7 +95,7 @@ KINDS = (
         has_slow_part=True,
     ),
     # net-snmp refreshes its values every 5 s.
-    Kind(
+    SourceKind(
         "snmp",
         "SNMP v2c",
         "snmp://COMMUNITY@db1:161",
@@ -105,7 +105,7 @@ KINDS = (
         user_is_secret=True,
         min_interval_s=10,
     ),
-    Kind(
+    SourceKind(
         "snmp3",
         "SNMP v3",
         "snmp3://benchhub@db1:161",
@@ -114,7 +114,7 @@ KINDS = (
         SNMP3_OPTIONS,
         min_interval_s=10,
     ),
-    Kind(
+    SourceKind(
         "node-exporter+http",
         "node_exporter",
         "node-exporter+http://db1:9100",
@@ -122,7 +122,7 @@ KINDS = (
         9100,
         HTTP_OPTIONS,
     ),
-    Kind(
+    SourceKind(
         "node-exporter+https",
         "node_exporter over TLS",
         "node-exporter+https://db1:9100",
@@ -130,7 +130,7 @@ KINDS = (
         9100,
         HTTPS_OPTIONS,
     ),
-    Kind(
+    SourceKind(
         "prometheus+http",
         "A Prometheus server",
         "prometheus+http://prometheus:9090?target=db1",
@@ -139,7 +139,7 @@ KINDS = (
         (*PROMETHEUS_OPTIONS, *HTTP_OPTIONS),
         has_history=True,
     ),
-    Kind(
+    SourceKind(
         "prometheus+https",
         "A Prometheus server over TLS",
         "prometheus+https://prometheus:9090?target=db1",
@@ -148,7 +148,9 @@ KINDS = (
         (*PROMETHEUS_OPTIONS, *HTTPS_OPTIONS),
         has_history=True,
     ),
-    Kind("recording", "A recorded example", "recording://", "recording:RecordingReader", has_slow_part=True),
+    SourceKind(
+        "recording", "A recorded example", "recording://", "recording:RecordingReader", has_slow_part=True
+    ),
 )
 HISTORY_KINDS = tuple(kind.scheme for kind in KINDS if kind.has_history)
 
@@ -181,7 +183,7 @@ def open_probe(
     return Probe(_reader(target), target.secrets, memory)
 
 
-def read_history(url: str, options: Mapping[str, str], start_s: float, end_s: float) -> list[History]:
+def read_history(url: str, options: Mapping[str, str], start_s: float, end_s: float) -> list[ExporterHistory]:
     """Returns a source's samples of a past span, or none unless it is of HISTORY_KINDS. Raises PollFailed."""
     from apps.collectors.prometheus import history
 
@@ -195,7 +197,7 @@ def read_history(url: str, options: Mapping[str, str], start_s: float, end_s: fl
     raise PollFailed(failure.kind, masked(failure.detail, target.secrets), failure.remedy)
 
 
-def _target(url: str, options: Mapping[str, str] | None) -> Target:
+def _target(url: str, options: Mapping[str, str] | None) -> SourceTarget:
     scheme, separator, _ = url.strip().partition("://")
     for kind in KINDS:
         if separator and scheme.lower() in (kind.scheme, *kind.aliases):
@@ -203,7 +205,7 @@ def _target(url: str, options: Mapping[str, str] | None) -> Target:
     raise BadSource(f"A source's URL begins with one of {', '.join(f'{kind.scheme}://' for kind in KINDS)}.")
 
 
-def _reader(target: Target) -> Reader:
+def _reader(target: SourceTarget) -> Reader:
     module, name = target.kind.reader.split(":")
     reader: Reader = getattr(import_module(f"apps.collectors.{module}"), name)(target)
     return reader

@@ -25,7 +25,7 @@ class NotCounted(Exception):
     """Statement statistics are not available. The text is a hint for the user."""
 
 
-class Tally(NamedTuple):
+class StatementTally(NamedTuple):
     calls: int
     time_ms: float
     since: str  # when the server made the entry, if it says
@@ -35,7 +35,7 @@ class Tally(NamedTuple):
 class Counts:
     """A server's running totals by statement. Holds only what JSON can, and no statement's text."""
 
-    tallies: dict[str, Tally]
+    tallies: dict[str, StatementTally]
     life: str = ""  # differs after a reset
     evictions: int = 0
     overflow: int = 0  # calls that found the table full
@@ -59,20 +59,20 @@ class StatementReader(Protocol):
 def statement_costs(before: Counts, now: Statistics) -> tuple[list[ServerStatement], str | None]:
     """Returns the statements that took most time, and a hint if some are missing. Raises NotCounted."""
     after = now.counts
-    earlier = {key: Tally(*tally) for key, tally in before.tallies.items()}
+    earlier = {key: StatementTally(*tally) for key, tally in before.tallies.items()}
     lost = {key for key, old in earlier.items() if not _continues(old, after.tallies.get(key))}
     has_evicted, has_overflown = after.evictions > before.evictions, after.overflow > before.overflow
     if after.life != before.life or (lost and not has_evicted):
         raise NotCounted("the server's statistics were reset during the run.")
     gains = []
     for key in now.texts.keys() - lost:
-        old, new = earlier.get(key, Tally(0, 0, "")), after.tallies[key]
+        old, new = earlier.get(key, StatementTally(0, 0, "")), after.tallies[key]
         if new.calls > old.calls:
             gains.append((new.time_ms - old.time_ms, new.calls - old.calls, key))
     if after.prepared - before.prepared > 2 * sum(calls for _, calls, _ in gains) and not has_overflown:
         remedies = (f" Give {tool.title} {tool.no_prepare_flag}." for tool in KNOWN if tool.no_prepare_flag)
         raise NotCounted(f"the server's digests omit prepared statements.{''.join(remedies)}")
-    statements = dearest(
+    statements = most_expensive(
         [
             ServerStatement(sql=_shown(now.texts[key], now.dialect), calls=calls, time_ms=time_ms)
             for time_ms, calls, key in sorted(gains, reverse=True)[:MAX_READ]
@@ -88,7 +88,7 @@ def statement_costs(before: Counts, now: Statistics) -> tuple[list[ServerStateme
     return statements, None
 
 
-def dearest(statements: list[ServerStatement]) -> list[ServerStatement]:
+def most_expensive(statements: list[ServerStatement]) -> list[ServerStatement]:
     """Returns the statements that took most time.
 
     Those with the same text are added up, as they may come from several users, schemas or servers.
@@ -107,7 +107,7 @@ def dearest(statements: list[ServerStatement]) -> list[ServerStatement]:
     return sorted(sums, key=lambda one: (-one["time_ms"], one["sql"]))[:MAX_SERVER_STATEMENTS]
 
 
-def _continues(old: Tally, new: Tally | None) -> bool:
+def _continues(old: StatementTally, new: StatementTally | None) -> bool:
     return (
         new is not None and new.since == old.since and new.calls >= old.calls and new.time_ms >= old.time_ms
     )

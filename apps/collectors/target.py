@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
-from apps.collectors.model import BadSource, Kind
+from apps.collectors.model import BadSource, SourceKind
 
 DEFAULT_TIMEOUT_S = 5
 # Sizes take minutes on a server with very many tables.
@@ -17,8 +17,8 @@ ESCAPING = "In a password, write / as %2F, ? as %3F, # as %23, [ as %5B and ] as
 
 
 @dataclass(frozen=True, repr=False)
-class Target:
-    kind: Kind
+class SourceTarget:
+    kind: SourceKind
     user: str
     password: str
     host: str
@@ -66,7 +66,7 @@ class Target:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
-def parse_target(kind: Kind, url: str, given: Mapping[str, str]) -> Target:
+def parse_target(kind: SourceKind, url: str, given: Mapping[str, str]) -> SourceTarget:
     try:
         parts = urlsplit(url)
         port = parts.port
@@ -80,7 +80,7 @@ def parse_target(kind: Kind, url: str, given: Mapping[str, str]) -> Target:
     if "\0" in "".join([user, password, path, *options.values()]):
         raise BadSource("Neither the URL nor an option may hold a NUL character.")
     host = _host(kind, parts, options)
-    return Target(
+    return SourceTarget(
         kind,
         user,
         password,
@@ -92,7 +92,7 @@ def parse_target(kind: Kind, url: str, given: Mapping[str, str]) -> Target:
     )
 
 
-def _host(kind: Kind, parts: SplitResult, options: Mapping[str, str]) -> str:
+def _host(kind: SourceKind, parts: SplitResult, options: Mapping[str, str]) -> str:
     host = parts.hostname or ""
     if kind.default_port is None:
         if parts.netloc or parts.path.strip("/"):
@@ -108,7 +108,7 @@ def _host(kind: Kind, parts: SplitResult, options: Mapping[str, str]) -> str:
     return host
 
 
-def _options(kind: Kind, query: str, given: Mapping[str, str]) -> dict[str, str]:
+def _options(kind: SourceKind, query: str, given: Mapping[str, str]) -> dict[str, str]:
     # Not parse_qsl, which would turn the + in a fingerprint or a key into a space.
     pairs = (pair.partition("=") for pair in query.split("&") if pair)
     options = {unquote(name): unquote(value) for name, _, value in pairs}

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from apps.collectors.model import BadSource, PollFailed
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 
 PEM_OPTIONS = ("tls_ca", "tls_cert", "tls_key")
 
 
-def database_tls_mode(target: Target) -> str:
+def database_tls_mode(target: SourceTarget) -> str:
     options = target.options
     default = "verify-full" if "tls_ca" in options else "require" if "tls_cert" in options else "prefer"
     mode = options.get("tls", default)
@@ -29,7 +29,7 @@ def database_tls_mode(target: Target) -> str:
     return mode
 
 
-def tls_context(target: Target, mode: str) -> ssl.SSLContext | None:
+def tls_context(target: SourceTarget, mode: str) -> ssl.SSLContext | None:
     """Returns a context, or None unless the mode demands TLS. Raises BadSource for a bad certificate."""
     if mode in ("disable", "prefer"):
         return None
@@ -58,7 +58,7 @@ def tls_context(target: Target, mode: str) -> ssl.SSLContext | None:
 
 
 @contextmanager
-def pem_files(target: Target) -> Iterator[dict[str, str]]:
+def pem_files(target: SourceTarget) -> Iterator[dict[str, str]]:
     """Writes the PEM options to private temporary files, for libraries that take only paths.
 
     An option that is not given has a path but no file.
@@ -72,7 +72,7 @@ def pem_files(target: Target) -> Iterator[dict[str, str]]:
         yield {name: str(path) for name, path in paths.items()}
 
 
-def tls_failure(target: Target, reason: str | ssl.SSLError) -> PollFailed:
+def tls_failure(target: SourceTarget, reason: str | ssl.SSLError) -> PollFailed:
     if isinstance(reason, ssl.SSLError):
         reason = getattr(reason, "verify_message", None) or reason.reason or "the handshake broke off"
     return PollFailed(

@@ -11,13 +11,13 @@ from apps.collectors.address_check import check_address
 from apps.collectors.deadline import Deadline
 from apps.collectors.model import PollFailed
 from apps.collectors.network import connection_failure, disconnected, first_that_answers, resolve
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 from apps.collectors.tls import tls_context, tls_failure
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 
 
-def check_status(target: Target, status: int) -> None:
+def check_status(target: SourceTarget, status: int) -> None:
     address = target.address
     if status == 401:
         raise PollFailed("password", f"{address} rejected the user or password (HTTP 401).")
@@ -32,7 +32,7 @@ def check_status(target: Target, status: int) -> None:
 
 
 class WebPage:
-    def __init__(self, target: Target, default_path: str, accept: str = "text/plain") -> None:
+    def __init__(self, target: SourceTarget, default_path: str, accept: str = "text/plain") -> None:
         self._target = target
         self._path = target.path or default_path
         self._accept = accept

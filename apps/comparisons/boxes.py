@@ -13,7 +13,7 @@ from apps.comparisons.comparability import incomplete_note, listed
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import Cell, differing_options, sort_into_cells
 from apps.comparisons.study.measures import STALL_TIME, THROUGHPUT, is_rate_limited, measure_of, title_of
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.selection import Selection
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.usable import LeftOut
@@ -112,7 +112,7 @@ def summarise(
     if over == "intervals" and measure != THROUGHPUT:
         series = load_series([run.pk for run in runs if run.intervals], {"t_s", THROUGHPUT, measure})
     # Cells that differ only in an option are still set beside each other, with a warning.
-    groups: dict[tuple[Cell, Gauge | None], dict[tuple[str, Cell], list[Result]]] = {}
+    groups: dict[tuple[Cell, Gauge | None], dict[tuple[str, Cell], list[StudyRun]]] = {}
     for cell, members in sort_into_cells(runs, grouped(runs, lambda run: run.side).values(), pooled).items():
         for run in members:
             labels = cell._replace(traits=tuple(trait for trait in cell.traits if trait[0] in run.labels))
@@ -128,7 +128,7 @@ def summarise(
 def _group(
     cell: Cell,
     gauge: Gauge,
-    sides: Mapping[tuple[str, Cell], list[Result]],
+    sides: Mapping[tuple[str, Cell], list[StudyRun]],
     series: Mapping[int, Series],
     over: str,
     summary: BoxSummary,
@@ -172,7 +172,7 @@ def _group(
 
 
 def _window(
-    cell: Cell, gauge: Gauge, windows: Windows, runs: Sequence[Result], notes: Sequence[str], over: str
+    cell: Cell, gauge: Gauge, windows: Windows, runs: Sequence[StudyRun], notes: Sequence[str], over: str
 ) -> SharedWindow:
     # The tool's own result for any other measure covers the whole run, so no window applies.
     is_windowed, unlike = gauge.measure == THROUGHPUT or over == "intervals", differing_options(runs)
@@ -189,7 +189,7 @@ def _window(
 
 
 def _intervals(
-    runs: Sequence[Result], series: Mapping[int, Series], measure: str
+    runs: Sequence[StudyRun], series: Mapping[int, Series], measure: str
 ) -> Iterator[tuple[int, Column]]:
     for run in runs:
         if run.steady and measure in (own := series.get(run.pk, {})):
@@ -200,7 +200,7 @@ def _intervals(
                 yield run.pk, values
 
 
-def _steadiness(runs: Sequence[Result]) -> Steadiness | None:
+def _steadiness(runs: Sequence[StudyRun]) -> Steadiness | None:
     if not (judged := [run for run in runs if run.stability and run.steady]):
         return None
 
@@ -229,7 +229,7 @@ def _with_distance_from_best(boxes: Sequence[CellBox]) -> tuple[CellBox, ...]:
     )
 
 
-def _caveats(runs: Sequence[Result], measure: str, over: str) -> Iterator[str]:
+def _caveats(runs: Sequence[StudyRun], measure: str, over: str) -> Iterator[str]:
     yield from incomplete_note(runs)
     if measure == THROUGHPUT and any(map(is_rate_limited, runs)):
         yield "A rate limit set the throughput here: compare latency instead."

@@ -8,11 +8,11 @@ from apps.analysis.quantities import counted
 from apps.comparisons.configurations import Configurations
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import cell_of, differing_options, settings_of, setup_of, sort_into_cells
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 from apps.formats.configuration.repeats import differing_sentence
 from apps.formats.ordering import natural_key
-from apps.runs.origins import Sourced, mixed_origins
+from apps.runs.origins import RunOrigin, mixed_origins
 
 NAMED = 4
 
@@ -25,18 +25,18 @@ def listed(names: Iterable[str], separator: str = ", ") -> str:
     return " and ".join(filter(None, [separator.join(shown[:-1]), *shown[-1:]]))
 
 
-def incomplete_note(runs: Iterable[Result]) -> list[str]:
+def incomplete_note(runs: Iterable[StudyRun]) -> list[str]:
     count = sum(not run.complete for run in runs)
     which = "is included, because its cell has" if count == 1 else "are included, because their cells have"
     return [f"{counted(count, 'incomplete run')} {which} no complete run."] if count else []
 
 
-def origins_of(runs: Sequence[Result]) -> list[list[str]]:
+def origins_of(runs: Sequence[StudyRun]) -> list[list[str]]:
     """Returns, for each run, the archives or folders whose runs it is pooled with, if those are several."""
-    return mixed_origins([Sourced.of(run.origin, run) for run in runs])
+    return mixed_origins([RunOrigin.of(run.origin, run) for run in runs])
 
 
-def pooled_runs(runs: Sequence[Result]) -> list[list[Result]]:
+def pooled_runs(runs: Sequence[StudyRun]) -> list[list[StudyRun]]:
     """Returns the runs of each side in each cell, of any batch. Empty if no run has a configuration."""
     if not any(run.configuration_paths for run in runs):
         return []
@@ -44,7 +44,7 @@ def pooled_runs(runs: Sequence[Result]) -> list[list[Result]]:
     return [own for cell in cells.values() for own in grouped(cell, lambda run: run.side).values()]
 
 
-def unlike_repeats(study: Study, groups: Iterable[Sequence[Result]]) -> list[str]:
+def unlike_repeats(study: Study, groups: Iterable[Sequence[StudyRun]]) -> list[str]:
     """Returns a warning that names the settings in which the runs of a group differ, if any do."""
     repeats = [runs for runs in groups if runs[1:]]
     names, flagged = set(), []
@@ -61,15 +61,15 @@ def unlike_repeats(study: Study, groups: Iterable[Sequence[Result]]) -> list[str
     return [differing_sentence(names, len(flagged), f"{first.side}, {cell}")]
 
 
-def _stated(runs: Sequence[Result], read: Callable[[Result], str | None]) -> list[str]:
+def _stated(runs: Sequence[StudyRun], read: Callable[[StudyRun], str | None]) -> list[str]:
     return sorted({value for run in runs if (value := read(run))}, key=natural_key)
 
 
-def _percentiles(run: Result) -> frozenset[str]:
+def _percentiles(run: StudyRun) -> frozenset[str]:
     return frozenset(name for name in run.latency_ms if re.fullmatch(r"p[\d.]+", name))
 
 
-def unlike_setups(groups: Iterable[Sequence[Result]], expected: Sequence[str] = ()) -> list[str]:
+def unlike_setups(groups: Iterable[Sequence[StudyRun]], expected: Sequence[str] = ()) -> list[str]:
     """Returns a warning for each option that differs within a group, other than those `expected` to."""
     stated: dict[str, set[str]] = defaultdict(set)
     for runs in groups:
@@ -82,7 +82,7 @@ def unlike_setups(groups: Iterable[Sequence[Result]], expected: Sequence[str] = 
     ]
 
 
-def unlike_runs(runs: Sequence[Result]) -> list[str]:
+def unlike_runs(runs: Sequence[StudyRun]) -> list[str]:
     """Returns warnings about mixed tools, units or percentiles, incomplete runs and missed rates."""
     warnings = []
     if len(tools := _stated(runs, lambda run: run.tool)) > 1:
@@ -100,6 +100,6 @@ def unlike_runs(runs: Sequence[Result]) -> list[str]:
     return warnings
 
 
-def _some(runs: Sequence[Result]) -> str:
+def _some(runs: Sequence[StudyRun]) -> str:
     variants = listed(f"“{variant}”" for variant in _stated(runs, lambda run: run.variant))
     return f"{counted(len(runs), 'run')} of {variants}"

@@ -7,7 +7,7 @@ import orjson
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 from apps.formats.configuration.repeats import differing_settings
 from apps.runs.importing.known import IDS_PER_QUERY
@@ -32,7 +32,7 @@ class Configurations:
         found: Configurations = study.memo.setdefault(cls, cls(study))
         return found
 
-    def parts(self, runs: Iterable[Result]) -> dict[int, list[Mapping[str, str]]]:
+    def parts(self, runs: Iterable[StudyRun]) -> dict[int, list[Mapping[str, str]]]:
         """Returns the settings of each run's files, by run id, strongest last. Equal files are one object."""
         files = {run.pk: self._files(run) for run in runs if run.configuration_paths}
         self._load(files.values())
@@ -40,7 +40,7 @@ class Configurations:
             pk: [self._settings[one] for one in own if one in self._settings] for pk, own in files.items()
         }
 
-    def differing(self, groups: Iterable[Iterable[Result]]) -> list[dict[str, str]]:
+    def differing(self, groups: Iterable[Iterable[StudyRun]]) -> list[dict[str, str]]:
         """Returns the settings that differ within each group of runs."""
         files = [frozenset(self._files(run) for run in runs if run.configuration_paths) for runs in groups]
         pending = {own for own in files if len(own) > 1} - self._differing.keys()
@@ -59,7 +59,7 @@ class Configurations:
             (run, path): file for run, path, file in links.values_list("run", "keptfile__path", "keptfile")
         }
 
-    def _files(self, run: Result) -> Files:
+    def _files(self, run: StudyRun) -> Files:
         return tuple(filter(None, (self._file_ids.get((run.pk, path)) for path in run.configuration_paths)))
 
     def _load(self, wanted: Iterable[Files]) -> None:

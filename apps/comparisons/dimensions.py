@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.formats.names.label_kinds import is_setting
 from apps.formats.ordering import natural_key
 
@@ -17,7 +17,7 @@ _SIZE_POWERS = {"b": 0} | {
     prefix + ending: power for power, prefix in enumerate("kmgt", 1) for ending in ("", "b", "ib")
 }
 
-Place = dict[str, str]
+DimensionValues = dict[str, str]
 
 
 def label_key(name: str) -> str:
@@ -25,7 +25,7 @@ def label_key(name: str) -> str:
     return f"label.{name}" if name in _RESERVED or name.startswith(("label.", "option.")) else name
 
 
-def place_of(run: Result) -> Place:
+def dimension_values(run: StudyRun) -> DimensionValues:
     """Returns the run's value in each dimension that it states."""
     own = (run.side, run.workload, run.concurrency, run.tool, run.tool_version, ", ".join(run.hosts))
     place = {key: str(value) for key, value in zip(BUILT_IN, (*own, run.batch, run.pk), strict=True) if value}

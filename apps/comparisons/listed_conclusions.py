@@ -18,7 +18,7 @@ from apps.runs.models import Experiment
 logger = logging.getLogger(__name__)
 
 # Raise it when a change alters what conclusions say, so that the kept ones are drawn again.
-CONCLUSION_VERSION = 5
+CONCLUSION_VERSION = 6
 # What a request works out itself; the sweep does the rest.
 REQUEST_BUDGET_S = 1
 MAX_RUNS = 2000

@@ -8,7 +8,7 @@ from typing import Any
 
 from apps.analysis.findings.severity import severity_of
 from apps.comparisons.dimensions import CONCURRENCY, WORKLOAD
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.formats.ordering import natural_key
 from apps.runs.models import Run
 from apps.runs.storage.series import throughputs_in_range
@@ -52,9 +52,9 @@ def overlay(runs: Sequence[Run], query: Mapping[str, Any]) -> list[dict[str, Any
     ]
 
 
-def presets(runs: Sequence[Result], spanning: Collection[str] = ()) -> list[Preset]:
+def presets(runs: Sequence[StudyRun], spanning: Collection[str] = ()) -> list[Preset]:
     """Returns a preset for each workload and concurrency. A dimension named in `spanning` is not split."""
-    groups: dict[tuple[str | None, int | None], list[Result]] = defaultdict(list)
+    groups: dict[tuple[str | None, int | None], list[StudyRun]] = defaultdict(list)
     for run in runs:
         if run.intervals and not run.excluded:
             workload = None if WORKLOAD in spanning else run.workload
@@ -66,7 +66,7 @@ def presets(runs: Sequence[Result], spanning: Collection[str] = ()) -> list[Pres
     ]
 
 
-def _in_turns(runs: Sequence[Result], most: int) -> tuple[int, ...]:
+def _in_turns(runs: Sequence[StudyRun], most: int) -> tuple[int, ...]:
     """Returns the ids of at most that many runs. Every cell gets a run before any gets a second."""
     cells = defaultdict(list)
     for run in sorted(runs, key=lambda run: (not run.complete, run.pk)):
@@ -75,7 +75,7 @@ def _in_turns(runs: Sequence[Result], most: int) -> tuple[int, ...]:
     return tuple(sorted(ids[:most]))
 
 
-def default_run_ids(runs: Sequence[Result], spanning: Collection[str] = ()) -> list[int]:
+def default_run_ids(runs: Sequence[StudyRun], spanning: Collection[str] = ()) -> list[int]:
     """Returns the runs to overlay at first.
 
     They are all of a small experiment, or else the preset with most variants, then stalls, then concurrency.

@@ -42,7 +42,7 @@ def experiment(request: HttpRequest, slug: str) -> HttpResponse:
     return render_experiment(request, get_object_or_404(Experiment, slug=slug))
 
 
-def sentence_of(refusal: APIException) -> str:
+def error_text(refusal: APIException) -> str:
     if isinstance(refusal.detail, dict):
         return f"The address has a wrong value for {' and '.join(refusal.detail)}."
     return " ".join(map(str, refusal.detail)) if isinstance(refusal.detail, list) else str(refusal.detail)
@@ -53,7 +53,7 @@ def render_experiment(request: HttpRequest, shown: Experiment, shared_at: str | 
     try:
         query, _ = page_views(request.GET)
     except ValidationError as refusal:
-        raise BadRequest(sentence_of(refusal)) from refusal
+        raise BadRequest(error_text(refusal)) from refusal
     study = Study(shown, query, Audience.LINK if shared_at else actor_of(request).audience)
     if _is_against_itself(study):
         address = request.GET.copy()

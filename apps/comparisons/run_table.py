@@ -6,7 +6,7 @@ from typing import Any
 
 from apps.comparisons.comparability import origins_of
 from apps.comparisons.study.measures import DERIVED, THROUGHPUT, WHOLE_RUN, measure_of, title_of
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.formats.ordering import natural_key
 
 SHORT_LABELS = 32
@@ -17,20 +17,20 @@ DEFAULT_SORT = "variant"
 class TableColumn:
     key: str
     title: str
-    value: Callable[[Result], Any]
+    value: Callable[[StudyRun], Any]
     style: str = "number"  # the filter that writes it, or "text"
-    unit: Callable[[Result], str | None] = lambda run: None
+    unit: Callable[[StudyRun], str | None] = lambda run: None
 
 
-def _stability(name: str) -> Callable[[Result], Any]:
+def _stability(name: str) -> Callable[[StudyRun], Any]:
     return lambda run: (run.stability or {}).get(name)
 
 
-def _rate_unit(run: Result) -> str | None:
+def _rate_unit(run: StudyRun) -> str | None:
     return run.throughput_unit
 
 
-def _rate_target(run: Result) -> str | None:
+def _rate_target(run: StudyRun) -> str | None:
     return {True: "met", False: "missed", None: None}[(run.stability or {}).get("rate_met")]
 
 
@@ -43,7 +43,7 @@ def _measure_column(name: str, title: str) -> TableColumn:
     )
 
 
-def columns_for(runs: Sequence[Result], measure: str) -> list[TableColumn]:
+def columns_for(runs: Sequence[StudyRun], measure: str) -> list[TableColumn]:
     """Returns the columns for which some run has a value."""
     percentiles = {name for run in runs for name in run.latency_ms if name in ("p95", "p99")}
     measures = {WHOLE_RUN: "Whole run"} | {
@@ -85,7 +85,7 @@ def columns_for(runs: Sequence[Result], measure: str) -> list[TableColumn]:
     return [column for column in columns if any(column.value(run) is not None for run in runs)]
 
 
-def sort_runs(runs: Sequence[Result], columns: Sequence[TableColumn], sort: str) -> list[Result]:
+def sort_runs(runs: Sequence[StudyRun], columns: Sequence[TableColumn], sort: str) -> list[StudyRun]:
     """Sorts the runs by a column.
 
     `sort` is a column's key, after a minus for descending. Runs without the value come last.
@@ -102,7 +102,7 @@ def sort_runs(runs: Sequence[Result], columns: Sequence[TableColumn], sort: str)
     return known + [run for run in ordered if column.value(run) is None]
 
 
-def _units(column: TableColumn, runs: Sequence[Result]) -> set[str | None]:
+def _units(column: TableColumn, runs: Sequence[StudyRun]) -> set[str | None]:
     stated = set(map(column.unit, runs))
     if len(stated) == 1:
         return stated
@@ -110,7 +110,7 @@ def _units(column: TableColumn, runs: Sequence[Result]) -> set[str | None]:
 
 
 def table_context(
-    runs: Sequence[Result], shown: Sequence[Result], columns: Sequence[TableColumn]
+    runs: Sequence[StudyRun], shown: Sequence[StudyRun], columns: Sequence[TableColumn]
 ) -> dict[str, Any]:
     """Returns the headings and rows. A unit that all runs share goes in the heading, not after each value."""
     units = [_units(column, runs) for column in columns]

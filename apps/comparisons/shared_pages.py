@@ -14,7 +14,7 @@ from apps.accounts.page_access import public
 from apps.comparisons.exports.files import export
 from apps.comparisons.figures.draw import draw
 from apps.comparisons.figures.view import View
-from apps.comparisons.pages import render_experiment, sentence_of
+from apps.comparisons.pages import error_text, render_experiment
 from apps.comparisons.queries import ViewQuerySerializer
 from apps.comparisons.sharing import shared_experiment
 from apps.comparisons.study.study import Study
@@ -33,7 +33,7 @@ def by_link(view: Page) -> Page:
         try:
             response = view(request, **arguments)
         except APIException as refusal:
-            response = JsonResponse({"detail": sentence_of(refusal)}, status=refusal.status_code)
+            response = JsonResponse({"detail": error_text(refusal)}, status=refusal.status_code)
         for name, value in HEADERS.items():
             response[name] = value
         return response

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from apps.analysis import quantities as say
 from apps.analysis.findings.severity import count_stalled, severity_of, stalled_runs
 from apps.analysis.findings.thresholds import STALLED
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.formats.ordering import natural_key
 
 NAMED_VARIANTS = 3
 
 
-def stall_sentence(runs: Sequence[Result]) -> str:
+def stall_sentence(runs: Sequence[StudyRun]) -> str:
     """Returns how many runs stalled. It gives the all-clear only if a stall would have shown in each."""
     judged = [run for run in runs if run.judged]
     if not judged:
@@ -41,7 +41,7 @@ def stall_sentence(runs: Sequence[Result]) -> str:
     return f"No stall shows in the {among} (the shortest visible is {say.duration(shortest_s)})."
 
 
-def _could_hide_a_stall(run: Result) -> bool:
+def _could_hide_a_stall(run: StudyRun) -> bool:
     """Whether the run has no stall, though its worst intervals are as low as one.
 
     Where few transactions finish in an interval, that is expected, and the shortest visible stall says so.

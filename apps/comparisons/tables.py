@@ -17,7 +17,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     name: str
     title: str
     columns: Sequence[Heading]

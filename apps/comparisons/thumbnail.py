@@ -9,7 +9,7 @@ from apps.analysis.arrays.downsample import kept_rows
 from apps.analysis.verdicts.wording import signed
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import sort_into_cells
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.steps import step_of
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.values import Gauge
@@ -59,7 +59,7 @@ def _bars(found: Conclusion) -> list[dict[str, Any]]:
     ]
 
 
-def _run_line(study: Study, run: Result) -> dict[str, Any]:
+def _run_line(study: Study, run: StudyRun) -> dict[str, Any]:
     series = study.throughputs([run]).get(run.pk) if run.intervals >= POINTS_FOR_A_LINE else None
     if not series:
         return {}

@@ -15,7 +15,7 @@ from apps.formats.ordering import natural_key
 from apps.history.latest import open_regressions
 from apps.live.models import LiveRun
 from apps.runs.models import Upload
-from apps.telemetry.fleet import standings
+from apps.telemetry.fleet import host_statuses
 
 MAX_ITEMS = 5
 
@@ -71,7 +71,7 @@ def _regressed() -> Iterator[Item]:
 
 
 def _hosts_needing_attention() -> Iterator[Item]:
-    for row in standings():
+    for row in host_statuses():
         if row.needs_attention:
             detail = next((health.detail for _, health in row.sources if health.detail), None)
             name, firing = row.host.name, f"It has {counted(len(row.firing), 'alert')} firing."

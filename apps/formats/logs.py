@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 
-from apps.formats.files.documents import Document, FileProblem, Unreadable, own_fault
+from apps.formats.files.documents import Document, FileProblem, Unreadable, internal_error
 from apps.formats.model import ParsedRun
-from apps.formats.parallel import SERIAL, Pool
+from apps.formats.parallel import SERIAL, ForkPool
 from apps.formats.scanning.lines import BLOCK_BYTES, blocks, without_digits
 from apps.formats.scanning.scan import scan
-from apps.formats.scanning.tool import Draft, Tool
+from apps.formats.scanning.tool import ParserDraft, Tool
 from apps.formats.tools import PACKAGES
 
 TOOLS: tuple[Tool, ...] = tuple(import_module(f"apps.formats.tools.{one}.reader").TOOL for one in PACKAGES)
@@ -30,12 +30,12 @@ class _ParserOutput:
     """What one parser has made of a file."""
 
     tool: int  # its place in TOOLS
-    drafts: Sequence[Draft]
+    drafts: Sequence[ParserDraft]
     without_runs: Unreadable | None
 
 
 def read_logs(
-    documents: Sequence[Document], on_read: Callable[[str], None] = lambda _: None, pool: Pool = SERIAL
+    documents: Sequence[Document], on_read: Callable[[str], None] = lambda _: None, pool: ForkPool = SERIAL
 ) -> LogReading:
     """Returns the runs in file order. Each document is in a run's `paths`, a problem, or unrecognised.
 
@@ -70,7 +70,7 @@ class _Reader:
         self._on_read = on_read
         self.failures: dict[str, Unreadable] = {}
         self.without_runs: dict[str, Unreadable] = {}
-        self._by_directory: dict[tuple[Tool, str], list[Draft]] = defaultdict(list)
+        self._by_directory: dict[tuple[Tool, str], list[ParserDraft]] = defaultdict(list)
 
     def read_whole_files(self, documents: Sequence[Document]) -> Sequence[Document]:
         """Reads the files that a tool takes whole, and returns the documents that are left."""
@@ -85,7 +85,7 @@ class _Reader:
             documents = [document for document in documents if document not in claimed]
         return documents
 
-    def read_texts(self, documents: Sequence[Document], pool: Pool) -> None:
+    def read_texts(self, documents: Sequence[Document], pool: ForkPool) -> None:
         def report(document: Document, scanned: tuple[list[_ParserOutput], Unreadable | None]) -> None:
             if any(one.drafts for one in scanned[0]):
                 self._on_read(document.path)
@@ -98,14 +98,14 @@ class _Reader:
             if failure:
                 self.failures[document.path] = failure
 
-    def joined(self) -> list[Draft]:
-        joined: list[Draft] = []
+    def joined(self) -> list[ParserDraft]:
+        joined: list[ParserDraft] = []
         for (tool, _), drafts in self._by_directory.items():
             with self._isolated([path for draft in drafts for path in draft.paths]):
                 joined += tool.join(drafts)
         return joined
 
-    def build(self, drafts: Sequence[Draft]) -> list[ParsedRun]:
+    def build(self, drafts: Sequence[ParserDraft]) -> list[ParsedRun]:
         runs = []
         positions: Counter[str] = Counter()
         for draft in drafts:
@@ -115,7 +115,7 @@ class _Reader:
                     positions[draft.paths[0]] += 1
         return runs
 
-    def _keep(self, tool: Tool, drafts: Sequence[Draft]) -> None:
+    def _keep(self, tool: Tool, drafts: Sequence[ParserDraft]) -> None:
         for draft in drafts:
             folder = "" if tool.joins_across_folders else posixpath.dirname(draft.paths[0])
             self._by_directory[tool, folder].append(draft)
@@ -148,4 +148,4 @@ def _scanned(document: Document) -> tuple[list[_ParserOutput], Unreadable | None
 def _cause(error: Exception, path: str) -> Unreadable:
     if isinstance(error, OSError):
         return Unreadable(f"cannot be opened: {error.strerror}")
-    return error if isinstance(error, Unreadable) else own_fault(error, path)
+    return error if isinstance(error, Unreadable) else internal_error(error, path)

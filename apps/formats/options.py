@@ -16,7 +16,7 @@ class ServerStatement(TypedDict):
     time_ms: float  # of all calls
 
 
-class Recording(TypedDict):
+class RecordedCommand(TypedDict):
     """What `benchhub run` knows of a command, beyond its output."""
 
     path: str  # of the output
@@ -39,7 +39,7 @@ class ReadOptions:
     pattern: str | None = None
     merge: bool = False
     leave_out: Collection[str] = ()
-    recording: Recording | None = None  # set by the server for a live run
+    recording: RecordedCommand | None = None  # set by the server for a live run
 
     # The experiment's slug, its variants, and what it remembers of their naming. None names by whole paths.
     experiment: str | None = None

@@ -32,7 +32,7 @@ def usable_cores() -> int:
 
 
 @dataclass(frozen=True)
-class Pool:
+class ForkPool:
     processes: int = 1
     # Called again and again while the processes work. It may raise, to stop them.
     on_wait: Callable[[], None] = lambda: None
@@ -94,7 +94,7 @@ class Pool:
                         keep(index, result)
 
 
-SERIAL = Pool()
+SERIAL = ForkPool()
 
 
 @contextmanager

@@ -10,21 +10,21 @@ from apps.formats.design.description import Design
 from apps.formats.files.documents import (
     Document,
     FileProblem,
-    Kind,
     NonResult,
+    NonResultKind,
     NotAResult,
     Skipped,
     Unreadable,
-    own_fault,
+    internal_error,
 )
 from apps.formats.files.unpacking import Unpacked, unpack
 from apps.formats.limits import DEFAULT_LIMITS, Limits
 from apps.formats.logs import may_hold_log, read_logs
 from apps.formats.model import ParsedRun
 from apps.formats.names.bounds import bounded
-from apps.formats.names.placement import place, with_start
+from apps.formats.names.run_naming import name_runs, with_start
 from apps.formats.options import ReadOptions
-from apps.formats.parallel import SERIAL, Pool
+from apps.formats.parallel import SERIAL, ForkPool
 from apps.formats.refusals.damage import remains_of_result, with_lost_results
 from apps.formats.refusals.non_results import by_kind, known_non_result, script_or_note
 from apps.formats.scanning.lines import visible
@@ -36,7 +36,7 @@ from apps.formats.tables.reader import TablePreview, read_tables
 from apps.formats.tables.summaries import LogResults
 from apps.formats.tools import tool_titles
 
-__all__ = ["Reading", "TablePreview", "TelemetryReader", "Unpacked", "read", "unpack"]
+__all__ = ["TablePreview", "TelemetryReader", "Unpacked", "UploadReading", "read", "unpack"]
 
 # A dump of MariaDB's status can be 600 kB wide, and its first telling line may come late.
 _HEAD_CHARS = 200_000
@@ -50,7 +50,7 @@ Configurations = Mapping[str, Mapping[str, str]]  # path -> settings
 
 
 @dataclass(frozen=True)
-class Reading:
+class UploadReading:
     runs: tuple[ParsedRun, ...]
     problems: tuple[FileProblem, ...]
     configurations: Configurations
@@ -73,7 +73,7 @@ class TelemetryReader(Protocol):
     def kind_of(self, path: str, head: str) -> str | None:
         """Returns the kind of telemetry that the file is, if any, going by its name and its beginning."""
 
-    def parse(self, kinds: Mapping[Document, str], pool: Pool, on_read: Callable[[str], None]) -> None:
+    def parse(self, kinds: Mapping[Document, str], pool: ForkPool, on_read: Callable[[str], None]) -> None:
         """Parses files of those kinds, for `take`. `on_read` is told each one's path."""
 
     def take(self, document: Document) -> None:
@@ -94,8 +94,8 @@ def read(
     telemetry: TelemetryReader | None = None,
     refused: Sequence[FileProblem] = (),
     on_progress: Callable[[int], None] = lambda _: None,
-    pool: Pool = SERIAL,
-) -> Reading:
+    pool: ForkPool = SERIAL,
+) -> UploadReading:
     """Reads, names and returns an upload's runs, with a report on every file that gave nothing.
 
     `refused` are the problems of `unpack`, which are sorted into faults and non-results with the rest.
@@ -115,7 +115,7 @@ def read(
     unnamed = attach_configurations(runs, found.configurations)
     reports += _unused_configurations(unnamed, found.configurations)
     reports = _without_left_out(reports, unnamed, options)
-    placement = place(unnamed, options)
+    placement = name_runs(unnamed, options)
     placed = placement.placed
     runs, unmerged = merge_clients(placed, options) if options.merge else ([item.run for item in placed], [])
     if options.recording:
@@ -127,13 +127,15 @@ def read(
     if telemetry:
         alone = NotAResult(
             "is telemetry, but no run with a duration came with it. Upload it with the run's log",
-            Kind.LONE_TELEMETRY,
+            NonResultKind.LONE_TELEMETRY,
         )
         # The telemetry of a run that is not imported must not fall to its neighbours.
         imported = {item.run.paths[0] for item in placed}
         others = [run for run in unnamed if run.paths[0] not in imported]
         reports += map(alone.problem, telemetry.attach([*runs, *others], found.configurations))
-    reading = Reading(tuple(runs), (), found.configurations, tuple(found.tables), unnamed=tuple(unnamed))
+    reading = UploadReading(
+        tuple(runs), (), found.configurations, tuple(found.tables), unnamed=tuple(unnamed)
+    )
     return _with_reports(replace(reading, design=placement.design, naming=placement.naming), reports)
 
 
@@ -154,7 +156,7 @@ def _without_left_out(
     return kept + [absent.problem(path) for path in sorted(unwanted - present)]
 
 
-def _with_reports(reading: Reading, reports: Sequence[FileProblem]) -> Reading:
+def _with_reports(reading: UploadReading, reports: Sequence[FileProblem]) -> UploadReading:
     """Sorts the reports into problems and non-results. If there is no run, all of them are problems."""
     if not reading.runs:
         return replace(
@@ -191,7 +193,7 @@ class _Dispatcher:
         self.tables: list[TablePreview] = []
         self._series_without_results: list[Document] = []
 
-    def read(self, documents: Sequence[Document], pool: Pool) -> None:
+    def read(self, documents: Sequence[Document], pool: ForkPool) -> None:
         telemetry = self._telemetry
         sniffed = dict(zip(documents, pool.map(self._sniff, documents), strict=True))
         monitors = {one: kind for one, (kind, _) in sniffed.items() if kind}
@@ -242,7 +244,7 @@ class _Dispatcher:
         is_too_large = size_bytes > self._limits.table_bytes
         text = _head(document) if is_too_large else document.location.read_text("utf-8", "replace")
         if not text.strip():
-            raise NotAResult("is empty", Kind.EMPTY)
+            raise NotAResult("is empty", NonResultKind.EMPTY)
         if (damage := remains_of_result(path, text)) and not script_or_note(path, text):
             raise damage
         may_configure = not is_too_large and size_bytes <= self._limits.configuration_bytes
@@ -253,14 +255,14 @@ class _Dispatcher:
         elif is_too_large:
             limit = size_text(self._limits.table_bytes)
             cause = f"is not a known log, and is over the {limit} that a table may have"
-            raise Unreadable(cause) if names_results(text) else NotAResult(cause, Kind.OTHER_TEXT)
+            raise Unreadable(cause) if names_results(text) else NotAResult(cause, NonResultKind.OTHER_TEXT)
         else:
             self._read_tables(document, text, logged)
 
     def _read_tables(self, document: Document, text: str, logged: LogResults) -> None:
         tables = read_tables(document.path, text, self._options, self._limits, logged)
         if tables is None:
-            raise NotAResult(f"is not recognised. {_ACCEPTED}", Kind.OTHER_TEXT)
+            raise NotAResult(f"is not recognised. {_ACCEPTED}", NonResultKind.OTHER_TEXT)
         self.runs += tables.runs
         self.reports += tables.problems
         self.tables.append(tables.preview)
@@ -287,7 +289,7 @@ class _Dispatcher:
         except Unreadable as error:
             self.reports.append(error.problem(document.path))
         except Exception as error:
-            self.reports.append(own_fault(error, document.path).problem(document.path))
+            self.reports.append(internal_error(error, document.path).problem(document.path))
 
 
 def _head(document: Document) -> str:
@@ -297,5 +299,7 @@ def _head(document: Document) -> str:
 
 def _unused_configurations(runs: Sequence[ParsedRun], configurations: Configurations) -> list[FileProblem]:
     used = {path for run in runs for path in run.configuration_paths}
-    unused = NotAResult("is a configuration, but there is no run beside or below it", Kind.LONE_CONFIGURATION)
+    unused = NotAResult(
+        "is a configuration, but there is no run beside or below it", NonResultKind.LONE_CONFIGURATION
+    )
     return [unused.problem(path) for path in configurations if path not in used]

@@ -11,7 +11,7 @@ from apps.accounts.actor import actor_of
 from apps.accounts.models import Role
 from apps.accounts.page_access import requires
 from apps.analysis import quantities
-from apps.analysis.verdicts.change_points import FEWEST_AFTER, FEWEST_BEFORE
+from apps.analysis.verdicts.change_points import MIN_AFTER, MIN_BEFORE
 from apps.comparisons.study.measures import title_of
 from apps.comparisons.study.question import Unanswerable
 from apps.comparisons.study.steps import line_title, shortened
@@ -75,8 +75,8 @@ def _lead(shown: ExperimentHistory, points: list[ChangePoint], has_drop: bool) -
         last = undismissed[0]
         times = "once" if len(undismissed) == 1 else f"{quantities.times(len(undismissed))}, most recently"
         return f"Over {span}, {name} changed {times} at {shortened(last.step)}. {last.summary}"
-    if len(steps) < FEWEST_BEFORE + FEWEST_AFTER:
-        return f"{name} has {span} so far. Finding a change takes {FEWEST_BEFORE + FEWEST_AFTER} or more."
+    if len(steps) < MIN_BEFORE + MIN_AFTER:
+        return f"{name} has {span} so far. Finding a change takes {MIN_BEFORE + MIN_AFTER} or more."
     apart = ", apart from those dismissed" if points else ""
     if has_drop:
         before = quantities.counted(len(steps) - 1, _step_word(shown))

@@ -9,9 +9,9 @@ from dataclasses import asdict
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from apps.analysis.verdicts.recent import WOBBLE
+from apps.analysis.verdicts.recent import MAX_CUT_DRIFT
 from apps.comparisons.grouping import grouped
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.steps import step_of
 from apps.comparisons.study.study import Study
 from apps.formats.disclosure.audience import Audience
@@ -57,7 +57,7 @@ def scan(experiment: Experiment) -> None:
 
 
 def _change_points(
-    experiment: Experiment, line: str, steps: Mapping[str, list[Result]], every: Sequence[Series]
+    experiment: Experiment, line: str, steps: Mapping[str, list[StudyRun]], every: Sequence[Series]
 ) -> Iterator[ChangePoint]:
     """Yield one change point for each group of cells that change together.
 
@@ -73,7 +73,8 @@ def _change_points(
         near = (
             leader
             for leader, changes in leaders.items()
-            if abs(positions[leader] - positions[step]) <= WOBBLE and _belong_together(changes, at_step[step])
+            if abs(positions[leader] - positions[step]) <= MAX_CUT_DRIFT
+            and _belong_together(changes, at_step[step])
         )
         leaders.setdefault(next(near, step), []).extend(at_step[step])
     for step in sorted(leaders, key=positions.__getitem__):
@@ -112,7 +113,7 @@ def _store(
     pairs = (
         (distance(new, old), at, old_at) for at, new in fresh.items() for old_at, old in unmatched.items()
     )
-    for _, at, old_at in sorted(pair for pair in pairs if pair[0] <= WOBBLE):
+    for _, at, old_at in sorted(pair for pair in pairs if pair[0] <= MAX_CUT_DRIFT):
         if at in fresh and old_at in unmatched:
             new, old = fresh.pop(at), unmatched.pop(old_at)
             # A review names a commit, so the change stays where it was reviewed.

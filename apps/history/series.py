@@ -9,7 +9,7 @@ from apps.analysis.verdicts.change_points import departs_at_the_end, find_change
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import Cell, sort_into_cells
 from apps.comparisons.study.measures import STALL_TIME, title_of, usual_measures
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.steps import line_of, step_of
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.usable import copies_among
@@ -65,7 +65,7 @@ class Series:
     unconfirmed: LevelChange | None
 
 
-def lines_of(study: Study) -> dict[str, list[Result]]:
+def lines_of(study: Study) -> dict[str, list[StudyRun]]:
     """Return the usable runs of each line, in order of time.
 
     Only lines with more than one step count, and the longest comes first.
@@ -84,7 +84,7 @@ def lines_of(study: Study) -> dict[str, list[Result]]:
     return {name: lines[name] for name in sorted(lines, key=lambda name: -steps[name]) if steps[name] > 1}
 
 
-def series_of(line: Sequence[Result], measure: str | None = None) -> list[Series]:
+def series_of(line: Sequence[StudyRun], measure: str | None = None) -> list[Series]:
     """Return a series for each cell and measure: `measure`, or else those that a verdict would judge."""
     first_runs = {step: runs[0] for step, runs in list(grouped(line, step_of).items())[-MAX_STEPS:]}
     line_end = next(reversed(first_runs), "")
@@ -99,7 +99,9 @@ def series_of(line: Sequence[Result], measure: str | None = None) -> list[Series
     return found
 
 
-def _series(place: Cell, gauge: Gauge, steps: Sequence[tuple[Result, list[Result]]], line_end: str) -> Series:
+def _series(
+    place: Cell, gauge: Gauge, steps: Sequence[tuple[StudyRun, list[StudyRun]]], line_end: str
+) -> Series:
     known = [(first, runs, value) for first, runs in steps if (value := gauge.mean(runs)) is not None]
     values = [value for _, _, value in known]
     cuts: list[int] = []

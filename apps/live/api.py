@@ -23,7 +23,7 @@ from apps.live.inputs import AnnouncementSerializer, LiveSeriesQuerySerializer, 
 from apps.live.models import STATES, LiveRun
 from apps.live.trash import shown
 from apps.runs.api.run_replies import RunSerializer
-from apps.runs.api.upload_fields import WaitSerializer
+from apps.runs.api.upload_fields import ImportWaitSerializer
 from apps.runs.api.waiting import awaits_causes, wait_for_import
 from apps.runs.models import Run, Upload
 from apps.web.described import schema_of
@@ -145,10 +145,10 @@ class LiveRunViewSet(viewsets.ReadOnlyModelViewSet):
         live, is_new = receiving.announce(actor_of(request), given, received_s)
         return Response(self.get_serializer(live).data, status=201 if is_new else 200)
 
-    @extend_schema(parameters=[WaitSerializer])
+    @extend_schema(parameters=[ImportWaitSerializer])
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """A live run's state and, once it is imported, its runs."""
-        live, wait_s = self.get_object(), validated(WaitSerializer, request.query_params).get("wait")
+        live, wait_s = self.get_object(), validated(ImportWaitSerializer, request.query_params).get("wait")
         if wait_s and live.upload and live.is_handed_over:
             wait_for_import(live.upload, wait_s)
         return Response(self.get_serializer(live).data)

@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from apps.formats.options import Recording
+from apps.formats.options import RecordedCommand
 from apps.formats.tools import tool_within
 from apps.live import output, statements
 from apps.live.host_facts import hardware_of, settings_of
 from apps.live.models import LiveRun
 from apps.runs.models import Upload
 from apps.runs.storage.incoming import IncomingWriter
-from apps.runs.tasks import NUDGE_AGAIN_AFTER, nudge_import
+from apps.runs.tasks import ENQUEUE_AGAIN_AFTER, enqueue_import
 
 CLEAN_UP_AFTER = timedelta(minutes=10)
 
@@ -32,7 +32,7 @@ def hand_over(live: LiveRun) -> None:
     # A later import completes an earlier one's run only if both give the same start.
     started_at = live.started_at or (datetime.fromtimestamp(round(zero_s, 3), UTC) if zero_s else None)
     server_statements, hint = statements.counted(live)
-    recording = Recording(
+    recording = RecordedCommand(
         path=f"live-{live.pk}.log",
         command_line=live.command_line,
         tool_version=live.tool_version,
@@ -55,10 +55,10 @@ def hand_over(live: LiveRun) -> None:
         ):
             upload.delete()
             return
-        upload.status, upload.due_at = Upload.Status.QUEUED, now + NUDGE_AGAIN_AFTER
+        upload.status, upload.due_at = Upload.Status.QUEUED, now + ENQUEUE_AGAIN_AFTER
         upload.save()
         statements.counts_of(live).delete()
-    nudge_import(upload)
+    enqueue_import(upload)
 
 
 def _write_files(live: LiveRun, writer: IncomingWriter, path: str) -> None:

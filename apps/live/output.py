@@ -12,7 +12,7 @@ from apps.formats.disclosure.screen import Screen
 from apps.formats.model import Column
 from apps.formats.passwords.file_masking import FileMasker
 from apps.formats.scanning import script_output
-from apps.formats.scanning.progress import ProgressReader, Report, timeline
+from apps.formats.scanning.progress import LiveReport, ProgressReader, timeline
 from apps.live.models import LiveRun, Piece
 
 # The newest piece is written again every second, perhaps on the machine that is being measured.
@@ -36,7 +36,7 @@ def read_lines(live: LiveRun, lines: Sequence[Stamped]) -> ParsedLines:
     plain = "".join(CONTROLS.sub(" ", text) + "\n" for _, text in lines)
     masked = FileMasker("output").mask_block(plain.encode(errors="replace")).decode().split("\n")
     reader, voids_reports = ProgressReader.restored(live.reader), False
-    reports: list[Report] = []
+    reports: list[LiveReport] = []
     kept = []
     for (stamp_s, _), text in zip(lines, masked, strict=False):
         kept.append(f"{stamp_s:.3f} {text}\n")
@@ -92,7 +92,7 @@ def _results_among(lines: list[str], live: LiveRun) -> list[str]:
 def intervals_of(live: LiveRun) -> tuple[float | None, Column, Column]:
     """Return the epoch time of second 0 by the server's clock (None if unknown), `t_s` and `throughput`."""
     stored = b"".join(live.pieces.order_by("id").values_list("reports", flat=True))
-    reports = np.frombuffer(stored, "<f8").reshape(-1, len(Report._fields))
+    reports = np.frombuffer(stored, "<f8").reshape(-1, len(LiveReport._fields))
     if not len(reports) or live.began_s is None:
         return None, np.empty(0), np.empty(0)
     zero_s, t_s, throughput = timeline(reports, live.began_s)

@@ -13,7 +13,7 @@ from apps.live import output
 from apps.live.host_facts import record_variables
 from apps.live.models import LiveRun
 from apps.live.statements import begin_counts
-from apps.telemetry.fast_polling import begin_hurry, keep_hurry
+from apps.telemetry.fast_polling import renew_fast_polling, start_fast_polling
 
 SILENT_AFTER = timedelta(seconds=15)  # a client reports every second, even with nothing to say
 # Clocks drift, and it is the offset at the start that places the run.
@@ -46,7 +46,7 @@ def announce(actor: Actor, given: Mapping[str, Any], received_s: float) -> tuple
         },
     )
     if live.ending is None and not given.get("is_over"):
-        begin_hurry(live.hosts)
+        start_fast_polling(live.hosts)
         if is_new:
             begin_counts(live)
     return live, is_new
@@ -76,6 +76,6 @@ def store_report(live: LiveRun, report: Mapping[str, Any], received_s: float) ->
             live.ending, live.exit_code = report["ending"], report.get("exit_code")
         if not report.get("is_over"):
             record_variables(live)
-            keep_hurry(live.hosts)
+            renew_fast_polling(live.hosts)
         live.save()
     return live

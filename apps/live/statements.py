@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
 
 from apps.collectors.registry import KINDS
-from apps.collectors.statements import dearest
+from apps.collectors.statements import most_expensive
 from apps.formats.options import ServerStatement
 from apps.hosts.models import hosts_named
 from apps.live.models import LiveRun
@@ -67,7 +67,7 @@ def counted(live: LiveRun) -> tuple[list[ServerStatement], str | None]:
             # Two sources of one server, as for two of its databases, give the same.
             by_server[count.source.host_id, count.source.instance] = count.statements
             hint = hint or (count.hint and f"{about}: {count.hint}")
-    return dearest([one for statements in by_server.values() for one in statements]), hint
+    return most_expensive([one for statements in by_server.values() for one in statements]), hint
 
 
 def _queue_counts(counts: Iterable[StatementCount], then: Signature | None = None) -> None:

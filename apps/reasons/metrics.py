@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from apps.collectors.catalogue import about
+from apps.collectors.catalogue import describe_metric
 from apps.reasons.usage import BEYOND_NOISE, MetricPair, SideUsage
 from apps.reasons.wording import MAX_RATIO, unit_of
 
@@ -39,7 +39,7 @@ def differing_metrics(slow: SideUsage, fast: SideUsage) -> list[DifferingMetric]
             MetricPair.of(metric, slow, fast),
             MetricPair.of(metric, slow, fast, per_transaction=True),
         )
-        described, is_rate = about(metric), metric.partition(":")[0].endswith("_per_s")
+        described, is_rate = describe_metric(metric), metric.partition(":")[0].endswith("_per_s")
         if not (level and each) or IDLE.fullmatch(metric) or _repeats_total(level, slow):
             continue
         if max(abs(level.slow), abs(level.fast)) < FLOORS.get(described.unit, 0):

@@ -3,7 +3,7 @@
 import math
 
 from apps.analysis.quantities import number, percent
-from apps.collectors.catalogue import about
+from apps.collectors.catalogue import describe_metric
 from apps.reasons.usage import MetricPair
 from apps.recordings.wording import amount
 
@@ -13,7 +13,7 @@ TIMES_FROM = 1.95
 
 
 def unit_of(metric: str, per_transaction: bool) -> str:
-    unit = about(metric).unit
+    unit = describe_metric(metric).unit
     return {"bytes/s": "bytes", "1/s": "", "s/s": "s"}.get(unit, unit) if per_transaction else unit
 
 
@@ -47,9 +47,11 @@ def _times(ratio: float) -> str:
 
 
 def each_transaction(pair: MetricPair) -> str:
-    return f"{about(pair.metric).title}, per transaction: {against(pair, unit_of(pair.metric, True))}."
+    return (
+        f"{describe_metric(pair.metric).title}, per transaction: {against(pair, unit_of(pair.metric, True))}."
+    )
 
 
 def as_measured(pair: MetricPair) -> str:
-    metric = about(pair.metric)
+    metric = describe_metric(pair.metric)
     return f"{metric.title}: {against(pair, metric.unit)}."

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from apps.formats.tables.clock import DAY_S
+from apps.formats.tables.time_column import DAY_S
 from apps.recordings.fitting.overlap import Fit
 from apps.recordings.fitting.search import fit_to_neighbour, fit_to_throughput
-from apps.recordings.model import LARGEST_OFFSET_S, Basis, Recording, RecordingClock
-from apps.recordings.subject import Subject
+from apps.recordings.model import MAX_OFFSET_S, Basis, Recording, RecordingClock
+from apps.recordings.run_context import RunContext
 
 # Zones are whole or half hours from UTC. The nearest comes first, and wins a tie.
 ZONES_S = np.array(sorted(range(-14 * 3600, 12 * 3600 + 1, 1800), key=abs), dtype=float)
@@ -22,7 +22,7 @@ WITHIN_A_ZONE_S = 900
 Groups = Mapping[str, Sequence[Recording]]
 
 
-def find_clocks(context: Subject, recordings: Sequence[Recording]) -> dict[str, RecordingClock]:
+def find_clocks(context: RunContext, recordings: Sequence[Recording]) -> dict[str, RecordingClock]:
     """Returns each clock by its name, with the best offset that the evidence gives."""
     groups: dict[str, list[Recording]] = defaultdict(list)
     for recording in recordings:
@@ -40,14 +40,14 @@ def _extent(group: Sequence[Recording]) -> tuple[float, float]:
     return min(float(one.t_s[0]) for one in group), max(float(one.t_s[-1]) for one in group)
 
 
-def _from_timestamps(context: Subject, group: Sequence[Recording]) -> RecordingClock:
+def _from_timestamps(context: RunContext, group: Sequence[Recording]) -> RecordingClock:
     """Returns the clock that the samples' timestamps imply, guessing their zone if they name none."""
     name, base, is_shared = group[0].clock, group[0].time_base, group[0].is_shared
     first_s, last_s = _extent(group)
     if base == "run" and not is_shared:
         return RecordingClock(name, 0.0, 0.0, "stated")
     if context.started_at is None or base not in WALL_CLOCKS:
-        zero_s = first_s if base in WALL_CLOCKS or abs(first_s) > LARGEST_OFFSET_S else 0.0
+        zero_s = first_s if base in WALL_CLOCKS or abs(first_s) > MAX_OFFSET_S else 0.0
         return RecordingClock(name, zero_s, 0.0, "unknown" if is_shared else "assumed")
     zero_s = context.started_at.timestamp()
     if base == "epoch":
@@ -65,7 +65,7 @@ def _from_timestamps(context: Subject, group: Sequence[Recording]) -> RecordingC
 
 
 def _fitted_to_throughput(
-    context: Subject, clock: RecordingClock, group: Sequence[Recording]
+    context: RunContext, clock: RecordingClock, group: Sequence[Recording]
 ) -> RecordingClock:
     """Applies the user's offset, and fits the telemetry to the throughput.
 
@@ -86,7 +86,7 @@ def _with_fit(clock: RecordingClock, fit: Fit, basis: Basis) -> RecordingClock |
     """Returns the clock with the fit's offset and drift, or None if that offset is too large."""
     offset_s = round(fit.shift_s + clock.zero_s * (1 + fit.drift), 1) + 0.0
     moved = replace(clock, offset_s=offset_s, drift=round(fit.drift, 7), basis=basis)
-    return moved if abs(offset_s) <= LARGEST_OFFSET_S else None
+    return moved if abs(offset_s) <= MAX_OFFSET_S else None
 
 
 def _from_shared_times(

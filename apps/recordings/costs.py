@@ -14,8 +14,8 @@ from apps.formats.model import Column, Measure
 from apps.formats.tables.units import period_s
 from apps.recordings.placing import PlacedRecording
 from apps.recordings.resolution import MIN_WHOLE_PERCENTS, is_below_resolution
+from apps.recordings.run_context import RunContext
 from apps.recordings.spacing import covered_spans
-from apps.recordings.subject import Subject
 
 # With less, the part that was seen may not stand for the whole.
 MIN_COVERAGE = 0.8
@@ -55,7 +55,9 @@ TITLES = {name: cost.title for name, cost in COSTS.items()}
 Work = Callable[[Column], tuple[Column, Column]]
 
 
-def costs_of(context: Subject, window: Span | None, placed: Sequence[PlacedRecording]) -> dict[str, Measure]:
+def costs_of(
+    context: RunContext, window: Span | None, placed: Sequence[PlacedRecording]
+) -> dict[str, Measure]:
     """Returns the costs per transaction, by name.
 
     Each comes from one origin, since a file, Prometheus and a poll may all describe the same server.
@@ -87,7 +89,7 @@ def absent_costs(
     return dict(sorted(reasons.items()))
 
 
-def group_by_origin(context: Subject, placed: Sequence[PlacedRecording]) -> list[list[Readings]]:
+def group_by_origin(context: RunContext, placed: Sequence[PlacedRecording]) -> list[list[Readings]]:
     """Groups the telemetry that is placed well enough for a mean: files, then Prometheus, then polls."""
     usable = [one for one in placed if not one.is_doubtful or _lasts_as_long(one, context)]
     origins: list[list[Readings]] = [[], [], []]
@@ -131,13 +133,13 @@ def _missing_log_reason(readings: Sequence[Readings], window: Span | None) -> st
     return None
 
 
-def _lasts_as_long(placed: PlacedRecording, context: Subject) -> bool:
+def _lasts_as_long(placed: PlacedRecording, context: RunContext) -> bool:
     """Whether the recording is hardly longer than the run, so that its offset barely affects a mean."""
     t_s = placed.recording.t_s
     return bool(t_s[-1] - t_s[0] <= 1.1 * (context.end_s - context.start_s) + 5)
 
 
-def _costs(context: Subject, window: Span | None, readings: Sequence[Readings]) -> dict[str, Measure]:
+def _costs(context: RunContext, window: Span | None, readings: Sequence[Readings]) -> dict[str, Measure]:
     """Returns the costs that one origin gives.
 
     A sum that lacks a part would flatter the run, and is left out.
@@ -160,7 +162,7 @@ def _costs(context: Subject, window: Span | None, readings: Sequence[Readings]) 
     return found
 
 
-def _work_of(context: Subject) -> Work | None:
+def _work_of(context: RunContext) -> Work | None:
     trace = context.trace
     if len(trace.t_s) and len(intervals := Intervals.of(trace)):
         return intervals.until

@@ -8,15 +8,22 @@ from itertools import chain
 from types import ModuleType
 from typing import IO
 
-from apps.formats.files.documents import Document, FileProblem, Kind, NotAResult, Unreadable, own_fault
+from apps.formats.files.documents import (
+    Document,
+    FileProblem,
+    NonResultKind,
+    NotAResult,
+    Unreadable,
+    internal_error,
+)
 from apps.formats.files.paths import name_of
 from apps.formats.model import ParsedRun
 from apps.formats.options import ReadOptions
-from apps.formats.parallel import SERIAL, Pool
-from apps.formats.reading import Configurations, Reading, read
+from apps.formats.parallel import SERIAL, ForkPool
+from apps.formats.reading import Configurations, UploadReading, read
 from apps.formats.refusals.non_results import script_or_note
 from apps.formats.scanning.lines import INVISIBLE
-from apps.formats.tables.headers import Role, describe
+from apps.formats.tables.headers import ColumnRole, describe
 from apps.recordings.assignment import TelemetryAssignment, assign
 from apps.recordings.model import Recording
 from apps.recordings.readers import (
@@ -49,8 +56,8 @@ def read_with_telemetry(
     hosts: Sequence[str] = (),
     refused: Sequence[FileProblem] = (),
     on_progress: Callable[[int], None] = lambda _: None,
-    pool: Pool = SERIAL,
-) -> tuple[Reading, TelemetryAssignment]:
+    pool: ForkPool = SERIAL,
+) -> tuple[UploadReading, TelemetryAssignment]:
     """Returns what `read` does, and the telemetry of each run."""
     telemetry = TelemetryFiles(options.decimal, hosts)
     reading = read(
@@ -79,7 +86,7 @@ class TelemetryFiles:
         reader = None if head.startswith("#!") else _reader_of(path, head)
         return reader.__name__ if reader else None
 
-    def parse(self, kinds: Mapping[Document, str], pool: Pool, on_read: Callable[[str], None]) -> None:
+    def parse(self, kinds: Mapping[Document, str], pool: ForkPool, on_read: Callable[[str], None]) -> None:
         def parse(document: Document) -> list[Recording] | Unreadable:
             return _parsed(document, self._readers[kinds[document]])
 
@@ -132,13 +139,14 @@ def _parsed(document: Document, reader: Reader) -> list[Recording] | Unreadable:
             recordings = reader(chain.from_iterable(_plain_blocks(text)))
         if any(len(one.t_s) < 2 for one in recordings):
             return NotAResult(
-                "is telemetry, but has fewer than two samples with times that differ", Kind.MONITOR_SNAPSHOT
+                "is telemetry, but has fewer than two samples with times that differ",
+                NonResultKind.MONITOR_SNAPSHOT,
             )
         return [thinned(replace(one, origin=document.path, clock=document.path)) for one in recordings]
     except Unreadable as cause:
         return cause.with_traceback(None)  # which holds all that was read
     except Exception as error:
-        return own_fault(error, document.path)
+        return internal_error(error, document.path)
 
 
 def _plain_blocks(text: IO[str]) -> Iterator[list[str]]:
@@ -159,7 +167,7 @@ def _is_metric_table(path: str, head: str) -> bool:
         return False
     named = head if "metric" in header.described else " ".join(header.metrics)
     others = (describe(name) for name in header.metrics if not metric_table.KNOWN_METRIC.match(name))
-    has_result = any(other.role is Role.RATE and other.rank is not None for other in others)
+    has_result = any(other.role is ColumnRole.RATE and other.rank is not None for other in others)
     is_named = TABLE_NAME.search(name_of(path)) and len(header.metrics) + len(header.described) > 0
     return bool(metric_table.KNOWN_METRIC.search(named) or is_named) and not has_result
 

@@ -20,7 +20,7 @@ Basis = Literal["stated", "zone", "fitted", "shared", "assumed", "unknown", "use
 Time = TypeVar("Time", float, Column)
 
 MARGIN_S = 60  # kept before and after the run
-LARGEST_OFFSET_S = 7 * 86_400
+MAX_OFFSET_S = 7 * 86_400
 MAX_VALUES = 4_000_000  # of one recording; they compress to a few MB
 
 

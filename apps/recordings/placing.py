@@ -8,8 +8,8 @@ import numpy as np
 from apps.analysis.causes.model import Readings
 from apps.recordings.clocks import find_clocks
 from apps.recordings.model import MARGIN_S, Recording, RecordingClock, RecordingSummary
+from apps.recordings.run_context import RunContext
 from apps.recordings.spacing import covered_spans, interval_of
-from apps.recordings.subject import Subject
 
 UNNAMED_HOST = "the host"
 
@@ -35,7 +35,7 @@ class PlacedRecording:
 
 
 def place(
-    context: Subject, recordings: Sequence[Recording], clocks: Mapping[str, RecordingClock] | None = None
+    context: RunContext, recordings: Sequence[Recording], clocks: Mapping[str, RecordingClock] | None = None
 ) -> list[PlacedRecording]:
     """Returns the recordings on the run's time axis. Their clocks are worked out unless they are given."""
     clocks = clocks or find_clocks(context, recordings)
@@ -43,7 +43,7 @@ def place(
     return [_placed(context, replace(one, host=one.host or host), clocks[one.clock]) for one in recordings]
 
 
-def _placed(context: Subject, recording: Recording, clock: RecordingClock) -> PlacedRecording:
+def _placed(context: RunContext, recording: Recording, clock: RecordingClock) -> PlacedRecording:
     start_s, end_s = context.start_s, context.end_s
     t_s = clock.in_run(recording.t_s).round(3)
     near = (t_s >= start_s - MARGIN_S) & (t_s <= end_s + MARGIN_S) & (clock.basis != "unknown")

@@ -10,13 +10,13 @@ import numpy as np
 from apps.analysis.arrays.intervals import Intervals
 from apps.analysis.causes.model import Readings, Span
 from apps.analysis.model import Analysis
-from apps.collectors.catalogue import about, split_name
+from apps.collectors.catalogue import describe_metric, split_name
 from apps.formats.model import Column
 from apps.recordings.costs import MIN_COVERAGE, MIN_SAMPLES, group_by_origin
 from apps.recordings.placing import PlacedRecording
 from apps.recordings.resolution import is_in_whole_percents
+from apps.recordings.run_context import RunContext
 from apps.recordings.spacing import covered_spans
-from apps.recordings.subject import Subject
 
 BLOCKS = 8
 MAX_METRICS = 400
@@ -44,7 +44,7 @@ class RunProfile:
     watched_hosts: int = 0
 
 
-def profile_of(context: Subject, analysis: Analysis, placed: Sequence[PlacedRecording]) -> RunProfile:
+def profile_of(context: RunContext, analysis: Analysis, placed: Sequence[PlacedRecording]) -> RunProfile:
     steady = analysis.steady
     window = (steady.start_s, steady.end_s) if steady else (context.start_s, context.end_s)
     found: dict[str, dict[HostInstance, Mean]] = defaultdict(dict)
@@ -123,7 +123,7 @@ def _combined(metric: str, means: dict[HostInstance, Mean], busiest: HostInstanc
     """Combines a metric's means on several hosts and instances into one."""
     if metric.startswith(("cpu.", "procs.running")) and not metric.endswith("_per_s") and busiest in means:
         return means[busiest]
-    if metric.endswith("_per_s") or metric.startswith("procs.") or about(metric).additive:
+    if metric.endswith("_per_s") or metric.startswith("procs.") or describe_metric(metric).additive:
         return sum(mean for mean, _ in means.values()), math.hypot(*(error for _, error in means.values()))
     return max(means.values())
 
@@ -133,7 +133,7 @@ def _rounded(mean: Mean) -> Mean:
     return float(f"{value:.5g}"), float(f"{error:.2g}")
 
 
-def _between_stalls(context: Subject, analysis: Analysis) -> float | None:
+def _between_stalls(context: RunContext, analysis: Analysis) -> float | None:
     """Returns the steady throughput without the stalls and dips."""
     if not (steady := analysis.steady):
         return None

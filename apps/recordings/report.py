@@ -18,7 +18,7 @@ from apps.recordings.costs import absent_costs, costs_of
 from apps.recordings.model import Recording, RecordingClock, RecordingSummary
 from apps.recordings.placing import PlacedRecording, place
 from apps.recordings.profile import RunProfile, profile_of
-from apps.recordings.subject import Subject
+from apps.recordings.run_context import RunContext
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ class ExplainedRun:
         }
 
 
-def explain_run(context: Subject, analysis: Analysis, recordings: Sequence[Recording]) -> ExplainedRun:
+def explain_run(context: RunContext, analysis: Analysis, recordings: Sequence[Recording]) -> ExplainedRun:
     placed = place(context, recordings)
     usable = [one for one in placed if one.has_readings]
     window = (analysis.steady.start_s, analysis.steady.end_s) if analysis.steady else None
@@ -77,13 +77,13 @@ def explain_run(context: Subject, analysis: Analysis, recordings: Sequence[Recor
 
 
 def explained_fields(
-    context: Subject, analysis: Analysis, recordings: Sequence[Recording], measures: Mapping[str, Any]
+    context: RunContext, analysis: Analysis, recordings: Sequence[Recording], measures: Mapping[str, Any]
 ) -> dict[str, Any]:
     return explain_run(context, analysis, recordings).fields(measures)
 
 
 def _explained(
-    context: Subject, analysis: Analysis, placed: Sequence[PlacedRecording]
+    context: RunContext, analysis: Analysis, placed: Sequence[PlacedRecording]
 ) -> list[Explanation | None]:
     try:
         return explanations_from(placed, partial(explain, context.trace, analysis.findings))

@@ -6,8 +6,8 @@ from dataclasses import replace
 from apps.analysis.arrays.intervals import Intervals
 from apps.analysis.causes.explain import EXPLAINED_KINDS, explain, explain_span
 from apps.analysis.causes.model import Explanation, Span
-from apps.analysis.causes.windows import Timeline
-from apps.analysis.model import Finding, Trace
+from apps.analysis.causes.windows import RunTimeline
+from apps.analysis.model import Finding, RunTrace
 from apps.analysis.quantities import moment
 from apps.recordings.causes import explanations_from
 from apps.recordings.placing import PlacedRecording
@@ -16,7 +16,7 @@ SAME_THROUGHPUT = 0.03
 
 
 def span_explanation(
-    trace: Trace, findings: Sequence[Finding], placed: Sequence[PlacedRecording], span: Span
+    trace: RunTrace, findings: Sequence[Finding], placed: Sequence[PlacedRecording], span: Span
 ) -> Explanation:
     """Returns the explanation of a span.
 
@@ -42,11 +42,11 @@ def span_explanation(
     return replace(own, sentence=f"{subject}: {own.sentence}")
 
 
-def throughput_sentence(trace: Trace, findings: Sequence[Finding], span: Span) -> str:
+def throughput_sentence(trace: RunTrace, findings: Sequence[Finding], span: Span) -> str:
     intervals = Intervals.of(trace)
     if not ((intervals.ends_s <= span[0]) | (intervals.starts_s >= span[1])).any():
         return "The span is the whole run, so there is nothing to compare it with."
-    timeline = Timeline(intervals, findings, span)
+    timeline = RunTimeline(intervals, findings, span)
     if timeline.is_stalled_outside(*span):
         return "Throughput was over twice that of the rest of the run."
     kept = timeline.span(*span).kept

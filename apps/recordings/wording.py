@@ -5,7 +5,7 @@ from typing import Any
 
 from apps.analysis.causes.model import Movement
 from apps.analysis.quantities import number
-from apps.collectors.catalogue import about
+from apps.collectors.catalogue import describe_metric
 from apps.formats.sizes import size_text
 
 MAX_MOVED_METRICS = 3
@@ -33,7 +33,7 @@ def amount(value: float, unit: str) -> str:
 
 def movement(moved: Mapping[str, Any]) -> dict[str, Any]:
     """Returns a moved metric with its title, and its usual and changed values as text."""
-    metric = about(moved["metric"])
+    metric = describe_metric(moved["metric"])
     amounts = {name: amount(moved[name], metric.unit) for name in ("usual", "during")}
     return {**moved, **amounts, "title": metric.title}
 

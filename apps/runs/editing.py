@@ -11,8 +11,8 @@ from django.utils import timezone
 from apps.accounts.actor import Actor
 from apps.accounts.models import Role
 from apps.runs.experiments import lock_experiments, refresh_totals
-from apps.runs.findings import OUT_OF_DATE, catch_up
 from apps.runs.models import Experiment, Run, Upload
+from apps.runs.reanalysis import OUT_OF_DATE, reanalyse_out_of_date
 from apps.runs.storage.series import load_series
 
 ANALYSIS_INPUTS = {"experiment", "steady_start_s", "steady_end_s", "reviews"}
@@ -53,7 +53,7 @@ def edit_run(run: Run, changes: Mapping[str, Any]) -> None:
         if (ANALYSIS_INPUTS | TELEMETRY_INPUTS) & set(values):
             mark_out_of_date(stored)
         refresh_totals(touched)
-    catch_up(stored, REQUEST_BUDGET_S)
+    reanalyse_out_of_date(stored, REQUEST_BUDGET_S)
     run.refresh_from_db()
 
 
@@ -96,7 +96,7 @@ def review_finding(run: Run, review: Mapping[str, Any]) -> None:
             reviews.append(dict(review))
         stored.update(reviews=reviews)
         mark_out_of_date(stored)
-    catch_up(stored, REQUEST_BUDGET_S)
+    reanalyse_out_of_date(stored, REQUEST_BUDGET_S)
     run.refresh_from_db()
 
 
@@ -105,7 +105,7 @@ def edit_experiment(experiment: Experiment, changes: Mapping[str, Any]) -> None:
         Experiment.objects.filter(pk=experiment.pk).update(**changes, updated_at=timezone.now())
         if changes.get("sensitivity", experiment.sensitivity) != experiment.sensitivity:
             mark_out_of_date(experiment.runs.all())
-    catch_up(experiment.runs.all(), REQUEST_BUDGET_S)
+    reanalyse_out_of_date(experiment.runs.all(), REQUEST_BUDGET_S)
     experiment.refresh_from_db()
 
 

@@ -128,7 +128,7 @@ class Upload(models.Model):
     fingerprint = models.CharField(max_length=64, default="", db_index=True)
 
     attempts = models.PositiveSmallIntegerField(default=0)
-    # Found to be large while every slot for large imports was taken; see importing/places.py.
+    # Found to be large while every slot for large imports was taken; see importing/slots.py.
     is_large = models.BooleanField(default=False)
     # When the sweep steps in: to repeat a lost message, or to take over from a dead worker.
     due_at = models.DateTimeField(null=True)

@@ -28,7 +28,7 @@ class Named(Protocol):
     def batch(self) -> str | None: ...
 
 
-class Sourced(NamedTuple):
+class RunOrigin(NamedTuple):
     """Where a run came from, and what tells it from others."""
 
     origin: str | None
@@ -36,7 +36,7 @@ class Sourced(NamedTuple):
     batch: str | None
 
     @classmethod
-    def of(cls, origin: str | None, run: Named) -> "Sourced":
+    def of(cls, origin: str | None, run: Named) -> "RunOrigin":
         names = run.variant, run.workload, run.concurrency, frozenset(run.labels.items()), tuple(run.hosts)
         return cls(origin, names, run.batch)
 
@@ -46,7 +46,7 @@ class Sourced(NamedTuple):
         return (self.origin or "").partition("/")[0]
 
 
-def mixed_origins(runs: Sequence[Sourced]) -> list[list[str]]:
+def mixed_origins(runs: Sequence[RunOrigin]) -> list[list[str]]:
     """Returns, for each run, the origins of the runs with its names and batch; empty if there is only one."""
     if len({run.origin for run in runs} - {None}) < 2:
         return [[] for _ in runs]

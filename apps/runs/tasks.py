@@ -8,11 +8,11 @@ from django.db.models import Q
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from apps.runs.findings import catch_up
 from apps.runs.importing import importer
 from apps.runs.importing.cancelling import discard_cancelled
 from apps.runs.importing.workspace import remove_abandoned
 from apps.runs.models import IncomingChunk, Run, Upload
+from apps.runs.reanalysis import reanalyse_out_of_date
 from apps.runs.run_telemetry.late_samples import note_late_samples
 from apps.runs.run_telemetry.tasks import enqueue_fetches
 from apps.runs.storage.incoming import discard_incoming
@@ -21,7 +21,7 @@ from apps.runs.trash.emptying import purge
 
 logger = logging.getLogger(__name__)
 
-NUDGE_AGAIN_AFTER = timedelta(seconds=15)
+ENQUEUE_AGAIN_AFTER = timedelta(seconds=15)
 KEEP_UPLOADS_WITHOUT_RUNS = timedelta(days=30)
 KEEP_UNFINISHED_REQUESTS = timedelta(days=1)
 MAX_IMPORT_S = 1800  # a file that hangs its worker then counts as one that killed it
@@ -35,18 +35,18 @@ def import_upload(upload_id: int) -> None:
     if importer.import_upload(upload_id):
         waiting = Upload.objects.filter(status=Upload.Status.QUEUED, is_large=True)
         for upload in waiting.order_by("id").only("id")[:1]:
-            nudge_import(upload)
+            enqueue_import(upload)
     enqueue_fetches()
 
 
 def queue_upload(upload: Upload) -> None:
     upload.status = Upload.Status.QUEUED
-    upload.due_at = timezone.now() + NUDGE_AGAIN_AFTER
+    upload.due_at = timezone.now() + ENQUEUE_AGAIN_AFTER
     upload.save()
-    nudge_import(upload)
+    enqueue_import(upload)
 
 
-def nudge_import(upload: Upload) -> None:
+def enqueue_import(upload: Upload) -> None:
     try:
         import_upload.delay(upload.pk)
     except (OperationalError, OSError) as error:
@@ -63,7 +63,7 @@ def sweep() -> None:
     now = timezone.now()
     overdue = Upload.objects.filter(status__in=Upload.PENDING, due_at__lt=now)
     for upload_id in list(overdue.order_by("id").values_list("id", flat=True)):
-        overdue.filter(pk=upload_id, status=Upload.Status.QUEUED).update(due_at=now + NUDGE_AGAIN_AFTER)
+        overdue.filter(pk=upload_id, status=Upload.Status.QUEUED).update(due_at=now + ENQUEUE_AGAIN_AFTER)
         import_upload.delay(upload_id)
 
     leftovers = IncomingChunk.objects.exclude(upload__status__in=Upload.PENDING)
@@ -84,5 +84,5 @@ def sweep() -> None:
     remove_abandoned()
 
     note_late_samples()
-    catch_up(Run.objects.all(), ANALYSIS_BUDGET_S)
+    reanalyse_out_of_date(Run.objects.all(), ANALYSIS_BUDGET_S)
     enqueue_fetches()

@@ -9,13 +9,13 @@ from urllib.parse import quote
 
 from apps.accounts.encryption import decrypt, encrypt
 from apps.collectors import registry
-from apps.collectors.model import BadSource, History, Kind, SourceInfo
+from apps.collectors.model import BadSource, ExporterHistory, SourceInfo, SourceKind
 
 HIDDEN = "***"
 URL_PARTS = re.compile(r"(?P<scheme>[^:/]*)://(?:(?P<user>[^:/?#]*)[^/?#]*@)?(?P<rest>.*)", re.DOTALL)
 
 
-def password_label(kind: Kind) -> str | None:
+def password_label(kind: SourceKind) -> str | None:
     """Returns what the secret in this kind's URL is called, or None if the URL holds none."""
     if kind.user_is_secret:
         return "Community"
@@ -53,7 +53,7 @@ class Address:
     def open_probe(self, memory: Mapping[str, Any] | None = None) -> registry.Probe:
         return registry.open_probe(self.url, self.options, memory)
 
-    def read_history(self, start_s: float, end_s: float) -> list[History]:
+    def read_history(self, start_s: float, end_s: float) -> list[ExporterHistory]:
         return registry.read_history(self.url, self.options, start_s, end_s)
 
     def shown_options(self) -> dict[str, str]:
@@ -63,5 +63,5 @@ class Address:
         return {name: value if name in plain else HIDDEN for name, value in self.options.items()}
 
 
-def _kind(scheme: str) -> Kind | None:
+def _kind(scheme: str) -> SourceKind | None:
     return next((kind for kind in registry.KINDS if scheme in (kind.scheme, *kind.aliases)), None)

@@ -14,7 +14,7 @@ from apps.telemetry.models import Hurry
 LASTS = timedelta(seconds=15)
 
 
-def begin_hurry(host_names: Collection[str]) -> None:
+def start_fast_polling(host_names: Collection[str]) -> None:
     """Starts fast polling of the hosts, and has their variables read afresh."""
     for host in hosts_named(host_names):
         Hurry.objects.update_or_create(
@@ -22,12 +22,12 @@ def begin_hurry(host_names: Collection[str]) -> None:
         )
 
 
-def keep_hurry(host_names: Collection[str]) -> None:
+def renew_fast_polling(host_names: Collection[str]) -> None:
     """Renews fast polling of the hosts, which otherwise expires."""
     Hurry.objects.filter(host__in=hosts_named(host_names)).update(until=Now() + LASTS)
 
 
-def hurried_hosts() -> dict[int, datetime]:
+def fast_polled_hosts() -> dict[int, datetime]:
     """Returns the ids of the hosts being polled fast, each with the time at which that last began."""
     return dict(Hurry.objects.filter(until__gt=Now()).values_list("host", "begun_at"))
 

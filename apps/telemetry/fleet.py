@@ -76,7 +76,7 @@ class Sparkline:
     path: str
 
 
-def standings(words: str = "", name: str | None = None) -> list[HostStatus]:
+def host_statuses(words: str = "", name: str | None = None) -> list[HostStatus]:
     """Returns the hosts' statuses, the worst first.
 
     Each word must be in a host's name or be one of its tags.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from apps.collectors.catalogue import about
+from apps.collectors.catalogue import describe_metric
 from apps.hosts.models import Host
 from apps.telemetry.health import is_current
 from apps.telemetry.models import Stream
@@ -49,6 +49,6 @@ def _entries(streams: Iterable[Stream]) -> Iterator[Latest]:
     for stream in streams:
         values, t = current_values(stream), (stream.latest_ms or 0) / 1000
         for name in stream.names:
-            metric = about(name)
+            metric = describe_metric(name)
             described = (metric.title, metric.unit, metric.additive)
             yield Latest(name, stream.source.instance, *described, stream.source_id, values.get(name), t)

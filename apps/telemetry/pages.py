@@ -15,7 +15,7 @@ from apps.collectors.registry import KINDS
 from apps.formats.ordering import natural_key
 from apps.hosts.api import host_or_404
 from apps.telemetry.addresses import password_label
-from apps.telemetry.fleet import COLUMNS, HostStatus, sparklines, standings
+from apps.telemetry.fleet import COLUMNS, HostStatus, host_statuses, sparklines
 from apps.telemetry.forecasts import Forecast, forecasts_of
 from apps.telemetry.health import health_of, watched_sources
 from apps.telemetry.replication import replication_of
@@ -53,7 +53,7 @@ def _soon_full(status: HostStatus) -> list[Forecast]:
 @requires(Role.VIEWER)
 def fleet(request: HttpRequest) -> HttpResponse:
     words = request.GET.get("q", "")
-    found = standings(words)
+    found = host_statuses(words)
     page = Paginator(found, HOSTS_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "page": page,
@@ -76,7 +76,7 @@ def fleet(request: HttpRequest) -> HttpResponse:
 def host(request: HttpRequest, name: str) -> HttpResponse:
     if (present := host_or_404(name).name) != name:
         return redirect(reverse("host", args=[present], query=request.GET))
-    if not (found := standings(name=name)):
+    if not (found := host_statuses(name=name)):
         raise Http404
     sources = [source for source, _ in found[0].sources]
     context = {

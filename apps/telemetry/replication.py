@@ -17,7 +17,7 @@ CHANNEL_METRIC = re.compile(
 
 
 @dataclass(frozen=True)
-class Channel:
+class ReplicationChannel:
     """A replica's link to one source."""
 
     engine: str
@@ -57,7 +57,7 @@ class Replication:
     instance: str | None
     is_replica: bool
     replicas: int
-    channels: list[Channel]
+    channels: list[ReplicationChannel]
 
     @property
     def role(self) -> str:
@@ -75,12 +75,12 @@ def running_metrics(names: Iterable[str]) -> list[str]:
     return [name for name in names if ".replication." in name and RUNNING.fullmatch(name)]
 
 
-def channels_of(values: Mapping[str, float]) -> list[Channel]:
+def channels_of(values: Mapping[str, float]) -> list[ReplicationChannel]:
     metrics: dict[tuple[str, str], dict[str, float]] = {}
     for name, value in values.items():
         if ".replication." in name and (found := CHANNEL_METRIC.fullmatch(name)):
             metrics.setdefault((found[1], found[3] or ""), {})[found[2]] = value
-    return [Channel(engine, name, metrics[engine, name]) for engine, name in sorted(metrics)]
+    return [ReplicationChannel(engine, name, metrics[engine, name]) for engine, name in sorted(metrics)]
 
 
 def replication_of(host: Host) -> list[Replication]:

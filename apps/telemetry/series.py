@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from django.db.models import Sum
 
-from apps.collectors.catalogue import about
+from apps.collectors.catalogue import describe_metric
 from apps.hosts.models import Host
 from apps.telemetry.models import Chunk, Stream
 from apps.telemetry.store import traces
@@ -53,7 +53,7 @@ def host_series(host: Host, query: Query) -> Aligned:
     holders = {metric: _streams_with(streams, metric, query.instance) for metric in query.metrics}
     wanted: dict[int, list[str]] = defaultdict(list)
     for metric, by_instance in holders.items():
-        if len(by_instance) > 1 and not about(metric).additive:
+        if len(by_instance) > 1 and not describe_metric(metric).additive:
             raise BadQuery(
                 "instance", f"A sum of {metric} means nothing. Pick one of: {_named(by_instance)}."
             )

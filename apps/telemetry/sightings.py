@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 from apps.analysis.causes.model import Event
 from apps.collectors.culprit_events import event_of
-from apps.collectors.culprits import MAX_GAP_S, Sighting, merged
+from apps.collectors.culprits import MAX_GAP_S, CulpritSighting, merged
 from apps.telemetry.models import SessionSighting
 
 
-def add_sightings(source_id: int, sightings: Sequence[Sighting]) -> None:
+def add_sightings(source_id: int, sightings: Sequence[CulpritSighting]) -> None:
     """Stores the sightings, merged with any that they continue. Call it in a transaction."""
     recent = SessionSighting.objects.filter(
         source=source_id,
@@ -30,5 +30,5 @@ def events_of(source_id: int, start_ms: int, end_ms: int) -> tuple[Event, ...]:
     return tuple(event_of(_sighting(row)) for row in rows.order_by("start_s", "id"))
 
 
-def _sighting(row: SessionSighting) -> Sighting:
-    return Sighting(**{name: getattr(row, name) for name in Sighting.__dataclass_fields__})
+def _sighting(row: SessionSighting) -> CulpritSighting:
+    return CulpritSighting(**{name: getattr(row, name) for name in CulpritSighting.__dataclass_fields__})

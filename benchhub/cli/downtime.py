@@ -51,7 +51,7 @@ def show_change(change: Callable[["Api"], dict[str, Any]], wait: bool, timeout: 
         window = client.wait_until_settled(api, change(api), timeout if wait else 0)
         show([window], as_json, single=True)
         if wait and not client.is_confirmed(window):
-            raise Failure(printable(client.standing(window)))
+            raise Failure(printable(client.state_sentence(window)))
 
 
 @click.group()
@@ -140,7 +140,7 @@ def cancel(
         windows = [client.wait_until_settled(api, window, timeout if wait else 0) for window in windows]
         show(windows, as_json)
         if wait and (late := [window for window in windows if window["state"] == "cancelling"]):
-            raise Failure(printable(client.standing(late[0])))
+            raise Failure(printable(client.state_sentence(late[0])))
 
 
 @downtime.command("exec", context_settings={"allow_interspersed_args": False})

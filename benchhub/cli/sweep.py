@@ -35,14 +35,14 @@ def sweep(plan_path: Path, dry_run: bool, resume: bool, restore: bool) -> None:
     from apps.client.sweeping.steps import steps_of
     from apps.client.sweeping.sweep import StepFailed
     from apps.client.sweeping.templates import BadPlan, fill_url
-    from apps.client.sweeping.variables import Variables
+    from apps.client.sweeping.variables import ServerVariables
     from apps.client.terminal import printable
 
     try:
         plan = read_plan(plan_path)
         steps, journal = steps_of(plan), Journal(plan_path)
         urls = [fill_url(url) for url in plan.databases]
-        variables = Variables(urls, journal.undoing_path)  # which checks the URLs
+        variables = ServerVariables(urls, journal.undoing_path)  # which checks the URLs
         if dry_run:
             waiting = _waiting(steps, journal, resume)
             print_dry_run(waiting, len(steps) - len(waiting))

@@ -12,7 +12,7 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import Error, connection
 
-from apps.runs.importing.places import limit_large_imports
+from apps.runs.importing.slots import limit_large_imports
 from apps.status.tasks import pulse
 from benchhub.celery import app
 from benchhub.processes.liveness import HEARTBEAT_EVERY_S, touch_heartbeat

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from apps.analysis.causes.model import Event, Readings
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.formats.files.documents import Document
 from apps.formats.logs import read_logs
 
@@ -33,7 +33,7 @@ class Provoked:
 @dataclass(frozen=True)
 class Recording:
     name: str
-    trace: Trace
+    trace: RunTrace
     readings: list[Readings]
     provoked: list[Provoked]
 
@@ -50,7 +50,7 @@ def save(
 
 def load(folder: Path, name: str) -> Recording:
     output = folder / f"{name}.txt"
-    trace = Trace.of(read_logs([Document(output.name, output)]).runs[0])
+    trace = RunTrace.of(read_logs([Document(output.name, output)]).runs[0])
     telemetry = json.loads(lzma.decompress((folder / f"{name}.telemetry.json.xz").read_bytes()))
     truth = json.loads((folder / f"{name}.truth.json").read_text())
     return Recording(name, trace, list(map(_readings, telemetry)), [Provoked(**entry) for entry in truth])

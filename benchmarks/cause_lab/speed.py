@@ -13,7 +13,7 @@ import numpy as np
 from apps.analysis.analyse import analyse
 from apps.analysis.causes.explain import explain
 from apps.analysis.causes.model import Readings
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.formats.model import Column
 from benchmarks.cause_lab.recording import load
 from benchmarks.cause_lab.score import RECORDINGS
@@ -35,7 +35,7 @@ def main(folder: Path) -> None:
         metrics = {name: np.tile(values[kept], len(offsets_s)) for name, values in source.metrics.items()}
         return replace(source, t_s=times(source.t_s[kept]), metrics=metrics)
 
-    trace = Trace(times(recording.trace.t_s), np.tile(recording.trace.throughput, len(offsets_s)))
+    trace = RunTrace(times(recording.trace.t_s), np.tile(recording.trace.throughput, len(offsets_s)))
     readings = list(map(repeated, recording.readings))
     stalls = [finding for finding in analyse(trace).findings if finding.kind == "stall"]
     metrics = sum(len(source.metrics) for source in readings)

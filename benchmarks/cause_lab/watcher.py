@@ -9,8 +9,8 @@ import numpy as np
 
 from apps.analysis.causes.model import Readings, Span
 from apps.collectors.culprit_events import event_of
-from apps.collectors.culprits import Sighting, merged
-from apps.collectors.model import PollFailed, Sample
+from apps.collectors.culprits import CulpritSighting, merged
+from apps.collectors.model import PollFailed, PollSample
 from apps.collectors.registry import open_probe
 
 HOST = "lab"
@@ -31,9 +31,9 @@ class Watcher(threading.Thread):
         self._probe = open_probe(url)
         variables = self._probe.poll_slow().variables or {}
         self._variables = {name: value for name, value in variables.items() if KEPT_VARIABLES.fullmatch(name)}
-        self._samples: list[Sample] = []
+        self._samples: list[PollSample] = []
         self._unanswered: list[Span] = []
-        self._sightings: list[Sighting] = []
+        self._sightings: list[CulpritSighting] = []
         self._finished = threading.Event()
 
     def run(self) -> None:

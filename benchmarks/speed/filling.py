@@ -22,13 +22,13 @@ def samples(recording: Path, interval_s: float) -> None:
     """A source on host db1 from a file of columns, through the store's own writing and compaction."""
     from apps.telemetry.store.compaction import compact_due
     from apps.telemetry.store.periods import PERIOD_MS, RAW
-    from apps.telemetry.store.writing import Reading, add_readings
+    from apps.telemetry.store.writing import SourceReading, add_readings
 
     source_id, columns = _new_source(interval_s), dict(np.load(recording))
     t_s, table = columns.pop("t_s"), np.column_stack(list(columns.values()))
     for rows in np.array_split(np.arange(len(t_s)), len(t_s) // 1440 + 1):
         readings = (
-            Reading(
+            SourceReading(
                 source_id, moment, interval_s, {n: v for n, v in zip(columns, row, strict=True) if v == v}
             )
             for moment, row in zip(t_s[rows].tolist(), table[rows].tolist(), strict=True)
@@ -48,12 +48,12 @@ def history(recording: Path, interval_s: float) -> None:
     from apps.telemetry.store.periods import PERIOD_MS, RAW
     from apps.telemetry.store.rollups import roll_up
     from apps.telemetry.store.tables import INTERVAL_S, TIME_MS
-    from apps.telemetry.store.writing import Reading, add_readings
+    from apps.telemetry.store.writing import SourceReading, add_readings
 
     source_id, columns = _new_source(interval_s), dict(np.load(recording))
     t_s = columns.pop("t_s")
     latest = {name: float(column[-1]) for name, column in columns.items()}
-    add_readings([Reading(source_id, float(t_s[-1]), interval_s, latest)])
+    add_readings([SourceReading(source_id, float(t_s[-1]), interval_s, latest)])
     stream = Stream.objects.get(source=source_id, slow=False)
     columns |= {TIME_MS: np.rint(t_s * 1000), INTERVAL_S: np.full(len(t_s), interval_s)}
     for step_s, period_ms in PERIOD_MS.items():

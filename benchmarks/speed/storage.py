@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from apps.client.inspection import inspect_paths
-from apps.collectors.model import Sample
+from apps.collectors.model import PollSample
 from apps.collectors.registry import open_probe
 from apps.formats.options import ReadOptions
 from apps.formats.series import column_codec
@@ -30,7 +30,7 @@ def storage(bench: Bench) -> None:
     _telemetry(bench, polls)
 
 
-def _record(log: Path, seconds: int) -> list[list[Sample]]:
+def _record(log: Path, seconds: int) -> list[list[PollSample]]:
     with mariadb_server("--skip-log-bin") as server, log.open("w") as output:
         server.sql("CREATE DATABASE sbtest")
         load = [
@@ -41,7 +41,7 @@ def _record(log: Path, seconds: int) -> list[list[Sample]]:
         ]
         subprocess.run([*load, "prepare"], check=True, capture_output=True)
         probes = [open_probe(url) for url in ("proc://", server.url())]
-        polls: list[list[Sample]] = [[] for _ in probes]
+        polls: list[list[PollSample]] = [[] for _ in probes]
         options = ["--threads=4", "--report-interval=1", f"--time={seconds}"]
         with subprocess.Popen([*load, *options, "run"], stdout=output) as sysbench:
             while sysbench.poll() is None:
@@ -68,7 +68,7 @@ def _runs(bench: Bench, title: str, logs: list[Path]) -> None:
     )
 
 
-def _telemetry(bench: Bench, polls: list[list[Sample]]) -> None:
+def _telemetry(bench: Bench, polls: list[list[PollSample]]) -> None:
     """The peer gets the values as they are stored here, with rates already rounded."""
     site, recording = new_installation(bench), bench.folder / "polls.npz"
     for samples in polls:

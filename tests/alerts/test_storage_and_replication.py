@@ -8,7 +8,7 @@ from apps.hosts.models import Host
 from apps.telemetry import tasks
 from apps.telemetry.models import RecentSample, Source, Stream
 from apps.telemetry.pushes import take_push
-from apps.telemetry.store.writing import Reading, add_readings
+from apps.telemetry.store.writing import SourceReading, add_readings
 from tests.telemetry.samples import compact, database
 
 GIB = 2**30
@@ -73,7 +73,7 @@ def test_a_tablespace_that_can_grow_is_never_called_full(api, host):
         course("mysql.storage.total_size_gb", 500, -2),
     )
     rows = [(a[0], a[1] | b[1] | c[1]) for a, b, c in zip(*courses, strict=True)]
-    add_readings([Reading(source.pk, t_s, 7200, metrics, slow=True) for t_s, metrics in rows])
+    add_readings([SourceReading(source.pk, t_s, 7200, metrics, slow=True) for t_s, metrics in rows])
     tasks.forecast()
     assert [sentence.split(":")[0] for sentence in sentences(api)] == [
         "The tablespace innodb_system is full in about 12 days",

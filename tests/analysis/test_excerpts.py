@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from apps.analysis.analyse import analyse
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from tests.analysis.traces import climbing, kinds, lowered, noisy, spans, trace
 from tests.formats.logs.reading import SYSBENCH_HEADER, progress_line, run_of, sysbench_line
 
@@ -35,7 +35,7 @@ def excerpt(rate, start_s):
 
 
 def analysed(text):
-    return analyse(Trace.of(run_of(text)))
+    return analyse(RunTrace.of(run_of(text)))
 
 
 @pytest.mark.parametrize(("size", "first", "stop"), [(14, 0, 6), (7, 2, 6), (5, 1, 3), (20, 15, 20)])

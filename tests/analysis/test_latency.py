@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from apps.analysis.analyse import analyse
-from apps.analysis.model import Adjustments, Review, Trace
+from apps.analysis.model import Adjustments, Review, RunTrace
 from apps.formats.model import ParsedRun
 from benchmarks.latency_episodes import scores, without_episodes
 from tests.analysis.traces import climbing, kinds, lowered, noisy, spans, trace
@@ -74,7 +74,7 @@ def test_sensitivity_and_dismissal_apply_to_episodes():
 def test_episodes_are_sought_in_the_most_telling_latency(figures, chosen):
     series = {f"latency_{figure}_ms": np.ones(3) for figure in figures}
     run = ParsedRun("table", series={"t_s": np.arange(1.0, 4), "throughput": np.ones(3), **series})
-    assert Trace.of(run).latency_figure == chosen
+    assert RunTrace.of(run).latency_figure == chosen
 
 
 def test_no_episode_is_invented_in_the_simulated_runs():

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.analysis.analyse import analyse
-from apps.analysis.model import Adjustments, Trace
+from apps.analysis.model import Adjustments, RunTrace
 from apps.analysis.verdicts.window_check import ComparedRun, compare_windows
 from benchmarks import stall_simulator as simulator
 
@@ -47,7 +47,7 @@ def odd_traces(draw):
     if draw(st.booleans()):
         rate *= np.random.default_rng(len(rate)).lognormal(0, 0.2, len(rate))
     start_s = draw(st.sampled_from([0.0, 500.0]))
-    return Trace(
+    return RunTrace(
         t_s=start_s + np.cumsum(np.repeat([length_s for _, _, length_s in pieces], counts)),
         throughput=rate,
         start_s=start_s,

@@ -3,7 +3,7 @@ import pytest
 
 from apps.analysis.analyse import analyse
 from apps.analysis.findings.severity import stall_flag
-from apps.analysis.model import Adjustments, Trace
+from apps.analysis.model import Adjustments, RunTrace
 from apps.formats.model import ParsedRun
 from tests.analysis.traces import lowered, noisy, trace
 
@@ -37,7 +37,7 @@ def test_a_window_of_a_few_intervals_has_no_wobble():
 
 def test_a_long_line_weighs_as_much_as_its_time():
     t_s = np.concatenate((np.arange(1.0, 41), np.arange(60.0, 101)))
-    analysis = analyse(Trace(t_s, np.where(t_s == 60, 0.0, 1000.0)))
+    analysis = analyse(RunTrace(t_s, np.where(t_s == 60, 0.0, 1000.0)))
     assert analysis.steady.throughput == 800
     assert (analysis.stability.stalled_share, analysis.stability.p5) == (0.2, 0)
 
@@ -72,7 +72,7 @@ def test_too_few_intervals_cannot_be_judged(tool, flag, size):
 
 
 def test_a_run_without_a_series_cannot_be_judged():
-    assert not analyse(Trace.of(ParsedRun("sysbench", throughput=100.0))).judged
+    assert not analyse(RunTrace.of(ParsedRun("sysbench", throughput=100.0))).judged
 
 
 def test_a_run_that_counts_no_work_cannot_be_judged():

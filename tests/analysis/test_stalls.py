@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from apps.analysis.analyse import analyse
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from benchmarks.stall_labels import Score, score
 from benchmarks.stall_simulator import CASES, slow_and_partial
 from benchmarks.stalls import read_folder
@@ -83,7 +83,9 @@ def test_an_absent_interval_is_no_stall_and_does_not_lower_the_throughput():
 
 
 def test_a_long_last_line_of_pgbench_is_a_stall_that_never_recovers():
-    run = Trace(np.append(np.arange(1.0, 37), 107.2), np.append(noisy(36), 0), tool="pgbench", complete=False)
+    run = RunTrace(
+        np.append(np.arange(1.0, 37), 107.2), np.append(noisy(36), 0), tool="pgbench", complete=False
+    )
     analysis = analyse(run)
     assert spans(analysis, "stall") == [(36, 107.2)]
     assert "stopped at 36 s and never recovered" in analysis.sentence

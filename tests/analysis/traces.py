@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 
 
 def noisy(size=300, level=1000.0, noise=0.03, seed=0):
@@ -18,7 +18,7 @@ def lowered(rate, *spans, to=0.0):
 
 def trace(rate, interval_s=1.0, **fields):
     t_s = interval_s * np.arange(1, len(rate) + 1)
-    return Trace(t_s, np.asarray(rate, dtype=float), **{"unit": "tps", "tool": "sysbench", **fields})
+    return RunTrace(t_s, np.asarray(rate, dtype=float), **{"unit": "tps", "tool": "sysbench", **fields})
 
 
 def spans(analysis, kind):

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from apps.client.running import jobs
-from apps.client.running.jobs import Job, end_abandoned_jobs, guarded_job
+from apps.client.running.jobs import CommandJob, end_abandoned_jobs, guarded_job
 from apps.client.running.process_table import process_with
 
 
@@ -57,7 +57,7 @@ def test_neither_a_job_in_progress_nor_what_a_finished_one_left_is_abandoned(sta
 
 def test_a_noted_process_is_ended_but_not_another_that_has_its_id(start, abandoned):
     own, heir = start(), start()
-    Job(abandoned).note([process_with(own.pid)])
+    CommandJob(abandoned).note([process_with(own.pid)])
     boot, pid, start_ticks = process_with(heir.pid).identity.split("/")
     with abandoned.open("a") as file:
         file.write(f"{boot}/{pid}/{int(start_ticks) - 1}\nearlier-boot/{pid}/{start_ticks}\n")

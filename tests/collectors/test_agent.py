@@ -6,8 +6,8 @@ import time
 import psutil
 import pytest
 
-from apps.client.agent_courier import Courier
-from apps.client.agent_spool import MAX_BATCH_SAMPLES, Spool, SpoolError, locked_spool
+from apps.client.agent_sender import SampleSender
+from apps.client.agent_spool import MAX_BATCH_SAMPLES, SampleSpool, SpoolError, locked_spool
 from apps.client.api import Api
 from tests.collectors.polling import listener
 from tests.support.installation import BENCHHUB
@@ -32,17 +32,17 @@ def spooled_times(folder):
 
 
 def test_the_spool_gives_samples_back_in_order_after_a_restart(tmp_path):
-    spool = Spool(tmp_path, 2**20)
+    spool = SampleSpool(tmp_path, 2**20)
     for t in range(MAX_BATCH_SAMPLES + 1):
         spool.add(1, sample(t))
-    restarted = Spool(tmp_path, 2**20)
+    restarted = SampleSpool(tmp_path, 2**20)
     restarted.add(1, sample(999))
     assert drained(restarted) == [[*range(MAX_BATCH_SAMPLES)], [MAX_BATCH_SAMPLES], [999]]
     assert list(tmp_path.iterdir()) == []
 
 
 def test_a_sample_added_during_a_delivery_is_kept(tmp_path):
-    spool = Spool(tmp_path, 2**20)
+    spool = SampleSpool(tmp_path, 2**20)
     spool.add(1, sample(1))
     batch = spool.oldest()
     spool.add(1, sample(2))
@@ -51,7 +51,7 @@ def test_a_sample_added_during_a_delivery_is_kept(tmp_path):
 
 
 def test_a_full_spool_drops_the_oldest_and_says_so_once(tmp_path, caplog):
-    spool = Spool(tmp_path, 20_000)
+    spool = SampleSpool(tmp_path, 20_000)
     for t in range(2000):
         spool.add(1, sample(t))
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 20_000
@@ -60,10 +60,10 @@ def test_a_full_spool_drops_the_oldest_and_says_so_once(tmp_path, caplog):
 
 
 def test_a_line_cut_short_loses_only_itself(tmp_path):
-    Spool(tmp_path, 2**20).add(1, sample(1))
+    SampleSpool(tmp_path, 2**20).add(1, sample(1))
     (path,) = tmp_path.iterdir()
     path.write_text(path.read_text() + '[1,{"t":2,"met')
-    assert drained(Spool(tmp_path, 2**20)) == [[1]]
+    assert drained(SampleSpool(tmp_path, 2**20)) == [[1]]
 
 
 def test_two_agents_do_not_share_a_spool(tmp_path):
@@ -78,7 +78,7 @@ def test_two_agents_do_not_share_a_spool(tmp_path):
 def test_a_sample_on_its_way_to_a_hanging_server_survives_a_stop(tmp_path, caplog):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         api = Api(f"http://127.0.0.1:{silent.getsockname()[1]}", "token")
-        with Courier(api, "db1", 1, Spool(tmp_path, 2**20)) as courier:
+        with SampleSender(api, "db1", 1, SampleSpool(tmp_path, 2**20)) as courier:
             time.sleep(0.05)
             courier.submit(1, sample(1))
             connection, _ = silent.accept()
@@ -96,9 +96,9 @@ def test_samples_that_can_never_be_accepted_do_not_hold_up_the_rest(tmp_path, ca
             pass
         connection.sendall(b'HTTP/1.1 400 No\r\nContent-Length: 20\r\n\r\n{"detail": "Ahead."}')
 
-    spool = Spool(tmp_path, 2**20)
+    spool = SampleSpool(tmp_path, 2**20)
     spool.add(1, sample(1))
-    with listener(refuse) as port, Courier(Api(f"http://127.0.0.1:{port}", "token"), "db1", 1, spool):
+    with listener(refuse) as port, SampleSender(Api(f"http://127.0.0.1:{port}", "token"), "db1", 1, spool):
         eventually(lambda: not any(tmp_path.iterdir()))
     assert caplog.messages == ["Dropping samples that the server refuses. Ahead."]
 

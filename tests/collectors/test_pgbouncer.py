@@ -5,10 +5,10 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from apps.client.sweeping.templates import Value
-from apps.client.sweeping.variables import Variables
+from apps.client.sweeping.templates import AxisValue
+from apps.client.sweeping.variables import ServerVariables
 from apps.collectors.model import PollFailed
-from apps.collectors.postgresql.session import Session
+from apps.collectors.postgresql.session import PostgresqlSession
 from apps.collectors.registry import KINDS
 from apps.collectors.target import parse_target
 from tests.collectors.polling import failure_of
@@ -44,7 +44,7 @@ def url(request, pooler):
 
 def session_at(url):
     kind = next(kind for kind in KINDS if kind.scheme == "postgresql")
-    return closing(Session(parse_target(kind, url, {"timeout_s": "60"})))
+    return closing(PostgresqlSession(parse_target(kind, url, {"timeout_s": "60"})))
 
 
 def test_polls_leave_nothing_behind(url, probe, postgresql):
@@ -75,9 +75,9 @@ def test_a_poll_that_times_out_midway_leaves_nothing_behind(url):
 
 
 def test_a_sweep_sets_and_restores_a_variable(url, postgresql, tmp_path):
-    variables = Variables([f"{url}?timeout_s=60"], tmp_path / "variables.json")
+    variables = ServerVariables([f"{url}?timeout_s=60"], tmp_path / "variables.json")
     variables.read_originals(["work_mem"])
-    variables.apply({"work_mem": Value("9MB", "9MB")})
+    variables.apply({"work_mem": AxisValue("9MB", "9MB")})
     changed = postgresql.sql("SHOW work_mem")
     variables.restore(print)
     assert changed == [("9MB",)]

@@ -7,7 +7,7 @@ from apps.collectors.linux.devices import Disk, add_disks
 from apps.collectors.model import PollFailed
 from apps.collectors.probe import Probe
 from apps.collectors.rates import rates_since
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 from tests.collectors.polling import failure_of
 
 
@@ -20,7 +20,7 @@ def rates(*timed_readings):
 
 
 def counted(total, **fields):
-    return Reading(counters={"n": total}, **fields)
+    return RawReading(counters={"n": total}, **fields)
 
 
 def test_a_counter_becomes_its_growth_in_a_second():
@@ -42,7 +42,7 @@ def test_a_slow_reply_does_not_bend_the_rate():
         pytest.param(counted(1, uptime_s=2), counted(99, uptime_s=5), id="uptime rose too little"),
         pytest.param(counted(1, clock_s=0), counted(99, clock_s=1), id="clock set back"),
         pytest.param(counted(1, clock_s=0), counted(99, clock_s=3600), id="clock set forward"),
-        pytest.param(Reading(), counted(99), id="newly there"),
+        pytest.param(RawReading(), counted(99), id="newly there"),
         pytest.param(counted(2**31 + 9), counted(5, wrapping={"n": 1000}), id="too fast for a wrap"),
         pytest.param(counted(900), counted(5, wrapping={"n": math.inf}), id="too far for a wrap"),
     ],
@@ -66,15 +66,15 @@ def test_a_poll_too_soon_keeps_the_earlier_counters():
 
 
 def test_cpu_shares_survive_iowait_that_falls():
-    before = Reading(cpu_ticks={"user": 0, "idle": 0, "iowait": 50, "steal": 0})
-    after = Reading(cpu_ticks={"user": 60, "idle": 130, "iowait": 40, "steal": 20})
+    before = RawReading(cpu_ticks={"user": 0, "idle": 0, "iowait": 50, "steal": 0})
+    after = RawReading(cpu_ticks={"user": 60, "idle": 130, "iowait": 40, "steal": 20})
     shares = {"user": 30, "idle": 60, "iowait": 0, "steal": 10, "busy": 30}
     assert rates((0, before), (1, after)) == {f"cpu.{mode}_pct": share for mode, share in shares.items()}
     assert rates((0, before), (1, before)) == {}
 
 
 def test_a_disk_that_appears_is_no_spike_in_the_total():
-    before, after = Reading(), Reading()
+    before, after = RawReading(), RawReading()
     add_disks(before, {"sda": Disk({"reads_per_s": 10})})
     add_disks(after, {"sda": Disk({"reads_per_s": 20}), "sdb": Disk({"reads_per_s": 10**9})})
     assert rates((0, before), (1, after)) == {"disk.reads_per_s:sda": 10}
@@ -116,7 +116,7 @@ def test_memory_lets_another_probe_go_on(a_second_a_poll):
 
 
 def test_only_finite_values_come_out():
-    assert Probe(Scripted(Reading({"a": math.nan, "b": math.inf, "c": 1}))).poll().metrics == {"c": 1}
+    assert Probe(Scripted(RawReading({"a": math.nan, "b": math.inf, "c": 1}))).poll().metrics == {"c": 1}
 
 
 def test_a_secret_that_the_server_repeats_is_masked():

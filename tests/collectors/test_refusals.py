@@ -19,10 +19,10 @@ AS_ON_AURORA = "pg_current_wal_lsn(), pg_control_checkpoint(), pg_stat_get_wal_r
 @pytest.fixture
 def meddle(monkeypatch):
     """Passes the replies of the real MySQL server through `change(statements, results)`."""
-    real = mysql.Session.results
+    real = mysql.MysqlSession.results
 
     def install(change):
-        monkeypatch.setattr(mysql.Session, "results", lambda self, sql: change(sql, real(self, sql)))
+        monkeypatch.setattr(mysql.MysqlSession, "results", lambda self, sql: change(sql, real(self, sql)))
 
     return install
 
@@ -140,11 +140,11 @@ def test_postgresql_that_refuses_what_aurora_does_loses_only_those_metrics(postg
 
 
 def test_no_single_postgresql_statement_fails_a_poll(postgresql, probe, monkeypatch):
-    real, polled = pg.Session.execute, probe(postgresql.url())
+    real, polled = pg.PostgresqlSession.execute, probe(postgresql.url())
     polled.poll()
     for what, part in parts_of(polled._reader._session.version).items():
         monkeypatch.setattr(
-            pg.Session,
+            pg.PostgresqlSession,
             "execute",
             lambda self, sql, part=part: real(self, sql.replace(part, "SELECT absent()")),
         )

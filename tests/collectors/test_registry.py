@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from apps.collectors import titles
-from apps.collectors.catalogue import Metric, about
+from apps.collectors.catalogue import Metric, describe_metric
 from apps.collectors.model import BadSource
 from apps.collectors.registry import KINDS, describe
 from apps.collectors.variables import shown_value
@@ -120,14 +120,16 @@ def test_options_are_never_read_as_paths(tmp_path):
     ],
 )
 def test_any_name_has_a_title_and_a_unit(name, expected):
-    assert about(name) == expected
+    assert describe_metric(name) == expected
 
 
 def test_the_manual_has_every_metric_and_option():
     metrics, sources = ((ROOT / "docs" / page).read_text() for page in ("metrics.md", "sources.md"))
     named = titles.HOST | titles.MYSQL | titles.POSTGRESQL
     assert [
-        name for name in named if f"| `{name}` | {named[name]} | {about(name).unit} |" not in metrics
+        name
+        for name in named
+        if f"| `{name}` | {named[name]} | {describe_metric(name).unit} |" not in metrics
     ] == []
     assert [
         option.name for kind in KINDS for option in kind.options if f"`{option.name}`" not in sources

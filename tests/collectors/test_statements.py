@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
-from apps.collectors.statements import Counts, NotCounted, Statistics, Tally, statement_costs
+from apps.collectors.statements import Counts, NotCounted, StatementTally, Statistics, statement_costs
 
 DIGESTS = "performance_schema.events_statements_summary_by_digest"
 
@@ -63,7 +63,7 @@ def test_pg_stat_statements_are_counted_without_polls_or_values(postgresql, prob
 
 
 def statistics(calls, **losses):
-    tallies = {sql: Tally(count, 2.0 * count, "") for sql, count in calls.items()}
+    tallies = {sql: StatementTally(count, 2.0 * count, "") for sql, count in calls.items()}
     return Statistics(Counts(tallies, **losses), "postgresql", {sql: sql for sql in calls})
 
 

@@ -3,16 +3,16 @@
 import pytest
 
 from apps.client.sweeping.databases import DatabaseError
-from apps.client.sweeping.templates import Value
-from apps.client.sweeping.variables import NotRestored, Variables
+from apps.client.sweeping.templates import AxisValue
+from apps.client.sweeping.variables import NotRestored, ServerVariables
 
 
 def values(**texts):
-    return {name: Value(text, text) for name, text in texts.items()}
+    return {name: AxisValue(text, text) for name, text in texts.items()}
 
 
 def ready(url, path, *names):
-    variables = Variables([f"{url}?timeout_s=60"], path)
+    variables = ServerVariables([f"{url}?timeout_s=60"], path)
     variables.read_originals(names)
     return variables
 

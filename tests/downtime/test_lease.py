@@ -23,7 +23,9 @@ def held(operator, clock, monkeypatch, request):
     monkeypatch.setattr(downtime_exec, "time", SimpleNamespace(time=lambda: clock.now.timestamp()))
     monkeypatch.setattr("apps.client.api.RETRY_PAUSES_S", ())
     connection, warnings = Connection(operator), []
-    lease = downtime_exec.Lease(connection, {"hosts": ["db1"], "comment": "Soak test"}, "5m", warnings.append)
+    lease = downtime_exec.DowntimeLease(
+        connection, {"hosts": ["db1"], "comment": "Soak test"}, "5m", warnings.append
+    )
     connection.is_up = getattr(request, "param", True)
     if connection.is_up:
         lease.take()

@@ -9,11 +9,11 @@ from itertools import product
 
 import pytest
 
-from apps.formats.design.memory import Memory
+from apps.formats.design.memory import NamingMemory
 from apps.formats.model import ParsedRun
 from apps.formats.names.coverage import Hole, coverage
 from apps.formats.names.patterns import match_path
-from apps.formats.names.placement import place
+from apps.formats.names.run_naming import name_runs
 from apps.formats.options import ReadOptions
 
 
@@ -24,7 +24,7 @@ def grid(template, c=(8, 64), **values):
 
 
 def placed(runs, **options):
-    return [item.run for item in place(runs, ReadOptions(**options)).placed]
+    return [item.run for item in name_runs(runs, ReadOptions(**options)).placed]
 
 
 def design_of(runs):
@@ -47,7 +47,7 @@ class Experiment:
         self.naming, self.variants = {}, set()
 
     def upload(self, runs, **options):
-        found = place(runs, ReadOptions(naming=self.naming, variants=self.variants, **options))
+        found = name_runs(runs, ReadOptions(naming=self.naming, variants=self.variants, **options))
         self.naming = json.loads(json.dumps(found.naming))
         self.variants |= {item.run.variant for item in found.placed}
         return [item.run for item in found.placed]
@@ -139,7 +139,7 @@ CASES = [
 
 @pytest.mark.parametrize(("runs", "expected"), CASES, ids=[runs[0].paths[0] for runs, _ in CASES])
 def test_a_layout_gives_its_design_and_a_pattern_that_does_the_same(runs, expected):
-    found = place(runs, ReadOptions())
+    found = name_runs(runs, ReadOptions())
     assert design_of(item.run for item in found.placed) == expected
     assert design_of(placed(runs, pattern=found.design.pattern)) == expected
 
@@ -225,7 +225,7 @@ def test_a_pattern_is_remembered_for_its_own_folder():
 
 def test_two_uploads_at_once_are_merged_unless_they_gave_one_name_to_two_variants():
     def memory(folder, variants):
-        return Memory.load(place(grid(folder + "/{v}_{c}.txt", v=variants), ReadOptions()).naming)
+        return NamingMemory.load(name_runs(grid(folder + "/{v}_{c}.txt", v=variants), ReadOptions()).naming)
 
     assert memory("ssd", "ab").merged(memory("ssd", "bc")).names.keys() >= {"ssd/a", "ssd/b", "ssd/c"}
     assert memory("ssd", "ab").merged(memory("hdd", "ab")) is None

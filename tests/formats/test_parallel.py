@@ -14,7 +14,7 @@ import pytest
 from apps.formats import parallel
 from apps.formats.files.documents import Document
 from apps.formats.options import ReadOptions
-from apps.formats.parallel import SERIAL, Pool
+from apps.formats.parallel import SERIAL, ForkPool
 from apps.recordings.files import read_with_telemetry
 from tests.recordings.reading import LOG, sample, written
 from tests.support.programs import eventually
@@ -33,7 +33,7 @@ def forking_at_once(monkeypatch):
 
 def test_results_come_in_order_from_other_processes():
     done = []
-    results = Pool(2).map(lambda item: (item, os.getpid()), range(200), lambda item, _: done.append(item))
+    results = ForkPool(2).map(lambda item: (item, os.getpid()), range(200), lambda item, _: done.append(item))
     items, pids = zip(*results, strict=True)
     assert list(items) == sorted(done) == list(range(200))
     assert len(set(pids) - {PARENT}) == 2
@@ -41,7 +41,7 @@ def test_results_come_in_order_from_other_processes():
 
 def test_an_error_is_raised_as_in_a_plain_loop():
     with pytest.raises(ZeroDivisionError):
-        Pool(2).map(lambda item: 1 / (item - 3), range(6))
+        ForkPool(2).map(lambda item: 1 / (item - 3), range(6))
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_what_a_process_fails_to_deliver_is_done_again(mishap):
     def work(item):
         return mishap() if item % 2 and os.getpid() != PARENT else item
 
-    assert Pool(2).map(work, range(9)) == list(range(9))
+    assert ForkPool(2).map(work, range(9)) == list(range(9))
 
 
 def test_without_room_for_a_process_the_work_is_still_done(monkeypatch):
@@ -59,7 +59,7 @@ def test_without_room_for_a_process_the_work_is_still_done(monkeypatch):
         raise BlockingIOError
 
     monkeypatch.setattr(os, "fork", refuse)
-    assert Pool(2).map(str, range(3)) == ["0", "1", "2"]
+    assert ForkPool(2).map(str, range(3)) == ["0", "1", "2"]
 
 
 def test_stopping_ends_processes_that_are_still_at_work():
@@ -67,7 +67,7 @@ def test_stopping_ends_processes_that_are_still_at_work():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Pool(2, on_wait=stop).map(time.sleep, [3600] * 3)
+        ForkPool(2, on_wait=stop).map(time.sleep, [3600] * 3)
 
 
 def test_the_processes_end_when_their_parent_is_killed():
@@ -106,4 +106,4 @@ def test_every_kind_of_file_reads_the_same_in_a_pool(tmp_path):
         recordings = [asdict(one) for one in telemetry.of_run(0)]
         return repr(([vars(run) for run in reading.runs], reading.problems, reading.skipped, recordings))
 
-    assert read(Pool(2)) == read(SERIAL)
+    assert read(ForkPool(2)) == read(SERIAL)

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from apps.client.agent_courier import Courier
-from apps.client.agent_spool import Spool
+from apps.client.agent_sender import SampleSender
+from apps.client.agent_spool import SampleSpool
 from apps.hosts.models import Host
 from tests.support.api import Api
 
@@ -66,8 +66,8 @@ def test_a_running_agent_stays_with_its_host_when_the_name_is_used_again(api, re
         def call(self, method, path, accept, json):
             return api.post(path, json).json()
 
-    spool = Spool(tmp_path, 2**20)
-    courier = Courier(InThisProcess(), "db1", 10, spool)
+    spool = SampleSpool(tmp_path, 2**20)
+    courier = SampleSender(InThisProcess(), "db1", 10, spool)
 
     def deliver(t):
         spool.add(10, {"t": t, "metrics": {"load.1m": 1}})

@@ -65,5 +65,5 @@ def test_an_upload_is_charted_and_judged(site, page):  # noqa: F811
     assert values(line) == site.api(token).get("runs/1/series/").json()["throughput"]
     page.goto("/experiments/flush/")
     assert drawn(page.locator("canvas").first)["lines"]
-    page.goto("/reference/")
+    page.goto("/reference/#/uploads/uploads_create")  # only the routes in view are drawn
     page.get_by_text("/api/v1/uploads/").first.wait_for()

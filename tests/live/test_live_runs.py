@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from apps.collectors.model import PollFailed
 from apps.collectors.probe import Probe
-from apps.collectors.statements import Counts, NotCounted, Statistics, Tally
+from apps.collectors.statements import Counts, NotCounted, StatementTally, Statistics
 from apps.hosts.models import Host
 from apps.live.models import LiveRun, Piece
 from apps.live.tasks import sweep
 from apps.runs.importing.reimport import reimport_all
-from apps.telemetry.fast_polling import hurried_hosts
+from apps.telemetry.fast_polling import fast_polled_hosts
 from apps.telemetry.models import Hurry, Source, StatementCount
-from apps.telemetry.store.writing import Reading, add_readings
+from apps.telemetry.store.writing import SourceReading, add_readings
 from apps.telemetry.variables import note_variables
 from tests.support.api import Api
 from tests.support.logs import rates, sysbench_log
@@ -161,7 +161,7 @@ def test_output_beyond_the_limit_is_dropped_and_the_run_says_so(api, settings):
 def read_afresh(source, **variables):
     note_variables(source.pk, timezone.now(), variables)
     Source.objects.filter(pk=source.pk).update(variables_read_at=timezone.now())
-    add_readings([Reading(source.pk, time.time() + 0.01, 1, {"cpu.count": 8, "mem.MemTotal": 2**36})])
+    add_readings([SourceReading(source.pk, time.time() + 0.01, 1, {"cpu.count": 8, "mem.MemTotal": 2**36})])
 
 
 def counting(monkeypatch, *readings):
@@ -171,7 +171,7 @@ def counting(monkeypatch, *readings):
     def read(_):
         if isinstance(calls := left.pop(0), Exception):
             raise calls
-        counts = Counts({"1": Tally(calls, 2 * calls, "")})
+        counts = Counts({"1": StatementTally(calls, 2 * calls, "")})
         return Statistics(counts, "mysql", {"1": "SELECT `pin` FROM `users`"})
 
     monkeypatch.setattr(Probe, "read_statements", read)
@@ -230,9 +230,9 @@ def test_it_waits_for_fresh_variables_and_records_them_with_the_hardware(api, mo
 def test_hosts_are_hurried_only_while_the_client_reports(api):
     host = Host.objects.create(name="db1")
     client = Client(api, hosts=["db1"])
-    assert host.pk in hurried_hosts()
+    assert host.pk in fast_polled_hosts()
     Hurry.objects.update(until=timezone.now() - timedelta(seconds=1))
-    assert not hurried_hosts()
+    assert not fast_polled_hosts()
     client.report()
     assert api.post("hosts/db1/samples/", {"interval_s": 10, "samples": [sample()]}).json()["hurry"]
 
@@ -247,7 +247,7 @@ def test_a_run_that_is_sent_later_gets_neither_a_hurry_nor_todays_variables(api)
     read_afresh(mysql, sync_binlog="1")
     (run,) = client.finish(LOG, is_over=True)["runs"]
     assert "sync_binlog" not in api.get(f"runs/{run['id']}/configuration/").json()
-    assert not hurried_hosts()
+    assert not fast_polled_hosts()
 
 
 def test_only_an_uploader_with_the_key_adds_output(api):
@@ -276,4 +276,4 @@ def test_a_script_that_has_a_hosts_former_name_still_hurries_it(api):
     machine(host)
     api.patch("hosts/db1/", {"name": "primary"})
     client = Client(api, hosts=["db1"])
-    assert (client.announced.json()["warnings"], list(hurried_hosts())) == ([], [host.pk])
+    assert (client.announced.json()["warnings"], list(fast_polled_hosts())) == ([], [host.pk])

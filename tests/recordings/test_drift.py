@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from apps.analysis.analyse import analyse
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.recordings.clocks import find_clocks
 from apps.recordings.model import Recording
 from apps.recordings.report import explain_run
-from apps.recordings.subject import Subject
+from apps.recordings.run_context import RunContext
 
 MIB = 2**20
 
@@ -32,7 +32,7 @@ def monitor(name, per_second, early_s, drift, late_s=0, base="elapsed", **fields
 
 
 def subject(tps):
-    return Subject(Trace(np.arange(1.0, len(tps) + 1), tps, unit="tps"), None, len(tps))
+    return RunContext(RunTrace(np.arange(1.0, len(tps) + 1), tps, unit="tps"), None, len(tps))
 
 
 @pytest.mark.parametrize(("early_s", "drift", "late_s"), [(0, 0, 0), (26, 0.0006, 0), (3.4, 0.008, 90)])

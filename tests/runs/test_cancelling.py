@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from apps.formats import parallel
 from apps.runs import tasks
-from apps.runs.importing import places, progress, storing
+from apps.runs.importing import progress, slots, storing
 from apps.runs.importing.claim import UploadClaimLost
 from apps.runs.importing.importer import import_upload
 from apps.runs.models import Experiment, IncomingChunk, KeptFile, Run, Upload
@@ -127,9 +127,9 @@ def test_a_large_import_is_stopped_inside_a_reader_that_reports_nothing(monkeypa
         while time.process_time() < end_s:
             pass
 
-    monkeypatch.setattr(places, "_slots", None)
-    places.limit_large_imports(1)
-    with places.import_job() as job:
+    monkeypatch.setattr(slots, "_slots", None)
+    slots.limit_large_imports(1)
+    with slots.import_job() as job:
         job.take_slot()
         job.listener = cancelled
         with pytest.raises(UploadClaimLost):
@@ -143,9 +143,9 @@ def test_a_large_import_is_cancelled_while_its_processes_work(api, queued, after
 
     before = psutil.Process().children()
     monkeypatch.setattr(parallel, "FORK_AFTER_S", 0)
-    monkeypatch.setattr(places.ImportJob, "take_slot", lambda job: setattr(job, "is_large", True))
-    monkeypatch.setattr(places, "SMALL_FILES", 0)
-    monkeypatch.setattr(places, "usable_cores", lambda: 2)
+    monkeypatch.setattr(slots.ImportJob, "take_slot", lambda job: setattr(job, "is_large", True))
+    monkeypatch.setattr(slots, "SMALL_FILES", 0)
+    monkeypatch.setattr(slots, "usable_cores", lambda: 2)
     after_each_report.append(cancel_once_forked)
     import_upload(queued)
     assert (Upload.objects.get().status, stored()) == ("cancelled", [0, 0, 0, 0])

@@ -3,21 +3,20 @@ from datetime import UTC, datetime
 import pytest
 
 from apps.analysis.causes.model import Cause, Explanation
-from apps.collectors.culprits import Sighting
-from apps.collectors.model import PollFailed, Sample
+from apps.collectors.culprits import CulpritSighting
+from apps.collectors.model import PollFailed, PollSample
 from apps.hosts.models import Host
 from apps.recordings import report
-from apps.runs import findings
 from apps.runs.models import Run
 from apps.runs.tasks import sweep
 from apps.telemetry import spans
 from apps.telemetry.models import LateSamples
-from apps.telemetry.polling.outcomes import Outcome
+from apps.telemetry.polling.outcomes import PollOutcome
 from apps.telemetry.polling.recording import record
 from apps.telemetry.sightings import add_sightings
 from apps.telemetry.store.periods import DAY_MS, now_ms
 from apps.telemetry.store.retention import remove_expired
-from apps.telemetry.store.writing import Reading, add_readings
+from apps.telemetry.store.writing import SourceReading, add_readings
 from tests.support.logs import rates, sysbench_log
 from tests.telemetry.samples import PAST_S, compact, database, machine
 
@@ -31,7 +30,7 @@ def moment(epoch_s):
 
 
 def read_every_second(source, metrics, seconds=range(-100, 200)):
-    add_readings([Reading(source.pk, START_S + t, 1, {**metrics, "second": t}) for t in seconds])
+    add_readings([SourceReading(source.pk, START_S + t, 1, {**metrics, "second": t}) for t in seconds])
 
 
 def add_run(api, **fields):
@@ -63,8 +62,12 @@ def given(monkeypatch):
 
 def test_the_sessions_that_were_seen_are_events_of_the_run(api, host):
     read_every_second(source := database(host, "3306"), {"mysql.threads_running": 4})
-    blocker = Sighting("blocker", 7, "app", "UPDATE t SET a = ?", START_S + 30, START_S + 34, waiters=3)
-    add_sightings(source.pk, [blocker, Sighting("long-statement", 8, "", "", START_S + 40, START_S + 50)])
+    blocker = CulpritSighting(
+        "blocker", 7, "app", "UPDATE t SET a = ?", START_S + 30, START_S + 34, waiters=3
+    )
+    add_sightings(
+        source.pk, [blocker, CulpritSighting("long-statement", 8, "", "", START_S + 40, START_S + 50)]
+    )
 
     (recording,) = api.get(f"runs/{add_run(api)['id']}/telemetry/").json()["recordings"]
 
@@ -139,12 +142,12 @@ def test_an_offset_moves_the_telemetry_even_past_what_was_kept(api, host, given)
 def test_polls_that_hung_or_were_refused_are_evidence_but_a_wrong_password_is_not(api, host, given):
     source = database(host, "3306")
     polls = [
-        (10, 10.01, Sample(START_S + 10.01, {"mysql.threads_running": 2})),
+        (10, 10.01, PollSample(START_S + 10.01, {"mysql.threads_running": 2})),
         (20, 20.01, PollFailed("password", "Wrong.")),
-        (30, 33.5, Sample(START_S + 33.5, {"mysql.threads_running": 9})),
+        (30, 33.5, PollSample(START_S + 33.5, {"mysql.threads_running": 9})),
         (40, 45, PollFailed("timeout", "No answer.")),
     ]
-    record([Outcome(source, START_S + a, result, ended_s=START_S + b) for a, b, result in polls])
+    record([PollOutcome(source, START_S + a, result, ended_s=START_S + b) for a, b, result in polls])
 
     add_run(api)
 
@@ -154,7 +157,7 @@ def test_polls_that_hung_or_were_refused_are_evidence_but_a_wrong_password_is_no
 
 def test_newer_rules_explain_stored_runs_again(api, host, given, monkeypatch):
     add_run(api)
-    for module in (findings, report):
+    for module in (reanalysis, report):
         monkeypatch.setattr(module, "CAUSES_VERSION", module.CAUSES_VERSION + 1)
 
     sweep()

@@ -10,7 +10,7 @@ from django.db import connection
 
 from apps.formats import reading
 from apps.runs import tasks
-from apps.runs.importing import places, storing
+from apps.runs.importing import slots, storing
 from apps.runs.importing.importer import import_upload
 from apps.runs.models import Run, Upload
 from apps.runs.storage import transactions
@@ -89,22 +89,22 @@ def test_many_unfinished_runs_are_all_completed(api, monkeypatch):
 @pytest.mark.parametrize(
     "files",
     [
-        {"bomb.gz": gzip.compress(b"0\n" * places.SMALL_BYTES)},
-        {"many.zip": zipped({f"{number}.txt": "a" for number in range(places.SMALL_FILES + 2)})},
-        {"t.csv": "variant,threads,tps\n" + "a,8,100\n" * (places.SMALL_RUNS + 1)},
+        {"bomb.gz": gzip.compress(b"0\n" * slots.SMALL_BYTES)},
+        {"many.zip": zipped({f"{number}.txt": "a" for number in range(slots.SMALL_FILES + 2)})},
+        {"t.csv": "variant,threads,tps\n" + "a,8,100\n" * (slots.SMALL_RUNS + 1)},
     ],
     ids=["bytes", "files", "runs"],
 )
 def test_a_large_upload_waits_for_a_place_and_a_small_one_does_not(api, files, monkeypatch):
-    monkeypatch.setattr(places, "_slots", None)
-    places.limit_large_imports(0)
+    monkeypatch.setattr(slots, "_slots", None)
+    slots.limit_large_imports(0)
     large = [api.upload(files, wait=0, dry_run=True).json()["id"] for _ in range(2)]
     for _ in range(4):
         tasks.import_upload(large[0])
     assert api.upload({"small.txt": LOG}).status_code == 201
     assert list(Upload.objects.filter(pk__in=large).values_list("status", "attempts")) == [("queued", 0)] * 2
 
-    places.limit_large_imports(1)
+    slots.limit_large_imports(1)
     monkeypatch.setattr(tasks.import_upload, "delay", (nudged := []).append)
     tasks.import_upload(large[0])
     assert Upload.objects.get(pk=large[0]).finished_at
@@ -120,15 +120,15 @@ def spin(cpu_s):
 @pytest.fixture
 def no_place(monkeypatch):
     """Every place is taken, and any processor time at all makes an import large."""
-    monkeypatch.setattr(places, "_slots", None)
-    monkeypatch.setattr(places, "SMALL_CPU_S", 0)
-    monkeypatch.setattr(places, "CHECK_EVERY_CPU_S", 0.01)
-    places.limit_large_imports(0)
+    monkeypatch.setattr(slots, "_slots", None)
+    monkeypatch.setattr(slots, "SMALL_CPU_S", 0)
+    monkeypatch.setattr(slots, "CHECK_EVERY_CPU_S", 0.01)
+    slots.limit_large_imports(0)
 
 
 def test_a_small_file_that_is_slow_to_mask_waits_for_a_place(api, no_place, monkeypatch):
     slow = api.upload({"pw.gz": gzip.compress(b"mysql -px\n" * 800_000)}, wait=0).json()["id"]
-    monkeypatch.setattr(places, "SMALL_CPU_S", 60)
+    monkeypatch.setattr(slots, "SMALL_CPU_S", 60)
     assert api.upload({"small.txt": LOG}).status_code == 201
     assert Upload.objects.values_list("status", "is_large", "attempts").get(pk=slow) == ("queued", True, 0)
 
@@ -143,7 +143,7 @@ def test_a_slow_reader_is_stopped_without_blaming_its_file_and_goes_on_if_it_has
     assert (Upload.objects.values_list("status", "errors").get(), finished) == (("queued", []), [])
 
     Upload.objects.update(is_large=False)
-    places.limit_large_imports(1)
+    slots.limit_large_imports(1)
     assert import_upload(upload)
     assert Run.objects.count() == 1
     assert signal.getitimer(signal.ITIMER_PROF) == (0, 0)
@@ -152,8 +152,8 @@ def test_a_slow_reader_is_stopped_without_blaming_its_file_and_goes_on_if_it_has
 def test_loading_a_module_is_not_counted_or_interrupted(no_place, monkeypatch, tmp_path):
     (tmp_path / "slow_to_load.py").write_text(f"from {__name__} import spin\nspin(0.4)\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(places, "SMALL_CPU_S", 0.2)
-    places.ImportJob().timed(lambda: (__import__("slow_to_load"), spin(0.05)))
+    monkeypatch.setattr(slots, "SMALL_CPU_S", 0.2)
+    slots.ImportJob().timed(lambda: (__import__("slow_to_load"), spin(0.05)))
     del sys.modules["slow_to_load"]
 
 
@@ -161,12 +161,12 @@ def test_a_query_is_not_interrupted(db, no_place, monkeypatch):
     steps = []
 
     def slow_query(execute, *arguments):
-        monkeypatch.setattr(places, "SMALL_CPU_S", 0)
+        monkeypatch.setattr(slots, "SMALL_CPU_S", 0)
         spin(0.1)
         steps.append("queried")
         return execute(*arguments)
 
-    monkeypatch.setattr(places, "SMALL_CPU_S", 60)
-    with connection.execute_wrapper(slow_query), pytest.raises(places.NoFreeSlot):
-        places.ImportJob().timed(lambda: (Run.objects.count(), spin(5)))
+    monkeypatch.setattr(slots, "SMALL_CPU_S", 60)
+    with connection.execute_wrapper(slow_query), pytest.raises(slots.NoFreeSlot):
+        slots.ImportJob().timed(lambda: (Run.objects.count(), spin(5)))
     assert steps == ["queried"]

@@ -12,7 +12,7 @@ from apps.status.models import Pulse
 from apps.status.schedule import QUEUES
 from apps.status.tasks import pulse
 from apps.telemetry.models import Lease
-from apps.telemetry.polling.leases import Group
+from apps.telemetry.polling.leases import SourceGroup
 from benchhub.processes import queues
 
 pytestmark = pytest.mark.django_db
@@ -23,7 +23,7 @@ def long_running(db, monkeypatch):
     monkeypatch.setattr(parts, "started_at", time.monotonic() - 3600)
     for name in parts.TITLES:
         pulse(name)
-    Group("local").renew()
+    SourceGroup("local").renew()
 
 
 def silence(*names):

@@ -4,7 +4,7 @@ from apps.telemetry.addresses import Address
 from apps.telemetry.sources import add_source
 from apps.telemetry.store.compaction import compact_due
 from apps.telemetry.store.periods import PERIOD_MS, RAW, now_ms, period_of
-from apps.telemetry.store.writing import Reading, add_readings
+from apps.telemetry.store.writing import SourceReading, add_readings
 
 PERIOD_S = PERIOD_MS[RAW] // 1000
 # The start of a period that ended long enough ago for three more to have ended since.
@@ -24,7 +24,7 @@ def store(source, metric, values, start_s=PAST_S, slow=False):
     step_s = source.slow_interval_s if slow else source.interval_s
     add_readings(
         [
-            Reading(source.pk, start_s + place * step_s, step_s, {metric: value}, slow)
+            SourceReading(source.pk, start_s + place * step_s, step_s, {metric: value}, slow)
             for place, value in enumerate(values)
             if value is not None
         ]

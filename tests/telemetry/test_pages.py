@@ -10,7 +10,7 @@ from apps.hosts.models import Host
 from apps.telemetry.demo import add_example_hosts
 from apps.telemetry.fleet import sparklines
 from apps.telemetry.models import Source
-from apps.telemetry.polling.outcomes import Outcome
+from apps.telemetry.polling.outcomes import PollOutcome
 from apps.telemetry.polling.recording import record
 from tests.support.api import Api
 from tests.telemetry.samples import database, machine, store
@@ -24,7 +24,11 @@ def text(api, path, **query):
 
 def fail(source, detail):
     record(
-        [Outcome(source, time.time(), PollFailed("privilege", detail, "GRANT PROCESS ON *.* TO monitor;"))]
+        [
+            PollOutcome(
+                source, time.time(), PollFailed("privilege", detail, "GRANT PROCESS ON *.* TO monitor;")
+            )
+        ]
     )
 
 

@@ -11,24 +11,24 @@ import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from apps.collectors.culprits import Sighting
-from apps.collectors.model import PollFailed, Sample
+from apps.collectors.culprits import CulpritSighting
+from apps.collectors.model import PollFailed, PollSample
 from apps.hosts.models import Host
 from apps.telemetry import tasks
 from apps.telemetry.addresses import Address
-from apps.telemetry.fast_polling import begin_hurry
+from apps.telemetry.fast_polling import start_fast_polling
 from apps.telemetry.health import health_of
 from apps.telemetry.models import Hurry, Lease, RecentSample, Source
 from apps.telemetry.polling import poller as poller_module
 from apps.telemetry.polling.clock import backoff_s, next_poll_s
-from apps.telemetry.polling.leases import Group
+from apps.telemetry.polling.leases import SourceGroup
 from apps.telemetry.polling.limiter import PollLimiter
-from apps.telemetry.polling.outcomes import Outcome
+from apps.telemetry.polling.outcomes import PollOutcome
 from apps.telemetry.polling.poller import Poller
 from apps.telemetry.polling.recording import record
 from apps.telemetry.series import recent_samples
 from apps.telemetry.sources import add_source, change_source
-from apps.telemetry.store.writing import Reading, add_readings
+from apps.telemetry.store.writing import SourceReading, add_readings
 from apps.telemetry.variables import remove_replaced, variables_of
 from tests.support.programs import PATIENCE_S, eventually
 from tests.telemetry.samples import PAST_S, database, machine
@@ -62,7 +62,7 @@ def state(source):
 
 
 def joined_group(worker):
-    group = Group(worker)
+    group = SourceGroup(worker)
     group.renew()
     return group
 
@@ -80,7 +80,7 @@ def test_a_hurried_host_is_polled_every_second_until_nobody_asks(host, new_polle
     source, poller = machine(host, interval_s=86_400), new_poller()
     tick_until(lambda: len(readings(host, "mem.MemTotal")) >= 2 and source.variable_sets.exists(), poller)
     asked_at = timezone.now()
-    begin_hurry(["db1", "unknown"])
+    start_fast_polling(["db1", "unknown"])
     tick_until(lambda: RecentSample.objects.filter(interval_s=1).count() >= 2, poller)
     tick_until(Source.objects.filter(variables_read_at__gte=asked_at).exists, poller)
 
@@ -153,7 +153,7 @@ def test_a_slow_tick_keeps_its_lease_and_a_stuck_one_does_not(transactional_db, 
     stopping = threading.Event()
     monkeypatch.setattr(poller_module, "RENEW_EVERY_S", 0.1)
     monkeypatch.setattr(poller_module, "TICK_S", 0.01)
-    monkeypatch.setattr(poller_module, "hurried_hosts", lambda: stopping.wait() and {})
+    monkeypatch.setattr(poller_module, "fast_polled_hosts", lambda: stopping.wait() and {})
     poller = Poller("a")
 
     def run():
@@ -219,7 +219,7 @@ def test_polls_are_kept_while_the_database_is_away(host, new_poller, monkeypatch
 
 def test_a_failure_from_before_an_edit_does_not_mark_the_source(host):
     source = machine(host)
-    late = Outcome(Source.objects.get(), PAST_S, PollFailed("password", "Wrong."))
+    late = PollOutcome(Source.objects.get(), PAST_S, PollFailed("password", "Wrong."))
     change_source(source, Address("proc://"))
     record([late])
     assert Source.objects.get().failing_since is None
@@ -228,7 +228,9 @@ def test_a_failure_from_before_an_edit_does_not_mark_the_source(host):
 def test_variables_are_stored_when_they_change(host):
     source = database(host, "a")
     polls = [{"sync_binlog": "1"}, {"sync_binlog": "1"}, {"sync_binlog": "0", "new": "x"}]
-    record([Outcome(source, 0, Sample(PAST_S + n, {}, read), slow=True) for n, read in enumerate(polls)])
+    record(
+        [PollOutcome(source, 0, PollSample(PAST_S + n, {}, read), slow=True) for n, read in enumerate(polls)]
+    )
     assert source.variable_sets.count() == 2
     changes = [(change.name, change.old, change.new) for change in variables_of(source).changes]
     assert changes == [("new", None, "x"), ("sync_binlog", "1", "0")]
@@ -265,12 +267,12 @@ def test_polls_that_only_wait_do_not_keep_each_other_out():
 
 
 def test_sessions_are_looked_at_only_during_a_run(host, new_poller, monkeypatch):
-    seen = Sighting("blocker", 42, "app", "", PAST_S, PAST_S + 1)
+    seen = CulpritSighting("blocker", 42, "app", "", PAST_S, PAST_S + 1)
     monkeypatch.setattr("apps.collectors.probe.Probe.look_for_culprits", lambda _: [seen])
     source, poller = machine(host, interval_s=86_400), new_poller()
     tick_until(lambda: readings(host, "mem.MemTotal"), poller)
     assert not source.sessionsighting_set.exists()
-    begin_hurry(["db1"])
+    start_fast_polling(["db1"])
     tick_until(source.sessionsighting_set.exists, poller)
 
 
@@ -283,10 +285,12 @@ def test_each_poller_compacts_its_own_sources_and_beat_the_rest(new_poller):
     gone = Lease.objects.create(id=uuid.uuid4(), worker="gone", until=timezone.now() - timedelta(minutes=1))
     Source.objects.filter(pk=held.pk).update(lease=Lease.objects.get(worker="a").pk)
     Source.objects.filter(pk=lapsed.pk).update(lease=gone.pk)
-    add_readings([Reading(one.pk, time.time() - 86_400, 10, {"load.1m": 1}) for one in (held, lapsed, free)])
+    add_readings(
+        [SourceReading(one.pk, time.time() - 86_400, 10, {"load.1m": 1}) for one in (held, lapsed, free)]
+    )
 
     tasks.compact()
     assert list(RecentSample.objects.values_list("stream__source", flat=True)) == [held.pk]
-    add_readings([Reading(free.pk, time.time() - 86_000, 10, {"load.1m": 1})])
+    add_readings([SourceReading(free.pk, time.time() - 86_000, 10, {"load.1m": 1})])
     poller.compact()
     assert list(RecentSample.objects.values_list("stream__source", flat=True)) == [free.pk]

@@ -4,7 +4,7 @@ import pytest
 
 from apps.telemetry import series as series_module
 from apps.telemetry.series import recent_samples
-from apps.telemetry.store.writing import Reading, add_readings
+from apps.telemetry.store.writing import SourceReading, add_readings
 from tests.telemetry.samples import PAST_S, compact, database, machine, series, store, values
 
 QUERIES = "mysql.queries_per_s"
@@ -33,14 +33,14 @@ def test_a_missed_poll_is_one_null(api, host):
 def test_a_failed_poll_is_a_null_however_soon_the_next_one_comes(api, host):
     source = machine(host, interval_s=3600)
     metrics = [{"load.1m": 1}, {}, {"load.1m": 2}]
-    add_readings([Reading(source.pk, PAST_S + place, 3600, read) for place, read in enumerate(metrics)])
+    add_readings([SourceReading(source.pk, PAST_S + place, 3600, read) for place, read in enumerate(metrics)])
     assert values(api, "load.1m") == [1, None, 2]
 
 
 def test_a_change_of_interval_is_no_gap(api, host):
     source = machine(host)
     steps = [(0, 10), (10, 10), (11, 1), (12, 1), (22, 10)]
-    add_readings([Reading(source.pk, PAST_S + t, step, {"load.1m": 1}) for t, step in steps])
+    add_readings([SourceReading(source.pk, PAST_S + t, step, {"load.1m": 1}) for t, step in steps])
     assert values(api, "load.1m") == [1] * 5
 
 
@@ -57,7 +57,7 @@ def test_a_metric_with_a_slower_clock_has_nulls_but_no_gaps(api, host, points):
 
 def test_a_rate_is_shortened_but_never_to_zero_and_a_level_is_exact(api, host):
     given = {"a_per_s": 1 / 3600, "b_per_s": 12.3456789, "c_per_s": 123456.789, "size_gb": 26.275011910126}
-    add_readings([Reading(machine(host).pk, PAST_S, 10, given)])
+    add_readings([SourceReading(machine(host).pk, PAST_S, 10, given)])
     compact()
     assert series(api, list(given))["series"] == {
         "a_per_s": [0.000278],
@@ -71,7 +71,7 @@ def test_a_rate_is_shortened_but_never_to_zero_and_a_level_is_exact(api, host):
 def test_fewer_points_keep_the_extremes_of_each_metric(api, host, points):
     source = machine(host)
     readings = [{"a": {300: 0, 301: 99}.get(n, 50), "b": {7: 1000}.get(n, 1)} for n in range(1000)]
-    add_readings([Reading(source.pk, PAST_S + 10 * n, 10, read) for n, read in enumerate(readings)])
+    add_readings([SourceReading(source.pk, PAST_S + 10 * n, 10, read) for n, read in enumerate(readings)])
     found = series(api, ["a", "b"], points=points)
     assert len(found["t"]) <= points
     assert [value for value in found["series"]["a"] if value != 50] == [0, 99]

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from apps.collectors.culprits import Sighting
-from apps.recordings.subject import Subject
+from apps.collectors.culprits import CulpritSighting
+from apps.recordings.run_context import RunContext
 from apps.runs.run_telemetry.copying import copy_span
 from apps.telemetry.models import SessionSighting
 from apps.telemetry.sightings import add_sightings, events_of
@@ -13,7 +13,7 @@ from apps.telemetry.store.retention import remove_expired
 from tests.analysis.traces import noisy, trace
 from tests.telemetry.samples import PAST_S, database, store
 
-SEEN = Sighting("blocker", 42, "app", "LOCK TABLES t WRITE", PAST_S, PAST_S + 1, waiters=2)
+SEEN = CulpritSighting("blocker", 42, "app", "LOCK TABLES t WRITE", PAST_S, PAST_S + 1, waiters=2)
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_sightings_go_with_their_source(source):
 
 def test_a_run_keeps_its_sightings_after_the_store_has_let_them_go(source):
     store(source, "mysql.commits_per_s", [1, 2, 3])
-    subject = Subject(trace(noisy(20)), datetime.fromtimestamp(PAST_S, UTC), 20, ["db1"])
+    subject = RunContext(trace(noisy(20)), datetime.fromtimestamp(PAST_S, UTC), 20, ["db1"])
     kept = copy_span(subject, {})
     assert copy_span(subject, kept)[source.pk].events == kept[source.pk].events
     SessionSighting.objects.all().delete()

@@ -6,7 +6,7 @@ from apps.telemetry.models import Chunk, RecentSample, Stream
 from apps.telemetry.store import compaction
 from apps.telemetry.store.periods import DAY_MS, now_ms
 from apps.telemetry.store.retention import remove_expired
-from apps.telemetry.store.writing import Reading, add_readings
+from apps.telemetry.store.writing import SourceReading, add_readings
 from tests.telemetry.samples import PAST_S, PERIOD_S, compact, machine, series, store, values
 
 
@@ -22,7 +22,7 @@ def expire(days_on):
 def test_compaction_changes_no_reply(api, source):
     chance = random.Random(1)
     readings = [
-        Reading(
+        SourceReading(
             source.pk,
             PAST_S + 10 * n + chance.random(),
             10,
@@ -119,6 +119,6 @@ def test_removing_a_host_removes_its_samples(api, source):
     compact()
     store(source, "a", [None, 2])
     assert api.delete("hosts/db1/").status_code == 204
-    add_readings([Reading(source.pk, PAST_S + 20, 10, {"a": 3})])
+    add_readings([SourceReading(source.pk, PAST_S + 20, 10, {"a": 3})])
     assert not Chunk.objects.exists()
     assert not RecentSample.objects.exists()

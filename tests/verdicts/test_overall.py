@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from apps.analysis.verdicts.judge import judge
-from apps.analysis.verdicts.model import Sample
+from apps.analysis.verdicts.model import CellSample
 from benchmarks import single_runs
 from tests.support.logs import sysbench_log
 
@@ -15,7 +15,7 @@ def cells(ratios, noise=0.005, repeats=1, **fields):
     """Eight concurrencies to a workload."""
     runs = 1000 * np.exp(np.random.default_rng(7).normal(0, noise, (len(ratios), 2, repeats)))
     return [
-        Sample({None: one}, {None: ratio * other}, workload=at // 8, concurrency=2 ** (at % 8), **fields)
+        CellSample({None: one}, {None: ratio * other}, workload=at // 8, concurrency=2 ** (at % 8), **fields)
         for at, (ratio, (one, other)) in enumerate(zip(ratios, runs, strict=True))
     ]
 

@@ -11,14 +11,14 @@ from scipy.special import stdtrit
 
 from apps.analysis.verdicts.change_points import find_changes
 from apps.analysis.verdicts.judge import judge
-from apps.analysis.verdicts.model import Sample, Tally
+from apps.analysis.verdicts.model import CellSample, RunTally
 from benchmarks.verdict_simulator import Scenario
 from benchmarks.verdicts import measure
 
 results = st.lists(st.floats(1e-9, 1e13), min_size=1, max_size=4)
 sides = st.dictionaries(st.sampled_from([None, "a", "b"]), results, min_size=1)
 samples = st.builds(
-    Sample,
+    CellSample,
     sides,
     sides,
     st.booleans(),
@@ -28,9 +28,9 @@ samples = st.builds(
     wobble=st.lists(st.floats(0, 1), max_size=2),
 )
 single = st.fixed_dictionaries({None: st.lists(st.floats(0.5, 2), min_size=1, max_size=1)})
-single_runs = st.builds(Sample, single, single, concurrency=st.integers(1, 8))
+single_runs = st.builds(CellSample, single, single, concurrency=st.integers(1, 8))
 tallies = st.lists(
-    st.builds(Tally, st.sampled_from([0, 1, 30, 60]), st.just(60), st.just(1)), min_size=1, max_size=3
+    st.builds(RunTally, st.sampled_from([0, 1, 30, 60]), st.just(60), st.just(1)), min_size=1, max_size=3
 )
 
 
@@ -80,7 +80,7 @@ def test_a_small_loss_in_many_cells_is_caught():
 
 def test_a_lone_cell_gets_the_interval_of_a_t_test_on_logarithms():
     before, after = np.log([100, 104, 98, 101]), np.log([90, 93, 88, 94])
-    ((cell,),) = judge([[Sample({None: np.exp(before)}, {None: np.exp(after)})]]).main
+    ((cell,),) = judge([[CellSample({None: np.exp(before)}, {None: np.exp(after)})]]).main
     half = stdtrit(6, 0.975) * math.sqrt((before.var(ddof=1) + after.var(ddof=1)) / 4)
     gap = after.mean() - before.mean()
     assert (cell.ci_low, cell.ci_high) == pytest.approx(np.exp([gap - half, gap + half]))
@@ -91,7 +91,7 @@ def test_the_repeats_that_it_asks_for_are_enough():
 
     def cells(repeats, ratio):
         runs = np.exp(random.normal(0, 0.05, (6, 2, repeats))).tolist()
-        return [[Sample({None: one}, {None: [ratio * value for value in other]}) for one, other in runs]]
+        return [[CellSample({None: one}, {None: [ratio * value for value in other]}) for one, other in runs]]
 
     more = int(
         np.median(

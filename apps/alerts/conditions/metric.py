@@ -14,7 +14,7 @@ from apps.alerts.conditions.model import (
     server_name,
 )
 from apps.alerts.models import Rule
-from apps.collectors.catalogue import about, split_name
+from apps.collectors.catalogue import describe_metric, split_name
 from apps.telemetry.latest import current_values, read_streams
 from apps.telemetry.models import Stream
 from apps.telemetry.series import recent_samples
@@ -43,7 +43,7 @@ def observe(rule: Rule, firing: Collection[str]) -> Observations:
 def _judge(
     rule: Rule, stream: Stream, name: str, value: float | None, is_firing: bool
 ) -> Firing | Healthy | None:
-    source, metric = stream.source, about(name)
+    source, metric = stream.source, describe_metric(name)
     interval_s = (stream.slow and source.slow_interval_s) or source.interval_s
 
     def history(span_s: float) -> list[tuple[float, float]]:
@@ -87,7 +87,7 @@ def _is_beyond(rule: Rule, value: float) -> bool:
 
 
 def _limits(rule: Rule) -> str:
-    unit = about(rule.metric or "").unit
+    unit = describe_metric(rule.metric or "").unit
     limits = {"above": rule.above, "below": rule.below}
     return " or ".join(
         f"{side} {in_unit(limit, unit).strip()}" for side, limit in limits.items() if limit is not None

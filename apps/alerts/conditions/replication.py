@@ -20,7 +20,7 @@ from apps.alerts.models import Rule
 from apps.analysis import quantities
 from apps.telemetry.latest import current_values, read_streams
 from apps.telemetry.models import Source
-from apps.telemetry.replication import Channel, channels_of, running_metrics
+from apps.telemetry.replication import ReplicationChannel, channels_of, running_metrics
 from apps.telemetry.series import Query, host_series, recent_samples
 
 
@@ -51,7 +51,9 @@ def _was_read_lately(source: Source, metric: str) -> bool:
     return any(value is not None for _, value in samples)
 
 
-def _judge(rule: Rule, source: Source, channel: Channel, is_firing: bool) -> Firing | Healthy | None:
+def _judge(
+    rule: Rule, source: Source, channel: ReplicationChannel, is_firing: bool
+) -> Firing | Healthy | None:
     if channel.is_running and (rule.above is None or (channel.lag_s or 0) <= rule.above):
         return Healthy(channel.sentence)
     if not is_firing and rule.duration_s and not _has_lasted(rule, source, channel):
@@ -60,7 +62,7 @@ def _judge(rule: Rule, source: Source, channel: Channel, is_firing: bool) -> Fir
     return Firing(server_name(source), channel.sentence, reverse("host", args=[host]), (host,))
 
 
-def _has_lasted(rule: Rule, source: Source, channel: Channel) -> bool:
+def _has_lasted(rule: Rule, source: Source, channel: ReplicationChannel) -> bool:
     """Return whether the replica has been stopped or lagging for the rule's duration.
 
     The two count together, since a replica goes from one to the other.

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from apps.analysis.arrays.stretches import Index, Mask, running_total
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.formats.model import Column
 
 # Bounds the memory that a log with an absurd time stamp can claim.
@@ -30,7 +30,7 @@ class Intervals:
     source: Index
 
     @classmethod
-    def of(cls, trace: Trace) -> Self:
+    def of(cls, trace: RunTrace) -> Self:
         """Returns a trace's intervals. An interval without a throughput is a gap, not a zero."""
         ends_s = np.asarray(trace.t_s, dtype=np.float64)
         rate = np.asarray(trace.throughput, dtype=np.float64)

@@ -14,8 +14,8 @@ from apps.analysis.causes.pattern import Pattern
 from apps.analysis.causes.registry import candidates_of
 from apps.analysis.causes.repeats import MIN_REPEATS, SignCounts
 from apps.analysis.causes.telemetry import RunTelemetry
-from apps.analysis.causes.windows import CaseWindow, Timeline, are_separate
-from apps.analysis.model import Finding, Trace
+from apps.analysis.causes.windows import CaseWindow, RunTimeline, are_separate
+from apps.analysis.model import Finding, RunTrace
 
 # Raise it with any change that alters a result, so that stored runs are explained again.
 CAUSES_VERSION = 8
@@ -30,13 +30,13 @@ NEARLY_ALL = 0.8
 
 
 def explain(
-    trace: Trace, findings: Sequence[Finding], readings: Sequence[Readings]
+    trace: RunTrace, findings: Sequence[Finding], readings: Sequence[Readings]
 ) -> list[Explanation | None]:
     """Returns an explanation for each finding, in their order. Warm-up and shutdown get None."""
     explanations = [NO_TELEMETRY if finding.kind in EXPLAINED_KINDS else None for finding in findings]
     if not readings or not any(explanations) or not len(intervals := Intervals.of(trace)):
         return explanations
-    timeline = Timeline(intervals, findings)
+    timeline = RunTimeline(intervals, findings)
     telemetry = RunTelemetry(readings, intervals, timeline, trace)
     for kind in EXPLAINED_KINDS if telemetry.sources or telemetry.events else ():
         if positions := [at for at, finding in enumerate(findings) if finding.kind == kind]:
@@ -47,11 +47,11 @@ def explain(
 
 
 def explain_span(
-    trace: Trace, findings: Sequence[Finding], readings: Sequence[Readings], span: Span
+    trace: RunTrace, findings: Sequence[Finding], readings: Sequence[Readings], span: Span
 ) -> Explanation:
     if not readings or not len(intervals := Intervals.of(trace)):
         return NO_TELEMETRY
-    timeline = Timeline(intervals, findings, span)
+    timeline = RunTimeline(intervals, findings, span)
     if timeline.is_stalled_outside(*span):
         return NO_STEADY_TIME
     telemetry = RunTelemetry(readings, intervals, timeline, trace)
@@ -60,7 +60,7 @@ def explain_span(
 
 
 def _explain_alike(
-    findings: Sequence[Finding], timeline: Timeline, telemetry: RunTelemetry
+    findings: Sequence[Finding], timeline: RunTimeline, telemetry: RunTelemetry
 ) -> list[Explanation]:
     """Explains findings of one kind.
 
@@ -99,7 +99,7 @@ def _explain_alike(
 
 
 def _examine(
-    name: str, windows: Sequence[CaseWindow], timeline: Timeline, telemetry: RunTelemetry
+    name: str, windows: Sequence[CaseWindow], timeline: RunTimeline, telemetry: RunTelemetry
 ) -> tuple[list[Case], list[list[Candidate]], list[Case]]:
     """Returns the windows' cases, their leads as weighed against steady periods, and those periods."""
     cases = [Case(window, telemetry) for window in windows]

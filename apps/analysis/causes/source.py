@@ -8,7 +8,7 @@ import numpy as np
 from apps.analysis.arrays.intervals import Intervals
 from apps.analysis.arrays.medians import median_of
 from apps.analysis.causes.model import Readings
-from apps.analysis.causes.windows import Timeline
+from apps.analysis.causes.windows import RunTimeline
 from apps.formats.model import Column
 
 # A rate covers the time since the sample before. Anything else is as of its moment.
@@ -22,7 +22,7 @@ SERVER_CPU = ("mysql.cpu_pct", "pg.cpu_pct")
 
 
 class SourceSamples:
-    def __init__(self, readings: Readings, timeline: Timeline) -> None:
+    def __init__(self, readings: Readings, timeline: RunTimeline) -> None:
         self.readings = readings
         self.names = list(readings.metrics)
         self.rows = {name: row for row, name in enumerate(self.names)}

@@ -8,8 +8,8 @@ import numpy as np
 from apps.analysis.arrays.intervals import Intervals
 from apps.analysis.causes.model import EventKind, Readings
 from apps.analysis.causes.source import SourceSamples
-from apps.analysis.causes.windows import Timeline
-from apps.analysis.model import Trace
+from apps.analysis.causes.windows import RunTimeline
+from apps.analysis.model import RunTrace
 
 
 class ServerEvent(NamedTuple):
@@ -58,7 +58,7 @@ CORRELATION_GAP = 0.25
 
 class RunTelemetry:
     def __init__(
-        self, readings: Sequence[Readings], intervals: Intervals, timeline: Timeline, trace: Trace
+        self, readings: Sequence[Readings], intervals: Intervals, timeline: RunTimeline, trace: RunTrace
     ) -> None:
         self.trace, self.concurrency = trace, trace.concurrency
         self.events = Events(readings)

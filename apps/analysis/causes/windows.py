@@ -52,7 +52,7 @@ def are_separate(findings: Sequence[Finding]) -> bool:
     return median(later.start_s - one.end_s for one, later in pairwise(findings)) > 2 * MARGIN_S
 
 
-class Timeline:
+class RunTimeline:
     """Tells a run's steady time from its findings, and makes the windows to examine.
 
     The spans that are `asked` about count as unsteady too.

@@ -25,7 +25,7 @@ from apps.analysis.findings.shifts import (
 from apps.analysis.findings.stalls import find_stalls
 from apps.analysis.findings.thresholds import STALLED, STOPPED, Thresholds
 from apps.analysis.findings.troughs import find_trough, warmup_before_collapse
-from apps.analysis.model import Finding, Kind, Trace
+from apps.analysis.model import Finding, Kind, RunTrace
 from apps.formats.model import Column
 
 
@@ -39,7 +39,7 @@ class Detection:
     chance: Chance
 
 
-def detect(trace: Trace, intervals: Intervals, thresholds: Thresholds) -> Detection:
+def detect(trace: RunTrace, intervals: Intervals, thresholds: Thresholds) -> Detection:
     chance = Chance.of(intervals, trace.unit, thresholds.false_alarm)
     ending = find_ending(trace, intervals, chance)
     body = intervals.before(ending.stall)
@@ -126,7 +126,7 @@ def cut_finding(kind: Kind, intervals: Intervals, level: Column, start_s: float,
     return Finding(kind, start_s, end_s, depth, max(height * observed_s - work, 0.0), height)
 
 
-def _rate_limit(trace: Trace, intervals: Intervals) -> float | None:
+def _rate_limit(trace: RunTrace, intervals: Intervals) -> float | None:
     """Returns the stated rate limit, or else the rate of the intervals without schedule lag."""
     if trace.target_rate or trace.lag_ms is None:
         return trace.target_rate

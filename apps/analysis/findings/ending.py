@@ -9,7 +9,7 @@ from apps.analysis.arrays.medians import FLANK, median_of, working_rate
 from apps.analysis.arrays.stretches import Stretches
 from apps.analysis.findings.chance import Chance
 from apps.analysis.findings.thresholds import STALLED, STOPPED
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.formats.model import Column
 
 # The share of the level below which a last interval was not busy throughout.
@@ -24,7 +24,7 @@ class Ending:
     shutdown: int
 
 
-def find_ending(trace: Trace, intervals: Intervals, chance: Chance) -> Ending:
+def find_ending(trace: RunTrace, intervals: Intervals, chance: Chance) -> Ending:
     shutdown = min(_threads_finish_at(trace, intervals), _planned_end_at(trace, intervals))
     if not intervals.rate[:shutdown].any():
         shutdown = len(intervals)
@@ -45,7 +45,7 @@ def _idle_from(intervals: Intervals, position: int) -> int:
     return position + int(busy[-1]) + 1 if len(busy) else position
 
 
-def _threads_finish_at(trace: Trace, intervals: Intervals) -> int:
+def _threads_finish_at(trace: RunTrace, intervals: Intervals) -> int:
     """Returns where a shutdown begins because the threads have finished; else the run's length."""
     size = len(intervals)
     if trace.threads is None or np.isnan(threads := trace.threads[intervals.source]).all():
@@ -65,7 +65,7 @@ def _threads_finish_at(trace: Trace, intervals: Intervals) -> int:
     return min(position + int(partial.argmax()), idle) if partial.any() else idle
 
 
-def _planned_end_at(trace: Trace, intervals: Intervals) -> int:
+def _planned_end_at(trace: RunTrace, intervals: Intervals) -> int:
     """Returns where a shutdown begins because the planned time is up; else the run's length."""
     if not trace.planned_duration_s:
         return len(intervals)
@@ -94,7 +94,7 @@ def fallen_from(intervals: Intervals, rate: Column, share: float, chance: Chance
     return int(positions[fallen][0]) if fallen.any() else size
 
 
-def _ends_partly_idle(trace: Trace, intervals: Intervals, chance: Chance) -> bool:
+def _ends_partly_idle(trace: RunTrace, intervals: Intervals, chance: Chance) -> bool:
     """Returns whether the work ended during the last interval, which a tool on a timer still prints."""
     length_s, size = intervals.lengths_s[-1:], len(intervals)
     end_is_known = trace.threads is not None or intervals.end_s <= (trace.planned_duration_s or 0)

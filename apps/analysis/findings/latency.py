@@ -13,7 +13,7 @@ from apps.analysis.findings.chance import Chance, binomial_evidence
 from apps.analysis.findings.dips import INSIDE, MIN_BLOCKS, SIDE, ZOOM, lowest_stretch
 from apps.analysis.findings.outline import Outline
 from apps.analysis.findings.thresholds import Thresholds
-from apps.analysis.model import Finding, Trace
+from apps.analysis.model import Finding, RunTrace
 from apps.formats.model import Column
 
 # The shortest episode, in intervals and in seconds.
@@ -50,7 +50,7 @@ class _Episode:
 
 
 def find_latency_episodes(
-    trace: Trace, intervals: Intervals, healthy: Mask, chance: Chance, thresholds: Thresholds
+    trace: RunTrace, intervals: Intervals, healthy: Mask, chance: Chance, thresholds: Thresholds
 ) -> list[Finding]:
     """Returns the episodes among the `healthy` intervals: those outside every other finding."""
     if trace.latency_ms is None:

@@ -10,7 +10,7 @@ from apps.analysis import quantities
 from apps.analysis.arrays.medians import median_of
 from apps.analysis.arrays.stretches import Index, Mask
 from apps.analysis.findings.chance import binomial_evidence
-from apps.analysis.model import Finding, Kind, Rhythm, Trace
+from apps.analysis.model import Finding, Kind, Rhythm, RunTrace
 from apps.formats.model import Column
 
 # Kinds that may share a period: one cause can fall now above and now below half of the level.
@@ -51,7 +51,7 @@ class Timing:
 
 
 def find_rhythms(
-    findings: list[Finding], trace: Trace, interval_s: float
+    findings: list[Finding], trace: RunTrace, interval_s: float
 ) -> tuple[list[Finding], list[Rhythm]]:
     """Returns the findings, each pointing at its rhythm, and the rhythms. `findings` are in time order."""
     result, rhythms = list(findings), list[Rhythm]()
@@ -66,7 +66,7 @@ def find_rhythms(
 
 
 def _rhythms_among(
-    findings: list[Finding], family: tuple[Kind, ...], trace: Trace, interval_s: float
+    findings: list[Finding], family: tuple[Kind, ...], trace: RunTrace, interval_s: float
 ) -> Iterator[tuple[Rhythm, Index]]:
     """Yields each rhythm with the positions of its findings."""
     kinds = np.array([finding.kind for finding in findings], dtype=str)
@@ -105,7 +105,7 @@ def _rhythm(kind: Kind, timing: Timing | None, lengths_s: Column) -> Rhythm:
     return Rhythm(kind, len(lengths_s), *periods, length_s, text)
 
 
-def _timing(starts_s: Column, trace: Trace, interval_s: float) -> Timing | None:
+def _timing(starts_s: Column, trace: RunTrace, interval_s: float) -> Timing | None:
     """Returns the period of the events in seconds or in rows, whichever fits better; None without one."""
     if len(starts_s) < 3:
         return None

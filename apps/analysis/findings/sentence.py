@@ -5,7 +5,7 @@ from collections import Counter
 from apps.analysis.arrays.intervals import Intervals
 from apps.analysis.findings.settling import Instability
 from apps.analysis.findings.thresholds import MIN_INTERVALS, STALLED
-from apps.analysis.model import Finding, Rhythm, Stability, Steady, Trace
+from apps.analysis.model import Finding, Rhythm, RunTrace, Stability, Steady
 from apps.analysis.quantities import counted, duration, latency_rise, moment, number, percent, rate, times
 from apps.formats.tools import facts_of
 
@@ -13,7 +13,7 @@ NO_WORK = "Stalls cannot be judged, because every interval reports zero throughp
 
 
 def describe(
-    trace: Trace,
+    trace: RunTrace,
     intervals: Intervals,
     findings: list[Finding],
     rhythms: list[Rhythm],
@@ -85,7 +85,7 @@ def _dismissed(findings: list[Finding], steady: Steady) -> str:
 
 
 def _level(
-    trace: Trace,
+    trace: RunTrace,
     intervals: Intervals,
     steady: Steady,
     instability: Instability | None,
@@ -194,7 +194,7 @@ def high_start_note(until_s: float) -> str:
     )
 
 
-def caveats(trace: Trace, end_s: float, steady: Steady, stability: Stability) -> list[str]:
+def caveats(trace: RunTrace, end_s: float, steady: Steady, stability: Stability) -> list[str]:
     notes = []
     shortest = duration(stability.shortest_visible_stall_s)
     if stability.shortest_visible_stall_s > stability.interval_s:
@@ -215,7 +215,7 @@ def caveats(trace: Trace, end_s: float, steady: Steady, stability: Stability) ->
     return notes
 
 
-def too_few_intervals(trace: Trace, intervals: Intervals) -> str:
+def too_few_intervals(trace: RunTrace, intervals: Intervals) -> str:
     """Says why the run's stalls cannot be judged, with advice only where it would help."""
     if not len(intervals):
         return f"Stalls cannot be judged, because {_why_no_intervals(trace)}."
@@ -233,7 +233,7 @@ def too_few_intervals(trace: Trace, intervals: Intervals) -> str:
     return f"Stalls cannot be judged from {counted(len(intervals), 'interval')}: {why}."
 
 
-def _why_no_intervals(trace: Trace) -> str:
+def _why_no_intervals(trace: RunTrace) -> str:
     tool = facts_of(trace.tool)
     flag = tool.launch and tool.launch.report_flag
     if trace.failed:

@@ -11,8 +11,8 @@ from apps.analysis.verdicts.noise import MIN_NOISE
 from apps.formats.model import Column
 
 # A change needs this many results before the first, and this many after it: one alone is a bad night.
-FEWEST_BEFORE = 3
-FEWEST_AFTER = 2
+MIN_BEFORE = 3
+MIN_AFTER = 2
 # The chance of finding a change anywhere in a series that has none.
 CHANCE = 0.005
 # The chance of calling the last result off its level, either way.
@@ -28,7 +28,7 @@ MAX_CORRELATION = 0.6
 
 def find_changes(values: Sequence[float], least_change: float = 0.02, resolution: float = 0.0) -> list[int]:
     """Returns the position of the first result after each change. The results must be positive."""
-    if len(values) < FEWEST_BEFORE + FEWEST_AFTER:
+    if len(values) < MIN_BEFORE + MIN_AFTER:
         return []
     raw = np.log(np.asarray(values, dtype=np.float64))
     floor = max(MIN_NOISE, resolution / 2)
@@ -40,7 +40,7 @@ def find_changes(values: Sequence[float], least_change: float = 0.02, resolution
 
 def ends_in_a_jump(values: Sequence[float], resolution: float = 0.0) -> bool:
     """Whether the last result is far from the others, though too new to be known as a change."""
-    if len(values) < FEWEST_BEFORE + FEWEST_AFTER:
+    if len(values) < MIN_BEFORE + MIN_AFTER:
         return False
     *earlier, last = np.log(np.asarray(values, dtype=np.float64)).tolist()
     noise = max(float(np.std(earlier, ddof=1)), MIN_NOISE, resolution / 2)
@@ -54,7 +54,7 @@ def departs_at_the_end(
     """Whether the last result is off the level that has held from position `since`."""
     raw = np.log(np.asarray(values, dtype=np.float64))
     level = raw[since:-1]
-    if len(raw) <= FEWEST_BEFORE or len(level) < FEWEST_AFTER:
+    if len(raw) <= MIN_BEFORE or len(level) < MIN_AFTER:
         return False
     noise = max(_noise(raw[:-1]), MIN_NOISE, resolution / 2)
     # Steps between neighbours overlap, so they hold two thirds as much as their number says.
@@ -89,8 +89,8 @@ def _partition(series: Column, penalty: float) -> list[int]:
     best[0] = 0.0
     previous = [0] * (count + 1)
     lengths = np.arange(count, 0, -1)
-    for end in range(FEWEST_BEFORE, count + 1):
-        starts = end - FEWEST_AFTER + 1
+    for end in range(MIN_BEFORE, count + 1):
+        starts = end - MIN_AFTER + 1
         # The sum of squares is the same for every partition, so it is left out.
         costs = best[:starts] - (sums[end] - sums[:starts]) ** 2 / lengths[count - end :][:starts]
         previous[end] = int(costs.argmin())

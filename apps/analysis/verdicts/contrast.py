@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
-from apps.analysis.verdicts.model import Sample
+from apps.analysis.verdicts.model import CellSample
 from apps.analysis.verdicts.noise import Noise, logs, mean
 
 Logs = Mapping[Hashable, Sequence[float]]
@@ -34,7 +34,7 @@ class CellContrast:
         return self.contender - self.baseline
 
 
-def contrast(sample: Sample) -> CellContrast:
+def contrast(sample: CellSample) -> CellContrast:
     baseline = {batch: logs(values) for batch, values in sample.baseline.items()}
     contender = {batch: logs(values) for batch, values in sample.contender.items()}
     own = Noise.within([*baseline.values(), *contender.values()])

@@ -6,7 +6,7 @@ from typing import Self
 
 from scipy.special import betainc, betaincinv
 
-from apps.analysis.verdicts.model import Judgement, Tally, Verdict
+from apps.analysis.verdicts.model import Judgement, RunTally, Verdict
 
 TAIL = 0.025
 FAILURE_CHANCE = 0.0001
@@ -25,7 +25,7 @@ class ClusterSplit:
     expected: float
 
     @classmethod
-    def of(cls, baseline: Sequence[Tally], contender: Sequence[Tally]) -> Self:
+    def of(cls, baseline: Sequence[RunTally], contender: Sequence[RunTally]) -> Self:
         runs = [*baseline, *contender]
         total = sum(run.amount for run in runs)
         if not total:
@@ -68,11 +68,11 @@ class ClusterSplit:
         return ratio, min(low, ratio), max(high, ratio)
 
 
-def _rate(runs: Sequence[Tally]) -> float:
+def _rate(runs: Sequence[RunTally]) -> float:
     return sum(run.amount for run in runs) / sum(run.exposure for run in runs)
 
 
-def _scatter(runs: Sequence[Tally]) -> float:
+def _scatter(runs: Sequence[RunTally]) -> float:
     """Returns the cluster size that would make the runs differ as they do: Pearson's dispersion."""
     if len(runs) < 2 or not (rate := _rate(runs)):
         return 0.0
@@ -82,13 +82,13 @@ def _scatter(runs: Sequence[Tally]) -> float:
 
 
 def _judgement(
-    verdict: Verdict, sides: tuple[Sequence[Tally], Sequence[Tally]], split: ClusterSplit
+    verdict: Verdict, sides: tuple[Sequence[RunTally], Sequence[RunTally]], split: ClusterSplit
 ) -> Judgement:
     return Judgement(verdict, _rate(sides[0]), _rate(sides[1]), *split.ratios(), basis="counts")
 
 
 def judge_stalls(
-    cells: Sequence[tuple[Sequence[Tally], Sequence[Tally]]], chance: float, threshold: float
+    cells: Sequence[tuple[Sequence[RunTally], Sequence[RunTally]]], chance: float, threshold: float
 ) -> list[Judgement]:
     """Judges each cell's stall time.
 
@@ -111,7 +111,7 @@ def judge_stalls(
     return judgements
 
 
-def judge_failures(cells: Sequence[tuple[Sequence[Tally], Sequence[Tally]]]) -> list[Judgement]:
+def judge_failures(cells: Sequence[tuple[Sequence[RunTally], Sequence[RunTally]]]) -> list[Judgement]:
     """Judges each cell's failures: `regression` where the contender clearly fails more often."""
     judgements = []
     for sides in cells:

@@ -2,7 +2,7 @@
 
 import math
 
-from apps.analysis.verdicts.model import Sample, Verdict
+from apps.analysis.verdicts.model import CellSample, Verdict
 
 # Keeps an interval finite: a factor of a million.
 MAX_HALF_WIDTH = math.log(1e6)
@@ -24,6 +24,6 @@ def decide(
     return verdict, ratio, low, high
 
 
-def rounding_error(sample: Sample) -> float:
+def rounding_error(sample: CellSample) -> float:
     """Returns the standard error that the tool's rounding adds, which repeats do not average away."""
     return sample.resolution / math.sqrt(6)

@@ -8,7 +8,7 @@ from apps.analysis.verdicts.contrast import CellContrast, contrast
 from apps.analysis.verdicts.counts import judge_stalls
 from apps.analysis.verdicts.critical import student
 from apps.analysis.verdicts.decision import MAX_HALF_WIDTH, decide, rounding_error
-from apps.analysis.verdicts.model import Judgement, Overall, Sample, Tally
+from apps.analysis.verdicts.model import CellSample, Judgement, Overall, RunTally
 from apps.analysis.verdicts.noise import SIDE_NOISE, Noise, logs
 from apps.analysis.verdicts.operation_noise import moderated, prior_deviation
 from apps.analysis.verdicts.overall import CellEvidence, overall
@@ -29,7 +29,7 @@ DETECTION = student(math.inf, 0.2)
 USUAL_REPEATS = 3
 PRACTICAL_REPEATS = 12
 
-Tallies = tuple[Sequence[Tally], Sequence[Tally]]
+Tallies = tuple[Sequence[RunTally], Sequence[RunTally]]
 
 
 @dataclass(frozen=True)
@@ -52,15 +52,15 @@ class Judgements:
 
 
 def judge(
-    main: Sequence[Sequence[Sample]],
-    tail: Sequence[Sequence[Sample]] = (),
+    main: Sequence[Sequence[CellSample]],
+    tail: Sequence[Sequence[CellSample]] = (),
     stalls: Sequence[Tallies] = (),
     threshold: float = 0.02,
     aimed_loss: float | None = None,
     noise: float | None = None,
     elsewhere: Sequence[Sequence[float]] = (),
     variants: Sequence[Sequence[float]] = (),
-    operations: Sequence[Sequence[Sample]] = (),
+    operations: Sequence[Sequence[CellSample]] = (),
 ) -> Judgements:
     """Judges every cell of every measure.
 
@@ -88,7 +88,9 @@ def judge(
     )
 
 
-def _operation_cells(measures: Sequence[Sequence[Sample]], noise: float | None) -> list[list[CellEvidence]]:
+def _operation_cells(
+    measures: Sequence[Sequence[CellSample]], noise: float | None
+) -> list[list[CellEvidence]]:
     # Half of a cell's share, as in `uncertainty`.
     each = OPERATIONS_CHANCE / max(sum(map(len, measures)), 1) / 2
     ceilings = (prior_deviation(samples[0].is_far_tail, math.inf, each) for samples in measures)
@@ -97,7 +99,7 @@ def _operation_cells(measures: Sequence[Sequence[Sample]], noise: float | None) 
 
 
 def _cells(
-    measures: Sequence[Sequence[Sample]], chance: float, hints: Sequence[NoiseHints]
+    measures: Sequence[Sequence[CellSample]], chance: float, hints: Sequence[NoiseHints]
 ) -> list[list[CellEvidence]]:
     found: list[list[CellEvidence]] = []
     for samples, own in zip(measures, hints, strict=False):

@@ -12,7 +12,7 @@ Batches = Mapping[Hashable, Sequence[float]]
 
 
 @dataclass(frozen=True)
-class Sample:
+class CellSample:
     """One measure in one cell. All results are positive."""
 
     baseline: Batches
@@ -38,7 +38,7 @@ class Sample:
     is_far_tail: bool = False
 
 
-class Tally(NamedTuple):
+class RunTally(NamedTuple):
     """One run's stall time or failures: `amount` in `exposure`, in clusters of about `cluster_size`."""
 
     amount: float

@@ -8,7 +8,7 @@ from statistics import median, mode
 from apps.analysis.verdicts.contrast import CellContrast
 from apps.analysis.verdicts.critical import TAIL, student
 from apps.analysis.verdicts.decision import decide, rounding_error
-from apps.analysis.verdicts.model import Overall, Sample, Verdict
+from apps.analysis.verdicts.model import CellSample, Overall, Verdict
 from apps.analysis.verdicts.noise import PLAUSIBLE_BATCH_NOISE, SIDE_NOISE, Noise, mean
 from apps.analysis.verdicts.run_noise import MIN_SCATTER_DF, RunNoise
 from apps.analysis.verdicts.uncertainty import Uncertainty
@@ -23,7 +23,7 @@ Term = tuple[float, float]
 class CellEvidence:
     """All that is known of one measure in one cell."""
 
-    sample: Sample
+    sample: CellSample
     contrast: CellContrast
     noise: RunNoise
     uncertainty: Uncertainty

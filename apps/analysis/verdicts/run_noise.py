@@ -12,7 +12,7 @@ from scipy.special import chdtrc, chdtri
 from apps.analysis.verdicts import scatter
 from apps.analysis.verdicts.contrast import DISAGREEMENT, CellContrast
 from apps.analysis.verdicts.critical import NOISIER, TAIL, student
-from apps.analysis.verdicts.model import Basis, Sample
+from apps.analysis.verdicts.model import Basis, CellSample
 from apps.analysis.verdicts.noise import FEW_DF, MIN_NOISE, PLAUSIBLE_RUN_NOISE, Noise, mean
 
 # With this many degrees of freedom a cell needs no help.
@@ -63,7 +63,7 @@ class NoiseHints(NamedTuple):
 
 
 def run_noises(
-    samples: Sequence[Sample], contrasts: Sequence[CellContrast], hints: NoiseHints
+    samples: Sequence[CellSample], contrasts: Sequence[CellContrast], hints: NoiseHints
 ) -> list[RunNoise]:
     given, elsewhere = hints.given, hints.elsewhere
     noises, workloads = [cell.runs for cell in contrasts], [sample.workload for sample in samples]
@@ -80,7 +80,7 @@ def run_noises(
 
 
 def _unrepeated(
-    cell: CellContrast, sample: Sample, pool: NoisePool, scattered: RunNoise, given: float | None
+    cell: CellContrast, sample: CellSample, pool: NoisePool, scattered: RunNoise, given: float | None
 ) -> RunNoise:
     repeats = cell.runs + pool.noise
     wobble = math.sqrt(mean([one**2 for one in sample.wobble] or [0.0]))
@@ -120,7 +120,7 @@ def _estimated(variance: float, df: float, basis: Basis, pool: NoisePool | None 
 
 
 def _from_scatter(
-    samples: Sequence[Sample], contrasts: Sequence[CellContrast], hints: NoiseHints
+    samples: Sequence[CellSample], contrasts: Sequence[CellContrast], hints: NoiseHints
 ) -> list[RunNoise]:
     """Returns each cell's tightest upper bound: a kind of scatter, or the most that is plausible."""
     differences, variants = [cell.difference for cell in contrasts], hints.variants

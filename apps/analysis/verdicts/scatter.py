@@ -10,7 +10,7 @@ from statistics import median
 
 from scipy.special import ndtri
 
-from apps.analysis.verdicts.model import Sample
+from apps.analysis.verdicts.model import CellSample
 from apps.analysis.verdicts.noise import Noise, mean
 
 # A value is set aside beyond this many median deviations (four standard ones), if there are enough to tell.
@@ -37,7 +37,7 @@ def around_the_mean(differences: Sequence[float]) -> list[Noise]:
     ]
 
 
-def between_neighbours(differences: Sequence[float], samples: Sequence[Sample]) -> list[Noise]:
+def between_neighbours(differences: Sequence[float], samples: Sequence[CellSample]) -> list[Noise]:
     """Returns for each cell the scatter of the others' steps from one concurrency to the next.
 
     A smooth trend adds little to it.

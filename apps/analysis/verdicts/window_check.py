@@ -14,7 +14,7 @@ import numpy as np
 
 from apps.analysis import quantities as say
 from apps.analysis.arrays.intervals import Intervals
-from apps.analysis.model import Steady, Trace
+from apps.analysis.model import RunTrace, Steady
 from apps.analysis.verdicts.reversals import LEAD, Reversal, find_reversals
 from apps.formats.model import Column, Series
 
@@ -40,13 +40,13 @@ class WindowedRun(Protocol):
 class ComparedRun:
     id: int
     variant: str
-    trace: Trace
+    trace: RunTrace
     steady: Steady | None
 
     @classmethod
     def stored(cls, run: WindowedRun, variant: str, series: Series | None) -> Self:
         t_s, throughput = ((series or {}).get(name, np.empty(0)) for name in ("t_s", "throughput"))
-        trace = Trace(t_s, throughput, run.series_start_s, overall=run.throughput)
+        trace = RunTrace(t_s, throughput, run.series_start_s, overall=run.throughput)
         return cls(run.pk, variant, trace, Steady(**run.steady) if run.steady else None)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apps.client.api import Api, Refused, given
+from apps.client.api import Api, RequestRefused, given
 from apps.client.running import facts
 from apps.client.running.capture import TakeLines, capture
 from apps.client.running.delivery import Delivery, Reply
@@ -18,7 +18,7 @@ USUALLY_WITHIN_S, ANALYSED_WITHIN_S = 20, 600  # from the end of the command to 
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BenchmarkOutcome:
     exit_code: int
     was_interrupted: bool
     reply: Reply | None  # the live run, once the server has all of its output
@@ -34,7 +34,7 @@ class Attempt:
 
     step: str
     listen: TakeLines
-    record: Callable[[Outcome], None]  # not called if it is interrupted
+    record: Callable[[BenchmarkOutcome], None]  # not called if it is interrupted
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Runner:
 
     def run(
         self, command: Sequence[str], fields: Mapping[str, Any], attempt: Attempt | None = None
-    ) -> Outcome:
+    ) -> BenchmarkOutcome:
         """Runs the command, and passes its output through unless it is an `attempt`'s.
 
         Raises Refused or Interrupted only before the command has been started.
@@ -64,11 +64,13 @@ class Runner:
         with OutputSender(Delivery(self.api, spool), self.warn) as sender:
             try:
                 self._get_ready(sender, is_quiet=attempt is not None)
-            except (Refused, Interrupted):
+            except (RequestRefused, Interrupted):
                 spool.remove()
                 raise
             exit_code = self._execute(command, sender, attempt.listen if attempt else None)
-            outcome = Outcome(exit_code, spool.description["ending"] == "interrupted", self._finish(sender))
+            outcome = BenchmarkOutcome(
+                exit_code, spool.description["ending"] == "interrupted", self._finish(sender)
+            )
             if attempt and not outcome.was_interrupted:
                 attempt.record(outcome)
                 spool.note(is_uncounted=False)

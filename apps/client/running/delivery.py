@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from apps.client.api import Api, ApiError, Refused, ask
+from apps.client.api import Api, ApiError, RequestRefused, request_once
 from apps.client.running.spool import OutputSpool
 
 TIMEOUT = httpx.Timeout(20, connect=5)
@@ -40,7 +40,7 @@ class Delivery:
             self.is_behind = True
         elif self.is_delivered:
             path = f"live-runs/{self.reply['id']}/"
-            self.reply = ask(self._api, "GET", path, params={"wait": HOLD_S}, timeout=TIMEOUT)
+            self.reply = request_once(self._api, "GET", path, params={"wait": HOLD_S}, timeout=TIMEOUT)
         else:
             self._report(self.reply)
 
@@ -58,8 +58,8 @@ class Delivery:
     def _exclude_runs(self) -> bool:
         try:
             for run in self.reply["runs"] if self.reply else ():
-                with suppress(Refused):  # it may have been deleted
-                    ask(self._api, "PATCH", f"runs/{run['id']}/", json={"excluded": UNCOUNTED})
+                with suppress(RequestRefused):  # it may have been deleted
+                    request_once(self._api, "PATCH", f"runs/{run['id']}/", json={"excluded": UNCOUNTED})
         except ApiError:
             return False
         return True
@@ -77,7 +77,7 @@ class Delivery:
         }
         try:
             self.reply = self._post(f"live-runs/{last['id']}/output/", report)
-        except Refused:
+        except RequestRefused:
             # The server may have lost the run, as after a restore. Announcing it again shows what is wrong.
             self.reply = self._post("live-runs/", facts["announcement"])
             if self.reply["id"] == last["id"] and self.reply["lines"] >= last["lines"]:
@@ -97,7 +97,7 @@ class Delivery:
         facts, now_s = self.spool.description, self.spool.now_s()
         is_over = "ending" in facts and now_s - facts.get("ended_s", 0) > OVER_AFTER_S
         body = body | {"key": facts["key"], "sent_s": now_s, "is_over": is_over}
-        return ask(self._api, "POST", path, json=body, timeout=TIMEOUT)
+        return request_once(self._api, "POST", path, json=body, timeout=TIMEOUT)
 
 
 def _split_time(line: bytes, fallback_s: float) -> tuple[float, str]:

@@ -27,7 +27,7 @@ END_WITHIN_S = 10
 GUARD = f'read -r _; exec "$GUARD_PYTHON" -P -m {__name__} "$GUARD_JOB"'
 
 
-class Job:
+class CommandJob:
     """A command's processes. Its file is named after its session and mark, and lists the known ones."""
 
     def __init__(self, path: Path) -> None:
@@ -76,7 +76,7 @@ class Job:
 
 
 @contextmanager
-def guarded_job() -> Iterator[Job]:
+def guarded_job() -> Iterator[CommandJob]:
     """Yields a new job, which a guard process ends if this one is killed.
 
     Failing that, `end_abandoned_jobs` does.
@@ -92,7 +92,7 @@ def guarded_job() -> Iterator[Job]:
             stdout=subprocess.DEVNULL,
             start_new_session=True,
         )
-        job = Job(path)
+        job = CommandJob(path)
         try:
             yield job
         except BaseException:
@@ -113,7 +113,7 @@ def _end_if_abandoned(path: Path, warn: Warn, lock_flags: int = 0) -> list[int]:
     # Shared, so that whoever comes while the guard is at work also waits for the end.
     with suppress(FileNotFoundError, BlockingIOError), path.open() as file:
         fcntl.flock(file, fcntl.LOCK_SH | lock_flags)
-        job = Job(path)
+        job = CommandJob(path)
         found = job.processes()
         if left := job.end():
             return [process.pid for process in left]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from apps.client.api import Api, ApiError, Refused
+from apps.client.api import Api, ApiError, RequestRefused
 from apps.client.running.benchmark import ANALYSED_WITHIN_S
 from apps.client.running.delivery import UNCOUNTED, Delivery, Reply
 from apps.client.running.final_report import closing_lines
@@ -30,7 +30,7 @@ def send_leftovers(api: Api, signals: Signals, warn: Warn) -> list[Leftover]:
                 delivery.step()
                 time.sleep(0.1 if delivery.is_delivered else 0)
         except ApiError as error:
-            is_down = not isinstance(error, Refused)
+            is_down = not isinstance(error, RequestRefused)
             warn(f"{spool.folder / OUTPUT} is still waiting. {error}")
         reply = delivery.reply if delivery.close() else None
         leftovers.append(Leftover(spool.description, reply))

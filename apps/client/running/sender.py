@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Self
 
-from apps.client.api import ApiError, Refused
+from apps.client.api import ApiError, RequestRefused
 from apps.client.running.delivery import Delivery
 from apps.client.signals import Warn
 
@@ -19,7 +19,7 @@ class OutputSender:
 
     def __init__(self, delivery: Delivery, warn: Warn) -> None:
         self.delivery, self._warn = delivery, warn
-        self.refusal: Refused | None = None
+        self.refusal: RequestRefused | None = None
         self.is_down = False
         self.answered_at = time.monotonic()
         self._changed, self._woken, self._stopped = threading.Event(), threading.Event(), threading.Event()
@@ -54,7 +54,7 @@ class OutputSender:
         delivery = self.delivery
         try:
             delivery.step()
-        except Refused as error:
+        except RequestRefused as error:
             self.refusal = error
             return 0
         except (ApiError, OSError) as error:

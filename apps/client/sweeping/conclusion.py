@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from urllib.parse import urlencode
 
-from apps.client.api import Api, Refused, insist
+from apps.client.api import Api, RequestRefused, request_with_retries
 from apps.client.running.leftovers import send_leftovers
 from apps.client.signals import Signals, Warn
 from apps.client.sweeping.journal import Journal, SweepProgress
@@ -30,8 +30,8 @@ def send_waiting_runs(api: Api, journal: Journal, signals: Signals, warn: Warn) 
 def exclude_superseded(api: Api, progress: SweepProgress) -> None:
     for key in progress.attempts.keys() & progress.done:
         for run_id in progress.attempts[key]:
-            with suppress(Refused):  # it may have been deleted
-                insist(api, "PATCH", f"runs/{run_id}/", json={"excluded": SUPERSEDED})
+            with suppress(RequestRefused):  # it may have been deleted
+                request_with_retries(api, "PATCH", f"runs/{run_id}/", json={"excluded": SUPERSEDED})
 
 
 def conclusion(api: Api, steps: Sequence[Step], batch: str) -> Iterator[str]:
@@ -42,19 +42,21 @@ def conclusion(api: Api, steps: Sequence[Step], batch: str) -> Iterator[str]:
     plan = steps[0].plan
     variants = list(dict.fromkeys(step.variant for step in steps))
     baseline = plan.baseline or variants[0]
-    page = insist(api, "GET", f"experiments/{plan.experiment}/")["url"]
+    page = request_with_retries(api, "GET", f"experiments/{plan.experiment}/")["url"]
     if len(variants) == 1:
         yield "The plan has one variant, so there is nothing to give a verdict on."
         yield page
     if variants[2:]:
-        with suppress(Refused):  # each verdict below says why
+        with suppress(RequestRefused):  # each verdict below says why
             query = {"baseline": baseline, "batch": batch}
-            yield insist(api, "GET", f"experiments/{plan.experiment}/conclusion/", params=query)["sentence"]
+            yield request_with_retries(
+                api, "GET", f"experiments/{plan.experiment}/conclusion/", params=query
+            )["sentence"]
     for contender in (variant for variant in variants if variant != baseline):
         sides = {"baseline": baseline, "contender": contender, "batch": batch}
         try:
-            answer = insist(api, "GET", f"experiments/{plan.experiment}/verdict/", params=sides)
-        except Refused as error:
+            answer = request_with_retries(api, "GET", f"experiments/{plan.experiment}/verdict/", params=sides)
+        except RequestRefused as error:
             yield f"No verdict on {contender}. {error}"
             yield page
         else:
@@ -65,6 +67,8 @@ def conclusion(api: Api, steps: Sequence[Step], batch: str) -> Iterator[str]:
 
 
 def _why(api: Api, experiment: str, sides: dict[str, str]) -> Iterator[str]:
-    with suppress(Refused):  # the verdict stands without it
-        if summary := insist(api, "GET", f"experiments/{experiment}/explanation/", params=sides)["summary"]:
+    with suppress(RequestRefused):  # the verdict stands without it
+        if summary := request_with_retries(
+            api, "GET", f"experiments/{experiment}/explanation/", params=sides
+        )["summary"]:
             yield f"Why: {summary}"

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, Protocol
 
-from apps.client.sweeping.templates import BadPlan, Value
+from apps.client.sweeping.templates import AxisValue, BadPlan
 from apps.collectors.model import BadSource, PollFailed
 from apps.collectors.registry import KINDS
-from apps.collectors.target import Target, parse_target
+from apps.collectors.target import SourceTarget, parse_target
 
 STATEMENT_TIMEOUT_S = 120  # a buffer pool takes a while to resize
 RELOAD_TIMEOUT_S = 10
@@ -32,7 +32,7 @@ class Database(Protocol):
     def undoing(self, variable: str) -> str:
         """Returns the statement that gives the variable its present value again."""
 
-    def set(self, variable: str, value: Value) -> None: ...
+    def set(self, variable: str, value: AxisValue) -> None: ...
 
     def execute(self, statement: str) -> None: ...
 
@@ -50,7 +50,7 @@ def database_at(url: str) -> Database:
 
 
 @contextmanager
-def _connected(session_class: Any, target: Target) -> Iterator[Any]:
+def _connected(session_class: Any, target: SourceTarget) -> Iterator[Any]:
     """Opens a new session, since a prepare step may have restarted the server."""
     try:
         with closing(session_class(target)) as session, session.within(STATEMENT_TIMEOUT_S):
@@ -66,13 +66,13 @@ def _quoted(text: str) -> str:
 
 
 class Mysql:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         self._target, self.name = target, target.display_url
 
     def _results(self, statements: str) -> list[Any]:
-        from apps.collectors.mysql.session import Session
+        from apps.collectors.mysql.session import MysqlSession
 
-        with _connected(Session, self._target) as session:
+        with _connected(MysqlSession, self._target) as session:
             session.rows("SET SESSION sql_mode = 'NO_BACKSLASH_ESCAPES,STRICT_ALL_TABLES'")
             return list(session.results(statements))
 
@@ -81,7 +81,7 @@ class Mysql:
         literal = "NULL" if value is None else _quoted(value) if isinstance(value, str) else value
         return f"SET GLOBAL {variable} = {literal}"
 
-    def set(self, variable: str, value: Value) -> None:
+    def set(self, variable: str, value: AxisValue) -> None:
         literal = value.text if NUMBER.fullmatch(value.text) else _quoted(value.text)
         for _, code, message in self._results(f"SET GLOBAL {variable} = {literal}; SHOW WARNINGS")[-1]:
             if code == TRUNCATED:  # the run would bear the name of a value that it never had
@@ -92,13 +92,13 @@ class Mysql:
 
 
 class Postgresql:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         self._target, self.name = target, target.display_url
 
     def _rows(self, statement: str) -> list[dict[str, Any]]:
-        from apps.collectors.postgresql.session import Session
+        from apps.collectors.postgresql.session import PostgresqlSession
 
-        with _connected(Session, self._target) as session:
+        with _connected(PostgresqlSession, self._target) as session:
             return list(session.rows(statement))
 
     def undoing(self, variable: str) -> str:
@@ -119,14 +119,14 @@ class Postgresql:
         held = self._rows(f"SELECT setting FROM pg_file_settings WHERE {named} AND {own_file} ORDER BY seqno")
         return _altering(variable, held[-1]["setting"]) if held else f"ALTER SYSTEM RESET {variable}"
 
-    def set(self, variable: str, value: Value) -> None:
+    def set(self, variable: str, value: AxisValue) -> None:
         self.execute(_altering(variable, value.text))
 
     def execute(self, statement: str) -> None:
         """Runs the statement and reloads the configuration. Returns once new sessions have the value."""
-        from apps.collectors.postgresql.session import Session
+        from apps.collectors.postgresql.session import PostgresqlSession
 
-        with _connected(Session, self._target) as session:
+        with _connected(PostgresqlSession, self._target) as session:
             session.execute(statement)
             asked_at = session.rows("SELECT clock_timestamp() AS at, pg_reload_conf()")[0]["at"]
         deadline = time.monotonic() + RELOAD_TIMEOUT_S

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from apps.client.sweeping.templates import NAME, BadPlan, Value, axes_in, check_axes, command_of
+from apps.client.sweeping.templates import NAME, AxisValue, BadPlan, axes_in, check_axes, command_of
 
 MAX_RUNS = 10_000
 LONGEST_PLAN_BYTES = 1_000_000
@@ -41,8 +41,8 @@ class SweepPlan:
     prepare: tuple[Words, ...]
     cleanup: tuple[Words, ...]
     prepares_every_run: bool
-    matrix: Mapping[str, list[Value]]
-    variables: Mapping[str, list[Value]]
+    matrix: Mapping[str, list[AxisValue]]
+    variables: Mapping[str, list[AxisValue]]
     databases: tuple[str, ...]
     repeats: int
     hosts: tuple[str, ...]
@@ -54,7 +54,7 @@ class SweepPlan:
     pause_s: float
 
     @property
-    def axes(self) -> dict[str, list[Value]]:
+    def axes(self) -> dict[str, list[AxisValue]]:
         return {**self.matrix, **self.variables}
 
 
@@ -134,7 +134,7 @@ def _text(value: Any, where: str) -> str:
     return str(value)
 
 
-def _axes(table: Mapping[str, Any]) -> dict[str, list[Value]]:
+def _axes(table: Mapping[str, Any]) -> dict[str, list[AxisValue]]:
     axes = {}
     for axis, given in table.items():
         if not re.fullmatch(NAME, axis) or axis == REPEAT:
@@ -144,7 +144,7 @@ def _axes(table: Mapping[str, Any]) -> dict[str, list[Value]]:
         values = []
         for name, one in pairs:
             text = _text(one, f"A value of {axis}")
-            values.append(Value(name or text or "none", text, name is not None))
+            values.append(AxisValue(name or text or "none", text, name is not None))
         if not values or len({value.name.strip() for value in values}) < len(values):
             raise BadPlan(f"{axis} needs at least one value, and none twice.")
         axes[axis] = values

@@ -12,7 +12,7 @@ from typing import Any
 
 from apps.client.running.facts import command_line
 from apps.client.sweeping.plan import BREAK_OR_CONTROL, REPEAT, SweepPlan, Words
-from apps.client.sweeping.templates import BadPlan, Choice, Value, axes_in, fill, fill_command
+from apps.client.sweeping.templates import AxisValue, BadPlan, Choice, axes_in, fill, fill_command
 from apps.formats.facts import last_number
 from apps.formats.limits import DEFAULT_LIMITS
 from apps.formats.tools import tool_starting, tool_within
@@ -32,7 +32,7 @@ class Step:
     variant_axes: Sequence[str]
 
     def _filled(self, words: Words, is_shown: bool = False) -> Words:
-        repeat = Value(str(self.repeat), str(self.repeat))
+        repeat = AxisValue(str(self.repeat), str(self.repeat))
         return fill_command(words, {**self.choice, REPEAT: repeat}, is_shown=is_shown)
 
     def _named(self, template: str) -> str:
@@ -58,7 +58,7 @@ class Step:
         return self.commands(self.plan.prepare) == prepared.commands(self.plan.prepare)
 
     @property
-    def variables(self) -> dict[str, Value]:
+    def variables(self) -> dict[str, AxisValue]:
         return {name: self.choice[name] for name in self.plan.variables}
 
     @cached_property
@@ -156,7 +156,7 @@ def steps_of(plan: SweepPlan) -> list[Step]:
         variant_axes = [axis for axis in plan.axes if axis in axes_in(plan.variant)]
     else:
         variant_axes = [axis for axis in varied if axis not in (concurrency, WORKLOAD)]
-    cells: dict[tuple[Value, ...], list[Choice]] = defaultdict(list)
+    cells: dict[tuple[AxisValue, ...], list[Choice]] = defaultdict(list)
     for values in product(*plan.axes.values()):
         choice = dict(zip(plan.axes, values, strict=True))
         cells[tuple(choice[axis] for axis in varied if axis not in variant_axes)].append(choice)

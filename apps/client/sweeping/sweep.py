@@ -9,8 +9,8 @@ from functools import cache
 
 from apps.analysis import quantities as say
 from apps.analysis.findings.severity import stall_flag
-from apps.client.api import Api, ApiError, Refused
-from apps.client.running.benchmark import Attempt, Outcome, Runner
+from apps.client.api import Api, ApiError, RequestRefused
+from apps.client.running.benchmark import Attempt, BenchmarkOutcome, Runner
 from apps.client.running.capture import capture
 from apps.client.running.delivery import TIMEOUT
 from apps.client.signals import Interrupted
@@ -19,7 +19,7 @@ from apps.client.sweeping.journal import Journal
 from apps.client.sweeping.plan import Words
 from apps.client.sweeping.steps import Step
 from apps.client.sweeping.templates import BadPlan
-from apps.client.sweeping.variables import Variables
+from apps.client.sweeping.variables import ServerVariables
 from apps.formats.passwords.masking import mask
 
 SHOWN_LINES = 10
@@ -45,7 +45,7 @@ def check_start(api: Api, steps: Sequence[Step]) -> None:
     except ApiError:
         return
     if "fields" not in reply:
-        raise Refused(reply.get("detail", "The server refuses this token."))
+        raise RequestRefused(reply.get("detail", "The server refuses this token."))
 
 
 @cache
@@ -56,7 +56,7 @@ def _is_on_path(name: str) -> bool:
 @dataclass
 class Sweep:
     runner: Runner
-    variables: Variables
+    variables: ServerVariables
     journal: Journal
     display: Display
     prepared: Step | None  # whose cleanup is owed
@@ -143,7 +143,7 @@ class Sweep:
         progress = self.journal.progress
         last: deque[bytes] = deque(maxlen=SHOWN_LINES)
 
-        def record(outcome: Outcome) -> None:
+        def record(outcome: BenchmarkOutcome) -> None:
             if _is_good(outcome):
                 progress.done.append(step.key)
             else:
@@ -166,13 +166,13 @@ class Sweep:
             self.runner.warn(f"| {mask(line.decode(errors='replace'))}")
 
 
-def _is_good(outcome: Outcome) -> bool:
+def _is_good(outcome: BenchmarkOutcome) -> bool:
     is_empty = outcome.reply is not None and outcome.reply["state"] == "failed"
     has_error = any(run["error"] for run in outcome.runs)
     return not (outcome.exit_code or outcome.was_interrupted or is_empty or has_error)
 
 
-def _result(outcome: Outcome, is_good: bool) -> str:
+def _result(outcome: BenchmarkOutcome, is_good: bool) -> str:
     reply, run = outcome.reply, outcome.runs[-1] if outcome.runs else None
     if not is_good:
         why = (run and run["error"]) or (reply and not outcome.exit_code and reply["problem"])

@@ -23,13 +23,13 @@ class BadPlan(ValueError):
 
 
 @dataclass(frozen=True)
-class Value:
+class AxisValue:
     name: str  # in labels and variants
     text: str  # in commands
     is_named: bool = False  # then it may be several words, or none
 
 
-Choice = Mapping[str, Value]
+Choice = Mapping[str, AxisValue]
 
 
 def words_of(text: str, where: str) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from pathlib import Path
 from apps.client.signals import Warn
 from apps.client.sweeping.databases import DatabaseError, database_at
 from apps.client.sweeping.journal import Journal, write_safely
-from apps.client.sweeping.templates import Value
+from apps.client.sweeping.templates import AxisValue
 
 RESTORE_WITHIN_S = 60
 RETRY_S = 2
@@ -28,7 +28,7 @@ class NotRestored(DatabaseError):
     pass
 
 
-class Variables:
+class ServerVariables:
     def __init__(self, urls: Sequence[str], path: Path) -> None:
         self._databases = {database.name: database for database in map(database_at, urls)}
         self._path = path
@@ -43,7 +43,7 @@ class Variables:
                 except DatabaseError as error:
                     raise DatabaseError(f"{name} cannot be varied. {error}") from None
 
-    def apply(self, values: Mapping[str, Value]) -> None:
+    def apply(self, values: Mapping[str, AxisValue]) -> None:
         for url, database in self._databases.items():
             for name, value in values.items():
                 is_first = name not in self._changed.setdefault(url, {})
@@ -100,8 +100,8 @@ class Variables:
 @contextmanager
 def changeable(
     names: Sequence[str], urls: Sequence[str], journal: Journal, warn: Warn
-) -> Iterator[Variables]:
-    variables = Variables(urls, journal.undoing_path)
+) -> Iterator[ServerVariables]:
+    variables = ServerVariables(urls, journal.undoing_path)
     variables.read_originals(names)
     with _guarded(urls, journal) if names else nullcontext():
         try:
@@ -140,7 +140,7 @@ def _guard() -> None:
 
     urls, path = json.loads(sys.stdin.read())
     try:
-        Variables(urls, Path(path)).restore(warn)
+        ServerVariables(urls, Path(path)).restore(warn)
     except NotRestored as error:
         warn(str(error))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 
 HIDDEN_DISK = re.compile(r"(loop|ram|fd|sr)\d+|(h|s|v|xv)d[a-z]+\d+|dasd[a-z]+\d+|.*\dp\d+")
 NVME_PATH = re.compile(r"(nvme\d+)c\d+(n\d+)")
@@ -37,12 +37,12 @@ def shown_disks(used: Collection[str]) -> list[str]:
     ]
 
 
-def add_disks(reading: Reading, disks: Mapping[str, Disk]) -> None:
+def add_disks(reading: RawReading, disks: Mapping[str, Disk]) -> None:
     for device in shown_disks({name: disk for name, disk in disks.items() if any(disk.counters.values())}):
         _add_disk(reading, device, disks[device])
 
 
-def _add_disk(reading: Reading, device: str, disk: Disk) -> None:
+def _add_disk(reading: RawReading, device: str, disk: Disk) -> None:
     counters, read_ms, write_ms, in_flight = disk
     for metric, total in counters.items():
         reading.counters[f"disk.{metric}:{device}"] = total
@@ -55,7 +55,7 @@ def _add_disk(reading: Reading, device: str, disk: Disk) -> None:
         reading.gauges[f"disk.in_flight:{device}"] = in_flight
 
 
-def add_interface(reading: Reading, interface: str, counters: Mapping[str, float]) -> None:
+def add_interface(reading: RawReading, interface: str, counters: Mapping[str, float]) -> None:
     if HIDDEN_INTERFACE.fullmatch(interface) or not any(counters.values()):
         return
     for metric, total in counters.items():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 from apps.collectors.sizes import largest
 
 # On local disks only: asking a network file system can hang for as long as its server is away.
@@ -50,7 +50,7 @@ def shown_paths(mounts: Iterable[Mount]) -> list[str]:
     return list(paths.values())
 
 
-def add_filesystems(reading: Reading, usages: dict[str, DiskUsage]) -> None:
+def add_filesystems(reading: RawReading, usages: dict[str, DiskUsage]) -> None:
     for path in largest(
         {path: sum(usage) for path, usage in usages.items() if sum(usage) > 0}, MAX_FILESYSTEMS
     ):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 
 EVENTS = {
     "pgmajfault": "vm.major_faults_per_s",
@@ -17,14 +17,14 @@ PAGE_COUNTERS = {
 }
 
 
-def add_memory_in_use(reading: Reading) -> None:
+def add_memory_in_use(reading: RawReading) -> None:
     gauges = reading.gauges
     for name, total, free in (("used", "MemTotal", "MemAvailable"), ("swap_used", "SwapTotal", "SwapFree")):
         if f"mem.{total}" in gauges and f"mem.{free}" in gauges:
             gauges[f"mem.{name}"] = gauges[f"mem.{total}"] - gauges[f"mem.{free}"]
 
 
-def add_vmstat(reading: Reading, vmstat: Mapping[str, float], page_bytes: int | None) -> None:
+def add_vmstat(reading: RawReading, vmstat: Mapping[str, float], page_bytes: int | None) -> None:
     """Adds the metrics of /proc/vmstat. Those counted in pages are left out if the page size is unknown."""
     reading.counters |= {name: vmstat[key] for key, name in EVENTS.items() if key in vmstat}
     if stalls := [count for key, count in vmstat.items() if key.startswith("allocstall")]:

@@ -7,7 +7,7 @@ from apps.collectors.linux.devices import Disk, add_disks, add_interface
 from apps.collectors.linux.memory import add_memory_in_use, add_vmstat
 from apps.collectors.linux.servers import add_server_ticks
 from apps.collectors.model import PollFailed
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 
 PRESSURES = ("cpu", "io", "memory")
 FILES = (
@@ -39,11 +39,11 @@ STAT_GAUGES = {"procs_running": "procs.running", "procs_blocked": "procs.blocked
 SECTOR_BYTES = 512  # whatever the device's own sectors are
 
 
-def parse_files(files: Mapping[str, str], page_bytes: int | None) -> Reading:
+def parse_files(files: Mapping[str, str], page_bytes: int | None) -> RawReading:
     """Returns a reading of `files`, which maps paths under /proc to their text and lacks unreadable ones."""
     if not files.get("meminfo"):
         raise PollFailed("reply", "/proc/meminfo cannot be read. This kind of source needs Linux.")
-    reading = Reading(life=files.get("sys/kernel/random/boot_id", "").strip())
+    reading = RawReading(life=files.get("sys/kernel/random/boot_id", "").strip())
     with reading.part("The metrics of /proc/uptime"):
         if uptime := files.get("uptime"):
             reading.clock_s = reading.uptime_s = reading.gauges["host.uptime_s"] = float(uptime.split()[0])
@@ -70,7 +70,7 @@ def parse_files(files: Mapping[str, str], page_bytes: int | None) -> Reading:
     return reading
 
 
-def parse_slow_files(files: Mapping[str, str]) -> Reading:
+def parse_slow_files(files: Mapping[str, str]) -> RawReading:
     variables = {
         setting.replace("/", "."): text.strip()
         for setting in SETTINGS
@@ -78,10 +78,10 @@ def parse_slow_files(files: Mapping[str, str]) -> Reading:
     }
     if model := re.search(r"^model name\s*: (.+)", files.get("cpuinfo", ""), re.MULTILINE):
         variables["cpu.model"] = model[1]
-    return Reading(variables=variables)
+    return RawReading(variables=variables)
 
 
-def _add_meminfo(reading: Reading, text: str) -> None:
+def _add_meminfo(reading: RawReading, text: str) -> None:
     for key, amount, unit in re.findall(r"^(\S+): *(\d+)( kB)?$", text, re.MULTILINE):
         # Active(anon) is spelled as node_exporter spells it.
         name = key.replace("(", "_").removesuffix(")")
@@ -89,7 +89,7 @@ def _add_meminfo(reading: Reading, text: str) -> None:
     add_memory_in_use(reading)
 
 
-def _add_stat(reading: Reading, line: str) -> None:
+def _add_stat(reading: RawReading, line: str) -> None:
     key, _, rest = line.partition(" ")
     if key == "cpu":
         reading.cpu_ticks = dict(zip(CPU_MODES, map(float, rest.split()), strict=False))
@@ -101,7 +101,7 @@ def _add_stat(reading: Reading, line: str) -> None:
         reading.gauges[STAT_GAUGES[key]] = int(rest)
 
 
-def _add_disks(reading: Reading, text: str) -> None:
+def _add_disks(reading: RawReading, text: str) -> None:
     disks = {}
     for fields in map(str.split, text.splitlines()):
         if len(fields) >= 14:
@@ -125,7 +125,7 @@ def _disk(fields: list[str]) -> Disk:
     return Disk(counters, read_ms, write_ms, in_flight)
 
 
-def _add_interface(reading: Reading, line: str) -> None:
+def _add_interface(reading: RawReading, line: str) -> None:
     interface, _, rest = line.rpartition(":")
     columns = list(map(int, rest.split()))
     counters = {

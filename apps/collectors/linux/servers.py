@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 
 METRICS_BY_PROGRAM = {
     "mysqld": "mysql.cpu_pct",
@@ -18,7 +18,7 @@ SERVER_STAT = rf"^([0-9]+) \(({'|'.join(METRICS_BY_PROGRAM)})\) "
 FIELDS = re.compile(SERVER_STAT + r"\S (\d+)(?: \S+){9} (\d+) (\d+) (\d+) (\d+) ")
 
 
-def add_server_ticks(reading: Reading, files: Mapping[str, str]) -> None:
+def add_server_ticks(reading: RawReading, files: Mapping[str, str]) -> None:
     """Adds up the processes of each kind of server. The time of a backend that ends passes to its parent."""
     parents: dict[str, dict[str, str]] = defaultdict(dict)
     ticks: dict[str, int] = defaultdict(int)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
-from apps.collectors.culprits import LONG_S, Activity, Sighting, sightings
+from apps.collectors.culprits import LONG_S, Activity, CulpritSighting, sightings
 from apps.collectors.literals import MAX_READ_LENGTH, without_literals
 from apps.collectors.mysql.metadata_locks import METADATA_WAIT, metadata_blockers, metadata_holders
-from apps.collectors.mysql.session import Rows, Session
+from apps.collectors.mysql.session import MysqlSession, Rows
 
 STATEMENT_COMMANDS = ("Query", "Execute")
 # As bytes, since a statement may hold any.
@@ -29,7 +29,7 @@ LAST_STATEMENTS = f"""
     JOIN performance_schema.threads USING (thread_id) WHERE processlist_id IN ({{}})"""
 
 
-def long_from_s(session: Session) -> int:
+def long_from_s(session: MysqlSession) -> int:
     """Returns the age from which a statement counts as long.
 
     MySQL subtracts whole seconds of the clock, so a statement of a millisecond may show 1.
@@ -37,7 +37,7 @@ def long_from_s(session: Session) -> int:
     return LONG_S if session.is_mariadb else LONG_S + 1
 
 
-def find_culprits(session: Session) -> list[Sighting]:
+def find_culprits(session: MysqlSession) -> list[CulpritSighting]:
     # First, so that a session that has just got its lock is not taken for one long at work.
     transactions = session.rows(TRANSACTIONS)
     rows = session.rows(SESSIONS.format("time_ms / 1000" if session.is_mariadb else "time"))
@@ -78,7 +78,7 @@ def find_culprits(session: Session) -> list[Sighting]:
     return [replace(seen, statement=_shown(statements[seen.session])) for seen in found]
 
 
-def _row_blockers(session: Session, transactions: Rows) -> dict[int, set[int]]:
+def _row_blockers(session: MysqlSession, transactions: Rows) -> dict[int, set[int]]:
     owners, askers = defaultdict(list), defaultdict(list)
     for owner, transaction, wanted, *_ in transactions:
         owners[str(transaction)].append(owner)

@@ -2,7 +2,7 @@
 
 import re
 
-from apps.collectors.mysql.session import Session
+from apps.collectors.mysql.session import MysqlSession
 from apps.collectors.mysql.storage import (
     TableSize,
     largest_sizes,
@@ -11,7 +11,7 @@ from apps.collectors.mysql.storage import (
     tablespace_metrics,
 )
 from apps.collectors.mysql.tablespaces import TablespaceMap, read_tablespace_map
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 from apps.collectors.variables import shown_value
 
 # Views have no engine.
@@ -32,8 +32,8 @@ POSITIONS = re.compile(
 )
 
 
-def read_inventory(session: Session) -> Reading:
-    reading = Reading()
+def read_inventory(session: MysqlSession) -> RawReading:
+    reading = RawReading()
     with session.part(reading, "The server's variables"):
         reading.variables = {
             name.lower(): shown_value(name, value or "")
@@ -56,7 +56,7 @@ def read_inventory(session: Session) -> Reading:
     return reading
 
 
-def _add_sizes(reading: Reading, session: Session, found: TablespaceMap | None) -> None:
+def _add_sizes(reading: RawReading, session: MysqlSession, found: TablespaceMap | None) -> None:
     spaces = found or TablespaceMap()
     tables = [
         TableSize(schema, name, engine, int(data), int(index), int(free), spaces.of(schema, name))
@@ -76,7 +76,7 @@ def _add_sizes(reading: Reading, session: Session, found: TablespaceMap | None) 
         )
 
 
-def _add_room(reading: Reading, session: Session) -> None:
+def _add_room(reading: RawReading, session: MysqlSession) -> None:
     """Adds the room left in the system tablespace, the only one that can have a size limit."""
     files = (reading.variables or {}).get("innodb_data_file_path", "")
     free = reading.gauges.get("mysql.tablespace.free_bytes:innodb_system")

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from apps.collectors.mysql.session import Session
+from apps.collectors.mysql.session import MysqlSession
 
 METADATA_WAIT = re.compile(r"Waiting for (.* lock|table flush)")
 LOCKS = """
@@ -25,7 +25,7 @@ CONFLICTS = {
 EXCLUSIVE = ("EXCLUSIVE", "BACKUP_FTWRL1", "BACKUP_FTWRL2")
 
 
-def metadata_blockers(session: Session) -> dict[int, set[int]]:
+def metadata_blockers(session: MysqlSession) -> dict[int, set[int]]:
     """Gives the holders that each session waits for. All who queue for one object wait for the same."""
     held: dict[tuple[str, ...], list[tuple[int, str]]] = defaultdict(list)
     asked: dict[tuple[str, ...], dict[int, str]] = defaultdict(dict)
@@ -42,7 +42,7 @@ def metadata_blockers(session: Session) -> dict[int, set[int]]:
     return blockers
 
 
-def metadata_holders(session: Session) -> set[int] | None:
+def metadata_holders(session: MysqlSession) -> set[int] | None:
     """Gives the sessions that hold any such lock, or None if the server does not say."""
     rows = session.rows_if_allowed(HOLDERS)
     return None if rows is None else {holder for (holder,) in rows}

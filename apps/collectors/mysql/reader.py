@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from apps.collectors.culprits import Sighting
+from apps.collectors.culprits import CulpritSighting
 from apps.collectors.mysql import replication, status
 from apps.collectors.mysql.culprits import STATEMENT_COMMANDS, find_culprits, long_from_s
 from apps.collectors.mysql.inventory import read_inventory
 from apps.collectors.mysql.metadata_locks import METADATA_WAIT
-from apps.collectors.mysql.session import DENIED, TIMED_OUT, MysqlRejected, Session
+from apps.collectors.mysql.session import DENIED, TIMED_OUT, MysqlRejected, MysqlSession
 from apps.collectors.mysql.statements import read_statements
-from apps.collectors.reading import UNREADABLE, Reading
+from apps.collectors.reading import UNREADABLE, RawReading
 from apps.collectors.statements import Statistics
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 
 HAS_PROCESS = re.compile(r"GRANT .*\b(ALL PRIVILEGES|PROCESS)\b.* ON \*\.\* TO ")
 SYNTAX_ERROR = 1064
@@ -44,16 +44,16 @@ SLOW_SESSIONS = """
 
 
 class MysqlReader:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         self._target = target
-        self._session = Session(target)
+        self._session = MysqlSession(target)
         self._known_syntax: dict[tuple[str, ...], str] = {}
         self._binlog_number: int | None = None
         self._closed_binlog_bytes = 0
         self._is_denied_replica_status = self._sees_everyone = False
 
-    def read(self) -> Reading:
-        session, notes = self._session, Reading()
+    def read(self) -> RawReading:
+        session, notes = self._session, RawReading()
         with session.within(self._target.timeout_s):
             variables, refusal = dict[str, str](), None
             try:
@@ -83,12 +83,12 @@ class MysqlReader:
         status.add_shares(reading)
         return self._finished(reading)
 
-    def read_culprits(self) -> list[Sighting]:
+    def read_culprits(self) -> list[CulpritSighting]:
         with self._session.within(self._target.culprits_timeout_s), suppress(MysqlRejected):
             return find_culprits(self._session)
         return []
 
-    def read_slow(self) -> Reading:
+    def read_slow(self) -> RawReading:
         with self._session.within(self._target.slow_timeout_s):
             reading = read_inventory(self._session)
         return self._finished(reading)
@@ -102,7 +102,7 @@ class MysqlReader:
         self._known_syntax.clear()
         self._is_denied_replica_status = False
 
-    def _finished(self, reading: Reading) -> Reading:
+    def _finished(self, reading: RawReading) -> RawReading:
         """Returns the reading. After warnings it now and then reconnects, to pick up a new grant."""
         if reading.warnings and time.monotonic() - self._session.opened_at > RECONNECT_WHEN_DENIED_S:
             self.close()
@@ -156,7 +156,7 @@ class MysqlReader:
     def _has_process_privilege(self) -> bool:
         return any(HAS_PROCESS.match(row[0]) for row in self._session.rows_if_allowed("SHOW GRANTS") or ())
 
-    def _add_sessions(self, reading: Reading) -> None:
+    def _add_sessions(self, reading: RawReading) -> None:
         if reading.gauges.get("mysql.threads_connected", 0) > MAX_LISTED_SESSIONS:
             rows = self._session.rows(SLOW_SESSIONS)
         else:
@@ -169,7 +169,7 @@ class MysqlReader:
             for command, age_s, _ in rows
         )
 
-    def _add_checkpoint_of_old_server(self, reading: Reading) -> None:
+    def _add_checkpoint_of_old_server(self, reading: RawReading) -> None:
         """Adds the checkpoint age and the LSN from SHOW ENGINE INNODB STATUS.
 
         MySQL before 8.0.30 and MariaDB before 10.5 have no status variables for them.
@@ -194,7 +194,7 @@ class MysqlReader:
                     capacity
                 )
 
-    def _add_binlog(self, reading: Reading) -> None:
+    def _add_binlog(self, reading: RawReading) -> None:
         rows = self._first_supported(self._session.rows, "SHOW BINARY LOG STATUS", "SHOW MASTER STATUS")
         if not rows:  # the binlog is off
             reading.counters.pop(status.BINLOG, None)
@@ -224,7 +224,7 @@ class MysqlReader:
         self._closed_binlog_bytes = earlier_bytes + sum(sizes)
         return self._closed_binlog_bytes
 
-    def _add_replication(self, reading: Reading, variables: dict[str, str]) -> None:
+    def _add_replication(self, reading: RawReading, variables: dict[str, str]) -> None:
         """Adds the replica's state and lag.
 
         MariaDB needs SLAVE MONITOR, which only a replica is warned of.

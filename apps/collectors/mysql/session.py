@@ -16,8 +16,8 @@ from pymysql.constants import CLIENT
 from apps.collectors.deadline import Deadline
 from apps.collectors.model import BadSource, PollFailed
 from apps.collectors.network import disconnected, open_socket
-from apps.collectors.reading import UNREADABLE, Reading
-from apps.collectors.target import Target
+from apps.collectors.reading import UNREADABLE, RawReading
+from apps.collectors.target import SourceTarget
 from apps.collectors.tls import database_tls_mode, tls_context, tls_failure
 
 Rows = tuple[tuple[Any, ...], ...]
@@ -67,8 +67,8 @@ def _unverified_context() -> ssl.SSLContext:
     return context
 
 
-class Session:
-    def __init__(self, target: Target) -> None:
+class MysqlSession:
+    def __init__(self, target: SourceTarget) -> None:
         if not target.user:
             raise BadSource(f"The URL needs a user, as in {target.kind.example_url}.")
         self._target = target
@@ -97,7 +97,7 @@ class Session:
             raise self._failure(error.code, str(error)) from None
 
     @contextmanager
-    def part(self, reading: Reading, what: str, privilege: str | None = None) -> Iterator[None]:
+    def part(self, reading: RawReading, what: str, privilege: str | None = None) -> Iterator[None]:
         """Turns a refused statement or an unreadable value in the block into a warning on the reading."""
         with reading.part(what):
             try:

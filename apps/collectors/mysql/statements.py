@@ -3,8 +3,8 @@
 import re
 
 from apps.collectors.literals import MAX_READ_LENGTH
-from apps.collectors.mysql.session import DENIED, MysqlRejected, Session
-from apps.collectors.statements import Counts, NotCounted, Statistics, Tally
+from apps.collectors.mysql.session import DENIED, MysqlRejected, MysqlSession
+from apps.collectors.statements import Counts, NotCounted, StatementTally, Statistics
 
 TABLE = "performance_schema.events_statements_summary_by_digest"
 # Never QUERY_SAMPLE_TEXT, which has the literals.
@@ -20,7 +20,7 @@ POLL = re.compile(
 )
 
 
-def read_statements(session: Session) -> Statistics:
+def read_statements(session: MysqlSession) -> Statistics:
     if not session.rows("SELECT @@performance_schema")[0][0]:
         raise NotCounted("performance_schema is off.")
     try:
@@ -37,7 +37,7 @@ def read_statements(session: Session) -> Statistics:
             overflow = calls
             continue
         key, text = f"{digest} {schema or ''}", (raw_text or b"").decode(errors="replace")
-        tallies[key] = Tally(calls, time_ps / PICOSECONDS_A_MS, str(first_seen))
+        tallies[key] = StatementTally(calls, time_ps / PICOSECONDS_A_MS, str(first_seen))
         if text and (schema or not POLL.match(text)):
             texts[key] = text
     prepared = sum(int(value) for _, value in session.rows("SHOW GLOBAL STATUS LIKE 'Com_stmt_execute'"))

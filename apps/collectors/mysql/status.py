@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 
 # Each metric comes from the first of these names that the server has.
 GAUGES = {
@@ -104,8 +104,8 @@ STATUS_VARIABLES = sorted(
 UNDERFLOW = 2**63
 
 
-def status_reading(values: Mapping[str, float]) -> Reading:
-    reading = Reading(_picked(GAUGES, values), _picked(COUNTERS, values))
+def status_reading(values: Mapping[str, float]) -> RawReading:
+    reading = RawReading(_picked(GAUGES, values), _picked(COUNTERS, values))
     # FLUSH STATUS resets some counters, which may have passed their old values by the next poll.
     reading.uptime_s = values.get("uptime_since_flush_status", values.get("uptime"))
     gauges = reading.gauges
@@ -142,7 +142,7 @@ def binlog_number(file_name: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def add_shares(reading: Reading) -> None:
+def add_shares(reading: RawReading) -> None:
     gauges = reading.gauges
     for share, part, whole in (
         ("checkpoint.age_pct", "checkpoint.age_bytes", "checkpoint.age_limit_bytes"),

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from apps.collectors.mysql.session import DENIED, MysqlRejected, Session
+from apps.collectors.mysql.session import DENIED, MysqlRejected, MysqlSession
 
 PARTITION = re.compile(r"#p#.*", re.IGNORECASE)
 # InnoDB spells a name as its file is spelled: "-" is @002d, and "é" is @0p, from a table of the server's.
@@ -29,7 +29,7 @@ class TablespaceMap:
         return spaces
 
 
-def read_tablespace_map(session: Session) -> TablespaceMap:
+def read_tablespace_map(session: MysqlSession) -> TablespaceMap:
     """Reads InnoDB's map of tables to tablespaces, which is empty without the PROCESS privilege."""
     tablespace_map = TablespaceMap()
     for prefix in ("information_schema.innodb_sys", "information_schema.innodb"):  # the second from MySQL 8

@@ -4,9 +4,9 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from apps.collectors.culprits import LONG_S, Activity, Sighting, sightings
+from apps.collectors.culprits import LONG_S, Activity, CulpritSighting, sightings
 from apps.collectors.literals import without_literals
-from apps.collectors.postgresql.session import Session
+from apps.collectors.postgresql.session import PostgresqlSession
 
 # As bytes, since a statement is kept in the encoding of its own database.
 SESSIONS = """
@@ -17,7 +17,7 @@ SESSIONS = """
     WHERE pid <> pg_backend_pid() AND query_start IS NOT NULL AND backend_type <> 'parallel worker'"""
 
 
-def find_culprits(session: Session) -> list[Sighting]:
+def find_culprits(session: PostgresqlSession) -> list[CulpritSighting]:
     rows = {row["pid"]: row for row in session.rows(SESSIONS)}
     blockers = {pid: row["blockers"] for pid, row in rows.items() if row["blockers"]}
     found = sightings([_activity(row) for row in rows.values()], blockers, time.time())

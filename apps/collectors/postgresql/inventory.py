@@ -1,7 +1,7 @@
 """The slow poll: reads sizes and settings."""
 
-from apps.collectors.postgresql.session import Session
-from apps.collectors.reading import Reading
+from apps.collectors.postgresql.session import PostgresqlSession
+from apps.collectors.reading import RawReading
 from apps.collectors.sizes import MAX_SCHEMAS, MAX_TABLES, largest
 from apps.collectors.variables import shown_value
 
@@ -32,8 +32,8 @@ WAL = "SELECT sum(size) AS size FROM pg_ls_waldir()"
 DEAD_ROWS = "SELECT coalesce(sum(n_dead_tup), 0) AS count FROM pg_stat_user_tables"
 
 
-def read_inventory(session: Session) -> Reading:
-    reading = Reading()
+def read_inventory(session: PostgresqlSession) -> RawReading:
+    reading = RawReading()
     is_monitor = True
     with session.part(reading, "The role's rights", is_monitor):
         is_monitor = session.rows(IS_MONITOR)[0]["is_monitor"]
@@ -57,18 +57,18 @@ def read_inventory(session: Session) -> Reading:
     return reading
 
 
-def _databases(session: Session) -> dict[str, float]:
+def _databases(session: PostgresqlSession) -> dict[str, float]:
     rows = session.rows(DATABASES)
     sizes = {row["name"]: row["size"] for row in rows if row["size"] is not None}
     gauges = {f"pg.database.total_bytes:{name}": sizes[name] for name in largest(sizes, MAX_SCHEMAS)}
     return gauges | ({"pg.total_bytes": sum(sizes.values())} if len(sizes) == len(rows) else {})
 
 
-def _tablespaces(session: Session) -> dict[str, float]:
+def _tablespaces(session: PostgresqlSession) -> dict[str, float]:
     return {f"pg.tablespace.total_bytes:{row['name']}": row["size"] for row in session.rows(TABLESPACES)}
 
 
-def _tables(session: Session) -> dict[str, float]:
+def _tables(session: PostgresqlSession) -> dict[str, float]:
     return {
         f"pg.table.{part}_bytes:{row['name']}": size
         for row in session.rows(TABLES)

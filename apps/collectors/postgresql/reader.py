@@ -4,36 +4,36 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from apps.collectors.culprits import Sighting
+from apps.collectors.culprits import CulpritSighting
 from apps.collectors.postgresql.activity import activity_gauges, has_long_statement
 from apps.collectors.postgresql.culprits import find_culprits
 from apps.collectors.postgresql.inventory import read_inventory
 from apps.collectors.postgresql.replication import Standby
-from apps.collectors.postgresql.session import TIMED_OUT, PostgresqlRejected, Session
+from apps.collectors.postgresql.session import TIMED_OUT, PostgresqlRejected, PostgresqlSession
 from apps.collectors.postgresql.statements import read_statements
 from apps.collectors.postgresql.statistics import as_one, parts_of
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 from apps.collectors.statements import Statistics
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 
 # Each try puts an error in the server's log.
 RETRY_REFUSED_S = 600
 
 
 class PostgresqlReader:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         self._target = target
-        self._session = Session(target)
+        self._session = PostgresqlSession(target)
         self._standby = Standby()
         self._refused: dict[str, str] = {}  # the server's reason for each part
         self._retry_at = 0.0
 
-    def read(self) -> Reading:
+    def read(self) -> RawReading:
         with self._session.within(self._target.timeout_s):
             row = self._statistics()
         # A dropped database takes its counts out of the sums, so it too counts as a reset.
         life = " ".join(str(value) for column, value in row.items() if column.startswith("life_"))
-        reading = Reading(clock_s=float(row["clock_s"]) if "clock_s" in row else None, life=life)
+        reading = RawReading(clock_s=float(row["clock_s"]) if "clock_s" in row else None, life=life)
         for what, why in self._refused.items():
             reading.leave_out(what, why)
         for column, value in row.items():
@@ -50,12 +50,12 @@ class PostgresqlReader:
                 reading.gauges |= self._standby.gauges(row, time.monotonic())
         return reading
 
-    def read_culprits(self) -> list[Sighting]:
+    def read_culprits(self) -> list[CulpritSighting]:
         with self._session.within(self._target.culprits_timeout_s), suppress(PostgresqlRejected):
             return find_culprits(self._session)
         return []
 
-    def read_slow(self) -> Reading:
+    def read_slow(self) -> RawReading:
         with self._session.within(self._target.slow_timeout_s):
             return read_inventory(self._session)
 
@@ -92,7 +92,7 @@ class PostgresqlReader:
         self._retry_at = time.monotonic() + RETRY_REFUSED_S
         return row
 
-    def _add_sessions(self, reading: Reading, row: dict[str, Any]) -> None:
+    def _add_sessions(self, reading: RawReading, row: dict[str, Any]) -> None:
         if row["sees_everyone"]:
             reading.gauges |= activity_gauges(row["sessions"] or ())
             reading.has_long_statement = has_long_statement(row["sessions"] or ())

@@ -13,8 +13,8 @@ from psycopg.rows import dict_row
 from apps.collectors.deadline import Deadline
 from apps.collectors.model import BadSource, PollFailed
 from apps.collectors.network import disconnected, first_that_answers, refused, resolve
-from apps.collectors.reading import Reading
-from apps.collectors.target import Target
+from apps.collectors.reading import RawReading
+from apps.collectors.target import SourceTarget
 from apps.collectors.tls import database_tls_mode, pem_files, tls_context, tls_failure
 
 SOCKET = re.compile(r"(/[^,]*)/\.s\.PGSQL\.(\d+)")
@@ -41,8 +41,8 @@ class PostgresqlRejected(Exception):
         self.state = state
 
 
-class Session:
-    def __init__(self, target: Target) -> None:
+class PostgresqlSession:
+    def __init__(self, target: SourceTarget) -> None:
         if not target.user:
             raise BadSource(f"The URL needs a user, as in {target.kind.example_url}.")
         if target.socket and not SOCKET.fullmatch(target.socket):
@@ -84,7 +84,7 @@ class Session:
                 raise PollFailed("timeout" if error.state in TIMED_OUT else "reply", said) from None
 
     @contextmanager
-    def part(self, reading: Reading, what: str, is_monitor: bool = False) -> Iterator[None]:
+    def part(self, reading: RawReading, what: str, is_monitor: bool = False) -> Iterator[None]:
         """Turns a refused statement or an unreadable value in the block into a warning on the reading."""
         with reading.part(what):
             try:

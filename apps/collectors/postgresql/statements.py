@@ -3,8 +3,8 @@
 import re
 
 from apps.collectors.literals import MAX_READ_LENGTH
-from apps.collectors.postgresql.session import DENIED, PostgresqlRejected, Session
-from apps.collectors.statements import Counts, NotCounted, Statistics, Tally
+from apps.collectors.postgresql.session import DENIED, PostgresqlRejected, PostgresqlSession
+from apps.collectors.statements import Counts, NotCounted, StatementTally, Statistics
 
 EXTENSION = """
     SELECT extnamespace::regnamespace::text AS schema, string_to_array(extversion, '.')::int[] AS version,
@@ -27,7 +27,7 @@ POLL = re.compile(
 )
 
 
-def read_statements(session: Session) -> Statistics:
+def read_statements(session: PostgresqlSession) -> Statistics:
     if not (found := session.rows(EXTENSION)):
         raise NotCounted(OFF)
     schema, version = found[0]["schema"], found[0]["version"]
@@ -47,7 +47,7 @@ def read_statements(session: Session) -> Statistics:
         if error.state not in (NOT_LOADED, DENIED):
             raise
         raise NotCounted(OFF if error.state == NOT_LOADED else f"{error}.") from None
-    tallies = {row["key"]: Tally(row["calls"], row["time_ms"], row["since"]) for row in rows}
+    tallies = {row["key"]: StatementTally(row["calls"], row["time_ms"], row["since"]) for row in rows}
     texts = {}
     for row in rows:
         text = (row["text"] or b"").decode(errors="replace")

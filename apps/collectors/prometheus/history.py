@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from apps.collectors.model import HISTORY_BUDGET_S, History, PollFailed
+from apps.collectors.model import HISTORY_BUDGET_S, ExporterHistory, PollFailed
 from apps.collectors.prometheus.scrapes import (
     MAX_GAP_INTERVALS,
     ScrapeConverter,
@@ -17,7 +17,7 @@ from apps.collectors.prometheus.scrapes import (
 )
 from apps.collectors.prometheus.server import Exporter, Prometheus, Scrape, span_query
 from apps.collectors.reading import UNREADABLE
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 
 SAMPLES_A_REPLY = 100_000  # about 4 MB of JSON
 MAX_SAMPLES = 3_000_000  # of one exporter; beyond, only some of its scrapes are read
@@ -28,7 +28,7 @@ MIN_TIMEOUT_S = 20
 Samples = list[tuple[float, dict[str, float]]]
 
 
-def read_history(target: Target, start_s: float, end_s: float) -> list[History]:
+def read_history(target: SourceTarget, start_s: float, end_s: float) -> list[ExporterHistory]:
     """Returns the history of each of the machine's exporters. Raises PollFailed."""
     deadline = time.monotonic() + HISTORY_BUDGET_S
     span = start_s, min(end_s, time.time())
@@ -43,7 +43,9 @@ def read_history(target: Target, start_s: float, end_s: float) -> list[History]:
             ) from None
 
 
-def _history(server: Prometheus, exporter: Exporter, span: tuple[float, float], deadline: float) -> History:
+def _history(
+    server: Prometheus, exporter: Exporter, span: tuple[float, float], deadline: float
+) -> ExporterHistory:
     """Returns one exporter's history, at the times of the job that scrapes it most often."""
     jobs = {job: server.interval_s(job, span[1]) for job in server.jobs(exporter, names_of(exporter), span)}
     main, *others = sorted(jobs, key=lambda job: round(jobs[job]))
@@ -57,8 +59,8 @@ def _history(server: Prometheus, exporter: Exporter, span: tuple[float, float], 
 
 def _of_job(
     server: Prometheus, exporter: Exporter, interval_s: float, span: tuple[float, float], deadline: float
-) -> History:
-    history = History(exporter.instance if exporter.is_database else "")
+) -> ExporterHistory:
+    history = ExporterHistory(exporter.instance if exporter.is_database else "")
     selector = selector_of(exporter)
     series = max(len(server.query(*span_query(selector, span))), 1)
     samples = series * (span[1] - span[0]) / interval_s

@@ -5,24 +5,24 @@ import math
 from apps.collectors.model import PollFailed
 from apps.collectors.prometheus.scrapes import MAX_GAP_INTERVALS, ScrapeConverter, names_of, selector_of
 from apps.collectors.prometheus.server import Exporter, Prometheus
-from apps.collectors.reading import Reading
-from apps.collectors.target import Target
+from apps.collectors.reading import RawReading
+from apps.collectors.target import SourceTarget
 
 SEVERAL_DATABASES = "The host has several mysqld_exporters, so their metrics are shown only with runs."
 
 
 class PrometheusReader:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         self._target = target
         self._server = Prometheus(target)
         self._intervals_s: dict[Exporter, float] = {}
 
-    def read(self) -> Reading:
+    def read(self) -> RawReading:
         """Reads the newest scrape.
 
         Rates are worked out from the last two scrapes, and so are given as gauges.
         """
-        reading, exporters = Reading(), self._server.exporters()
+        reading, exporters = RawReading(), self._server.exporters()
         if sum(one.is_database for one in exporters) > 1:
             exporters = [one for one in exporters if not one.is_database]
             reading.warnings.append(SEVERAL_DATABASES)
@@ -47,8 +47,8 @@ class PrometheusReader:
             )
         return reading
 
-    def read_slow(self) -> Reading:
-        return Reading()
+    def read_slow(self) -> RawReading:
+        return RawReading()
 
     def close(self) -> None:
         self._intervals_s.clear()

@@ -9,7 +9,7 @@ from apps.collectors.mysql.replication import channel_gauges
 from apps.collectors.mysql.status import BINLOG, STATUS_VARIABLES, add_shares, status_reading
 from apps.collectors.prometheus.server import Exporter, Scrape
 from apps.collectors.rates import CounterSnapshot, rates_since
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 
 STATUS = "mysql_global_status_"
 # mysqld_exporter gathers families of status variables under one name and a label.
@@ -79,7 +79,7 @@ def _value(scrape: Scrape, wanted: str, default: float) -> float:
     return next((value for name, _, value in scrape if name == wanted and math.isfinite(value)), default)
 
 
-def _mysql_reading(scrape: Scrape) -> Reading:
+def _mysql_reading(scrape: Scrape) -> RawReading:
     values = {}
     for name, labels, value in scrape:
         name = name.removeprefix(STATUS)

@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 
 from apps.collectors.model import PollFailed
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 from apps.collectors.web_page import WebPage, check_status
 
 NODE, MYSQL = "node_memory_MemTotal_bytes", "mysql_up"  # by these an exporter is known
@@ -40,7 +40,7 @@ class Exporter:
 
 
 class Prometheus:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         self._target = target
         self._pages = {
             route: WebPage(replace(target, path=f"{target.path}/api/v1/{route}"), "", "application/json")

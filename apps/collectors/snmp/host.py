@@ -5,7 +5,7 @@ from typing import Any
 
 from apps.collectors.linux import devices
 from apps.collectors.linux.memory import add_memory_in_use
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 from apps.collectors.snmp.own_oids import number
 from apps.collectors.snmp.session import SnmpRequests
 
@@ -51,7 +51,7 @@ MAX_TICKS_PER_S = 1e6
 MAX_EVENTS_PER_S = 1e7
 
 
-def add_scalars(reading: Reading, values: Mapping[str, Any]) -> None:
+def add_scalars(reading: RawReading, values: Mapping[str, Any]) -> None:
     numbers = {oid: found for oid, value in values.items() if (found := number(value)) is not None}
     reading.gauges |= {name: numbers[oid] for name, oid in GAUGES.items() if oid in numbers}
     if HOST_UPTIME in numbers:
@@ -72,7 +72,7 @@ def add_scalars(reading: Reading, values: Mapping[str, Any]) -> None:
         }
 
 
-def add_disks(reading: Reading, session: SnmpRequests) -> None:
+def add_disks(reading: RawReading, session: SnmpRequests) -> None:
     columns = {
         "reads_per_s": 5,
         "writes_per_s": 6,
@@ -93,7 +93,7 @@ def add_disks(reading: Reading, session: SnmpRequests) -> None:
     devices.add_disks(reading, disks)
 
 
-def add_interfaces(reading: Reading, session: SnmpRequests) -> None:
+def add_interfaces(reading: RawReading, session: SnmpRequests) -> None:
     """Adds network metrics, with 64-bit octets only: at 10 Gbit/s, 32 bits wrap within 4 s."""
     columns = {
         "received_bytes_per_s": f"{INTERFACES_64}.6",

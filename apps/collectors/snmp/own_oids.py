@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.collectors.model import BadSource
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 
 ENTRY = re.compile(
     r"([A-Za-z]\w{0,59}) *= *\.?([012](?:\.\d{1,10}){1,63})(?::(gauge|counter32|counter64))?", re.ASCII
@@ -40,7 +40,7 @@ def parse_own_oids(text: str) -> list[OwnOid]:
     return oids
 
 
-def add_own_oids(reading: Reading, oids: list[OwnOid], values: Mapping[str, Any]) -> None:
+def add_own_oids(reading: RawReading, oids: list[OwnOid], values: Mapping[str, Any]) -> None:
     for own in oids:
         if (value := number(values.get(own.oid))) is None:
             reading.warnings.append(f"The agent gives no number for {own.name} ({own.oid}).")

@@ -5,11 +5,11 @@ from typing import Any
 from apps.collectors.deadline import Deadline
 from apps.collectors.model import PollFailed
 from apps.collectors.network import first_that_answers, resolve
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 from apps.collectors.snmp import host
 from apps.collectors.snmp.own_oids import add_own_oids, parse_own_oids
 from apps.collectors.snmp.session import SnmpRequests, v3_user
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 
 AGENT_UPTIME = "1.3.6.1.2.1.1.3.0"
 # net-snmp reads interfaces every 3 s, so shorter spans would give zeros and spikes by turns.
@@ -24,12 +24,12 @@ NO_ANSWER_REMEDY = (
 
 
 class SnmpReader:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         self._target = target
         self._remedy = "In snmpd.conf: agentAddress udp:161" if v3_user(target) else NO_ANSWER_REMEDY
         self._own_oids = parse_own_oids(target.options.get("oids", ""))
 
-    def read(self) -> Reading:
+    def read(self) -> RawReading:
         target = self._target
         with Deadline(target.address, target.timeout_s, self._remedy) as deadline:
             return first_that_answers(
@@ -37,14 +37,14 @@ class SnmpReader:
                 lambda address: self._read(SnmpRequests(target, address, deadline)),
             )
 
-    def read_slow(self) -> Reading:
-        return Reading()
+    def read_slow(self) -> RawReading:
+        return RawReading()
 
     def close(self) -> None:
         """Nothing stays open."""
 
-    def _read(self, session: SnmpRequests) -> Reading:
-        reading = Reading(min_counter_span_s=MIN_COUNTER_SPAN_S)
+    def _read(self, session: SnmpRequests) -> RawReading:
+        reading = RawReading(min_counter_span_s=MIN_COUNTER_SPAN_S)
         values = session.get([AGENT_UPTIME, *host.SCALARS])
         host.add_scalars(reading, values)
         add_own_oids(reading, self._own_oids, _get_each(session, [own.oid for own in self._own_oids]))

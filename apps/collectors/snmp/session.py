@@ -10,7 +10,7 @@ from gufo.snmp.sync.client import SnmpSession
 from apps.collectors.deadline import Deadline
 from apps.collectors.model import BadSource, PollFailed
 from apps.collectors.network import connection_failure, refused
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 
 Result = TypeVar("Result")
 
@@ -30,7 +30,7 @@ OIDS_PER_REQUEST = 24
 MAX_ROWS = 5000
 
 
-def v3_user(target: Target) -> snmp.User | None:
+def v3_user(target: SourceTarget) -> snmp.User | None:
     """Checks the credentials, and returns the SNMPv3 user, or None for v2c. Raises BadSource."""
     if not target.user or target.path:
         raise BadSource(f"The URL is not of the form {target.kind.example_url}.")
@@ -52,7 +52,7 @@ def v3_user(target: Target) -> snmp.User | None:
 
 
 class SnmpRequests:
-    def __init__(self, target: Target, address: str, deadline: Deadline) -> None:
+    def __init__(self, target: SourceTarget, address: str, deadline: Deadline) -> None:
         self._target = target
         self._deadline = deadline
         self._ignored_requests = 0

@@ -13,9 +13,9 @@ from apps.collectors.linux.filesystems import MOUNTS_FILE, DiskUsage, add_filesy
 from apps.collectors.linux.servers import SERVER_STAT
 from apps.collectors.model import BadSource, PollFailed
 from apps.collectors.network import disconnected, open_socket
-from apps.collectors.reading import Reading
+from apps.collectors.reading import RawReading
 from apps.collectors.ssh.keys import fingerprint, load_private_key, pinned_keys
-from apps.collectors.target import Target
+from apps.collectors.target import SourceTarget
 
 END = b"\nbenchhub-end\n"
 SERVER_PROCESSES = f"grep -sHE '{SERVER_STAT}' /proc/[0-9]*/stat"
@@ -29,7 +29,7 @@ QUIET_LOG.setLevel(logging.CRITICAL)
 
 
 class SshReader:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: SourceTarget) -> None:
         if not target.user or target.password or target.path or "private_key" not in target.options:
             raise BadSource("SSH logs in with a key: give ssh://USER@HOST and the option private_key.")
         self._target = target
@@ -39,11 +39,11 @@ class SshReader:
         self._shell: paramiko.Channel | None = None
         self._page_bytes: int | None = None
 
-    def read(self) -> Reading:
+    def read(self) -> RawReading:
         files = self._read_files(f"{_grep(procfs.FILES)}; {SERVER_PROCESSES}")
         return procfs.parse_files(files, self._page_bytes)
 
-    def read_slow(self) -> Reading:
+    def read_slow(self) -> RawReading:
         files = self._read_files(f"{_grep([*procfs.SLOW_FILES, MOUNTS_FILE])}; {DISK_FREE}")
         reading, shown = procfs.parse_slow_files(files), shown_paths(mounts_in(files.get(MOUNTS_FILE, "")))
         rows = DISK_FREE_ROW.findall(files.get("df", ""))

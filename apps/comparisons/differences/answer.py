@@ -19,10 +19,10 @@ from apps.comparisons.differences.like_cells import ANYWHERE
 from apps.comparisons.differences.model import Difference, Differences, Setting, SettingGroup, SettingValue
 from apps.comparisons.dimensions import VARIANT, ordered
 from apps.comparisons.grouping import grouped
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import MAX_RANKED, Study
-from apps.formats.configuration.effective import restated
-from apps.formats.configuration.tuning import borne_on, known_name, rank_of, topic_of
+from apps.formats.configuration.effective import is_redundant
+from apps.formats.configuration.tuning import known_name, rank_of, relevant_reasons, topic_of
 from apps.formats.configuration.values import shortened
 from apps.formats.disclosure.screen import HIDDEN
 
@@ -43,7 +43,7 @@ def differences(study: Study, reasons: Sequence[str] = ()) -> Differences | None
     pair = contrasts(study, [runs[name] for name in study.sides])
     all_sides = contrasts(study, [runs[name] for name in names]) if names[2:] else pair
     # A reason is that of two sides, so it marks only what differs between those.
-    bearing = {one.key: borne_on(one.key[1], reasons) for one in pair.found if _group(one) == "main"}
+    bearing = {one.key: relevant_reasons(one.key[1], reasons) for one in pair.found if _group(one) == "main"}
 
     def in_order(found: Iterable[SettingContrast]) -> list[tuple[SettingContrast, list[str]]]:
         marked = [(one, bearing.get(one.key, [])) for one in found]
@@ -80,14 +80,14 @@ def checked_differences(study: Study, query: Mapping[str, str], reasons: Sequenc
 
 
 def settings_behind(
-    study: Study, runs_a: Sequence[Result], runs_b: Sequence[Result], reason: str
+    study: Study, runs_a: Sequence[StudyRun], runs_b: Sequence[StudyRun], reason: str
 ) -> list[tuple[str, str, str]]:
     """Returns the name and both values of each differing setting that bears on the reason.
 
     The most relevant comes first. If one differs only in some cells, the second value ends by naming them.
     """
     found = contrasts(study, [runs_a, runs_b]).found if runs_a and runs_b else []
-    relevant = [one for one in found if _group(one) == "main" and borne_on(one.key[1], [reason])]
+    relevant = [one for one in found if _group(one) == "main" and relevant_reasons(one.key[1], [reason])]
     behind: dict[str, list[tuple[str, str, str]]] = {}
     for one in sorted(relevant, key=lambda one: _order(one, [reason], [reason])):
         case = max(one.cases, key=lambda case: len(case.cells))
@@ -110,7 +110,7 @@ def _group(contrast: SettingContrast) -> SettingGroup:
         return "identity"
     if contrast.gap is not DifferenceKind.REAL:
         return "no-effect" if contrast.gap is DifferenceKind.NO_EFFECT else "one-version"
-    if contrast.is_dumped and restated(name):
+    if contrast.is_dumped and is_redundant(name):
         return "other"
     return "main" if topic_of(name) or kind != "configuration" else "other"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from apps.comparisons.configurations import Configurations
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 from apps.formats.configuration.effective import is_dump, respelled, without_effect
 from apps.formats.configuration.repeats import identifies
@@ -54,12 +54,12 @@ class FactSheets:
         found: FactSheets = study.memo.setdefault(cls, cls(study))
         return found
 
-    def configured(self, runs: Iterable[Result]) -> dict[int, FactSheet]:
+    def configured(self, runs: Iterable[StudyRun]) -> dict[int, FactSheet]:
         """Returns the sheet of each run's configuration files, by run id, for the runs that have any."""
         parts = Configurations.of(self._study).parts(runs)
         return {pk: self._of_files(files) for pk, files in parts.items() if files}
 
-    def own(self, runs: Iterable[Result]) -> dict[int, FactSheet]:
+    def own(self, runs: Iterable[StudyRun]) -> dict[int, FactSheet]:
         """Returns the sheet of each run's tool, options and labels, by run id."""
         return {run.pk: self._of_run(run) for run in runs}
 
@@ -84,7 +84,7 @@ class FactSheets:
         fact = Fact(text, meaning(name, text), identifies(name, value), has_effect)
         return _key("configuration", title), fact
 
-    def _of_run(self, run: Result) -> FactSheet:
+    def _of_run(self, run: StudyRun) -> FactSheet:
         setup = {
             "tool": run.tool,
             "workload": run.workload,

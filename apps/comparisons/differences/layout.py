@@ -6,7 +6,7 @@ from itertools import groupby
 
 from apps.comparisons.differences.model import Differences, Setting, SettingGroup, SettingValue
 from apps.comparisons.grouping import grouped
-from apps.comparisons.tables import Table, texts
+from apps.comparisons.tables import ReportTable, texts
 
 # With more variants, a row lists its values, each with those that have it.
 MAX_COLUMNS = 12
@@ -46,7 +46,7 @@ class SettingsSection:
     has_columns: bool
     rows: list[SettingRow]
 
-    def table(self, variants: Sequence[str]) -> Table:
+    def table(self, variants: Sequence[str]) -> ReportTable:
         rows = []
         for row in self.rows:
             one = row.setting
@@ -58,7 +58,7 @@ class SettingsSection:
             about += ["may explain the gap"] if one.reasons else []
             rows.append([one.name, ", ".join(filter(None, about)), *cells])
         titles = texts("name", "about", *(variants if self.has_columns else ["values"]))
-        return Table("settings", self.title, titles, rows)
+        return ReportTable("settings", self.title, titles, rows)
 
 
 def parts_of(found: Differences) -> list[SettingsSection]:

@@ -7,12 +7,12 @@ from itertools import combinations
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import NOT_STATED
 from apps.comparisons.study.cells import Cell, axes_of, label_values, sort_into_cells
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.runs.models import concurrency_text
 
-Sides = Sequence[Sequence[Result]]
+Sides = Sequence[Sequence[StudyRun]]
 # The runs in each cell, by the side's place.
-Cells = Mapping[Cell, Mapping[int, Sequence[Result]]]
+Cells = Mapping[Cell, Mapping[int, Sequence[StudyRun]]]
 
 ANYWHERE = Cell(None, "", "", None)
 

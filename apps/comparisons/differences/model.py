@@ -5,7 +5,7 @@ from typing import Literal
 
 from apps.comparisons.comparability import listed
 from apps.comparisons.differences.contrasts import NOT_SET
-from apps.comparisons.tables import Table, texts
+from apps.comparisons.tables import ReportTable, texts
 
 # The page shows the first, and folds the others away.
 SettingGroup = Literal["main", "other", "no-effect", "one-version", "identity"]
@@ -65,7 +65,7 @@ class Differences:
     alike_in_all: int
 
     @property
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         rows = [
             [
                 *(one.kind, one.name),
@@ -75,13 +75,13 @@ class Differences:
             for one in self.differences
         ]
         titles = texts("kind", "name", self.baseline, self.contender, "topic", "group", "where")
-        return Table("differences", "What differs", titles, rows)
+        return ReportTable("differences", "What differs", titles, rows)
 
     @property
-    def settings_table(self) -> Table:
+    def settings_table(self) -> ReportTable:
         rows = []
         for one in self.settings:
             own = {variant: value.text for value in one.values for variant in value.variants}
             rows.append([one.kind, one.name, one.topic, one.group, one.where, *map(own.get, self.variants)])
         titles = texts("kind", "name", "topic", "group", "where", *self.variants)
-        return Table("settings", "What differs", titles, rows)
+        return ReportTable("settings", "What differs", titles, rows)

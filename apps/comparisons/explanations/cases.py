@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from apps.comparisons.explanations.model import CellEvidence, CostPair
+from apps.comparisons.explanations.model import CellTelemetry, CostPair
 from apps.comparisons.explanations.usages import MAX_REPEATS, Usages
 from apps.comparisons.study.measures import THROUGHPUT, TIME_UNITS
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts.main_result import CALLED
@@ -31,7 +31,7 @@ class CellGap:
 
     cell: CellVerdict
     names: tuple[str, str]
-    runs: tuple[list[Result], list[Result]]
+    runs: tuple[list[StudyRun], list[StudyRun]]
     size: float
     gap: Gap | None
     is_confirmed: bool
@@ -76,7 +76,7 @@ def _is_of_speed(cell: CellVerdict) -> bool:
 
 
 def _case(
-    found: Answer, cell: CellVerdict, runs: tuple[list[Result], list[Result]], usages: Usages
+    found: Answer, cell: CellVerdict, runs: tuple[list[StudyRun], list[StudyRun]], usages: Usages
 ) -> CellGap:
     ratio, names = cell.ratio or 1, (found.baseline.title, found.contender.title)
     is_worse = (ratio > 1) == cell.lower_is_better
@@ -114,12 +114,12 @@ def typical(cases: Sequence[CellGap]) -> CellGap:
     return chosen[len(chosen) // 2]
 
 
-def evidence_of(case: CellGap, usages: Usages) -> CellEvidence | None:
+def evidence_of(case: CellGap, usages: Usages) -> CellTelemetry | None:
     if not case.gap or not case.has_telemetry:
         return None
     watched = [[run for run in runs[-MAX_REPEATS:] if usages.profile(run).get("means")] for runs in case.runs]
     metrics = differing_metrics(case.gap.slow, case.gap.fast)
-    return CellEvidence(
+    return CellTelemetry(
         case.cell.place, *case.names, [runs[-1].pk for runs in watched], [*_costs(case, usages)], metrics
     )
 

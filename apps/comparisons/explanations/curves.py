@@ -11,7 +11,7 @@ from apps.comparisons.explanations.usages import Usages
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import Cell, sort_into_cells
 from apps.comparisons.study.measures import THROUGHPUT
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts.scaling import peaks
 from apps.reasons.gap import Gap
@@ -22,7 +22,7 @@ from apps.reasons.usage import SideUsage
 from apps.runs.models import concurrency_text
 
 
-def curves_of(side: str, runs: Sequence[Result], usages: Usages) -> list[LimitCurve]:
+def curves_of(side: str, runs: Sequence[StudyRun], usages: Usages) -> list[LimitCurve]:
     cells = sort_into_cells(runs)
     usages.load(cells.values())
     used = {cell: usage for cell, own in cells.items() if (usage := usages.usage(own))}
@@ -52,7 +52,7 @@ def _curve(side: str, row: Cell, along: dict[Cell, SideUsage]) -> LimitCurve:
     )
 
 
-def collapses_of(side: str, runs: Sequence[Result], usages: Usages) -> Iterator[Collapse]:
+def collapses_of(side: str, runs: Sequence[StudyRun], usages: Usages) -> Iterator[Collapse]:
     cells = sort_into_cells(runs)
     for row, members in grouped(cells, lambda cell: cell._replace(concurrency=None)).items():
         gauge = Gauge(THROUGHPUT, row.unit, lower_is_better=False)

@@ -91,7 +91,7 @@ class CostPair:
 
 
 @dataclass(frozen=True)
-class CellEvidence:
+class CellTelemetry:
     """The costs and metrics of both sides in one cell."""
 
     place: str
@@ -117,7 +117,7 @@ class GapExplanation:
     cells: list[CellReasons] = field(default_factory=list)
     limits: list[LimitCurve] = field(default_factory=list)
     collapses: list[Collapse] = field(default_factory=list)
-    evidence: CellEvidence | None = None
+    evidence: CellTelemetry | None = None
     # What is worth saying beside the conclusion: the reason, or else what the logs show. Null if nothing is.
     summary: str | None = None
     # The same without its numbers, where there are several cells.

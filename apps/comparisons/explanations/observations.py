@@ -11,7 +11,7 @@ from apps.comparisons.comparability import listed
 from apps.comparisons.differences import settings_behind
 from apps.comparisons.explanations.cases import CellGap
 from apps.comparisons.explanations.usages import MAX_REPEATS
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.tallies import failure_tally
 from apps.formats.tables.units import period_s
@@ -52,7 +52,7 @@ def _settings(study: Study, case: CellGap) -> Iterator[str]:
 
 
 def _failures(case: CellGap) -> Iterator[str]:
-    def failed(runs: Sequence[Result]) -> float:
+    def failed(runs: Sequence[StudyRun]) -> float:
         return fmean([one.amount / one.exposure for run in runs if (one := failure_tally(run))] or [0])
 
     ours, theirs = map(failed, case.runs)
@@ -84,7 +84,7 @@ def _by_server(study: Study, case: CellGap) -> str | None:
         if one["calls"] >= MIN_CALLS * _transactions(run)
     }
 
-    def times_ms(run: Result) -> list[tuple[str, float]]:
+    def times_ms(run: StudyRun) -> list[tuple[str, float]]:
         own = (one for one in counted[run.pk] if one["sql"] in regular)
         return [(one["sql"], one["time_ms"] / _transactions(run)) for one in own]
 
@@ -132,11 +132,11 @@ def _shown(study: Study, sql: str) -> str:
     return sql if len(sql) <= SQL_CHARACTERS else f"{sql[:SQL_CHARACTERS]}…"
 
 
-def _transactions(run: Result) -> float:
+def _transactions(run: StudyRun) -> float:
     return (run.throughput or 0) * (run.duration_s or 0) / period_s(run.throughput_unit)
 
 
-def _latency_ms(run: Result) -> float:
+def _latency_ms(run: StudyRun) -> float:
     """Returns a run's mean latency.
 
     If the tool gives none, each client is taken to be always in a transaction.

@@ -6,10 +6,10 @@ from typing import Any
 from django.http import QueryDict
 
 from apps.comparisons.explanations.explanation import explanation
-from apps.comparisons.explanations.model import CellEvidence, GapExplanation, LimitCurve
+from apps.comparisons.explanations.model import CellTelemetry, GapExplanation, LimitCurve
 from apps.comparisons.study.question import Unanswerable
 from apps.comparisons.study.study import Study
-from apps.comparisons.tables import Table, Value, numbers, texts
+from apps.comparisons.tables import ReportTable, Value, numbers, texts
 from apps.comparisons.verdicts.phrases import signed
 from apps.reasons.model import LIMITS
 from apps.reasons.wording import MAX_RATIO, value_text
@@ -62,7 +62,7 @@ def why_context(study: Study, query: QueryDict) -> dict[str, Any]:
     return {"why": shown}
 
 
-def why_tables(why: GapExplanation) -> Iterator[Table]:
+def why_tables(why: GapExplanation) -> Iterator[ReportTable]:
     curves, evidence = _curves(why), why.evidence
     groups = [[one.where, one.title, f"At {one.typical}: {one.sentence}"] for one in why.groups]
     found = [
@@ -81,10 +81,10 @@ def why_tables(why: GapExplanation) -> Iterator[Table]:
         found.append(
             ("evidence", f"At {evidence.place}", ("figure", evidence.slower, evidence.faster, "change"), rows)
         )
-    return (Table(name, title, texts(*headings), rows) for name, title, headings, rows in found if rows)
+    return (ReportTable(name, title, texts(*headings), rows) for name, title, headings, rows in found if rows)
 
 
-def reasons_table(why: GapExplanation | None) -> Table:
+def reasons_table(why: GapExplanation | None) -> ReportTable:
     """Returns a table with a row for each reason of each cell."""
     rows: list[list[Value]] = [
         [
@@ -101,7 +101,7 @@ def reasons_table(why: GapExplanation | None) -> Table:
         for one in cell.reasons
     ]
     columns = [*texts("workload", "setup"), *numbers("concurrency"), *texts("slower", "reason", "confidence")]
-    return Table(
+    return ReportTable(
         "reasons", why.sentence if why else "", [*columns, *numbers("covers"), *texts("sentence")], rows
     )
 
@@ -139,14 +139,14 @@ def _value_texts(slower: float | None, faster: float | None, unit: str) -> dict[
     }
 
 
-def _costs(evidence: CellEvidence) -> list[dict[str, str]]:
+def _costs(evidence: CellTelemetry) -> list[dict[str, str]]:
     return [
         {"title": one.title, "absent": one.absent, **_value_texts(one.slower, one.faster, one.unit)}
         for one in evidence.costs
     ]
 
 
-def _metrics(evidence: CellEvidence) -> list[dict[str, str]]:
+def _metrics(evidence: CellTelemetry) -> list[dict[str, str]]:
     """Returns the rows of the differing metrics, without those that a cost already states."""
     stated = {COSTS[cost.name].metrics for cost in evidence.costs if cost.slower is not None}
     return [

@@ -9,7 +9,7 @@ from django.db.models.functions import Cast
 
 from apps.collectors.catalogue import TITLES
 from apps.comparisons.study.measures import THROUGHPUT, is_rate_limited, measure_of
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 from apps.formats.disclosure.audience import Audience
 from apps.formats.tables.units import period_s
@@ -37,17 +37,17 @@ class Usages:
         found: Usages = study.memo.setdefault(cls, cls(study))
         return found
 
-    def load(self, groups: Iterable[Sequence[Result]]) -> None:
+    def load(self, groups: Iterable[Sequence[StudyRun]]) -> None:
         absent = {run.pk for runs in groups for run in runs[-MAX_REPEATS:]} - self._profiles.keys()
         for some in batches(list(absent), IDS_PER_QUERY):
             rows = Run.objects.filter(pk__in=some).values_list("id", Cast("profile", TextField()))
             self._profiles |= {pk: {} for pk in some} | {pk: orjson.loads(text) for pk, text in rows}
 
-    def profile(self, run: Result) -> dict[str, Any]:
+    def profile(self, run: StudyRun) -> dict[str, Any]:
         self.load([[run]])
         return self._profiles[run.pk]
 
-    def usage(self, runs: Sequence[Result]) -> SideUsage | None:
+    def usage(self, runs: Sequence[StudyRun]) -> SideUsage | None:
         """Returns the mean usage of the latest of these runs, or None if they have no throughput."""
         runs = runs[-MAX_REPEATS:]
         if (key := tuple(run.pk for run in runs)) not in self._usages:
@@ -56,7 +56,7 @@ class Usages:
             self._usages[key] = SideUsage.of(repeats) if repeats else None
         return self._usages[key]
 
-    def _of_run(self, run: Result) -> SideUsage | None:
+    def _of_run(self, run: StudyRun) -> SideUsage | None:
         if not (rate := measure_of(run, THROUGHPUT)) or rate.value <= 0:
             return None
         profile, stability, unit_s = self.profile(run), run.stability or {}, period_s(run.throughput_unit)
@@ -78,7 +78,7 @@ class Usages:
         )
 
 
-def _keeps_its_rate(run: Result, throughput: float) -> bool:
+def _keeps_its_rate(run: StudyRun, throughput: float) -> bool:
     if (is_met := (run.stability or {}).get("rate_met")) is None:
         is_met = throughput >= NEAR_ITS_RATE * (run.target_rate or 0)
     return is_rate_limited(run) and is_met

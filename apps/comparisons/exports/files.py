@@ -18,12 +18,12 @@ from apps.comparisons.figures.draw import draw
 from apps.comparisons.figures.model import Figure
 from apps.comparisons.figures.view import View
 from apps.comparisons.study.study import Study
-from apps.comparisons.tables import Table, Value, numbers, texts
+from apps.comparisons.tables import ReportTable, Value, numbers, texts
 from apps.comparisons.verdicts.export import verdict_export
 
 FILE_PATTERN = r"[a-z0-9.]{1,30}"
 VERDICT_TABLES = ("verdict", "overall", "ranking")
-RECORDS: dict[str, Callable[[Study], Table]] = {
+RECORDS: dict[str, Callable[[Study], ReportTable]] = {
     "runs": records.runs_table,
     "findings": records.findings_table,
     "files": records.files_table,
@@ -49,7 +49,7 @@ def export(study: Study, file: str, address: QueryDict, query: Mapping[str, Any]
     return StreamingHttpResponse(content, content_type=media, headers={"Content-Disposition": disposition})
 
 
-def _table(study: Study, name: str, query: Mapping[str, Any]) -> Table:
+def _table(study: Study, name: str, query: Mapping[str, Any]) -> ReportTable:
     if name in RECORDS:
         return RECORDS[name](study)
     if name == "intervals":
@@ -81,7 +81,7 @@ def _table(study: Study, name: str, query: Mapping[str, Any]) -> Table:
     return tables[name].without(view.hide or ())
 
 
-def _lines(figure: Figure, hidden: Collection[str]) -> Table:
+def _lines(figure: Figure, hidden: Collection[str]) -> ReportTable:
     """Returns the points of a figure over time as a table."""
 
     def rows() -> Iterator[list[Value]]:
@@ -99,4 +99,4 @@ def _lines(figure: Figure, hidden: Collection[str]) -> Table:
         *texts("chart", "line", "measure"),
         *numbers(figure.panels[0].x.title, "value", "lowest", "highest"),
     ]
-    return Table("numbers", figure.title, columns, rows())
+    return ReportTable("numbers", figure.title, columns, rows())

@@ -12,7 +12,7 @@ from apps.comparisons.explanations.model import GapExplanation
 from apps.comparisons.explanations.page import is_worth_showing, why_of, why_tables
 from apps.comparisons.exports.report import ExperimentReport, ReportSection
 from apps.comparisons.notes import markdown, written_notes
-from apps.comparisons.tables import Table, written
+from apps.comparisons.tables import ReportTable, written
 from apps.comparisons.verdicts.export import VerdictExport
 
 MAX_ROWS = 200
@@ -34,7 +34,7 @@ def text(value: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(value.split()))
 
 
-def table(shown: Table) -> str:
+def table(shown: ReportTable) -> str:
     rows = list(islice(shown.rows, MAX_ROWS + 1))
     lines = [
         [text(column.title) for column in shown.columns],

@@ -21,7 +21,7 @@ from apps.comparisons.exports.records import files_table, findings_table
 from apps.comparisons.exports.report import ExperimentReport
 from apps.comparisons.notes import notes_of
 from apps.comparisons.study.study import Study
-from apps.comparisons.tables import Table
+from apps.comparisons.tables import ReportTable
 from apps.comparisons.verdicts.page import verdict_context
 
 STYLES = (
@@ -90,7 +90,7 @@ def offline_report(report: ExperimentReport) -> str:
         return render_to_string("comparisons/offline.html", context)
 
 
-def _findings(study: Study) -> Table:
+def _findings(study: Study) -> ReportTable:
     """Returns the table of findings with headings in words, and without its empty columns."""
     table = findings_table(study)
     rows = list(table.rows)

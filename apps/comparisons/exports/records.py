@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from apps.analysis.causes.headline import headline_cause
 from apps.analysis.findings.severity import severity_of
 from apps.comparisons.study.measures import THROUGHPUT, WHOLE_RUN, measure_of, stated_measures
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
-from apps.comparisons.tables import Heading, Table, Value, numbers, texts
+from apps.comparisons.tables import Heading, ReportTable, Value, numbers, texts
 from apps.formats.disclosure.audience import Audience
 from apps.formats.files.paths import name_of
 from apps.formats.ordering import natural_key
@@ -19,13 +19,13 @@ FINDING = ("start_s", "end_s", "depth", "lost_work")
 LATENCY = ("latency_figure", "usual_latency_ms", "raised_latency_ms")
 
 
-def state_of(run: Result) -> str:
+def state_of(run: StudyRun) -> str:
     if run.excluded:
         return f"excluded: {run.excluded}"
     return "failed" if run.error else "complete" if run.complete else "incomplete"
 
 
-def runs_table(study: Study) -> Table:
+def runs_table(study: Study) -> ReportTable:
     # Here `throughput` is the tool's own result, beside `steady_throughput`.
     measures = {name: WHOLE_RUN if name == THROUGHPUT else name for name in stated_measures(study.runs)}
     units = {
@@ -58,10 +58,10 @@ def runs_table(study: Study) -> Table:
         ]
         for run in study.runs
     )
-    return Table("runs", "Runs", columns, rows)
+    return ReportTable("runs", "Runs", columns, rows)
 
 
-def findings_table(study: Study) -> Table:
+def findings_table(study: Study) -> ReportTable:
     findings = study.details("findings")
     rows: list[Sequence[Value]] = [
         [
@@ -80,10 +80,10 @@ def findings_table(study: Study) -> Table:
         *texts("likeliest cause", "review", "note", LATENCY[0]),
         *numbers(*LATENCY[1:]),
     ]
-    return Table("findings", "Findings", columns, rows)
+    return ReportTable("findings", "Findings", columns, rows)
 
 
-def intervals_table(runs: Sequence[Result]) -> Table:
+def intervals_table(runs: Sequence[StudyRun]) -> ReportTable:
     """Returns a table of every interval, which loads one run at a time."""
     names = names_of_columns([run.pk for run in runs])
 
@@ -105,10 +105,10 @@ def intervals_table(runs: Sequence[Result]) -> Table:
         *numbers("concurrency"),
         *texts("throughput_unit"),
     ]
-    return Table("intervals", "Intervals", [*columns, *numbers(*names)], rows())
+    return ReportTable("intervals", "Intervals", [*columns, *numbers(*names)], rows())
 
 
-def files_table(study: Study) -> Table:
+def files_table(study: Study) -> ReportTable:
     links = Run.files.through.objects.filter(run__experiment=study.experiment).order_by("run")
     shown = {run.pk for run in study.runs}
     files: dict[tuple[str, int, str], list[int]] = {}
@@ -122,7 +122,9 @@ def files_table(study: Study) -> Table:
     rows: list[Sequence[Value]] = [
         [*file, _ranges(files[file])] for file in sorted(files, key=lambda file: natural_key(file[0]))
     ]
-    return Table("files", "Raw files", [*texts("file"), *numbers("bytes"), *texts("SHA-256", "runs")], rows)
+    return ReportTable(
+        "files", "Raw files", [*texts("file"), *numbers("bytes"), *texts("SHA-256", "runs")], rows
+    )
 
 
 def _ranges(ids: Sequence[int]) -> str:

@@ -17,7 +17,7 @@ from apps.comparisons.queries import page_views
 from apps.comparisons.screened_queries import saved_views_of
 from apps.comparisons.stall_sentence import stall_sentence
 from apps.comparisons.study.measures import tail_latency
-from apps.comparisons.study.operations import charted_figures
+from apps.comparisons.study.operations import charted_measures
 from apps.comparisons.study.study import Study
 from apps.comparisons.verdicts.export import VerdictExport, verdict_export
 from apps.comparisons.verdicts.page import verdict_of
@@ -108,7 +108,7 @@ def _usual_views(study: Study, over_time: bool, hides: bool) -> Iterator[View]:
         yield View(measure=[latency])
         if is_swept:
             yield View(chart="tradeoff")
-    charted = charted_figures(study.counted)
+    charted = charted_measures(study.counted)
     if shown := next((name for name in OPERATION_MEASURES if name in charted), None):
         yield View(measure=[f"{OPERATIONS}{shown}"])
     yield View(chart="distribution")

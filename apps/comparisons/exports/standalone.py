@@ -17,10 +17,10 @@ from apps.comparisons.verdicts.page import verdict_of
 from apps.formats.disclosure.audience import Audience
 from apps.formats.files.documents import SourceFile
 from apps.runs.api.upload_fields import as_texts, checked_fields
-from apps.runs.findings import catch_up
 from apps.runs.importing.fields import experiment_slug
 from apps.runs.importing.importer import import_upload
 from apps.runs.models import Experiment, Upload
+from apps.runs.reanalysis import reanalyse_out_of_date
 from apps.runs.storage.incoming import CHUNK_BYTES, IncomingWriter
 
 UNNAMED = "study"
@@ -62,7 +62,7 @@ def report_on(upload: Upload, view: Mapping[str, str]) -> StandaloneReport:
     Raises ValueError if it names what no run has.
     """
     experiment = Experiment.objects.get(slug=experiment_slug(upload.fields))
-    catch_up(experiment.runs.all(), math.inf)
+    reanalyse_out_of_date(experiment.runs.all(), math.inf)
     address = QueryDict(mutable=True)
     address.update(view)
     try:

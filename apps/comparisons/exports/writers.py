@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 import orjson
 
-from apps.comparisons.tables import Table, Value
+from apps.comparisons.tables import ReportTable, Value
 
 ROWS_PER_CHUNK = 2000
 # Where a spreadsheet would see a formula begin. Some split cells at semicolons and tabs too.
@@ -19,13 +19,13 @@ _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def _chunks(table: Table) -> Iterator[list]:
+def _chunks(table: ReportTable) -> Iterator[list]:
     rows = iter(table.rows)
     while chunk := list(islice(rows, ROWS_PER_CHUNK)):
         yield chunk
 
 
-def _titles(table: Table) -> list[str]:
+def _titles(table: ReportTable) -> list[str]:
     """Returns the column titles, numbered where they repeat, since they become keys."""
     seen: Counter[str] = Counter()
     titles = []
@@ -40,7 +40,7 @@ def _without_formula(value: Value) -> Value:
     return _FORMULA.sub("'", str(value)) if is_text else value
 
 
-def as_csv(table: Table) -> Iterator[bytes]:
+def as_csv(table: ReportTable) -> Iterator[bytes]:
     def lines(rows: list) -> str:
         text = io.StringIO()
         csv.writer(text).writerows(map(_without_formula, row) for row in rows)
@@ -53,7 +53,7 @@ def as_csv(table: Table) -> Iterator[bytes]:
     yield from map(str.encode, chunks)
 
 
-def as_json(table: Table) -> Iterator[bytes]:
+def as_json(table: ReportTable) -> Iterator[bytes]:
     titles = _titles(table)
     yield orjson.dumps({"title": table.title, "columns": titles})[:-1] + b',"rows":['
     for number, chunk in enumerate(_chunks(table)):
@@ -65,7 +65,7 @@ def _legal(text: str) -> str:
     return _NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
-def as_xml(table: Table) -> Iterator[bytes]:
+def as_xml(table: ReportTable) -> Iterator[bytes]:
     openings = [f"<cell column={quoteattr(_legal(title))}>" for title in _titles(table)]
 
     def cell(opening: str, value: Value) -> str:
@@ -81,7 +81,7 @@ def as_xml(table: Table) -> Iterator[bytes]:
     yield b"</table>\n"
 
 
-WRITERS: dict[str, tuple[str, Callable[[Table], Iterator[bytes]]]] = {
+WRITERS: dict[str, tuple[str, Callable[[ReportTable], Iterator[bytes]]]] = {
     "csv": ("text/csv; charset=utf-8", as_csv),
     "json": ("application/json", as_json),
     "xml": ("application/xml", as_xml),

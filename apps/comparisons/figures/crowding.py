@@ -10,7 +10,7 @@ import numpy as np
 from apps.analysis.findings.severity import severity_of
 from apps.comparisons.figures.model import Figure, Panel
 from apps.comparisons.grouping import grouped
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 
 # Where one chart's highest value is this many times another's, a common axis flattens the lower.
@@ -19,7 +19,7 @@ FIRST_PANELS = 6  # as in static/comparisons/figure.js
 
 
 def hidden_at_first(
-    study: Study, series: Mapping[str, Sequence[Result]], room: int, stalls_first: bool = False
+    study: Study, series: Mapping[str, Sequence[StudyRun]], room: int, stalls_first: bool = False
 ) -> list[str]:
     """Returns the series to hide at first.
 

@@ -21,7 +21,7 @@ from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.usable import LeftOut
-from apps.comparisons.tables import Heading, Table, Value, numbers, texts
+from apps.comparisons.tables import Heading, ReportTable, Value, numbers, texts
 from apps.formats.model import Column, Measure
 from apps.formats.series.buckets import LOG_STEP, LOWEST_MS, bucket_numbers
 from apps.formats.tools import advice, facts_of
@@ -90,7 +90,7 @@ def draw_distribution(study: Study, view: View, figure: Figure) -> None:
     percentiles = [*texts("series"), *numbers("events", *PERMILLES)]
     shares = [*texts("series"), *numbers("from (ms)", "to (ms)", "events"), Heading("share", "percent")]
     figure.tables += [
-        Table(
+        ReportTable(
             "percentiles",
             "Percentiles of the histograms, in ms",
             percentiles,
@@ -98,7 +98,7 @@ def draw_distribution(study: Study, view: View, figure: Figure) -> None:
             prominent=True,
             series=of_tails,
         ),
-        Table("numbers", "The numbers", shares, bins, series=of_bins),
+        ReportTable("numbers", "The numbers", shares, bins, series=of_bins),
     ]
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apps.comparisons.dimensions import CONCURRENCY, NONE, TOOL, VARIANT, WORKLOAD, named, place_of
+from apps.comparisons.dimensions import CONCURRENCY, NONE, TOOL, VARIANT, WORKLOAD, dimension_values, named
 from apps.comparisons.figures.layout import Dimensions
 from apps.comparisons.figures.marks import PALETTE_SIZE
 from apps.comparisons.figures.model import Figure, LegendEntry, NothingToDrawError
@@ -13,7 +13,7 @@ from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
 from apps.comparisons.overlay import MAX_RUNS, default_run_ids
 from apps.comparisons.study.cells import differing_options, setup_of
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.usable import LeftOut, copies_among
 from apps.formats.model import Measure
@@ -30,10 +30,10 @@ UNIT = "option. unit"
 class OverlayLine:
     facet: str
     name: str
-    runs: Sequence[Result]
+    runs: Sequence[StudyRun]
 
 
-def chosen_runs(study: Study, view: View, figure: Figure) -> list[Result]:
+def chosen_runs(study: Study, view: View, figure: Figure) -> list[StudyRun]:
     """Returns the runs that the view names.
 
     By default they are those of one workload and concurrency, or with a facet all that pass the filters.
@@ -74,7 +74,7 @@ def chosen_runs(study: Study, view: View, figure: Figure) -> list[Result]:
     return runs
 
 
-def lines_of(runs: Sequence[Result], view: View, figure: Figure) -> list[OverlayLine]:
+def lines_of(runs: Sequence[StudyRun], view: View, figure: Figure) -> list[OverlayLine]:
     """Groups the runs into lines.
 
     Only true repeats share a line, and its name says what sets it apart from the others.
@@ -144,9 +144,11 @@ def _default_facets(dimensions: Dimensions) -> list[str]:
     return facets
 
 
-def _place(run: Result, unlike: Sequence[str]) -> dict[str, str]:
+def _place(run: StudyRun, unlike: Sequence[str]) -> dict[str, str]:
     setup = {f"option.{name}": value for name, value in setup_of(run).items() if name in unlike}
-    return place_of(run) | setup | {EXPERIMENT: run.experiment, UNIT: run.throughput_unit or "no unit"}
+    return (
+        dimension_values(run) | setup | {EXPERIMENT: run.experiment, UNIT: run.throughput_unit or "no unit"}
+    )
 
 
 def _word(sample: RunSample, key: str) -> str:
@@ -155,7 +157,7 @@ def _word(sample: RunSample, key: str) -> str:
     return sample.at(key) if key in (EXPERIMENT, UNIT) else named(key, sample.at(key))
 
 
-def _run_name(run: Result, runs: Sequence[Result]) -> str:
+def _run_name(run: StudyRun, runs: Sequence[StudyRun]) -> str:
     is_own = run.name and sum(other.name == run.name for other in runs) == 1
     return run.name if is_own else f"run {run.pk}"
 

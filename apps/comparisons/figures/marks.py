@@ -14,7 +14,7 @@ from apps.comparisons.figures.model import LegendEntry
 from apps.comparisons.figures.samples import RunSample
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import differing_options, setup_of
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.values import mean_of
 from apps.formats.model import Column
 from apps.formats.ordering import natural_key
@@ -43,7 +43,7 @@ class Mark:
     facet: tuple[str, ...]
     series: str
     x: str
-    runs: Sequence[Result]
+    runs: Sequence[StudyRun]
     measure: str  # its name
     # The runs' mean, in the measure's unit.
     absolute: float

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from apps.analysis.arrays.boxes import Box
 from apps.comparisons.study.usable import LeftOut
-from apps.comparisons.tables import Table
+from apps.comparisons.tables import ReportTable
 
 MAX_PANELS = 48
 
@@ -115,7 +115,7 @@ class Figure:
     panels: list[Panel] = field(default_factory=list)
     # The places of the panels to open with, where these are not the first.
     first_panels: list[int] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[ReportTable] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # the same, in words
     # Why there is nothing to draw.

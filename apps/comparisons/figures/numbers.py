@@ -8,12 +8,12 @@ from apps.comparisons.figures.drawing import GEOMETRIC_MEAN, SHOWN, Drawing
 from apps.comparisons.figures.marks import Mark, panel_title
 from apps.comparisons.figures.relative import base_title, geometric_means
 from apps.comparisons.grouping import grouped
-from apps.comparisons.tables import Heading, Table, Value, numbers, texts
+from apps.comparisons.tables import Heading, ReportTable, Value, numbers, texts
 
 MAX_MATRIX_COLUMNS = 40
 
 
-def every_mark(drawing: Drawing) -> Table:
+def every_mark(drawing: Drawing) -> ReportTable:
     """Returns a table with a row for each point, bar, box or cell."""
     marks, placed = drawing.marks, drawing.layout.placed
     optional = {
@@ -48,10 +48,10 @@ def every_mark(drawing: Drawing) -> Table:
         ]
 
     rows = [row(at, mark) for at, mark in enumerate(marks)]
-    return Table("numbers", "The numbers", columns, rows, series=[mark.series for mark in marks])
+    return ReportTable("numbers", "The numbers", columns, rows, series=[mark.series for mark in marks])
 
 
-def matrix(drawing: Drawing) -> list[Table]:
+def matrix(drawing: Drawing) -> list[ReportTable]:
     """Returns a table with the series down and x across, as the heat map has them."""
     every = [mark for marks in drawing.by_panel for mark in marks]
     drawn = {mark.x for mark in every}
@@ -66,10 +66,10 @@ def matrix(drawing: Drawing) -> list[Table]:
         rows.append([name, drawing.y_title(line[0].scale), *map(values.get, across)])
     columns = [*texts("series", "measure"), *(Heading(x or "all", drawing.style) for x in across)]
     by = f", by {dimension_title(drawing.layout.x)}" if drawing.layout.x else ""
-    return [Table("matrix", f"As a matrix{by}", columns, rows, series=[name for _, name in lines])]
+    return [ReportTable("matrix", f"As a matrix{by}", columns, rows, series=[name for _, name in lines])]
 
 
-def overall_means(drawing: Drawing) -> list[Table]:
+def overall_means(drawing: Drawing) -> list[ReportTable]:
     """Returns a table of the means against one baseline: one for each workload, and one over everything."""
     if len(drawing.base) != 1 or not drawing.averaged:
         return []
@@ -105,10 +105,10 @@ def overall_means(drawing: Drawing) -> list[Table]:
     title = f"Geometric means of the {SHOWN[drawing.show]}, against {base_title(drawing.base)}"
     series = [named(by, str(row[0])) for row in rows] if by == drawing.layout.series else []
     is_news = bool(parts) or by != VARIANT  # the ranking gives each variant's overall ratio
-    return [Table("means", title, columns, rows, prominent=is_news, series=series)] if rows else []
+    return [ReportTable("means", title, columns, rows, prominent=is_news, series=series)] if rows else []
 
 
-def steadiness(summary: BoxSummary) -> list[Table]:
+def steadiness(summary: BoxSummary) -> list[ReportTable]:
     rows: list[Sequence[Value]] = [
         [
             *(
@@ -131,4 +131,4 @@ def steadiness(summary: BoxSummary) -> list[Table]:
         *numbers("longest stall (s)", "warm-up (s)", "all steady from (s)", "all steady to (s)", "stalls"),
     ]
     series = [box.variant for group in summary.groups for box in group.boxes if box.steadiness]
-    return [Table("steadiness", "Steadiness", columns, rows, series=series)] if rows else []
+    return [ReportTable("steadiness", "Steadiness", columns, rows, series=series)] if rows else []

@@ -14,7 +14,7 @@ from apps.comparisons.figures.marks import Mark
 from apps.comparisons.figures.model import NothingToDrawError
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.values import Gauge
 
 
@@ -65,7 +65,7 @@ def relative(
     base: Mapping[str, str],
     show: str,
     numbers: Mapping[str, float],
-    partners: Mapping[int, Sequence[Result]],
+    partners: Mapping[int, Sequence[StudyRun]],
 ) -> tuple[list[Mark], list[str]]:
     """Returns the marks relative to their baselines, and a warning about those that have none.
 
@@ -90,7 +90,7 @@ def relative(
     ] if lacking else []
 
 
-def _of_partners(mark: Mark, partners: Mapping[int, Sequence[Result]]) -> float | None:
+def _of_partners(mark: Mark, partners: Mapping[int, Sequence[StudyRun]]) -> float | None:
     if not (mark.measure and all(run.pk in partners for run in mark.runs)):
         return None
     runs = {other.pk: other for run in mark.runs for other in partners[run.pk]}

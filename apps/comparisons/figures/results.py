@@ -45,7 +45,7 @@ from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import THROUGHPUT
 from apps.comparisons.study.selection import Selection
 from apps.comparisons.study.study import Study
-from apps.comparisons.tables import Heading, Table, Value, texts, written
+from apps.comparisons.tables import Heading, ReportTable, Value, texts, written
 
 READABLE_SERIES = 12
 # Across the width of the page.
@@ -380,5 +380,5 @@ def _add_reach(drawing: Drawing, target: float, figure: Figure) -> set[Mark]:
     kept = slice(None if any(row[-1] for row in rows) else -1)
     series = [line[0].series for line in _lines(drawing.marks) if line[0].scale == scale]
     rows = [row[kept] for row in rows]
-    figure.tables.append(Table("target", title, columns[kept], rows, prominent=True, series=series))
+    figure.tables.append(ReportTable("target", title, columns[kept], rows, prominent=True, series=series))
     return marked

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from apps.comparisons.boxes import summarise
 from apps.comparisons.comparability import listed
-from apps.comparisons.dimensions import CONCURRENCY, MEASURE, NOT_STATED, VARIANT, WORKLOAD, Place
+from apps.comparisons.dimensions import CONCURRENCY, MEASURE, NOT_STATED, VARIANT, WORKLOAD, DimensionValues
 from apps.comparisons.figures.model import Choice, NothingToDrawError
 from apps.comparisons.figures.view import View
 from apps.comparisons.study.cells import Cell
@@ -17,8 +17,8 @@ from apps.comparisons.study.measures import (
     stated_measures,
     title_of,
 )
-from apps.comparisons.study.operations import charted_figures
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.operations import charted_measures
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.selection import Selection
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.usable import LeftOut
@@ -37,8 +37,8 @@ MANY_CUT_WARNINGS = "The order of some variants depends on where the warm-up is 
 
 @dataclass(frozen=True, eq=False)
 class RunSample:
-    run: Result
-    place: Place
+    run: StudyRun
+    place: DimensionValues
     measure: str  # its title
     measured: Measure
     intervals: Column | None = None
@@ -91,7 +91,7 @@ def family_title(name: str) -> str:
     return titles.get(name, f"each measure in {name.removeprefix('each:')}")
 
 
-def _families(runs: Sequence[Result], names: Sequence[str]) -> dict[str, list[str]]:
+def _families(runs: Sequence[StudyRun], names: Sequence[str]) -> dict[str, list[str]]:
     by_unit = defaultdict(set)
     for run in runs:
         for name, measure in run.measures.items() if run.tool == "table" else ():
@@ -99,7 +99,7 @@ def _families(runs: Sequence[Result], names: Sequence[str]) -> dict[str, list[st
     families = {name: sorted(members, key=natural_key) for name, members in sorted(by_unit.items())}
     latencies = [name for name in names if name.startswith("latency_") and "stddev" not in name]
     families[LATENCIES] = sorted(latencies, key=lambda name: (_LATENCY_ORDER.get(name, 2), name))
-    families |= {f"{OPERATIONS}{name}": members for name, members in charted_figures(runs).items()}
+    families |= {f"{OPERATIONS}{name}": members for name, members in charted_measures(runs).items()}
     return {name: members for name, members in families.items() if len(members) > 1 and name != "each:"}
 
 

@@ -23,7 +23,7 @@ from apps.comparisons.figures.model import (
 from apps.comparisons.figures.view import View
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import THROUGHPUT, title_of
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.usable import LeftOut
 from apps.formats.model import Series
@@ -118,7 +118,7 @@ def _explain(lines: Sequence[OverlayLine], figure: Figure) -> None:
         figure.caption.append("Stalls are marked in their line's colour.")
 
 
-def _curve(run: Result, series: Series, x: str, measure: str) -> IntervalCurve | None:
+def _curve(run: StudyRun, series: Series, x: str, measure: str) -> IntervalCurve | None:
     if measure not in series or not len(series["t_s"]):
         return None
     if x == "time":
@@ -131,7 +131,7 @@ def _curve(run: Result, series: Series, x: str, measure: str) -> IntervalCurve |
     return IntervalCurve(float(rows[0]) if run.series_start_s else 0.0, rows, series[measure], seconds)
 
 
-def _unit(run: Result, measure: str) -> str:
+def _unit(run: StudyRun, measure: str) -> str:
     return run.throughput_unit or "" if measure == THROUGHPUT else "ms" if measure.endswith("_ms") else ""
 
 
@@ -189,7 +189,7 @@ class _Plot:
     def _of(self, line: OverlayLine) -> list[IntervalCurve]:
         return [self.curves[run.pk] for run in line.runs]
 
-    def _stalls(self, run: Result) -> list[ShadedSpan]:
+    def _stalls(self, run: StudyRun) -> list[ShadedSpan]:
         edges = np.array(self.stall_spans.get(run.pk, []))
         if len(edges) and self.x.title == X_TITLES["rows"]:
             edges = np.interp(edges, self.series[run.pk]["t_s"], self.series[run.pk]["rows"])

@@ -28,7 +28,7 @@ from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import THROUGHPUT, tail_latency, title_of
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.values import mean_of
-from apps.comparisons.tables import Heading, Table, Value, numbers, texts
+from apps.comparisons.tables import Heading, ReportTable, Value, numbers, texts
 
 # From this ratio of the highest latency to the lowest, a linear axis flattens the useful part.
 LOG_FROM = 10
@@ -123,5 +123,7 @@ def draw_tradeoff(study: Study, view: View, figure: Figure) -> None:
     ]
     if limit_ms is not None:
         title = f"The best throughput with a {name} of at most {limit_ms:,.10g} ms"
-        figure.tables.append(Table("limit", title, columns, bests, prominent=True, series=of_bests))
-    figure.tables.append(Table("numbers", "The numbers", [*columns, *numbers("n")], every, series=of_every))
+        figure.tables.append(ReportTable("limit", title, columns, bests, prominent=True, series=of_bests))
+    figure.tables.append(
+        ReportTable("numbers", "The numbers", [*columns, *numbers("n")], every, series=of_every)
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from apps.comparisons.dimensions import NOT_STATED, size_of
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import is_rate_limited
-from apps.comparisons.study.results import Result, once_per_run
+from apps.comparisons.study.results import StudyRun, once_per_run
 from apps.comparisons.study.steps import step_of
 from apps.formats.names.label_kinds import is_setting, is_version
 from apps.formats.ordering import natural_key
@@ -54,19 +54,19 @@ class Cell(NamedTuple):
 
 
 @once_per_run
-def cell_of(run: Result) -> Cell:
+def cell_of(run: StudyRun) -> Cell:
     """Returns the run's cell without its traits, which depend on what the other runs sweep."""
     return Cell(run.workload, run.tool, run.throughput_unit or "", run.concurrency)
 
 
 @once_per_run
-def settings_of(run: Result) -> dict[str, str]:
+def settings_of(run: StudyRun) -> dict[str, str]:
     """Returns the run's labels that are settings, apart from its hardware."""
     return {name: value for name, value in run.labels.items() if name != HARDWARE and is_setting(name, value)}
 
 
 @once_per_run
-def setup_of(run: Result) -> dict[str, str]:
+def setup_of(run: StudyRun) -> dict[str, str]:
     """Returns the run's options that change how much work a transaction is, and its hardware."""
     own = facts_of(run.tool).setup
     setup = {name: run.options[name] for name in (*own, HARDWARE) if name in run.options}
@@ -78,30 +78,30 @@ def setup_of(run: Result) -> dict[str, str]:
     return setup | ({HARDWARE: run.labels[HARDWARE]} if run.labels.get(HARDWARE) else {})
 
 
-def configuration_key(run: Result) -> Hashable:
+def configuration_key(run: StudyRun) -> Hashable:
     """Returns a key that is equal for runs of one variant with the same cell, settings and set-up."""
     return run.variant, cell_of(run), *sorted((settings_of(run) | setup_of(run)).items())
 
 
-def repeat_key(run: Result) -> Hashable:
+def repeat_key(run: StudyRun) -> Hashable:
     """Returns a key that is equal for runs that differ by nothing but chance."""
     return configuration_key(run), run.batch, run.step
 
 
-def differing_options(runs: Iterable[Result]) -> list[str]:
+def differing_options(runs: Iterable[StudyRun]) -> list[str]:
     """Returns the options for which the runs state different values. An unstated value is no difference."""
     stated = Counter(name for name, _ in {pair for run in runs for pair in setup_of(run).items()})
     return sorted(name for name, values in stated.items() if values > 1)
 
 
-def label_values(runs: Sequence[Result]) -> dict[str, set[str]]:
+def label_values(runs: Sequence[StudyRun]) -> dict[str, set[str]]:
     """Returns the values of each setting that any of the runs states."""
     distinct = [dict(pairs) for pairs in {frozenset(settings_of(run).items()) for run in runs}]
     names = {name for settings in distinct for name in settings}
     return {name: {settings.get(name, NOT_STATED) for settings in distinct} for name in names}
 
 
-def swept_labels(runs: Sequence[Result]) -> set[str]:
+def swept_labels(runs: Sequence[StudyRun]) -> set[str]:
     """Returns the settings that one side sweeps, as opposed to those that only change over its history.
 
     Without commits, only a version counts as history, since a study may try one value of a setting a day.
@@ -118,7 +118,7 @@ def swept_labels(runs: Sequence[Result]) -> set[str]:
     return (varied.keys() - changing) | within
 
 
-def axes_of(sides: Collection[Sequence[Result]]) -> set[str]:
+def axes_of(sides: Collection[Sequence[StudyRun]]) -> set[str]:
     """Returns the labels that make cells: those that a side sweeps, or with several values in common."""
     stated = Counter(
         (name, value) for side in sides for name, values in label_values(side).items() for value in values
@@ -129,7 +129,7 @@ def axes_of(sides: Collection[Sequence[Result]]) -> set[str]:
     }
 
 
-def distinguishing_axes(axes: Collection[str], runs: Sequence[Result]) -> list[str]:
+def distinguishing_axes(axes: Collection[str], runs: Sequence[StudyRun]) -> list[str]:
     """Returns the axes that tell runs apart, except those that only follow the workload or concurrency."""
     groups = grouped(runs, cell_of).values() if axes else ()
     return sorted(
@@ -139,7 +139,7 @@ def distinguishing_axes(axes: Collection[str], runs: Sequence[Result]) -> list[s
 
 
 def labels_fixed_per_side(
-    sides: Iterable[Sequence[Result]], labels: Collection[str]
+    sides: Iterable[Sequence[StudyRun]], labels: Collection[str]
 ) -> dict[Cell, list[str]]:
     """Returns, for each cell, the labels of which every side has one value, and no two the same.
 
@@ -157,14 +157,14 @@ def labels_fixed_per_side(
     return apart
 
 
-def traits_of(run: Result, labels: Sequence[str], options: Sequence[str] = ()) -> Traits:
+def traits_of(run: StudyRun, labels: Sequence[str], options: Sequence[str] = ()) -> Traits:
     setup: Mapping[str, str] = setup_of(run) if options else {}
     stated = [(name, run.labels.get(name) or NOT_STATED) for name in labels]
     return tuple(sorted([*stated, *((name, setup.get(name, UNKNOWN)) for name in options)]))
 
 
 def full_cell(
-    run: Result, labels: Sequence[str], apart: Mapping[Cell, list[str]], options: Mapping[Cell, list[str]]
+    run: StudyRun, labels: Sequence[str], apart: Mapping[Cell, list[str]], options: Mapping[Cell, list[str]]
 ) -> Cell:
     """Returns the run's cell with its traits: the swept labels, and the options that vary within a side."""
     cell = cell_of(run)
@@ -175,8 +175,10 @@ def full_cell(
 
 
 def sort_into_cells(
-    runs: Sequence[Result], sides: Collection[Sequence[Result]] | None = None, pooled: Collection[str] = ()
-) -> dict[Cell, list[Result]]:
+    runs: Sequence[StudyRun],
+    sides: Collection[Sequence[StudyRun]] | None = None,
+    pooled: Collection[str] = (),
+) -> dict[Cell, list[StudyRun]]:
     """Returns the runs of each cell, with the cells in order.
 
     Without `sides`, the runs are one side. The values of a `pooled` label share a cell.
@@ -188,7 +190,7 @@ def sort_into_cells(
     return {cell: cells[cell] for cell in sorted(cells, key=lambda cell: cell.order)}
 
 
-def options_within(sides: Iterable[Sequence[Result]]) -> dict[Cell, list[str]]:
+def options_within(sides: Iterable[Sequence[StudyRun]]) -> dict[Cell, list[str]]:
     """Returns the options that a side varies in each cell.
 
     An option that differs only between the sides may be what is under test, so it makes no cell.

@@ -10,7 +10,7 @@ from apps.comparisons.study.cells import Cell
 from apps.comparisons.study.measures import main_measures
 from apps.comparisons.study.pairing import Pairs, pair
 from apps.comparisons.study.question import Question, Unanswerable
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.sides import Sides, choose_sides, side_titles
 from apps.comparisons.study.usable import copies_among
 from apps.comparisons.study.values import Gauge
@@ -26,13 +26,13 @@ class Comparison:
     later_commit: str | None = None
 
     @cached_property
-    def baseline(self) -> list[Result]:
+    def baseline(self) -> list[StudyRun]:
         """Returns the baseline's runs in the cells that both sides have, in order of time."""
         chosen = {run for pairing in self.pairs.shared for run in pairing.baseline}
         return [run for run in self.sides.line if run in chosen]
 
     @cached_property
-    def contender(self) -> list[Result]:
+    def contender(self) -> list[StudyRun]:
         return [run for run in self.sides.contender if run.pk not in self.reasons]
 
     @property
@@ -57,12 +57,12 @@ class Comparison:
 
 
 def compare(
-    runs: Sequence[Result],
+    runs: Sequence[StudyRun],
     unusable: Mapping[int, str],
-    usable: Mapping[Cell, Sequence[Result]],
+    usable: Mapping[Cell, Sequence[StudyRun]],
     question: Question,
     dismissed: Collection[tuple[str, str]],
-    unfiltered: Sequence[Result] = (),
+    unfiltered: Sequence[StudyRun] = (),
 ) -> Comparison:
     """Chooses the two sides and pairs their runs. Raises Unanswerable if a side has no run at all.
 

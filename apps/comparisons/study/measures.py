@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from apps.comparisons.study.operations import charted_figures, figure_of
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.operations import charted_measures, operation_statistic
+from apps.comparisons.study.results import StudyRun
 from apps.formats.model import Measure
 from apps.formats.ordering import natural_key
-from apps.formats.series.operations import split_figure
+from apps.formats.series.operations import split_operation_measure
 
 THROUGHPUT = "throughput"
 WHOLE_RUN = "whole_run_throughput"
@@ -27,18 +27,18 @@ class Derived(NamedTuple):
     """A measure that the analysis works out, as opposed to one that the tool states."""
 
     title: str
-    read: Callable[[Result], float | None]
+    read: Callable[[StudyRun], float | None]
     unit: str | None = None  # that of the run's throughput unless given
     lower_is_better: bool = False
 
 
-def _stability(name: str, factor: float = 1) -> Callable[[Result], float | None]:
+def _stability(name: str, factor: float = 1) -> Callable[[StudyRun], float | None]:
     return lambda run: (
         None if not run.stability or run.stability[name] is None else factor * run.stability[name]
     )
 
 
-def _throughput(run: Result) -> float | None:
+def _throughput(run: StudyRun) -> float | None:
     """Returns the steady throughput; the summary's, where the intervals are a short excerpt."""
     if run.steady_throughput is None:
         return run.throughput
@@ -62,7 +62,7 @@ DERIVED = {
 }
 
 
-def measure_of(run: Result, name: str) -> Measure | None:
+def measure_of(run: StudyRun, name: str) -> Measure | None:
     """Returns the run's value for a measure. Latencies are named as their series columns are."""
     if name not in run.memo:
         run.memo[name] = _read(run, name)
@@ -70,18 +70,18 @@ def measure_of(run: Result, name: str) -> Measure | None:
     return found
 
 
-def _read(run: Result, name: str) -> Measure | None:
+def _read(run: StudyRun, name: str) -> Measure | None:
     if (derived := DERIVED.get(name)) and (value := derived.read(run)) is not None:
         return Measure(value, derived.unit or run.throughput_unit or "", derived.lower_is_better)
     if name.startswith("latency_") and name.endswith("_ms") and name[8:-3] in run.latency_ms:
         return Measure(run.latency_ms[name[8:-3]], "ms", True)
     if name in run.measures:
         return Measure(**run.measures[name])
-    operation, statistic = split_figure(name)
-    return figure_of(run.operations[operation], statistic) if operation in run.operations else None
+    operation, statistic = split_operation_measure(name)
+    return operation_statistic(run.operations[operation], statistic) if operation in run.operations else None
 
 
-def stated_measures(runs: Sequence[Result]) -> list[str]:
+def stated_measures(runs: Sequence[StudyRun]) -> list[str]:
     """Returns the measures that the tools stated: first throughput, or else the commonest main measure."""
     names = {name for run in runs for name in run.measures}
     names |= {f"latency_{name}_ms" for run in runs for name in run.latency_ms}
@@ -90,9 +90,9 @@ def stated_measures(runs: Sequence[Result]) -> list[str]:
     return sorted(names, key=lambda name: (name != THROUGHPUT, -mains[name], natural_key(name)))
 
 
-def available_measures(runs: Sequence[Result]) -> list[str]:
+def available_measures(runs: Sequence[StudyRun]) -> list[str]:
     derived = DERIVED if any(run.steady for run in runs) else ()
-    of_operations = (name for names in charted_figures(runs).values() for name in names)
+    of_operations = (name for names in charted_measures(runs).values() for name in names)
     return list(dict.fromkeys([*stated_measures(runs), *derived, *of_operations]))
 
 
@@ -101,7 +101,7 @@ def title_of(measure: str) -> str:
         return DERIVED[measure].title
     if measure.startswith(FAMILY):
         return "time"
-    operation, statistic = split_figure(measure)
+    operation, statistic = split_operation_measure(measure)
     if operation:
         return f"{operation_title(operation)} {title_of(statistic)}"
     if measure.startswith("latency_") and measure.endswith("_ms"):
@@ -117,7 +117,7 @@ def operation_title(name: str) -> str:
     return f"“{name}”" if len(name) <= TITLE_CHARS else f"“{name[:TITLE_CHARS].rstrip()}…”"
 
 
-def tail_latency(runs: Iterable[Result]) -> str | None:
+def tail_latency(runs: Iterable[StudyRun]) -> str | None:
     """Returns the latency that most runs have: one of the usual percentiles, or else the average."""
     counts = Counter(name for run in runs for name in run.latency_ms)
     tails = [name for name in dict.fromkeys([*TAILS, *sorted(counts)]) if name in counts and name[:2] == "p9"]
@@ -125,11 +125,11 @@ def tail_latency(runs: Iterable[Result]) -> str | None:
     return best and f"latency_{best}_ms"
 
 
-def is_rate_limited(run: Result) -> bool:
+def is_rate_limited(run: StudyRun) -> bool:
     return bool(run.target_rate) or "rate-limited" in run.options
 
 
-def usual_measures(runs: Sequence[Result]) -> tuple[str | None, str | None]:
+def usual_measures(runs: Sequence[StudyRun]) -> tuple[str | None, str | None]:
     """Returns the main measure, and a tail latency that all the runs have.
 
     Under a rate limit, latency is the main measure.
@@ -144,7 +144,7 @@ def usual_measures(runs: Sequence[Result]) -> tuple[str | None, str | None]:
     return main, None if tail == main else tail
 
 
-def main_measures(runs: Sequence[Result], asked: str | None = None) -> tuple[str | None, list[str]]:
+def main_measures(runs: Sequence[StudyRun], asked: str | None = None) -> tuple[str | None, list[str]]:
     """Returns the main measure, and the measures that make it up: itself, or else each query's time."""
     if asked and not asked.startswith(FAMILY):
         return asked, [asked]

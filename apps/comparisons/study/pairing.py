@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from apps.analysis.verdicts.noise import logs, mean
-from apps.analysis.verdicts.recent import REMEMBERED, baseline_start, cuts_in, ends_in_a_leap
+from apps.analysis.verdicts.recent import HISTORY_STEPS, baseline_start, cuts_in, ends_in_a_leap
 from apps.comparisons.dimensions import NOT_STATED, positions
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import (
@@ -30,7 +30,7 @@ from apps.comparisons.study.cells import (
     swept_labels,
 )
 from apps.comparisons.study.measures import usual_measures
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.sides import Sides
 from apps.comparisons.study.steps import line_of, step_of
 from apps.comparisons.study.values import Gauge
@@ -44,11 +44,11 @@ class Pairing:
     """The two sides' runs in one cell. They are all usable, and in order of time."""
 
     cell: Cell
-    contender: list[Result]
-    candidates: list[Result]
-    line: list[Result]
+    contender: list[StudyRun]
+    candidates: list[StudyRun]
+    line: list[StudyRun]
     # Of any variant and set-up at this workload and concurrency, the sides' own runs included.
-    neighbours: Sequence[Result]
+    neighbours: Sequence[StudyRun]
     baseline_is_named: bool
     measure: str | None
     # The lines and steps of change points that someone has dismissed.
@@ -58,7 +58,7 @@ class Pairing:
     shared_by: int = 1
 
     @cached_property
-    def others(self) -> list[Result]:
+    def others(self) -> list[StudyRun]:
         """Returns this cell's runs that are on neither side, without copies. They only estimate the noise."""
         seen = {run.identity for run in (*self.baseline, *self.judged)}
         traits = {*self.cell.traits}
@@ -70,18 +70,18 @@ class Pairing:
         return list({run.identity: run for run in alike if run.identity not in seen}.values())
 
     @cached_property
-    def steps(self) -> dict[str, list[Result]]:
-        return dict(list(grouped(self.line, step_of).items())[-REMEMBERED:])
+    def steps(self) -> dict[str, list[StudyRun]]:
+        return dict(list(grouped(self.line, step_of).items())[-HISTORY_STEPS:])
 
     @cached_property
     def has_history(self) -> bool:
         return len(self.steps) >= (2 if self.line and self.line[-1].commit else MIN_HISTORY_DAYS)
 
-    def batch_of(self, run: Result) -> str | None:
+    def batch_of(self, run: StudyRun) -> str | None:
         """Returns the run's batch. Without one, the runs of a commit or a night share a batch effect."""
         return run.batch or (run.step if self.has_history else None)
 
-    def in_occasions(self, runs: Iterable[Result]) -> list[Result]:
+    def in_occasions(self, runs: Iterable[StudyRun]) -> list[StudyRun]:
         """Returns the runs with `occasion` set to their batch, by which this cell's mean is weighted."""
         marked = list(runs)
         for at, run in enumerate(marked):
@@ -91,7 +91,7 @@ class Pairing:
         return marked
 
     @cached_property
-    def partners(self) -> list[Result]:
+    def partners(self) -> list[StudyRun]:
         """Returns the baseline's runs in the contender's batches."""
         batches = set(map(self.batch_of, self.contender))
         found = [run for run in self.candidates if self.batch_of(run) in batches]
@@ -124,7 +124,7 @@ class Pairing:
         return sorted(cuts)
 
     @cached_property
-    def baseline(self) -> list[Result]:
+    def baseline(self) -> list[StudyRun]:
         """Returns the runs to compare with: the partners, the named commit's, or else the recent ones."""
         if self.partners or self.baseline_is_named or not self.candidates:
             return self.partners or self.candidates
@@ -132,7 +132,7 @@ class Pairing:
         return [run for runs in recent for run in runs]
 
     @cached_property
-    def judged(self) -> list[Result]:
+    def judged(self) -> list[StudyRun]:
         """Returns the contender's runs. If some have a baseline run in their batch, only those."""
         batches = set(map(self.batch_of, self.partners))
         return [run for run in self.contender if not batches or self.batch_of(run) in batches]
@@ -149,7 +149,7 @@ class Pairing:
         )
 
     @cached_property
-    def repeats(self) -> list[list[Result]]:
+    def repeats(self) -> list[list[StudyRun]]:
         """Returns groups of other runs that differ by nothing but chance."""
         others = self.others[-EARLIER_RUNS:]
         if len({(run.variant, run.batch, run.step) for run in others}) == len(others):
@@ -157,7 +157,7 @@ class Pairing:
         return list(grouped(others, repeat_key).values())
 
     @cached_property
-    def history(self) -> list[list[list[Result]]]:
+    def history(self) -> list[list[list[StudyRun]]]:
         """Returns stretches of batches with no known change, from which the batch effect is estimated."""
         if self.partners and len(self.baseline) + len(self.judged) > 4:
             return []
@@ -188,7 +188,7 @@ class Pairs:
 
 def pair(
     sides: Sides,
-    usable: Mapping[Cell, Sequence[Result]],
+    usable: Mapping[Cell, Sequence[StudyRun]],
     measure: str | None,
     dismissed: Collection[tuple[str, str]],
     unfiltered: Sides | None = None,
@@ -206,7 +206,7 @@ def pair(
     labels = distinguishing_axes(axes.keys() - {*pooled}, [*sides.contender, *sides.candidates])
     options, apart = options_within(both), labels_fixed_per_side(whole, {*labels} - one_sided)
 
-    def by_cell(runs: Sequence[Result]) -> dict[Cell, list[Result]]:
+    def by_cell(runs: Sequence[StudyRun]) -> dict[Cell, list[StudyRun]]:
         return grouped(runs, lambda run: full_cell(run, labels, apart, options))
 
     contender, candidates = map(by_cell, both)
@@ -239,7 +239,7 @@ def pair(
     return Pairs(pairings, pooled)
 
 
-def _is_one_sided(name: str, *sides: Sequence[Result]) -> bool:
+def _is_one_sided(name: str, *sides: Sequence[StudyRun]) -> bool:
     """Returns whether one side sweeps a setting that the other does not have, such as a new feature's."""
     stating = [side for side in sides if name in label_values(side)]
     if len(stating) != 1 or NOT_STATED in (values := label_values(stating[0])[name]):
@@ -249,8 +249,8 @@ def _is_one_sided(name: str, *sides: Sequence[Result]) -> bool:
 
 
 def _repeated_across(
-    side: dict[Cell, list[Result]], cells: Iterable[Cell], names: Collection[str]
-) -> dict[Cell, list[Result]]:
+    side: dict[Cell, list[StudyRun]], cells: Iterable[Cell], names: Collection[str]
+) -> dict[Cell, list[StudyRun]]:
     """Returns the side's cells, with its runs repeated for each value of the `names` that it lacks."""
     lacking = {name for cell in side for name, value in cell.traits if name in names and value == NOT_STATED}
     sources = {
@@ -264,7 +264,7 @@ def _repeated_across(
     return spread | {cell: runs for cell, runs in side.items() if cell not in used}
 
 
-def _can_pair(name: str, *sides: Sequence[Result]) -> bool:
+def _can_pair(name: str, *sides: Sequence[StudyRun]) -> bool:
     """Returns whether a label makes cells: the sides share a value of it, or sweep it as a number.
 
     Two numeric sweeps with no shared value have no cell in common, whereas unshared ids mark repeats.

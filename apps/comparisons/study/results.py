@@ -36,7 +36,7 @@ SCREENED = (
 
 
 @dataclass(slots=True, eq=False)
-class Result:
+class StudyRun:
     """A run as comparisons see it. It starts with the fields of Run, in the order of PLAIN and NESTED."""
 
     pk: int
@@ -100,11 +100,11 @@ class Result:
         return concurrency_text(self.concurrency, self.tool)
 
 
-def once_per_run(compute: Callable[[Result], Value]) -> Callable[[Result], Value]:
+def once_per_run(compute: Callable[[StudyRun], Value]) -> Callable[[StudyRun], Value]:
     """Caches a function's result on the run. Callers must not change that result."""
 
     @wraps(compute)
-    def kept(run: Result) -> Value:
+    def kept(run: StudyRun) -> Value:
         if compute not in run.memo:
             run.memo[compute] = compute(run)
         value: Value = run.memo[compute]
@@ -113,11 +113,11 @@ def once_per_run(compute: Callable[[Result], Value]) -> Callable[[Result], Value
     return kept
 
 
-def load_results(runs: QuerySet[Run], screen: Screen, *experiments: Experiment) -> list[Result]:
+def load_results(runs: QuerySet[Run], screen: Screen, *experiments: Experiment) -> list[StudyRun]:
     """Loads the runs in order of id, with only what `screen` lets through. `experiments` are theirs."""
     by_id = {experiment.pk: experiment for experiment in experiments}
     rows = runs.order_by("id").values_list(*PLAIN, *(Cast(name, TextField()) for name in NESTED))
-    results = [Result(*row[: len(PLAIN)], *map(_parsed, row[len(PLAIN) :])) for row in rows]
+    results = [StudyRun(*row[: len(PLAIN)], *map(_parsed, row[len(PLAIN) :])) for row in rows]
     for run in results:
         if not screen.shows_all:
             for name, value in screen.run_fields({name: getattr(run, name) for name in SCREENED}).items():
@@ -131,7 +131,7 @@ def load_results(runs: QuerySet[Run], screen: Screen, *experiments: Experiment) 
     return results
 
 
-def in_order_of_time(runs: list[Result]) -> list[Result]:
+def in_order_of_time(runs: list[StudyRun]) -> list[StudyRun]:
     return sorted(runs, key=lambda run: (run.at, run.pk))
 
 

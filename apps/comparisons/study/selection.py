@@ -6,19 +6,19 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from apps.comparisons.study.comparison import Comparison
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.usable import LeftOut, copies_among
 
 
 @dataclass(frozen=True)
 class Selection:
-    runs: list[Result]  # in order of id
+    runs: list[StudyRun]  # in order of id
     left_out: list[LeftOut]
     # The ids of runs from other commits, batches or nights than those that are compared.
     set_aside: Collection[int] = ()
 
 
-def every_run(runs: Sequence[Result], unusable: Mapping[int, str]) -> Selection:
+def every_run(runs: Sequence[StudyRun], unusable: Mapping[int, str]) -> Selection:
     """Selects every usable run, without copies."""
     usable = [run for run in runs if run.pk not in unusable]
     reasons = {**unusable, **copies_among(usable, lambda run: run.variant)}
@@ -27,7 +27,7 @@ def every_run(runs: Sequence[Result], unusable: Mapping[int, str]) -> Selection:
 
 
 def compared_runs(
-    runs: Sequence[Result], unusable: Mapping[int, str], main: Comparison, others: Sequence[Comparison]
+    runs: Sequence[StudyRun], unusable: Mapping[int, str], main: Comparison, others: Sequence[Comparison]
 ) -> Selection:
     """Selects the baseline's runs from `main`, and each contender's from its own comparison."""
     baseline = _once(run for pairing in main.pairs.every for run in pairing.in_occasions(pairing.baseline))
@@ -56,9 +56,9 @@ def compared_runs(
     return Selection(shown, left_out, set_aside)
 
 
-def partners_of(comparisons: Iterable[Comparison]) -> dict[int, list[Result]]:
+def partners_of(comparisons: Iterable[Comparison]) -> dict[int, list[StudyRun]]:
     """Returns, by run id, the baseline runs that each run is judged against. Variants may differ in them."""
-    partners: dict[int, list[Result]] = {}
+    partners: dict[int, list[StudyRun]] = {}
     for pairing in (pairing for comparison in comparisons for pairing in comparison.pairs.shared):
         theirs = pairing.in_occasions(pairing.baseline)
         for run in pairing.judged:
@@ -66,19 +66,19 @@ def partners_of(comparisons: Iterable[Comparison]) -> dict[int, list[Result]]:
     return partners
 
 
-def _once(runs: Iterable[Result]) -> list[Result]:
+def _once(runs: Iterable[StudyRun]) -> list[StudyRun]:
     return list({run.pk: run for run in runs}.values())
 
 
 def _as_sides(
-    comparison: Comparison, baseline: Sequence[Result], contender: Sequence[Result]
-) -> tuple[list[Result], list[Result]]:
+    comparison: Comparison, baseline: Sequence[StudyRun], contender: Sequence[StudyRun]
+) -> tuple[list[StudyRun], list[StudyRun]]:
     """Returns copies of the runs with their side's name and colour, for sides that are commits or labels."""
     colour = contender[0].colour if contender else 0
     other = next(
         index for index in itertools.chain((run.colour for run in baseline), (0, 1)) if index != colour
     )
-    sides: tuple[list[Result], list[Result]] = ([*map(copy.copy, baseline)], [*map(copy.copy, contender)])
+    sides: tuple[list[StudyRun], list[StudyRun]] = ([*map(copy.copy, baseline)], [*map(copy.copy, contender)])
     for side, title, index in zip(sides, comparison.titles, (other, colour), strict=True):
         for run in side:
             run.side, run.colour = title, index

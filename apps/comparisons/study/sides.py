@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.question import Question, Unanswerable
-from apps.comparisons.study.results import COMMIT, Result
+from apps.comparisons.study.results import COMMIT, StudyRun
 from apps.comparisons.study.steps import SHORTEST_PREFIX, line_title, shortened
 from apps.formats.names.labels import parse_labels
 from apps.formats.ordering import natural_key
@@ -20,11 +20,11 @@ MAX_BUILD_GAP = timedelta(hours=12)
 class Sides:
     """The runs of a baseline and a contender, each list in order of time."""
 
-    contender: list[Result]
+    contender: list[StudyRun]
     # The runs from which each cell's baseline is taken.
-    candidates: list[Result]
+    candidates: list[StudyRun]
     # The baseline's history: all the runs that its name covers.
-    line: list[Result]
+    line: list[StudyRun]
     baseline_is_named: bool
 
     def without(self, run_ids: Collection[int]) -> "Sides":
@@ -36,7 +36,7 @@ class Sides:
 
 
 def side_titles(
-    question: Question, baseline: Sequence[Result], contender: Sequence[Result]
+    question: Question, baseline: Sequence[StudyRun], contender: Sequence[StudyRun]
 ) -> tuple[str, str]:
     """Returns the baseline's and the contender's titles, with commits where their names are the same."""
     names = line_title(str(question.baseline)), line_title(str(question.contender))
@@ -56,7 +56,7 @@ def side_titles(
     )
 
 
-def choose_sides(runs: Sequence[Result], question: Question) -> Sides:
+def choose_sides(runs: Sequence[StudyRun], question: Question) -> Sides:
     """Returns the runs of the question's two sides, or raises Unanswerable. `runs` are in order of time."""
     assert question.baseline is not None
     contender = choose_contender(runs, question)
@@ -77,7 +77,7 @@ def choose_sides(runs: Sequence[Result], question: Question) -> Sides:
     return Sides(contender, line, line, False)
 
 
-def choose_contender(runs: Sequence[Result], question: Question) -> list[Result]:
+def choose_contender(runs: Sequence[StudyRun], question: Question) -> list[StudyRun]:
     found, commit = _matching(runs, str(question.contender), "contender")
     if question.batch:
         found = [run for run in found if run.batch == question.batch]
@@ -96,7 +96,7 @@ def choose_contender(runs: Sequence[Result], question: Question) -> list[Result]
     return _latest_build_runs(found)
 
 
-def _latest_build_runs(runs: Sequence[Result]) -> list[Result]:
+def _latest_build_runs(runs: Sequence[StudyRun]) -> list[StudyRun]:
     """Returns the runs of the latest build. Without commits, only time tells it from earlier builds."""
     since = runs[-1].at - MAX_BUILD_GAP
     if runs[-1].batch:
@@ -108,7 +108,7 @@ def _latest_build_runs(runs: Sequence[Result]) -> list[Result]:
     return list(runs[first:])
 
 
-def _matching(runs: Sequence[Result], name: str, side: str) -> tuple[list[Result], str | None]:
+def _matching(runs: Sequence[StudyRun], name: str, side: str) -> tuple[list[StudyRun], str | None]:
     """Returns the runs of that variant, or with those labels; and the commit, if the labels name one."""
     if found := [run for run in runs if run.variant == name]:
         return found, None
@@ -131,13 +131,13 @@ def _matching(runs: Sequence[Result], name: str, side: str) -> tuple[list[Result
     return found, commit
 
 
-def _is_commit(run: Result, commit: str) -> bool:
+def _is_commit(run: StudyRun, commit: str) -> bool:
     """Returns whether the run is of that commit. Either hash may be abbreviated."""
     shorter, longer = sorted([run.commit or "", commit], key=len)
     return shorter == longer or (len(shorter) >= SHORTEST_PREFIX and longer.startswith(shorter))
 
 
-def _of_commit(runs: Sequence[Result], commit: str, side: str) -> list[Result]:
+def _of_commit(runs: Sequence[StudyRun], commit: str, side: str) -> list[StudyRun]:
     """Returns the runs of a commit, or raises Unanswerable. Runs without one match by batch or day."""
     found = [run for run in runs if run.step == commit] or [run for run in runs if _is_commit(run, commit)]
     if not found:

@@ -6,17 +6,17 @@ import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # a model imports this module, and every command would wait for the readers to load
-    from apps.comparisons.study.results import Result
+    from apps.comparisons.study.results import StudyRun
 
 SHORT_COMMIT = 10
 SHORTEST_PREFIX = 7
 
 
-def step_of(run: Result) -> str:
+def step_of(run: StudyRun) -> str:
     return run.step
 
 
-def line_of(run: Result) -> str:
+def line_of(run: StudyRun) -> str:
     """Returns the history line that a run belongs to, written as the side of a verdict."""
     commit, branch = run.commit, run.labels.get("branch")
     if not branch:

@@ -14,12 +14,12 @@ from apps.comparisons.dimensions import (
     NOT_STATED,
     TOOL,
     WORKLOAD,
-    Place,
+    DimensionValues,
     dimension_title,
+    dimension_values,
     is_setting_key,
     label_key,
     ordered,
-    place_of,
 )
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.baselines import default_baseline
@@ -27,7 +27,7 @@ from apps.comparisons.study.cells import Cell, cell_of, repeat_key
 from apps.comparisons.study.comparison import Comparison, compare
 from apps.comparisons.study.measures import THROUGHPUT, measure_of
 from apps.comparisons.study.question import Question, Unanswerable
-from apps.comparisons.study.results import Result, in_order_of_time, load_results
+from apps.comparisons.study.results import StudyRun, in_order_of_time, load_results
 from apps.comparisons.study.selection import Selection, compared_runs, every_run, partners_of
 from apps.comparisons.study.usable import copied_variants, copies_among, unusable
 from apps.formats.disclosure.audience import Audience
@@ -66,31 +66,31 @@ class Study:
         self.memo: dict[object, Any] = {}
 
     @cached_property
-    def all_runs(self) -> list[Result]:
+    def all_runs(self) -> list[StudyRun]:
         return load_results(self.experiment.runs.all(), self.screen, self.experiment)
 
     @cached_property
-    def places(self) -> dict[int, Place]:
-        return {run.pk: place_of(run) for run in self.all_runs}
+    def places(self) -> dict[int, DimensionValues]:
+        return {run.pk: dimension_values(run) for run in self.all_runs}
 
     @cached_property
-    def runs(self) -> list[Result]:
+    def runs(self) -> list[StudyRun]:
         """Returns the runs that pass the filters, which see screened values and so reveal no secret."""
         return self._passing(self.filters)
 
     @cached_property
-    def in_time(self) -> list[Result]:
+    def in_time(self) -> list[StudyRun]:
         return in_order_of_time(self.runs)
 
     @cached_property
-    def counted(self) -> list[Result]:
+    def counted(self) -> list[StudyRun]:
         """Returns the runs that are neither excluded nor copies. Failed runs stay, to be seen over time."""
         included = [run for run in self.runs if not run.excluded]
         copies = copies_among(included, lambda run: run.variant)
         return [run for run in included if run.pk not in copies]
 
     @cached_property
-    def current(self) -> list[Result]:
+    def current(self) -> list[StudyRun]:
         """Returns the runs of `counted` that are not set aside, named and coloured as they are drawn."""
         shown = {run.pk: run for run in self.selection.runs}
         aside = self.selection.set_aside
@@ -181,7 +181,7 @@ class Study:
         return compared_runs(self.runs, self.unusable, main, others)
 
     @cached_property
-    def partners(self) -> Mapping[int, Sequence[Result]]:
+    def partners(self) -> Mapping[int, Sequence[StudyRun]]:
         """Returns, by id, the baseline runs that each run of `selection` is judged against."""
         if self.has_every_commit:
             return {}
@@ -212,7 +212,7 @@ class Study:
         )
 
     @cached_property
-    def repeats(self) -> list[list[Result]]:
+    def repeats(self) -> list[list[StudyRun]]:
         """Returns groups of runs that differ by nothing but chance."""
         return [runs for runs in grouped(self.everything.runs, repeat_key).values() if runs[1:]]
 
@@ -228,9 +228,9 @@ class Study:
         parts = [f"{dimension_title(key)} {' or '.join(values)}" for key, values in self.filters.items()]
         return f"Only runs with {' and '.join(parts)}." if parts else ""
 
-    def place(self, run: Result) -> Place:
+    def place(self, run: StudyRun) -> DimensionValues:
         """Returns the run's value in each dimension, with the name of its side as its variant."""
-        return self.places[run.pk] if run.side == run.variant else place_of(run)
+        return self.places[run.pk] if run.side == run.variant else dimension_values(run)
 
     def reasked(self, query: Mapping[str, Any], asked: Question | None = None) -> "Study":
         """Returns a study for another query that shares this one's loaded runs."""
@@ -245,7 +245,7 @@ class Study:
         other._details, other._series = self._details, self._series
         return other
 
-    def find(self, run_ids: Sequence[int]) -> list[Result]:
+    def find(self, run_ids: Sequence[int]) -> list[StudyRun]:
         """Returns runs by id, whatever the filters. Only a share link is confined to this experiment."""
         known = {run.pk: run for run in (*self.all_runs, *self.selection.runs)}
         if (absent := set(run_ids) - known.keys()) and self.screen.audience is not Audience.LINK:
@@ -254,7 +254,7 @@ class Study:
             known |= {run.pk: run for run in load_results(runs, self.screen, *owners)}
         return [known[run_id] for run_id in run_ids if run_id in known]
 
-    def throughputs(self, runs: Iterable[Result]) -> Mapping[int, Series]:
+    def throughputs(self, runs: Iterable[StudyRun]) -> Mapping[int, Series]:
         """Returns the throughput series of at least those runs, by id."""
         if absent := {run.pk for run in runs if run.intervals} - self._series.keys():
             self._series.update(load_series(absent, {"t_s", THROUGHPUT}))
@@ -274,7 +274,7 @@ class Study:
             self._has[field] = self.experiment.runs.exclude(**{field: []}).exists()
         return self._has[field]
 
-    def _passing(self, filters: Mapping[str, Collection[str]]) -> list[Result]:
+    def _passing(self, filters: Mapping[str, Collection[str]]) -> list[StudyRun]:
         return [
             run
             for run in self.all_runs
@@ -282,7 +282,7 @@ class Study:
         ]
 
     @cached_property
-    def _unfiltered(self) -> list[Result]:
+    def _unfiltered(self) -> list[StudyRun]:
         """Returns the usable runs without the filters that choose cells. Empty if there is no such filter."""
         others = {
             key: values
@@ -294,7 +294,7 @@ class Study:
         return in_order_of_time([run for run in runs if run.pk not in faulty])
 
     @cached_property
-    def _usable(self) -> dict[Cell, list[Result]]:
+    def _usable(self) -> dict[Cell, list[StudyRun]]:
         return grouped((run for run in self.in_time if run.pk not in self.unusable), cell_of)
 
     @cached_property

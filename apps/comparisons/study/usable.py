@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import cell_of, settings_of, setup_of
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.formats.tools import facts_of
 
 INCOMPLETE = "incomplete"
@@ -19,7 +19,7 @@ class LeftOut:
     reason: str
 
 
-def unusable(runs: Sequence[Result], strict: bool = False) -> dict[int, str]:
+def unusable(runs: Sequence[StudyRun], strict: bool = False) -> dict[int, str]:
     """Returns why each unusable run is left out, by run id.
 
     A run that is cut off or did no work still counts where its variant has no better run in that cell, unless
@@ -44,14 +44,14 @@ def unusable(runs: Sequence[Result], strict: bool = False) -> dict[int, str]:
 
 
 def copies_among(
-    runs: Iterable[Result], side_of: Callable[[Result], Hashable] = lambda _: None
+    runs: Iterable[StudyRun], side_of: Callable[[StudyRun], Hashable] = lambda _: None
 ) -> dict[int, str]:
     """Returns the reason for each run that copies an earlier one of its side, by id. A copy is no repeat."""
     firsts: dict[Hashable, int] = {}
     return {run.pk: COPY for run in runs if firsts.setdefault((side_of(run), run.identity), run.pk) != run.pk}
 
 
-def copied_variants(runs: Sequence[Result]) -> dict[str, str]:
+def copied_variants(runs: Sequence[StudyRun]) -> dict[str, str]:
     """Maps each variant that has only copies of a larger variant's runs to that variant."""
     held = {
         name: {run.identity for run in own} for name, own in grouped(runs, lambda run: run.variant).items()
@@ -63,7 +63,7 @@ def copied_variants(runs: Sequence[Result]) -> dict[str, str]:
     return {name: original for name, original in originals.items() if held[name] < held[original]}
 
 
-def _fault(run: Result) -> str | None:
+def _fault(run: StudyRun) -> str | None:
     if run.excluded is not None:
         return f"excluded: {run.excluded}"
     if run.error:
@@ -73,5 +73,5 @@ def _fault(run: Result) -> str | None:
     return None if run.complete else INCOMPLETE
 
 
-def _key(run: Result) -> Hashable:
+def _key(run: StudyRun) -> Hashable:
     return run.variant, cell_of(run), frozenset(settings_of(run).items())

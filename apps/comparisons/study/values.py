@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from apps.comparisons.study.measures import STALL_TIME, measure_of
-from apps.comparisons.study.results import Result
-from apps.formats.series.operations import split_figure
+from apps.comparisons.study.results import StudyRun
+from apps.formats.series.operations import split_operation_measure
 from apps.formats.tools import facts_of
 
 
@@ -36,18 +36,18 @@ class Gauge:
     lower_is_better: bool
 
     @classmethod
-    def of(cls, measure: str, runs: Iterable[Result]) -> "Gauge | None":
+    def of(cls, measure: str, runs: Iterable[StudyRun]) -> "Gauge | None":
         """Returns a gauge in the unit of the first run that has the measure; None if no run has it."""
         for run in runs:
             if measured := measure_of(run, measure):
                 return cls(measure, measured.unit, measured.lower_is_better)
         return None
 
-    def read(self, run: Result) -> float | None:
+    def read(self, run: StudyRun) -> float | None:
         measured = measure_of(run, self.measure)
         return measured.value if measured and measured.unit == self.unit and measured.value >= 0 else None
 
-    def mean(self, runs: Sequence[Result]) -> float | None:
+    def mean(self, runs: Sequence[StudyRun]) -> float | None:
         values = [(run.occasion, value) for run in runs if (value := self.read(run)) is not None]
         return mean_of(values, self.measure) if values else None
 
@@ -56,7 +56,7 @@ class Gauge:
 
         `values` may show that the step is coarser.
         """
-        statistic, given = split_figure(self.measure)[1], facts_of(tool).latencies
+        statistic, given = split_operation_measure(self.measure)[1], facts_of(tool).latencies
         if not statistic.startswith("latency_"):
             return 0.0
         if not statistic.startswith("latency_p"):

@@ -17,7 +17,7 @@ from apps.comparisons.study.measures import (
 )
 from apps.comparisons.study.pairing import Pairing
 from apps.comparisons.study.question import Unanswerable
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.sides import Sides
 from apps.comparisons.study.steps import shortened
 from apps.comparisons.study.study import Study
@@ -118,7 +118,7 @@ def _affects_verdict(cell: CellVerdict) -> bool:
     return cell.ratio is None or loss_of(cell.ratio, cell.lower_is_better) > MAX_UNPROVEN_LOSS
 
 
-def describe_side(name: str, runs: Sequence[Result], title: str = "", how: str = "") -> Side:
+def describe_side(name: str, runs: Sequence[StudyRun], title: str = "", how: str = "") -> Side:
     commits = list(dict.fromkeys(filter(None, (run.commit for run in runs))))
     batches = list(dict.fromkeys(run.batch for run in runs if run.batch))
     parts = [counted(len(runs), "run")]
@@ -132,7 +132,7 @@ def describe_side(name: str, runs: Sequence[Result], title: str = "", how: str =
     return Side(name, title or name, commits, batches, len(runs), description)
 
 
-def _check_measure(measure: str | None, runs: Sequence[Result]) -> None:
+def _check_measure(measure: str | None, runs: Sequence[StudyRun]) -> None:
     if measure not in (None, STALL_TIME, main_measures(runs)[0]) and not Gauge.of(str(measure), runs):
         raise Unanswerable("measure", f"No run has it. They have: {', '.join(available_measures(runs))}.")
 
@@ -146,7 +146,7 @@ def _left_out(comparison: Comparison) -> Iterator[LeftOut]:
         yield from (LeftOut(pk, "no baseline in its batch") for pk in sorted(unpaired))
 
 
-def _eligible_runs(sides: Sides, used: Sequence[Result]) -> list[Result]:
+def _eligible_runs(sides: Sides, used: Sequence[StudyRun]) -> list[StudyRun]:
     """Returns the runs that would have counted, had they been usable."""
     steps = {run.step for run in (*used, *sides.candidates[-1:])}
     batches = {run.batch for run in sides.contender} - {None}

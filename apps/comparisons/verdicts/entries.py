@@ -5,30 +5,30 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.analysis.model import Steady
-from apps.analysis.verdicts.model import Judgement, Sample
+from apps.analysis.verdicts.model import CellSample, Judgement
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import THROUGHPUT, title_of
 from apps.comparisons.study.operations import ERRORS, is_far_tail
 from apps.comparisons.study.pairing import Pairing
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts.model import CellVerdict
 from apps.comparisons.verdicts.tallies import FAILED
-from apps.formats.series.operations import split_figure
+from apps.formats.series.operations import split_operation_measure
 
 # Zero has no logarithm, so the test counts it as this share of the cell's largest figure.
 FOR_ZERO = 0.01
 
 
 @dataclass(eq=False)
-class Entry:
+class CellMeasure:
     """One measure in one cell, with the runs of each side that have that measure."""
 
     pairing: Pairing
     gauge: Gauge
     main: bool
-    baseline: list[Result]
-    contender: list[Result]
+    baseline: list[StudyRun]
+    contender: list[StudyRun]
     # The measure with whose other cells it is judged: its own, or its family.
     kind: str
 
@@ -37,26 +37,26 @@ class Entry:
         sides = (self.baseline, self.contender)
         return [self.gauge.mean(self.pairing.in_occasions(runs)) or 0.0 for runs in sides]
 
-    def sample(self) -> Sample:
+    def sample(self) -> CellSample:
         pairing, gauge, runs = self.pairing, self.gauge, (*self.baseline, *self.contender)
         values = {run.pk: gauge.read(run) or 0.0 for run in runs}
         largest = max(values.values())
         for_zero = min(filter(None, [*values.values(), largest * FOR_ZERO]))
 
-        def batches(side: Sequence[Result]) -> dict[Any, list[float]]:
+        def batches(side: Sequence[StudyRun]) -> dict[Any, list[float]]:
             by_batch = grouped(side, pairing.batch_of)
             return {
                 batch: [values[run.pk] or for_zero for run in members] for batch, members in by_batch.items()
             }
 
-        def results(groups: Iterable[Sequence[Result]]) -> list[list[float]]:
+        def results(groups: Iterable[Sequence[StudyRun]]) -> list[list[float]]:
             return [found for members in groups if (found := list(filter(None, map(gauge.read, members))))]
 
         wobbles = [
             (run.stability or {}).get("wobble") if gauge.measure == THROUGHPUT else None for run in runs
         ]
         lengths_s = (Steady(**run.steady).counted_s for run in runs)
-        return Sample(
+        return CellSample(
             baseline=batches(self.baseline),
             contender=batches(self.contender),
             lower_is_better=gauge.lower_is_better,
@@ -73,7 +73,7 @@ class Entry:
 
     def reply(self, judgement: Judgement) -> CellVerdict:
         cell, gauge = self.pairing.cell, self.gauge
-        operation, statistic = split_figure(gauge.measure)
+        operation, statistic = split_operation_measure(gauge.measure)
         is_counted = judgement.basis == "counts"
         before, after = (
             (100 * judgement.baseline, 100 * judgement.contender)

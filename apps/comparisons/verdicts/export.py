@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from apps.comparisons.study.study import Study
-from apps.comparisons.tables import Heading, Style, Table, Value
+from apps.comparisons.tables import Heading, ReportTable, Style, Value
 from apps.comparisons.verdicts.conclusion_model import Conclusion
 from apps.comparisons.verdicts.model import Answer
 from apps.comparisons.verdicts.page import verdict_of
@@ -34,7 +34,7 @@ class VerdictExport:
         return [*sides, *found.problems, *found.notes]
 
     @property
-    def tables(self) -> dict[str, Table]:
+    def tables(self) -> dict[str, ReportTable]:
         found, ranked = self.answer, ("rank", "variant", *OVERALL_COLUMNS, "wins")
         cells = [_row(cell, CELL_COLUMNS) for cell in (*found.cells, *found.failures)]
         overall: list[list[Value]] = (
@@ -43,7 +43,7 @@ class VerdictExport:
         overall += [_row(one, ("dimension", "value", *OVERALL_COLUMNS)) for one in found.by]
         ranking = [_row(one, ranked) for one in self.conclusion.ranking]
         return {
-            name: Table(
+            name: ReportTable(
                 name, title, [Heading(column, STYLES.get(column, "number")) for column in columns], rows
             )
             for name, title, columns, rows in (

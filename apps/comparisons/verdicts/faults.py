@@ -6,7 +6,7 @@ from apps.comparisons.comparability import listed
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import HARDWARE, Cell, Traits, cell_of, settings_of, setup_of, traits_of
 from apps.comparisons.study.pairing import Pairing
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.sides import Sides
 from apps.comparisons.study.steps import step_of
 from apps.comparisons.study.usable import COPY, INCOMPLETE
@@ -17,7 +17,9 @@ EXPECTED_STEPS = 2
 ERROR_CHARS = 120
 
 
-def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapping[Cell, int]) -> list[str]:
+def crashes(
+    contender: Sequence[StudyRun], reasons: Mapping[int, str], cells: Mapping[Cell, int]
+) -> list[str]:
     """Returns a sentence for each failed or incomplete run of the contender that still matters.
 
     A failure matters until a later batch has run the cell. Repeats can make up for a cut-off log. `cells` has
@@ -54,7 +56,7 @@ def crashes(contender: Sequence[Result], reasons: Mapping[int, str], cells: Mapp
     return problems
 
 
-def _is_leftover(run: Result, usable: Iterable[Result]) -> bool:
+def _is_leftover(run: StudyRun, usable: Iterable[StudyRun]) -> bool:
     """Returns whether the run is a bare header, uploaded as it started, whose cell has been run since."""
     if run.error or run.complete or run.intervals or run.throughput:
         return False
@@ -94,7 +96,7 @@ def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:
     return [*unusable, *unlike, *([_never_run(never_run, pairings)] if never_run else [])]
 
 
-def _fits(traits: Traits, run: Result) -> bool:
+def _fits(traits: Traits, run: StudyRun) -> bool:
     stated = settings_of(run) | setup_of(run)
     return all(stated.get(name, value) == value for name, value in traits)
 

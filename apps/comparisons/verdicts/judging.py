@@ -8,24 +8,24 @@ from statistics import geometric_mean
 
 from apps.analysis.verdicts.counts import judge_failures
 from apps.analysis.verdicts.judge import Judgements, Tallies, judge
-from apps.analysis.verdicts.model import Judgement, Overall, Tally
+from apps.analysis.verdicts.model import Judgement, Overall, RunTally
 from apps.comparisons.comparability import listed
 from apps.comparisons.dimensions import CONCURRENCY, MEASURE, NOT_STATED, WORKLOAD, label_key, ordered
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import Cell, cell_of
 from apps.comparisons.study.comparison import Comparison
 from apps.comparisons.study.measures import STALL_TIME, THROUGHPUT, main_measures, title_of, usual_measures
-from apps.comparisons.study.operations import ERRORS, judged_figures, lost_operations, shared_operations
+from apps.comparisons.study.operations import ERRORS, judged_measures, lost_operations, shared_operations
 from apps.comparisons.study.pairing import Pairing
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.study import Study
 from apps.comparisons.study.usable import LeftOut
 from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts import tallies
-from apps.comparisons.verdicts.entries import Entry
+from apps.comparisons.verdicts.entries import CellMeasure
 from apps.comparisons.verdicts.model import CellVerdict, OverallVerdict, Subset
 from apps.comparisons.verdicts.windows import WindowCheck, allowing_for, check_windows
-from apps.formats.series.operations import figure_name, split_figure
+from apps.formats.series.operations import operation_measure, split_operation_measure
 
 ZERO_THROUGHOUT = Judgement("unchanged", 0.0, 0.0, 1.0, 1.0, 1.0, "counts")
 MAX_GROUPS_ELSEWHERE = 200
@@ -98,15 +98,17 @@ def _rests_on_assumed_noise(cell: CellVerdict) -> bool:
     return bool(cell.operation) and not cell.main and is_lone_pair and is_called and cell.basis == "assumed"
 
 
-def _part(entry: Entry) -> str:
-    return "main" if entry.main else "operations" if split_figure(entry.gauge.measure)[0] else "tail"
+def _part(entry: CellMeasure) -> str:
+    return (
+        "main" if entry.main else "operations" if split_operation_measure(entry.gauge.measure)[0] else "tail"
+    )
 
 
-def _kind(entry: Entry) -> tuple[str, bool]:
+def _kind(entry: CellMeasure) -> tuple[str, bool]:
     return entry.kind, entry.gauge.lower_is_better
 
 
-def _entries(pairing: Pairing, asked: str | None, judged: Judged) -> Iterator[Entry]:
+def _entries(pairing: Pairing, asked: str | None, judged: Judged) -> Iterator[CellMeasure]:
     if asked == STALL_TIME:
         return
     runs = [*pairing.baseline, *pairing.judged]
@@ -125,7 +127,7 @@ def _entries(pairing: Pairing, asked: str | None, judged: Judged) -> Iterator[En
             judged.left_out += [
                 LeftOut(run.pk, f"no {title_of(measure)}") for run in runs if gauge.read(run) is None
             ]
-        entry = Entry(
+        entry = CellMeasure(
             pairing, gauge, measure in members, baseline, contender, str(main if measure in members else tail)
         )
         if not baseline:
@@ -142,20 +144,20 @@ def _entries(pairing: Pairing, asked: str | None, judged: Judged) -> Iterator[En
         yield from _operation_entries(pairing, tail or main, judged)
 
 
-def _operation_entries(pairing: Pairing, tail: str | None, judged: Judged) -> Iterator[Entry]:
+def _operation_entries(pairing: Pairing, tail: str | None, judged: Judged) -> Iterator[CellMeasure]:
     sides = (pairing.baseline, pairing.judged)
-    for measure in judged_figures(*sides, tail):
+    for measure in judged_measures(*sides, tail):
         if gauge := Gauge.of(measure, pairing.baseline):
             baseline, contender = ([run for run in side if gauge.read(run) is not None] for side in sides)
             if baseline and contender:
                 # Operations tell each other's noise by their repeats. Their scatter would be mostly real.
-                kind = split_figure(measure)[1] if baseline[1:] and contender[1:] else measure
-                yield Entry(pairing, gauge, False, baseline, contender, kind)
+                kind = split_operation_measure(measure)[1] if baseline[1:] and contender[1:] else measure
+                yield CellMeasure(pairing, gauge, False, baseline, contender, kind)
     if lost := lost_operations(*sides):
         judged.notes.append(f"The contender has no figures for {listed(lost)} at {pairing.cell}.")
 
 
-def _repeats_elsewhere(study: Study, entries: Sequence[Entry]) -> list[list[float]]:
+def _repeats_elsewhere(study: Study, entries: Sequence[CellMeasure]) -> list[list[float]]:
     """Returns the repeats in the experiment's other cells, if some compared cell has none."""
     if all(entry.baseline[1:] or entry.contender[1:] for entry in entries):
         return []
@@ -164,7 +166,7 @@ def _repeats_elsewhere(study: Study, entries: Sequence[Entry]) -> list[list[floa
     return [values for runs in groups if len(values := list(filter(None, map(gauge.read, runs)))) > 1]
 
 
-def _variants(entries: Sequence[Entry]) -> list[list[float]]:
+def _variants(entries: Sequence[CellMeasure]) -> list[list[float]]:
     """Returns one result a cell for each variant that ran in all the cells, if these are few."""
     if len(entries) > FEW_CELLS:
         return []
@@ -177,7 +179,7 @@ def _variants(entries: Sequence[Entry]) -> list[list[float]]:
 
 
 def _overall(
-    found: Judgements, entries: Sequence[Entry], windows: WindowCheck, threshold: float
+    found: Judgements, entries: Sequence[CellMeasure], windows: WindowCheck, threshold: float
 ) -> tuple[OverallVerdict, list[Subset]]:
     def over(cells: Sequence[int], among: int = 1) -> Overall:
         shift = geometric_mean(windows.shifts.get(entries[at], 1) for at in cells)
@@ -226,7 +228,7 @@ def _failures(pairings: Sequence[Pairing]) -> list[CellVerdict]:
     for pairing in failing:
         for name in shared_operations(pairing.judged) if len(pairing.judged[0].operations) > 1 else ():
             tally = partial(tallies.operation_tally, name=name)
-            counted += _counted([pairing], figure_name(name, ERRORS), tally, main=False)
+            counted += _counted([pairing], operation_measure(name, ERRORS), tally, main=False)
     judgements = judge_failures([counts for _, counts in counted])
     return [
         entry.reply(judgement)
@@ -236,15 +238,17 @@ def _failures(pairings: Sequence[Pairing]) -> list[CellVerdict]:
 
 
 def _counted(
-    pairings: Sequence[Pairing], measure: str, tally: Callable[[Result], Tally | None], main: bool
-) -> list[tuple[Entry, Tallies]]:
-    counted: list[tuple[Entry, Tallies]] = []
+    pairings: Sequence[Pairing], measure: str, tally: Callable[[StudyRun], RunTally | None], main: bool
+) -> list[tuple[CellMeasure, Tallies]]:
+    counted: list[tuple[CellMeasure, Tallies]] = []
     for pairing in pairings:
         baseline, contender = (
             {run: found for run in side if (found := tally(run))}
             for side in (pairing.baseline, pairing.judged)
         )
         if baseline and contender:
-            entry = Entry(pairing, Gauge(measure, "%", True), main, list(baseline), list(contender), measure)
+            entry = CellMeasure(
+                pairing, Gauge(measure, "%", True), main, list(baseline), list(contender), measure
+            )
             counted.append((entry, (list(baseline.values()), list(contender.values()))))
     return counted

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from apps.comparisons.study.cells import sort_into_cells
 from apps.comparisons.study.measures import DERIVED, THROUGHPUT
-from apps.comparisons.study.results import Result
+from apps.comparisons.study.results import StudyRun
 from apps.formats.tools import advice
 
 
@@ -25,7 +25,7 @@ class Check:
 @dataclass(frozen=True)
 class AbsoluteLimit:
     title: str
-    read: Callable[[Result], float | None]
+    read: Callable[[StudyRun], float | None]
     summarise: Callable[[list[float]], float]
     # None for the run's own unit of throughput, of which the limit is the least.
     unit: str | None
@@ -33,7 +33,7 @@ class AbsoluteLimit:
 
 
 def _percentile(rank: int) -> AbsoluteLimit:
-    def read(run: Result) -> float | None:
+    def read(run: StudyRun) -> float | None:
         """Returns the run's percentile, or else that of its slowest operation, which is no lower."""
         each = [one["latency_ms"].get(f"p{rank}") for one in run.operations.values() if one["count"]]
         return run.latency_ms.get(f"p{rank}", max(each) if each and all(each) else None)
@@ -58,7 +58,7 @@ LIMITS = {
 }
 
 
-def check_limits(runs: Sequence[Result], given: Mapping[str, Any]) -> Iterator[Check]:
+def check_limits(runs: Sequence[StudyRun], given: Mapping[str, Any]) -> Iterator[Check]:
     cells = sort_into_cells(runs)
     for name, limit in LIMITS.items():
         if (bound := given.get(name)) is None:

@@ -14,7 +14,7 @@ from apps.analysis.verdicts.model import Judgement, Overall
 from apps.analysis.verdicts.window_check import ComparedRun, compare_windows
 from apps.comparisons.comparability import listed
 from apps.comparisons.study.study import Study
-from apps.comparisons.verdicts.entries import Entry
+from apps.comparisons.verdicts.entries import CellMeasure
 
 # Beyond this, reading the series would take too long.
 MAX_INTERVALS = 1_000_000
@@ -25,12 +25,12 @@ Called = TypeVar("Called", Judgement, Overall)
 @dataclass
 class WindowCheck:
     # By how much the shared window multiplies an entry's ratio.
-    shifts: dict[Entry, float] = field(default_factory=dict)
-    depends_on_cut: list[Entry] = field(default_factory=list)
+    shifts: dict[CellMeasure, float] = field(default_factory=dict)
+    depends_on_cut: list[CellMeasure] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def check_windows(study: Study, entries: Sequence[Entry], titles: tuple[str, str]) -> WindowCheck:
+def check_windows(study: Study, entries: Sequence[CellMeasure], titles: tuple[str, str]) -> WindowCheck:
     """Repeats each cell's comparison over the window that its runs share.
 
     `entries` are those of throughput, and `titles` those of the baseline and the contender.
@@ -76,7 +76,7 @@ def allowing_for(judged: Called, shift: float, threshold: float) -> Called:
     )
 
 
-def _is_cut(entry: Entry) -> bool:
+def _is_cut(entry: CellMeasure) -> bool:
     steadies = [run.steady for run in (*entry.baseline, *entry.contender)]
     windows = {steady and (steady["start_s"], steady["end_s"]) for steady in steadies}
     return len(windows) > 1 or any(

@@ -64,7 +64,7 @@ def without_effect(settings: Mapping[str, str]) -> re.Pattern[str]:
     return re.compile(off)
 
 
-def restated(name: str) -> bool:
+def is_redundant(name: str) -> bool:
     """Returns whether a dump has the same fact under a better name."""
     return name in _REDO_PARTS or name in ("innodb_version", "version_comment")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from apps.formats.configuration.settings import Settings, SettingsSource, is_known, setting_name
 from apps.formats.files.paths import name_of
-from apps.formats.tables.headers import Role, describe, names_statistic
+from apps.formats.tables.headers import ColumnRole, describe, names_statistic
 
 _FILE_NAME = re.compile(
     r"(?<![a-z])(?:param(?:eter)?s?|settings|config(?:uration)?|options|setup)(?![a-z])", re.I
@@ -62,7 +62,9 @@ def read_parameters(path: str, lines: Sequence[str]) -> Settings | None:
 
 def _may_be_result(key: str) -> bool:
     header = describe(key)
-    return header.role in (Role.RATE, Role.LATENCY) and header.unit != "iops" and not is_known(key)
+    return (
+        header.role in (ColumnRole.RATE, ColumnRole.LATENCY) and header.unit != "iops" and not is_known(key)
+    )
 
 
 def _is_result(key: str) -> bool:
@@ -71,6 +73,6 @@ def _is_result(key: str) -> bool:
     Among parameters, `throughput` and `MB/s` are what a disk is rated at, and `latency` is one added.
     """
     header = describe(key)
-    if header.role is Role.LATENCY:
+    if header.role is ColumnRole.LATENCY:
         return _may_be_result(key) and names_statistic(header) and header.statistic != "max"
     return _may_be_result(key) and bool(header.unit) and not str(header.unit).endswith("B/s")

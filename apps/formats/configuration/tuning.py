@@ -98,7 +98,7 @@ def topic_of(name: str) -> str | None:
     return _TOPIC_OF.get(known_name(name))
 
 
-def borne_on(name: str, reasons: Sequence[str]) -> list[str]:
+def relevant_reasons(name: str, reasons: Sequence[str]) -> list[str]:
     return [reason for reason in reasons if known_name(name) in _SETTINGS_BY_REASON.get(reason, ())]
 
 

@@ -10,7 +10,7 @@ from apps.formats.design import words
 from apps.formats.design.parts import PartForm, PathName, PathPart, PathRole, joined, split
 from apps.formats.files.paths import ARCHIVE_SUFFIX, COPY_MARK, name_of, without_compression_suffix
 from apps.formats.model import ParsedRun
-from apps.formats.names.naming import folder_names, split_path
+from apps.formats.names.path_names import folder_names, split_path
 from apps.formats.series.operations import PHASE
 
 NAMING = (PathRole.VARIANT, PathRole.CONSTANT, PathRole.SURPLUS)

@@ -9,7 +9,7 @@ from apps.formats.design import words
 from apps.formats.design.concurrency import find_concurrency
 from apps.formats.design.files import NAMING, FileFacts, StudyFile, files_of
 from apps.formats.design.labels import find_labels, label_under_test
-from apps.formats.design.memory import Memory
+from apps.formats.design.memory import NamingMemory
 from apps.formats.design.parts import PathRole
 from apps.formats.design.phases import mark_phases
 from apps.formats.design.stamps import label_unbatched_stamps, unmark_stray_numbers
@@ -23,7 +23,7 @@ DEFAULT_VARIANT = "default"
 class Inferred:
     files: list[StudyFile]  # in the order given
     variants: dict[str, str]  # by full name
-    memory: Memory  # with what these files have added
+    memory: NamingMemory  # with what these files have added
 
     def fields(self, file: StudyFile) -> dict[str, str]:
         """Returns the file's fields, as a pattern's placeholders would match them."""
@@ -37,7 +37,9 @@ class Inferred:
         return {name: value for name, value in fields.items() if value}
 
 
-def infer(stated: Sequence[FileFacts], memory: Memory, experiment: str | None, has_variant: bool) -> Inferred:
+def infer(
+    stated: Sequence[FileFacts], memory: NamingMemory, experiment: str | None, has_variant: bool
+) -> Inferred:
     """Works out the role of each part of the paths, and the variants' names.
 
     With `has_variant` the user names the variant, and the paths give only the rest.
@@ -55,9 +57,9 @@ def infer(stated: Sequence[FileFacts], memory: Memory, experiment: str | None, h
 def learn_from_pattern(
     stated: Sequence[FileFacts],
     matched: Mapping[str, Mapping[str, str]],
-    memory: Memory,
+    memory: NamingMemory,
     experiment: str | None,
-) -> Memory | None:
+) -> NamingMemory | None:
     """Returns a memory with which inference gives these files the `matched` fields, or None if none does.
 
     That suits later files better than the pattern does, which knows no `run2` unless it has one.
@@ -77,7 +79,7 @@ def _key(file: StudyFile) -> str:
     return file.full_name or file.title or file.wrapper.rpartition("/")[2] or DEFAULT_VARIANT
 
 
-def _infer(files: list[StudyFile], memory: Memory, has_variant: bool) -> Inferred:
+def _infer(files: list[StudyFile], memory: NamingMemory, has_variant: bool) -> Inferred:
     unmark_stray_numbers(files)
     find_concurrency(files, memory.concurrency)
     mark_phases(files)
@@ -133,7 +135,7 @@ def _root_depth(file: StudyFile, layout: PathLayout, roots: set[tuple[str, ...]]
     return min(room, shared)
 
 
-def _variants(root_depths: dict[StudyFile, int], memory: Memory) -> dict[str, str]:
+def _variants(root_depths: dict[StudyFile, int], memory: NamingMemory) -> dict[str, str]:
     """Returns the shortest names that tell the variants from each other and from the stored ones."""
     files = {_key(file): file for file in reversed(root_depths)}
     # The longest full name behind each name that is in use.

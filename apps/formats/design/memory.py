@@ -14,7 +14,7 @@ MAX_KEPT = 20
 
 
 @dataclass
-class Memory:
+class NamingMemory:
     # The patterns that were given, each with the folders that it left out.
     patterns: list[tuple[str, list[str]]] = field(default_factory=list)
     layouts: list[tuple[PathLayout, WorkloadRule]] = field(default_factory=list)

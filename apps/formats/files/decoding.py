@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 
-from apps.formats.files.documents import Kind, NotAResult, Unreadable
+from apps.formats.files.documents import NonResultKind, NotAResult, Unreadable
 from apps.formats.sizes import size_text
 
 SNIFF_BYTES = 4096
@@ -54,7 +54,7 @@ def _wide_encoding(head: bytes) -> str | None:
 def _refuse_binary(block: bytes) -> None:
     sample = block[:SNIFF_BYTES]
     if len(sample) - len(sample.translate(None, _CONTROL_BYTES)) > _BINARY_SHARE * len(sample):
-        raise NotAResult("is a binary file, not text", Kind.BINARY)
+        raise NotAResult("is a binary file, not text", NonResultKind.BINARY)
 
 
 def _normalised(lines: bytes) -> bytes:
@@ -75,7 +75,7 @@ def text_blocks(head: bytes, chunks: Iterable[bytes], line_bytes: int) -> Iterat
     """
     for magic, cause in _BINARY_KINDS:
         if head.startswith(magic):
-            raise NotAResult(cause, Kind.BINARY)
+            raise NotAResult(cause, NonResultKind.BINARY)
     for magic, cause in _UNSUPPORTED_KINDS:
         if head.startswith(magic):
             raise Unreadable(cause)

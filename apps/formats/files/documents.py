@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Protocol
 
 
-class Source(Protocol):
+class UploadSource(Protocol):
     """A file as the user gave it: perhaps an archive, compressed, or in UTF-16."""
 
     @property
@@ -44,7 +44,7 @@ class FileProblem:
     field: str | None = None  # the upload field that would settle it
 
 
-class Kind(Enum):
+class NonResultKind(Enum):
     """The kinds of file that hold no results."""
 
     SHELL_SCRIPT = "shell-script"
@@ -69,7 +69,7 @@ class Kind(Enum):
 class NonResult(FileProblem):
     """A report that a file holds no results. It is no error if the upload has runs."""
 
-    kind: Kind
+    kind: NonResultKind
     example: str | None = None  # a value of `field`, or the name of a tool that is not read
 
 
@@ -97,7 +97,9 @@ class Unreadable(Exception):
 class NotAResult(Unreadable):
     """The file is sound, but no benchmark's result."""
 
-    def __init__(self, cause: str, kind: Kind, field: str | None = None, example: str | None = None) -> None:
+    def __init__(
+        self, cause: str, kind: NonResultKind, field: str | None = None, example: str | None = None
+    ) -> None:
         super().__init__(cause, field)
         self.kind, self.example = kind, example
 
@@ -108,7 +110,7 @@ class NotAResult(Unreadable):
         return NonResult(path, f"{path} {self}.", self.field, kind=self.kind, example=self.example)
 
 
-def own_fault(error: Exception, path: str) -> Unreadable:
+def internal_error(error: Exception, path: str) -> Unreadable:
     """Logs a bug in a reader and returns it as one file's error, so that the other files are still read."""
     logging.getLogger(__name__).error("Reading %s failed", path, exc_info=error)
     return Unreadable(f"could not be read because of a fault in BenchHub ({type(error).__name__})")

@@ -11,7 +11,14 @@ from typing import IO
 
 from apps.formats.files import archives, workbooks
 from apps.formats.files.decoding import SNIFF_BYTES, text_blocks
-from apps.formats.files.documents import Document, FileProblem, Kind, NotAResult, Source, Unreadable
+from apps.formats.files.documents import (
+    Document,
+    FileProblem,
+    NonResultKind,
+    NotAResult,
+    Unreadable,
+    UploadSource,
+)
 from apps.formats.files.paths import DistinctPaths, clean_path, is_system_file, without_compression_suffix
 from apps.formats.files.quota import OverLimit, UnpackQuota, Watcher
 from apps.formats.files.streams import ByteStream, Corrupt, Truncated, compression_of, decompress, file_chunks
@@ -32,7 +39,10 @@ class Unpacked:
 
 
 def unpack(
-    files: Sequence[Source], workdir: Path, limits: Limits = DEFAULT_LIMITS, watcher: Watcher | None = None
+    files: Sequence[UploadSource],
+    workdir: Path,
+    limits: Limits = DEFAULT_LIMITS,
+    watcher: Watcher | None = None,
 ) -> Unpacked:
     """Writes the Documents under `workdir`, and nothing unmasked. Unpacking them again changes nothing."""
     named = [(clean_path(file.path), file) for file in files]
@@ -99,7 +109,7 @@ class _Unpacker:
         self._quota = UnpackQuota(limits, watcher)
         self._paths = DistinctPaths()
 
-    def add_source(self, path: str, source: Source) -> bool:
+    def add_source(self, path: str, source: UploadSource) -> bool:
         """Unpacks one uploaded file, and returns whether it is within the limits."""
         documents, problems = len(self.documents), len(self.problems)
         try:
@@ -199,7 +209,7 @@ class _Unpacker:
             if not has_text and b"\0" * 4 in head:  # fewer are those of a blank line in UTF-16 or UTF-32
                 raise Unreadable("holds only NUL bytes, as after a crash or a failed copy")
             if not has_text:
-                raise NotAResult("is empty", Kind.EMPTY)
+                raise NotAResult("is empty", NonResultKind.EMPTY)
         except (Unreadable, OverLimit) as error:
             # After a cut only whole lines have been written: half a number would be a wrong one.
             if has_text and isinstance(error, Truncated):

@@ -13,7 +13,7 @@ from apps.formats.passwords.masking import (
     may_be_password,
 )
 from apps.formats.scanning.lines import without_digits
-from apps.formats.tables.headers import MEASURES, Role, describe
+from apps.formats.tables.headers import MEASURES, ColumnRole, describe
 from apps.formats.tables.numbers import is_number
 
 _TRIGGERS = {word.encode(): without_digits(word.encode()) for word in TRIGGERS}
@@ -64,7 +64,7 @@ def _hidden_if_password(cell: str) -> str:
     return _hidden(cell) if may_be_password(cell) and not is_number(cell.strip(' "')) else cell
 
 
-def _roles(cells: Iterable[str]) -> set[Role]:
+def _roles(cells: Iterable[str]) -> set[ColumnRole]:
     """Returns the roles that the cells would have as a table's header."""
     return {describe(cell.strip(' "*')).role for cell in cells if len(cell) < 80}
 
@@ -83,7 +83,9 @@ def _possible_columns(cells: list[str], is_first: bool) -> list[int]:
 
 
 def _heads_results(cells: list[str]) -> bool:
-    return len(cells) > 1 and not _roles(cells).isdisjoint((*MEASURES, Role.VARIANT, Role.CONCURRENCY))
+    return len(cells) > 1 and not _roles(cells).isdisjoint(
+        (*MEASURES, ColumnRole.VARIANT, ColumnRole.CONCURRENCY)
+    )
 
 
 class FileMasker:
@@ -200,7 +202,9 @@ class FileMasker:
                 self._possible_columns = possible
                 # With no column of a measure, the results are the numbers under such names as `no_password`.
                 roles = _roles(cells)
-                self._is_grid = not is_plain and Role.CONCURRENCY in roles and roles.isdisjoint(MEASURES)
+                self._is_grid = (
+                    not is_plain and ColumnRole.CONCURRENCY in roles and roles.isdisjoint(MEASURES)
+                )
             break
         return line
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from apps.formats.files.documents import FileProblem, Kind, NonResult, Unreadable
+from apps.formats.files.documents import FileProblem, NonResult, NonResultKind, Unreadable
 from apps.formats.files.paths import folder_of, name_of
 from apps.formats.tables.evidence import names_results
 from apps.formats.tools import KNOWN
@@ -43,10 +43,15 @@ def with_lost_results(reports: Sequence[FileProblem], results: Collection[str]) 
     suffixes = {_words(path)[-1] for path in results}
     nearby, elsewhere = set[str](), set[str]()
     for report in reports:
-        if not isinstance(report, NonResult) or report.kind not in (Kind.BINARY, Kind.OTHER_TEXT):
+        if not isinstance(report, NonResult) or report.kind not in (
+            NonResultKind.BINARY,
+            NonResultKind.OTHER_TEXT,
+        ):
             continue
         path, name = report.path, _words(report.path)
-        is_garbled = report.kind is Kind.BINARY and _TEXT_NAME.fullmatch(path) and name[-1] in suffixes
+        is_garbled = (
+            report.kind is NonResultKind.BINARY and _TEXT_NAME.fullmatch(path) and name[-1] in suffixes
+        )
         if is_garbled:
             nearby.add(path)
         elif all(word in words.get((len(name), at), ()) for at, word in enumerate(name)):

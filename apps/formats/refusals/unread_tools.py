@@ -2,7 +2,7 @@
 
 import re
 
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 
 AS_A_TABLE = (
     "Put the figures in a CSV with a header such as `variant,threads,ops/s,p99_ms` and a row for each run, "
@@ -33,4 +33,4 @@ def unread_tool(text: str) -> NotAResult | None:
 
 def not_read(name: str) -> NotAResult:
     cause = f"is the output of {name}, which BenchHub does not read. {AS_A_TABLE}"
-    return NotAResult(cause, Kind.UNREAD_TOOL, example=name)
+    return NotAResult(cause, NonResultKind.UNREAD_TOOL, example=name)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from apps.formats.scanning.lines import MAX_LINE_BYTES, Line
+from apps.formats.scanning.lines import MAX_LINE_BYTES, LogLine
 from apps.formats.scanning.notes import Notes
 
 _END_OF_COMMAND = re.compile(r" \d?>| &>| \|| &&|;(?: |$)| &$| #")
@@ -47,7 +47,7 @@ class CommandWatcher:
         self._pending: Command | None = None
         self._ambiguous = False
 
-    def see(self, line: Line) -> Command | None:
+    def see(self, line: LogLine) -> Command | None:
         """Reads a line, and returns the command that it completes, if any."""
         if self._unfinished:
             text = f"{self._unfinished} {line.text}"
@@ -89,7 +89,7 @@ class CommandWatcher:
         return runs[-1] if runs else next(filter(None, commands), None)
 
 
-def settled(options: Mapping[str, str]) -> dict[str, str]:
+def literal_options(options: Mapping[str, str]) -> dict[str, str]:
     """Returns the options without passwords, and without values that the shell had yet to expand."""
     return {
         name: value

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from apps.formats.model import Column, Series
-from apps.formats.scanning.lines import Line
+from apps.formats.scanning.lines import LogLine
 from apps.formats.scanning.notes import Notes
 
 # No rate, count or latency is this large. A counter that wraps round prints as 1.8e19.
@@ -17,7 +17,7 @@ Row = dict[str, float]
 _EMPTY = np.empty(0)
 
 
-def possible(row: Row, line: Line, notes: Notes) -> bool:
+def possible(row: Row, line: LogLine, notes: Notes) -> bool:
     """Returns whether the row is a valid interval, and warns if not.
 
     An impossible value other than the time or the throughput only becomes NaN.
@@ -35,7 +35,7 @@ def possible(row: Row, line: Line, notes: Notes) -> bool:
     return True
 
 
-class Intervals:
+class IntervalBuffer:
     def __init__(self) -> None:
         self.count = 0
         self.first_s = 0.0
@@ -44,7 +44,7 @@ class Intervals:
         self._columns: dict[str, Column] = {}
         self._filled: dict[str, int] = {}
 
-    def add(self, row: Row, line: Line, notes: Notes, resolution_s: float = 0) -> bool:
+    def add(self, row: Row, line: LogLine, notes: Notes, resolution_s: float = 0) -> bool:
         """Appends a row, and returns whether it was kept.
 
         Times are rounded to `resolution_s`, so reports that catch up after a stall can share one.

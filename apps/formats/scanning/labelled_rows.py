@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from apps.formats.scanning.lines import Line, pattern
+from apps.formats.scanning.lines import LogLine, pattern
 from apps.formats.series.operations import NAME
 
 _PLAIN = pattern(rf"(?:(?P<prefix>\[\w+\]) ?)?(?<![\w-])(?P<name>{NAME}) - (?P<numbers>Takes\(s\): .*)")
@@ -13,8 +13,8 @@ _LATENCY = pattern(r"(?:(avg|min|max)|([\d.]{1,6})th)\((ms|us)\)")
 
 # For a viewer: a number with its label, and a table's row of them.
 LABEL = r"(?i:Takes\(s\)|Count|TPM|OPS|(?:Sum|Avg|Min|Max|[\d.]{1,6}th)\((?:ms|us)\))"
-PLAIN_FIGURES = rf"- {LABEL}: <N>(?:, {LABEL}: <N>)*"
-TABLE_FIGURES = r"\|(?: <N> \|)+"
+PLAIN_NUMBERS = rf"- {LABEL}: <N>(?:, {LABEL}: <N>)*"
+TABLE_NUMBERS = r"\|(?: <N> \|)+"
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class LabelledRow:
         }
 
 
-def labelled_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
+def labelled_rows(line: LogLine, heading: list[str]) -> list[LabelledRow]:
     """Returns the operations' rows on a line.
 
     `heading` holds the labels of the table that is being read, and a new table's header replaces them.

@@ -39,7 +39,7 @@ _DECIMALS = re.compile(r"[.,]\d+$")
 
 
 @dataclass(slots=True)
-class Line:
+class LogLine:
     number: int
     text: str  # without its prefix and colours, and with single spaces
     raw: str = ""
@@ -114,7 +114,7 @@ class Cleaner:
         self._learned: re.Pattern[str] | None = None
         self._previous = ""
 
-    def lines(self, data: bytes) -> Iterator[Line]:
+    def lines(self, data: bytes) -> Iterator[LogLine]:
         *whole, unterminated = data.split(b"\n")
         for raw in whole:
             self.count += 1
@@ -128,9 +128,9 @@ class Cleaner:
             line.is_unended = not line.wrapped
             yield line
 
-    def clean(self, data: bytes, number: int) -> Line:
+    def clean(self, data: bytes, number: int) -> LogLine:
         if len(data) > MAX_LINE_BYTES:
-            return Line(number, "", too_long=True)
+            return LogLine(number, "", too_long=True)
         raw = data.decode(errors="replace")
         plain = raw.isascii() and raw.isprintable() and "[" not in raw[1:]
         text = " ".join((raw if plain else INVISIBLE.sub("", raw)).split())
@@ -143,9 +143,9 @@ class Cleaner:
             self._learned = _generalise(text[start : opening.start()])
         if self._learned and (learned := self._learned.match(text, start)):
             start = learned.end()
-        return Line(number, text[start:], raw, text[:start], source)
+        return LogLine(number, text[start:], raw, text[:start], source)
 
-    def _without_doubtful_number(self, line: Line) -> Line:
+    def _without_doubtful_number(self, line: LogLine) -> LogLine:
         """Replaces a file's last number with `nan` if it may be cut short.
 
         Tools print a fixed count of decimals, so the line before shows whether all are there.
@@ -164,7 +164,7 @@ class Cleaner:
         return line
 
 
-def _unwrapped(wrapped: re.Match[str], number: int) -> Line:
+def _unwrapped(wrapped: re.Match[str], number: int) -> LogLine:
     string = wrapped["listed"] or wrapped["logged"]
     try:
         raw = json.loads(string).encode(errors="replace").decode()
@@ -172,7 +172,7 @@ def _unwrapped(wrapped: re.Match[str], number: int) -> Line:
         raw = string[1:-1]
     # The closing quote shows that the last number is whole, as a line end would.
     raw = raw.rstrip("\r\n") + " "
-    return Line(number, " ".join(INVISIBLE.sub("", raw).split()), raw, wrapped["time"] or "", wrapped=True)
+    return LogLine(number, " ".join(INVISIBLE.sub("", raw).split()), raw, wrapped["time"] or "", wrapped=True)
 
 
 def _generalise(prefix: str) -> re.Pattern[str] | None:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from apps.formats.model import Column, Measure, Operation
-from apps.formats.scanning.intervals import Intervals, without_empty_columns
+from apps.formats.scanning.intervals import IntervalBuffer, without_empty_columns
 from apps.formats.scanning.notes import Notes
 
 NO_SUMMARY = "The run has no summary, so its throughput is the mean of its intervals."
 NO_RESULT = "The output stops before any result."
 
 
-def series_of(intervals: Intervals) -> dict[str, Column] | None:
+def series_of(intervals: IntervalBuffer) -> dict[str, Column] | None:
     """Returns the series, or None without intervals.
 
     An operation that an interval does not mention did nothing in it, and so has no latency.

@@ -1,6 +1,6 @@
 """The warnings and errors gathered while reading one run."""
 
-from apps.formats.scanning.lines import MAX_LINE_BYTES, Line
+from apps.formats.scanning.lines import MAX_LINE_BYTES, LogLine
 
 MAX_LINE_WARNINGS = 20
 MAX_ERRORS = 3
@@ -17,7 +17,7 @@ class Notes:
         if sentence not in self._general:
             self._general.append(sentence)
 
-    def warn_at(self, line: Line, predicate: str) -> None:
+    def warn_at(self, line: LogLine, predicate: str) -> None:
         """Adds a warning that quotes the line.
 
         `predicate` continues "Line 7": "cannot be read". Viewers see nothing after a colon.
@@ -26,13 +26,13 @@ class Notes:
         quote = f": {_shorten(shown, 100)}" if shown else "."
         self._add(f"Line {line.number} {predicate}{quote}")
 
-    def unreadable(self, line: Line) -> None:
+    def unreadable(self, line: LogLine) -> None:
         if line.too_long:
             self.warn_at(line, f"is longer than {MAX_LINE_BYTES:,} bytes and is left out")
         else:
             self.warn_at(line, "looks like data but cannot be read, and is left out")
 
-    def impossible(self, line: Line) -> None:
+    def impossible(self, line: LogLine) -> None:
         self.warn_at(line, "holds an impossible value and is left out")
 
     def fail(self, message: str) -> None:

@@ -10,7 +10,7 @@ Block = TypeVar("Block")
 Result = TypeVar("Result")
 
 
-def worked_ahead(work: Callable[[Block], Result], blocks: Iterable[Block], threads: int) -> Iterator[Result]:
+def prefetched(work: Callable[[Block], Result], blocks: Iterable[Block], threads: int) -> Iterator[Result]:
     """Yields `work(block)` in order.
 
     Only a few blocks are held at once, and a single one starts no thread.

@@ -14,8 +14,8 @@ from apps.formats.logs import TOOLS
 from apps.formats.model import Column
 from apps.formats.scanning import script_output
 from apps.formats.scanning.intervals import LARGEST_VALUE
-from apps.formats.scanning.lines import Cleaner, Line
-from apps.formats.scanning.tool import Memory, Progress
+from apps.formats.scanning.lines import Cleaner, LogLine
+from apps.formats.scanning.tool import LiveInterval, ProgressState
 from apps.formats.tables.headers import describe
 from apps.formats.tables.moments import parse_moment
 from apps.formats.tables.units import SECONDS_IN
@@ -27,7 +27,7 @@ EPOCH_FROM_S = 500_000_000
 SCRIPT = "script"
 
 
-class Report(NamedTuple):
+class LiveReport(NamedTuple):
     stamp_s: float  # when the line appeared
     printed_s: float
     rate: float
@@ -39,29 +39,29 @@ class ProgressReader:
 
     tool: str | None = None
     unit: str | None = None
-    memories: dict[str, Memory] = field(default_factory=dict)  # by tool
+    memories: dict[str, ProgressState] = field(default_factory=dict)  # by tool
 
     @classmethod
     def restored(cls, stored: Mapping[str, Any]) -> Self:
         return cls(stored.get("tool"), stored.get("unit"), deepcopy(stored.get("memories", {})))
 
-    def read(self, stamp_s: float, text: str) -> Report | None:
+    def read(self, stamp_s: float, text: str) -> LiveReport | None:
         line = Cleaner().clean(text.encode(errors="replace"), 0)
         for tool, found in self._offered(line, stamp_s):
             if found:
                 if not (0 <= found.t_s < LARGEST_VALUE and 0 <= found.rate < LARGEST_VALUE):
                     return None
                 self.tool, self.unit = tool, found.unit
-                return Report(stamp_s, found.t_s, found.rate)
+                return LiveReport(stamp_s, found.t_s, found.rate)
         return None
 
-    def _offered(self, line: Line, stamp_s: float) -> Iterator[tuple[str, Progress | None]]:
+    def _offered(self, line: LogLine, stamp_s: float) -> Iterator[tuple[str, LiveInterval | None]]:
         for tool in TOOLS:
             yield tool.name, tool.progress(line, self.memories.setdefault(tool.name, {}), stamp_s)
         text = " ".join(f"{line.prefix} {line.text}".split())
         yield SCRIPT, self._script(text, self.memories.setdefault(SCRIPT, {}))
 
-    def _script(self, text: str, memory: Memory) -> Progress | None:
+    def _script(self, text: str, memory: ProgressState) -> LiveInterval | None:
         if self.tool is None and (header := script_output.header_of(text)):
             memory["names"] = header
         if self.tool not in (None, SCRIPT) or not script_output.ROW.fullmatch(text):
@@ -73,7 +73,7 @@ class ProgressReader:
         at = script_output.rate_column(names)
         rate = describe(names[at])
         printed_s = _seconds(cells[0], describe(names[0]).unit)
-        return Progress(printed_s, float(cells[at] or "nan") * rate.scale, rate.unit or "tps")
+        return LiveInterval(printed_s, float(cells[at] or "nan") * rate.scale, rate.unit or "tps")
 
 
 def _seconds(cell: str, unit: str | None) -> float:

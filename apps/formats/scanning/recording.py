@@ -7,7 +7,7 @@ from apps.formats.facts import last_number
 from apps.formats.files.documents import Document, Unreadable
 from apps.formats.limits import Limits
 from apps.formats.model import ParsedRun
-from apps.formats.options import ReadOptions, Recording
+from apps.formats.options import ReadOptions, RecordedCommand
 from apps.formats.scanning import script_output
 from apps.formats.scanning.lines import INVISIBLE
 from apps.formats.sizes import size_text
@@ -37,7 +37,7 @@ def read_script(document: Document, limits: Limits) -> TableReading:
     return replace(reading, runs=tuple(replace(run, tool="script", complete=True) for run in reading.runs))
 
 
-def as_recorded(runs: Sequence[ParsedRun], recording: Recording) -> list[ParsedRun]:
+def as_recorded(runs: Sequence[ParsedRun], recording: RecordedCommand) -> list[ParsedRun]:
     """Returns the runs with the recorded command, version and hardware.
 
     One command may make several runs, as a script with a loop does; its ending applies to the last.
@@ -71,7 +71,7 @@ def _clients_asked_for(command_line: str) -> int | None:
     return last_number(launch.concurrency_option, command_line) or launch.default_concurrency
 
 
-def _ended(run: ParsedRun, recording: Recording) -> ParsedRun:
+def _ended(run: ParsedRun, recording: RecordedCommand) -> ParsedRun:
     # A script prints no summary, so only its exit shows that it came to its end.
     complete = run.complete and run.tool != "script"
     if warning := ENDINGS.get(recording["ending"]):

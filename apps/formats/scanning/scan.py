@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from apps.formats.scanning.lines import BLOCK_BYTES, Cleaner, blocks
-from apps.formats.scanning.prefetch import worked_ahead
+from apps.formats.scanning.prefetch import prefetched
 from apps.formats.scanning.stretches import Block, Repetition, Stretch
 from apps.formats.scanning.tool import Parser, Tool
 
@@ -21,7 +21,7 @@ def scan(location: Path, tools: Sequence[Tool]) -> list[tuple[Tool, Parser]]:
     def prepared(data: bytes) -> tuple[bytes, Block | None]:
         return data, Block(data) if in_bulk and b"\0" not in data else None
 
-    for data, block in worked_ahead(prepared, blocks(location, BLOCK_BYTES), threads=1):
+    for data, block in prefetched(prepared, blocks(location, BLOCK_BYTES), threads=1):
         position = 0
         if block:
             for repetition in block.repetitions():

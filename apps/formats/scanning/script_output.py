@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from apps.formats.tables.headers import Role, describe
+from apps.formats.tables.headers import ColumnRole, describe
 
 _NUMBER = r"[-+]?\d{1,20}(?:\.\d{0,20})?(?:[eE][-+]?\d{1,2})?"
 _TIME = r"\d{1,13}(?:\.\d{1,20})?|(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
@@ -19,11 +19,11 @@ def header_of(text: str) -> list[str] | None:
     names = [name.strip() for name in match[1].split(",")] if match else []
     if not names or not _CLOCK_NAME.fullmatch(describe(names[0]).stem):
         return None
-    return names if describe(names[rate_column(names)]).role in (Role.RATE, Role.OTHER) else None
+    return names if describe(names[rate_column(names)]).role in (ColumnRole.RATE, ColumnRole.OTHER) else None
 
 
 def rate_column(names: list[str]) -> int:
-    return next((at for at, name in enumerate(names) if at and describe(name).role is Role.RATE), 1)
+    return next((at for at, name in enumerate(names) if at and describe(name).role is ColumnRole.RATE), 1)
 
 
 def as_table(lines: Iterable[str]) -> tuple[list[str], list[str]]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from apps.formats.model import Column
 from apps.formats.scanning.columns import read_columns
-from apps.formats.scanning.lines import INVISIBLE, MAX_LINE_BYTES, Line
+from apps.formats.scanning.lines import INVISIBLE, MAX_LINE_BYTES, LogLine
 
 MIN_REPEATS = 200
 MAX_NUMBER = 1e15  # the line parser judges larger ones
@@ -84,7 +84,7 @@ class Stretch:
 
     block: Block
     lines: slice
-    sample: Line
+    sample: LogLine
 
     def read(self, spans: Mapping[str, tuple[int, int]]) -> dict[str, Column] | None:
         """Returns the numbers that stand where `spans` are in the sample's text, or None if in doubt."""

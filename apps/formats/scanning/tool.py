@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from apps.formats.files.documents import Document, Unreadable
 from apps.formats.model import ParsedRun
 from apps.formats.scanning.clock import StartClock
-from apps.formats.scanning.lines import Line
+from apps.formats.scanning.lines import LogLine
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.stretches import Stretch
 
 
-class Draft(ABC):
+class ParserDraft(ABC):
     """A run while it is being read, or part of one that another file may complete."""
 
     def __init__(self, first_line: int) -> None:
@@ -35,17 +35,17 @@ class Parser(ABC):
     without_runs: Unreadable | None = None
 
     @abstractmethod
-    def feed(self, line: Line) -> None: ...
+    def feed(self, line: LogLine) -> None: ...
 
     def feed_bulk(self, stretches: Sequence[Stretch]) -> bool:
         """Takes the interleaved stretches whole, or returns False to be fed their lines one by one."""
         return False
 
     @abstractmethod
-    def finish(self) -> Sequence[Draft]: ...
+    def finish(self) -> Sequence[ParserDraft]: ...
 
 
-class Progress(NamedTuple):
+class LiveInterval(NamedTuple):
     """An interval of a run that is still going."""
 
     t_s: float
@@ -54,7 +54,7 @@ class Progress(NamedTuple):
 
 
 # What a tool keeps from one line of a live run to the next. It is stored as JSON.
-Memory = dict[str, Any]
+ProgressState = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class WholeFiles:
     """Files that hold nothing but the tool's rows, of which several may make one run."""
 
     group: Callable[[Sequence[Document]], list[list[Document]]]
-    read: Callable[[Sequence[Document]], Sequence[Draft]]
+    read: Callable[[Sequence[Document]], Sequence[ParserDraft]]
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,9 @@ class Tool:
     # An expression for phrases that the tool prints at the very start of a line.
     openings: str | None = None
     # Also given the moment at which the line appeared, which serves where the tool prints no time.
-    progress: Callable[[Line, Memory, float], Progress | None] = lambda line, memory, stamp_s: None
+    progress: Callable[[LogLine, ProgressState, float], LiveInterval | None] = lambda line, memory, stamp_s: (
+        None
+    )
     # Expressions for what a viewer may see: fixed words and numbers, and nothing open-ended.
     # Those for results meet single spaces, and must take any digit for any other.
     result_lines: tuple[str, ...] = ()
@@ -86,7 +88,7 @@ class Tool:
     is_stray_workload: Callable[[str, str], bool] = lambda workload, command_line: False
     whole_files: WholeFiles | None = None
     # Given the tool's drafts from one directory, or from all, merges those that are parts of one run.
-    join: Callable[[Sequence[Draft]], Sequence[Draft]] = list
+    join: Callable[[Sequence[ParserDraft]], Sequence[ParserDraft]] = list
     joins_across_folders: bool = False
 
     def may_be_in(self, data: bytes) -> bool:

@@ -11,8 +11,8 @@ import numpy as np
 from apps.formats.files.documents import FileProblem, Unreadable
 from apps.formats.files.paths import stem_of
 from apps.formats.model import Client, Measure, ParsedRun
-from apps.formats.names.naming import folder_names
-from apps.formats.names.placement import Placed, concurrency_conflict
+from apps.formats.names.path_names import folder_names
+from apps.formats.names.run_naming import NamedRun, concurrency_conflict
 from apps.formats.options import ReadOptions
 from apps.formats.series.merged_series import merge_series, span_s
 from apps.formats.series.operations import added_up
@@ -26,13 +26,13 @@ _SAME_SPAN_TOLERANCE = 0.02
 
 
 def merge_clients(
-    placed: Sequence[Placed], options: ReadOptions
+    placed: Sequence[NamedRun], options: ReadOptions
 ) -> tuple[list[ParsedRun], list[FileProblem]]:
     """Merges parallel clients, and returns the runs and the problems.
 
     Without a pattern all files are clients of one run; with one, those that it gives the same fields.
     """
-    groups: dict[object, list[Placed]] = defaultdict(list)
+    groups: dict[object, list[NamedRun]] = defaultdict(list)
     for item in placed:
         fields = sorted((key, value) for key, value in item.fields.items() if key != "client")
         groups[(item.folder, *fields) if options.pattern else None].append(item)
@@ -47,9 +47,9 @@ def merge_clients(
     return runs, problems
 
 
-def _rounds(group: list[Placed]) -> list[tuple[Placed, ...]]:
+def _rounds(group: list[NamedRun]) -> list[tuple[NamedRun, ...]]:
     """Groups the runs that ran together: the first of each file, then the second, and so on."""
-    by_file: dict[str, list[Placed]] = defaultdict(list)
+    by_file: dict[str, list[NamedRun]] = defaultdict(list)
     for item in group:
         by_file[item.run.paths[0]].append(item)
     files = [by_file[path] for path in sorted(by_file)]
@@ -63,7 +63,7 @@ def _rounds(group: list[Placed]) -> list[tuple[Placed, ...]]:
     return list(zip(*files, strict=True))
 
 
-def _variant(clients: Sequence[Placed]) -> str:
+def _variant(clients: Sequence[NamedRun]) -> str:
     """Returns what the clients' names share: `load_1` and `load_2` give `load`."""
     names = [item.run.variant or "" for item in clients]
     if len(set(names)) == 1:

@@ -15,12 +15,12 @@ PHASE, LOAD, RUN = "phase", "load", "run"
 _MEASURE = re.compile(r"(.+):(throughput|errors|errors_per_s|latency_[\w.]+_ms)", re.S)
 
 
-def figure_name(operation: str, statistic: str) -> str:
+def operation_measure(operation: str, statistic: str) -> str:
     """Returns the name of an operation's series column or measure, such as `READ:latency_p99_ms`."""
     return f"{operation}:{statistic}"
 
 
-def split_figure(name: str) -> tuple[str | None, str]:
+def split_operation_measure(name: str) -> tuple[str | None, str]:
     """Splits such a name into the operation and the statistic. Any other name has no operation."""
     found = _MEASURE.fullmatch(name) if ":" in name and not name.startswith("each:") else None
     return (found[1], found[2]) if found else (None, name)

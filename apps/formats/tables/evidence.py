@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from apps.formats.files.documents import Unreadable
 from apps.formats.tables.grid import ACROSS, has_named_axis, looks_like_grid, measure_in_title
-from apps.formats.tables.headers import ColumnHeader, Role, describe
+from apps.formats.tables.headers import ColumnHeader, ColumnRole, describe
 from apps.formats.tables.numbers import is_blank
 from apps.formats.tables.setup_tables import describes_machines, may_describe_setup
 from apps.formats.tables.sheet import TextSheet
@@ -66,8 +66,8 @@ def names_results(text: str) -> bool:
     return any(
         _is_benchmark_rate(header) and header.key.count("_") < _MAX_BARE_WORDS for header in headers
     ) or (
-        not roles.isdisjoint((Role.VARIANT, Role.CONCURRENCY))
-        and not roles.isdisjoint((Role.RATE, Role.LATENCY, Role.QUERY))
+        not roles.isdisjoint((ColumnRole.VARIANT, ColumnRole.CONCURRENCY))
+        and not roles.isdisjoint((ColumnRole.RATE, ColumnRole.LATENCY, ColumnRole.QUERY))
     )
 
 
@@ -95,10 +95,12 @@ def header_evidence(table: UploadedTable, clock: int | None) -> HeaderEvidence:
 def heads_results(columns: Sequence[str]) -> bool:
     """Returns whether the column names alone show a table of results, whatever stands under them."""
     headers = [header for header in map(describe, columns) if _is_name(header)]
-    is_of_runs = any(header.role in (Role.VARIANT, Role.CONCURRENCY, Role.WORKLOAD) for header in headers)
+    is_of_runs = any(
+        header.role in (ColumnRole.VARIANT, ColumnRole.CONCURRENCY, ColumnRole.WORKLOAD) for header in headers
+    )
     return any(
         (_is_benchmark_rate(header) and (header.unit or is_of_runs))
-        or (is_of_runs and header.unit and header.role in (Role.LATENCY, Role.DURATION))
+        or (is_of_runs and header.unit and header.role in (ColumnRole.LATENCY, ColumnRole.DURATION))
         for header in headers
     )
 
@@ -119,7 +121,7 @@ def has_no_result_values(table: UploadedTable) -> bool:
     named = {column: describe(name) for column, name in enumerate(table.sheet.columns)}
     results = {column: header for column, header in named.items() if header.rank is not None}
     left = [header for column, header in results.items() if table.is_numeric[column]]
-    if any(header.role is not Role.DURATION for header in left):
+    if any(header.role is not ColumnRole.DURATION for header in left):
         return False
     # How long a failed run lasted is no result. Under an empty rate, the time may be all that was measured.
     return not left or any(
@@ -130,9 +132,11 @@ def has_no_result_values(table: UploadedTable) -> bool:
 
 def compares_systems(table: UploadedTable) -> bool:
     """Returns whether named queries or tests ran on several systems, as in `query,engine,time_s`."""
-    tests = [c for c in table.with_role(Role.WORKLOAD) if _BENCHMARK_COLUMN.fullmatch(table.headers[c].key)]
+    tests = [
+        c for c in table.with_role(ColumnRole.WORKLOAD) if _BENCHMARK_COLUMN.fullmatch(table.headers[c].key)
+    ]
     rows = table.sheet.rows[:_SAMPLE_ROWS]
-    for column in table.with_role(Role.OTHER)[:_SEARCHED_COLUMNS] if tests else ():
+    for column in table.with_role(ColumnRole.OTHER)[:_SEARCHED_COLUMNS] if tests else ():
         if _SYSTEM_COLUMN.fullmatch(table.headers[column].key):
             return True
         systems: dict[str, list[str]] = defaultdict(list)
@@ -159,7 +163,7 @@ def _column_evidence(table: UploadedTable, clock: int | None) -> HeaderEvidence:
         if header.rank is not None and table.is_numeric[column] and column != clock and _is_name(header)
     ]
     evidence = _measure_evidence(table, clock, measures)
-    if clock is not None or not measures or len(table.with_role(Role.QUERY)) > 1:
+    if clock is not None or not measures or len(table.with_role(ColumnRole.QUERY)) > 1:
         return evidence
     if describes_machines(table, measures):
         return HeaderEvidence.NONE
@@ -169,30 +173,32 @@ def _column_evidence(table: UploadedTable, clock: int | None) -> HeaderEvidence:
 def _measure_evidence(
     table: UploadedTable, clock: int | None, measures: list[ColumnHeader]
 ) -> HeaderEvidence:
-    has_variant = bool(table.with_role(Role.VARIANT))
+    has_variant = bool(table.with_role(ColumnRole.VARIANT))
     if _has_times_for_a_rate(table):
         return HeaderEvidence.NONE
-    if any(map(_is_benchmark_rate, measures)) or len(table.with_role(Role.QUERY)) > 1:
+    if any(map(_is_benchmark_rate, measures)) or len(table.with_role(ColumnRole.QUERY)) > 1:
         return HeaderEvidence.STRONG
     keys = {header.key for header in table.headers}
     is_foreign = any(map(_FOREIGN_COLUMNS.fullmatch, keys)) or {"level", "message"} <= keys
-    if is_foreign and not table.with_role(Role.VARIANT, Role.CONCURRENCY):
+    if is_foreign and not table.with_role(ColumnRole.VARIANT, ColumnRole.CONCURRENCY):
         return HeaderEvidence.NONE
     if clock is None and looks_like_grid(table):
         return _grid_evidence(table)
     if clock is None and _lists_results(table):
         return HeaderEvidence.STRONG
     if has_variant or (
-        clock is None and (table.with_role(Role.CONCURRENCY) or _times_systems(table, measures))
+        clock is None and (table.with_role(ColumnRole.CONCURRENCY) or _times_systems(table, measures))
     ):
         # A bare `time` beside `threads` may be how long a run is to last, and `iops` what a disk is rated at.
-        timings = (h for h in measures if h.role is Role.LATENCY or (h.role is Role.DURATION and h.unit))
+        timings = (
+            h for h in measures if h.role is ColumnRole.LATENCY or (h.role is ColumnRole.DURATION and h.unit)
+        )
         is_result = any(timings) or (has_variant and any(header.unit for header in measures))
         return HeaderEvidence.STRONG if is_result else HeaderEvidence.WEAK
     if clock is not None:
         return (
             HeaderEvidence.WEAK
-            if sum(header.role is Role.RATE for header in measures) == 1
+            if sum(header.role is ColumnRole.RATE for header in measures) == 1
             else HeaderEvidence.NONE
         )
     if table.find("value") is not None and table.find("unit") is not None:
@@ -200,7 +206,7 @@ def _measure_evidence(
     is_histogram = [header.key for header in table.headers[1:]] == ["count"]
     has_unit = any(header.unit for header in measures)
     limit = _MAX_UNKNOWN_COLUMNS if has_unit else _MAX_UNKNOWN_COLUMNS_WITHOUT_UNIT
-    is_result = bool(measures) and not is_histogram and len(table.with_role(Role.OTHER)) <= limit
+    is_result = bool(measures) and not is_histogram and len(table.with_role(ColumnRole.OTHER)) <= limit
     return HeaderEvidence.WEAK if is_result else HeaderEvidence.NONE
 
 
@@ -214,17 +220,21 @@ def _lists_results(table: UploadedTable) -> bool:
     if value is None or unit is None or not table.is_numeric[value]:
         return False
     units = {unit_named(cell) or "" for cell in set(table.sheet.cells(unit)[:_SAMPLE_ROWS])}
-    is_of_runs = table.with_role(Role.VARIANT, Role.CONCURRENCY) or any(
+    is_of_runs = table.with_role(ColumnRole.VARIANT, ColumnRole.CONCURRENCY) or any(
         _SYSTEM_COLUMN.fullmatch(header.key) for header in table.headers
     )
-    is_measured = table.with_role(Role.WORKLOAD) and any(one in SECONDS_IN or is_rate(one) for one in units)
+    is_measured = table.with_role(ColumnRole.WORKLOAD) and any(
+        one in SECONDS_IN or is_rate(one) for one in units
+    )
     return bool(is_of_runs and (is_measured or not units.isdisjoint(_BENCHMARK_RATES)))
 
 
 def _has_times_for_a_rate(table: UploadedTable) -> bool:
     """Returns whether Unix times stand under `tps` or `NOPM`. Then the header may be out of line."""
     return any(
-        header.key in RATE_WORDS and header.role is Role.OTHER and table.holds_unix_times(column, header)
+        header.key in RATE_WORDS
+        and header.role is ColumnRole.OTHER
+        and table.holds_unix_times(column, header)
         for column, header in enumerate(table.headers)
     )
 
@@ -233,7 +243,7 @@ def _grid_evidence(table: UploadedTable) -> HeaderEvidence:
     if not has_named_axis(table):
         return HeaderEvidence.NONE
     corner = table.sheet.columns[0]
-    is_clients = any(describe(axis.strip()).role is Role.CONCURRENCY for axis in corner.split("\\"))
+    is_clients = any(describe(axis.strip()).role is ColumnRole.CONCURRENCY for axis in corner.split("\\"))
     if is_clients and ("\\" in corner or measure_in_title(table.sheet.title)):
         return HeaderEvidence.STRONG
     return HeaderEvidence.WEAK
@@ -247,4 +257,4 @@ def _is_name(header: ColumnHeader) -> bool:
 def _is_benchmark_rate(header: ColumnHeader) -> bool:
     is_bytes = (header.unit or "").partition("/")[0] in SIZE_UNITS
     is_throughput = "throughput" in header.stem and header.rank == 0 and not is_bytes
-    return header.role is Role.RATE and (header.unit in _BENCHMARK_RATES or is_throughput)
+    return header.role is ColumnRole.RATE and (header.unit in _BENCHMARK_RATES or is_throughput)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import ParsedRun
-from apps.formats.tables.headers import MEASURES, WORKERS, ColumnHeader, Role, describe, snake_case
+from apps.formats.tables.headers import MEASURES, WORKERS, ColumnHeader, ColumnRole, describe, snake_case
 from apps.formats.tables.identity import RunIdentifier
 from apps.formats.tables.numbers import is_number, parse_count
 from apps.formats.tables.results import as_main, with_results
@@ -24,10 +24,12 @@ def measure_in_title(title: str) -> ColumnHeader | None:
     for line in reversed(title.split("\n")):
         header = describe(line)
         is_quantity = re.search(r"\d ?(?:[mu]?s|sec|min|h|tps|qps)", line, re.I)
-        if header.rank is not None and (header.unit or header.role is Role.LATENCY) and not is_quantity:
-            if header.role is Role.LATENCY:
+        if header.rank is not None and (header.unit or header.role is ColumnRole.LATENCY) and not is_quantity:
+            if header.role is ColumnRole.LATENCY:
                 return replace(header, key=f"latency_{header.statistic}")
-            return replace(header, key=f"time_{header.unit}") if header.role is Role.DURATION else header
+            return (
+                replace(header, key=f"time_{header.unit}") if header.role is ColumnRole.DURATION else header
+            )
     return None
 
 
@@ -55,7 +57,7 @@ def has_named_axis(table: UploadedTable) -> bool:
         return False
     settings = filter(None, (_SETTING.fullmatch(name) for name in names if not _REPEAT.fullmatch(name)))
     keys = {snake_case(setting[1] or setting[4]).removesuffix("s") for setting in settings}
-    return len(keys) <= 1 or table.headers[0].role is not Role.OTHER
+    return len(keys) <= 1 or table.headers[0].role is not ColumnRole.OTHER
 
 
 def _cell_columns(table: UploadedTable) -> list[int]:
@@ -69,7 +71,7 @@ def _cell_columns(table: UploadedTable) -> list[int]:
         and column not in asked
         and not is_summary(names[column])
         and not (positions and table.headers[column].key in ("min", "max", "best", "sd", "cv"))
-        and table.headers[column].role not in (Role.CONCURRENCY, Role.VARIANT)
+        and table.headers[column].role not in (ColumnRole.CONCURRENCY, ColumnRole.VARIANT)
     ]
 
 
@@ -107,8 +109,8 @@ def read_grid(table: UploadedTable) -> list[tuple[int, ParsedRun]]:
         raise Unreadable("has no columns of numbers to read as a grid", "layout")
     is_across = table.options.concurrency_column == ACROSS or (
         not table.options.concurrency_column
-        and describe(across).role is Role.CONCURRENCY
-        and table.headers[0].role is not Role.CONCURRENCY
+        and describe(across).role is ColumnRole.CONCURRENCY
+        and table.headers[0].role is not ColumnRole.CONCURRENCY
     )
     summaries = [column for column in range(columns[0], len(table.headers)) if table.is_numeric[column]]
     identity = RunIdentifier(table, {*columns, *summaries}, has_concurrency=not is_across)
@@ -162,7 +164,7 @@ def _at_column(run: ParsedRun, table: UploadedTable, column: int, key: str) -> P
     is_workers = key == "concurrency" or re.fullmatch(WORKERS, key)
     if is_workers and run.concurrency is None and (count := parse_count(text)):
         return replace(run, concurrency=count)
-    if describe(key).role is Role.WORKLOAD:
+    if describe(key).role is ColumnRole.WORKLOAD:
         return replace(run, workload=text)
     labels = {**run.labels, key: table.label(text)} if key not in ("", "variant") else run.labels
     if key and _is_position(table.sheet.columns[column]) and not re.search("variant|version", key):

@@ -8,7 +8,7 @@ from functools import lru_cache
 from apps.formats.tables.units import RATE_WORDS, SECONDS_IN, SIZE_UNITS, is_rate, unit_named
 
 
-class Role(Enum):
+class ColumnRole(Enum):
     VARIANT = auto()
     WORKLOAD = auto()
     CONCURRENCY = auto()
@@ -20,7 +20,7 @@ class Role(Enum):
     OTHER = auto()
 
 
-MEASURES = (Role.RATE, Role.LATENCY, Role.DURATION, Role.OTHER_MEASURE)
+MEASURES = (ColumnRole.RATE, ColumnRole.LATENCY, ColumnRole.DURATION, ColumnRole.OTHER_MEASURE)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class ColumnHeader:
     text: str
     key: str  # as a label or a measure is named: "Time (s)" is `time_s`
     stem: str  # the key without its unit
-    role: Role = Role.OTHER
+    role: ColumnRole = ColumnRole.OTHER
     unit: str | None = None
     lower_is_better: bool = False
     scale: float = 1.0
@@ -93,13 +93,13 @@ def describe(text: str) -> ColumnHeader:
     if any(_THOUSANDS.fullmatch(part.strip().lower()) for part in _BRACKETS.findall(text[:200])):
         header = replace(header, scale=1000.0)
     if key in ("variant", "variant_name"):
-        return replace(header, role=Role.VARIANT)
+        return replace(header, role=ColumnRole.VARIANT)
     if _CONCURRENCY.fullmatch(snake_case(_BRACKETS.sub("", text[:200]))):
-        return replace(header, role=Role.CONCURRENCY)
+        return replace(header, role=ColumnRole.CONCURRENCY)
     if _WORKLOAD.fullmatch(key):
-        return replace(header, role=Role.WORKLOAD)
+        return replace(header, role=ColumnRole.WORKLOAD)
     if _QUERY.fullmatch(stem):
-        return replace(header, role=Role.QUERY, lower_is_better=True)
+        return replace(header, role=ColumnRole.QUERY, lower_is_better=True)
     return header if _SETTING.search(key) else _as_measure(header)
 
 
@@ -156,21 +156,21 @@ def _as_measure(header: ColumnHeader) -> ColumnHeader:
     if is_timed and (_LATENCY.search(stem) or is_bare_statistic):
         rank = {None: 5, "avg": 5, "p95": 6, "p99": 7, "p50": 8}.get(statistic, 9)
         return replace(
-            header, role=Role.LATENCY, lower_is_better=True, statistic=statistic or "avg", rank=rank
+            header, role=ColumnRole.LATENCY, lower_is_better=True, statistic=statistic or "avg", rank=rank
         )
     if _BAD_EVENT.search(stem) or _SPREAD.search(stem):
-        return replace(header, role=Role.OTHER_MEASURE, unit=unit or "", lower_is_better=True)
+        return replace(header, role=ColumnRole.OTHER_MEASURE, unit=unit or "", lower_is_better=True)
     is_typical = statistic in (None, "avg", "p50")
     if (unit and is_rate(unit)) or (unit is None and "throughput" in stem.split("_")):
         if _DERIVED.search(stem):
-            return replace(header, role=Role.OTHER_MEASURE, unit="")
+            return replace(header, role=ColumnRole.OTHER_MEASURE, unit="")
         rank = 0 if "throughput" in stem or unit in ("tps", "NOPM", "tpmC") else 1 if unit == "qps" else 2
-        return replace(header, role=Role.RATE, rank=rank if is_typical else 3)
+        return replace(header, role=ColumnRole.RATE, rank=rank if is_typical else 3)
     if unit in SECONDS_IN or (unit is None and _DURATION.search(stem)):
         header = header if stem else replace(header, key=f"time_{unit}")
-        return replace(header, role=Role.DURATION, lower_is_better=True, rank=4 if is_typical else 9)
+        return replace(header, role=ColumnRole.DURATION, lower_is_better=True, rank=4 if is_typical else 9)
     if unit in SIZE_UNITS and _SIZE.fullmatch(stem):
-        return replace(header, role=Role.OTHER_MEASURE, lower_is_better=True, rank=10)
+        return replace(header, role=ColumnRole.OTHER_MEASURE, lower_is_better=True, rank=10)
     if _COUNT.fullmatch(header.key):
-        return replace(header, role=Role.OTHER_MEASURE, unit=header.key.removeprefix("total_"))
+        return replace(header, role=ColumnRole.OTHER_MEASURE, unit=header.key.removeprefix("total_"))
     return header

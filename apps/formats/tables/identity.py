@@ -7,7 +7,7 @@ from datetime import datetime
 from apps.formats.disclosure.settings import is_secret_name
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import ParsedRun
-from apps.formats.tables.headers import MEASURES, Role
+from apps.formats.tables.headers import MEASURES, ColumnRole
 from apps.formats.tables.moments import parse_moment
 from apps.formats.tables.numbers import is_blank, parse_count
 from apps.formats.tables.passwords import is_masked
@@ -37,7 +37,7 @@ def concurrency_column(table: UploadedTable) -> int | None:
         return asked
     found = [
         column
-        for column in table.with_role(Role.CONCURRENCY)
+        for column in table.with_role(ColumnRole.CONCURRENCY)
         if table.is_numeric[column] or parse_count(table.sheet.rows[0].cells[column])
     ]
     # Beside clients, threads are only the workers that drive them.
@@ -68,15 +68,15 @@ class RunIdentifier:
         headers = table.headers
         self.concurrency = concurrency_column(table) if has_concurrency else None
         variant = table.asked_for("variant_column")
-        self._variant = next(iter(table.with_role(Role.VARIANT)), None) if variant is None else variant
+        self._variant = next(iter(table.with_role(ColumnRole.VARIANT)), None) if variant is None else variant
         rest = [
             c for c in range(len(headers)) if c not in results and c not in (self.concurrency, self._variant)
         ]
-        workloads = [column for column in rest if headers[column].role is Role.WORKLOAD]
+        workloads = [column for column in rest if headers[column].role is ColumnRole.WORKLOAD]
         self._workloads = [c for c in workloads if headers[c].key == "workload"] or workloads
         self._start = next((c for c in rest if _START.fullmatch(headers[c].key)), None)
         self._labels = [column for column in rest if headers[column].key != "workload"]
-        if self._variant is not None and headers[self._variant].role is not Role.VARIANT:
+        if self._variant is not None and headers[self._variant].role is not ColumnRole.VARIANT:
             self._labels.append(self._variant)
         self._has_login = has_login(table)
         self._naming = [self._variant] if self._variant is not None else [c for c in rest if self._names(c)]

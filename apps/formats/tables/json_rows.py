@@ -8,7 +8,7 @@ from typing import Any
 from apps.formats.files.documents import Unreadable
 from apps.formats.limits import Limits
 from apps.formats.tables.evidence import NoReadableRow, heads_results
-from apps.formats.tables.headers import Role, describe
+from apps.formats.tables.headers import ColumnRole, describe
 from apps.formats.tables.sheet import SheetRow, TextSheet, distinct_names, find_sheets, make_row, tidy_cell
 
 Record = dict[str, str]
@@ -57,7 +57,7 @@ def _is_result(columns: list[str]) -> bool:
     """
     headers = [describe(column) for column in columns]
     return any(
-        header.role in (Role.RATE, Role.LATENCY, Role.QUERY, Role.VARIANT)
+        header.role in (ColumnRole.RATE, ColumnRole.LATENCY, ColumnRole.QUERY, ColumnRole.VARIANT)
         or header.key in ("value", "time_s")
         for header in headers
     )
@@ -123,6 +123,6 @@ def _records(value: Any, depth: int) -> tuple[list[Record], Record]:
     if not plain and all(isinstance(item, dict) for item in value.values()) and depth < _MAX_DEPTH:
         if len(value) == 1:
             return _records(next(iter(value.values())), depth + 1)
-        if all(describe(key).role is Role.OTHER for key in value):
+        if all(describe(key).role is ColumnRole.OTHER for key in value):
             return [{"name": _text(key), **dict(_flattened(item))} for key, item in value.items()], {}
     return [dict(_flattened(value))], {}

@@ -7,13 +7,13 @@ from itertools import pairwise
 from math import isqrt
 from statistics import median
 
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import ParsedRun
-from apps.formats.tables.clock import LONGEST_INTERVAL_S, RUN_MOMENT, even_step_s, moment_in
 from apps.formats.tables.evidence import compares_systems
-from apps.formats.tables.headers import MEASURES, Role, names_statistic
+from apps.formats.tables.headers import MEASURES, ColumnRole, names_statistic
 from apps.formats.tables.numbers import parse_count
 from apps.formats.tables.table import UploadedTable
+from apps.formats.tables.time_column import LONGEST_INTERVAL_S, RUN_MOMENT, even_step_s, moment_in
 from apps.formats.tables.units import SIZE_UNITS
 
 _EVENT_COLUMN = re.compile(
@@ -60,7 +60,7 @@ def refuse_single_transactions(table: UploadedTable) -> None:
     if holds_single_transactions(table):
         raise NotAResult(
             f"seems to have a row for each transaction, not for each run; {_IF_RUNS}",
-            Kind.DOUBTFUL_TABLE,
+            NonResultKind.DOUBTFUL_TABLE,
             "layout",
             "runs",
         )
@@ -70,11 +70,11 @@ def refuse_intervals(table: UploadedTable, is_beside_logs: bool) -> None:
     """Raises NotAResult if rows that would each be a run seem to be samples of one."""
     if all(header.rank is None for header in table.headers) and table.find(table.options.measure) is None:
         return
-    if table.with_role(Role.RATE) and (clock := _unnamed_clock(table, is_beside_logs)) is not None:
+    if table.with_role(ColumnRole.RATE) and (clock := _unnamed_clock(table, is_beside_logs)) is not None:
         raise NotAResult(
             f"has a column “{table.headers[clock].text}” that rises like a clock; if the rows are the "
             f"intervals of a run, set `time_column` to it; {_IF_RUNS}",
-            Kind.DOUBTFUL_TABLE,
+            NonResultKind.DOUBTFUL_TABLE,
             "time_column",
             table.headers[clock].text,
         )
@@ -82,7 +82,7 @@ def refuse_intervals(table: UploadedTable, is_beside_logs: bool) -> None:
         raise NotAResult(
             f"has over {_MAX_REPEATS} rows that nothing tells apart; if they are the intervals of a run, "
             f"set `time_column`; {_IF_RUNS}",
-            Kind.DOUBTFUL_TABLE,
+            NonResultKind.DOUBTFUL_TABLE,
             "layout",
             "runs",
         )
@@ -100,7 +100,7 @@ def refuse_ratios(table: UploadedTable, runs: Sequence[ParsedRun]) -> None:
     if (is_around_one and (is_rate or is_titled)) or (is_titled and 100 in values):
         raise NotAResult(
             "seems to hold ratios, not results; if they are results, set `measure` to what they measure",
-            Kind.DOUBTFUL_TABLE,
+            NonResultKind.DOUBTFUL_TABLE,
             "measure",
             table.chosen.get("measure"),
         )
@@ -108,8 +108,8 @@ def refuse_ratios(table: UploadedTable, runs: Sequence[ParsedRun]) -> None:
 
 def _lists_variants(table: UploadedTable) -> bool:
     """Returns whether each row gives a variant's rate, and has nothing else that might be a time."""
-    others = table.with_role(Role.OTHER)
-    has_both = table.with_role(Role.VARIANT) and table.with_role(Role.RATE)
+    others = table.with_role(ColumnRole.OTHER)
+    has_both = table.with_role(ColumnRole.VARIANT) and table.with_role(ColumnRole.RATE)
     return bool(has_both) and all(_tells_runs_apart(table, column) for column in others)
 
 
@@ -117,7 +117,7 @@ def _unnamed_clock(table: UploadedTable, is_beside_logs: bool) -> int | None:
     """Returns a column that counts up evenly through many rows, under a name that is no setting's."""
     if _varies_with_runs(table):
         return None
-    for column in table.with_role(Role.OTHER, Role.DURATION)[:_SEARCHED_COLUMNS]:
+    for column in table.with_role(ColumnRole.OTHER, ColumnRole.DURATION)[:_SEARCHED_COLUMNS]:
         header = table.headers[column]
         is_known = _numbers_runs(header.key) or _SWEPT_COLUMN.search(header.key)
         if is_known or RUN_MOMENT.fullmatch(header.key) or header.unit in SIZE_UNITS:
@@ -139,14 +139,14 @@ def _varies_with_runs(table: UploadedTable) -> bool:
     return any(
         len({row.cells[column] for row in rows}) > len(rows) / 2
         for column, header in enumerate(table.headers)
-        if header.role is Role.CONCURRENCY or _numbers_runs(header.key)
+        if header.role is ColumnRole.CONCURRENCY or _numbers_runs(header.key)
     )
 
 
 def _steps_s(table: UploadedTable) -> list[float]:
     """Returns the time from each row to the next, by the first column of dates."""
     rows = table.sheet.rows[:_SAMPLE_ROWS]
-    for column in table.with_role(Role.OTHER, Role.DURATION)[:_SEARCHED_COLUMNS]:
+    for column in table.with_role(ColumnRole.OTHER, ColumnRole.DURATION)[:_SEARCHED_COLUMNS]:
         if moment_in(rows[0].cells[column]):
             moments = [moment.timestamp() for row in rows if (moment := moment_in(row.cells[column]))]
             return [abs(later - earlier) for earlier, later in pairwise(moments)]
@@ -170,8 +170,8 @@ def _tells_runs_apart(table: UploadedTable, column: int) -> bool:
     header, values = table.headers[column], len(set(table.sheet.cells(column)))
     if header.role in MEASURES:
         return False
-    if header.role is not Role.OTHER or _BUILD_COLUMN.fullmatch(header.key):
-        return header.role is not Role.WORKLOAD or values <= _MAX_NUMBERED
+    if header.role is not ColumnRole.OTHER or _BUILD_COLUMN.fullmatch(header.key):
+        return header.role is not ColumnRole.WORKLOAD or values <= _MAX_NUMBERED
     if _REPEAT_COLUMN.fullmatch(header.key):
         return values <= _MAX_NUMBERED
     is_name = not table.is_numeric[column] and ":" not in table.sheet.rows[0].cells[column]
@@ -180,23 +180,26 @@ def _tells_runs_apart(table: UploadedTable, column: int) -> bool:
 
 
 def holds_single_transactions(table: UploadedTable) -> bool:
-    if table.with_role(Role.RATE):
+    if table.with_role(ColumnRole.RATE):
         return False
-    timings = [table.headers[column] for column in table.with_role(Role.LATENCY, Role.DURATION)]
+    timings = [table.headers[column] for column in table.with_role(ColumnRole.LATENCY, ColumnRole.DURATION)]
     if not timings or any(map(names_statistic, timings)):
         return False
-    is_comparison = table.with_role(Role.VARIANT) or compares_systems(table)
+    is_comparison = table.with_role(ColumnRole.VARIANT) or compares_systems(table)
     if not is_comparison and (_numbers_workers(table) or _logs_statements(table)):
         return True
     if len(table.sheet.rows) < _MIN_EVENT_ROWS:
         return False
     if any(_EVENT_COLUMN.fullmatch(header.key) for header in table.headers):
         return True
-    if any(header.role is Role.LATENCY for header in timings) and _repeats(table) > _MAX_SINGLE_LATENCIES:
+    if (
+        any(header.role is ColumnRole.LATENCY for header in timings)
+        and _repeats(table) > _MAX_SINGLE_LATENCIES
+    ):
         return True
     steps_s = _steps_s(table)
     is_subsecond = 0 < sum(steps_s) <= len(steps_s) and not table.sheet.context
-    return is_subsecond and not table.with_role(Role.VARIANT)
+    return is_subsecond and not table.with_role(ColumnRole.VARIANT)
 
 
 def _numbers_workers(table: UploadedTable) -> bool:
@@ -216,7 +219,7 @@ def _logs_statements(table: UploadedTable) -> bool:
     """Returns whether each row is one execution of a statement, as in an export of the slow log."""
     keys = [header.key for header in table.headers]
     statement = next((column for column, key in enumerate(keys) if _STATEMENT_COLUMN.fullmatch(key)), None)
-    if statement is None or table.with_role(Role.CONCURRENCY):
+    if statement is None or table.with_role(ColumnRole.CONCURRENCY):
         return False
     cells = table.sheet.cells(statement)[:_SAMPLE_ROWS]
     is_sql = 2 * sum(bool(_SQL.match(cell)) for cell in cells) > len(cells)

@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from apps.formats.files.documents import FileProblem, Kind, NotAResult, Unreadable
+from apps.formats.files.documents import FileProblem, NonResultKind, NotAResult, Unreadable
 from apps.formats.limits import Limits
 from apps.formats.model import ParsedRun
 from apps.formats.options import TABLE_LAYOUTS, ReadOptions
-from apps.formats.tables.clock import even_step_s, find_time_column, looks_like_series
 from apps.formats.tables.delimited import delimited_sheets
 from apps.formats.tables.evidence import (
     HeaderEvidence,
@@ -24,7 +23,7 @@ from apps.formats.tables.evidence import (
     names_results,
 )
 from apps.formats.tables.grid import ACROSS, looks_like_grid, read_grid
-from apps.formats.tables.headers import MEASURES, Role
+from apps.formats.tables.headers import MEASURES, ColumnRole
 from apps.formats.tables.json_rows import json_sheets, looks_like_json
 from apps.formats.tables.lookalikes import (
     holds_single_transactions,
@@ -38,6 +37,7 @@ from apps.formats.tables.setup_tables import is_named_as_setup
 from apps.formats.tables.sheet import TextSheet
 from apps.formats.tables.summaries import LogResults
 from apps.formats.tables.table import UploadedTable
+from apps.formats.tables.time_column import even_step_s, find_time_column, looks_like_series
 from apps.formats.tables.time_series import read_series
 
 _LAYOUTS = {"runs": read_runs, "grid": read_grid, "queries": read_queries, "series": read_series}
@@ -125,7 +125,7 @@ def _sheets(text: str, limits: Limits) -> list[TextSheet]:
         # Any text may have a stray quotation mark. That is damage only in a table of results.
         if isinstance(error, NoReadableRow) or names_results(text):
             raise
-        raise NotAResult(str(error), Kind.OTHER_TEXT) from None
+        raise NotAResult(str(error), NonResultKind.OTHER_TEXT) from None
 
 
 def _may_hold_metrics(table: UploadedTable) -> bool:
@@ -165,11 +165,11 @@ def _read_if_results(table: UploadedTable, logged: LogResults, path: str) -> lis
         if is_evident or isinstance(error, NotAResult):
             raise
         if error.field is None:
-            raise NotAResult(str(error), Kind.OTHER_TEXT) from None
+            raise NotAResult(str(error), NonResultKind.OTHER_TEXT) from None
         field = error.field if error.field in _IMPORTING else "measure"
         if field == "measure" and _may_compare_columns(table):
-            raise NotAResult(str(error), Kind.DOUBTFUL_TABLE, "layout", "grid") from None
-        raise NotAResult(str(error), Kind.DOUBTFUL_TABLE, field, _example(table, field)) from None
+            raise NotAResult(str(error), NonResultKind.DOUBTFUL_TABLE, "layout", "grid") from None
+        raise NotAResult(str(error), NonResultKind.DOUBTFUL_TABLE, field, _example(table, field)) from None
     if is_asked or table.options.layout:
         return runs
     if table.chosen["layout"] in ("runs", "grid"):
@@ -184,15 +184,18 @@ def _read_if_results(table: UploadedTable, logged: LogResults, path: str) -> lis
     field = "layout" if table.chosen["layout"] == "queries" else "measure"
     value = table.chosen[field] if field == "layout" else f"“{table.chosen['measure'][:60]}”"
     raise NotAResult(
-        f"{cause}; to import it, set `{field}` to {value}", Kind.DOUBTFUL_TABLE, field, table.chosen[field]
+        f"{cause}; to import it, set `{field}` to {value}",
+        NonResultKind.DOUBTFUL_TABLE,
+        field,
+        table.chosen[field],
     )
 
 
 def _may_compare_columns(table: UploadedTable) -> bool:
     """Returns whether each column after the clients may be a variant, as in `threads,mysql,mariadb`."""
     first, *others = table.headers
-    is_unknown = len(others) > 1 and all(header.role is Role.OTHER for header in others)
-    return first.role is Role.CONCURRENCY and is_unknown and all(table.is_numeric)
+    is_unknown = len(others) > 1 and all(header.role is ColumnRole.OTHER for header in others)
+    return first.role is ColumnRole.CONCURRENCY and is_unknown and all(table.is_numeric)
 
 
 def _example(table: UploadedTable, field: str) -> str | None:
@@ -201,7 +204,7 @@ def _example(table: UploadedTable, field: str) -> str | None:
         return table.chosen[field]
     if field == "measure" and table.chosen.get("layout") != "grid":
         numeric = [
-            c for c in table.with_role(*MEASURES) or table.with_role(Role.OTHER) if table.is_numeric[c]
+            c for c in table.with_role(*MEASURES) or table.with_role(ColumnRole.OTHER) if table.is_numeric[c]
         ]
         return table.sheet.columns[numeric[-1]] if numeric else None
     return {"measure": "tps", "layout": "runs", "concurrency_column": ACROSS}.get(field)
@@ -218,7 +221,7 @@ def _check_choices(options: ReadOptions) -> None:
 def _layout(table: UploadedTable, logged: LogResults) -> str:
     if table.options.layout:
         return table.options.layout
-    if len(table.with_role(Role.QUERY)) > 1 and not table.with_role(Role.RATE):
+    if len(table.with_role(ColumnRole.QUERY)) > 1 and not table.with_role(ColumnRole.RATE):
         return "queries"
     refuse_single_transactions(table)
     if looks_like_series(table):

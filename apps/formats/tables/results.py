@@ -6,11 +6,16 @@ from dataclasses import replace
 
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import Measure, ParsedRun
-from apps.formats.tables.headers import MEASURES, ColumnHeader, Role
+from apps.formats.tables.headers import MEASURES, ColumnHeader, ColumnRole
 from apps.formats.tables.table import UploadedTable, listed
 from apps.formats.tables.units import SECONDS_IN, SIZE_UNITS, converted, is_rate, unit_named
 
-_USUAL_UNITS = {Role.RATE: "tps", Role.LATENCY: "ms", Role.DURATION: "s", Role.QUERY: "s"}
+_USUAL_UNITS = {
+    ColumnRole.RATE: "tps",
+    ColumnRole.LATENCY: "ms",
+    ColumnRole.DURATION: "s",
+    ColumnRole.QUERY: "s",
+}
 
 
 def main_column(table: UploadedTable, excluded: Sequence[int] = ()) -> int:
@@ -21,7 +26,9 @@ def main_column(table: UploadedTable, excluded: Sequence[int] = ()) -> int:
     best = [column for column, rank in ranks.items() if rank == min(ranks.values())]
     if len(best) == 1:
         return best[0]
-    choices = best or [column for column in numeric if table.headers[column].role is not Role.CONCURRENCY]
+    choices = best or [
+        column for column in numeric if table.headers[column].role is not ColumnRole.CONCURRENCY
+    ]
     if not choices:
         raise Unreadable("is a table with no column of results")
     cause = (
@@ -54,10 +61,10 @@ def as_main(table: UploadedTable, header: ColumnHeader, unit: str | None = None)
     unit = header.unit or ""
     if options.better:
         lower_is_better = options.better == "lower"
-    elif header.role in (*MEASURES, Role.QUERY) and not given:
+    elif header.role in (*MEASURES, ColumnRole.QUERY) and not given:
         lower_is_better = header.lower_is_better
     elif is_rate(unit):
-        lower_is_better = header.role is Role.OTHER_MEASURE and header.lower_is_better
+        lower_is_better = header.role is ColumnRole.OTHER_MEASURE and header.lower_is_better
     elif unit in SECONDS_IN or unit in SIZE_UNITS or header.role in MEASURES:
         lower_is_better = header.lower_is_better or header.role not in MEASURES
     else:
@@ -67,10 +74,10 @@ def as_main(table: UploadedTable, header: ColumnHeader, unit: str | None = None)
             "set `better` to higher or lower",
             "better",
         )
-    role = Role.OTHER_MEASURE
-    if not lower_is_better and (is_rate(unit) or header.role is Role.RATE):
-        role = Role.RATE
-    elif header.role in (Role.LATENCY, Role.DURATION) and unit in SECONDS_IN:
+    role = ColumnRole.OTHER_MEASURE
+    if not lower_is_better and (is_rate(unit) or header.role is ColumnRole.RATE):
+        role = ColumnRole.RATE
+    elif header.role in (ColumnRole.LATENCY, ColumnRole.DURATION) and unit in SECONDS_IN:
         role = header.role
     table.chosen |= {"measure": header.text, "unit": unit, "better": "lower" if lower_is_better else "higher"}
     return replace(header, role=role, unit=unit, lower_is_better=lower_is_better)
@@ -79,7 +86,7 @@ def as_main(table: UploadedTable, header: ColumnHeader, unit: str | None = None)
 def further_measures(table: UploadedTable, excluded: Sequence[int]) -> dict[int, ColumnHeader]:
     columns = [column for column in table.with_role(*MEASURES) if column not in excluded]
     # Two columns of one statistic, such as read and write p95, cannot both be the run's latency.
-    statistics = Counter(table.headers[column].statistic for column in table.with_role(Role.LATENCY))
+    statistics = Counter(table.headers[column].statistic for column in table.with_role(ColumnRole.LATENCY))
     headers = {
         column: with_usual_unit(table, table.headers[column])
         for column in columns
@@ -94,16 +101,20 @@ def further_measures(table: UploadedTable, excluded: Sequence[int]) -> dict[int,
 def with_results(run: ParsedRun, results: Sequence[tuple[ColumnHeader, float]]) -> ParsedRun:
     """Returns the run with its throughput, latencies and measures. The first result is the main one."""
     main, main_value = results[0]
-    is_throughput = main.role is Role.RATE
+    is_throughput = main.role is ColumnRole.RATE
     latency_ms, measures, duration_s = {}, {}, None
     for header, value in results[is_throughput:]:
         unit = header.unit or ""
         value_ms = converted(value, unit, "ms")
-        if header.role is Role.LATENCY and header.statistic and value_ms is not None:
+        if header.role is ColumnRole.LATENCY and header.statistic and value_ms is not None:
             latency_ms[header.statistic] = value_ms
             if header is not main:
                 continue
-        if is_throughput and header.role is Role.DURATION and header.stem in ("duration", "time", "elapsed"):
+        if (
+            is_throughput
+            and header.role is ColumnRole.DURATION
+            and header.stem in ("duration", "time", "elapsed")
+        ):
             duration_s = converted(value, unit, "s")
             if header.stem == "duration":
                 continue

@@ -5,7 +5,7 @@ from dataclasses import replace
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import Measure, ParsedRun
 from apps.formats.tables.grid import measure_in_title
-from apps.formats.tables.headers import ColumnHeader, Role, describe
+from apps.formats.tables.headers import ColumnHeader, ColumnRole, describe
 from apps.formats.tables.identity import RunIdentifier
 from apps.formats.tables.numbers import is_blank
 from apps.formats.tables.results import as_main, further_measures, main_column, with_results
@@ -26,7 +26,7 @@ def read_runs(table: UploadedTable) -> list[tuple[int, ParsedRun]]:
         unit_column = own_unit_column
     further = further_measures(table, [main])
     # Beside a rate, a size is as likely the setting that was varied, so it is a label too.
-    is_rated = table.headers[main].role is Role.RATE
+    is_rated = table.headers[main].role is ColumnRole.RATE
     results = [
         main,
         *(column for column, header in further.items() if not (is_rated and header.unit in SIZE_UNITS)),
@@ -65,11 +65,11 @@ def read_runs(table: UploadedTable) -> list[tuple[int, ParsedRun]]:
 
 def read_queries(table: UploadedTable) -> list[tuple[int, ParsedRun]]:
     headers = table.headers
-    columns = table.with_role(Role.QUERY) or [
+    columns = table.with_role(ColumnRole.QUERY) or [
         column
         for column, header in enumerate(headers)
         if table.is_numeric[column]
-        and header.role not in (Role.CONCURRENCY, Role.VARIANT)
+        and header.role not in (ColumnRole.CONCURRENCY, ColumnRole.VARIANT)
         and header.key not in _ROW_NAMES
         and header.text != table.options.variant_column
         and not is_summary(header.text)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from apps.formats.files.documents import Unreadable
-from apps.formats.tables.headers import Role, describe
+from apps.formats.tables.headers import ColumnRole, describe
 from apps.formats.tables.numbers import is_number
 from apps.formats.tables.units import unit_named
 
@@ -78,7 +78,9 @@ def is_summary(cell: str) -> bool:
 
 
 def recognised(row: SheetRow) -> int:
-    return sum(describe(cell).role is not Role.OTHER or "\\" in cell for cell in row.cells if len(cell) < 80)
+    return sum(
+        describe(cell).role is not ColumnRole.OTHER or "\\" in cell for cell in row.cells if len(cell) < 80
+    )
 
 
 def find_header(rows: Sequence[SheetRow]) -> int | None:

@@ -13,7 +13,7 @@ import numpy as np
 from apps.formats.files.paths import folder_of, name_of
 from apps.formats.model import ParsedRun
 from apps.formats.names.label_kinds import is_setting
-from apps.formats.names.placement import place
+from apps.formats.names.run_naming import name_runs
 from apps.formats.options import ReadOptions
 
 _SUMMARY_NAME = re.compile(r"summar|averages?|means?(?![a-z])|medians?|aggregate|(?<![a-z])avg", re.I)
@@ -55,7 +55,7 @@ class LogResults:
     @cached_property
     def _values(self) -> ValuesByMeasure:
         groups: dict[tuple[str, str, int | None, Hashable], list[float]] = defaultdict(list)
-        placed = place(self._runs, ReadOptions(pattern=self._pattern)).placed
+        placed = name_runs(self._runs, ReadOptions(pattern=self._pattern)).placed
         for number, run in enumerate(item.run for item in placed):
             for measure, name, value in _values_of(run):
                 for group in (number, *_groups_of(run)):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from apps.formats.files.documents import Unreadable
 from apps.formats.limits import Limits
 from apps.formats.options import ReadOptions
-from apps.formats.tables.headers import MEASURES, ColumnHeader, Role, describe, snake_case
+from apps.formats.tables.headers import MEASURES, ColumnHeader, ColumnRole, describe, snake_case
 from apps.formats.tables.numbers import decimal_evidence, is_blank, is_number, parse_number, written_unit
 from apps.formats.tables.sheet import SheetRow, TextSheet
 from apps.formats.tables.units import RATE_WORDS
@@ -45,17 +45,17 @@ class UploadedTable:
         cells = self._sample(column)
         numbers = sum(map(is_number, cells))
         # Under a measure's name, the words among the numbers are faults rather than labels.
-        is_measure = describe(self.sheet.columns[column]).role in (*MEASURES, Role.QUERY)
+        is_measure = describe(self.sheet.columns[column]).role in (*MEASURES, ColumnRole.QUERY)
         return numbers > 0 and (is_measure or numbers >= len(cells) / 2)
 
     def _described(self, column: int) -> ColumnHeader:
         header = describe(self.sheet.columns[column])
-        if header.role not in (*MEASURES, Role.QUERY):
+        if header.role not in (*MEASURES, ColumnRole.QUERY):
             return header
-        is_text = header.role is not Role.QUERY and not self.is_numeric[column] and self._sample(column)
+        is_text = header.role is not ColumnRole.QUERY and not self.is_numeric[column] and self._sample(column)
         is_share = header.rank is not None and self.unit_in_cells([column]) == "%"
         if header.text in self.sheet.context or is_text or is_share or self.holds_unix_times(column, header):
-            return replace(header, role=Role.OTHER, rank=None)
+            return replace(header, role=ColumnRole.OTHER, rank=None)
         return replace(header, unit=header.unit or self.unit_in_cells([column]) or header.unit)
 
     def holds_unix_times(self, column: int, header: ColumnHeader) -> bool:
@@ -73,7 +73,7 @@ class UploadedTable:
             filter(None, (written_unit(cell) for column in columns for cell in self._sample(column))), None
         )
 
-    def with_role(self, *roles: Role) -> list[int]:
+    def with_role(self, *roles: ColumnRole) -> list[int]:
         return [column for column, header in enumerate(self.headers) if header.role in roles]
 
     def find(self, name: str | None) -> int | None:
@@ -131,7 +131,11 @@ class UploadedTable:
             _HUNDREDS.fullmatch(text) for other in alike[:50] for text in self._sample(other)
         )
         if "." in cell and not is_mixed:
-            is_timed = self.headers[column].role in (Role.DURATION, Role.LATENCY, Role.QUERY)
+            is_timed = self.headers[column].role in (
+                ColumnRole.DURATION,
+                ColumnRole.LATENCY,
+                ColumnRole.QUERY,
+            )
             if separator == "" or (separator != ";" and (is_timed or not suggests_thousands)):
                 return "point"
         elif separator == "," and suggests_thousands and not is_mixed:

@@ -10,13 +10,13 @@ import numpy as np
 
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import Column, ParsedRun
-from apps.formats.tables.clock import DAY_S, find_time_column, moment_in, rows_by_run
-from apps.formats.tables.headers import ColumnHeader, Role, describe
+from apps.formats.tables.headers import ColumnHeader, ColumnRole, describe
 from apps.formats.tables.identity import RunIdentifier
 from apps.formats.tables.numbers import is_blank
 from apps.formats.tables.results import as_main, further_measures, main_column
 from apps.formats.tables.sheet import SheetRow
 from apps.formats.tables.table import UploadedTable, listed
+from apps.formats.tables.time_column import DAY_S, find_time_column, moment_in, rows_by_run
 from apps.formats.tables.units import SECONDS_IN, converted
 
 HOUR_S = 3600
@@ -67,16 +67,18 @@ def read_series(table: UploadedTable) -> list[tuple[int, ParsedRun]]:
 def _rate_columns(table: UploadedTable, time: int) -> dict[int, ColumnHeader]:
     """Returns the rate's column, or every numeric column if `measure` says what they all hold."""
     measure = table.options.measure
-    if measure and table.find(measure) is None and describe(measure).role is Role.RATE:
+    if measure and table.find(measure) is None and describe(measure).role is ColumnRole.RATE:
         header = as_main(table, describe(measure))
-        columns = [c for c in table.with_role(Role.OTHER, Role.RATE) if c != time and table.is_numeric[c]]
+        columns = [
+            c for c in table.with_role(ColumnRole.OTHER, ColumnRole.RATE) if c != time and table.is_numeric[c]
+        ]
         return dict.fromkeys(columns, header)
     main = main_column(table, [time])
     header = table.headers[main]
-    if header.role is Role.OTHER and not header.unit:
-        header = replace(header, role=Role.RATE)
+    if header.role is ColumnRole.OTHER and not header.unit:
+        header = replace(header, role=ColumnRole.RATE)
     header = as_main(table, header)
-    if header.role is not Role.RATE:
+    if header.role is not ColumnRole.RATE:
         raise Unreadable(
             f"has a time column, but “{header.text}” is not a rate; set `measure` to one that is",
             "measure",
@@ -88,7 +90,7 @@ def _extra_columns(table: UploadedTable, taken: list[int]) -> dict[int, tuple[st
     """Returns the further columns of the series, each with its name there, its header and its unit factor."""
     extras = {}
     for column, header in further_measures(table, taken).items():
-        if header.role is Role.LATENCY and header.statistic:
+        if header.role is ColumnRole.LATENCY and header.statistic:
             extras[column] = (
                 f"latency_{header.statistic}_ms",
                 header,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from apps.analysis.arrays.intervals import Intervals
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 from apps.recordings.fitting.detail import fit_by_detail
 from apps.recordings.fitting.overlap import Fit, Overlap
 from apps.recordings.fitting.shape import fit_by_shape
@@ -26,7 +26,7 @@ SHARED = ("disk.written_bytes_per_s", *WORK)
 COUNTED = ("elapsed", "rows")
 
 
-def fit_to_throughput(trace: Trace, recordings: Sequence[Recording]) -> Fit | None:
+def fit_to_throughput(trace: RunTrace, recordings: Sequence[Recording]) -> Fit | None:
     intervals = Intervals.of(trace)
     pairs = [(intervals, one, metric) for metric in WORK for one in recordings if metric in one.metrics]
     return _by_detail(pairs) or next(filter(None, map(fit_by_shape, _overlaps(pairs))), None)
@@ -38,7 +38,7 @@ def fit_to_neighbour(
     """Fits the recordings to a neighbour of the same host, which `clock` has placed."""
     t_s = clock.in_run(neighbour.t_s)
     return _by_detail(
-        (Intervals.of(Trace(t_s, neighbour.metrics[metric], start_s=float(t_s[0]))), one, metric)
+        (Intervals.of(RunTrace(t_s, neighbour.metrics[metric], start_s=float(t_s[0]))), one, metric)
         for metric in SHARED
         for one in recordings
         if one.host == neighbour.host and metric in one.metrics and metric in neighbour.metrics

@@ -98,7 +98,8 @@ def _numbers(cells: list[str], column: MetricColumn) -> Column:
     if cells.count(cells[0]) == len(cells):  # as for an idle disk
         return np.full(len(cells), _number(cells[0], column))
     if BARE_NUMBERS.fullmatch("\n".join(cells) + "\n"):
-        return np.fromiter(map(float, cells), float, len(cells)) * column.scale
+        bare: Column = np.fromiter(map(float, cells), float, len(cells))
+        return bare * column.scale
     known = {cell: _number(cell, column) for cell in set(cells)}
     return np.fromiter(map(known.__getitem__, cells), float, len(cells))
 

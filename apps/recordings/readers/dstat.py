@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from apps.formats.files.documents import Kind, NotAResult, Unreadable
+from apps.formats.files.documents import NonResultKind, NotAResult, Unreadable
 from apps.formats.model import Column
 from apps.formats.scanning.dates import Timestamp, split_timestamp
 from apps.recordings.model import Recording
@@ -70,7 +70,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
         raise NotAResult(
             "holds no series of dstat's for the CPU, disks, network or memory. "
             "Record it with: dstat -Tcdngym 1",
-            Kind.MONITOR_OUTPUT,
+            NonResultKind.MONITOR_OUTPUT,
         )
     warnings = [UNKNOWN_UNIT] if units.bits is None else []
     return [monitor_recording("dstat", stamps, columns, parser.interval_s, *warnings)]

@@ -8,7 +8,7 @@ from itertools import chain, islice
 import numpy as np
 
 from apps.collectors.mysql.status import INNODB_METRICS, STATUS_VARIABLES, add_shares, status_reading
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
 from apps.recordings.model import Recording
 from apps.recordings.readers import metric_table
@@ -125,7 +125,7 @@ def _converted(table: Recording) -> Recording:
         samples.put(reading.gauges | reading.counters)
     columns = samples.columns()
     if table.time_base == "rows" or len(samples) < 2 or not columns or _are_differences(columns, counters):
-        raise NotAResult(NO_TOTALS, Kind.STATUS_DUMP)
+        raise NotAResult(NO_TOTALS, NonResultKind.STATUS_DUMP)
     t_s = smoothed_times(table.t_s) if table.time_base not in ("run", "elapsed") else table.t_s
     # After a restart, some totals may have passed their old values already.
     falls = [np.diff(columns[name]) < 0 for name in counters]

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from apps.collectors.linux.devices import HIDDEN_DISK
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
 from apps.recordings.model import Recording
 from apps.recordings.readers.cells import NUMBER, Cells, MetricColumn, RowLayout, add_busy, layout_of
@@ -167,7 +167,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
     if not any(np.isfinite(column).any() for column in columns.values()):
         raise NotAResult(
             "holds no report of iostat's that can be used. Record it with an interval: iostat -xt 1",
-            Kind.MONITOR_OUTPUT,
+            NonResultKind.MONITOR_OUTPUT,
         )
     if parser.cpus:
         columns["cpu.count"] = np.full(count, parser.cpus)

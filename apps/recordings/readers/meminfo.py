@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from apps.collectors.linux.memory import add_memory_in_use
-from apps.collectors.reading import Reading
-from apps.formats.files.documents import Kind, NotAResult
+from apps.collectors.reading import RawReading
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.recordings.model import Recording
 from apps.recordings.readers.samples import SampleBuffer, monitor_recording
 from apps.recordings.readers.stamps import split_stamp
@@ -17,7 +17,7 @@ ENTRY = re.compile(r"\b([A-Z][\w()]{1,30}):\s+(\d{1,20})(?:\s+(kB)\b|[ \t]*\n)",
 
 
 def read(lines: Iterable[str]) -> list[Recording]:
-    samples, dump, waiting = SampleBuffer(), Reading(), None
+    samples, dump, waiting = SampleBuffer(), RawReading(), None
     for line in lines:
         entries = [entry for entry in ENTRY.finditer(line) if entry[3] or entry[1].startswith("HugePages_")]
         stamp = split_stamp(line[: entries[0].start()] if entries else line)[0]
@@ -29,16 +29,17 @@ def read(lines: Iterable[str]) -> list[Recording]:
             if waiting or name in dump.gauges or not samples:
                 _finish(dump, samples)
                 samples.begin(stamp or waiting)
-                dump, waiting = Reading(), None
+                dump, waiting = RawReading(), None
             dump.gauges[name] = int(entry[2]) * (1024 if entry[3] else 1)
     _finish(dump, samples)
     if len(samples) < 2:
         raise NotAResult(
-            "is a single dump of /proc/meminfo. Telemetry needs one every second or so", Kind.MONITOR_SNAPSHOT
+            "is a single dump of /proc/meminfo. Telemetry needs one every second or so",
+            NonResultKind.MONITOR_SNAPSHOT,
         )
     return [monitor_recording("meminfo", samples.stamps, samples.columns(), None)]
 
 
-def _finish(dump: Reading, samples: SampleBuffer) -> None:
+def _finish(dump: RawReading, samples: SampleBuffer) -> None:
     add_memory_in_use(dump)
     samples.put(dump.gauges)

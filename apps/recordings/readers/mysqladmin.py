@@ -9,7 +9,7 @@ import numpy as np
 
 from apps.analysis.arrays.medians import median_of
 from apps.collectors.mysql.status import STATUS_VARIABLES, add_shares, binlog_number, status_reading
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
 from apps.recordings.model import Recording, TimeBase
 from apps.recordings.readers.samples import SampleBuffer, rates_of, recording_of, smoothed_times, times_of
@@ -45,7 +45,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
         raise NotAResult(
             "holds fewer than three dumps of the server's status with its Uptime. "
             "Record it with: mysqladmin extended-status -i 1",
-            Kind.STATUS_DUMP,
+            NonResultKind.STATUS_DUMP,
         )
     uptime_s = columns["mysql.uptime_s"]
     t_s, base = _times(samples, uptime_s)

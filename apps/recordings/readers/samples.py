@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from apps.analysis.arrays.medians import median_of
 from apps.formats.files.documents import Unreadable
 from apps.formats.model import Column
-from apps.formats.tables.clock import DAY_S
+from apps.formats.tables.time_column import DAY_S
 from apps.recordings.model import Recording, TimeBase
 from apps.recordings.readers.stamps import Stamp
 

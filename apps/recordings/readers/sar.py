@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
 from apps.formats.scanning.dates import parse_date
 from apps.recordings.model import Recording
@@ -183,7 +183,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
     if len(stamps) < 2 or not columns:
         raise NotAResult(
             f"holds no series of {parser.kind}'s for the whole host. Record it with: {parser.kind} 1",
-            Kind.MONITOR_SNAPSHOT,
+            NonResultKind.MONITOR_SNAPSHOT,
         )
     if cpus := CPUS.search(parser.banner):
         columns["cpu.count"] = np.full(len(stamps), float(cpus[1]))

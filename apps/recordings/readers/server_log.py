@@ -7,7 +7,7 @@ import numpy as np
 
 from apps.analysis.causes.model import Event, EventKind
 from apps.analysis.quantities import number
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.recordings.model import Recording
 from apps.recordings.readers.stamps import Stamp, following, split_stamp
 
@@ -80,7 +80,9 @@ class LogTimeline:
             self.add(outage.start_s, outage.latest_s, "restart", text)
         if self._latest is None or not self.events:
             lacking = "events that BenchHub reads" if self._latest else "times"
-            raise NotAResult(f"is a database server's log with no {lacking}. Set {settings}", Kind.SERVER_LOG)
+            raise NotAResult(
+                f"is a database server's log with no {lacking}. Set {settings}", NonResultKind.SERVER_LOG
+            )
         return Recording(
             f"{server}-log",
             origin="",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from apps.formats.scanning.dates import split_timestamp
-from apps.formats.tables.clock import DAY_S
+from apps.formats.tables.time_column import DAY_S
 from apps.recordings.model import TimeBase
 
 # A clock that falls by less was set back, as at the end of summer time.

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
 from apps.recordings.model import Recording
 from apps.recordings.readers.cells import Cells, MetricColumn, RowLayout, add_busy, layout_of
@@ -84,7 +84,7 @@ def read(lines: Iterable[str]) -> list[Recording]:
     if headers >= len(stamps):
         raise NotAResult(
             "holds only vmstat's means since the boot. Record it with an interval: vmstat -t 1",
-            Kind.MONITOR_SNAPSHOT,
+            NonResultKind.MONITOR_SNAPSHOT,
         )
     columns, warnings = cells.columns(len(stamps)), [] if unit else [UNKNOWN_UNIT]
     add_busy(columns)

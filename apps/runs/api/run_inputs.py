@@ -11,7 +11,7 @@ from apps.accounts.actor import actor_of
 from apps.analysis.findings.severity import Severity
 from apps.analysis.model import Kind
 from apps.formats.disclosure.screen import Screen
-from apps.recordings.model import LARGEST_OFFSET_S
+from apps.recordings.model import MAX_OFFSET_S
 from apps.runs.models import Run, validate_slug
 from apps.web.fields import (
     FiniteField,
@@ -63,7 +63,7 @@ class RunEditSerializer(StrictInput):
     steady_start_s = FiniteField(required=False, allow_null=True, min_value=0, help_text="Null to detect it.")
     steady_end_s = FiniteField(required=False, allow_null=True, min_value=0, help_text="Null to detect it.")
     clock_offsets = serializers.DictField(
-        child=FiniteField(min_value=-LARGEST_OFFSET_S, max_value=LARGEST_OFFSET_S),
+        child=FiniteField(min_value=-MAX_OFFSET_S, max_value=MAX_OFFSET_S),
         required=False,
         help_text="Seconds to add to the telemetry's times, by the name of its clock. Replaces them all.",
     )

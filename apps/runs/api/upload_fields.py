@@ -25,13 +25,13 @@ DEFAULT_WAIT_S = 30
 MAX_WAIT_S = 60
 
 
-class WaitSerializer(serializers.Serializer):
+class ImportWaitSerializer(serializers.Serializer):
     wait = FiniteField(
         required=False, min_value=0, max_value=MAX_WAIT_S, help_text="Seconds to wait for the import."
     )
 
 
-class UploadFieldsSerializer(StrictInput, WaitSerializer):
+class UploadFieldsSerializer(StrictInput, ImportWaitSerializer):
     experiment = serializers.CharField(
         required=False, validators=[validate_slug], help_text="Created on first use. Default: `unsorted`."
     )

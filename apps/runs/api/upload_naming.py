@@ -10,7 +10,7 @@ from apps.formats.limits import DEFAULT_LIMITS
 from apps.formats.names.bounds import bounded
 from apps.formats.names.coverage import coverage
 from apps.formats.names.label_kinds import is_setting
-from apps.formats.names.placement import place
+from apps.formats.names.run_naming import name_runs
 from apps.runs.importing.fields import experiment_slug
 from apps.runs.importing.naming import naming_options
 from apps.runs.models import Upload
@@ -50,7 +50,7 @@ def named_again(upload: Upload, fields: dict[str, Any]) -> dict[str, Any]:
             "Other names can be previewed only for a dry run that found runs, and without `merge`."
         )
     options, experiment = naming_options(fields)
-    placement = place(runs, options)
+    placement = name_runs(runs, options)
     named = [bounded(item.run, DEFAULT_LIMITS) for item in placement.placed]
     return {
         "experiment": experiment_slug(fields),

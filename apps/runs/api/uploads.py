@@ -18,8 +18,8 @@ from apps.runs.api.run_replies import RunSerializer
 from apps.runs.api.upload_body import UploadBody, receive
 from apps.runs.api.upload_fields import (
     DEFAULT_WAIT_S,
+    ImportWaitSerializer,
     UploadFieldsSerializer,
-    WaitSerializer,
     as_texts,
     checked_fields,
 )
@@ -162,11 +162,11 @@ class UploadViewSet(viewsets.ReadOnlyModelViewSet):
     def get_serializer_class(self) -> type[serializers.ModelSerializer]:
         return UploadSummarySerializer if self.action == "list" else UploadSerializer
 
-    @extend_schema(parameters=[WaitSerializer])
+    @extend_schema(parameters=[ImportWaitSerializer])
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """An upload's state and, once it is imported, its runs."""
         upload = self.get_object()
-        wait_for_import(upload, validated(WaitSerializer, request.query_params).get("wait", 0))
+        wait_for_import(upload, validated(ImportWaitSerializer, request.query_params).get("wait", 0))
         return Response(self.get_serializer(upload).data)
 
     @extend_schema(

@@ -8,8 +8,8 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from apps.runs.findings import OUT_OF_DATE
 from apps.runs.models import Run, Upload
+from apps.runs.reanalysis import OUT_OF_DATE
 
 CAUSES_WAIT = timedelta(seconds=10)
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from apps.analysis.report import parsed_fields
 from apps.formats import PARSER_VERSION
-from apps.runs.findings import analysis_columns
 from apps.runs.importing.drafts import RunDraft
 from apps.runs.importing.matching import DraftMatch
+from apps.runs.reanalysis import analysis_columns
 
 
 def result_columns(draft: RunDraft) -> dict[str, Any]:

@@ -7,18 +7,18 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypedDict, cast
 
-from apps.analysis.model import Adjustments, Trace
+from apps.analysis.model import Adjustments, RunTrace
 from apps.formats.model import ParsedRun
 from apps.formats.series.column_codec import RunBlobs
 from apps.formats.tools import facts_of
 from apps.recordings.assignment import TelemetryAssignment
 from apps.recordings.report import ExplainedRun
-from apps.recordings.subject import Subject
-from apps.runs.findings import analysed
+from apps.recordings.run_context import RunContext
 from apps.runs.importing.fields import experiment_slug
 from apps.runs.importing.placements import RunPlacement
-from apps.runs.importing.places import ImportJob
+from apps.runs.importing.slots import ImportJob
 from apps.runs.models import Experiment
+from apps.runs.reanalysis import analysed
 from apps.runs.run_telemetry.copying import await_last_samples, copy_span, has_span, next_copy_at
 from apps.runs.run_telemetry.kept import PackedRecording, pack
 from apps.runs.storage.series import pack_series
@@ -96,7 +96,7 @@ def draft_runs(
     experiment = Experiment.objects.filter(slug=slug).first() or Experiment()
     adjustments = Adjustments(sensitivity=cast(Any, str(experiment.sensitivity)))
     hosts, batch = fields.get("hosts", []), fields.get("batch")
-    contexts = [Subject(Trace.of(run), run.started_at, run.duration_s, hosts) for run in runs]
+    contexts = [RunContext(RunTrace.of(run), run.started_at, run.duration_s, hosts) for run in runs]
 
     def analyse(index: int) -> _Analysed:
         context = contexts[index]

@@ -9,9 +9,9 @@ from apps.accounts.encryption import KeyLost
 from apps.runs.importing.claim import UploadClaimLost, claim, finish, held, renewing, requeue
 from apps.runs.importing.lost_key import lost_key_sentence
 from apps.runs.importing.naming import NamingConflict
-from apps.runs.importing.places import ImportJob, NoFreeSlot, import_job
 from apps.runs.importing.preparing import prepare
 from apps.runs.importing.progress import ProgressPublisher
+from apps.runs.importing.slots import ImportJob, NoFreeSlot, import_job
 from apps.runs.importing.storing import discard_unfinished, preview, store
 from apps.runs.importing.unchanged import finish_if_unchanged
 from apps.runs.importing.workspace import workspace

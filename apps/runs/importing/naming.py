@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from apps.formats.design.memory import Memory
+from apps.formats.design.memory import NamingMemory
 from apps.formats.options import ReadOptions
 from apps.runs.importing.fields import experiment_slug, read_options
 from apps.runs.models import Experiment, Run, Upload
@@ -31,7 +31,7 @@ def remember(experiment: Experiment, naming: Mapping[str, Any] | None) -> None:
     current = _naming_of(Experiment.objects.only("naming").get(pk=experiment.pk))
     if naming is None or current is None:
         return
-    if (merged := Memory.load(naming).merged(Memory.load(current))) is None:
+    if (merged := NamingMemory.load(naming).merged(NamingMemory.load(current))) is None:
         raise NamingConflict
     Experiment.objects.filter(pk=experiment.pk).update(naming=merged.dump())
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from apps.formats.files.documents import Document, FileProblem, Kind, Source
-from apps.formats.reading import Reading, unpack
+from apps.formats.files.documents import Document, FileProblem, NonResultKind, UploadSource
+from apps.formats.reading import UploadReading, unpack
 from apps.recordings.assignment import TelemetryAssignment
 from apps.recordings.files import read_with_telemetry
 from apps.recordings.model import Recording
 from apps.recordings.readers import kept_log
 from apps.runs.importing.drafts import RunDraft, draft_runs
 from apps.runs.importing.naming import naming_options
-from apps.runs.importing.places import ImportJob
+from apps.runs.importing.slots import ImportJob
 from apps.runs.models import Upload
 from apps.runs.regrouping.replay import as_regrouped
 
@@ -22,12 +22,12 @@ from apps.runs.regrouping.replay import as_regrouped
 class PreparedUpload:
     documents: tuple[Document, ...]
     problems: tuple[FileProblem, ...]
-    reading: Reading
+    reading: UploadReading
     drafts: list[RunDraft]
     telemetry: TelemetryAssignment
 
 
-def prepare(upload: Upload, sources: Sequence[Source], folder: Path, job: ImportJob) -> PreparedUpload:
+def prepare(upload: Upload, sources: Sequence[UploadSource], folder: Path, job: ImportJob) -> PreparedUpload:
     unpacked = unpack(sources, folder / "unpacked", watcher=job.watch)
     report_read = partial(job.report, "reading", total=len(unpacked.documents), unit="file")
     report_read(0)
@@ -39,7 +39,7 @@ def prepare(upload: Upload, sources: Sequence[Source], folder: Path, job: Import
     runs = as_regrouped(experiment, reading.runs, options)
     drafts = draft_runs(runs, upload.fields, telemetry, unpacked.archive, job)
     unwanted = set(options.leave_out)
-    unwanted |= {one.path for one in reading.non_results if one.kind is Kind.SERVER_LOG}
+    unwanted |= {one.path for one in reading.non_results if one.kind is NonResultKind.SERVER_LOG}
     wanted = (document for document in unpacked.documents if document.path not in unwanted)
     documents = tuple(_without_statements(wanted, telemetry.server_logs))
     return PreparedUpload(documents, reading.problems, reading, drafts, telemetry)

@@ -6,7 +6,7 @@ import time
 from django.db import Error
 
 from apps.runs.importing.claim import FINISHING, UploadClaimLost, held
-from apps.runs.importing.places import ImportProgress
+from apps.runs.importing.slots import ImportProgress
 from apps.runs.models import Upload
 
 logger = logging.getLogger(__name__)

@@ -7,19 +7,19 @@ from pathlib import Path
 from django.db import transaction
 
 from apps.runs.experiments import lock_experiments, refresh_totals
-from apps.runs.findings import catch_up
 from apps.runs.importing.drafts import UploadEntry
 from apps.runs.importing.fields import experiment_slug
 from apps.runs.importing.matching import match_drafts
 from apps.runs.importing.pairing import pair
 from apps.runs.importing.placements import RunPlacement
-from apps.runs.importing.places import ImportJob
 from apps.runs.importing.preparing import PreparedUpload, prepare
 from apps.runs.importing.saving import Link, add_runs, replace_results
+from apps.runs.importing.slots import ImportJob
 from apps.runs.importing.storing import discard_unfinished, keep_recordings
 from apps.runs.importing.upload_warnings import add_warnings
 from apps.runs.importing.workspace import workspace
 from apps.runs.models import Experiment, KeptFile, Run, Upload
+from apps.runs.reanalysis import reanalyse_out_of_date
 from apps.runs.storage.kept import checksum, keep, spool_kept
 from apps.runs.storage.removal import remove_files
 from apps.runs.storage.transactions import short_transactions
@@ -43,7 +43,7 @@ def reimport_all(experiment: str | None = None) -> ReimportResult:
             discard_unfinished(upload)
             with workspace() as folder:
                 _Reimport(upload, outcome).run(folder)
-            catch_up(upload.runs.all(), budget_s=float("inf"))
+            reanalyse_out_of_date(upload.runs.all(), budget_s=float("inf"))
             outcome.uploads += 1
     return outcome
 

@@ -6,12 +6,12 @@ from typing import Any
 from django.db.models import F
 from django.utils import timezone
 
-from apps.runs.findings import OUT_OF_DATE
 from apps.runs.importing.columns import result_columns, run_columns
 from apps.runs.importing.drafts import RunDraft
 from apps.runs.importing.matching import DraftMatch
 from apps.runs.importing.placements import PLACEMENT, RunPlacement
 from apps.runs.models import Experiment, KeptFile, Run, StoredSeries, Upload
+from apps.runs.reanalysis import OUT_OF_DATE
 from apps.runs.regrouping.replay import note_regrouped
 from apps.runs.run_telemetry.attaching import telemetry_files
 from apps.runs.run_telemetry.copying import schedule_history_fetches

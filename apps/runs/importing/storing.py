@@ -10,19 +10,19 @@ from django.db.models import Max, Q
 
 from apps.formats.files.documents import Document
 from apps.formats.names.coverage import coverage
-from apps.formats.parallel import SERIAL, Pool
+from apps.formats.parallel import SERIAL, ForkPool
 from apps.runs.experiments import lock_experiments, refresh_totals
-from apps.runs.findings import catch_up
 from apps.runs.importing.claim import begin_finishing, check_held, finish, held
 from apps.runs.importing.columns import previewed_run
 from apps.runs.importing.fields import experiment_slug
 from apps.runs.importing.matching import DraftMatch, match_drafts
 from apps.runs.importing.naming import remember
-from apps.runs.importing.places import ImportJob
 from apps.runs.importing.preparing import PreparedUpload
 from apps.runs.importing.saving import add_runs, complete_run
+from apps.runs.importing.slots import ImportJob
 from apps.runs.importing.upload_warnings import add_warnings
 from apps.runs.models import Experiment, KeptFile, Run, Upload
+from apps.runs.reanalysis import reanalyse_out_of_date
 from apps.runs.run_telemetry.attaching import attach, lacking
 from apps.runs.run_telemetry.kept import pack, save_file
 from apps.runs.storage.kept import keep
@@ -68,7 +68,7 @@ def discard_unfinished(upload: Upload) -> None:
     remove_files(upload.files.filter(committed=False))
 
 
-def keep_recordings(prepared: PreparedUpload, files: Mapping[str, KeptFile], pool: Pool = SERIAL) -> None:
+def keep_recordings(prepared: PreparedUpload, files: Mapping[str, KeptFile], pool: ForkPool = SERIAL) -> None:
     recordings = prepared.telemetry.recordings
     paths = [path for path in recordings if path in files]
     packed = pool.map(lambda path: list(map(pack, recordings[path])), paths)
@@ -157,7 +157,7 @@ def _complete_the_rest(
     release_files(set().union(*released), {match.run.upload_id or 0 for match in continued})
     if moved_to := {match.run.placement.experiment for match in continued} - {experiment_slug(upload.fields)}:
         refresh_totals(Experiment.objects.filter(slug__in=moved_to).values_list("id", flat=True))
-    catch_up(upload.runs.all(), budget_s=10)
+    reanalyse_out_of_date(upload.runs.all(), budget_s=10)
 
 
 class _TargetExperiment:

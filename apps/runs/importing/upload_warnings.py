@@ -13,7 +13,7 @@ from apps.runs.importing.equal_rows import is_row
 from apps.runs.importing.known import parts_of
 from apps.runs.importing.matching import DraftMatch
 from apps.runs.models import Run
-from apps.runs.origins import PLACE, UNNAMED, Sourced, mixed_origins, pooling_sentence
+from apps.runs.origins import PLACE, UNNAMED, RunOrigin, mixed_origins, pooling_sentence
 
 LISTED_FILES = 10
 
@@ -103,8 +103,8 @@ def _pooled(matches: Sequence[DraftMatch], slug: str) -> list[str]:
     if not own or not stored.exclude(origin__in=own if len(own) == 1 else ()).exists():
         return []
     mixed = _mixed(
-        [Sourced.of(match.draft.origin, match.draft.placement) for match in fresh],
-        [Sourced.of(row.origin, row) for row in stored.values_list("origin", *PLACE, named=True)],
+        [RunOrigin.of(match.draft.origin, match.draft.placement) for match in fresh],
+        [RunOrigin.of(row.origin, row) for row in stored.values_list("origin", *PLACE, named=True)],
     )
     for match, origins in zip(fresh, mixed, strict=True):
         if others := [origin or UNNAMED for origin in origins if origin != match.draft.origin]:
@@ -112,7 +112,7 @@ def _pooled(matches: Sequence[DraftMatch], slug: str) -> list[str]:
     return pooling_sentence(mixed)
 
 
-def _mixed(fresh: Sequence[Sourced], stored: Sequence[Sourced]) -> list[list[str]]:
+def _mixed(fresh: Sequence[RunOrigin], stored: Sequence[RunOrigin]) -> list[list[str]]:
     """Returns, for each new run, the origins that it is pooled with, including its own; or an empty list."""
     # By the archive or top folder alone, since a nightly archive may have a dated folder inside.
     batches: dict[Hashable, dict[str, set[str | None]]] = defaultdict(lambda: defaultdict(set))

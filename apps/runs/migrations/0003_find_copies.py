@@ -13,7 +13,7 @@ from django.db import migrations
 from django.db.models import F, Q
 
 from apps.formats.files.paths import ARCHIVE_SUFFIX, folder_of, without_compression_suffix
-from apps.formats.names.naming import folder_names
+from apps.formats.names.path_names import folder_names
 from apps.formats.names.patterns import match_path
 
 FIGURES = ("tool", "throughput", "duration_s", "complete", "error", "latency_ms", "intervals")

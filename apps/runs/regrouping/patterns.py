@@ -10,7 +10,7 @@ from apps.formats.files.paths import ARCHIVE_SUFFIX, name_of
 from apps.formats.limits import DEFAULT_LIMITS
 from apps.formats.model import ParsedRun
 from apps.formats.names.bounds import bounded
-from apps.formats.names.placement import Placed, place
+from apps.formats.names.run_naming import NamedRun, name_runs
 from apps.formats.options import ReadOptions
 from apps.runs.regrouping.actions import RunSource
 from apps.runs.regrouping.names import Names
@@ -75,8 +75,8 @@ def with_archive(origin: str | None, stored: str | None, path: str) -> str | Non
     return "/".join(filter(None, [top, origin])) if is_archive and origin is not None else origin
 
 
-def _placed(runs: Sequence[ParsedRun], pattern: str | None, options: ReadOptions) -> list[Placed]:
-    return place(runs, ReadOptions(pattern=pattern, merge=options.merge, naming=None)).placed
+def _placed(runs: Sequence[ParsedRun], pattern: str | None, options: ReadOptions) -> list[NamedRun]:
+    return name_runs(runs, ReadOptions(pattern=pattern, merge=options.merge, naming=None)).placed
 
 
 def _by_file(runs: Sequence[Read]) -> list[list[int]]:
@@ -133,7 +133,7 @@ def _own_variants(variants: Sequence[str], given: str) -> list[str | None]:
     return [own[variant] or None for variant in variants]
 
 
-def _matched(item: Placed, before: Names, options: ReadOptions, kept: ReadOptions) -> PatternMatch:
+def _matched(item: NamedRun, before: Names, options: ReadOptions, kept: ReadOptions) -> PatternMatch:
     run = bounded(item.run, DEFAULT_LIMITS)
     given = {key: value for key, value in before.labels.items() if key in options.labels}
     own = before.labels.keys() - set(before.path_labels or ())

@@ -6,8 +6,8 @@ from django.db import transaction
 
 from apps.formats.files.documents import Document
 from apps.runs.editing import REQUEST_BUDGET_S, mark_out_of_date
-from apps.runs.findings import catch_up
 from apps.runs.models import KeptFile, Run
+from apps.runs.reanalysis import reanalyse_out_of_date
 from apps.runs.storage.kept import checksum
 from apps.runs.storage.removal import release_files
 
@@ -38,4 +38,4 @@ def attach(run: Run, files: Mapping[str, KeptFile]) -> None:
         run.files.add(*files.values())
         mark_out_of_date(stored)
     release_files(replaced)
-    catch_up(stored, REQUEST_BUDGET_S)
+    reanalyse_out_of_date(stored, REQUEST_BUDGET_S)

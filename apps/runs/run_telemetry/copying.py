@@ -12,7 +12,7 @@ from apps.analysis.quantities import duration
 from apps.collectors.registry import HISTORY_KINDS
 from apps.hosts.models import hosts_named
 from apps.recordings.model import MARGIN_S, Recording
-from apps.recordings.subject import Subject
+from apps.recordings.run_context import RunContext
 from apps.runs.models import HistoryFetch, Run
 from apps.telemetry import spans
 from apps.telemetry.models import AGENT, Source, Stream
@@ -26,14 +26,14 @@ LAST_SAMPLE_WAIT_S = 3
 MAX_RUN_S = 31 * 86_400
 
 
-def clock_of(source: Source, context: Subject) -> str:
+def clock_of(source: Source, context: RunContext) -> str:
     host = source.host.name_among(context.hosts)
     if source.kind in HISTORY_KINDS:
         return f"Prometheus for {host}"
     return f"agent on {host}" if source.kind == AGENT else POLLED
 
 
-def span_ms(context: Subject, clock: str) -> tuple[int, int]:
+def span_ms(context: RunContext, clock: str) -> tuple[int, int]:
     """Returns the start and end of the telemetry to keep, in epoch milliseconds on that clock."""
     assert context.started_at
     zero_s = context.started_at.timestamp() - context.offsets_s.get(clock, 0)
@@ -42,11 +42,11 @@ def span_ms(context: Subject, clock: str) -> tuple[int, int]:
     )
 
 
-def has_span(context: Subject) -> bool:
+def has_span(context: RunContext) -> bool:
     return bool(context.hosts and context.started_at and 0 < context.end_s <= MAX_RUN_S)
 
 
-def copy_span(context: Subject, kept: Mapping[int, Recording]) -> dict[int, Recording]:
+def copy_span(context: RunContext, kept: Mapping[int, Recording]) -> dict[int, Recording]:
     """Returns the run's telemetry by source id. Samples in `kept` stay if the store no longer has them."""
     if not has_span(context):
         return {}
@@ -71,7 +71,7 @@ def schedule_history_fetches(run: Run) -> None:
         HistoryFetch.objects.update_or_create(run=run, source_id=source_id, defaults=afresh)
 
 
-def next_copy_at(context: Subject) -> datetime | None:
+def next_copy_at(context: RunContext) -> datetime | None:
     """Returns when to copy again, or None if the span is over. For late samples, see late_samples.py."""
     if not has_span(context):
         return None
@@ -81,7 +81,7 @@ def next_copy_at(context: Subject) -> datetime | None:
     return datetime.fromtimestamp(min(later_s[0], now_s + 3600), UTC) if later_s else None
 
 
-def await_last_samples(context: Subject) -> None:
+def await_last_samples(context: RunContext) -> None:
     """Waits briefly for the last samples of a run that has just ended, since it may end in a stall."""
     if not has_span(context):
         return
@@ -95,7 +95,7 @@ def await_last_samples(context: Subject) -> None:
         time.sleep(0.1)
 
 
-def _copy(context: Subject, stream: Stream, kept: Recording | None) -> Recording | None:
+def _copy(context: RunContext, stream: Stream, kept: Recording | None) -> Recording | None:
     source = stream.source
     start_ms, end_ms = span_ms(context, clock_of(source, context))
     found = spans.read_samples(stream, start_ms, end_ms)

@@ -9,16 +9,16 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from apps.analysis.quantities import duration
-from apps.collectors.model import HISTORY_BUDGET_S, BadSource, History, PollFailed
+from apps.collectors.model import HISTORY_BUDGET_S, BadSource, ExporterHistory, PollFailed
 from apps.formats.files.documents import Unreadable
 from apps.recordings.model import Recording
 from apps.recordings.readers.samples import SampleBuffer, recording_of
 from apps.recordings.readers.stamps import Stamp
-from apps.recordings.subject import Subject
+from apps.recordings.run_context import RunContext
 from apps.recordings.thinning import thinned
 from apps.runs.editing import REQUEST_BUDGET_S, mark_out_of_date
-from apps.runs.findings import catch_up, context_of
 from apps.runs.models import HistoryFetch, KeptRecording, Run
+from apps.runs.reanalysis import context_of, reanalyse_out_of_date
 from apps.runs.run_telemetry import kept
 from apps.runs.run_telemetry.copying import clock_of, has_span, span_ms, with_older
 from apps.telemetry.addresses import Address
@@ -72,7 +72,7 @@ def _carry_out(fetch: HistoryFetch, held: QuerySet[HistoryFetch]) -> None:
                 KeptRecording(run_id=fetch.run_id, source=fetch.source_id, **vars(one)) for one in packed
             )
             mark_out_of_date(run)
-    catch_up(run, REQUEST_BUDGET_S)
+    reanalyse_out_of_date(run, REQUEST_BUDGET_S)
     held.delete()
 
 
@@ -85,7 +85,7 @@ def _recordings(run: Run, source: Source) -> list[Recording]:
     return [found for history in histories if (found := _recording(history, source, context)).metrics]
 
 
-def _recording(history: History, source: Source, context: Subject) -> Recording:
+def _recording(history: ExporterHistory, source: Source, context: RunContext) -> Recording:
     samples = SampleBuffer()
     for t_s, metrics in history.samples:
         samples.begin(Stamp(t_s, "epoch"))

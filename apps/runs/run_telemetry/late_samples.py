@@ -7,14 +7,14 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from apps.recordings.model import LARGEST_OFFSET_S, MARGIN_S
+from apps.recordings.model import MARGIN_S, MAX_OFFSET_S
 from apps.runs.models import Run
 from apps.runs.run_telemetry.copying import MAX_RUN_S
 from apps.telemetry.models import LateSamples
 
 AT_ONCE = 900
 # From the start of a run to the last of its samples.
-REACH = timedelta(seconds=MAX_RUN_S + LARGEST_OFFSET_S)
+REACH = timedelta(seconds=MAX_RUN_S + MAX_OFFSET_S)
 
 
 def note_late_samples() -> None:

@@ -8,8 +8,8 @@ from apps.analysis.model import Finding
 from apps.analysis.quantities import moment
 from apps.recordings.report import cause_fields
 from apps.recordings.span_causes import span_explanation, throughput_sentence
-from apps.runs.findings import context_of
 from apps.runs.models import Run
+from apps.runs.reanalysis import context_of
 from apps.runs.run_telemetry.viewing import placed_recordings
 
 FINDING_FIELDS = Finding.__dataclass_fields__.keys()

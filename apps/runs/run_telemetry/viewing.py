@@ -8,12 +8,12 @@ import numpy as np
 
 from apps.analysis.arrays.downsample import downsample
 from apps.analysis.causes.model import EventKind
-from apps.collectors.catalogue import Metric, about
+from apps.collectors.catalogue import Metric, describe_metric
 from apps.formats.model import Column
 from apps.recordings.model import RecordingClock
 from apps.recordings.placing import PlacedRecording, place
-from apps.runs.findings import context_of
 from apps.runs.models import Run
+from apps.runs.reanalysis import context_of
 from apps.runs.run_telemetry.kept import recordings_of
 from apps.telemetry.store.traces import GAP_INTERVALS
 
@@ -58,7 +58,7 @@ def catalogue_of(run: Run) -> TelemetryCatalogue:
         for one in placed_recordings(run)
     ]
     names = sorted({name for one in listed for name in one.metrics})
-    return TelemetryCatalogue(listed, {name: about(name) for name in names}, pending_fetches(run))
+    return TelemetryCatalogue(listed, {name: describe_metric(name) for name in names}, pending_fetches(run))
 
 
 def pending_fetches(run: Run) -> list[str]:

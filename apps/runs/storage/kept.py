@@ -7,7 +7,7 @@ from pathlib import Path
 import zstandard
 
 from apps.formats.files.documents import Document, SourceFile
-from apps.formats.scanning.prefetch import worked_ahead
+from apps.formats.scanning.prefetch import prefetched
 from apps.runs.models import KeptChunk, KeptFile, Upload
 from apps.runs.storage.incoming import CHUNK_BYTES
 
@@ -29,7 +29,7 @@ def keep(upload: Upload, document: Document, settings: Mapping[str, str] | None)
     with document.location.open("rb") as content:
         blocks = iter(lambda: content.read(CHUNK_BYTES), b"")
         # On logs, the lowest level packs tighter than the default, and twice as fast.
-        for data in worked_ahead(lambda block: zstandard.compress(block, 1), blocks, threads=2):
+        for data in prefetched(lambda block: zstandard.compress(block, 1), blocks, threads=2):
             KeptChunk.objects.create(file=file, data=data)
     return file
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.analysis.arrays.downsample import kept_rows
 from apps.formats.model import Column, ParsedRun, Series
-from apps.formats.scanning.prefetch import worked_ahead
+from apps.formats.scanning.prefetch import prefetched
 from apps.formats.series.column_codec import MAIN_COLUMNS, RunBlobs, column_names, decode, encode_run
 from apps.runs.models import StoredSeries
 
@@ -43,7 +43,7 @@ def throughputs_in_range(run_ids: Collection[int], query: Mapping[str, Any]) -> 
         return columns_in_range(decode(blobs[run_id]) if run_id in blobs else None, query)
 
     are_long = sum(map(len, blobs.values())) > THREADS_FROM_BYTES * len(run_ids)
-    series = worked_ahead(reduced, run_ids, threads=2) if are_long else map(reduced, run_ids)
+    series = prefetched(reduced, run_ids, threads=2) if are_long else map(reduced, run_ids)
     return dict(zip(run_ids, series, strict=True))
 
 

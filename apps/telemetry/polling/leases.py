@@ -18,7 +18,7 @@ SLOW_CLAIM = timedelta(minutes=3)  # beyond the collectors' own timeouts
 MOVED_AT_ONCE = 50  # so that a start does not open a thousand connections together
 
 
-class Group:
+class SourceGroup:
     """The sources that one worker holds."""
 
     def __init__(self, worker: str) -> None:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from apps.accounts.encryption import KeyLost
-from apps.collectors.culprits import Sighting
-from apps.collectors.model import BadSource, PollFailed, Sample
+from apps.collectors.culprits import CulpritSighting
+from apps.collectors.model import BadSource, PollFailed, PollSample
 from apps.telemetry.addresses import Address
 from apps.telemetry.models import Source
 
@@ -20,13 +20,13 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PollOutcome:
     source: Source  # as it was when the poll began
     began_s: float
-    result: Sample | PollFailed
+    result: PollSample | PollFailed
     slow: bool = False
     ended_s: float | None = None  # of a poll on the schedule
-    sightings: tuple[Sighting, ...] = ()
+    sightings: tuple[CulpritSighting, ...] = ()
 
 
 def attempt(poll: Callable[[], Result]) -> Result | PollFailed:
@@ -47,16 +47,16 @@ def attempt(poll: Callable[[], Result]) -> Result | PollFailed:
         )
 
 
-def read_slow_part(sealed: bytes | memoryview) -> Sample:
+def read_slow_part(sealed: bytes | memoryview) -> PollSample:
     with closing(Address.unsealed(sealed).open_probe()) as probe:
         return probe.poll_slow()
 
 
-def slow_outcome(source: Source) -> Outcome:
-    return Outcome(source, time.time(), attempt(lambda: read_slow_part(source.sealed)), slow=True)
+def slow_outcome(source: Source) -> PollOutcome:
+    return PollOutcome(source, time.time(), attempt(lambda: read_slow_part(source.sealed)), slow=True)
 
 
-def warnings_of_slow_part(result: Sample | PollFailed) -> list[str]:
-    if isinstance(result, Sample):
+def warnings_of_slow_part(result: PollSample | PollFailed) -> list[str]:
+    if isinstance(result, PollSample):
         return list(result.warnings)
     return [" ".join(filter(None, ["Sizes and variables were not read.", result.detail, result.remedy]))]

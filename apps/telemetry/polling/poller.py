@@ -7,10 +7,10 @@ from collections import deque
 
 from django.db import Error, InterfaceError, OperationalError, connection, transaction
 
-from apps.telemetry.fast_polling import hurried_hosts
+from apps.telemetry.fast_polling import fast_polled_hosts
 from apps.telemetry.models import Source, Stream
-from apps.telemetry.polling.leases import LEASE, MOVED_AT_ONCE, Group, claim_slow_part
-from apps.telemetry.polling.outcomes import Outcome
+from apps.telemetry.polling.leases import LEASE, MOVED_AT_ONCE, SourceGroup, claim_slow_part
+from apps.telemetry.polling.outcomes import PollOutcome
 from apps.telemetry.polling.recording import record
 from apps.telemetry.polling.watcher import Watcher
 from apps.telemetry.schedule import COMPACT_EVERY_S
@@ -30,10 +30,10 @@ SHUTDOWN_WAIT_S = 2
 
 class Poller:
     def __init__(self, worker: str) -> None:
-        self.group = Group(worker)
+        self.group = SourceGroup(worker)
         self.watchers: dict[int, Watcher] = {}
-        self._unwritten: deque[Outcome] = deque(maxlen=MAX_UNWRITTEN)
-        self._batch: list[Outcome] = []
+        self._unwritten: deque[PollOutcome] = deque(maxlen=MAX_UNWRITTEN)
+        self._batch: list[PollOutcome] = []
         self._renew_at = 0.0
 
     def run(self, stopping: threading.Event) -> None:
@@ -94,7 +94,7 @@ class Poller:
         self._release_stopped()
         self.group.claim_free()
         self._follow_sources()
-        fast_since = hurried_hosts()
+        fast_since = fast_polled_hosts()
         for watcher in self.watchers.values():
             watcher.set_fast_polling(fast_since.get(watcher.source.host_id))
         due = [watcher for watcher in self.watchers.values() if watcher.slow_poll_is_due()]
@@ -128,7 +128,7 @@ class Poller:
             self._batch = []
 
     @staticmethod
-    def _try_to_record(outcomes: list[Outcome]) -> bool:
+    def _try_to_record(outcomes: list[PollOutcome]) -> bool:
         try:
             record(outcomes)
         except (OperationalError, InterfaceError):

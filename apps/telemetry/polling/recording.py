@@ -5,12 +5,12 @@ from typing import Any
 
 from django.db import transaction
 
-from apps.collectors.model import PollFailed, Sample
+from apps.collectors.model import PollFailed, PollSample
 from apps.telemetry.health import moment_of
 from apps.telemetry.models import Source, UnansweredPoll
-from apps.telemetry.polling.outcomes import Outcome, warnings_of_slow_part
+from apps.telemetry.polling.outcomes import PollOutcome, warnings_of_slow_part
 from apps.telemetry.sightings import add_sightings
-from apps.telemetry.store.writing import Reading, add_readings
+from apps.telemetry.store.writing import SourceReading, add_readings
 from apps.telemetry.variables import note_variables
 
 # A healthy poll takes milliseconds.
@@ -20,7 +20,7 @@ UNANSWERED_KINDS = ("timeout", "refused", "disconnected", "unreachable")
 
 
 @transaction.atomic
-def record(outcomes: Sequence[Outcome]) -> None:
+def record(outcomes: Sequence[PollOutcome]) -> None:
     readings = [_reading(outcome) for outcome in outcomes]
     add_readings(readings)
     sources = Source.objects.defer("memory", "sealed").in_bulk({outcome.source.pk for outcome in outcomes})
@@ -29,7 +29,7 @@ def record(outcomes: Sequence[Outcome]) -> None:
     for outcome, reading in zip(outcomes, readings, strict=True):
         if (source := sources.get(outcome.source.pk)) is None:
             continue
-        if isinstance(outcome.result, Sample) and outcome.result.variables:
+        if isinstance(outcome.result, PollSample) and outcome.result.variables:
             note_variables(source.pk, moment_of(reading.t_ms), outcome.result.variables)
         if outcome.sightings:
             add_sightings(source.pk, outcome.sightings)
@@ -42,15 +42,15 @@ def record(outcomes: Sequence[Outcome]) -> None:
             vars(source).update(updates)
 
 
-def _reading(outcome: Outcome) -> Reading:
+def _reading(outcome: PollOutcome) -> SourceReading:
     source, result = outcome.source, outcome.result
     interval_s = (outcome.slow and source.slow_interval_s) or source.interval_s
     if isinstance(result, PollFailed):
-        return Reading(source.pk, outcome.began_s, interval_s, {}, outcome.slow)
-    return Reading(source.pk, result.taken_at, interval_s, result.metrics, outcome.slow)
+        return SourceReading(source.pk, outcome.began_s, interval_s, {}, outcome.slow)
+    return SourceReading(source.pk, result.taken_at, interval_s, result.metrics, outcome.slow)
 
 
-def _unanswered(outcome: Outcome) -> UnansweredPoll | None:
+def _unanswered(outcome: PollOutcome) -> UnansweredPoll | None:
     began_s, ended_s, result = outcome.began_s, outcome.ended_s, outcome.result
     if ended_s is None:
         return None
@@ -62,13 +62,13 @@ def _unanswered(outcome: Outcome) -> UnansweredPoll | None:
     return UnansweredPoll(source_id=outcome.source.pk, **times_ms) if is_unanswered else None
 
 
-def _state(source: Source, outcome: Outcome) -> dict[str, Any]:
+def _state(source: Source, outcome: PollOutcome) -> dict[str, Any]:
     """Returns the source's health fields as they are after this poll."""
     result, at = outcome.result, moment_of(round(outcome.began_s * 1000))
     if outcome.slow:
-        read = {"variables_read_at": at} if isinstance(result, Sample) and result.variables else {}
+        read = {"variables_read_at": at} if isinstance(result, PollSample) and result.variables else {}
         return {"slow_warnings": warnings_of_slow_part(result), **read}
-    if isinstance(result, Sample):
+    if isinstance(result, PollSample):
         return {"failing_since": None, "remedy": None, "warnings": list(result.warnings)}
     return {
         "failing_since": source.failing_since or at,

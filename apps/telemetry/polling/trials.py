@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, field
 
 from django.db.models import F
 
-from apps.collectors.model import PollFailed, Sample
+from apps.collectors.model import PollFailed, PollSample
 from apps.telemetry.addresses import Address
 from apps.telemetry.models import Source, Trial
 from apps.telemetry.polling.leases import claim_slow_part
 from apps.telemetry.polling.outcomes import (
-    Outcome,
+    PollOutcome,
     attempt,
     read_slow_part,
     slow_outcome,
@@ -48,7 +48,9 @@ def _test_address(sealed: bytes | memoryview) -> PollReport:
 
 
 def _poll_source(source: Source) -> PollReport:
-    counters = Outcome(source, time.time(), attempt(lambda: _read_counters(source.sealed, with_rates=True)))
+    counters = PollOutcome(
+        source, time.time(), attempt(lambda: _read_counters(source.sealed, with_rates=True))
+    )
     record([counters])
     if isinstance(counters.result, PollFailed):
         return _report(counters.result)
@@ -67,7 +69,7 @@ def _poll_source(source: Source) -> PollReport:
     return _report(counters.result, sizes.result)
 
 
-def _read_counters(sealed: bytes | memoryview, with_rates: bool) -> Sample:
+def _read_counters(sealed: bytes | memoryview, with_rates: bool) -> PollSample:
     address = Address.unsealed(sealed)
     with closing(address.open_probe()) as probe:
         if with_rates:
@@ -76,9 +78,9 @@ def _read_counters(sealed: bytes | memoryview, with_rates: bool) -> Sample:
         return probe.poll()
 
 
-def _report(counters: Sample | PollFailed, sizes: Sample | PollFailed | None = None) -> PollReport:
+def _report(counters: PollSample | PollFailed, sizes: PollSample | PollFailed | None = None) -> PollReport:
     if isinstance(counters, PollFailed):
         return PollReport(False, detail=counters.detail, cause=counters.kind, remedy=counters.remedy)
-    metrics = {**counters.metrics, **(sizes.metrics if isinstance(sizes, Sample) else {})}
+    metrics = {**counters.metrics, **(sizes.metrics if isinstance(sizes, PollSample) else {})}
     warnings = [*counters.warnings, *(warnings_of_slow_part(sizes) if sizes else [])]
     return PollReport(True, dict(sorted(metrics.items())), list(dict.fromkeys(warnings)))

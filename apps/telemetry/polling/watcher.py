@@ -7,15 +7,15 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from apps.collectors.culprits import Sighting
-from apps.collectors.model import PollFailed, Sample
+from apps.collectors.culprits import CulpritSighting
+from apps.collectors.model import PollFailed, PollSample
 from apps.collectors.registry import Probe
 from apps.telemetry.addresses import Address
 from apps.telemetry.fast_polling import shortest_interval_s
 from apps.telemetry.models import Source
 from apps.telemetry.polling.clock import backoff_s, next_poll_s
 from apps.telemetry.polling.limiter import PollLimiter
-from apps.telemetry.polling.outcomes import Outcome, attempt, slow_outcome
+from apps.telemetry.polling.outcomes import PollOutcome, attempt, slow_outcome
 from apps.telemetry.store.traces import GAP_INTERVALS
 
 limiter = PollLimiter()  # one for the process, like the interpreter
@@ -23,7 +23,7 @@ limiter = PollLimiter()  # one for the process, like the interpreter
 
 class Watcher:
     def __init__(
-        self, source: Source, first_due_s: float, slow_due_s: float, report: Callable[[Outcome], None]
+        self, source: Source, first_due_s: float, slow_due_s: float, report: Callable[[PollOutcome], None]
     ) -> None:
         self.source = source
         self.memory: dict[str, Any] | None = None  # for the next lease, once the thread has ended
@@ -88,9 +88,9 @@ class Watcher:
                     break
                 began_s, had_answered = time.time(), self._answered_s is not None
                 result = attempt(self._poll)
-            self._answered_s = result.taken_at if isinstance(result, Sample) else None
+            self._answered_s = result.taken_at if isinstance(result, PollSample) else None
             now_s = time.time()
-            self._report(Outcome(source, began_s, result, ended_s=now_s, sightings=self._culprits()))
+            self._report(PollOutcome(source, began_s, result, ended_s=now_s, sightings=self._culprits()))
             due_s = next_poll_s(source.host_id, source.interval_s, began_s, now_s)
             failures = failures + 1 if isinstance(result, PollFailed) else 0
             if isinstance(result, PollFailed):
@@ -112,7 +112,7 @@ class Watcher:
             )
         return not self.is_stopping
 
-    def _poll(self) -> Sample:
+    def _poll(self) -> PollSample:
         if self._probe is None:
             address = Address.unsealed(self.source.sealed)
             self._settling_s = address.describe().min_interval_s
@@ -120,7 +120,7 @@ class Watcher:
             self._probe = address.open_probe(inherited["probe"] if inherited else None)
         return self._probe.poll()
 
-    def _culprits(self) -> tuple[Sighting, ...]:
+    def _culprits(self) -> tuple[CulpritSighting, ...]:
         """Returns the culprit sessions. They are looked for only while a benchmark runs."""
         return tuple(self._probe.look_for_culprits()) if self._probe and self._fast_since else ()
 

@@ -16,7 +16,7 @@ LATE_AFTER_S = 30
 
 
 @dataclass(frozen=True)
-class Reading:
+class SourceReading:
     """One poll's metrics, ready to store. One without metrics failed, and is a gap in every series."""
 
     source_id: int
@@ -31,7 +31,7 @@ class Reading:
 
 
 @transaction.atomic
-def add_readings(readings: Sequence[Reading]) -> None:
+def add_readings(readings: Sequence[SourceReading]) -> None:
     """Stores the readings, except those of a source that has been removed."""
     found = Stream.objects.filter(source__in={reading.source_id for reading in readings}).defer(
         "latest", "forecasts"

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.scanning.dates import split_timestamp
-from apps.formats.scanning.lines import Line, pattern
-from apps.formats.scanning.tool import Memory, Parser, Progress
+from apps.formats.scanning.lines import LogLine, pattern
+from apps.formats.scanning.tool import LiveInterval, Parser, ProgressState
 from apps.formats.series.operations import MAX_OPERATIONS, NAME
 from apps.formats.tools.benchbase.draft import UNIT, BenchbaseDraft
 
@@ -45,7 +45,7 @@ class ConsoleParser(Parser):
         self._is_measuring = False
         self._outcome = ""
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: LogLine) -> None:
         text, run = line.text, self._run
         if monitored := _MONITORED.search(text):
             if self._is_measuring:
@@ -62,7 +62,7 @@ class ConsoleParser(Parser):
         elif not self._setup(line) and run.is_whole:
             self._after_result(text)
 
-    def _setup(self, line: Line) -> bool:
+    def _setup(self, line: LogLine) -> bool:
         text, summary = line.text, self._run.summary
         if benchmark := _BENCHMARK.match(text):
             self._begin(line).summary.benchmark = benchmark[1].lower()
@@ -74,7 +74,7 @@ class ConsoleParser(Parser):
             summary.rate = float(rate[1])
         elif "Skipping benchmark workload execution" in text:
             cause = "holds the output of BenchBase's `--create` or `--load`, which is not a run"
-            self.without_runs = NotAResult(cause, Kind.LOAD_LOG)
+            self.without_runs = NotAResult(cause, NonResultKind.LOAD_LOG)
         else:
             return False
         return True
@@ -91,13 +91,13 @@ class ConsoleParser(Parser):
         self._add_series()
         return self._drafts
 
-    def _begin(self, line: Line) -> BenchbaseDraft:
+    def _begin(self, line: LogLine) -> BenchbaseDraft:
         self._add_series()
         self._run = BenchbaseDraft(line.number, is_console=True)
         self._rates, self._is_measuring, self._outcome = [], False, ""
         return self._run
 
-    def _started(self, line: Line, is_next: bool = False) -> BenchbaseDraft:
+    def _started(self, line: LogLine, is_next: bool = False) -> BenchbaseDraft:
         run = self._begin(line) if is_next else self._run
         if run not in self._drafts[-1:]:
             self._drafts.append(run)
@@ -121,8 +121,8 @@ class ConsoleParser(Parser):
             self._run.series = {"t_s": (step_s * np.arange(1, len(rates) + 1)).round(3), "throughput": rates}
 
 
-def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+def progress(line: LogLine, memory: ProgressState, stamp_s: float) -> LiveInterval | None:
     if _MEASURING in line.text or _ENDING in line.text:
         memory["is_measuring"] = _MEASURING in line.text
     monitored = _MONITORED.search(line.text) if memory.get("is_measuring") else None
-    return Progress(stamp_s, float(monitored[1]), UNIT) if monitored else None
+    return LiveInterval(stamp_s, float(monitored[1]), UNIT) if monitored else None

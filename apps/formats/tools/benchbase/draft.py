@@ -9,8 +9,8 @@ import numpy as np
 from apps.formats.model import Column, Measure, Operation, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.intervals import mean_throughput, without_empty_columns
-from apps.formats.scanning.tool import Draft
-from apps.formats.series.operations import figure_name
+from apps.formats.scanning.tool import ParserDraft
+from apps.formats.series.operations import operation_measure
 from apps.formats.tools.benchbase import FACTS
 
 UNIT = "requests/s"
@@ -41,7 +41,7 @@ class BenchbaseSummary:
             setattr(self, name, value | own if isinstance(own, dict) else value if own is None else own)
 
 
-class BenchbaseDraft(Draft):
+class BenchbaseDraft(ParserDraft):
     def __init__(self, first_line: int, is_console: bool = False) -> None:
         super().__init__(first_line)
         self.is_console = is_console
@@ -81,7 +81,7 @@ class BenchbaseDraft(Draft):
             for stat in ("throughput", "latency_avg_ms", "latency_p95_ms", "latency_p99_ms"):
                 if stat in windows:
                     beyond = 0 if stat == "throughput" else np.nan
-                    self.series[figure_name(name, stat)] = np.append(windows[stat], beyond)[at]
+                    self.series[operation_measure(name, stat)] = np.append(windows[stat], beyond)[at]
 
     def build(self) -> ParsedRun:
         summary, series = self.summary, self.series and without_empty_columns(self.series)

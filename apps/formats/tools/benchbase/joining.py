@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.benchbase.draft import BenchbaseDraft
 
 
-def join(drafts: Sequence[Draft]) -> Sequence[Draft]:
+def join(drafts: Sequence[ParserDraft]) -> Sequence[ParserDraft]:
     runs = [draft for draft in drafts if isinstance(draft, BenchbaseDraft)]
     # A summary shows its run by 16 digits of throughput. Without one, the console names the files.
     files: dict[object, list[BenchbaseDraft]] = defaultdict(list)

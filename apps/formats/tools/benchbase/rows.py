@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from apps.formats.files.documents import Document, Unreadable
 from apps.formats.model import Column
 from apps.formats.scanning.intervals import LARGEST_VALUE
-from apps.formats.scanning.lines import Line
+from apps.formats.scanning.lines import LogLine
 from apps.formats.scanning.notes import Notes
 from apps.formats.series.operations import MAX_OPERATIONS, NAME
 
@@ -74,7 +74,7 @@ class CsvFile:
             yield line
 
     def leave_out(self, number: int, cells: list[str]) -> None:
-        self._notes.unreadable(Line(number, ",".join(cells)))
+        self._notes.unreadable(LogLine(number, ",".join(cells)))
 
     def windows(self) -> dict[str, Column]:
         """Reads the windows as a series. A row bears the time at which its window begins."""

@@ -3,11 +3,11 @@
 from apps.formats.model import Column, Measure, Operation, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.commands import Command
-from apps.formats.scanning.intervals import Intervals, mean_throughput
+from apps.formats.scanning.intervals import IntervalBuffer, mean_throughput
 from apps.formats.scanning.labelled_rows import LabelledRow
-from apps.formats.scanning.lines import Line
+from apps.formats.scanning.lines import LogLine
 from apps.formats.scanning.notes import Notes
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.go_tpc import FACTS, length_s
 from apps.formats.tools.go_tpc.reports import (
     FAILED,
@@ -22,7 +22,7 @@ from apps.formats.tools.go_tpc.reports import (
 CUT_OFF_SHARE = 0.005
 
 
-class GoTpcDraft(Draft):
+class GoTpcDraft(ParserDraft):
     def __init__(self, first_line: int) -> None:
         super().__init__(first_line)
         self.command = Command("", starts_run=True)
@@ -34,7 +34,7 @@ class GoTpcDraft(Draft):
         # What threads said as they gave up, if it may only mean that the time was up.
         self.closing_errors: list[str] = []
 
-    def add(self, row: LabelledRow, line: Line) -> None:
+    def add(self, row: LabelledRow, line: LogLine) -> None:
         """Adds a row to its report. Each report lists its transactions in alphabetical order."""
         if not self.reports or row.name <= next(reversed(self.reports[-1].rows)):
             self.reports.append(GoTpcReport(line))
@@ -90,7 +90,7 @@ class GoTpcDraft(Draft):
         )
 
     def _series(self) -> dict[str, Column] | None:
-        reports, intervals = self.reports, Intervals()
+        reports, intervals = self.reports, IntervalBuffer()
         step_s = length_s(self.command.text, "interval") or usual_step_s(reports)
         idle = idle_intervals(reports, step_s, self.summary)
         if any(idle):

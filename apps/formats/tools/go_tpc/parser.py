@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from apps.formats.facts import last_number
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.refusals.unread_tools import not_read
 from apps.formats.scanning.commands import Command, CommandWatcher
 from apps.formats.scanning.labelled_rows import LabelledRow, labelled_rows
-from apps.formats.scanning.lines import Line, pattern, to_float
+from apps.formats.scanning.lines import LogLine, pattern, to_float
 from apps.formats.scanning.tool import Parser
 from apps.formats.tools.go_tpc import THREADS_OPTION
 from apps.formats.tools.go_tpc.draft import GoTpcDraft
@@ -55,7 +55,7 @@ class GoTpcParser(Parser):
         self._heading: list[str] = []
         self._is_expected = False  # a command has started a run that has printed nothing yet
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: LogLine) -> None:
         text, run = line.text, self._run
         if rows := labelled_rows(line, self._heading):
             for row in rows:
@@ -75,7 +75,7 @@ class GoTpcParser(Parser):
             self._run, self._is_expected = None, command.starts_run
         elif _LOADING.match(text):
             cause = "holds the output of go-tpc's `prepare` or `check`, which is not a run"
-            self.without_runs = NotAResult(cause, Kind.LOAD_LOG)
+            self.without_runs = NotAResult(cause, NonResultKind.LOAD_LOG)
         elif _QUERY.match(text):
             self.without_runs = not_read("go-tpc's TPC-H")
         elif run and (text.startswith(("[Current] ", "[Summary] ")) and "TPM" in text):
@@ -84,14 +84,14 @@ class GoTpcParser(Parser):
     def finish(self) -> Sequence[GoTpcDraft]:
         return self._drafts
 
-    def _begin(self, line: Line) -> GoTpcDraft:
+    def _begin(self, line: LogLine) -> GoTpcDraft:
         run = self._run = GoTpcDraft(line.number)
         run.command = self._commands.take(run.notes) or run.command
         self._drafts.append(run)
         self._is_expected = False
         return run
 
-    def _row(self, printed: LabelledRow, line: Line) -> None:
+    def _row(self, printed: LabelledRow, line: LogLine) -> None:
         run, row = self._run, with_sound_latencies(printed)
         if is_summary(row) or (run and run.finished and not row.prefix):
             if run is None or run.totals or (run.summary and row.name in run.summary.rows):
@@ -103,7 +103,7 @@ class GoTpcParser(Parser):
         if row is not printed:
             self._drafts[-1].notes.warn(_UNSOUND)
 
-    def _error(self, line: Line) -> None:
+    def _error(self, line: LogLine) -> None:
         run = self._run
         if run is None or run.summary or run.totals:
             if line.text.startswith("panic") and not self._is_expected:

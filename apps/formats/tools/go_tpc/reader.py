@@ -1,6 +1,6 @@
 """How go-tpc's output is found and read."""
 
-from apps.formats.scanning.labelled_rows import PLAIN_FIGURES, TABLE_FIGURES
+from apps.formats.scanning.labelled_rows import PLAIN_NUMBERS, TABLE_NUMBERS
 from apps.formats.scanning.tool import Tool
 from apps.formats.tools.go_tpc import FACTS, reports
 from apps.formats.tools.go_tpc.parser import GoTpcParser
@@ -21,7 +21,7 @@ TOOL = Tool(
     openings=r"\[(?:Current|Summary)\] [A-Z_]+ - Takes",
     progress=reports.progress,
     result_lines=(
-        rf"(?:\[(?:Current|Summary)\] (?:\| )?)?{_TRANSACTION} (?:{PLAIN_FIGURES}|{TABLE_FIGURES})",
+        rf"(?:\[(?:Current|Summary)\] (?:\| )?)?{_TRANSACTION} (?:{PLAIN_NUMBERS}|{TABLE_NUMBERS})",
         r"tpmC: <N>(?:, tpmTotal: <N>)?(?:, efficiency: <N>%)?|^Finished$",
     ),
     error_phrases=(r"execute run failed, err|panic:|invalid connection|bad connection",),

@@ -10,9 +10,9 @@ import numpy as np
 from apps.formats.scanning.dates import split_timestamp
 from apps.formats.scanning.intervals import Row
 from apps.formats.scanning.labelled_rows import LabelledRow, labelled_rows
-from apps.formats.scanning.lines import Line
-from apps.formats.scanning.tool import Memory, Progress
-from apps.formats.series.operations import figure_name
+from apps.formats.scanning.lines import LogLine
+from apps.formats.scanning.tool import LiveInterval, ProgressState
+from apps.formats.series.operations import operation_measure
 
 NEW_ORDER = "NEW_ORDER"
 TRANSACTIONS = (NEW_ORDER, "PAYMENT", "ORDER_STATUS", "DELIVERY", "STOCK_LEVEL")
@@ -26,7 +26,7 @@ MAX_IDLE_INTERVALS = 100_000
 class GoTpcReport:
     """The rows that one tick of the timer prints."""
 
-    line: Line
+    line: LogLine
     rows: dict[str, LabelledRow] = field(default_factory=dict)
 
     def count(self, name: str) -> float:
@@ -49,15 +49,15 @@ class GoTpcReport:
         row = {"t_s": t_s, "throughput": round(60 * self.count(NEW_ORDER) / step_s, 3)}
         row["errors_per_s"] = round(sum(self.count(name + FAILED) for name in TRANSACTIONS) / step_s, 3)
         for name in filter(self.rows.__contains__, TRANSACTIONS):
-            row[figure_name(name, "throughput")] = round(60 * self.count(name) / step_s, 3)
+            row[operation_measure(name, "throughput")] = round(60 * self.count(name) / step_s, 3)
             for statistic, value in self.rows[name].latency_ms.items():
                 if statistic in ("avg", "p95", "p99"):
-                    row[figure_name(name, f"latency_{statistic}_ms")] = value
+                    row[operation_measure(name, f"latency_{statistic}_ms")] = value
                 if name == NEW_ORDER and statistic in ("avg", "p95", "p99", "max"):
                     row[f"latency_{statistic}_ms"] = value
         for name in TRANSACTIONS:
             if failed := self.count(name + FAILED):
-                row[figure_name(name, "errors_per_s")] = round(failed / step_s, 3)
+                row[operation_measure(name, "errors_per_s")] = round(failed / step_s, 3)
         return row
 
 
@@ -121,7 +121,7 @@ def _steps_by_stamps(reports: Sequence[GoTpcReport], step_s: float) -> list[int]
     return steps if len(times_s) == len(reports) and all(steps) else []
 
 
-def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+def progress(line: LogLine, memory: ProgressState, stamp_s: float) -> LiveInterval | None:
     """Returns the rate on a line of a run that is still going."""
     for row in labelled_rows(line, memory.setdefault("heading", [])):
         if row.name == NEW_ORDER and not is_summary(row):
@@ -129,5 +129,5 @@ def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
             # It prints nothing while nothing finishes, so a report also stands for the silence before it.
             steps = max(1, round((stamp_s - memory.get("stamp_s", stamp_s)) / step_s))
             memory["stamp_s"] = stamp_s
-            return Progress(stamp_s, 60 * row.numbers["count"] / (steps * step_s), "tpmC")
+            return LiveInterval(stamp_s, 60 * row.numbers["count"] / (steps * step_s), "tpmC")
     return None

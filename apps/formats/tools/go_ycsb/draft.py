@@ -3,9 +3,9 @@
 from apps.formats.model import Column, Operation, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.commands import Command
-from apps.formats.scanning.intervals import Intervals, possible
-from apps.formats.scanning.lines import Line
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.intervals import IntervalBuffer, possible
+from apps.formats.scanning.lines import LogLine
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.series.operations import LOAD, PHASE, RUN, overall_latency_ms
 from apps.formats.tools.go_ycsb import FACTS
 from apps.formats.tools.go_ycsb.reports import FAILED, TOTAL, GoYcsbReport, is_work
@@ -18,7 +18,7 @@ _LONE_REPORT = (
 )
 
 
-class GoYcsbDraft(Draft):
+class GoYcsbDraft(ParserDraft):
     def __init__(self, first_line: int) -> None:
         super().__init__(first_line)
         self.command: Command | None = None
@@ -92,7 +92,7 @@ class GoYcsbDraft(Draft):
         return self.reports[-1] if self.reports else None
 
     def _series(self) -> dict[str, Column] | None:
-        reports, intervals, before = self.reports, Intervals(), GoYcsbReport(Line(0, ""))
+        reports, intervals, before = self.reports, IntervalBuffer(), GoYcsbReport(LogLine(0, ""))
         is_cut = not reports[1:] or not _labels(reports[-1]) >= _labels(reports[-2])
         for report in reports[:-1] if self.summary is None and is_cut else reports:
             if report.t_s <= before.t_s:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from apps.formats.facts import duration_s
 from apps.formats.scanning.commands import Command, CommandWatcher
 from apps.formats.scanning.labelled_rows import LabelledRow
-from apps.formats.scanning.lines import Line, pattern
+from apps.formats.scanning.lines import LogLine, pattern
 from apps.formats.scanning.tool import Parser
 from apps.formats.series.operations import LOAD, MAX_OPERATIONS, PHASE
 from apps.formats.tools.go_ycsb.draft import GoYcsbDraft
@@ -30,7 +30,7 @@ class GoYcsbParser(Parser):
         self._commands = CommandWatcher(_PROGRAM, _command)
         self._heading: list[str] = []
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: LogLine) -> None:
         text, run = line.text, self._run
         if rows := own_rows(line, self._heading):
             for row in rows:
@@ -52,13 +52,13 @@ class GoYcsbParser(Parser):
     def finish(self) -> Sequence[GoYcsbDraft]:
         return self._drafts
 
-    def _begin(self, line: Line) -> GoYcsbDraft:
+    def _begin(self, line: LogLine) -> GoYcsbDraft:
         run = self._run = GoYcsbDraft(line.number)
         run.command = self._commands.take(run.notes)
         self._drafts.append(run)
         return run
 
-    def _row(self, row: LabelledRow, line: Line) -> None:
+    def _row(self, row: LabelledRow, line: LogLine) -> None:
         run = self._run or self._begin(line)
         report = run.summary or (run.reports[-1] if run.reports else None)
         is_new_run = report is not None and report.is_of_another_run(row)

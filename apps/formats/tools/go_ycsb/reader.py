@@ -1,6 +1,6 @@
 """How go-ycsb's output is found and read."""
 
-from apps.formats.scanning.labelled_rows import PLAIN_FIGURES, TABLE_FIGURES
+from apps.formats.scanning.labelled_rows import PLAIN_NUMBERS, TABLE_NUMBERS
 from apps.formats.scanning.tool import Tool
 from apps.formats.tools.go_ycsb import FACTS, reports
 from apps.formats.tools.go_ycsb.parser import GoYcsbParser
@@ -13,7 +13,7 @@ TOOL = Tool(
     telltales=(b"* properties *", b"go-ycsb ", b"OPS", b"Run finished, takes"),
     progress=reports.progress,
     result_lines=(
-        rf"{_OPERATION} (?:{PLAIN_FIGURES}|{TABLE_FIGURES})",
+        rf"{_OPERATION} (?:{PLAIN_NUMBERS}|{TABLE_NUMBERS})",
         r"Run finished, takes (?:<N>(?:ms|[hms]))+",
     ),
 )

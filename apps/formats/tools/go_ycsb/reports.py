@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from apps.formats.scanning.intervals import Row
 from apps.formats.scanning.labelled_rows import LabelledRow, labelled_rows
-from apps.formats.scanning.lines import Line
-from apps.formats.scanning.tool import Memory, Progress
-from apps.formats.series.operations import figure_name
+from apps.formats.scanning.lines import LogLine
+from apps.formats.scanning.tool import LiveInterval, ProgressState
+from apps.formats.series.operations import operation_measure
 
 FAILED = "_ERROR"
 TOTAL = "TOTAL"
@@ -28,7 +28,7 @@ def is_work(name: str) -> bool:
 
 @dataclass
 class GoYcsbReport:
-    line: Line
+    line: LogLine
     rows: dict[str, LabelledRow] = field(default_factory=dict)
 
     def takes(self, row: LabelledRow) -> bool:
@@ -65,11 +65,11 @@ class GoYcsbReport:
         row = {"t_s": self.t_s, "throughput": round(sum(done[name] for name in work) / length_s, 3)}
         for name in self.rows:
             if name.endswith(FAILED):
-                for column in ("errors_per_s", figure_name(name.removesuffix(FAILED), "errors_per_s")):
+                for column in ("errors_per_s", operation_measure(name.removesuffix(FAILED), "errors_per_s")):
                     row[column] = round(row.get(column, 0) + done[name] / length_s, 3)
             elif name != TOTAL:
-                row[figure_name(name, "throughput")] = round(done[name] / length_s, 3)
-                row[figure_name(name, "latency_avg_ms")] = self._mean_ms([name], before)
+                row[operation_measure(name, "throughput")] = round(done[name] / length_s, 3)
+                row[operation_measure(name, "latency_avg_ms")] = self._mean_ms([name], before)
         return row | {"latency_avg_ms": self._mean_ms(work, before)}
 
     def _mean_ms(self, names: list[str], before: "GoYcsbReport") -> float:
@@ -84,7 +84,7 @@ def _is_frequent(row: LabelledRow) -> bool:
     return is_work(row.name) and row.numbers["count"] >= FREQUENT_COUNT
 
 
-def own_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
+def own_rows(line: LogLine, heading: list[str]) -> list[LabelledRow]:
     """Returns go-ycsb's rows on the line.
 
     A percentile at the very end of a file is whole if one more digit would put it above the maximum.
@@ -95,7 +95,7 @@ def own_rows(line: Line, heading: list[str]) -> list[LabelledRow]:
     return [row for row in labelled_rows(line, heading) if "ops" in row.numbers]
 
 
-def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+def progress(line: LogLine, memory: ProgressState, stamp_s: float) -> LiveInterval | None:
     """Returns the live rate.
 
     A report is drawn once it has as many rows as the one before, and the first when the second begins.
@@ -114,11 +114,11 @@ def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
     return found
 
 
-def _drawn(memory: Memory) -> Progress | None:
+def _drawn(memory: ProgressState) -> LiveInterval | None:
     t_s = max(takes_s for takes_s, _ in memory["rows"].values())
     total = sum(count for name, (_, count) in memory["rows"].items() if is_work(name))
     before_s, total_before = memory.get("drawn", (0, 0))
     if t_s <= before_s:
         return None
     memory["drawn"] = [t_s, total]
-    return Progress(t_s, (total - total_before) / (t_s - before_s), "ops/s")
+    return LiveInterval(t_s, (total - total_before) / (t_s - before_s), "ops/s")

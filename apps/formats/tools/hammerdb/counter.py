@@ -9,8 +9,8 @@ import numpy as np
 
 from apps.formats.model import Column
 from apps.formats.scanning.dates import split_timestamp
-from apps.formats.scanning.lines import Line, pattern
-from apps.formats.scanning.tool import Memory, Progress
+from apps.formats.scanning.lines import LogLine, pattern
+from apps.formats.scanning.tool import LiveInterval, ProgressState
 
 DEFAULT_STEP_S = 10.0
 MIN_STEP_S = 0.5
@@ -31,7 +31,7 @@ def moment_in(text: str) -> datetime | None:
     return stamp.moment() if stamp else None
 
 
-def find_reading(line: Line, is_stored: bool = False) -> CounterReading | None:
+def find_reading(line: LogLine, is_stored: bool = False) -> CounterReading | None:
     if " tpm" in line.text and (found := _READING.search(line.text)):
         # The last number of a file reads `nan` in the text.
         at = moment_in(line.raw.rpartition("@")[2] if found[2] and line.cut else found[2] or line.prefix)
@@ -68,9 +68,9 @@ def times_s(readings: Sequence[CounterReading], whole_minutes: int) -> tuple[Col
     return (start_s + step_s * np.arange(1, len(readings) + 1)).round(3), start_s, bool(by_minute)
 
 
-def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+def progress(line: LogLine, memory: ProgressState, stamp_s: float) -> LiveInterval | None:
     """Returns the live TPM, from the end of the ramp-up, which is second 0 of the run."""
     if TEST_BEGINS in line.text or TEST_ENDS in line.text:
         memory["is_testing"] = TEST_BEGINS in line.text
     reading = find_reading(line) if memory.get("is_testing") else None
-    return Progress(stamp_s, reading.tpm, "tpm") if reading else None
+    return LiveInterval(stamp_s, reading.tpm, "tpm") if reading else None

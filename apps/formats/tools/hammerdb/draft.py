@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.formats.model import Column, Measure, ParsedRun
 from apps.formats.scanning import mixes
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.hammerdb import FACTS, counter
 from apps.formats.tools.hammerdb.profiles import TimeProfile
 
@@ -37,7 +37,7 @@ class HammerdbResult(NamedTuple):
     database: str
 
 
-class HammerdbDraft(Draft):
+class HammerdbDraft(ParserDraft):
     def __init__(self, first_line: int, source: HammerdbOutput, heading: str = "") -> None:
         super().__init__(first_line)
         self.source, self.heading = source, heading

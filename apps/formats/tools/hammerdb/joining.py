@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from statistics import median
 
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.hammerdb import counter
 from apps.formats.tools.hammerdb.draft import SAME_WORK, HammerdbDraft, HammerdbOutput
 
@@ -16,7 +16,7 @@ MAX_PAIRS = 250_000
 Drafts = list[HammerdbDraft]
 
 
-def join(drafts: Sequence[Draft]) -> Sequence[Draft]:
+def join(drafts: Sequence[ParserDraft]) -> Sequence[ParserDraft]:
     every = [draft for draft in drafts if isinstance(draft, HammerdbDraft)]
     runs = _without_copies([draft for draft in every if draft.is_run])
     parts = [draft for draft in every if not draft.is_run]

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.refusals.unread_tools import not_read
-from apps.formats.scanning.lines import Line, pattern
+from apps.formats.scanning.lines import LogLine, pattern
 from apps.formats.scanning.tool import Parser
 from apps.formats.tools.hammerdb import counter
 from apps.formats.tools.hammerdb.draft import HammerdbDraft, HammerdbOutput, HammerdbResult, HammerdbStage
@@ -45,7 +45,7 @@ class HammerdbParser(Parser):
         self._stamp = ""
         self._job_part = -1
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: LogLine) -> None:
         text = line.text
         if "Vuser " in text and (said := _VUSER.search(text)):
             self._virtual_user(int(said[1]), said[2], line)
@@ -72,16 +72,16 @@ class HammerdbParser(Parser):
     def finish(self) -> Sequence[HammerdbDraft]:
         if any(draft.profile for draft in self._drafts):
             cause = "holds only HammerDB's time profile. Upload it in one folder with the log of its run"
-            self.without_runs = NotAResult(cause, Kind.LONE_PROFILE)
+            self.without_runs = NotAResult(cause, NonResultKind.LONE_PROFILE)
         return [draft for draft in self._drafts if draft.is_run or draft.readings or draft.profile]
 
-    def _begin(self, line: Line, source: HammerdbOutput, heading: str = "") -> HammerdbDraft:
+    def _begin(self, line: LogLine, source: HammerdbOutput, heading: str = "") -> HammerdbDraft:
         self._run = HammerdbDraft(line.number, source, heading)
         self._run.version = self._version
         self._drafts.append(self._run)
         return self._run
 
-    def _next(self, line: Line) -> HammerdbDraft:
+    def _next(self, line: LogLine) -> HammerdbDraft:
         """Begins another run of the same virtual users, for which no log was opened."""
         source = (
             self._run.source
@@ -90,7 +90,7 @@ class HammerdbParser(Parser):
         )
         return self._begin(line, source)
 
-    def _virtual_user(self, user: int, text: str, line: Line) -> None:
+    def _virtual_user(self, user: int, text: str, line: LogLine) -> None:
         run = self._run
         if ramp_up := _RAMP_UP.match(text):
             if run.stage or run.result or run.source not in (HammerdbOutput.CONSOLE, HammerdbOutput.LOG):
@@ -119,13 +119,16 @@ class HammerdbParser(Parser):
             self._remark(text, line)
         self._stamp = ""
 
-    def _remark(self, text: str, line: Line) -> None:
+    def _remark(self, text: str, line: LogLine) -> None:
         run = self._run
         if warehouses := _WAREHOUSES.search(text):
             run.options["warehouses"] = warehouses[1]
         elif _BUILDING.match(text):
             cause = "holds the output of HammerDB's schema build, which is not a run"
-            self.without_runs, run.users = NotAResult(cause, Kind.LOAD_LOG), run.users if run.stage else None
+            self.without_runs, run.users = (
+                NotAResult(cause, NonResultKind.LOAD_LOG),
+                run.users if run.stage else None,
+            )
         elif _QUERIES.match(text):
             self.without_runs = not_read("HammerDB's TPROC-H")
         else:
@@ -140,7 +143,7 @@ class HammerdbParser(Parser):
         if message:
             run.notes.fail(message)
 
-    def _outcome(self, text: str, line: Line) -> None:
+    def _outcome(self, text: str, line: LogLine) -> None:
         run = self._run
         if "TEST RESULT" in text:
             if found := _RESULTS[0].search(text) or _RESULTS[1].search(text):

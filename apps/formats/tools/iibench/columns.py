@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from apps.formats.scanning.intervals import Row
-from apps.formats.scanning.lines import Cleaner, Line, pattern
-from apps.formats.scanning.tool import Memory, Progress
+from apps.formats.scanning.lines import Cleaner, LogLine, pattern
+from apps.formats.scanning.tool import LiveInterval, ProgressState
 
 # A column's meaning here, and the factor that brings it to that unit.
 _MEANINGS = {
@@ -52,7 +52,7 @@ class IibenchHeader:
     names: tuple[str, ...]
     separator: str
 
-    def row(self, line: Line) -> Row | None:
+    def row(self, line: LogLine) -> Row | None:
         cells = _split(line, self.separator)
         # The Java port leaves `exceptions` out of its last row.
         if len(cells) not in (len(self.names), len(self.names) - (self.names[-1] == "exceptions")):
@@ -63,7 +63,7 @@ class IibenchHeader:
         return row
 
 
-def header(line: Line) -> IibenchHeader | None:
+def header(line: LogLine) -> IibenchHeader | None:
     start = _HEADER.match(line.text.lower())
     if start is None or start["name"] not in _MEANINGS:
         return None
@@ -103,7 +103,7 @@ def _row(cells: dict[str, str]) -> Row | None:
     return row
 
 
-def _split(line: Line, separator: str) -> list[str]:
+def _split(line: LogLine, separator: str) -> list[str]:
     has_tabs = separator == " " and "\t" in line.raw[len(line.prefix) :].strip()
     cells = [cell.strip('" ') for cell in (line.tab_cells() if has_tabs else line.text.split(separator))]
     while cells and not cells[-1]:
@@ -111,11 +111,11 @@ def _split(line: Line, separator: str) -> list[str]:
     return cells
 
 
-def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+def progress(line: LogLine, memory: ProgressState, stamp_s: float) -> LiveInterval | None:
     """Returns the rate on a line of a run that is still going."""
     if header(line):
         memory["header"] = line.raw
         return None
     known = header(Cleaner().clean(memory.get("header", "").encode(), 0))
     row = console_row(line.text) if " inserts : " in line.text else known and known.row(line)
-    return Progress(row["t_s"], row["throughput"], "rows/s") if row and "t_s" in row else None
+    return LiveInterval(row["t_s"], row["throughput"], "rows/s") if row and "t_s" in row else None

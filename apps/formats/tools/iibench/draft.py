@@ -7,7 +7,7 @@ import numpy as np
 from apps.formats.model import Column, Measure, ParsedRun
 from apps.formats.scanning.commands import Command
 from apps.formats.scanning.intervals import (
-    Intervals,
+    IntervalBuffer,
     Row,
     mean_throughput,
     possible,
@@ -15,8 +15,8 @@ from apps.formats.scanning.intervals import (
     usual_step_s,
     without_empty_columns,
 )
-from apps.formats.scanning.lines import Line
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.lines import LogLine
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.iibench import BUCKETS_MS
 
 _MEASURES = {
@@ -27,7 +27,7 @@ _MEASURES = {
 }
 
 
-class IibenchDraft(Draft):
+class IibenchDraft(ParserDraft):
     def __init__(self, first_line: int, command: Command | None) -> None:
         super().__init__(first_line)
         self.command = command or Command("", starts_run=True)
@@ -35,7 +35,7 @@ class IibenchDraft(Draft):
         self.concurrency: int | None = None
         self.workload: str | None = None
         self.options: dict[str, str] = {}
-        self.intervals = Intervals()
+        self.intervals = IntervalBuffer()
         self.printed_s = 0.0  # the time on the last line, before it was refined
         self.totals: dict[str, float] = {}
         self.latency_ms: dict[str, float] = {}
@@ -46,7 +46,7 @@ class IibenchDraft(Draft):
         self._latest: Row = {}
         self._first: Row = {}
 
-    def add(self, row: Row, line: Line, whole_seconds: bool) -> None:
+    def add(self, row: Row, line: LogLine, whole_seconds: bool) -> None:
         length_s = row.pop("length_s", math.nan)
         row.setdefault("t_s", round(self.printed_s + length_s, 3))
         if not possible(row, line, self.notes):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from apps.formats.model import Measure
-from apps.formats.scanning.commands import Command, CommandWatcher, long_options, settled
+from apps.formats.scanning.commands import Command, CommandWatcher, literal_options, long_options
 from apps.formats.scanning.intervals import Row
-from apps.formats.scanning.lines import Line, pattern, to_float
+from apps.formats.scanning.lines import LogLine, pattern, to_float
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.tool import Parser
 from apps.formats.tools.iibench import columns
@@ -32,7 +32,7 @@ _LOOKS_LIKE_ROW = pattern(r'^"?-?\d[\d.,]*+(?:"?[ ,;]+"?-?\d[\d.,]*+(?:[" ;]|$|n
 
 
 def _command(text: str, words: list[str]) -> Command:
-    return Command(text, starts_run=True, options=settled(long_options(words)))
+    return Command(text, starts_run=True, options=literal_options(long_options(words)))
 
 
 class IibenchParser(Parser):
@@ -42,11 +42,11 @@ class IibenchParser(Parser):
         self._header: columns.IibenchHeader | None = None
         self._commands = CommandWatcher(_PROGRAM, _command)
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: LogLine) -> None:
         text = line.text
         if java := _JAVA_THREAD.search(text):
             prefix, text = line.prefix + text[: java.end()], text[java.end() :]
-            line = Line(line.number, text, line.raw, prefix, cut=line.cut)
+            line = LogLine(line.number, text, line.raw, prefix, cut=line.cut)
         if self._header and self._run and _LOOKS_LIKE_ROW.match(text):
             self._row(self._header.row(line), line, whole_seconds="elap_secs" in self._header.names)
         elif " inserts : " in text:
@@ -71,13 +71,13 @@ class IibenchParser(Parser):
     def finish(self) -> Sequence[IibenchDraft]:
         return self._drafts
 
-    def _begin(self, line: Line) -> IibenchDraft:
+    def _begin(self, line: LogLine) -> IibenchDraft:
         self._run = IibenchDraft(line.number, self._commands.take(Notes()))
         self._drafts.append(self._run)
         self._header = None
         return self._run
 
-    def _row(self, row: Row | None, line: Line, whole_seconds: bool) -> None:
+    def _row(self, row: Row | None, line: LogLine, whole_seconds: bool) -> None:
         run, header = self._run, self._header
         if row is None:
             if run:
@@ -91,7 +91,7 @@ class IibenchParser(Parser):
         self._header = header
         run.add(row, line, whole_seconds)
 
-    def _totals(self, totals: re.Match[str], line: Line) -> None:
+    def _totals(self, totals: re.Match[str], line: LogLine) -> None:
         run = self._run if self._run and not self._run.totals and not self._run.done else self._begin(line)
         run.totals = {name: to_float(totals[name]) for name in ("time_s", "rate", "rows")}
         if retries := re.findall(r"\b[0-9]{1,18}\b", totals["rest"]):
@@ -99,7 +99,7 @@ class IibenchParser(Parser):
         run.clock.mark("end", line.prefix, run.totals["time_s"])
         self._header = None
 
-    def _other(self, run: IibenchDraft, line: Line) -> None:
+    def _other(self, run: IibenchDraft, line: LogLine) -> None:
         text = line.text
         if text in ("Done", "Done!"):
             run.done, self._header = True, None

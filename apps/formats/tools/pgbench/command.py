@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from apps.formats.scanning.commands import Command, settled
+from apps.formats.scanning.commands import Command, literal_options
 
 PROGRAM = re.compile(r"(?<![\w.-])(?<!-[dU] )pgbench(?= -| \w+ -)")
 DBNAME_FROM_VERSION = 17
@@ -61,7 +61,9 @@ def parse(text: str, words: list[str]) -> Command | None:
     options.pop("scale", None)  # in a run, only the summary's figure is true
     options.pop("transactions", None)  # the summary has it, as `transactions-per-client`
     known = not any("$" in word for word in scripts or _bare_variables(words)) and workload != "-"
-    return Command(text, "initialize" not in options, workload if known else None, settled(options), clients)
+    return Command(
+        text, "initialize" not in options, workload if known else None, literal_options(options), clients
+    )
 
 
 def for_version(command: Command, major: int) -> Command:

@@ -7,7 +7,7 @@ from apps.formats.model import Column, ParsedRun
 from apps.formats.scanning.commands import Command
 from apps.formats.scanning.intervals import mean_throughput, warn_if_summary_disagrees, without_empty_columns
 from apps.formats.scanning.notes import Notes
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.pgbench.command import for_version
 from apps.formats.tools.pgbench.summary import PgbenchSummary
 from apps.formats.tools.pgbench.timeline import PgbenchIntervals
@@ -15,7 +15,7 @@ from apps.formats.tools.pgbench.timeline import PgbenchIntervals
 BANNER_FROM_VERSION = 14
 
 
-class PgbenchDraft(Draft):
+class PgbenchDraft(ParserDraft):
     def __init__(self, first_line: int) -> None:
         super().__init__(first_line)
         self.version: str | None = None

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import groupby, islice
 
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.pgbench import evidence
 from apps.formats.tools.pgbench.draft import PgbenchDraft
 
@@ -23,7 +23,7 @@ _PID_AND_THREAD = re.compile(r"(?:\.\d+){1,2}(?=(?:\.[a-z]+)*$)")
 Drafts = list[PgbenchDraft]
 
 
-def join(drafts: Sequence[Draft]) -> Sequence[Draft]:
+def join(drafts: Sequence[ParserDraft]) -> Sequence[ParserDraft]:
     runs = [draft for draft in drafts if isinstance(draft, PgbenchDraft)]
     logs = [run for run in runs if run.timeline and run.timeline.source != "progress"]
     texts = [run for run in runs if not run.timeline or run.timeline.source == "progress"]

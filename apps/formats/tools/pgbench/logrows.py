@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from apps.formats.files.documents import Document
 from apps.formats.scanning import scan
-from apps.formats.scanning.lines import Cleaner, Line, blocks, pattern
+from apps.formats.scanning.columns import read_columns
+from apps.formats.scanning.lines import Cleaner, LogLine, blocks, pattern
 from apps.formats.scanning.notes import Notes
-from apps.formats.scanning.prefetch import worked_ahead
+from apps.formats.scanning.prefetch import prefetched
 
 Rows = NDArray[np.int64]  # indexed by column, then by row
 
@@ -65,7 +66,7 @@ def read_rows(document: Document, form: LogForm, notes: Notes) -> Iterator[Rows]
         rows = _in_bulk(block[:whole], form) if in_bulk else None
         return rows, block if rows is None else block[whole:]
 
-    for rows, rest in worked_ahead(attempt, blocks(document.location, BLOCK_BYTES), threads=2):
+    for rows, rest in prefetched(attempt, blocks(document.location, BLOCK_BYTES), threads=2):
         if rows is not None:
             cleaner.count += rows.shape[1]
             yield rows
@@ -88,7 +89,7 @@ def _cells(text: str, kind: str) -> list[int] | None:
     return [_WORDS.get(cell) or min(int(cell), LARGEST_CELL) for cell in text.split(" ")]
 
 
-def _row(line: Line, form: LogForm, notes: Notes) -> list[int] | None:
+def _row(line: LogLine, form: LogForm, notes: Notes) -> list[int] | None:
     # Whole numbers do not show whether they were cut, and an editor may drop the last line end.
     text = " ".join(line.raw.split()[-form.width :]) if line.cut else line.text
     cells = _cells(text, form.kind)
@@ -131,11 +132,10 @@ def _in_bulk(block: bytes, form: LogForm) -> Rows | None:
     count = len(gaps) // form.width
     if not count or gaps != (b" " * (form.width - 1) + b"\n") * count:
         return None
-    cells = np.fromstring(block, np.int64, sep=" ")
-    if len(cells) != len(gaps) or cells.max() > LARGEST_CELL:
+    if (columns := read_columns(block, range(form.width), np.int64)) is None:
         return None
-    rows = np.ascontiguousarray(cells.reshape(-1, form.width).T)
-    if np.count_nonzero(cells < 0) != np.count_nonzero(rows[2] < 0):
+    rows = np.array(columns)
+    if rows.max() > LARGEST_CELL or np.count_nonzero(rows < 0) != np.count_nonzero(rows[2] < 0):
         return None  # only a latency may be a word
     bounds = _BOUNDS[form.kind].items()
     within = all(low <= rows[column].min() and rows[column].max() <= high for column, (low, high) in bounds)

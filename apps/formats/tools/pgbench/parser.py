@@ -8,10 +8,10 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
-from apps.formats.files.documents import Kind, NotAResult, Unreadable
+from apps.formats.files.documents import NonResultKind, NotAResult, Unreadable
 from apps.formats.scanning.commands import CommandWatcher
-from apps.formats.scanning.intervals import LARGEST_VALUE, Intervals, possible
-from apps.formats.scanning.lines import Line, pattern
+from apps.formats.scanning.intervals import LARGEST_VALUE, IntervalBuffer, possible
+from apps.formats.scanning.lines import LogLine, pattern
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.stretches import Stretch
 from apps.formats.scanning.tool import Parser
@@ -50,10 +50,10 @@ class PgbenchParser(Parser):
         self._commands = CommandWatcher(command.PROGRAM, command.parse)
         self._run = PgbenchDraft(0)
         self._stage = PgbenchStage.NOTHING
-        self._processes: dict[str | None, Intervals] = {}
+        self._processes: dict[str | None, IntervalBuffer] = {}
         self._initialising = False
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: LogLine) -> None:
         text = line.text
         if "tps" in text and (match := progress.LINE.search(text)):
             self._progress(match, line)
@@ -87,7 +87,7 @@ class PgbenchParser(Parser):
         elif not (self._drafts and run.echoes(self._drafts[-1])):
             self._drafts.append(run)
 
-    def _reach(self, stage: PgbenchStage, line: Line) -> PgbenchDraft:
+    def _reach(self, stage: PgbenchStage, line: LogLine) -> PgbenchDraft:
         """Moves on to `stage`: in a new run, if the current one is past it."""
         if self._stage > stage or self._stage == stage < PgbenchStage.RUNNING:
             self._close()
@@ -97,12 +97,12 @@ class PgbenchParser(Parser):
         self._stage, self._initialising = stage, False
         return self._run
 
-    def _notes_for_progress(self, line: Line) -> Notes:
+    def _notes_for_progress(self, line: LogLine) -> Notes:
         if self._stage > PgbenchStage.RUNNING:
             self._reach(PgbenchStage.RUNNING, line)
         return self._run.notes
 
-    def _progress(self, match: re.Match[str], line: Line) -> None:
+    def _progress(self, match: re.Match[str], line: LogLine) -> None:
         row = progress.row(match)
         if not possible(row, line, self._notes_for_progress(line)):
             return
@@ -112,14 +112,14 @@ class PgbenchParser(Parser):
             self._run.notes.warn_at(line, "does not follow the one before in time, so it begins another run")
         run = self._reach(PgbenchStage.RUNNING, line)
         if match["process"] not in self._processes:
-            self._processes[match["process"]] = Intervals()
+            self._processes[match["process"]] = IntervalBuffer()
         resolution_s = 0.1 if row["t_s"] < progress.EPOCH_FROM_S else 0
         if self._processes[match["process"]].add(row, line, run.notes, resolution_s):
             run.clock.mark_interval(line.prefix or line.text[: match.start()], row["t_s"])
             if progress.is_damaged(match):
                 run.notes.warn_at(line, "could be read only in part")
 
-    def _summary(self, line: Line) -> bool:
+    def _summary(self, line: LogLine) -> bool:
         stats, options = summary.read_line(line.text)
         if not (stats or options):
             return False
@@ -145,7 +145,7 @@ class PgbenchParser(Parser):
             self._close()
         return "tps" not in self._run.summary.stats
 
-    def _other(self, line: Line) -> None:
+    def _other(self, line: LogLine) -> None:
         text = line.text
         if banner := _BANNER.match(text):
             # Standard output and standard error, if read apart, may arrive in either order.
@@ -161,7 +161,7 @@ class PgbenchParser(Parser):
         elif _INITIALISING.match(text):
             self._initialising = True
             self.without_runs = NotAResult(
-                "holds the output of `pgbench -i`, which is not a run", Kind.LOAD_LOG
+                "holds the output of `pgbench -i`, which is not a run", NonResultKind.LOAD_LOG
             )
         elif _INITIALISED.match(text):
             self._initialising = False
@@ -176,7 +176,7 @@ class PgbenchParser(Parser):
         ):
             self._run.notes.unreadable(line)
 
-    def _error(self, line: Line) -> None:
+    def _error(self, line: LogLine) -> None:
         abort = _ABORT.search(line.text)
         error = abort or _ERROR.search(line.text)
         if _RUN_ABORTED in line.text:
@@ -188,7 +188,7 @@ class PgbenchParser(Parser):
         elif error and not self._initialising:
             self._run_of_error(line, is_abort=abort is not None).notes.fail(error[0])
 
-    def _run_of_error(self, line: Line, is_abort: bool) -> PgbenchDraft:
+    def _run_of_error(self, line: LogLine, is_abort: bool) -> PgbenchDraft:
         summary_is_open = self._stage == PgbenchStage.SUMMARY and "tps" not in self._run.summary.stats
         if is_abort:
             return (

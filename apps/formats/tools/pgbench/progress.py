@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from apps.formats.model import Column
-from apps.formats.scanning.intervals import Intervals, Row
-from apps.formats.scanning.lines import Line, pattern, to_float
+from apps.formats.scanning.intervals import IntervalBuffer, Row
+from apps.formats.scanning.lines import LogLine, pattern, to_float
 from apps.formats.scanning.stretches import Stretch
-from apps.formats.scanning.tool import Memory, Progress
+from apps.formats.scanning.tool import LiveInterval, ProgressState
 
 # Above this, `--progress-timestamp` has replaced the elapsed time with Unix time.
 EPOCH_FROM_S = 500_000_000
@@ -27,9 +27,9 @@ def row(match: re.Match[str]) -> Row:
     return {name.removesuffix("_old"): to_float(text) for name, text in _texts(match).items()}
 
 
-def live(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+def live(line: LogLine, memory: ProgressState, stamp_s: float) -> LiveInterval | None:
     match = LINE.search(line.text)
-    return Progress(to_float(match["t_s"]), to_float(match["throughput"]), "tps") if match else None
+    return LiveInterval(to_float(match["t_s"]), to_float(match["throughput"]), "tps") if match else None
 
 
 def is_damaged(match: re.Match[str]) -> bool:
@@ -37,7 +37,7 @@ def is_damaged(match: re.Match[str]) -> bool:
     return match["latency_stddev_ms"] is None or any(character.isdigit() for character in rest)
 
 
-def extend(intervals: Intervals, stretch: Stretch) -> bool:
+def extend(intervals: IntervalBuffer, stretch: Stretch) -> bool:
     match = LINE.search(stretch.sample.text)
     if match is None or is_damaged(match) or match["process"]:
         return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from apps.formats.model import Column, Measure
-from apps.formats.scanning.intervals import Intervals, start_of_excerpt_s, total_work, usual_step_s
+from apps.formats.scanning.intervals import IntervalBuffer, start_of_excerpt_s, total_work, usual_step_s
 from apps.formats.scanning.notes import Notes
 from apps.formats.tools.pgbench import progress
 
@@ -35,7 +35,7 @@ class PgbenchIntervals:
         self.transactions = total_work(self.series, self.start_s)
 
 
-def from_progress(processes: list[Intervals], step_s: float | None, saw_start: bool) -> PgbenchIntervals:
+def from_progress(processes: list[IntervalBuffer], step_s: float | None, saw_start: bool) -> PgbenchIntervals:
     """Builds the intervals from progress lines.
 
     `step_s` is the command line's `-P`, and `saw_start` says that no lines can be missing.

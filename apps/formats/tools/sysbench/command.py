@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from apps.formats.scanning.commands import Command, long_options, settled
+from apps.formats.scanning.commands import Command, literal_options, long_options
 
 PROGRAM = re.compile(r"(?<![\w.-])(?:sysbench|[\w-]+\.lua)(?= )")
 
@@ -32,7 +32,7 @@ def parse(text: str, words: list[str]) -> Command | None:
     workload = posixpath.basename(test).removesuffix(".lua")
     threads = options.pop("threads", None)
     known = re.fullmatch(r"[\w.-]+", workload)
-    return Command(text, action == "run", workload if known else None, settled(options), threads)
+    return Command(text, action == "run", workload if known else None, literal_options(options), threads)
 
 
 def _positional(words: list[str], options: dict[str, str]) -> list[str]:

@@ -5,7 +5,7 @@ import numpy as np
 from apps.formats.model import Column, ParsedRun
 from apps.formats.scanning.commands import Command
 from apps.formats.scanning.intervals import (
-    Intervals,
+    IntervalBuffer,
     Row,
     mean_throughput,
     start_of_excerpt_s,
@@ -13,15 +13,15 @@ from apps.formats.scanning.intervals import (
     warn_if_summary_disagrees,
     without_empty_columns,
 )
-from apps.formats.scanning.lines import Line
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.lines import LogLine
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.sysbench import results
 from apps.formats.tools.sysbench.reports import UNNAMED_PERCENTILE, percentile_column
 from apps.formats.tools.sysbench.setup import Setup
 from apps.formats.tools.sysbench.summary import SysbenchSummary, combine
 
 
-class SysbenchDraft(Draft):
+class SysbenchDraft(ParserDraft):
     def __init__(self, first_line: int, version: str | None, command: Command | None) -> None:
         super().__init__(first_line)
         self.version = version
@@ -30,14 +30,14 @@ class SysbenchDraft(Draft):
         self.announced = False  # by "Running the test with following options:"
         self.started = False
         self.setup = Setup()
-        self.intervals = Intervals()
+        self.intervals = IntervalBuffer()
         self.unit: str | None = None
         self.segments: list[SysbenchSummary] = []  # the checkpoints, then the final summary
         self.end_prefix = ""
         self.forced_shutdown = False
         self.last_complaint: str | None = None  # not fatal in itself, but it explains a missing end
         self.complained_at = 0  # the number of intervals before it
-        self.idle_hook_row: tuple[Row, Line] | None = None
+        self.idle_hook_row: tuple[Row, LogLine] | None = None
         self._hook_totals: Row | None = None
 
     @property
@@ -57,7 +57,7 @@ class SysbenchDraft(Draft):
     def ended(self) -> bool:
         return self.final_summary is not None and self.final_summary.ended
 
-    def add_interval(self, row: Row, line: Line) -> None:
+    def add_interval(self, row: Row, line: LogLine) -> None:
         if self.intervals.add(row, line, self.notes, resolution_s=1):
             self.clock.mark_interval(line.prefix, row["t_s"])
 

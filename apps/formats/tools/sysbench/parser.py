@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from apps.formats.files.documents import Kind, NotAResult, Unreadable
+from apps.formats.files.documents import NonResultKind, NotAResult, Unreadable
 from apps.formats.scanning.commands import CommandWatcher
 from apps.formats.scanning.intervals import LARGEST_VALUE, Row, possible
-from apps.formats.scanning.lines import Line, pattern, to_float
+from apps.formats.scanning.lines import LogLine, pattern, to_float
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.stretches import Stretch
 from apps.formats.scanning.tool import Parser
@@ -29,12 +29,12 @@ class SysbenchParser(Parser):
         self._drafts: list[SysbenchDraft] = []
         self._run: SysbenchDraft | None = None
         self._commands = CommandWatcher(command.PROGRAM, command.parse)
-        self._json: tuple[Row, Line] | None = None
+        self._json: tuple[Row, LogLine] | None = None
         self._under_table_header = False
         self._next_concurrency: int | None = None  # in a log cut down by grep, summaries have no end
         self._damaged = Notes()  # lines that came before anything showed a run
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: LogLine) -> None:
         text = line.text
         if report := reports.find_report(text):
             self._report(report, line)
@@ -58,7 +58,7 @@ class SysbenchParser(Parser):
         self._drop_unfinished_json()
         return self._drafts
 
-    def _begin(self, line: Line, version: str | None = None) -> SysbenchDraft:
+    def _begin(self, line: LogLine, version: str | None = None) -> SysbenchDraft:
         self._drop_unfinished_json()
         self.without_runs = self.without_runs or Unreadable(_NO_RUN)
         notes, self._damaged = Notes() if version else self._damaged, Notes()
@@ -73,14 +73,14 @@ class SysbenchParser(Parser):
         self._drafts.append(self._run)
         return self._run
 
-    def _unstarted(self, line: Line) -> SysbenchDraft:
+    def _unstarted(self, line: LogLine) -> SysbenchDraft:
         """Returns the current run if it is still in its header, otherwise a new one."""
         run = self._run
         if run and not (run.started or run.intervals.count or run.segments or run.notes.errors):
             return run
         return self._begin(line)
 
-    def _heading(self, line: Line) -> bool:
+    def _heading(self, line: LogLine) -> bool:
         text, run = line.text, self._run
         if text.endswith("Running the test with following options:"):
             run = self._begin(line) if run and run.announced else self._unstarted(line)
@@ -106,7 +106,7 @@ class SysbenchParser(Parser):
             return False
         return True
 
-    def _summary(self, line: Line) -> bool:
+    def _summary(self, line: LogLine) -> bool:
         text, run = line.text, self._run
         stats = summary.distinct_stats(text) if "sec" in text or "IOPS" in text else {}
         if not stats and not summary.HEADING.search(text):
@@ -131,7 +131,7 @@ class SysbenchParser(Parser):
         run.end_prefix = line.prefix
         return True
 
-    def _other(self, line: Line) -> None:
+    def _other(self, line: LogLine) -> None:
         text, run = line.text, self._run
         if self._commands.see(line):
             return
@@ -154,7 +154,7 @@ class SysbenchParser(Parser):
         elif not run.started and not run.intervals.count:
             run.setup.read(text)
             if _LOADING.match(text) and not run.notes.errors:
-                self.without_runs = NotAResult(_NO_RUN, Kind.LOAD_LOG)
+                self.without_runs = NotAResult(_NO_RUN, NonResultKind.LOAD_LOG)
 
     def _fatal(self, run: SysbenchDraft, message: str) -> None:
         if "forcing shutdown" in message:
@@ -166,13 +166,13 @@ class SysbenchParser(Parser):
         run.notes.fail(message)
         self.without_runs = Unreadable(f"holds no run: sysbench stopped with “{run.notes.errors[0]}”")
 
-    def _report(self, report: reports.SysbenchReport, line: Line) -> None:
+    def _report(self, report: reports.SysbenchReport, line: LogLine) -> None:
         row = report.row()
         if report.layout.is_hook and (self._run is None or self._run.ended) and not self._is_hook_row(row):
             self._damaged.unreadable(line)
             return
         if not line.prefix and report.match.start():
-            line = Line(line.number, line.text, line.raw, line.text[: report.match.start()], cut=line.cut)
+            line = LogLine(line.number, line.text, line.raw, line.text[: report.match.start()], cut=line.cut)
         if (run := self._interval(row, line, report.layout.unit, report.layout.is_hook)) and report.damaged:
             run.notes.warn_at(line, "could be read only in part")
 
@@ -181,7 +181,7 @@ class SysbenchParser(Parser):
         parts = row["reads_per_s"] + row["writes_per_s"] + row["other_per_s"]
         return not self._under_table_header and abs(parts - row["qps"]) <= 0.05
 
-    def _interval(self, row: Row, line: Line, unit: str, is_hook: bool) -> SysbenchDraft | None:
+    def _interval(self, row: Row, line: LogLine, unit: str, is_hook: bool) -> SysbenchDraft | None:
         if not possible(row, line, self._run.notes if self._run else self._damaged):
             return None
         run = self._run_for(row["t_s"], line)
@@ -196,7 +196,7 @@ class SysbenchParser(Parser):
             run.add_interval(row, line)
         return run
 
-    def _run_for(self, t_s: float, line: Line) -> SysbenchDraft:
+    def _run_for(self, t_s: float, line: LogLine) -> SysbenchDraft:
         run = self._run
         if run is None:
             return self._begin(line)
@@ -210,14 +210,14 @@ class SysbenchParser(Parser):
             run.notes.warn_at(line, "goes back in time, so it is read as the start of another run")
         return run
 
-    def _queue_length(self, line: Line) -> None:
+    def _queue_length(self, line: LogLine) -> None:
         run, queue = self._run, reports.QUEUE.search(line.text)
         if run and queue and run.intervals.count and to_float(queue["t_s"]) == run.intervals.printed_s:
             run.intervals.amend_last("queue_length", float(queue["queue_length"]))
         elif not queue:
             (run.notes if run else self._damaged).unreadable(line)
 
-    def _json_fields(self, values: Row, line: Line) -> None:
+    def _json_fields(self, values: Row, line: LogLine) -> None:
         if "t_s" in values:
             self._drop_unfinished_json()
             self._json = ({}, line)

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from apps.formats.model import Column
 from apps.formats.scanning.intervals import Row
-from apps.formats.scanning.lines import Line, pattern, to_float
-from apps.formats.scanning.tool import Memory, Progress
+from apps.formats.scanning.lines import LogLine, pattern, to_float
+from apps.formats.scanning.tool import LiveInterval, ProgressState
 
 Value = TypeVar("Value", float, Column)
 
@@ -159,14 +159,14 @@ def _json_number(text: str) -> float:
     return to_float(text) if text.count(".") < 2 else float("nan")
 
 
-def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+def progress(line: LogLine, memory: ProgressState, stamp_s: float) -> LiveInterval | None:
     """Returns the rate on a line of a run that is still going."""
     if report := find_report(line.text):
         row = report.row()
-        return Progress(row["t_s"], row["throughput"], report.layout.unit)
+        return LiveInterval(row["t_s"], row["throughput"], report.layout.unit)
     if '":' in line.text and (values := json_values(line.text)):
         if values.get("t_s", -1) >= 0:
             memory["json_time_s"] = values["t_s"]
         if "throughput" in values and "json_time_s" in memory:
-            return Progress(memory["json_time_s"], values["throughput"], "tps")
+            return LiveInterval(memory["json_time_s"], values["throughput"], "tps")
     return None

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from apps.formats.model import Column, Measure, Operation, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.commands import Command
-from apps.formats.scanning.intervals import Intervals, mean_throughput, possible, start_of_excerpt_s
-from apps.formats.scanning.lines import Line
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.intervals import IntervalBuffer, mean_throughput, possible, start_of_excerpt_s
+from apps.formats.scanning.lines import LogLine
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.tpcc_mysql import FACTS
 from apps.formats.tools.tpcc_mysql.reports import TRANSACTIONS, TpccMysqlReport
 
@@ -28,13 +28,13 @@ class RawResults(NamedTuple):
     latency_avg_ms: float  # NaN unless printed
 
 
-class TpccMysqlDraft(Draft):
+class TpccMysqlDraft(ParserDraft):
     def __init__(self, first_line: int) -> None:
         super().__init__(first_line)
         self.command: Command | None = None
         self.parameters: dict[str, int] = {}
         self.is_measuring = False
-        self.reports: list[tuple[TpccMysqlReport, Line]] = []
+        self.reports: list[tuple[TpccMysqlReport, LogLine]] = []
         self.totals: dict[str, RawResults] = {}
         self.measured_s: float | None = None
         self.tpmc: float | None = None
@@ -96,7 +96,7 @@ class TpccMysqlDraft(Draft):
         times_s = [report.t_s for report, _ in self.reports]
         steps_s = Counter(after - before for before, after in pairwise([0, *times_s]) if after > before)
         step_s = self.parameters.get("interval") or min(steps_s, key=lambda step: (-steps_s[step], step))
-        intervals = Intervals()
+        intervals = IntervalBuffer()
         for report, line in self.reports:
             row = report.interval(step_s)
             if possible(row, line, self.notes) and intervals.add(row, line, self.notes):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from apps.formats.facts import last_number
-from apps.formats.files.documents import Kind, NotAResult
+from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.scanning.commands import Command, CommandWatcher
-from apps.formats.scanning.lines import Line, pattern, to_float
+from apps.formats.scanning.lines import LogLine, pattern, to_float
 from apps.formats.scanning.tool import Parser
 from apps.formats.tools.tpcc_mysql.draft import RawResults, TpccMysqlDraft
 from apps.formats.tools.tpcc_mysql.reports import (
@@ -40,7 +40,7 @@ class TpccMysqlParser(Parser):
         self._commands = CommandWatcher(_PROGRAM, _command)
         self._is_loading = False
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: LogLine) -> None:
         text, run = line.text, self._run
         if report := find_report(text):
             self._report(report, line)
@@ -49,7 +49,7 @@ class TpccMysqlParser(Parser):
         elif "TPC-C Data Loader" in text:
             self._run, self._is_loading = None, True
             self.without_runs = NotAResult(
-                "holds the output of `tpcc_load`, which is not a run", Kind.LOAD_LOG
+                "holds the output of `tpcc_load`, which is not a run", NonResultKind.LOAD_LOG
             )
         elif (parameter := _PARAMETER.match(text)) and not self._is_loading:
             is_next = run is None or run.is_measuring or run.reports or parameter[1] in run.parameters
@@ -68,14 +68,14 @@ class TpccMysqlParser(Parser):
     def finish(self) -> Sequence[TpccMysqlDraft]:
         return self._drafts
 
-    def _begin(self, line: Line) -> TpccMysqlDraft:
+    def _begin(self, line: LogLine) -> TpccMysqlDraft:
         run = self._run = TpccMysqlDraft(line.number)
         run.command = self._commands.take(run.notes)
         self._drafts.append(run)
         self._is_loading = False
         return run
 
-    def _report(self, report: TpccMysqlReport, line: Line) -> None:
+    def _report(self, report: TpccMysqlReport, line: LogLine) -> None:
         run = self._run
         is_ended = run is None or run.tpmc is not None or run.totals
         if run is None or is_ended or (run.reports[1:] and report.t_s <= run.reports[0][0].t_s):
@@ -83,7 +83,7 @@ class TpccMysqlParser(Parser):
         if report.t_s:
             run.reports.append((report, line))
 
-    def _within(self, run: TpccMysqlDraft, line: Line) -> None:
+    def _within(self, run: TpccMysqlDraft, line: LogLine) -> None:
         text = line.text
         if text.startswith("MEASURING START"):
             run.is_measuring = True

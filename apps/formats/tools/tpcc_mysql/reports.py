@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from apps.formats.scanning.intervals import Row
-from apps.formats.scanning.lines import Line, pattern, to_float
-from apps.formats.scanning.tool import Memory, Progress
-from apps.formats.series.operations import figure_name
+from apps.formats.scanning.lines import LogLine, pattern, to_float
+from apps.formats.scanning.tool import LiveInterval, ProgressState
+from apps.formats.series.operations import operation_measure
 
 TRANSACTIONS = ("New-Order", "Payment", "Order-Status", "Delivery", "Stock-Level")
 
@@ -29,7 +29,10 @@ class TpccMysqlReport:
 
     def interval(self, length_s: float) -> Row:
         rates = [round(60 * count / length_s, 3) for count in self.counts]
-        each = {figure_name(name, "throughput"): rate for name, rate in zip(TRANSACTIONS, rates, strict=True)}
+        each = {
+            operation_measure(name, "throughput"): rate
+            for name, rate in zip(TRANSACTIONS, rates, strict=True)
+        }
         return {"t_s": self.t_s, "throughput": rates[0], **each, **self.latency_ms}
 
 
@@ -38,7 +41,7 @@ def find_report(text: str) -> TpccMysqlReport | None:
         t_s, count, p95, p99, *rest = map(to_float, found.groups())
         latency_ms = {"latency_p95_ms": p95, "latency_p99_ms": p99, "latency_max_ms": rest[0]}
         for name, slowest_ms in zip(TRANSACTIONS, rest[::2], strict=True):
-            latency_ms[figure_name(name, "latency_max_ms")] = slowest_ms
+            latency_ms[operation_measure(name, "latency_max_ms")] = slowest_ms
         return TpccMysqlReport(t_s, [count, *rest[1::2]], latency_ms)
     if text.count(":") >= len(TRANSACTIONS) and (found := _OLD.search(text)):
         t_s, *counts = map(float, found.groups())
@@ -46,9 +49,9 @@ def find_report(text: str) -> TpccMysqlReport | None:
     return None
 
 
-def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+def progress(line: LogLine, memory: ProgressState, stamp_s: float) -> LiveInterval | None:
     if not (report := find_report(line.text)) or not report.t_s:
         return None
     before_s, memory["t_s"] = memory.get("t_s", 0), report.t_s
     length_s = report.t_s - before_s if report.t_s > before_s else report.t_s
-    return Progress(report.t_s, report.interval(length_s)["throughput"], "tpmC")
+    return LiveInterval(report.t_s, report.interval(length_s)["throughput"], "tpmC")

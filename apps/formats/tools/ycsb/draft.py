@@ -5,22 +5,22 @@ import numpy as np
 from apps.formats.model import Column, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.commands import Command
-from apps.formats.scanning.intervals import Intervals, mean_throughput, possible, start_of_excerpt_s
-from apps.formats.scanning.lines import Line
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.intervals import IntervalBuffer, mean_throughput, possible, start_of_excerpt_s
+from apps.formats.scanning.lines import LogLine
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.series.operations import LOAD, PHASE, RUN, overall_latency_ms
 from apps.formats.tools.ycsb import FACTS, properties
 from apps.formats.tools.ycsb.status import Status
 from apps.formats.tools.ycsb.summary import YcsbSummary, is_work
 
 
-class YcsbDraft(Draft):
+class YcsbDraft(ParserDraft):
     def __init__(self, first_line: int) -> None:
         super().__init__(first_line)
         self.version: str | None = None
         self.command: Command | None = None
         self.has_started = False
-        self.statuses: list[tuple[Status, Line]] = []
+        self.statuses: list[tuple[Status, LogLine]] = []
         self.summary = YcsbSummary()
         self.complaint: str | None = None  # bindings print exceptions and carry on
 
@@ -79,7 +79,7 @@ class YcsbDraft(Draft):
         )
 
     def _series(self) -> tuple[dict[str, Column] | None, float]:
-        intervals, start_s, total = Intervals(), 0.0, 0.0
+        intervals, start_s, total = IntervalBuffer(), 0.0, 0.0
         if self.statuses[1:] and (first := self.statuses[0][0]).seconds and first.rate is not None:
             step_s = self.statuses[1][0].seconds - first.seconds
             start_s = start_of_excerpt_s(np.array([first.seconds]), step_s, self.notes)

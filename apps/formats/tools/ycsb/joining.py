@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from apps.formats.files.paths import name_of
-from apps.formats.scanning.tool import Draft
+from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.ycsb.draft import YcsbDraft
 
 MAX_PAIRS = 250_000
 _ROLE = re.compile(r"(?:std)?(?:out|err)(?:put|ors?)?|status|summary|res(?:ults?)?|logs?|te?xt|dat")
 
 
-def join(drafts: Sequence[Draft]) -> Sequence[Draft]:
+def join(drafts: Sequence[ParserDraft]) -> Sequence[ParserDraft]:
     runs = [draft for draft in drafts if isinstance(draft, YcsbDraft)]
     outs = [run for run in runs if run.summary and not (run.statuses or run.has_started)]
     errs = [run for run in runs if not run.summary]

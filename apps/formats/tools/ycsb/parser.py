@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from apps.formats.scanning.commands import Command, CommandWatcher
 from apps.formats.scanning.intervals import LARGEST_VALUE
-from apps.formats.scanning.lines import Line, pattern
+from apps.formats.scanning.lines import LogLine, pattern
 from apps.formats.scanning.tool import Parser
 from apps.formats.series.operations import LOAD, NAME, PHASE, RUN
 from apps.formats.tools.ycsb import properties
@@ -47,7 +47,7 @@ class YcsbParser(Parser):
         self._version: str | None = None
         self._json: dict[str, str] = {}
 
-    def feed(self, line: Line) -> None:
+    def feed(self, line: LogLine) -> None:
         text, run = line.text, self._run
         if status := find_status(text):
             self._status(status, line)
@@ -73,7 +73,7 @@ class YcsbParser(Parser):
     def finish(self) -> Sequence[YcsbDraft]:
         return self._drafts
 
-    def _begin(self, line: Line) -> YcsbDraft:
+    def _begin(self, line: LogLine) -> YcsbDraft:
         run = self._run
         if run and not (run.has_started or run.statuses or run.summary):
             return run  # it has only complained so far
@@ -82,7 +82,7 @@ class YcsbParser(Parser):
         self._drafts.append(run)
         return run
 
-    def _status(self, status: Status, line: Line) -> None:
+    def _status(self, status: Status, line: LogLine) -> None:
         run = self._run
         last = run.statuses[-1][0] if run and run.statuses else None
         if line.is_unended and not line.text.endswith("]"):
@@ -97,7 +97,7 @@ class YcsbParser(Parser):
         run.statuses.append((status, line))
         run.complaint = None if status.rate else run.complaint
 
-    def _json_fields(self, fields: list[tuple[str, str, str]], line: Line) -> None:
+    def _json_fields(self, fields: list[tuple[str, str, str]], line: LogLine) -> None:
         for key, word, number in fields:
             self._json[key] = word or number
             if key == "value":
@@ -105,7 +105,7 @@ class YcsbParser(Parser):
                 if number and "measurement" in found and _NAME.fullmatch(found.get("metric", "")):
                     self._measurement(found["metric"], found["measurement"], number, line)
 
-    def _measurement(self, name: str, label: str, value: str, line: Line) -> None:
+    def _measurement(self, name: str, label: str, value: str, line: LogLine) -> None:
         run = self._run
         if line.is_unended and line.text.endswith(value):  # a figure here has no fixed count of decimals
             return

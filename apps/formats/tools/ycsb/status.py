@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 from apps.formats.scanning.intervals import Row
-from apps.formats.scanning.lines import Line, pattern, to_float
-from apps.formats.scanning.tool import Memory, Progress
-from apps.formats.series.operations import MAX_OPERATIONS, NAME, figure_name
+from apps.formats.scanning.lines import LogLine, pattern, to_float
+from apps.formats.scanning.tool import LiveInterval, ProgressState
+from apps.formats.series.operations import MAX_OPERATIONS, NAME, operation_measure
 from apps.formats.tools.ycsb.summary import failing, is_work
 
 _LINE = pattern(
@@ -61,15 +61,17 @@ class Status:
         for name, stats in parts.items():
             count = stats.get("Count")
             if (operation := failing(name)) and count:
-                for column in ("errors_per_s", figure_name(operation, "errors_per_s")):
+                for column in ("errors_per_s", operation_measure(operation, "errors_per_s")):
                     row[column] = round(row.get(column, 0) + count / length_s, 3)
             if not is_work(name):
                 continue
             if count is not None:
-                row[figure_name(name, "throughput")] = round(count / length_s, 3)
+                row[operation_measure(name, "throughput")] = round(count / length_s, 3)
                 done, waited_us = done + count, waited_us + count * stats.get("Avg", 0)
             for label in stats.keys() & _LATENCIES.keys():
-                row[figure_name(name, f"latency_{_LATENCIES[label]}_ms")] = round(stats[label] / 1000, 6)
+                row[operation_measure(name, f"latency_{_LATENCIES[label]}_ms")] = round(
+                    stats[label] / 1000, 6
+                )
             row["latency_max_ms"] = max(row.get("latency_max_ms", 0), stats.get("Max", 0) / 1000)
         if done:
             row["latency_avg_ms"] = round(waited_us / done / 1000, 6)
@@ -85,7 +87,7 @@ def find_status(text: str) -> Status | None:
     return Status(stamp, float(found["seconds"]), float(found["total"]), rate, text[found.end() :])
 
 
-def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
+def progress(line: LogLine, memory: ProgressState, stamp_s: float) -> LiveInterval | None:
     if (status := find_status(line.text)) is None:
         return None
     before = memory.get("before", [0, 0])
@@ -95,4 +97,4 @@ def progress(line: Line, memory: Memory, stamp_s: float) -> Progress | None:
     if [status.seconds, status.total] == [int(before[0]), before[1]]:
         return None  # it went to both standard output and standard error
     memory["before"] = [status.end_s(*before), status.total]
-    return Progress(status.end_s(*before), status.rate_since(*before), "ops/s")
+    return LiveInterval(status.end_s(*before), status.rate_since(*before), "ops/s")

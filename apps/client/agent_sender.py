@@ -6,7 +6,7 @@ import time
 from typing import Any, Self
 from urllib.parse import quote
 
-from apps.client.agent_spool import Spool
+from apps.client.agent_spool import SampleSpool
 from apps.client.api import Api, ApiError
 
 log = logging.getLogger(__name__)
@@ -18,10 +18,10 @@ FAST_POLLING_S = 15  # so that it ends by itself when the server goes away
 PERMANENT_REFUSALS = (400, 413)
 
 
-class Courier:
+class SampleSender:
     """Sends each sample straight to the server, and spools it only while the server is slow or down."""
 
-    def __init__(self, api: Api, host: str, interval_s: float, spool: Spool) -> None:
+    def __init__(self, api: Api, host: str, interval_s: float, spool: SampleSpool) -> None:
         self._api = api
         self._host = host
         self._usual_interval_s = interval_s

@@ -9,18 +9,18 @@ from typing import Any
 from apps.formats.design.description import Design, describe
 from apps.formats.design.files import runs_by_file
 from apps.formats.design.inference import infer, learn_from_pattern
-from apps.formats.design.memory import Memory
+from apps.formats.design.memory import NamingMemory
 from apps.formats.files.documents import FileProblem, Unreadable
 from apps.formats.files.paths import ARCHIVE_SUFFIX
 from apps.formats.model import ParsedRun
-from apps.formats.names.naming import folder_names, is_sheet, split_path, variant_in_stem
+from apps.formats.names.path_names import folder_names, is_sheet, split_path, variant_in_stem
 from apps.formats.names.patterns import FIELDS, match_path
 from apps.formats.options import ReadOptions
 from apps.formats.series.operations import with_phase
 
 
 @dataclass(frozen=True)
-class Placed:
+class NamedRun:
     run: ParsedRun
     # What the pattern's placeholders matched, and the folder that the pattern does not account for.
     fields: dict[str, str]
@@ -32,13 +32,13 @@ class Placed:
 
 @dataclass(frozen=True)
 class NamingResult:
-    placed: list[Placed]  # in the order of the runs
+    placed: list[NamedRun]  # in the order of the runs
     problems: list[FileProblem]
     naming: Mapping[str, Any] | None = None  # for the experiment to remember
     design: Design | None = None
 
 
-def place(runs: Sequence[ParsedRun], options: ReadOptions) -> NamingResult:
+def name_runs(runs: Sequence[ParsedRun], options: ReadOptions) -> NamingResult:
     """Names the runs that are not left out: by a pattern, given or remembered, or else by their design."""
     by_file: dict[str, list[ParsedRun]] = defaultdict(list)
     for run in runs:
@@ -48,7 +48,7 @@ def place(runs: Sequence[ParsedRun], options: ReadOptions) -> NamingResult:
     files = list(by_file.values())
     if options.naming is None or options.merge or options.recording:
         return NamingResult(*_name_files(files, options), options.naming)
-    memory = Memory.load(options.naming, options.variants)
+    memory = NamingMemory.load(options.naming, options.variants)
     if options.pattern:
         placed, problems = _name_files(files, options)
         if placed and not options.variant:
@@ -71,8 +71,8 @@ def place(runs: Sequence[ParsedRun], options: ReadOptions) -> NamingResult:
 
 
 def _with_pattern(
-    memory: Memory, options: ReadOptions, runs: Sequence[ParsedRun], placed: list[Placed]
-) -> Memory:
+    memory: NamingMemory, options: ReadOptions, runs: Sequence[ParsedRun], placed: list[NamedRun]
+) -> NamingMemory:
     matched = {item.run.paths[0]: {**item.fields, "variant": str(item.run.variant)} for item in placed}
     stated = list(runs_by_file([run for run in runs if run.paths[0] in matched]))
     if not memory.patterns and (learnt := learn_from_pattern(stated, matched, memory, options.experiment)):
@@ -82,8 +82,8 @@ def _with_pattern(
 
 
 def _name_by_inference(
-    runs: Sequence[ParsedRun], options: ReadOptions, memory: Memory
-) -> tuple[list[Placed], Memory, Design | None]:
+    runs: Sequence[ParsedRun], options: ReadOptions, memory: NamingMemory
+) -> tuple[list[NamedRun], NamingMemory, Design | None]:
     groups = runs_by_file(runs)
     inferred = infer(list(groups), memory, options.experiment, has_variant=bool(options.variant))
     variants_in = Counter(stated.path for stated in groups)
@@ -97,7 +97,7 @@ def _name_by_inference(
         for run in group:
             named = _with_fields(run, _unstated(fields, run), options)
             named = replace(named, variant=variant, origin=None if options.variant else origin)
-            placed[id(run)] = Placed(named, fields, "")
+            placed[id(run)] = NamedRun(named, fields, "")
     return [placed[id(run)] for run in runs], inferred.memory, describe(inferred)
 
 
@@ -109,9 +109,9 @@ def _unstated(fields: dict[str, str], run: ParsedRun) -> dict[str, str]:
 
 def _name_files(
     files: Iterable[list[ParsedRun]], options: ReadOptions
-) -> tuple[list[Placed], list[FileProblem]]:
+) -> tuple[list[NamedRun], list[FileProblem]]:
     """Names the runs by a pattern, or else by their whole paths."""
-    placed: list[Placed] = []
+    placed: list[NamedRun] = []
     problems = []
     for runs in files:
         try:
@@ -130,7 +130,7 @@ def _match(run: ParsedRun, pattern: str | None) -> tuple[dict[str, str], str]:
     raise Unreadable(f"does not match the pattern {pattern}", "pattern")
 
 
-def _name_file(runs: list[ParsedRun], options: ReadOptions) -> list[Placed]:
+def _name_file(runs: list[ParsedRun], options: ReadOptions) -> list[NamedRun]:
     fields, folder = _match(runs[0], options.pattern)
     runs = [_with_fields(run, fields, options) for run in runs]
     # In a file that sweeps 8, 16 and 32 threads, a 16 in the name means something else.
@@ -146,12 +146,12 @@ def _name_file(runs: list[ParsedRun], options: ReadOptions) -> list[Placed]:
         ]
     given = options.variant or fields.get("variant")
     if not given:
-        return [Placed(run, fields, folder, run.variant or stem) for run in runs]
+        return [NamedRun(run, fields, folder, run.variant or stem) for run in runs]
     if len({run.variant for run in runs}) == 1:
-        return [Placed(run, fields, folder, given, is_named=True) for run in runs]
+        return [NamedRun(run, fields, folder, given, is_named=True) for run in runs]
     # One name for a table of several variants would pool them.
     names = [f"{given}/{run.variant}" if run.variant else given for run in runs]
-    return [Placed(run, fields, folder, name, is_named=True) for run, name in zip(runs, names, strict=True)]
+    return [NamedRun(run, fields, folder, name, is_named=True) for run, name in zip(runs, names, strict=True)]
 
 
 def _with_fields(run: ParsedRun, fields: dict[str, str], options: ReadOptions) -> ParsedRun:
@@ -208,7 +208,7 @@ def concurrency_conflict(source: str, stated: int | None, printed: int) -> str:
     return f"The {source} gives a concurrency of {stated}, but the file says {printed}, which is used."
 
 
-def _variant(item: Placed, *, in_full: bool) -> str:
+def _variant(item: NamedRun, *, in_full: bool) -> str:
     if item.is_named and not in_full:
         return item.name
     parts = folder_names(item.folder, in_full=in_full)
@@ -220,12 +220,12 @@ def _variant(item: Placed, *, in_full: bool) -> str:
     return "/".join(parts or folder_names(item.folder, in_full=True)) or "default"
 
 
-def _origin(item: Placed) -> str:
+def _origin(item: NamedRun) -> str:
     archive = [top] if ARCHIVE_SUFFIX.search(top := item.folder.partition("/")[0]) else []
     return "/".join(archive + (folder_names(item.folder, in_full=False) if item.is_named else []))
 
 
-def _with_variants(placed: list[Placed], options: ReadOptions) -> list[Placed]:
+def _with_variants(placed: list[NamedRun], options: ReadOptions) -> list[NamedRun]:
     """Gives each run its short variant, or the full one where the short one would pool different folders."""
     short = [_variant(item, in_full=False) for item in placed]
     origins: dict[str, set[str]] = defaultdict(set)

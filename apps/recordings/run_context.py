@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from apps.analysis.model import Trace
+from apps.analysis.model import RunTrace
 
 
 @dataclass(frozen=True)
-class Subject:
-    trace: Trace
+class RunContext:
+    trace: RunTrace
     started_at: datetime | None
     duration_s: float | None
     hosts: Sequence[str] = ()

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from apps.formats.files.documents import Unreadable
-from apps.formats.tables.headers import Role
+from apps.formats.tables.headers import ColumnRole
 from apps.formats.tables.moments import parse_moment
 from apps.formats.tables.numbers import parse_number
 from apps.formats.tables.sheet import SheetRow
@@ -50,7 +50,7 @@ def find_time_column(table: UploadedTable) -> int | None:
         )
         if is_time and header.text not in table.sheet.context and header.text != table.options.measure:
             return column
-    others = table.with_role(Role.OTHER, Role.DURATION)[:_SEARCHED_COLUMNS]
+    others = table.with_role(ColumnRole.OTHER, ColumnRole.DURATION)[:_SEARCHED_COLUMNS]
     return next((column for column in others if _is_time_column(table, column)), None)
 
 
@@ -118,13 +118,19 @@ def rows_by_run(table: UploadedTable, time: int, rows: list[SheetRow]) -> list[l
         and not _TIME.fullmatch(header.stem)
         and not _is_second_clock(rows, column)
         and (
-            header.role in (Role.VARIANT, Role.WORKLOAD)
+            header.role in (ColumnRole.VARIANT, ColumnRole.WORKLOAD)
             or _REPEAT.fullmatch(header.key)
             or header.text == table.options.variant_column
-            or (header.role is Role.OTHER and not table.is_numeric[column] and not _is_one_name(rows, column))
+            or (
+                header.role is ColumnRole.OTHER
+                and not table.is_numeric[column]
+                and not _is_one_name(rows, column)
+            )
         )
     ]
-    settings = [c for c in table.with_role(Role.CONCURRENCY, Role.OTHER) if c not in (time, *keys)]
+    settings = [
+        c for c in table.with_role(ColumnRole.CONCURRENCY, ColumnRole.OTHER) if c not in (time, *keys)
+    ]
     groups: dict[tuple[str, ...], list[SheetRow]] = defaultdict(list)
     for row in rows:
         groups[tuple(row.cells[column] for column in keys)].append(row)
@@ -165,7 +171,9 @@ def looks_like_series(table: UploadedTable) -> bool:
     if time is None or sum(table.is_numeric) - table.is_numeric[time] == 0:
         return False
     rows = table.sheet.rows[:_SAMPLE_ROWS]
-    may_be_result = not table.with_role(Role.RATE) and table.headers[time].role is Role.DURATION and time != 0
+    may_be_result = (
+        not table.with_role(ColumnRole.RATE) and table.headers[time].role is ColumnRole.DURATION and time != 0
+    )
     if may_be_result and even_step_s(table, time, _LONGER_THAN_SWEEP_ROWS) is None:
         return False
     first = rows[0].cells[time]
@@ -179,7 +187,7 @@ def looks_like_series(table: UploadedTable) -> bool:
     is_time_of_day = (
         ":" in rows[0].cells[time]
         and table.headers[time].unit in (None, "s")
-        and (time == 0 or table.headers[time].role is Role.OTHER)
+        and (time == 0 or table.headers[time].role is ColumnRole.OTHER)
     )
     steps = [step + DAY_S if is_time_of_day and step < -DAY_S / 2 else step for step in steps]
     if len(steps) < len(rows) / 2 or (step := float(np.median(steps))) == 0:
@@ -189,7 +197,9 @@ def looks_like_series(table: UploadedTable) -> bool:
     if (is_dated and abs(step) > LONGEST_INTERVAL_S) or rising < 0.75:
         return False
     sweep = [
-        c for c in table.with_role(Role.CONCURRENCY) if len({row.cells[c] for row in rows}) > len(rows) / 2
+        c
+        for c in table.with_role(ColumnRole.CONCURRENCY)
+        if len({row.cells[c] for row in rows}) > len(rows) / 2
     ]
     is_even = _is_even(steps, step)
     start = min(_rough_time_s(row.cells[time]) or 0 for row in rows)
@@ -197,7 +207,7 @@ def looks_like_series(table: UploadedTable) -> bool:
         return False
     if len(steps) >= _CONVINCING_ROWS - 1 or (is_even and (is_dated or start <= 2 * abs(step))):
         return True
-    if table.headers[time].role is Role.DURATION and start > 10 * abs(step):
+    if table.headers[time].role is ColumnRole.DURATION and start > 10 * abs(step):
         return False  # runs of nearly one length
     raise Unreadable(
         f"has a column “{table.headers[time].text}” that may be the elapsed time within one run "

@@ -13,12 +13,12 @@ from django.utils import timezone
 from apps.analysis.analyse import ANALYSIS_VERSION, analyse
 from apps.analysis.causes.explain import CAUSES_VERSION
 from apps.analysis.causes.headline import headline_cause
-from apps.analysis.model import Adjustments, Review, Trace
+from apps.analysis.model import Adjustments, Review, RunTrace
 from apps.analysis.report import PLAIN_FIELDS
 from apps.formats.model import ParsedRun, Series
 from apps.recordings.model import Recording
 from apps.recordings.report import ExplainedRun, explain_run
-from apps.recordings.subject import Subject
+from apps.recordings.run_context import RunContext
 from apps.runs.experiments import refresh_totals
 from apps.runs.models import Run
 from apps.runs.run_telemetry import kept
@@ -28,7 +28,7 @@ from apps.runs.storage.series import load_series
 OUT_OF_DATE = 0
 
 
-def analysed(context: Subject, adjustments: Adjustments, recordings: Sequence[Recording]) -> ExplainedRun:
+def analysed(context: RunContext, adjustments: Adjustments, recordings: Sequence[Recording]) -> ExplainedRun:
     return explain_run(context, analyse(context.trace, adjustments), recordings)
 
 
@@ -47,16 +47,16 @@ def analysis_columns(explained: ExplainedRun, measures: Mapping[str, Any]) -> di
     return {**fields, "stalled": bool(spans), "stall_spans": spans, "profile": profile}
 
 
-def trace_of(run: Run, series: Series | None) -> Trace:
+def trace_of(run: Run, series: Series | None) -> RunTrace:
     fields = {name: getattr(run, name) for name in PLAIN_FIELDS}
     # The end of a run may be found by its thread count, which relabelling does not change.
     fields["concurrency"] = run.as_read["concurrency"]
-    return Trace.of(ParsedRun(**fields, options=run.options, latency_ms=run.latency_ms, series=series))
+    return RunTrace.of(ParsedRun(**fields, options=run.options, latency_ms=run.latency_ms, series=series))
 
 
-def context_of(run: Run) -> Subject:
+def context_of(run: Run) -> RunContext:
     trace = trace_of(run, load_series([run.pk]).get(run.pk))
-    return Subject(trace, run.started_at, run.duration_s, run.hosts, run.clock_offsets)
+    return RunContext(trace, run.started_at, run.duration_s, run.hosts, run.clock_offsets)
 
 
 def reanalyse(run: Run) -> None:
@@ -78,7 +78,7 @@ def reanalyse(run: Run) -> None:
     Run.objects.filter(pk=run.pk, revision=run.revision).update(**fields)
 
 
-def _copy_telemetry(run: Run, context: Subject) -> bool:
+def _copy_telemetry(run: Run, context: RunContext) -> bool:
     """Copies the run's span from the telemetry store. Returns False if the run has changed meanwhile."""
     due_at = next_copy_at(context)
     copies = [
@@ -104,7 +104,7 @@ def out_of_date_runs() -> QuerySet[Run]:
     )
 
 
-def catch_up(runs: QuerySet[Run], budget_s: float) -> bool:
+def reanalyse_out_of_date(runs: QuerySet[Run], budget_s: float) -> bool:
     """Analyses those of `runs` that are out of date, for about `budget_s`. Returns whether none is left."""
     deadline = time.monotonic() + budget_s
     pending = (runs & out_of_date_runs()).select_related("experiment").order_by("id")

@@ -18,7 +18,7 @@ from types import FrameType
 from typing import IO, TypedDict, TypeVar
 
 from apps.formats.limits import MIB
-from apps.formats.parallel import Pool, usable_cores
+from apps.formats.parallel import ForkPool, usable_cores
 
 SMALL_BYTES = 8 * MIB
 SMALL_FILES = 200
@@ -72,12 +72,12 @@ class ImportJob:
         self._progress = ImportProgress(stage="unpacking", done=None, total=None, unit=None)
 
     @property
-    def pool(self) -> Pool:
+    def pool(self) -> ForkPool:
         """The import's process pool.
 
         It has one process without a slot, since `timed` counts only that one.
         """
-        return Pool(usable_cores() if self.is_large else 1, lambda: self.listener(self._progress))
+        return ForkPool(usable_cores() if self.is_large else 1, lambda: self.listener(self._progress))
 
     def report(
         self, stage: str, done: int | None = None, total: int | None = None, unit: str | None = None
