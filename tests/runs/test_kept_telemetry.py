@@ -7,6 +7,7 @@ from apps.collectors.culprits import CulpritSighting
 from apps.collectors.model import PollFailed, PollSample
 from apps.hosts.models import Host
 from apps.recordings import report
+from apps.runs import reanalysis
 from apps.runs.models import Run
 from apps.runs.tasks import sweep
 from apps.telemetry import spans
