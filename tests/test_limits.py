@@ -22,7 +22,7 @@ ENFORCED = {
     "Files in an upload": [UPLOAD.files],
     "Archives within archives": [UPLOAD.nesting],
     "Runs in an upload": [UPLOAD.runs],
-    "Time for an import": ["runs.tasks:LONGEST_IMPORT_S"],
+    "Time for an import": ["runs.tasks:MAX_IMPORT_S"],
     "A line; a path": [UPLOAD.line_bytes, UPLOAD.path_chars],
     "A table": [UPLOAD.table_bytes, UPLOAD.table_columns],
     "A configuration file": [UPLOAD.configuration_bytes],

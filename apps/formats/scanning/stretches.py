@@ -1,8 +1,8 @@
 """The bulk path: long stretches of lines that differ only in their digits.
 
-A line's shape is its text without the digits, and the number of runs of digits in it. Lines of one shape
-hold their numbers in the same order, so the line parser's reading of one of them says how to read them
-all, whatever the tool, dialect or prefix. With all else turned into spaces, they are a table for Arrow.
+A line's shape is its text with a NUL for each run of digits. Lines of one shape hold their numbers in the
+same order, so the line parser's reading of one of them says how to read them all, whatever the tool,
+dialect or prefix. With all else turned into spaces, they are a table for Arrow.
 """
 
 import re
@@ -38,18 +38,12 @@ class Block:
     """Whole lines without NULs, and the shape of each."""
 
     def __init__(self, data: bytes) -> None:
+        codes = np.frombuffer(data, np.uint8)
+        is_other = codes - np.uint8(ord("0")) > 9
+        is_kept = np.append(is_other[:-1] >= is_other[1:], True)  # all but the last digit of each run
         self.data, self.starts = data, _line_starts(data)
-        self._bare = data.translate(None, _DIGITS)
-        self._bare_starts = _line_starts(self._bare)
-        is_digit = np.frombuffer(data, np.uint8) - np.uint8(ord("0")) < 10
-        ends_number = (is_digit[:-1] > is_digit[1:]).view(np.uint8)
-        # The last line is left out, since no stretch ends with it and it may be cut short.
-        numbers = np.add.reduceat(ends_number, self.starts[self.starts < len(ends_number)], dtype=np.uint8)[
-            :-1
-        ]
-        lengths, bare_lengths = (np.diff(one)[: len(numbers)] for one in (self.starts, self._bare_starts))
-        # Equal for lines of one shape, and seldom for others.
-        self._shapes = np.where((numbers > 0) & (lengths < MAX_LINE_BYTES), 256 * bare_lengths + numbers, -1)
+        self._shapes = (codes * is_kept).tobytes().translate(None, _DIGITS)
+        self._shape_starts = _line_starts(self._shapes)
 
     def text(self, lines: slice) -> bytes:
         whole = self.data[self.starts[lines.start] : self.starts[lines.stop]]
@@ -65,13 +59,14 @@ class Block:
         A unit is one line, or two where two shapes alternate, as a report and its queue length do. Such a
         stretch is given twice, since either line may be the first of the pair.
         """
-        shapes = self._shapes
-        recurs = (shapes[2:] == shapes[:-2]) & (shapes[2:] >= 0)
+        # Shapes of one length are nearly always equal, so only their stretches are compared in full.
+        lengths = np.where(np.diff(self.starts) < MAX_LINE_BYTES, np.diff(self._shape_starts), -1)
+        recurs = (lengths[2:] == lengths[:-2]) & (lengths[2:] > 1)
         edges = np.flatnonzero(np.diff(recurs, prepend=False, append=False)).reshape(-1, 2)
         for first, last in edges[edges[:, 1] - edges[:, 0] >= MIN_REPEATS].tolist():
-            period = 1 if shapes[first] == shapes[first + 1] else 2
-            start, second, stop = self._bare_starts[[first, first + period, last + 2]].tolist()
-            if not self._bare.startswith(self._bare[second:stop], start):
+            one, two, three, end = self._shape_starts[[first, first + 1, first + 2, last + 2]].tolist()
+            period = 1 if self._shapes[one:two] == self._shapes[two:three] else 2
+            if not self._shapes.startswith(self._shapes[three:end], one):
                 continue
             for start in range(first, first + period):
                 if (units := (last + 2 - start) // period) >= MIN_REPEATS:

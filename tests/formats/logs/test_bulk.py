@@ -1,6 +1,7 @@
 """The bulk path gives exactly what the careful one does."""
 
 import random
+import re
 from unittest import mock
 
 import pytest
@@ -97,6 +98,7 @@ def test_both_paths_agree(dialect, prefix, block_bytes, data):
     [
         ("[ 30s ]", "[ 1s ]"),
         ("[ 30s ]", "[ 29s ]"),
+        ("[ 30s ] thds: 4", "[ 3s0 ] thds: "),
         ("(ms,95%): 0.00", "(ms,99%): 1.00"),
         (" 4 tps: 0.", " 4 tps: 1" + "0" * 19 + "."),
     ],
@@ -104,6 +106,13 @@ def test_both_paths_agree(dialect, prefix, block_bytes, data):
 def test_both_paths_agree_where_only_digits_are_odd(old, new):
     text = log("1.0", 60).replace(old, new)
     assert read(text, True) == read(text, False)
+
+
+@pytest.mark.parametrize("moved", [r"tps\1: .\2 qps", r"tps: \1. \2qps"])
+def test_digits_that_moved_within_a_line_are_not_misread(moved):
+    rows = log("1.0", 60).splitlines(keepends=True)
+    rows[-30] = re.sub(r"tps: (\d+)\.(\d+) qps", moved, rows[-30])
+    assert read("".join(rows), True) == read("".join(rows), False) != read(log("1.0", 60), False)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

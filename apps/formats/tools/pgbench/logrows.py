@@ -124,6 +124,7 @@ def _in_bulk(block: bytes, form: LogForm) -> Rows | None:
     """
     if b"-" in block:
         return None
+    block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
     gaps = block.translate(None, _DIGITS)
     if form.kind == "transactions" and gaps.strip():
         for word, code in _WORDS.items():
