@@ -9,7 +9,7 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 
 def checksum(folder: Path) -> str:
-    """Return a checksum of the files' names and contents. Dates are left out, so that all servers agree."""
+    """Returns a checksum of the files' names and contents. Dates are left out, so that all servers agree."""
     total = 0
     for path in sorted(filter(Path.is_file, folder.rglob("*"))):
         total = zlib.crc32(bytes(path.relative_to(folder)) + path.read_bytes(), total)

@@ -33,12 +33,12 @@ def broker_settings() -> dict[str, Any]:
 
 
 def _redis_urls() -> list[str]:
-    """Return the Redis URLs. Celery takes what follows a semicolon as a server to fail over to."""
+    """Returns the Redis URLs. Celery takes what follows a semicolon as a server to fail over to."""
     return [_verified(url) for url in settings.BENCHHUB_REDIS_URL.split(";")]
 
 
 def _verified(url: str) -> str:
-    """Add certificate checks to a rediss:// URL that does not set them.
+    """Adds certificate checks to a rediss:// URL that does not set them.
 
     Celery checks none by default, and a URL's options replace `broker_use_ssl`.
     """
@@ -51,7 +51,7 @@ def _verified(url: str) -> str:
 
 
 def tls_problem() -> str | None:
-    """Return why TLS with Redis cannot work, or None. A Redis that is down is fine: Celery waits for it."""
+    """Returns why TLS with Redis cannot work, or None. A Redis that is down is fine: Celery waits for it."""
     problems = (_tls_problem(url) for url in _redis_urls() if url.startswith("rediss://"))
     return next(filter(None, problems), None)
 

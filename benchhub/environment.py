@@ -35,7 +35,7 @@ def names(name: str, default: str = "") -> list[str]:
 
 
 def choice(name: str, *choices: str) -> str:
-    """Return the variable's value, which must be one of `choices`. The first is the default."""
+    """Returns the variable's value, which must be one of `choices`. The first is the default."""
     value = text(name) or choices[0]
     if value not in choices:
         raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}, not {value!r}.")

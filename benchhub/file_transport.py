@@ -15,7 +15,7 @@ from kombu.utils.json import dumps, loads
 
 logger = logging.getLogger(__name__)
 
-LONGEST_WAIT_S = 0.3
+MAX_WAIT_S = 0.3
 
 
 class FolderChannel(filesystem.Channel):
@@ -61,4 +61,4 @@ class Transport(filesystem.Transport):
 
     def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         """Wait briefly for a message, since Celery notices that it should stop only between waits."""
-        super().drain_events(connection, min(timeout or LONGEST_WAIT_S, LONGEST_WAIT_S))
+        super().drain_events(connection, min(timeout or MAX_WAIT_S, MAX_WAIT_S))

@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from benchhub.environment import text
 
-SHORTEST = 32
+MIN_LENGTH = 32
 FILE = "secret-key"
 # Exists while a rotation is under way, so that the next start finishes one that was cut short.
 PREVIOUS_FILE = "secret-key.old"
@@ -22,8 +22,8 @@ def is_given() -> bool:
 
 def present(home: Path) -> str:
     if given := text("BENCHHUB_SECRET_KEY"):
-        if len(given) < SHORTEST:
-            raise ImproperlyConfigured(f"BENCHHUB_SECRET_KEY needs at least {SHORTEST} characters.")
+        if len(given) < MIN_LENGTH:
+            raise ImproperlyConfigured(f"BENCHHUB_SECRET_KEY needs at least {MIN_LENGTH} characters.")
         return given
     # Generated even for PostgreSQL: a second machine's own key is refused by the stored fingerprint.
     if not (home / FILE).exists():

@@ -32,7 +32,7 @@ class Case:
     sizes: tuple[float, float] = (0.05, 0.15)
     # The share of nights on which the machine was 10 to 30% slower.
     bad_nights: float = 0.0
-    # How much of a night's luck is still there the next night.
+    # How much of a night's batch effect is still there the next night.
     persistence: float = 0.0
     nights: int = NIGHTS
     newest_lasts: int | None = None
@@ -51,12 +51,12 @@ CASES = (
 
 
 def otava(values: list[float]) -> list[int]:
-    """With its defaults, but with BenchHub's least change of 2%."""
+    """Returns Otava's change points, with its defaults but BenchHub's minimum change of 2%."""
     return [point.index for point in compute_change_points(values, min_magnitude=0.02)[0]]
 
 
 def pelt(values: list[float]) -> list[int]:
-    """The squared error of logarithms, with a penalty of 3 variances times the logarithm of the length."""
+    """Returns PELT's change points in the logarithms, with a penalty of 3 variances times log(length)."""
     series = np.log(values)
     noise = np.median(np.abs(np.diff(series))) / 0.954
     search = ruptures.KernelCPD("linear", min_size=2).fit(series)

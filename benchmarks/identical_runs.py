@@ -34,7 +34,7 @@ Cells = tuple[list[CellSample], list[CellSample]]
 
 
 def record(jobs: int) -> None:
-    """In the order of the recipe in docs/ci.md: the two sides of a repeat run one after the other."""
+    """Records more jobs. As in docs/ci.md, the two sides of a repeat run one after the other."""
     first = len(load()) if RECORDING.exists() else 0
     with stall_servers.mariadb(RUN_S) as server, RECORDING.open("a", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
@@ -48,14 +48,14 @@ def record(jobs: int) -> None:
                     for word in server.benchmark
                 ]
                 output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-                figures = re.findall(r"transactions:.*\(([\d.]+) per|95th percentile: +([\d.]+)", output)
-                rows.append([job, threads, figures[0][0], figures[1][1]])
+                values = re.findall(r"transactions:.*\(([\d.]+) per|95th percentile: +([\d.]+)", output)
+                rows.append([job, threads, values[0][0], values[1][1]])
             writer.writerows(rows)
             file.flush()
 
 
 def load() -> Column:
-    """By job, concurrency, run in order of time, and measure."""
+    """Returns the recorded results by job, concurrency, run in order of time, and measure."""
     jobs: dict[str, dict[str, list[list[float]]]] = defaultdict(lambda: defaultdict(list))
     with RECORDING.open() as file:
         for row in csv.DictReader(file):

@@ -1,4 +1,4 @@
-"""How often the gate fails over the figures of single operations, on simulated runs.
+"""How often the gate fails over the measures of single operations, on simulated runs.
 
 python -m benchmarks.operation_verdicts [--seed N] [--trials N]
 """
@@ -43,8 +43,8 @@ def failure_rate(mix: Mix, trials: int, random: np.random.Generator) -> float:
         p95[0, :, 1] *= mix.slower
         # Grouped as a verdict groups them.
         kinds: dict[object, list[CellSample]] = defaultdict(list)
-        for is_far, figures in enumerate((p95, p99)):
-            for operation, cells in enumerate(figures.tolist()):
+        for is_far, measures in enumerate((p95, p99)):
+            for operation, cells in enumerate(measures.tolist()):
                 kinds[is_far, operation if mix.repeats == 1 else None] += [
                     CellSample(
                         {"job": before},

@@ -26,13 +26,13 @@ hosts: Any = import_module("tests.support.monitored_hosts")
 
 
 def cpu_s(pid: int | None) -> float:
-    """Of the process, its descendants, and the short-lived ones that those have waited for."""
+    """Returns the CPU time of the process, its descendants, and the ended ones that they waited for."""
     if pid is None:
         return 0
     total = 0.0
     for process in (parent := psutil.Process(pid), *parent.children(recursive=True)):
         with suppress(psutil.Error, OSError):
-            # In nanoseconds, where the usual figures have hundredths of a second.
+            # In nanoseconds, where the usual counters have hundredths of a second.
             threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
             total += sum(int(path.read_text().split()[0]) for path in threads) / 1e9
             times = process.cpu_times()

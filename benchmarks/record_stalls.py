@@ -65,7 +65,7 @@ def lock(server: Server, length_s: float) -> None:
 
 
 def scenarios(draw: random.Random) -> dict[str, tuple[Injection, list[Span], bool]]:
-    """For each: what is done, from when and for how long, and whether that makes a stall."""
+    """Returns each scenario's injection, its starts and lengths, and whether it makes a stall."""
 
     def twice(shortest_s: float, longest_s: float) -> list[Span]:
         return [(draw.uniform(a, a + 10), draw.uniform(shortest_s, longest_s)) for a in (10, 35)]

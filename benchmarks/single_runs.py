@@ -79,7 +79,7 @@ def between_repeats(study: Study) -> Iterator[Trial]:
 
 
 def lone_pairs(study: Study) -> Iterator[Trial]:
-    """As `between_variants`, as if only one cell had been run."""
+    """Yields the trials of `between_variants`, as if only one cell had been run."""
     for cell in {cell for side in study.values() for cell in side}:
         yield from between_variants({key: {cell: side[cell]} for key, side in study.items() if cell in side})
 

@@ -32,11 +32,11 @@ class Scenario:
     broad: bool = False
     # The deviation of an offset that one side has in every cell, though nothing differs.
     side_offset: float = 0.0
-    # What each run shows of its own noise, as a share of that noise or as a figure of its own.
+    # What each run shows of its own noise, as a share of that noise or as a value of its own.
     shown: float = 0.0
     wobble: float = 0.0
     # Further variants that ran once in each cell, and that differ from the baseline by chance alone.
-    bystanders: int = 0
+    other_variants: int = 0
     # Whether the sides ran in different batches, though there is no history.
     apart: bool = False
     all_measures: bool = False
@@ -72,14 +72,14 @@ def simulate(scenario: Scenario, random: np.random.Generator) -> Comparison:
     throughput = _samples(scenario, results)
     if scenario.wobble or scenario.shown:
         # As uncertain as an estimate from ten blocks.
-        doubt = np.sqrt(random.chisquare(9, (scenario.cells, 2)) / 9)
-        wobbles = ((scenario.wobble + scenario.shown * noises)[:, None] * doubt).tolist()
+        sampling_error = np.sqrt(random.chisquare(9, (scenario.cells, 2)) / 9)
+        wobbles = ((scenario.wobble + scenario.shown * noises)[:, None] * sampling_error).tolist()
         throughput = [
             replace(one, wobble=wobble, steady_s=RUN_S)
             for one, wobble in zip(throughput, wobbles, strict=True)
         ]
-    if scenario.bystanders:
-        others = 1000 * np.exp(random.normal(0, noises, (scenario.bystanders, scenario.cells)))
+    if scenario.other_variants:
+        others = 1000 * np.exp(random.normal(0, noises, (scenario.other_variants, scenario.cells)))
         return Comparison(throughput, [], [], [*results[:, :, 0].T.tolist(), *others.tolist()])
     if not scenario.all_measures:
         return Comparison(throughput, [], [])
@@ -92,7 +92,7 @@ def simulate(scenario: Scenario, random: np.random.Generator) -> Comparison:
 def _results(
     scenario: Scenario, noises: Column, effects: Column, ratios: Column, random: np.random.Generator
 ) -> Column:
-    """By cell, batch and repeat. The last batch is the contender's."""
+    """Returns simulated results by cell, batch and repeat. The last batch is the contender's."""
     shape = (scenario.cells, len(effects), scenario.repeats)
     chance = random.standard_t(scenario.tails_df, shape) if scenario.tails_df else random.normal(size=shape)
     results: Column = 1000 * np.exp(chance * noises[:, None, None] + effects[None, :, None])
@@ -125,7 +125,7 @@ def _samples(scenario: Scenario, results: Column) -> list[CellSample]:
 
 
 def _stalls(repeats: int, random: np.random.Generator) -> Tallies:
-    """From hardly ever to several a run, at a rate that itself varies between runs."""
+    """Simulates both sides' stalls: from hardly any to several a run, at a rate that varies by run."""
     rate = random.choice([0.1, 1.0, 5.0])
     runs = []
     for count in random.poisson(rate * random.gamma(4, 1 / 4, 2 * repeats)):

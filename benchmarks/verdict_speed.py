@@ -4,14 +4,12 @@ Run: .venv/bin/python -m benchmarks.verdict_speed [--others N]
 """
 
 import argparse
-import os
 import statistics
-import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
 
-import django
+from benchmarks.installation import temporary_installation
 
 REQUESTS = 15
 LOADS = (1, 4, 8, 16, 32, 64)
@@ -71,14 +69,7 @@ def measure(others: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--others", type=int, default=100_000)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.pop("BENCHHUB_DATABASE_URL", None)
-        os.environ.update(
-            BENCHHUB_HOME=home,
-            BENCHHUB_ALLOWED_HOSTS="testserver",
-            DJANGO_SETTINGS_MODULE="benchhub.settings",
-        )
-        django.setup()
+    with temporary_installation():
         measure(parser.parse_args().others)
 
 

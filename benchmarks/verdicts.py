@@ -64,7 +64,7 @@ CASES: list[tuple[str, Scenario, int]] = [
         for wobble in (0, 0.003)
     ),
     *(
-        (f"single, 3 cells, 5 variants, {noise:.0%} noise", Scenario(noise, 3, 1, bystanders=3), 4_000)
+        (f"single, 3 cells, 5 variants, {noise:.0%} noise", Scenario(noise, 3, 1, other_variants=3), 4_000)
         for noise in (0.01, 0.03, 0.05, 0.1)
     ),
     ("single, 24 cells, two 8x that wobble", Scenario(0.01, 24, 1, 8, 2, shown=0.5), 4_000),

@@ -1,4 +1,4 @@
-"""docs/limits.md states the figures that the code enforces."""
+"""docs/limits.md states the numbers that the code enforces."""
 
 import re
 from pkgutil import resolve_name
@@ -10,10 +10,10 @@ from apps.formats.limits import DEFAULT_LIMITS as UPLOAD
 from tests.support.programs import ROOT
 
 UNITS = {"MiB": 2**20, "GiB": 2**30, "MB": 10**6, "million": 10**6, "minutes": 60}
-FIGURE = re.compile(rf"(\d[\d,]*)(?: ({'|'.join(UNITS)}))?")
+NUMBER = re.compile(rf"(\d[\d,]*)(?: ({'|'.join(UNITS)}))?")
 ROWS = dict(re.findall(r"^\| (.+?) \| (.+?) \| .+ \|$", (ROOT / "docs/limits.md").read_text(), re.M)[1:])
 
-# A row's title, and its figures in order: each a value, or a constant under `apps`.
+# A row's title, and its numbers in order: each a value, or a constant under `apps`.
 ENFORCED = {
     "An upload's request, as sent": [settings.BENCHHUB_MAX_UPLOAD_MB * 2**20],
     "Files [compressed for sending](uploads.md#large-folders), at their own size": [UPLOAD.unpacked_bytes],
@@ -29,14 +29,14 @@ ENFORCED = {
     "Labels on a run": [UPLOAD.labels_per_run],
     "A variant, workload or label value; a label's name": [UPLOAD.name_chars, UPLOAD.label_key_chars],
     "Hosts of a run; of a window": ["web.fields:MAX_HOSTS", "downtime.api.fields:MAX_HOSTS"],
-    "A window's length": ["downtime.api.fields:LONGEST_WINDOW.days"],
+    "A window's length": ["downtime.api.fields:MAX_WINDOW.days"],
     "`points` of a run; of a host": [
         "runs.api.run_inputs:MAX_POINTS",
         "telemetry.api.sample_fields:MAX_POINTS",
     ],
     "A host's series": ["telemetry.api.sample_fields:MAX_SERIES", "telemetry.series:MAX_VALUES"],
     "A live run": ["live.inputs:MAX_LINES", "client.running.capture:MAX_LINE_BYTES"],
-    "A sweep's plan": ["client.sweeping.plan:MAX_RUNS", "client.sweeping.plan:LONGEST_PLAN_BYTES"],
+    "A sweep's plan": ["client.sweeping.plan:MAX_RUNS", "client.sweeping.plan:MAX_PLAN_BYTES"],
     "Telemetry of a run": [
         "recordings.model:MAX_VALUES",
         "recordings.readers.samples:MAX_CELLS",
@@ -57,7 +57,7 @@ ENFORCED = {
         "accounts.sign_in_limit:MAX_FOR_A_NAME",
     ],
 }
-# Their figures are Django's, a share, or spelt out; their own tests hold them.
+# Their numbers are Django's, a share, or spelt out; their own tests hold them.
 NOT_CONSTANTS = {
     "Any other request",
     "Files refused for those four reasons",
@@ -70,7 +70,7 @@ NOT_CONSTANTS = {
 @pytest.mark.parametrize("title", ENFORCED)
 def test_a_documented_limit_is_the_enforced_one(title):
     stated = [
-        int(digits.replace(",", "")) * UNITS.get(unit, 1) for digits, unit in FIGURE.findall(ROWS[title])
+        int(digits.replace(",", "")) * UNITS.get(unit, 1) for digits, unit in NUMBER.findall(ROWS[title])
     ]
     assert stated == [resolve_name(f"apps.{one}") if isinstance(one, str) else one for one in ENFORCED[title]]
 

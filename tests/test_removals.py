@@ -20,7 +20,7 @@ from tests.support.routes import routes
 WEEKLY = {"start": "2099-02-01T22:00", "time_zone": "UTC", "repeat": "weekly"}
 # The rows that go with each model's own. Its confirmation names those that a user would miss.
 CASCADES = {
-    "hosts.Host": {"telemetry.Source", "telemetry.Hurry", "alerts.Rule", "downtime.Recurrence_hosts"},
+    "hosts.Host": {"telemetry.Source", "telemetry.FastPolling", "alerts.Rule", "downtime.Recurrence_hosts"},
     "telemetry.Source": {
         *("telemetry.Stream", "telemetry.VariableSet", "runs.HistoryFetch"),
         *("telemetry.Trial", "telemetry.UnansweredPoll", "telemetry.LateSamples", "telemetry.StatementCount"),

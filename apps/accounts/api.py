@@ -21,7 +21,7 @@ from apps.accounts.actor import Actor, actor_of
 from apps.accounts.audit import Audited, record
 from apps.accounts.first_admin import needs_admin
 from apps.accounts.models import AuditEntry, Installation, Role, Token, User
-from apps.accounts.tokens import LONGEST_LIFE_DAYS, issue_token, revoke_token, role_for
+from apps.accounts.tokens import MAX_LIFE_DAYS, issue_token, revoke_token, role_for
 from apps.accounts.usernames import check_new_name
 from apps.analysis.quantities import counted
 from apps.web.consequences import named, quoted
@@ -85,7 +85,7 @@ class UserViewSet(PreviewsRemoval, Audited, viewsets.ModelViewSet):
 
 @contextmanager
 def keeping_an_admin() -> Iterator[None]:
-    """Open a transaction that is rolled back if it would leave no active admin."""
+    """Opens a transaction that is rolled back if it would leave no active admin."""
     with transaction.atomic():
         Installation.objects.select_for_update().first()  # or two admins could demote each other
         had_admin = not needs_admin()
@@ -104,7 +104,7 @@ class TokenSerializer(StrictInput, serializers.ModelSerializer):
     )
     expires_at = MomentField(required=False, allow_null=True)
     expires_in_days = serializers.IntegerField(
-        write_only=True, required=False, min_value=1, max_value=LONGEST_LIFE_DAYS
+        write_only=True, required=False, min_value=1, max_value=MAX_LIFE_DAYS
     )
 
     class Meta:

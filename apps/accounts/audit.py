@@ -10,7 +10,7 @@ from apps.accounts.models import AuditEntry
 
 
 def record(actor: Actor | str, action: str, subject: str, /, **details: Any) -> None:
-    """Add an entry to the audit trail.
+    """Adds an entry to the audit trail.
 
     `action` is a noun and a verb, such as `host.created`. `actor` is a string for BenchHub itself or the
     shell.

@@ -47,7 +47,7 @@ def decrypt(sealed: bytes) -> bytes:
 
 
 def storage_keys(secret: str | None = None) -> Iterator[bytes]:
-    """Yield the storage key of `secret`, then the keys that it replaced.
+    """Yields the storage key of `secret`, then the keys that it replaced.
 
     A process that started before a rotation may still write with an old one.
     """

@@ -15,7 +15,7 @@ def needs_admin() -> bool:
 
 
 def issue_setup_path() -> str | None:
-    """Return the path of a new link, which replaces any earlier one, or None if there is an admin."""
+    """Returns the path of a new link, which replaces any earlier one, or None if there is an admin."""
     if not needs_admin():
         return None
     code = secrets.token_urlsafe(24)

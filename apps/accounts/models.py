@@ -56,7 +56,7 @@ class Token(models.Model):
 
     @property
     def acting_role(self) -> str:
-        """Return the lower of the token's role and its owner's, who may have been demoted since."""
+        """Returns the lower of the token's role and its owner's, who may have been demoted since."""
         return min(self.role, self.owner.role, key=rank) if self.owner else self.role
 
 

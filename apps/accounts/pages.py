@@ -57,7 +57,7 @@ class SignIn(auth_views.LoginView):
     extra_context = {"needs_admin": first_admin.needs_admin}
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        """Add why single sign-on made no account, which would otherwise look like a fault of the proxy."""
+        """Adds why single sign-on made no account, which would otherwise look like a fault of the proxy."""
         if (name := sso_username(self.request)) and not User.objects.filter(username=name).exists():
             try:
                 check_new_name(name)

@@ -25,7 +25,7 @@ def _is_proxy(text: str) -> bool:
 
 
 def client_address(request: HttpRequest) -> str:
-    """Return the client's IP address.
+    """Returns the client's IP address.
 
     X-Forwarded-For is read from the right, since the client can put anything at its left.
     """
@@ -36,7 +36,7 @@ def client_address(request: HttpRequest) -> str:
 
 
 def sso_username(request: HttpRequest) -> str:
-    """Return the user name that a trusted proxy sent, or an empty string."""
+    """Returns the user name that a trusted proxy sent, or an empty string."""
     if not settings.BENCHHUB_SSO_HEADER or not _is_proxy(request.META.get("REMOTE_ADDR", "")):
         return ""
     as_received = request.headers.get(settings.BENCHHUB_SSO_HEADER, "").strip()
@@ -45,7 +45,7 @@ def sso_username(request: HttpRequest) -> str:
 
 
 def sso_user(name: str) -> User | None:
-    """Return the user of that name, created if new. None if deactivated, or if the name is not allowed."""
+    """Returns the user of that name, created if new. None if deactivated, or if the name is not allowed."""
     if user := User.objects.filter(username=name).first():
         return user if user.is_active else None
     try:

@@ -10,7 +10,7 @@ from apps.accounts.models import Role, Token, User
 
 # Keeps a busy token from costing a write on every request.
 LAST_USE_PRECISION = timedelta(minutes=5)
-LONGEST_LIFE_DAYS = 3650
+MAX_LIFE_DAYS = 3650
 
 
 def digest_of(secret: str) -> str:
@@ -19,7 +19,7 @@ def digest_of(secret: str) -> str:
 
 
 def role_for(role: str | None, scope: str | None) -> str:
-    """Return the role of a new token. Raises ValueError if it is missing, or useless in the scope."""
+    """Returns the role of a new token. Raises ValueError if it is missing, or useless in the scope."""
     if scope == Token.Scope.DOWNTIME:
         if role == Role.UPLOADER:
             raise ValueError(
@@ -39,7 +39,7 @@ def issue_token(
     scope: str | None = None,
     expires_at: datetime | None = None,
 ) -> tuple[Token, str]:
-    """Create a token, and return it with its secret."""
+    """Creates a token, and returns it with its secret."""
     secret = f"bh_{secrets.token_urlsafe(32)}"
     token = Token.objects.create(
         name=name, role=role, scope=scope, owner=owner, expires_at=expires_at, digest=digest_of(secret)
@@ -52,7 +52,7 @@ def revoke_token(token: Token) -> None:
 
 
 def find_token(secret: str) -> Token | None:
-    """Return the active token with that secret, if any, and record its use."""
+    """Returns the active token with that secret, if any, and records its use."""
     token = Token.objects.select_related("owner").filter(digest=digest_of(secret)).first()
     if token is None or token.state != "active":
         return None

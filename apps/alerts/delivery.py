@@ -17,7 +17,7 @@ State = Notification.State
 
 CLAIM_LASTS = timedelta(seconds=45)  # renewed for each message
 FIRST_RETRY_S = 10
-LONGEST_RETRY_S = 900
+MAX_RETRY_S = 900
 MAX_ATTEMPTS = 100  # about a day
 # Long enough for a pager to ring.
 TEST_INCIDENT_LASTS = timedelta(minutes=1)
@@ -49,7 +49,7 @@ def channels_with_work() -> list[int]:
 
 
 def deliver(channel_id: int) -> None:
-    """Send a channel's due notifications.
+    """Sends a channel's due notifications.
 
     It stops at the first failure, so that a dead service holds a worker for one timeout only.
     """
@@ -72,7 +72,7 @@ def deliver(channel_id: int) -> None:
 
 
 def _has_earlier_unsent(notification: Notification) -> bool:
-    """Return whether an earlier notification of its alert is unsent. An all-clear waits for its alarm."""
+    """Returns whether an earlier notification of its alert is unsent. An all-clear waits for its alarm."""
     earlier = Notification.objects.filter(channel=notification.channel_id, pk__lt=notification.pk)
     return (
         bool(notification.alert_id)
@@ -87,7 +87,7 @@ def _attempt(notification: Notification) -> bool:
         Channel.objects.filter(pk=notification.channel_id),
     )
     attempts = notification.attempts + 1
-    pause = timedelta(seconds=min(FIRST_RETRY_S * 2**notification.attempts, LONGEST_RETRY_S))
+    pause = timedelta(seconds=min(FIRST_RETRY_S * 2**notification.attempts, MAX_RETRY_S))
     if not stored.filter(state=State.WAITING).update(attempts=attempts, due_at=timezone.now() + pause):
         return True
     try:
@@ -107,7 +107,7 @@ def _attempt(notification: Notification) -> bool:
 
 
 def _incident(notification: Notification) -> str:
-    """Return the key of the pager's incident.
+    """Returns the key of the pager's incident.
 
     It includes the time, to keep apart two installations that page the same service.
     """
@@ -117,7 +117,7 @@ def _incident(notification: Notification) -> str:
 
 
 def _message(notification: Notification) -> tuple[str, str, str]:
-    """Return the notification's title, body and tone."""
+    """Returns the notification's title, body and tone."""
     alert = notification.alert
     if alert is None:
         return _test_message(notification)

@@ -19,7 +19,7 @@ def firing_by_host(**_: object) -> dict[str, list[FiringAlert]]:
 
 
 def follow_rename(instance: Host, **_: object) -> None:
-    """Update the host's name and page in its alerts. They store the name, which another host may take."""
+    """Updates the host's name and page in its alerts. They store the name, which another host may take."""
     old = Host.objects.filter(pk=instance.pk).values_list("name", flat=True).first()
     if old in (None, instance.name):
         return

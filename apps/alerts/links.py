@@ -9,7 +9,7 @@ from apps.runs.models import Experiment, Run
 
 
 def page_of(alert: Alert) -> str | None:
-    """Return the path of the alert's page, or None while its run or experiment is deleted."""
+    """Returns the path of the alert's page, or None while its run or experiment is deleted."""
     try:
         page = resolve(urlsplit(alert.path).path)
     except Resolver404:

@@ -16,7 +16,7 @@ SCHEMES = re.compile(
 )
 # Options by which a service would read one of the worker's files.
 FILE_OPTIONS = re.compile(r"[?&;][\s+]*(template|pgp\w*|\w*key_?file|config|attach\w*)[\s+]*=", re.IGNORECASE)
-SHORTEST_SECRET = 4
+MIN_SECRET_CHARS = 4
 
 
 class NotSent(Exception):
@@ -50,7 +50,7 @@ def service_of(url: str) -> str:
 
 
 def send(url: str, title: str, body: str, tone: str, incident: str) -> None:
-    """Send one message, or raise NotSent. Apprise sets its own timeouts.
+    """Sends one message, or raises NotSent. Apprise sets its own timeouts.
 
     `tone` is failure, success or info. `incident` is the same for an alarm and its all-clear, and for no
     other message.
@@ -73,6 +73,6 @@ def _mask_url_parts(url: str, text: str) -> str:
     address = url.partition("://")[2]
     parts = {form for part in re.split(r"[/:@?&=#,]", address) for form in (part, unquote(part))}
     for part in sorted(parts, key=len, reverse=True):
-        if len(part) >= SHORTEST_SECRET:
+        if len(part) >= MIN_SECRET_CHARS:
             text = re.sub(re.escape(part), "***", text, flags=re.IGNORECASE)
     return text

@@ -16,7 +16,7 @@ RULES: tuple[dict[str, Any], ...] = (
 
 
 def missing_rules() -> list[dict[str, Any]]:
-    """Return the recommended rules that no general rule covers yet. An edited or paused one still counts."""
+    """Returns the recommended rules that no general rule covers yet. An edited or paused one still counts."""
     general = Rule.objects.filter(host=None, tag=None, experiment=None)
     watched = set(general.values_list("kind", "metric"))
     return [rule for rule in RULES if (rule["kind"], rule.get("metric")) not in watched]

@@ -15,8 +15,8 @@ from apps.hosts.models import Host
 from apps.runs.models import validate_slug
 from apps.web.fields import FiniteField, NameField, StrictInput
 
-LONGEST_DURATION_S = 86_400
-LONGEST_FORECAST_DAYS = 180
+MAX_DURATION_S = 86_400
+MAX_FORECAST_DAYS = 180
 CONDITION_FIELDS = {name for condition in CONDITIONS.values() for name in condition.fields}
 
 
@@ -62,9 +62,9 @@ class RuleSerializer(StrictInput, serializers.ModelSerializer):
     metric = NameField(required=False, allow_null=True, max_length=500)
     above = FiniteField(required=False, allow_null=True)
     below = FiniteField(required=False, allow_null=True)
-    duration_s = serializers.IntegerField(required=False, min_value=0, max_value=LONGEST_DURATION_S)
+    duration_s = serializers.IntegerField(required=False, min_value=0, max_value=MAX_DURATION_S)
     within_days = serializers.IntegerField(
-        required=False, allow_null=True, min_value=1, max_value=LONGEST_FORECAST_DAYS
+        required=False, allow_null=True, min_value=1, max_value=MAX_FORECAST_DAYS
     )
     description = serializers.SerializerMethodField()
 

@@ -37,7 +37,7 @@ class Manifest:
 
 
 def tables_after(loader: MigrationLoader, migrations: Collection[Migration]) -> dict[str, type[models.Model]]:
-    """Return the models, by table name, as they were after those migrations."""
+    """Returns the models, by table name, as they were after those migrations."""
     state = loader.project_state(list(migrations)) if migrations else ProjectState()
     found = {model._meta.db_table: model for model in state.apps.get_models(include_auto_created=True)}
     return {name: model for name, model in sorted(found.items()) if name not in LEFT_OUT}

@@ -86,7 +86,7 @@ def _holds_rows() -> bool:
 
 
 def _fill(cursor: Any, archive: zipfile.ZipFile, model: type[models.Model], columns: list[str]) -> int:
-    """Insert a table's rows and return their number.
+    """Inserts a table's rows and returns their number.
 
     It uses plain INSERTs, since saving a model would stamp it with the present time.
     """

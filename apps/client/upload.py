@@ -15,7 +15,7 @@ PENDING = ("queued", "importing")
 POLL_S = 1
 MAX_HOLD_S = 30
 
-# Told an upload's `progress`, or a `stage` with the `share` of it that is done.
+# Called with an upload's `progress`, or a `stage` with the `share` of it that is done.
 OnProgress = Callable[[Mapping[str, Any]], None]
 
 

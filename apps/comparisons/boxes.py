@@ -167,7 +167,7 @@ def _group(
         if (drawn := [run for run in repeats if run.pk in pools])
     ]
     notes = (*(windows.notes if measure == THROUGHPUT else ()), *_caveats(runs, measure, over))
-    window, cut_warnings = _window(cell, gauge, windows, runs, notes, over), windows.doubts
+    window, cut_warnings = _window(cell, gauge, windows, runs, notes, over), windows.cut_warnings
     return BoxGroup(cell, window, _with_distance_from_best(boxes), notes, cut_warnings)
 
 
@@ -182,7 +182,7 @@ def _window(
         start_s=windows.start_s if is_windowed else None,
         end_s=windows.end_s if is_windowed else None,
         interval_s=windows.interval_s,
-        sign_depends_on_cut=gauge.measure == THROUGHPUT and bool(windows.doubts),
+        sign_depends_on_cut=gauge.measure == THROUGHPUT and bool(windows.cut_warnings),
         comparable=not unlike,
         notes=(*notes, *warning),
     )

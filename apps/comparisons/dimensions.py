@@ -28,9 +28,11 @@ def label_key(name: str) -> str:
 def dimension_values(run: StudyRun) -> DimensionValues:
     """Returns the run's value in each dimension that it states."""
     own = (run.side, run.workload, run.concurrency, run.tool, run.tool_version, ", ".join(run.hosts))
-    place = {key: str(value) for key, value in zip(BUILT_IN, (*own, run.batch, run.pk), strict=True) if value}
-    place |= {label_key(name): value for name, value in run.labels.items() if value}
-    return place | {f"option.{name}": value for name, value in run.options.items() if value}
+    values = {
+        key: str(value) for key, value in zip(BUILT_IN, (*own, run.batch, run.pk), strict=True) if value
+    }
+    values |= {label_key(name): value for name, value in run.labels.items() if value}
+    return values | {f"option.{name}": value for name, value in run.options.items() if value}
 
 
 def dimension_title(key: str) -> str:

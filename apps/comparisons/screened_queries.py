@@ -34,7 +34,7 @@ def screened_query(query: QueryDict, study: Study) -> QueryDict:
     shown = query.copy()
     if not any(name in query for name in (*PAIRS, *LEGEND_NAMES, WORKLOAD)):
         return shown
-    stated = {pair for place in study.places.values() for pair in place.items()}
+    stated = {pair for values in study.dimensions_by_run.values() for pair in values.items()}
     stand_ins = study.screen.stand_ins
     hidden = [value for by_value in stand_ins.values() for value in by_value]
 

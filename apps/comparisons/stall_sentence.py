@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.findings.severity import count_stalled, severity_of, stalled_runs
 from apps.analysis.findings.thresholds import STALLED
 from apps.comparisons.study.results import StudyRun
@@ -18,7 +18,9 @@ def stall_sentence(runs: Sequence[StudyRun]) -> str:
     if not judged:
         from_logs = any(run.tool != "table" for run in runs)
         return "Stalls cannot be judged without enough interval reports." if from_logs else ""
-    among = say.counted(len(judged), "run") + (" with enough intervals" if len(judged) < len(runs) else "")
+    among = quantities.counted(len(judged), "run") + (
+        " with enough intervals" if len(judged) < len(runs) else ""
+    )
     serious, minor = count_stalled(run.stability for run in judged)
     stalled = Counter(run.side for run in judged if severity_of(run.stability) == "serious")
     names = ""
@@ -26,7 +28,7 @@ def stall_sentence(runs: Sequence[StudyRun]) -> str:
         names = ", ".join(f"{stalled[name]} of “{name}”" for name in sorted(stalled, key=natural_key))
     sentence = stalled_runs(serious, minor, among, names)
     if fallen := sum(bool(run.stability.get("lasting_fall")) for run in judged):
-        return f"{sentence} In {say.counted(fallen, 'run')}, throughput fell by over half for good.".lstrip()
+        return f"{sentence} In {quantities.counted(fallen, 'run')}, throughput fell by over half for good.".lstrip()
     if not serious and (uneven := sum(map(_could_hide_a_stall, judged))):
         verb = "is" if uneven == 1 else "are"
         caveat = f"{verb} too uneven to rule one out: throughput drops below half its mean at times."
@@ -38,7 +40,7 @@ def stall_sentence(runs: Sequence[StudyRun]) -> str:
     if any(run.steady.get("left_out") for run in judged):
         return f"No stall shows in the {among}, apart from what was dismissed."
     shortest_s = max(run.stability["shortest_visible_stall_s"] for run in judged)
-    return f"No stall shows in the {among} (the shortest visible is {say.duration(shortest_s)})."
+    return f"No stall shows in the {among} (the shortest visible is {quantities.duration(shortest_s)})."
 
 
 def _could_hide_a_stall(run: StudyRun) -> bool:

@@ -10,7 +10,7 @@ LOCK_ID = int.from_bytes(b"downtime", signed=True)
 
 @contextmanager
 def downtime_lock() -> Iterator[None]:
-    """Open a transaction that no other change to downtime overlaps. SQLite's transactions never overlap."""
+    """Opens a transaction that no other change to downtime overlaps. SQLite's transactions never overlap."""
     with transaction.atomic():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:

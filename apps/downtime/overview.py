@@ -59,7 +59,7 @@ def overview(query: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _timeline(query: Mapping[str, Any]) -> DowntimeTimeline:
-    """Return the timeline that the query asks for, with defaults for what is invalid."""
+    """Returns the timeline that the query asks for, with defaults for what is invalid."""
     days = next((days for days in SPANS if str(days) == query.get("days")), 7)
     first_day = timezone.localdate() - timedelta(days=days // 3)
     with suppress(ValueError):

@@ -22,7 +22,7 @@ AHEAD = timedelta(days=3)
 
 
 def start_of(recurrence: Recurrence, number: int) -> datetime:
-    """Return when repeat `number` starts, counting from 0.
+    """Returns when repeat `number` starts, counting from 0.
 
     A time that the clocks skip moves on by the gap; one that occurs twice is taken the first time.
     """
@@ -69,7 +69,7 @@ def _coming(recurrence: Recurrence, now: datetime) -> QuerySet[Window]:
 
 
 def _add_new_hosts(recurrence: Recurrence, hosts: list[Host], now: datetime) -> None:
-    """Add hosts that have gained the tag to the coming windows that already exist."""
+    """Adds hosts that have gained the tag to the coming windows that already exist."""
     for window in _coming(recurrence, now).prefetch_related("targets"):
         present = {target.host_id for target in window.targets.all()}
         if new := [host for host in hosts if host.pk not in present]:

@@ -21,7 +21,7 @@ class Routes:
         return next((server for server in self.servers if server.tag in host.tags), None)
 
     def server_of(self, host: Host | None) -> OpsviewServer | None:
-        """Return the server whose tag the host has, or else the oldest server."""
+        """Returns the server whose tag the host has, or else the oldest server."""
         tagged = self.tagged_for(host) if host else None
         return tagged or next(iter(self.servers), None)
 

@@ -9,7 +9,7 @@ from apps.hosts.models import Host
 
 
 def hosts_in_downtime(moment: datetime) -> set[str]:
-    """Return the names of the hosts in a window at `moment`, whoever made it and whatever its state."""
+    """Returns the names of the hosts in a window at `moment`, whoever made it and whatever its state."""
     covered = Target.objects.filter(
         Q(removed_at=None) | Q(removed_at__gt=moment), window__start__lte=moment, window__end__gt=moment
     )
@@ -20,5 +20,5 @@ def hosts_in_downtime(moment: datetime) -> set[str]:
 
 
 def failed_windows(ending_after: datetime) -> QuerySet[Window]:
-    """Return the failed windows that end after that time. Cancelled and mended ones are left out."""
+    """Returns the failed windows that end after that time. Cancelled and mended ones are left out."""
     return Window.objects.with_state().filter(Q(state=State.FAILED), end__gt=ending_after).order_by("id")

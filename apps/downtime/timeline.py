@@ -34,7 +34,7 @@ class DowntimeTimeline:
     zone: tzinfo
 
     def _after(self, hours: int) -> datetime:
-        """Return the time that many hours in, by the local clock, so that ticks stay on midnight."""
+        """Returns the time that many hours in, by the local clock, so that ticks stay on midnight."""
         return datetime.combine(self.first_day, time(), self.zone) + timedelta(hours=hours)
 
     @property
@@ -62,7 +62,7 @@ class DowntimeTimeline:
         return [Tick(self.position_pct(moment), moment.strftime(form)) for moment in moments]
 
     def lanes(self, windows: Iterable[Window], only_host: str | None) -> list[tuple[str, list[Bar]]]:
-        """Return each host's name and bars. Long windows come first, so that short ones are drawn on top."""
+        """Returns each host's name and bars. Long windows come first, so that short ones are drawn on top."""
         lanes = defaultdict(list)
         for window in sorted(windows, key=lambda window: window.start - window.end):
             for target in window.targets.all():

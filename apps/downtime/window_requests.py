@@ -54,7 +54,7 @@ def _digest(value: Any) -> str:
 
 @downtime_lock()
 def create_once(actor: Actor, wanted: WindowRequest, idempotency: Idempotency) -> tuple[Window, bool]:
-    """Create the window and any recurrence. Return the first window, and whether it is new."""
+    """Creates the window and any recurrence. Returns the first window, and whether it is new."""
     if earlier := idempotency.earlier_window():
         return earlier, False
     recurrence = _recurrence(actor, wanted)

@@ -25,7 +25,7 @@ def asked_by(actor: Actor) -> dict[str, Any]:
 
 
 def windows_of(actor: Actor) -> QuerySet[Window]:
-    """Return the windows that the actor made: with this token or, if signed in, with none."""
+    """Returns the windows that the actor made: with this token or, if signed in, with none."""
     ours = Window.objects.ours()
     if actor.token:
         return ours.filter(token=actor.token)
@@ -33,7 +33,7 @@ def windows_of(actor: Actor) -> QuerySet[Window]:
 
 
 def mark_changed(window: Window) -> None:
-    """Update the window's status, and mark its Opsview servers as due."""
+    """Updates the window's status, and marks its Opsview servers as due."""
     update_status(Window.objects.filter(pk=window.pk))
     mark_servers_due(window)
 
@@ -66,7 +66,7 @@ def extend_window(actor: Actor, window: Window, end: datetime) -> None:
 
 @downtime_lock()
 def cancel_window(actor: Actor, window: Window) -> None:
-    """Cancel a window. One that is over is left alone, so a script can always call this as it exits."""
+    """Cancels a window. One that is over is left alone, so a script can always call this as it exits."""
     refuse_if_made_in_opsview(window)
     window.refresh_from_db()
     now = timezone.now()
@@ -79,7 +79,7 @@ def cancel_window(actor: Actor, window: Window) -> None:
 
 @downtime_lock()
 def cancel_own_windows(actor: Actor, host_names: list[str]) -> list[int]:
-    """Cancel the actor's windows on those hosts, and return their ids.
+    """Cancels the actor's windows on those hosts, and returns their ids.
 
     Coming repeats are spared: a script that cleans up tonight does not mean to skip next week's.
     """

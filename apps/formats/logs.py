@@ -39,7 +39,7 @@ def read_logs(
 ) -> LogReading:
     """Returns the runs in file order. Each document is in a run's `paths`, a problem, or unrecognised.
 
-    `on_read` is told the path of each log as soon as it has been scanned.
+    `on_read` is called with the path of each log as soon as it has been scanned.
     """
     reader = _Reader(on_read)
     reader.read_texts(reader.read_whole_files(documents), pool)

@@ -74,7 +74,7 @@ class TelemetryReader(Protocol):
         """Returns the kind of telemetry that the file is, if any, going by its name and its beginning."""
 
     def parse(self, kinds: Mapping[Document, str], pool: ForkPool, on_read: Callable[[str], None]) -> None:
-        """Parses files of those kinds, for `take`. `on_read` is told each one's path."""
+        """Parses files of those kinds, for `take`. `on_read` is called with each one's path."""
 
     def take(self, document: Document) -> None:
         """Keeps what a parsed file holds. Raises Unreadable."""
@@ -99,7 +99,7 @@ def read(
     """Reads, names and returns an upload's runs, with a report on every file that gave nothing.
 
     `refused` are the problems of `unpack`, which are sorted into faults and non-results with the rest.
-    `on_progress` is told how many of the documents are done.
+    `on_progress` is called with how many of the documents are done.
     Raises ValueError for a pattern that `check_pattern` refuses.
     """
     found = _Dispatcher(options, limits, telemetry, on_progress)

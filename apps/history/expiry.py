@@ -20,7 +20,7 @@ APPLY_EVERY = timedelta(hours=1)
 
 
 def expired_run_ids(rule: ExpiryRule) -> list[int]:
-    """Return the ids of the runs that the rule would send to the trash now.
+    """Returns the ids of the runs that the rule would send to the trash now.
 
     A run's age counts from the latest of its start, its upload and its return from the trash.
     """

@@ -26,7 +26,7 @@ class LatestChange:
 
 
 def latest_changes(experiments: Iterable[Experiment]) -> dict[int, LatestChange]:
-    """Return by experiment id its unconfirmed drop, or else its last change point that is not dismissed."""
+    """Returns by experiment id its unconfirmed drop, or else its last change point that is not dismissed."""
     ids = [experiment.pk for experiment in experiments]
     points = ChangePoint.objects.filter(experiment__in=ids).exclude(state=ChangePoint.State.DISMISSED)
     found = [*_confirmed(points.order_by("at")), *_unconfirmed(Scan.objects.filter(experiment__in=ids))]
@@ -34,7 +34,7 @@ def latest_changes(experiments: Iterable[Experiment]) -> dict[int, LatestChange]
 
 
 def open_regressions(limit: int) -> list[LatestChange]:
-    """Return the unconfirmed drops, then the change points for the worse that nobody has reviewed."""
+    """Returns the unconfirmed drops, then the change points for the worse that nobody has reviewed."""
     since = timezone.now() - RECENT
     scans = Scan.objects.filter(experiment__in=Experiment.objects.all(), updated_at__gte=since)
     points = ChangePoint.objects.filter(worse=True, state=ChangePoint.State.NEW, at__gte=since)

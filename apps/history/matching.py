@@ -23,7 +23,7 @@ class ExpiryMatch:
         return cls(tuple(terms))
 
     def covers(self, variant: str, labels: Mapping[str, str]) -> bool:
-        """Return whether a run matches every term. A run without the label never does, not even for `!=`."""
+        """Returns whether a run matches every term. A run without the label never does, not even for `!=`."""
         values = {**labels, "variant": variant}
         return all(
             key in values and fnmatchcase(values[key], pattern) == fits for key, fits, pattern in self.terms

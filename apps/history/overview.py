@@ -52,6 +52,6 @@ def history_of(experiment: Experiment, query: Mapping[str, Any], audience: Audie
 
 
 def change_points_of(experiment: Experiment, line: str | None) -> QuerySet[ChangePoint]:
-    """Return a line's change points, the latest first. Scans first if the runs have changed."""
+    """Returns a line's change points, the latest first. Scans first if the runs have changed."""
     catch_up(Experiment.objects.filter(pk=experiment.pk), budget_s=0)
     return experiment.change_points.filter(line=line).order_by("-at")

@@ -62,7 +62,7 @@ def history(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _step_word(shown: ExperimentHistory) -> str:
-    """Return the page's word for a step: "commit", or "result" if some steps are batches or days."""
+    """Returns the page's word for a step: "commit", or "result" if some steps are batches or days."""
     return "commit" if all(point.commit for series in shown.series for point in series.points) else "result"
 
 

@@ -29,7 +29,7 @@ def _line(names: Names) -> str:
 
 
 def _follow_rule(rule: ExpiryRule, renaming: Renaming) -> Iterator[Edit | Caution]:
-    """Yield the rule's edit, and a caution if it will cover runs that it now spares.
+    """Yields the rule's edit, and a caution if it will cover runs that it now spares.
 
     The rule is rewritten with the new names, unless its present text would cover fewer such runs.
     """

@@ -59,7 +59,7 @@ def scan(experiment: Experiment) -> None:
 def _change_points(
     experiment: Experiment, line: str, steps: Mapping[str, list[StudyRun]], every: Sequence[Series]
 ) -> Iterator[ChangePoint]:
-    """Yield one change point for each group of cells that change together.
+    """Yields one change point for each group of cells that change together.
 
     Noise may put a cell's change a step or two away from the others.
     """
@@ -94,7 +94,7 @@ def _change_points(
 
 
 def _belong_together(some: Sequence[LevelChange], others: Sequence[LevelChange]) -> bool:
-    """Return whether two groups of changes go the same way and are in different series."""
+    """Returns whether two groups of changes go the same way and are in different series."""
     series, more = ({(change.place, change.measure) for change in changes} for changes in (some, others))
     return not series & more and len({change.worse for change in (*some, *others)}) == 1
 
@@ -102,7 +102,7 @@ def _belong_together(some: Sequence[LevelChange], others: Sequence[LevelChange])
 def _store(
     found: Sequence[ChangePoint], stored: Sequence[ChangePoint], positions: Mapping[tuple[str, str], int]
 ) -> None:
-    """Update the stored change points to those found. Reviewed ones are neither moved nor deleted."""
+    """Updates the stored change points to those found. Reviewed ones are neither moved nor deleted."""
 
     def distance(new: ChangePoint, old: ChangePoint) -> float:
         if new.line != old.line or (new.worse != old.worse and new.step != old.step):

@@ -12,7 +12,7 @@ from apps.runs.models import Experiment
 from apps.web.described import described, schema_of
 from apps.web.fields import NameField, StrictInput
 
-LONGEST_KEPT_DAYS = 36_500
+MAX_KEPT_DAYS = 36_500
 
 
 class ChangePointSerializer(StrictInput, serializers.ModelSerializer):
@@ -43,7 +43,7 @@ class ChangePointSerializer(StrictInput, serializers.ModelSerializer):
 class ExpiryRuleSerializer(StrictInput, serializers.ModelSerializer):
     experiment = serializers.SlugRelatedField(slug_field="slug", queryset=Experiment.objects.all())
     match = NameField(help_text="Such as `pr=*`, `variant=pr-*` or `branch!=main`; commas join conditions.")
-    keep_days = serializers.IntegerField(min_value=1, max_value=LONGEST_KEPT_DAYS)
+    keep_days = serializers.IntegerField(min_value=1, max_value=MAX_KEPT_DAYS)
     due_runs = serializers.SerializerMethodField(help_text="How many runs it is about to send to the trash.")
 
     class Meta:

@@ -38,7 +38,7 @@ class LevelChange:
 
     step: str
     previous_step: str
-    place: str
+    place: str  # the cell in words
     workload: str | None
     concurrency: int | None
     measure: str
@@ -52,7 +52,7 @@ class LevelChange:
 
 @dataclass(frozen=True)
 class Series:
-    place: str
+    place: str  # the cell in words
     workload: str | None
     concurrency: int | None
     measure: str
@@ -66,7 +66,7 @@ class Series:
 
 
 def lines_of(study: Study) -> dict[str, list[StudyRun]]:
-    """Return the usable runs of each line, in order of time.
+    """Returns the usable runs of each line, in order of time.
 
     Only lines with more than one step count, and the longest comes first.
     """
@@ -85,31 +85,31 @@ def lines_of(study: Study) -> dict[str, list[StudyRun]]:
 
 
 def series_of(line: Sequence[StudyRun], measure: str | None = None) -> list[Series]:
-    """Return a series for each cell and measure: `measure`, or else those that a verdict would judge."""
+    """Returns a series for each cell and measure: `measure`, or else those that a verdict would judge."""
     first_runs = {step: runs[0] for step, runs in list(grouped(line, step_of).items())[-MAX_STEPS:]}
     line_end = next(reversed(first_runs), "")
     found = []
-    for place, runs in sort_into_cells(line).items():
+    for cell, runs in sort_into_cells(line).items():
         by_step = grouped(runs, step_of)
         steps = [(first, by_step[step]) for step, first in first_runs.items() if step in by_step]
         for name in filter(None, [measure] if measure else usual_measures(runs[-1:])):
             gauge = Gauge.of(name, reversed(runs))
-            if gauge and (series := _series(place, gauge, steps, line_end)).points:
+            if gauge and (series := _series(cell, gauge, steps, line_end)).points:
                 found.append(series)
     return found
 
 
 def _series(
-    place: Cell, gauge: Gauge, steps: Sequence[tuple[StudyRun, list[StudyRun]]], line_end: str
+    cell: Cell, gauge: Gauge, steps: Sequence[tuple[StudyRun, list[StudyRun]]], line_end: str
 ) -> Series:
     known = [(first, runs, value) for first, runs in steps if (value := gauge.mean(runs)) is not None]
     values = [value for _, _, value in known]
     cuts: list[int] = []
     levels: list[float] = []
     usual = None
-    # Changes are ratios, which a figure that is sometimes zero does not have.
+    # Changes are ratios, which a measure that is sometimes zero does not have.
     if values and all(values) and gauge.measure != STALL_TIME:
-        resolution = gauge.resolution(place.tool, values[-1])
+        resolution = gauge.resolution(cell.tool, values[-1])
         cuts = find_changes(values, resolution=resolution)
         since = max(cuts, default=0)
         if known[-1][0].step == line_end and departs_at_the_end(values, since, resolution=resolution):
@@ -129,7 +129,7 @@ def _series(
         for at, (first, runs, value) in enumerate(known)
     ]
     title = title_of(gauge.measure)
-    about = (str(place), place.workload, place.concurrency, gauge.measure, title, gauge.unit)
+    about = (str(cell), cell.workload, cell.concurrency, gauge.measure, title, gauge.unit)
 
     def change(at: int, before: float, after: float) -> LevelChange:
         worse = (after > before) == gauge.lower_is_better

@@ -60,7 +60,7 @@ class HostSerializer(StrictInput, serializers.ModelSerializer):
 
 
 def host_or_404(name: str) -> Host:
-    """Return the host with that name, present or former."""
+    """Returns the host with that name, present or former."""
     if (host := hosts_by_name([name]).get(name)) is None:
         raise Http404("No Host matches the given query.")
     return host

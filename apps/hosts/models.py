@@ -22,7 +22,7 @@ class Host(models.Model):
         return self.opsview_name or self.name
 
     def name_among(self, names: Collection[str]) -> str:
-        """Return the host's present or former name that is in `names`, or else its present name."""
+        """Returns the host's present or former name that is in `names`, or else its present name."""
         return next((name for name in (self.name, *self.former_names) if name in names), self.name)
 
 
@@ -42,5 +42,5 @@ def hosts_by_name(names: Collection[str]) -> dict[str, Host]:
 
 
 def hosts_named(names: Collection[str]) -> list[Host]:
-    """Return the hosts with those names, each once, the oldest first."""
+    """Returns the hosts with those names, each once, the oldest first."""
     return sorted(set(hosts_by_name(names).values()), key=lambda host: host.pk)

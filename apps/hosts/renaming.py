@@ -6,7 +6,7 @@ from apps.hosts.models import Host
 
 
 def kept_on_renaming(host: Host, name: str, opsview_name: str | None) -> dict[str, Any]:
-    """Return the fields that change along with the name. `opsview_name` is from the request."""
+    """Returns the fields that change along with the name. `opsview_name` is from the request."""
     in_opsview = opsview_name or host.name_in_opsview
     return {
         "opsview_name": None if in_opsview == name else in_opsview,

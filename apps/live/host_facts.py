@@ -25,7 +25,7 @@ def _has_fresh_variables(source: Source, live: LiveRun) -> bool:
 
 
 def is_ready(live: LiveRun) -> bool:
-    """Return whether every working source has a sample, and variables, from after the run was announced."""
+    """Returns whether every working source has a sample, and variables, from after the run was announced."""
     for source in _sources(live):
         health = health_of(source)
         if (
@@ -69,7 +69,7 @@ def record_variables(live: LiveRun) -> None:
 
 
 def _sizes_of(host_name: str) -> dict[str, str]:
-    """Return a host's CPU count, CPU model and memory, as last read."""
+    """Returns a host's CPU count, CPU model and memory, as last read."""
     found: dict[str, str] = {}
     hosts = hosts_named([host_name])
     streams = Stream.objects.filter(source__host__in=hosts, slow=False, latest_ms__isnull=False)
@@ -95,7 +95,7 @@ def hardware_of(live: LiveRun) -> str | None:
 
 
 def settings_of(live: LiveRun) -> dict[str, str]:
-    """Return the variables of the run's databases and machines, by name.
+    """Returns the variables of the run's databases and machines, by name.
 
     A name gets its host as a prefix only if there are several, so that runs on different hosts compare.
     """

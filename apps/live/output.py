@@ -90,7 +90,7 @@ def _results_among(lines: list[str], live: LiveRun) -> list[str]:
 
 
 def intervals_of(live: LiveRun) -> tuple[float | None, Column, Column]:
-    """Return the epoch time of second 0 by the server's clock (None if unknown), `t_s` and `throughput`."""
+    """Returns the epoch time of second 0 by the server's clock (None if unknown), `t_s` and `throughput`."""
     stored = b"".join(live.pieces.order_by("id").values_list("reports", flat=True))
     reports = np.frombuffer(stored, "<f8").reshape(-1, len(LiveReport._fields))
     if not len(reports) or live.began_s is None:

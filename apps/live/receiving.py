@@ -25,7 +25,7 @@ def hashed(key: object) -> str:
 
 
 def announce(actor: Actor, given: Mapping[str, Any], received_s: float) -> tuple[LiveRun, bool]:
-    """Create the live run for the client's key, or find it. Return it, and whether it is new."""
+    """Creates the live run for the client's key, or finds it. Returns it, and whether it is new."""
     now = timezone.now()
     names = ("experiment", "variant", "workload", "concurrency", "batch")
     fields = {name: given[name] for name in names if name in given}

@@ -48,7 +48,7 @@ def awaits(live: LiveRun, state: StatementCount.State) -> bool:
 
 
 def counted(live: LiveRun) -> tuple[list[ServerStatement], str | None]:
-    """Return the costliest statements, and a hint on what is missing.
+    """Returns the costliest statements, and a hint on what is missing.
 
     If the count of any server failed, no statement is returned, since the sums would be wrong.
     """

@@ -51,7 +51,7 @@ def _remove(ids: list[int]) -> None:
 
 
 def _trash_states(lives: QuerySet[LiveRun]) -> Iterator[tuple[int, TrashState]]:
-    """Yield the id and trash state of each finished live run. Unfinished ones will still give new runs."""
+    """Yields the id and trash state of each finished live run. Unfinished ones will still give new runs."""
     ended = lives.filter(is_handed_over=True).exclude(upload__status__in=Upload.PENDING)
     rows = list(ended.values_list("id", "fields", "heard_at", "upload__status", "upload__entries"))
     if not rows:
@@ -82,5 +82,5 @@ def _trash_states(lives: QuerySet[LiveRun]) -> Iterator[tuple[int, TrashState]]:
 
 
 def _trash_state_of(emptied: bool | None) -> TrashState:
-    """Return the state for a trash entry's `emptied`, which is None without an entry."""
+    """Returns the state for a trash entry's `emptied`, which is None without an entry."""
     return TrashState.SHOWN if emptied is None else TrashState.GONE if emptied else TrashState.TRASHED

@@ -43,7 +43,7 @@ def longer(ratio: float) -> str:
 
 
 def _times(ratio: float) -> str:
-    return "twice" if (said := number(ratio, 2)) == "2" else f"{said} times"
+    return "twice" if (factor := number(ratio, 2)) == "2" else f"{factor} times"
 
 
 def each_transaction(pair: MetricPair) -> str:

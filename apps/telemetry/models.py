@@ -58,7 +58,7 @@ class Lease(models.Model):
     until = models.DateTimeField()
 
 
-class Hurry(models.Model):
+class FastPolling(models.Model):
     """A host that is polled as often as its collectors allow."""
 
     host = models.OneToOneField(Host, on_delete=models.CASCADE, related_name="+")
@@ -141,7 +141,7 @@ class UnansweredPoll(models.Model):
 
 
 class SessionSighting(models.Model):
-    """A session that held others up or was long at work during a run. The fields are those of `Sighting`."""
+    """A session that blocked others or ran long during a run. The fields are those of `CulpritSighting`."""
 
     source = models.ForeignKey(Source, on_delete=models.CASCADE, db_index=False)
     kind = models.CharField(max_length=32)

@@ -22,6 +22,6 @@ def named(names: Iterable[object]) -> str:
 
 
 def quoted(text: str, length: int = 80) -> str:
-    """Return the start of a user's text, on one line and in quotation marks."""
+    """Returns the start of a user's text, on one line and in quotation marks."""
     line = " ".join(text.split())
     return f"“{line if len(line) <= length else line[: length - 1] + '…'}”"

@@ -13,7 +13,7 @@ SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
 def schema_of(hint: Any, **more_properties: Any) -> dict[str, Any]:
-    """Return the OpenAPI schema of a type hint, such as a dataclass or `list[int]`."""
+    """Returns the OpenAPI schema of a type hint, such as a dataclass or `list[int]`."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if hint is Any:
         return {}
@@ -34,7 +34,7 @@ def schema_of(hint: Any, **more_properties: Any) -> dict[str, Any]:
 
 
 def described(schema: dict[str, Any]) -> serializers.JSONField:
-    """Return a read-only JSON field that the OpenAPI document shows with that schema."""
+    """Returns a read-only JSON field that the OpenAPI document shows with that schema."""
 
     @extend_schema_field(schema)
     class Described(serializers.JSONField):

@@ -50,7 +50,7 @@ class PreviewsRemoval:
         raise NotImplementedError
 
     def removal_lines(self, instance: Any) -> Lines:
-        """Return the lines of the instance's own app. If the DELETE would be refused, raise as it would."""
+        """Returns the lines of the instance's own app. If the DELETE would be refused, raise as it would."""
         raise NotImplementedError
 
     def check_permissions(self: Any, request: Request) -> None:

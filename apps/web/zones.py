@@ -20,7 +20,7 @@ def zone_names() -> list[str]:
 
 
 def reader_zone(request: HttpRequest) -> ZoneInfo:
-    """Return the time zone that the query string names, or else the cookie, or else UTC."""
+    """Returns the time zone that the query string names, or else the cookie, or else UTC."""
     asked = (request.GET.get("zone"), request.COOKIES.get(COOKIE))
     return ZoneInfo(next((name for name in asked if name and name in zone_names()), "UTC"))
 

@@ -16,7 +16,7 @@ from benchhub.cli.installation import open_installation, started_django
 
 @contextmanager
 def _atomic_output(path: Path) -> Iterator[IO[bytes]]:
-    """Open a temporary file that replaces `path` once it is complete. `-` is standard output."""
+    """Opens a temporary file that replaces `path` once it is complete. `-` is standard output."""
     if str(path) == "-":
         yield sys.stdout.buffer
         return

@@ -24,7 +24,7 @@ def connected() -> Iterator["Api"]:
 
 
 def warn(text: str) -> None:
-    """Print a line on standard error. Standard output is left to the command that is being run."""
+    """Prints a line on standard error. Standard output is left to the command that is being run."""
     from apps.client.terminal import printable
 
     with suppress(OSError):  # the terminal may be gone, and the command still running

@@ -38,7 +38,7 @@ def open_installation() -> None:
 
 
 def open_for_serving() -> None:
-    """Open the installation and check the queue's TLS, which only the server's processes need."""
+    """Opens the installation and checks the queue's TLS, which only the server's processes need."""
     open_installation()
     from benchhub.broker import tls_problem
 

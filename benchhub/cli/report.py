@@ -20,7 +20,7 @@ VIEW = ("baseline", "contender", "threshold", "noise")
 
 @contextmanager
 def throwaway_installation() -> Iterator[None]:
-    """Open an installation in a temporary folder, ignoring any that the environment names."""
+    """Opens an installation in a temporary folder, ignoring any that the environment names."""
     from benchhub.cli.installation import open_installation
 
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the folder is removed

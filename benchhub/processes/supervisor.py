@@ -17,7 +17,7 @@ from setproctitle import setproctitle
 logger = logging.getLogger(__name__)
 
 GRACE_S = 8  # under the 10 s that Docker allows before it kills
-LONGEST_BACKOFF_S = 15
+MAX_BACKOFF_S = 15
 HEALTHY_AFTER_S = 30
 PR_SET_PDEATHSIG = 1  # linux/prctl.h
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -42,7 +42,7 @@ class ChildProcess:
         elif (code := self.process.exitcode) is not None:
             self.kill()
             crashed_early = now - self.start_at < HEALTHY_AFTER_S
-            self.backoff_s = min(2 * self.backoff_s + 0.5, LONGEST_BACKOFF_S) if crashed_early else 0.0
+            self.backoff_s = min(2 * self.backoff_s + 0.5, MAX_BACKOFF_S) if crashed_early else 0.0
             self.start_at = now + self.backoff_s
             logger.warning("The %s process ended with status %s; starting it again", self.name, code)
 
@@ -78,7 +78,7 @@ class ChildProcess:
 
 
 def supervise(children: Sequence[ChildProcess]) -> None:
-    """Run the children until a signal arrives, restarting any that ends.
+    """Runs the children until a signal arrives, restarting any that ends.
 
     The caller must have no threads, and no open connection to the database.
     """

@@ -15,7 +15,7 @@ POLICY = (
 
 
 def content_security_policy(get_response: Handler) -> Handler:
-    """Add a policy that allows no inline script and no other origin, in case escaping fails."""
+    """Adds a policy that allows no inline script and no other origin, in case escaping fails."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)

@@ -74,7 +74,7 @@ def paused_client(stage: Stage) -> Span:
 
 
 def slow_network(stage: Stage) -> Span:
-    """Only the benchmark's packets are delayed, from 2 to 40 ms each way. The polls go direct."""
+    """Delays the benchmark's packets by 2 to 40 ms each way. The polls go direct."""
     assert stage.proxy
     stage.proxy.delay_s.value = 0.002 * 20 ** random.Random(stage.length_s).random()
     try:
@@ -94,13 +94,13 @@ def run_for(commands: list[list[str]], length_s: float) -> Span:
 
 
 def cpu_hog(stage: Stage) -> Span:
-    """Without the right to raise a priority, `nice` runs the command as it is."""
+    """Keeps every core busy, at a raised priority if `nice` has the right to raise it."""
     spin = ["nice", "-n", "-5", "sh", "-c", "while :; do :; done"]
     return run_for([spin] * 4 * (os.cpu_count() or 1), stage.length_s)
 
 
 def io_hog(stage: Stage) -> Span:
-    """Direct writes, which leave no dirty pages."""
+    """Keeps the disk busy with direct writes, which leave no dirty pages."""
     rewrite = 'while :; do dd if=/dev/zero of="$0" bs=16M count=8 oflag=direct conv=notrunc; done'
     return run_for(
         [["sh", "-c", rewrite, f"{stage.server.folder}/hog-{n}"] for n in range(4)], stage.length_s

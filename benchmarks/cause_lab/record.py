@@ -24,12 +24,12 @@ from benchmarks.cause_lab.scenes import SCENES
 from benchmarks.cause_lab.watcher import Watcher
 
 LEAD_IN_S = 5
-LONGEST_TURN_S = 45
+MAX_TURN_S = 45
 PROGRESS = re.compile(r"(?:\[ |progress: )([\d.]+) ?s")
 
 
 def record(folder: Path, name: str, repeats: int, draw: random.Random, duration_s: int | None) -> None:
-    """Without a duration, the benchmark is cut off after the last provocation, and prints no summary."""
+    """Records one scene. Without a duration, it ends after the last provocation, with no summary."""
     scene = SCENES[name]
     ways = list(scene.ways) * (repeats + scene.spare_repeats)
     draw.shuffle(ways)
@@ -56,7 +56,7 @@ def record(folder: Path, name: str, repeats: int, draw: random.Random, duration_
         time.sleep(LEAD_IN_S)
         spans = []
         for way in ways:
-            if time.time() > ends_at - LONGEST_TURN_S:
+            if time.time() > ends_at - MAX_TURN_S:
                 break
             time.sleep(draw.uniform(*scene.calm_s))
             stage = Stage(servers[way.server], benchmark.pid, draw.uniform(*scene.length_s), proxy)

@@ -14,7 +14,7 @@ from benchmarks.cause_lab.views import VMSTAT, only
 from benchmarks.stall_servers import QUIET, Server, free_port, mariadb, postgres
 
 # The lab ends the benchmark when it is done. This only bounds one that was left behind.
-LONGEST_S = 900
+MAX_DURATION_S = 900
 BINLOG = (
     "--log-bin=binlog", "--sync-binlog=0", "--binlog-format=ROW", f"--max-binlog-size={harm.BINLOG_BYTES}",
     "--binlog-cache-size=8M", "--binlog-stmt-cache-size=8M", "--binlog-checksum=NONE",
@@ -59,7 +59,7 @@ class Scene:
 
 
 def _mariadb(stack: ExitStack, *options: str) -> Server:
-    return stack.enter_context(mariadb(LONGEST_S, options))
+    return stack.enter_context(mariadb(MAX_DURATION_S, options))
 
 
 def _with_binlog(stack: ExitStack) -> Server:
@@ -147,11 +147,11 @@ SCENES = {
         PACED,
     ),
     "postgres-mixed": Scene(
-        lambda stack: [stack.enter_context(postgres(LONGEST_S))],
+        lambda stack: [stack.enter_context(postgres(MAX_DURATION_S))],
         (ROW_LOCKS, PAUSED_SERVER, CPU_HOG, IO_HOG, PAUSED_CLIENT),
     ),
     "postgres-flushes": Scene(
-        lambda stack: _with_wide_table(stack.enter_context(postgres(LONGEST_S, LARGE_BUFFERS))),
+        lambda stack: _with_wide_table(stack.enter_context(postgres(MAX_DURATION_S, LARGE_BUFFERS))),
         (
             Way(harm.forced_checkpoint, "checkpoint", ("dirty-page-writeback", *DISK)),
             Way(harm.flushed_file, "dirty-page-writeback", DISK, blames_instance=False),
@@ -168,15 +168,15 @@ SCENES = {
     "galera": Scene(_cluster, (Way(harm.table_lock, "flow-control", ("lock-wait",), server=1),), PACED),
     "mariadb-other-work": _with_other_work(lambda stack: _with_other_tables(_mariadb(stack))),
     "postgres-other-work": _with_other_work(
-        lambda stack: _with_other_tables(stack.enter_context(postgres(LONGEST_S)))
+        lambda stack: _with_other_tables(stack.enter_context(postgres(MAX_DURATION_S)))
     ),
     "mariadb-write-burst": _with_vmstat_alone(
         lambda stack: _with_large_file(_mariadb(stack)), benchmark_options=(*ONE_UPDATE, *ONE_THREAD)
     ),
     "postgres-write-burst": _with_vmstat_alone(
-        lambda stack: _with_large_file(stack.enter_context(postgres(LONGEST_S))),
+        lambda stack: _with_large_file(stack.enter_context(postgres(MAX_DURATION_S))),
         benchmark_options=("--client=1", *PACED),
     ),
     "mariadb-network": _through_proxy(lambda stack: [_mariadb(stack)]),
-    "postgres-network": _through_proxy(lambda stack: [stack.enter_context(postgres(LONGEST_S))]),
+    "postgres-network": _through_proxy(lambda stack: [stack.enter_context(postgres(MAX_DURATION_S))]),
 }

@@ -19,7 +19,7 @@ NOT_STATUS = r"binlog\.(file_number|position_bytes|rotations_per_s)|locks\.metad
 
 
 def only(pattern: str, readings: list[Readings]) -> list[Readings]:
-    """As from an uploaded file, which does not tell of polls that hung."""
+    """Returns only the matching metrics, as an uploaded file has them: without the polls that hung."""
     kept = []
     for source in readings:
         if metrics := {

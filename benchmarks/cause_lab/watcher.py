@@ -4,6 +4,8 @@ import random
 import re
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
@@ -72,3 +74,15 @@ class Watcher(threading.Thread):
                 for event in map(event_of, merged(self._sightings))
             ),
         )
+
+
+@contextmanager
+def watching(database_url: str) -> Iterator[list[Watcher]]:
+    """Polls this machine and the database, from a second before the block until its end."""
+    watchers = [Watcher("proc://", ""), Watcher(database_url, "db")]
+    with ExitStack() as stack:
+        for watcher in watchers:
+            watcher.start()
+            stack.callback(watcher.finish)
+        time.sleep(INTERVAL_S)
+        yield watchers

@@ -17,7 +17,7 @@ import numpy as np
 from apps.analysis.causes.model import Readings
 from benchmarks.cause_lab.example import as_csv
 from benchmarks.cause_lab.provocations import sql
-from benchmarks.cause_lab.watcher import Watcher
+from benchmarks.cause_lab.watcher import watching
 from benchmarks.examples import EXAMPLES
 from benchmarks.stall_servers import Server, mariadb
 
@@ -36,7 +36,7 @@ SETTINGS = (
 
 
 def trimmed(readings: Readings) -> Readings:
-    """Without the details of memory, and to three digits, which keeps the example small."""
+    """Drops memory, load and network, and rounds to three digits, which keeps the example small."""
     kept = {
         name: np.array([float(f"{value:.3g}") for value in values])
         for name, values in readings.metrics.items()
@@ -48,12 +48,7 @@ def trimmed(readings: Readings) -> Readings:
 def record(server: Server, threads: int, path: Path) -> None:
     options = [word for word in server.benchmark[2:-1] if not word.startswith("--threads")]
     command = ["sysbench", "oltp_read_only", *options, "--rand-type=uniform", f"--threads={threads}", "run"]
-    watchers = [Watcher("proc://", ""), Watcher(server.url, "db")]
-    with ExitStack() as stack:
-        for watcher in watchers:
-            watcher.start()
-            stack.callback(watcher.finish)
-        time.sleep(1)
+    with watching(server.url) as watchers:
         began_at = time.time()
         output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     path.write_text(f"$ {' '.join(command)}\n{output}")

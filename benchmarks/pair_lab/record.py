@@ -20,7 +20,7 @@ from pathlib import Path
 
 from apps.analysis.causes.model import Readings
 from benchmarks.cause_lab.provocations import run_for, sql
-from benchmarks.cause_lab.watcher import Watcher
+from benchmarks.cause_lab.watcher import watching
 from benchmarks.pair_lab.scenes import SCENES, Side
 from benchmarks.record_stalls import freeze
 from benchmarks.stall_servers import Server, mariadb, postgres
@@ -34,7 +34,7 @@ HOG = 'while :; do dd if=/dev/zero of="$0" bs=16M count=8 oflag=direct conv=notr
 
 @contextmanager
 def serving(name: str, has_small_cache: bool) -> Iterator[Server]:
-    """With its cache filled, and nothing left to flush."""
+    """Starts a server, and yields it with its cache filled and nothing left to flush."""
     if name == "mariadb":
         start = mariadb(DURATION_S, [f"--innodb-buffer-pool-size={'8M' if has_small_cache else '256M'}"])
         settle = "SELECT SUM(LENGTH(c)) FROM sbtest.sbtest1; FLUSH TABLES sbtest.sbtest1 FOR EXPORT"
@@ -67,14 +67,9 @@ def disturb(server: Server, side: Side, began_at: float) -> None:
 
 def record(folder: Path, server: Server, side: Side, clients: int) -> None:
     command = benchmark(server, side, clients)
-    watchers = [Watcher("proc://", ""), Watcher(server.url, "db")]
-    with ExitStack() as stack:
-        for watcher in watchers:
-            watcher.start()
-            stack.callback(watcher.finish)
-        time.sleep(1)
+    with watching(server.url) as watchers, ThreadPoolExecutor(1) as pool:
         began_at = time.time()
-        disturbed = stack.enter_context(ThreadPoolExecutor(1)).submit(disturb, server, side, began_at)
+        disturbed = pool.submit(disturb, server, side, began_at)
         done = subprocess.run(command, cwd=HERE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=True)
         disturbed.result()
     folder.mkdir(parents=True)

@@ -6,18 +6,15 @@ usage: python -m benchmarks.pair_lab.score [FOLDER] [--each]
 import argparse
 import csv
 import io
-import os
 import re
 import tarfile
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import django
-
 from benchmarks.cause_lab.views import VMSTAT
+from benchmarks.installation import temporary_installation
 from benchmarks.pair_lab.scenes import NO_REASON, SCENES
 
 RECORDINGS = Path(__file__).with_name("recordings.tar.xz")
@@ -32,7 +29,7 @@ Pairs = Mapping[str, Mapping[str, str]]
 
 
 def load(source: Path = RECORDINGS) -> Pairs:
-    """Each pair's files by their paths, from a folder or an archive of one."""
+    """Returns each pair's files by their paths, from a folder or an archive of one."""
     if source.is_dir():
         files = {str(path.relative_to(source)): path.read_text() for path in source.glob("*/*/*")}
     else:
@@ -104,14 +101,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, nargs="?", default=RECORDINGS)
     parser.add_argument("--each", action="store_true", help="also print the sentences")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.pop("BENCHHUB_DATABASE_URL", None)
-        os.environ.update(
-            BENCHHUB_HOME=home,
-            BENCHHUB_ALLOWED_HOSTS="testserver",
-            DJANGO_SETTINGS_MODULE="benchhub.settings",
-        )
-        django.setup()
+    with temporary_installation():
         report(load(arguments.folder), arguments.each)
 
 

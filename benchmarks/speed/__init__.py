@@ -1,4 +1,4 @@
-"""BenchHub beside its peers: make bench. docs/performance.md has the figures."""
+"""BenchHub beside its peers: make bench. docs/performance.md has the results."""
 
 from benchhub.processes.numerics import tune_numpy
 

@@ -42,7 +42,7 @@ def samples(recording: Path, interval_s: float) -> None:
 @click.argument("recording", type=Path)
 @click.argument("interval_s", type=float)
 def history(recording: Path, interval_s: float) -> None:
-    """As `samples`, for months of them: writes at once the chunks that compaction ends up with."""
+    """Stores months of samples, by writing at once the chunks that compaction ends up with."""
     from apps.telemetry.models import Stream
     from apps.telemetry.store.compaction import chunk_of
     from apps.telemetry.store.periods import PERIOD_MS, RAW

@@ -14,7 +14,7 @@ from benchmarks.speed import made_up
 from benchmarks.speed.timing import Bench, report_limit
 
 WATCHED_S = 150
-FEWEST_INTERVALS = 3
+MIN_INTERVALS = 3
 EARLY_S = 0.05  # a timer may wake a little before its time
 METRIC = "mysql.threads_connected"
 LEASES = "SELECT id, lease FROM telemetry_source"
@@ -48,7 +48,7 @@ class Observer:
         groups, leases = self._processes(), dict(self.database.execute(LEASES))
         before_s = {kind: _cpu_s(members) for kind, members in groups.items()}
         uploads_s, start_s = [], time.time()
-        while time.time() < start_s + max(WATCHED_S, FEWEST_INTERVALS * interval_s):
+        while time.time() < start_s + max(WATCHED_S, MIN_INTERVALS * interval_s):
             uploads_s.append(self._upload_s())
             time.sleep(5)
         end_s = time.time()
@@ -139,5 +139,5 @@ def _serving(family: list[Any], queue: str) -> list[Any]:
 
 
 def _cpu_s(groups: list[list[Any]]) -> Any:
-    """Of each group's processes, with that of their children that have ended."""
+    """Returns the CPU time of each group's processes, with that of their children that have ended."""
     return np.array([sum(sum(one.cpu_times()[:4]) for one in group if one.is_running()) for group in groups])

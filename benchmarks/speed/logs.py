@@ -38,7 +38,7 @@ def sysbench(bench: Bench) -> None:
 
 
 def transactions(bench: Bench) -> None:
-    """As a whole process, with unpacking, masking and analysis, as a worker imports it."""
+    """Times reading a transaction log as a whole process, with unpacking, masking and analysis."""
     lines, log = 10_000_000 * bench.scale, bench.folder / "pgbench_log.1234"
     made_up.write_transaction_log(log, lines)
     output, peaks_mb = bench.folder / "output.json", []
@@ -56,7 +56,7 @@ def transactions(bench: Bench) -> None:
 
 
 def _uploaded(bench: Bench, log: Path) -> None:
-    """From the request to the stored run: with encrypting the file, and keeping a compressed copy."""
+    """Times an upload from request to stored run, with encrypting it and keeping a compressed copy."""
     site = new_installation(bench, BENCHHUB_MAX_UPLOAD_MB=str(512 * bench.scale))
     with site.serving() as serve, kept_connection(site) as api, watched_peaks_mb(serve.pid) as peaks_mb:
 

@@ -1,4 +1,4 @@
-"""Logs of any length, laid out as the tools write them, with simulated figures."""
+"""Logs of any length, laid out as the tools write them, with simulated values."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A study of the usual shape, with simulated figures: runs of 15 minutes, each with its vmstat and iostat."""
+"""A study of the usual shape, with simulated values: runs of 15 minutes, each with its vmstat and iostat."""
 
 import itertools
 from pathlib import Path

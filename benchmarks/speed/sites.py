@@ -17,7 +17,7 @@ def new_installation(bench: Bench, **variables: str) -> Any:
 
 
 def fill(installation: Any, *arguments: object) -> None:
-    """In a process of its own, since Django can be set up only once."""
+    """Fills the installation from a process of its own, since Django can be set up only once."""
     command = [sys.executable, "-m", "benchmarks.speed.filling", *map(str, arguments)]
     subprocess.run(command, env=installation.environment, check=True)
 

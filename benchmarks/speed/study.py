@@ -91,7 +91,7 @@ def _cpu_s() -> float:
 
 
 def _peak_of_all_mb(command: list[str | Path], output: Path) -> float:
-    """Of the command and its children together. Pages that they share count once."""
+    """Returns the peak memory of the command and its children together. Shared pages count once."""
     peak_bytes = 0
     with output.open("wb") as sink, psutil.Popen(command, stdout=sink) as process:
         while process.poll() is None:

@@ -84,13 +84,13 @@ def _peaks_mb(parent: int) -> Iterator[float]:
 def report(work: str, ours: float, peer: float, most: float, unit: str, remark: str = "") -> None:
     ratio = ours / peer
     outcome = "met" if ratio <= most else "MISSED"
-    figures = f"{_figure(ours)} against {_figure(peer)} {unit}"
-    click.echo(f"{work}: {figures}; ratio {ratio:.2f}, target {most:g}, {outcome}{remark and '; '}{remark}")
+    both = f"{_rounded(ours)} against {_rounded(peer)} {unit}"
+    click.echo(f"{work}: {both}; ratio {ratio:.2f}, target {most:g}, {outcome}{remark and '; '}{remark}")
 
 
 def report_limit(work: str, value: float, most: float, unit: str) -> None:
-    click.echo(f"{work}: {_figure(value)} {unit}; limit {most:g}, {'met' if value <= most else 'MISSED'}")
+    click.echo(f"{work}: {_rounded(value)} {unit}; limit {most:g}, {'met' if value <= most else 'MISSED'}")
 
 
-def _figure(value: float) -> str:
+def _rounded(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

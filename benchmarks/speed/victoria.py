@@ -52,12 +52,12 @@ class Victoria:
         return self.http.get("/api/v1/query_range", params=query).raise_for_status()
 
     def data_bytes(self) -> float:
-        """Without the index of names, which weighs most where series are short."""
+        """Returns the data's size without the index of names, which weighs most in short series."""
         return self._total("vm_data_size_bytes")
 
     def _total(self, name: str) -> float:
-        figures = re.findall(rf'^{name}{{type="storage/\w+"}} (\S+)', self.http.get("/metrics").text, re.M)
-        return sum(map(float, figures))
+        values = re.findall(rf'^{name}{{type="storage/\w+"}} (\S+)', self.http.get("/metrics").text, re.M)
+        return sum(map(float, values))
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-// One panel of a figure of whole runs. The figures are the server's; nothing is computed here.
+// One panel of a figure of whole runs. The numbers are the server's; nothing is computed here.
 import { counted, number } from "../common/format.js";
 import {
   categoryAxis,
@@ -79,7 +79,7 @@ function barDataset(trace, key, panel) {
 
 function boxDataset(trace, key, panel) {
   const { aligned, tint } = byCategory(trace, key, panel);
-  const figures = ({ box, values, y }) => ({
+  const boxOf = ({ box, values, y }) => ({
     ...box,
     mean: y,
     whiskerMin: box.whisker_low,
@@ -88,13 +88,13 @@ function boxDataset(trace, key, panel) {
     outliers: values.length ? [] : box.outliers, // as points, the runs include them
   });
   return {
-    data: aligned.map((point) => point && figures(point)),
+    data: aligned.map((point) => point && boxOf(point)),
     points: aligned,
     borderColor: tint(1),
     backgroundColor: tint(0.2),
     borderWidth: 1.5,
     medianColor: tint(1),
-    // The figure that verdicts and ratios use. Over intervals it belongs to the runs, not to the box.
+    // The value that verdicts and ratios use. Over intervals it belongs to the runs, not to the box.
     meanRadius: trace.points.some((point) => point.values.length > 1) ? 4 : 0,
     meanStyle: "rectRot",
     meanBackgroundColor: themed("page"),

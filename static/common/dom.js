@@ -10,7 +10,7 @@ export function notice(tone, text) {
   return element("p", { class: `notice ${tone}`, role: tone === "bad" ? "alert" : "note" }, text);
 }
 
-/** The columns from `firstNumber` on are aligned as figures. */
+/** The columns from `firstNumber` on are aligned as numbers. */
 export function table(headings, rows, firstNumber = 0) {
   const row = (tag, cells) =>
     element(

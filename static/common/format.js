@@ -4,7 +4,7 @@ const precise = new Intl.NumberFormat("en", { maximumFractionDigits: 3 });
 const twoPlaces = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
-/** As the server writes figures: whole from 100 up, otherwise three digits. */
+/** As the server writes numbers: whole from 100 up, otherwise three digits. */
 export const number = (value) => (Math.abs(value) >= 100 ? whole : significant).format(value);
 export const exact = (value) => (value == null ? "–" : precise.format(value));
 export const compact = (value) => brief.format(value);

@@ -1,13 +1,13 @@
 // The newest navigation cancels the one before it, so those that a page starts by itself wait for the user's.
 
 // A download, or a load that was stopped, leaves the page where it is and sends no event.
-const LONGEST_LOAD_MS = 15_000;
+const MAX_LOAD_MS = 15_000;
 const LOOK_EVERY_MS = 250;
 let leavingUntil = 0;
 let isReloadAsked = false;
 
 addEventListener("beforeunload", () => {
-  leavingUntil = performance.now() + LONGEST_LOAD_MS;
+  leavingUntil = performance.now() + MAX_LOAD_MS;
 });
 
 /** Calls `go` once no other page is being loaded and `isHeld` is false. */

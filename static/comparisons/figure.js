@@ -72,7 +72,7 @@ export class FigureView {
 
   show(figure, name = "") {
     Object.assign(this, { figure, name, hidden: new Set(figure.hidden) });
-    const isNamed = figure.legend.some((key) => key.name !== "all runs");
+    const isNamed = figure.legend.some((key) => key.is_named);
     // A table names its rows, and needs a legend only to bring hidden ones back.
     const hasLegend = isNamed && (figure.chart !== "table" || this.hidden.size);
     const changed = () => {

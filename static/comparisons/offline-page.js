@@ -5,7 +5,7 @@ import { FigureView } from "./figure.js";
 import { dataTable } from "./figure-table.js";
 
 const { sections, findings, files } = pageData("report-data");
-const said = new Set();
+const shown = new Set();
 
 for (const { name, filter_sentence, figure, zoom, is_extra } of sections) {
   const holder = document
@@ -15,7 +15,7 @@ for (const { name, filter_sentence, figure, zoom, is_extra } of sections) {
   const range = figure.chart === "time" ? new Range(reset, () => view.draw()) : undefined;
   const view = new FigureView(holder, { range });
   const caption = [filter_sentence, ...figure.caption, range && "Drag to zoom."].filter(Boolean);
-  const warnings = figure.warnings.filter((warning) => !said.has(warning) && said.add(warning));
+  const warnings = figure.warnings.filter((warning) => !shown.has(warning) && shown.add(warning));
   view.show({ ...figure, caption, warnings }, name);
   holder.append(reset);
   if (zoom) range.set(...zoom);

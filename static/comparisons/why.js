@@ -10,7 +10,7 @@ import { axisName, scaleFor } from "../telemetry/units.js";
 const MAX_LINES_A_SIDE = 4;
 const USUAL_METRIC = "cpu.busy_pct";
 
-/** A figure of all disks together may exist only for each disk. */
+/** A metric of all disks together may exist only for each disk. */
 function namesOf(metric, catalogue) {
   const names = Object.keys(catalogue.metrics);
   return names.includes(metric) ? [metric] : names.filter((name) => name.startsWith(`${metric}:`));
@@ -23,7 +23,7 @@ async function linesOf(side, metric, range) {
       get(`runs/${side.run}/telemetry/series/`, { ...shown, metric: name }),
     ),
   );
-  // vmstat and dstat, for one, give the same figure of the same host.
+  // vmstat and dstat, for one, give the same metric of the same host.
   const named = replies
     .flatMap((reply) => reply.lines)
     .map((line) => [[line.host, line.instance, line.metric].join(), line]);
@@ -92,7 +92,7 @@ async function startChart(holder) {
     refresh();
   }
   choice.addEventListener("change", () => show(choice.value));
-  const buttons = [...document.querySelectorAll("#why-figures [data-charted]")];
+  const buttons = [...document.querySelectorAll("#why-metrics [data-charted]")];
   for (const button of buttons) {
     button.addEventListener("click", () => {
       show(button.dataset.charted, button.textContent);
@@ -111,7 +111,7 @@ export function startWhy() {
   });
   const more = document.getElementById("why-more");
   more?.addEventListener("click", () => {
-    document.querySelector("#why-figures tbody[hidden]").hidden = false;
+    document.querySelector("#why-metrics tbody[hidden]").hidden = false;
     more.remove();
   });
   const holder = document.getElementById("why-chart");

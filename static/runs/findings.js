@@ -5,10 +5,10 @@ import { number } from "../common/format.js";
 import { leave, onSubmit } from "../common/once.js";
 import { runAddress } from "./run-changes.js";
 
-const LEAST_MARGIN_S = 10;
+const MIN_MARGIN_S = 10;
 
 function zoomTo(range, { start, end }) {
-  const margin = Math.max(end - start, LEAST_MARGIN_S);
+  const margin = Math.max(end - start, MIN_MARGIN_S);
   range.set(Number(start) - margin, Number(end) + margin);
   document.getElementById("charts").scrollIntoView();
 }

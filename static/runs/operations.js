@@ -12,7 +12,7 @@ const PREFERRED_RANKS = ["p95", "p99", "p90", "avg", "max"];
 function columnsOf(series) {
   return Object.keys(series).flatMap((name) => {
     const found = name.match(/^(.+):(throughput|errors_per_s|latency_(.+)_ms)$/);
-    return found ? { name, operation: found[1], figure: found[2], rank: found[3] } : [];
+    return found ? { name, operation: found[1], measure: found[2], rank: found[3] } : [];
   });
 }
 
@@ -51,7 +51,7 @@ export function startOperations(run, range) {
     messages.replaceChildren();
     choice.replaceChildren(...ranks.map((value) => element("option", { value }, value)));
     choice.value = rank;
-    const of = (figure) => columns.filter((column) => column.figure === figure);
+    const of = (measure) => columns.filter((column) => column.measure === measure);
     const failing = of("errors_per_s").filter(({ name, series }) => series[name].some(Boolean));
     drawChart("rate", holder.dataset.unit ? `rate (${holder.dataset.unit})` : "rate", of("throughput"));
     drawChart("latency", `${rank} latency (ms)`, of(`latency_${rank}_ms`));

@@ -74,8 +74,8 @@ function show(preview) {
   apply.disabled = !count;
 }
 
-function clear(...said) {
-  effects.replaceChildren(...said);
+function clear(...notices) {
+  effects.replaceChildren(...notices);
   grids.replaceChildren();
 }
 

@@ -14,7 +14,7 @@ const AT_FIRST = [
   "Sessions and waits",
 ];
 const CHARTS_OF_A_CAUSE = 3;
-const FEWEST_AT_FIRST = 3;
+const MIN_AT_FIRST = 3;
 
 /** The host page's charts that this run has data for, and one for every single metric. */
 function choices({ metrics }) {
@@ -100,7 +100,7 @@ function startPicking(view) {
 function atFirst(usual, all) {
   const preferred = AT_FIRST.filter((title) => usual.has(title));
   const rest = [...(usual.size ? usual : all).keys()].filter((key) => !preferred.includes(key));
-  return [...preferred, ...rest].slice(0, Math.max(preferred.length, FEWEST_AT_FIRST));
+  return [...preferred, ...rest].slice(0, Math.max(preferred.length, MIN_AT_FIRST));
 }
 
 function drawCause(holder, view, cause) {

@@ -76,7 +76,7 @@ function fail(error) {
 }
 
 function showPresent(catalogue) {
-  const figures = PRESENT.flatMap((name) => catalogue.parts(name)).map(({ title, owner, present, unit }) =>
+  const stats = PRESENT.flatMap((name) => catalogue.parts(name)).map(({ title, owner, present, unit }) =>
     element(
       "div",
       {},
@@ -84,7 +84,7 @@ function showPresent(catalogue) {
       element("dd", {}, inUnit(present, unit)),
     ),
   );
-  byId("present").replaceChildren(...figures);
+  byId("present").replaceChildren(...stats);
 }
 
 function showMoment() {

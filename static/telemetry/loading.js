@@ -5,7 +5,7 @@ import { call, get } from "../common/api.js";
 // A lowest and a highest for about every other pixel of a chart.
 const POINTS = 600;
 // Well under the 4,094 characters that the web server takes in a request line.
-const LONGEST_QUERY = 3000;
+const MAX_QUERY_CHARS = 3000;
 
 const hostPath = (host) => `hosts/${encodeURIComponent(host)}`;
 
@@ -22,7 +22,7 @@ function queries(lines, [start, end]) {
     };
     let query;
     for (const name of new Set(group.map((line) => line.name))) {
-      if (!query || query.toString().length > LONGEST_QUERY) {
+      if (!query || query.toString().length > MAX_QUERY_CHARS) {
         query = new URLSearchParams(common);
         all.push(query);
       }

@@ -102,7 +102,7 @@ export const SECTIONS = {
 // Drawn dashed, as levels that the other lines are read against.
 export const LIMIT = /_threshold$|_limit_bytes$|^mem\.MemTotal$|^cpu\.count$/;
 
-// The figures on top of the page.
+// The values on top of the page.
 export const PRESENT = [
   "cpu.busy_pct",
   "load.1m",

@@ -46,7 +46,7 @@ ACCESS = {
         api:recurrence-removal api:opsview-server-removal""",
     ("admin", "admin"): "users api:user-list api:user-detail api:user-removal api:expiryrule-removal",
 }
-LEAST_ROLES = {name: roles for roles, names in ACCESS.items() for name in names.split()}
+MIN_ROLES = {name: roles for roles, names in ACCESS.items() for name in names.split()}
 NEED_A_USER = {"password", "tokens", "opsview-servers"}
 CLOSED_UNDER_PUBLIC_READ = ("api:token-", "api:opsview-server-", *NEED_A_USER)
 DOWNTIME = ("api:downtime-", "api:recurrence-")
@@ -72,7 +72,7 @@ def admitted(client, user=None):
 def allowed_for(role):
     reach = [ANYONE, *Role.values[: Role.values.index(role) + 1]] if role else [ANYONE]
     return {
-        (route.name, method) for route, method in CALLS if LEAST_ROLES[route.name][method != "get"] in reach
+        (route.name, method) for route, method in CALLS if MIN_ROLES[route.name][method != "get"] in reach
     }
 
 
@@ -81,7 +81,7 @@ def bearing(secret):
 
 
 def test_every_route_is_known():
-    assert {route.name for route, _ in CALLS} == LEAST_ROLES.keys()
+    assert {route.name for route, _ in CALLS} == MIN_ROLES.keys()
 
 
 @pytest.mark.parametrize("role", Role.values)

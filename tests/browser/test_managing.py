@@ -56,7 +56,7 @@ def test_a_pattern_of_stalls_is_one_row_until_unfolded_and_one_can_be_dismissed(
     page.get_by_text("Move the cut of").click()
     page.get_by_label("From (s)").fill("600")
     page.get_by_role("button", name="Apply").click()
-    expect(page.locator(".figures")).to_contain_text("Steady, 600 to 3,020 s")
+    expect(page.locator(".stats")).to_contain_text("Steady, 600 to 3,020 s")
     assert ["warmup", 0, 600] in drawn(page.locator("#charts canvas").first)["shaded"]
 
 

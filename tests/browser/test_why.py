@@ -20,7 +20,7 @@ def test_a_reason_leads_to_its_evidence_and_both_sides_are_charted(page, site_ap
     expect(page.locator("#verdict-reason")).to_contain_text("because of slower storage")
     page.locator("#why-evidence").get_by_label("Cell").select_option("16 threads")
     page.locator("#why").get_by_role("button", name="Show", exact=True).click()
-    expect(page.locator("#why-figures")).to_contain_text("16\N{MULTIPLICATION SIGN}")
+    expect(page.locator("#why-metrics")).to_contain_text("16\N{MULTIPLICATION SIGN}")
     canvas = page.locator("#why-chart canvas")
     slow, fast = drawn(canvas)["lines"]
     assert slow["label"].startswith("slow")
@@ -28,6 +28,6 @@ def test_a_reason_leads_to_its_evidence_and_both_sides_are_charted(page, site_ap
 
     page.locator("#why-chart select").select_option("cpu.busy_pct")
     drawn(canvas, lambda chart: "%" in chart["axes"])
-    page.locator("#why-figures").get_by_role("button", name="Mean write latency").click()
+    page.locator("#why-metrics").get_by_role("button", name="Mean write latency").click()
     drawn(canvas, lambda chart: "ms" in chart["axes"])
     assert_accessible(page)

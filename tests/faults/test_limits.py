@@ -72,7 +72,7 @@ def five_gibibytes():
 
 
 CASES = {
-    "size": (upload(lambda: (bytes(MIB) for _ in range(600))), 413, "512 MB"),
+    "size": (upload(lambda: (bytes(MIB) for _ in range(600))), 413, "512 MiB"),
     "expansion": (upload(lambda: gzip.compress(b"0\n" * MIB) * 2500), 422, "500 times"),
     "unpacked size": (upload(five_gibibytes), 422, "4 GiB"),
     "line length": (upload(lambda: b"a" * 100 * MIB), 422, "16 MiB"),

@@ -24,7 +24,7 @@ def test_it_is_refused_by_name_with_the_way_in(tool, output):
     alone = read_files({"out.txt": output})
     (problem,) = alone.problems
     assert alone.runs == ()
-    assert f"output of {tool}, which BenchHub does not read. Put the figures in a CSV" in problem.detail
+    assert f"output of {tool}, which BenchHub does not read. Put the results in a CSV" in problem.detail
 
     beside = read_files({"out.txt": output, "run.txt": sysbench_log()})
     (skipped,) = beside.skipped

@@ -17,7 +17,7 @@ with atheris.instrument_imports(include=["apps"]):
     from apps.formats.options import ReadOptions
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-LONGEST_INPUT = 4096
+MAX_INPUT = 4096
 
 
 class Raising(logging.Handler):
@@ -28,11 +28,9 @@ class Raising(logging.Handler):
 def seed_corpus(corpus):
     """The head and the tail of each fixture, where the headers and the summaries are."""
     for number, path in enumerate(path for path in FIXTURES.rglob("*") if path.is_file()):
-        data, half = path.read_bytes(), LONGEST_INPUT // 2
+        data, half = path.read_bytes(), MAX_INPUT // 2
         if path.parent.name != "installations":
-            (corpus / str(number)).write_bytes(
-                data if len(data) <= LONGEST_INPUT else data[:half] + data[-half:]
-            )
+            (corpus / str(number)).write_bytes(data if len(data) <= MAX_INPUT else data[:half] + data[-half:])
 
 
 def main():
@@ -49,7 +47,7 @@ def main():
         json.dumps([fields for fields, _ in inspection.runs], allow_nan=False, default=str)
 
     options = [
-        f"-max_len={LONGEST_INPUT}",
+        f"-max_len={MAX_INPUT}",
         "-timeout=20",
         "-rss_limit_mb=1500",
         f"-artifact_prefix={folder}/",

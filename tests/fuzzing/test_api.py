@@ -40,7 +40,7 @@ def furnished(api, monkeypatch):
     monkeypatch.setitem(app.conf, "task_always_eager", False)
     monkeypatch.setattr(run_tasks.import_upload, "delay", run_tasks.import_upload)
     monkeypatch.setattr("apps.telemetry.api.waiting.START_WAIT_S", 0)
-    monkeypatch.setattr("apps.downtime.api.waiting.LONGEST_WAIT_S", 0)
+    monkeypatch.setattr("apps.downtime.api.waiting.MAX_WAIT_S", 0)
 
     Token.objects.create(name="fuzzing", role="admin", digest=digest_of(SECRET))
     User.objects.create(username="dba")

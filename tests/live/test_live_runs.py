@@ -14,7 +14,7 @@ from apps.live.models import LiveRun, Piece
 from apps.live.tasks import sweep
 from apps.runs.importing.reimport import reimport_all
 from apps.telemetry.fast_polling import fast_polled_hosts
-from apps.telemetry.models import Hurry, Source, StatementCount
+from apps.telemetry.models import FastPolling, Source, StatementCount
 from apps.telemetry.store.writing import SourceReading, add_readings
 from apps.telemetry.variables import note_variables
 from tests.support.api import Api
@@ -227,11 +227,11 @@ def test_it_waits_for_fresh_variables_and_records_them_with_the_hardware(api, mo
     assert api.get(f"runs/{run['id']}/configuration/").json()["sync_binlog"] == "100"
 
 
-def test_hosts_are_hurried_only_while_the_client_reports(api):
+def test_hosts_are_polled_fast_only_while_the_client_reports(api):
     host = Host.objects.create(name="db1")
     client = Client(api, hosts=["db1"])
     assert host.pk in fast_polled_hosts()
-    Hurry.objects.update(until=timezone.now() - timedelta(seconds=1))
+    FastPolling.objects.update(until=timezone.now() - timedelta(seconds=1))
     assert not fast_polled_hosts()
     client.report()
     assert api.post("hosts/db1/samples/", {"interval_s": 10, "samples": [sample()]}).json()["hurry"]
@@ -241,7 +241,7 @@ def sample():
     return {"t": time.time(), "metrics": {"load.1m": 1}}
 
 
-def test_a_run_that_is_sent_later_gets_neither_a_hurry_nor_todays_variables(api):
+def test_a_run_that_is_sent_later_gets_neither_fast_polling_nor_todays_variables(api):
     mysql = database(Host.objects.create(name="db1"), "3306")
     client = Client(api, hosts=["db1"], is_over=True)
     read_afresh(mysql, sync_binlog="1")
@@ -271,7 +271,7 @@ def test_odd_text_costs_no_interval(api):
     assert run["intervals"] == 30
 
 
-def test_a_script_that_has_a_hosts_former_name_still_hurries_it(api):
+def test_a_script_that_has_a_hosts_former_name_still_gets_it_polled_fast(api):
     host = Host.objects.create(name="db1")
     machine(host)
     api.patch("hosts/db1/", {"name": "primary"})

@@ -96,7 +96,7 @@ def test_a_body_past_the_limit_is_refused_unread(api, settings):
     settings.BENCHHUB_MAX_UPLOAD_MB = 1
     reply = post_raw(api, b"x" * (2**20 + 1))
     assert (reply.status_code, Upload.objects.count()) == (413, 0)
-    assert "1 MB" in reply.json()["detail"]
+    assert "1 MiB" in reply.json()["detail"]
     assert len(reply.wsgi_request.environ["wsgi.input"]) == 2**20 + 1
 
 

@@ -18,7 +18,7 @@ from apps.telemetry import tasks
 from apps.telemetry.addresses import Address
 from apps.telemetry.fast_polling import start_fast_polling
 from apps.telemetry.health import health_of
-from apps.telemetry.models import Hurry, Lease, RecentSample, Source
+from apps.telemetry.models import FastPolling, Lease, RecentSample, Source
 from apps.telemetry.polling import poller as poller_module
 from apps.telemetry.polling.clock import backoff_s, next_poll_s
 from apps.telemetry.polling.leases import SourceGroup
@@ -76,7 +76,7 @@ def test_a_source_with_a_long_interval_has_rates_and_variables_at_once(host, new
     assert state(source) in ("ok", "warning")
 
 
-def test_a_hurried_host_is_polled_every_second_until_nobody_asks(host, new_poller):
+def test_a_benchmarked_host_is_polled_every_second_until_nobody_asks(host, new_poller):
     source, poller = machine(host, interval_s=86_400), new_poller()
     tick_until(lambda: len(readings(host, "mem.MemTotal")) >= 2 and source.variable_sets.exists(), poller)
     asked_at = timezone.now()
@@ -84,7 +84,7 @@ def test_a_hurried_host_is_polled_every_second_until_nobody_asks(host, new_polle
     tick_until(lambda: RecentSample.objects.filter(interval_s=1).count() >= 2, poller)
     tick_until(Source.objects.filter(variables_read_at__gte=asked_at).exists, poller)
 
-    Hurry.objects.update(until=asked_at - timedelta(seconds=1))
+    FastPolling.objects.update(until=asked_at - timedelta(seconds=1))
     poller.tick()
     assert poller.watchers[source.pk].source.interval_s == 86_400
     assert Source.objects.get().interval_s == 86_400

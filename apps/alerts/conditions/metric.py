@@ -73,7 +73,7 @@ def _judge(
 
 
 def has_lasted(samples: Sequence[tuple[float, bool]], duration_s: float, interval_s: float) -> bool:
-    """Return whether the samples, oldest first, have been bad for the last `duration_s`."""
+    """Returns whether the samples, oldest first, have been bad for the last `duration_s`."""
     for count, (t, is_bad) in enumerate(reversed(samples), 1):
         if not is_bad:
             break

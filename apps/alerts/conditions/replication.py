@@ -63,7 +63,7 @@ def _judge(
 
 
 def _has_lasted(rule: Rule, source: Source, channel: ReplicationChannel) -> bool:
-    """Return whether the replica has been stopped or lagging for the rule's duration.
+    """Returns whether the replica has been stopped or lagging for the rule's duration.
 
     The two count together, since a replica goes from one to the other.
     """

@@ -31,7 +31,7 @@ def observe(rule: Rule, firing: Collection[str]) -> Observations:
 
 
 def _is_safe(forecast: Forecast, for_s: float) -> bool:
-    """Return whether the storage will last `for_s`: by its trend or else by the last day's growth."""
+    """Returns whether the storage will last `for_s`: by its trend or else by the last day's growth."""
     if forecast.full_in_s is not None:
         return forecast.full_in_s > for_s
     return forecast.lost_in_a_day_bytes * for_s / DAY_S < (forecast.free_bytes or 0)

@@ -21,7 +21,7 @@ MAIN_CHANCE = 0.007
 OVERALL_CHANCE = 0.002
 TAIL_CHANCE = 0.0004
 STALL_CHANCE = 0.0002
-# Where runs have operations, their figures take this much of the main share.
+# Where runs have operations, their measures take this much of the main share.
 OPERATIONS_CHANCE = 0.002
 # That of a false `regression` in any of the subsets that are looked at. They fail no gate.
 SUBSET_CHANCE = 0.01

@@ -7,7 +7,7 @@ from typing import Self
 
 from scipy.special import fdtrc
 
-# No benchmark repeats more exactly than this; equal figures have only been rounded.
+# No benchmark repeats more exactly than this; equal values have only been rounded.
 MIN_NOISE = 0.001
 CLEAR_CHANCE = 0.002
 # With fewer degrees of freedom Student's t would let any loss pass.

@@ -1,4 +1,4 @@
-"""The prior on the noise of an operation's figures, and the moderated t test that it gives them.
+"""The prior on the noise of an operation's measures, and the moderated t test that it gives them.
 
 Three runs a side leave four degrees of freedom, at which Student's t asks for ten standard errors.
 A lone pair has none, and is judged by the prior alone. Repeats are added to it, so each one helps.
@@ -13,7 +13,7 @@ from apps.analysis.verdicts.critical import student
 from apps.analysis.verdicts.noise import SIDE_NOISE, Noise, mean
 from apps.analysis.verdicts.overall import CellEvidence
 
-# With one run a side, a figure must change this many times over: tails vary widely.
+# With one run a side, a measure must change this many times over: tails vary widely.
 GROSS_CHANGE, GROSS_FAR_TAIL = 2.7, 6.0
 # The prior weighs as much as this many degrees of freedom. With fewer, two runs would catch less than one.
 PRIOR_DF = 8
@@ -27,7 +27,7 @@ def prior_deviation(is_far_tail: bool, df: float, chance: float) -> float:
 def moderated(cells: Sequence[CellEvidence], chance: float, given: float | None) -> list[CellEvidence]:
     """Returns the cells, each with the margin of the moderated t test where that is narrower than its own.
 
-    `chance` is one cell's share of the false alarms, and `given` the user's figure for the noise of a run.
+    `chance` is one cell's share of the false alarms, and `given` the user's value for the noise of a run.
     """
     deviation = prior_deviation(cells[0].sample.is_far_tail, PRIOR_DF, chance)
     # No operation varies less than the whole run.
@@ -52,7 +52,7 @@ def moderated(cells: Sequence[CellEvidence], chance: float, given: float | None)
 
 
 def _shared_shift(cells: Sequence[CellEvidence], noise: Noise, chance: float) -> float:
-    """Returns a figure's mean difference over its cells if that is beyond chance, and otherwise 0."""
+    """Returns a measure's mean difference over its cells if that is beyond chance, and otherwise 0."""
     if len(cells) < 2:
         return 0.0
     shift = mean([cell.contrast.difference for cell in cells])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from xml.etree import ElementTree
 
-from apps.analysis.verdicts.wording import change, figure, interval, is_count
+from apps.analysis.verdicts.wording import change, interval, is_count, side_value
 
 Reply = Mapping[str, Any]
 HEADINGS = {"passed": "Passed", "warning": "Warning", "failed": "Failed", "unjudged": "Could not be judged"}
@@ -29,7 +29,7 @@ def _rows(reply: Reply) -> list[tuple[str, ...]]:
         )
     for cell in reply.get("cells", ()):
         if not is_count(cell) or cell["baseline"] or cell["contender"] or cell["main"]:
-            sides = (figure(cell, "baseline"), figure(cell, "contender"))
+            sides = (side_value(cell, "baseline"), side_value(cell, "contender"))
             ratio = ("", "") if is_count(cell) else (change(cell), interval(cell))
             rows.append((cell["place"], cell["title"], *sides, *ratio, cell["verdict"]))
     return rows

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.arrays.intervals import Intervals
 from apps.formats.model import Column
 
@@ -35,9 +35,9 @@ class Reversal:
     @property
     def text(self) -> str:
         return (
-            f"Which is faster depends on the cut: {self.variant} is {say.percent(self.ahead)} ahead of "
-            f"{self.other} when measured from {say.moment(self.ahead_from_s)}, but "
-            f"{say.percent(self.behind)} behind from {say.moment(self.behind_from_s)}."
+            f"Which is faster depends on the cut: {self.variant} is {quantities.percent(self.ahead)} ahead of "
+            f"{self.other} when measured from {quantities.moment(self.ahead_from_s)}, but "
+            f"{quantities.percent(self.behind)} behind from {quantities.moment(self.behind_from_s)}."
         )
 
 

@@ -56,7 +56,7 @@ class RunNoise:
 class NoiseHints(NamedTuple):
     """The other evidence on the noise of cells that have no repeats."""
 
-    given: float | None = None  # the user's own figure
+    given: float | None = None  # the user's own value
     elsewhere: Sequence[Noise] = ()  # the repeats in cells that are not compared
     variants: Noise = Noise()  # the scatter of all the experiment's variants over these cells
     plausible: float = PLAUSIBLE_RUN_NOISE

@@ -12,7 +12,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.arrays.intervals import Intervals
 from apps.analysis.model import RunTrace, Steady
 from apps.analysis.verdicts.reversals import LEAD, Reversal, find_reversals
@@ -68,7 +68,7 @@ class Windows:
     reversals: tuple[Reversal, ...]
     notes: tuple[str, ...]
     # Those of the notes which say that the order of two variants depends on the cut.
-    doubts: tuple[str, ...]
+    cut_warnings: tuple[str, ...]
 
 
 def compare_windows(runs: Sequence[ComparedRun], with_intervals: bool = False) -> Windows:
@@ -103,9 +103,12 @@ def compare_windows(runs: Sequence[ComparedRun], with_intervals: bool = False) -
         reversals = find_reversals(
             [(run.variant, timed[run.id]) for run in runs if run.id in sharers], *shared
         )
-    doubts = [*(_swaps(runs, shifts, shared) if shared and shifts else ()), *(one.text for one in reversals)]
-    if more := len(doubts[MAX_REVERSAL_NOTES:]):
-        doubts[MAX_REVERSAL_NOTES:] = [f"The same holds for {say.counted(more, 'more pair')}."]
+    cut_warnings = [
+        *(_swaps(runs, shifts, shared) if shared and shifts else ()),
+        *(one.text for one in reversals),
+    ]
+    if more := len(cut_warnings[MAX_REVERSAL_NOTES:]):
+        cut_warnings[MAX_REVERSAL_NOTES:] = [f"The same holds for {quantities.counted(more, 'more pair')}."]
     return Windows(
         start_s=shared[0] if shared else None,
         end_s=shared[1] if shared else None,
@@ -113,8 +116,8 @@ def compare_windows(runs: Sequence[ComparedRun], with_intervals: bool = False) -
         shifts=shifts,
         intervals={id_: rates for id_, rates in pooled.items() if len(rates)},
         reversals=tuple(reversals),
-        notes=(*notes, *doubts),
-        doubts=tuple(doubts),
+        notes=(*notes, *cut_warnings),
+        cut_warnings=tuple(cut_warnings),
     )
 
 
@@ -135,11 +138,11 @@ def _swaps(
     for ahead, behind in combinations(sorted(means, key=lambda variant: -means[variant][0]), 2):
         own, common = (one / other - 1 for one, other in zip(means[ahead], means[behind], strict=True))
         if own > LEAD and common < LEAD / 2 and own - common > 2 * LEAD:
-            position = f"{say.percent(-common)} behind" if common < -LEAD / 2 else "level with it"
+            position = f"{quantities.percent(-common)} behind" if common < -LEAD / 2 else "level with it"
             swaps.append(
-                f"Which is faster depends on the window: {ahead} is {say.percent(own)} ahead of {behind} "
-                f"over their own steady windows, but {position} from {say.number(shared[0])} to "
-                f"{say.moment(shared[1])}."
+                f"Which is faster depends on the window: {ahead} is {quantities.percent(own)} ahead of {behind} "
+                f"over their own steady windows, but {position} from {quantities.number(shared[0])} to "
+                f"{quantities.moment(shared[1])}."
             )
     return swaps
 
@@ -161,7 +164,7 @@ def _shared_window(steadies: Mapping[int, Steady]) -> tuple[tuple[float, float] 
         )
     notes = []
     if short := len(steadies) - len(sharers):
-        notes.append(f"{say.counted(short, 'run')} ended far earlier than the others.")
+        notes.append(f"{quantities.counted(short, 'run')} ended far earlier than the others.")
     return (start_s, end_s), set(sharers), notes
 
 
@@ -171,13 +174,15 @@ def _caveats(
     notes = []
     if untimed and steadies:
         notes.append(
-            f"For {say.counted(untimed, 'run')} with too few intervals the figure is the tool's own, "
+            f"For {quantities.counted(untimed, 'run')} with too few intervals the result is the tool's own, "
             "which includes any warm-up."
         )
     if unsteady := sum(not steady.reached for steady in steadies.values()):
-        notes.append(f"{say.counted(unsteady, 'run')} never reached a steady state, so the window matters.")
+        notes.append(
+            f"{quantities.counted(unsteady, 'run')} never reached a steady state, so the window matters."
+        )
     if interval_s and any(intervals.interval_s < 0.75 * interval_s for intervals in timed.values()):
         notes.append(
-            f"The runs report at different intervals; all are brought to {say.duration(interval_s)}."
+            f"The runs report at different intervals; all are brought to {quantities.duration(interval_s)}."
         )
     return notes

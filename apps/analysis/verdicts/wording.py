@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 
 Cell = Mapping[str, Any]
 
@@ -13,7 +13,7 @@ TIMES_FROM = 3
 
 def signed(ratio: float, as_times: bool = False) -> str:
     if ratio >= TIMES_FROM or as_times:
-        return f"{say.number(ratio, 2)}\N{MULTIPLICATION SIGN}"
+        return f"{quantities.number(ratio, 2)}\N{MULTIPLICATION SIGN}"
     return f"{ratio - 1:+.1%}".replace("-0.0%", "+0.0%")
 
 
@@ -23,16 +23,16 @@ def is_count(cell: Cell) -> bool:
 
 def change(cell: Cell) -> str:
     """Returns the change as text. A count is given as it is, since a ratio to zero means nothing."""
-    return figure(cell, "contender") if is_count(cell) else signed(cell["ratio"])
+    return side_value(cell, "contender") if is_count(cell) else signed(cell["ratio"])
 
 
 def interval(cell: Cell) -> str:
     if is_count(cell):
-        return f"against {figure(cell, 'baseline')}"
+        return f"against {side_value(cell, 'baseline')}"
     return " to ".join(signed(cell[end], cell["ci_high"] >= TIMES_FROM) for end in ("ci_low", "ci_high"))
 
 
-def figure(cell: Cell, side: str) -> str:
+def side_value(cell: Cell, side: str) -> str:
     if cell["basis"] == "counts" and not cell[side]:
         return "none"
-    return f"{say.number(cell[side])}{'' if cell['unit'] == '%' else ' '}{cell['unit']}".strip()
+    return f"{quantities.number(cell[side])}{'' if cell['unit'] == '%' else ' '}{cell['unit']}".strip()

@@ -9,7 +9,7 @@ from typing import Self
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.client.sweeping.steps import Step
 from apps.client.terminal import console, printable
 
@@ -19,13 +19,13 @@ BAR_WIDTH = 20
 
 
 def estimate(steps: Sequence[Step]) -> str:
-    count = say.counted(len(steps), "run")
+    count = quantities.counted(len(steps), "run")
     if any(step.length_s is None for step in steps):
         return f"{count}. The command does not show how long it runs: set `duration_s` for an estimate."
     total_s = sum((step.length_s or 0) + step.plan.pause_s + RUN_OVERHEAD_S for step in steps)
     has_more = any(step.plan.prepare or step.plan.cleanup for step in steps[:1])
     more = ", plus the time that prepare and cleanup take" if has_more else ""
-    return f"{count}, estimated to take {say.duration(total_s)}{more}."
+    return f"{count}, estimated to take {quantities.duration(total_s)}{more}."
 
 
 def print_dry_run(steps: Sequence[Step], done: int) -> None:

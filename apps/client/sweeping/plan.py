@@ -11,7 +11,7 @@ from typing import Any
 from apps.client.sweeping.templates import NAME, AxisValue, BadPlan, axes_in, check_axes, command_of
 
 MAX_RUNS = 10_000
-LONGEST_PLAN_BYTES = 1_000_000
+MAX_PLAN_BYTES = 1_000_000
 SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 VARIABLE_NAME = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)?", re.ASCII)
 # Not `str.isprintable`, which also refuses no-break spaces, joiners and the newest letters.
@@ -94,8 +94,8 @@ def read_plan(path: Path) -> SweepPlan:
 def _load(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            data = file.read(LONGEST_PLAN_BYTES + 1)
-        if len(data) > LONGEST_PLAN_BYTES:
+            data = file.read(MAX_PLAN_BYTES + 1)
+        if len(data) > MAX_PLAN_BYTES:
             raise BadPlan(f"{path} is over 1 MB, which no plan is.")
         is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
         text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from apps.analysis import quantities as say
+from apps.analysis import quantities
 from apps.analysis.findings.severity import stall_flag
 from apps.client.api import Api, ApiError, RequestRefused
 from apps.client.running.benchmark import Attempt, BenchmarkOutcome, Runner
@@ -180,6 +180,6 @@ def _result(outcome: BenchmarkOutcome, is_good: bool) -> str:
     if run is None:
         return "not analysed yet" if reply else "kept here until the server is back"
     rate = run["throughput"] if run["steady_throughput"] is None else run["steady_throughput"]
-    parts = [] if rate is None else [say.rate(rate, run["throughput_unit"])]
+    parts = [] if rate is None else [quantities.rate(rate, run["throughput_unit"])]
     parts += filter(None, [stall_flag(run["stability"])])
     return f"{', '.join(parts)}  {run['url']}"

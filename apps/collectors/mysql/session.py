@@ -103,8 +103,10 @@ class MysqlSession:
             try:
                 yield
             except MysqlRejected as error:
-                said = f"The server says: {str(error).rstrip('.')}."
-                reading.leave_out(what, self.grant(privilege) if privilege and error.code in DENIED else said)
+                detail = f"The server says: {str(error).rstrip('.')}."
+                reading.leave_out(
+                    what, self.grant(privilege) if privilege and error.code in DENIED else detail
+                )
 
     def rows(self, statement: str) -> Rows:
         return self.results(statement)[0]
@@ -212,7 +214,7 @@ class MysqlSession:
 
     def _failure(self, code: int, message: str) -> PollFailed:
         target = self._target
-        said = f"{target.address} says: {message.rstrip('.')} (error {code})."
+        detail = f"{target.address} says: {message.rstrip('.')} (error {code})."
         seen_from = re.search(r"(?:'@|Host )'([^']+)'", message)
         account = _quoted_account(target.user, seen_from[1] if seen_from else "%")
         creation = f"CREATE USER {account} IDENTIFIED BY '...'; GRANT {GRANTS} ON *.* TO {account};"
@@ -221,16 +223,16 @@ class MysqlSession:
             return PollFailed("password", f"{target.address} {detail}.", creation)
         if code == PLUGIN_NOT_LOADED:
             return PollFailed(
-                "password", f"{said} It also says so of an account that does not exist.", creation
+                "password", f"{detail} It also says so of an account that does not exist.", creation
             )
         if code in (*DENIED, HOST_NOT_ALLOWED, *ACCOUNT_UNUSABLE):
             remedy = creation if code == HOST_NOT_ALLOWED else self.grant(GRANTS) if code in DENIED else None
-            return PollFailed("privilege", said, remedy)
+            return PollFailed("privilege", detail, remedy)
         if code in TLS_DEMANDED:
             return PollFailed("tls", f"TLS with {target.address} failed: {message.rstrip('.')}.")
         if code in CONNECTION_LOST:
             return disconnected(target)
-        return PollFailed("timeout" if code in TIMED_OUT else "refused" if code in BUSY else "reply", said)
+        return PollFailed("timeout" if code in TIMED_OUT else "refused" if code in BUSY else "reply", detail)
 
 
 def _code_and_message(error: pymysql.Error) -> tuple[int, str]:

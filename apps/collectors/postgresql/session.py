@@ -78,10 +78,10 @@ class PostgresqlSession:
             except psycopg.Error:
                 raise disconnected(target) from None
             except PostgresqlRejected as error:
-                said = f"{target.address} says: {error}."
+                detail = f"{target.address} says: {error}."
                 if error.state == DENIED:
-                    raise PollFailed("privilege", said, self.grant) from None
-                raise PollFailed("timeout" if error.state in TIMED_OUT else "reply", said) from None
+                    raise PollFailed("privilege", detail, self.grant) from None
+                raise PollFailed("timeout" if error.state in TIMED_OUT else "reply", detail) from None
 
     @contextmanager
     def part(self, reading: RawReading, what: str, is_monitor: bool = False) -> Iterator[None]:
@@ -171,7 +171,7 @@ class PostgresqlSession:
         """Classifies a failed connection by libpq's message, since it gives no error code."""
         target = self._target
         reason = re.split(r"failed: (?=FATAL)|FATAL: +|(?:port \d+|\") failed: ", message.splitlines()[0])[-1]
-        said = f"{target.address} says: {reason.rstrip('.')}."
+        detail = f"{target.address} says: {reason.rstrip('.')}."
         if WRONG_PASSWORD.search(message):
             return PollFailed(
                 "password",
@@ -185,21 +185,21 @@ class PostgresqlSession:
             rule = "local {} {}" if target.socket else "host {} {} " + origin
             return PollFailed(
                 "privilege",
-                said,
+                detail,
                 f"In pg_hba.conf: {rule.format(_quoted(self._database), self._role)} scram-sha-256",
             )
         if "permission denied for database" in message:
             return PollFailed(
-                "privilege", said, f"GRANT CONNECT ON DATABASE {_quoted(self._database)} TO {self._role};"
+                "privilege", detail, f"GRANT CONNECT ON DATABASE {_quoted(self._database)} TO {self._role};"
             )
         if re.search(r"authentication failed|not permitted to log in|Permission denied", message):
-            return PollFailed("privilege", said)
+            return PollFailed("privilege", detail)
         if re.search(r"Connection refused|No such file", message):
             return refused(target)
         if "closed the connection" in message:
             return disconnected(target)
         if "FATAL" in message:
-            return PollFailed("refused", said)
+            return PollFailed("refused", detail)
         if re.search(r"unreachable|No route|Cannot assign|not supported", message):
             return PollFailed("unreachable", f"{target.address} cannot be reached: {reason.rstrip('.')}.")
         return PollFailed("reply", f"{target.address} does not answer as PostgreSQL does.")

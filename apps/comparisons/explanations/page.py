@@ -79,7 +79,7 @@ def why_tables(why: GapExplanation) -> Iterator[ReportTable]:
         columns = ("title", "slower", "faster", "change")
         rows = [[one[name] for name in columns] for one in (*_costs(evidence), *_metrics(evidence))]
         found.append(
-            ("evidence", f"At {evidence.place}", ("figure", evidence.slower, evidence.faster, "change"), rows)
+            ("evidence", f"At {evidence.place}", ("metric", evidence.slower, evidence.faster, "change"), rows)
         )
     return (ReportTable(name, title, texts(*headings), rows) for name, title, headings, rows in found if rows)
 

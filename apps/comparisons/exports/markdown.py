@@ -78,13 +78,13 @@ def _blocks(report: ExperimentReport) -> Iterator[str]:
     yield text(experiment.description)
     yield text(report.study.filter_sentence)
     yield from _why(why_of(report.study))
-    said: set[str] = set()
+    printed: set[str] = set()
     for section in report.sections:
-        yield from _section(section, said)
+        yield from _section(section, printed)
     if found := report.differences:
         yield "## What differs"
         yield from _settings(found)
-        yield from (text(sentence) for sentence in (*found.warnings, *found.notes) if sentence not in said)
+        yield from (text(sentence) for sentence in (*found.warnings, *found.notes) if sentence not in printed)
     for number, written_note in enumerate(written_notes(report.study)):
         yield "" if number else "## Notes"
         yield f"{text(written_note.author)}, {written_note.created_at:%Y-%m-%d}:"
@@ -117,7 +117,7 @@ def _why(why: GapExplanation | None) -> Iterator[str]:
         yield from (f"{text(one.title)}:\n\n{table(one)}" for one in why_tables(why))
 
 
-def _section(section: ReportSection, said: set[str]) -> Iterator[str]:
+def _section(section: ReportSection, printed: set[str]) -> Iterator[str]:
     figure = section.figure
     yield f"## {text(section.name or figure.title or 'Results')}"
     yield text(
@@ -127,12 +127,12 @@ def _section(section: ReportSection, said: set[str]) -> Iterator[str]:
     )
     yield text(section.filter_sentence)
     yield text(figure.empty or "")
-    yield from (f"**Warning:** {text(warning)}" for warning in figure.warnings if warning not in said)
-    said.update(figure.warnings)
+    yield from (f"**Warning:** {text(warning)}" for warning in figure.warnings if warning not in printed)
+    printed.update(figure.warnings)
     by_name = {one.name: one.without(section.hidden) for one in figure.tables}
     main = by_name.get("matrix") or (None if "percentiles" in by_name else by_name.get("numbers"))
     yield table(main) if main else ""
     for one in by_name.values():
         yield f"{text(one.title)}:\n\n{table(one)}" if one.prominent else ""
-    yield from (text(sentence) for sentence in figure.remarks if sentence not in said)
-    said.update(figure.remarks)
+    yield from (text(sentence) for sentence in figure.remarks if sentence not in printed)
+    printed.update(figure.remarks)

@@ -73,8 +73,8 @@ def report_on(upload: Upload, view: Mapping[str, str]) -> StandaloneReport:
     if (refusal := verdict_of(study)[2]) and view:
         raise ValueError(refusal)
     report, why = report_of(study, address, over_time=True), why_of(study)
-    said = [report.conclusion, why and why.summary and f"Why: {why.summary}", report.stall_sentence]
-    return StandaloneReport(offline_report(report), [sentence for sentence in said if sentence])
+    sentences = [report.conclusion, why and why.summary and f"Why: {why.summary}", report.stall_sentence]
+    return StandaloneReport(offline_report(report), [sentence for sentence in sentences if sentence])
 
 
 def _sentence(error: ValidationError) -> str:

@@ -34,7 +34,7 @@ def draw_distribution(study: Study, view: View, figure: Figure) -> None:
     dimensions, layout = arrange(_with_histograms(study, view), view, figure, has_x=False)
     marks = pool(dimensions, layout)
     pooled = pooled_dimensions(dimensions, layout)
-    figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
+    figure.warnings += pooling_warnings(marks, study.dimensions_by_run, layout, pooled)
     figure.title = "Latency distribution"
     figure.caption.append("The share of events in each bin. Repeats add their counts.")
     figure.caption += [f"Those runs differ in {listed(map(dimension_title, pooled))}."] if pooled else []
@@ -110,7 +110,7 @@ def _with_histograms(study: Study, view: View) -> RunSamples:
     samples = no_samples(study, view)
     for run in samples.selection.runs:
         if any(count for _, count in stored.get(run.pk, ())):
-            samples.found.append(RunSample(run, study.place(run), "latency", Measure(0, "ms", True)))
+            samples.found.append(RunSample(run, study.dimensions_of(run), "latency", Measure(0, "ms", True)))
         else:
             samples.left_out.append(LeftOut(run.pk, "no latency histogram"))
     return samples

@@ -53,8 +53,8 @@ class Dimensions:
 
     @cached_property
     def keys(self) -> list[str]:
-        places = {sample.run.pk: sample.place for sample in self.samples}
-        others = {key for place in places.values() for key in place} - set(BUILT_IN)
+        by_run = {sample.run.pk: sample.dimensions for sample in self.samples}
+        others = {key for values in by_run.values() for key in values} - set(BUILT_IN)
         return [*BUILT_IN, MEASURE, *sorted(others, key=lambda key: (key.startswith("option."), key))]
 
     def _column(self, key: str) -> list[str]:

@@ -80,7 +80,7 @@ def lines_of(runs: Sequence[StudyRun], view: View, figure: Figure) -> list[Overl
     Only true repeats share a line, and its name says what sets it apart from the others.
     """
     unlike = differing_options(runs)
-    dimensions = Dimensions([RunSample(run, _place(run, unlike), "", Measure(0, "")) for run in runs])
+    dimensions = Dimensions([RunSample(run, _dimensions_of(run, unlike), "", Measure(0, "")) for run in runs])
     facets = [
         key for key in dict.fromkeys(view.facet or _default_facets(dimensions)) if key in dimensions.keys
     ]
@@ -144,7 +144,7 @@ def _default_facets(dimensions: Dimensions) -> list[str]:
     return facets
 
 
-def _place(run: StudyRun, unlike: Sequence[str]) -> dict[str, str]:
+def _dimensions_of(run: StudyRun, unlike: Sequence[str]) -> dict[str, str]:
     setup = {f"option.{name}": value for name, value in setup_of(run).items() if name in unlike}
     return (
         dimension_values(run) | setup | {EXPERIMENT: run.experiment, UNIT: run.throughput_unit or "no unit"}

@@ -118,6 +118,11 @@ def _mark(
     )
 
 
+def lines_of(marks: Sequence[Mark]) -> list[list[Mark]]:
+    """Groups the marks into lines: one for each series in each panel."""
+    return list(grouped(marks, lambda mark: (mark.panel, mark.series)).values())
+
+
 def legend(marks: Sequence[Mark], dimensions: Dimensions, layout: FigureLayout) -> list[LegendEntry]:
     """Returns the legend.
 
@@ -132,7 +137,8 @@ def legend(marks: Sequence[Mark], dimensions: Dimensions, layout: FigureLayout) 
         firsts.items(), key=lambda pair: ranks.get(pair[1].at.get(layout.series or "", ""), 0)
     ):
         colour = mark.runs[0].colour if layout.series == VARIANT and not mark.setup else len(keys)
-        keys.append(LegendEntry(name, colour, used[colour % PALETTE_SIZE]))
+        is_named = bool(layout.series or mark.setup)
+        keys.append(LegendEntry(name, colour, used[colour % PALETTE_SIZE], is_named))
         used[colour % PALETTE_SIZE] += 1
     return keys
 
@@ -154,7 +160,7 @@ def pooled_dimensions(dimensions: Dimensions, layout: FigureLayout) -> list[str]
 
 def pooling_warnings(
     marks: Sequence[Mark],
-    places: Mapping[int, Mapping[str, str]],
+    dimensions_by_run: Mapping[int, Mapping[str, str]],
     layout: FigureLayout,
     pooled: Sequence[str],
 ) -> list[str]:
@@ -168,7 +174,7 @@ def pooling_warnings(
     warnings = unlike_setups(groups, expected)
 
     def mix(mark: Mark, key: str) -> frozenset[str | None]:
-        return frozenset(places[run.pk].get(key) for run in mark.runs)
+        return frozenset(dimensions_by_run[run.pk].get(key) for run in mark.runs)
 
     if uneven := [
         key

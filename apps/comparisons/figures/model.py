@@ -22,6 +22,8 @@ class LegendEntry:
     # A place in the palette; None for the colour of text.
     colour: int | None
     dash: int = 0
+    # False for the one series of a figure whose runs are not split into series.
+    is_named: bool = True
 
 
 @dataclass(frozen=True)

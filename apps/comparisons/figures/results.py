@@ -1,6 +1,5 @@
 """The figure of whole runs: any measure by any dimensions."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import median
@@ -8,15 +7,16 @@ from statistics import median
 from apps.analysis.quantities import counted
 from apps.comparisons.boxes import summarise
 from apps.comparisons.comparability import listed
-from apps.comparisons.dimensions import CONCURRENCY, MEASURE, NONE, VARIANT, WORKLOAD, dimension_title
+from apps.comparisons.dimensions import CONCURRENCY, MEASURE, NONE, VARIANT, WORKLOAD
 from apps.comparisons.figures import landmarks, numbers
+from apps.comparisons.figures.annotations import add_cliffs, add_reach, with_unit
+from apps.comparisons.figures.captions import caption_of, legend_of, title_of
 from apps.comparisons.figures.crowding import hidden_at_first
-from apps.comparisons.figures.drawing import GEOMETRIC_MEAN, IDEAL, SHOWN, Drawing
+from apps.comparisons.figures.drawing import Drawing
 from apps.comparisons.figures.layout import Dimensions, FigureLayout, lay_out
 from apps.comparisons.figures.marks import (
-    ALL_RUNS,
     Mark,
-    legend,
+    lines_of,
     pool,
     pooled_dimensions,
     pooling_warnings,
@@ -25,12 +25,9 @@ from apps.comparisons.figures.model import (
     Choice,
     Figure,
     Guide,
-    LegendEntry,
     NothingToDrawError,
-    ShadedSpan,
-    capitalised,
 )
-from apps.comparisons.figures.relative import base_of, base_title, relative
+from apps.comparisons.figures.relative import base_of, relative
 from apps.comparisons.figures.samples import (
     LATENCIES,
     OPERATIONS,
@@ -45,7 +42,6 @@ from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import THROUGHPUT
 from apps.comparisons.study.selection import Selection
 from apps.comparisons.study.study import Study
-from apps.comparisons.tables import Heading, ReportTable, Value, texts, written
 
 READABLE_SERIES = 12
 # Across the width of the page.
@@ -56,7 +52,6 @@ READABLE_WORKLOADS = 12
 READABLE_BARS = 120
 MAX_SERIES = 100
 MAX_CELLS = 50_000
-MAX_FINDINGS = 8
 
 
 def draw_results(study: Study, view: View, figure: Figure) -> None:
@@ -88,13 +83,13 @@ def draw_results(study: Study, view: View, figure: Figure) -> None:
             dimensions, layout = arrange(samples, view, figure, by_measure=MEASURE in layout.placed)
             marks = pool(dimensions, layout)
     pooled = pooled_dimensions(dimensions, layout)
-    figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
+    figure.warnings += pooling_warnings(marks, study.dimensions_by_run, layout, pooled)
 
     drawing = _drawing(study, view, figure, marks, dimensions, layout, samples.selection)
     _check_size(drawing)
-    figure.title = _title(drawing)
-    figure.caption += _caption(drawing, pooled)
-    figure.legend = _legend(drawing)
+    figure.title = title_of(drawing)
+    figure.caption += caption_of(drawing, pooled)
+    figure.legend = legend_of(drawing)
     if figure.chart == "boxes" and layout.series == VARIANT:
         series = {name: own[0].runs for name, own in grouped(marks, lambda mark: mark.series).items()}
         if len(series) > READABLE_SERIES:
@@ -145,8 +140,8 @@ def _has_many_workloads(
     return has_base and 1 < len(variants) <= READABLE_SERIES
 
 
-def _has_cliff(marks: Sequence[Mark], places: Mapping[str, float]) -> bool:
-    return any(landmarks.cliff(line, places) for line in _lines(marks))
+def _has_cliff(marks: Sequence[Mark], positions: Mapping[str, float]) -> bool:
+    return any(landmarks.cliff(line, positions) for line in lines_of(marks))
 
 
 def _default_chart(
@@ -238,80 +233,16 @@ def _check_size(drawing: Drawing) -> None:
         )
 
 
-def _title(drawing: Drawing) -> str:
-    subject = listed(map(drawing.measure_title, drawing.scales))
-    layout = drawing.layout
-    if MEASURE in layout.placed and len(drawing.dimensions.values(MEASURE)) > 1 and drawing.averaged:
-        subject += (
-            " of each query"
-            if all(re.match(r"q(uery)? ?\d", name, re.I) for name in drawing.dimensions.values(MEASURE))
-            else "s"
-        )
-    across = [layout.series, layout.x] if drawing.chart == "table" else [layout.x]
-    keys = [key for key in across if key and key != MEASURE and len(drawing.dimensions.values(key)) > 1]
-    by = f" by {listed(map(dimension_title, keys))}" if keys else ""
-    if drawing.show == "ratio":
-        return capitalised(f"{subject}{by}, relative to {base_title(drawing.base)}")
-    if drawing.base:
-        return capitalised(f"{SHOWN[drawing.show]} in {subject}{by}, against {base_title(drawing.base)}")
-    return capitalised(f"{subject}{by}")
-
-
-def _caption(drawing: Drawing, pooled: Sequence[str]) -> list[str]:
-    directions = {drawing.lower_is_better(scale) for scale in drawing.scales}
-    caption = [f"{'Lower' if True in directions else 'Higher'} is better."] if len(directions) == 1 else []
-    counts = sorted({len(mark.runs) for mark in drawing.marks})
-    runs = f"{counts[0]:,} to {counts[-1]:,} runs" if counts[1:] else f"{counts[0]:,} runs"
-    if drawing.marks[0].intervals is not None:
-        caption.append("Each box holds the steady intervals of its runs.")
-    elif counts != [1]:
-        caption.append(
-            {
-                "boxes": f"Each box holds {runs}, shown as points. The diamond is their geometric mean.",
-                "lines": f"Each point is the geometric mean of {runs}, in a band from lowest to highest.",
-                "bars": f"Each bar is the geometric mean of {runs}, with a line from lowest to highest.",
-                "table": f"Each cell is the geometric mean of {runs}.",
-            }[drawing.chart]
-        )
-    if pooled:
-        caption.append(f"Those runs differ in {listed(map(dimension_title, pooled))}.")
-    if drawing.chart == "table":
-        caption.append(
-            "Blue is better than the baseline, orange worse."
-            if drawing.base
-            else "A stronger colour is better."
-        )
-    if drawing.show == "efficiency":
-        caption.append(f"100% is a speed-up in proportion to {dimension_title(drawing.layout.x or '')}.")
-    if drawing.mean_over and len({len(line) for line in _lines(drawing.marks)}) > 1:
-        shared = "that it shares with the baseline" if drawing.base else "that all sides have"
-        caption.append(f"A side's geometric mean covers only the results {shared}.")
-    return caption
-
-
-def _lines(marks: Sequence[Mark]) -> list[list[Mark]]:
-    return list(grouped(marks, lambda mark: (mark.panel, mark.series)).values())
-
-
-def _legend(drawing: Drawing) -> list[LegendEntry]:
-    keys = legend(drawing.marks, drawing.dimensions, drawing.layout)
-    if drawing.layout.series in drawing.base:
-        keys.sort(key=lambda key: key.name != drawing.marks[0].series)
-    if any(mark.series == GEOMETRIC_MEAN for marks in drawing.by_panel for mark in marks):
-        keys.append(LegendEntry(GEOMETRIC_MEAN, None))
-    return [*keys, LegendEntry(IDEAL, None, dash=1)] if drawing.has_ideal else keys
-
-
 def _add_panels(drawing: Drawing, view: View, figure: Figure) -> None:
     sweep = drawing.numbers if drawing.chart == "lines" else None
-    marked = _add_reach(drawing, view.target, figure) if sweep and view.target is not None else set()
-    cliffs = _add_cliffs(drawing, figure) if sweep and not drawing.base else {}
+    marked = add_reach(drawing, view.target, figure) if sweep and view.target is not None else set()
+    cliffs = add_cliffs(drawing, figure) if sweep and not drawing.base else {}
     for marks in drawing.by_panel:
         panel = drawing.panel(marks, marked)
         for trace in panel.traces:
             trace.spans.extend(cliffs.get((marks[0].panel, trace.series), []))
         if sweep and view.target is not None and marks[0].scale == drawing.scales[0]:
-            panel.guides.append(Guide(view.target, f"target {_with_unit(view.target, drawing)}"))
+            panel.guides.append(Guide(view.target, f"target {with_unit(view.target, drawing)}"))
         figure.panels.append(panel)
     if drawing.chart in ("lines", "boxes"):
         figure.view["y_scale"] = [figure.panels[0].y.scale]
@@ -321,64 +252,3 @@ def _add_panels(drawing: Drawing, view: View, figure: Figure) -> None:
         figure.view["x_scale"] = [drawing.x_axis.scale.replace("category", "even")]
         if view.x_scale == "log" and drawing.x_axis.scale != "log":
             figure.warnings.append("A logarithmic axis cannot show zero, so x stays linear.")
-
-
-def _with_unit(value: float, drawing: Drawing) -> str:
-    return (
-        f"{value:,.10g} {drawing.scales[0].unit}".strip()
-        if not drawing.base
-        else written(value, drawing.style)
-    )
-
-
-def _add_cliffs(drawing: Drawing, figure: Figure) -> dict[object, list[ShadedSpan]]:
-    spans: dict[object, list[ShadedSpan]] = {}
-    sentences = []
-    places = drawing.numbers or {}
-    for line in _lines(drawing.marks):
-        # Latency must grow with the queue once a server is saturated, which is no cliff.
-        queueing = drawing.layout.x == CONCURRENCY and line[0].scale.lower_is_better
-        if not queueing and (step := landmarks.cliff(line, places)):
-            spans[line[0].panel, line[0].series] = [ShadedSpan("cliff", *(places[mark.x] for mark in step))]
-            name = drawing.line_name(line[0])
-            subject = "There is" if name == ALL_RUNS else f"“{name}” has"
-            titles = dimension_title(drawing.layout.x or ""), drawing.measure_title(line[0].scale)
-            sentences.append(f"{subject} {landmarks.cliff_text(*step, *titles)}.")
-    figure.findings += sentences[:MAX_FINDINGS]
-    if more := len(sentences[MAX_FINDINGS:]):
-        figure.findings.append(f"{more} more are marked in the chart.")
-    return spans
-
-
-def _add_reach(drawing: Drawing, target: float, figure: Figure) -> set[Mark]:
-    """Adds a table of the largest x that meets the first measure's target, and returns those marks."""
-    scale = drawing.scales[0]
-    lower = drawing.lower_is_better(scale)
-    marked = set()
-    rows: list[Sequence[Value]] = []
-    for line in _lines(drawing.marks):
-        if line[0].scale == scale:
-            last, missed = landmarks.reach(line, target, lower)
-            marked |= {last} if last else set()
-            remark = (
-                f"misses it at {missed}"
-                if missed
-                else "no larger one was measured"
-                if last is line[-1]
-                else ""
-            )
-            found: list[Value] = [last.x, last.value, remark] if last else [None, None, "never meets it"]
-            rows.append([drawing.line_name(line[0]), *found])
-    x_title = dimension_title(drawing.layout.x or "")
-    columns = [
-        *texts("series"),
-        Heading(f"largest {x_title}"),
-        Heading(drawing.y_title(scale), drawing.style),
-        *texts("remark"),
-    ]
-    title = f"The largest {x_title} with {'at most' if lower else 'at least'} {_with_unit(target, drawing)}"
-    kept = slice(None if any(row[-1] for row in rows) else -1)
-    series = [line[0].series for line in _lines(drawing.marks) if line[0].scale == scale]
-    rows = [row[kept] for row in rows]
-    figure.tables.append(ReportTable("target", title, columns[kept], rows, prominent=True, series=series))
-    return marked

@@ -38,14 +38,14 @@ MANY_CUT_WARNINGS = "The order of some variants depends on where the warm-up is 
 @dataclass(frozen=True, eq=False)
 class RunSample:
     run: StudyRun
-    place: DimensionValues
+    dimensions: DimensionValues
     measure: str  # its title
     measured: Measure
     intervals: Column | None = None
     name: str = ""  # the measure's own, where it is one of a run's
 
     def at(self, key: str) -> str:
-        return self.measure if key == MEASURE else self.place.get(key, NOT_STATED)
+        return self.measure if key == MEASURE else self.dimensions.get(key, NOT_STATED)
 
 
 @dataclass
@@ -109,8 +109,8 @@ def selection_for(study: Study, view: View) -> Selection:
     keys = {view.x, view.series, *view.facet} - {VARIANT, WORKLOAD, CONCURRENCY}
     aside = [run for run in study.everything.runs if run.pk in chosen.set_aside] if chosen.set_aside else []
     for key in keys if aside else ():
-        drawn = {study.places[run.pk].get(key) for run in chosen.runs}
-        if any(study.places[run.pk].get(key) not in drawn for run in aside):
+        drawn = {study.dimensions_by_run[run.pk].get(key) for run in chosen.runs}
+        if any(study.dimensions_by_run[run.pk].get(key) not in drawn for run in aside):
             return study.everything
     return chosen
 
@@ -160,15 +160,17 @@ def _measured(study: Study, name: str, title: str, over: str, samples: RunSample
         elif over == "intervals" and run.pk not in pools:
             samples.left_out.append(LeftOut(run.pk, f"too few intervals of {title}"))
         else:
-            samples.found.append(RunSample(run, study.place(run), title, measured, pools.get(run.pk), name))
+            samples.found.append(
+                RunSample(run, study.dimensions_of(run), title, measured, pools.get(run.pk), name)
+            )
 
 
 def _where(some: Sequence[Cell], every: Sequence[Cell]) -> str:
     if len(some) == len(every):
         return ""
     has_workloads = len({cell.workload for cell in every}) > 1
-    places = (str(cell if has_workloads else cell._replace(workload=None)) for cell in some)
-    return f"At {listed(places, '; ')}: "
+    titles = (str(cell if has_workloads else cell._replace(workload=None)) for cell in some)
+    return f"At {listed(titles, '; ')}: "
 
 
 def _statements(study: Study, samples: RunSamples) -> None:
@@ -184,4 +186,4 @@ def _statements(study: Study, samples: RunSamples) -> None:
             seen[name] += 1
             title = name if seen[name] == 1 else f"{name} ({seen[name]})"
             measured = Measure(statement["latency_ms"], "ms", True)
-            samples.found.append(RunSample(run, study.place(run), title, measured))
+            samples.found.append(RunSample(run, study.dimensions_of(run), title, measured))

@@ -55,7 +55,7 @@ def draw_tradeoff(study: Study, view: View, figure: Figure) -> None:
     dimensions, layout = arrange(samples, view, figure)
     marks = pool(dimensions, layout)
     pooled = pooled_dimensions(dimensions, layout)
-    figure.warnings += pooling_warnings(marks, study.places, layout, pooled)
+    figure.warnings += pooling_warnings(marks, study.dimensions_by_run, layout, pooled)
     latencies_ms = {mark: mean_of((run.occasion, latency_ms[run.pk]) for run in mark.runs) for mark in marks}
 
     name, along = title_of(latency), dimension_title(layout.x or "")

@@ -1,4 +1,4 @@
-"""The operations of runs, and which of their figures a verdict judges."""
+"""The operations of runs, and which of their measures a verdict judges."""
 
 from __future__ import annotations
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.question import Question, Unanswerable
 from apps.comparisons.study.results import COMMIT, StudyRun
-from apps.comparisons.study.steps import SHORTEST_PREFIX, line_title, shortened
+from apps.comparisons.study.steps import MIN_PREFIX_CHARS, line_title, shortened
 from apps.formats.names.labels import parse_labels
 from apps.formats.ordering import natural_key
 
@@ -134,7 +134,7 @@ def _matching(runs: Sequence[StudyRun], name: str, side: str) -> tuple[list[Stud
 def _is_commit(run: StudyRun, commit: str) -> bool:
     """Returns whether the run is of that commit. Either hash may be abbreviated."""
     shorter, longer = sorted([run.commit or "", commit], key=len)
-    return shorter == longer or (len(shorter) >= SHORTEST_PREFIX and longer.startswith(shorter))
+    return shorter == longer or (len(shorter) >= MIN_PREFIX_CHARS and longer.startswith(shorter))
 
 
 def _of_commit(runs: Sequence[StudyRun], commit: str, side: str) -> list[StudyRun]:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:  # a model imports this module, and every command would wait f
     from apps.comparisons.study.results import StudyRun
 
 SHORT_COMMIT = 10
-SHORTEST_PREFIX = 7
+MIN_PREFIX_CHARS = 7
 
 
 def step_of(run: StudyRun) -> str:
@@ -22,7 +22,7 @@ def line_of(run: StudyRun) -> str:
     if not branch:
         return run.variant
     # A variant that is named after its commit has no history of its own.
-    is_commit = commit and commit[:SHORTEST_PREFIX] in run.variant
+    is_commit = commit and commit[:MIN_PREFIX_CHARS] in run.variant
     return f"branch={branch}" if is_commit else f"variant={run.variant},branch={branch}"
 
 

@@ -70,7 +70,7 @@ class Study:
         return load_results(self.experiment.runs.all(), self.screen, self.experiment)
 
     @cached_property
-    def places(self) -> dict[int, DimensionValues]:
+    def dimensions_by_run(self) -> dict[int, DimensionValues]:
         return {run.pk: dimension_values(run) for run in self.all_runs}
 
     @cached_property
@@ -219,8 +219,12 @@ class Study:
     @cached_property
     def values(self) -> dict[str, list[str]]:
         """Returns the values of each dimension in which the experiment's runs differ, except the run id."""
-        keys = dict.fromkeys(key for place in self.places.values() for key in place if key != "run")
-        found = {key: {place.get(key, NOT_STATED) for place in self.places.values()} for key in keys}
+        keys = dict.fromkeys(
+            key for stated in self.dimensions_by_run.values() for key in stated if key != "run"
+        )
+        found = {
+            key: {stated.get(key, NOT_STATED) for stated in self.dimensions_by_run.values()} for key in keys
+        }
         return {key: ordered(key, values) for key, values in found.items() if len(values) > 1}
 
     @property
@@ -228,9 +232,9 @@ class Study:
         parts = [f"{dimension_title(key)} {' or '.join(values)}" for key, values in self.filters.items()]
         return f"Only runs with {' and '.join(parts)}." if parts else ""
 
-    def place(self, run: StudyRun) -> DimensionValues:
+    def dimensions_of(self, run: StudyRun) -> DimensionValues:
         """Returns the run's value in each dimension, with the name of its side as its variant."""
-        return self.places[run.pk] if run.side == run.variant else dimension_values(run)
+        return self.dimensions_by_run[run.pk] if run.side == run.variant else dimension_values(run)
 
     def reasked(self, query: Mapping[str, Any], asked: Question | None = None) -> "Study":
         """Returns a study for another query that shares this one's loaded runs."""
@@ -241,7 +245,11 @@ class Study:
             self.has_every_commit,
         ):
             return self
-        other.screen, other.all_runs, other.places = self.screen, self.all_runs, self.places
+        other.screen, other.all_runs, other.dimensions_by_run = (
+            self.screen,
+            self.all_runs,
+            self.dimensions_by_run,
+        )
         other._details, other._series = self._details, self._series
         return other
 
@@ -278,7 +286,10 @@ class Study:
         return [
             run
             for run in self.all_runs
-            if all(self.places[run.pk].get(key, NOT_STATED) in values for key, values in filters.items())
+            if all(
+                self.dimensions_by_run[run.pk].get(key, NOT_STATED) in values
+                for key, values in filters.items()
+            )
         ]
 
     @cached_property

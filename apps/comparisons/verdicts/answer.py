@@ -25,7 +25,7 @@ from apps.comparisons.study.usable import LeftOut
 from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts import faults
 from apps.comparisons.verdicts.judging import Judged, judge_comparison
-from apps.comparisons.verdicts.model import Answer, CellVerdict, OverallVerdict, Side, loss_of
+from apps.comparisons.verdicts.model import Answer, CellVerdict, OverallVerdict, Side, UnjudgedPart, loss_of
 from apps.comparisons.verdicts.sentence import describe_answer
 
 # An operation that seems this much worse keeps a verdict from being `unchanged`, even without proof.
@@ -56,7 +56,11 @@ def _answer(study: Study, comparison: Comparison) -> Answer:
     problems = faults.crashes(sides.contender, comparison.reasons, expected)
     problems += [*faults.missing_cells(sides, comparison.pairs.every), *judged.problems]
     if not judged.cells:
-        problems.append("The sides have no cell in common with usable runs, so there is nothing to judge.")
+        problems.append(
+            UnjudgedPart(
+                " have no cell in common with usable runs, so there is nothing to judge.", of_both_sides=True
+            )
+        )
     verdict = _verdict(judged, question.threshold)
     left_out = [*_left_out(comparison), *judged.left_out]
     main, titles = [cell for cell in judged.cells if cell.main], comparison.titles

@@ -28,7 +28,6 @@ from apps.comparisons.verdicts.sentence import (
     NOTABLE_STALLS,
     STALL_CONTRAST,
     drawbacks,
-    first_problem,
     main_claim,
 )
 from apps.runs.models import concurrency_text
@@ -130,7 +129,7 @@ def _closing(found: Conclusion, answers: Sequence[Answer]) -> Iterator[str]:
     if lacking := next(
         (one for one in answers if one.problems and one.overall and one.contender.name in first), None
     ):
-        yield first_problem(lacking)
+        yield lacking.first_problem
     if copies := [one for one in found.ranking if one.copy_of]:
         originals = _names(list(dict.fromkeys(str(one.copy_of) for one in copies)))
         hold = "hold" if copies[1:] else "holds"

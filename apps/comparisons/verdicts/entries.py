@@ -16,7 +16,7 @@ from apps.comparisons.verdicts.model import CellVerdict
 from apps.comparisons.verdicts.tallies import FAILED
 from apps.formats.series.operations import split_operation_measure
 
-# Zero has no logarithm, so the test counts it as this share of the cell's largest figure.
+# Zero has no logarithm, so the test counts it as this share of the cell's largest value.
 FOR_ZERO = 0.01
 
 

@@ -10,6 +10,7 @@ from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.sides import Sides
 from apps.comparisons.study.steps import step_of
 from apps.comparisons.study.usable import COPY, INCOMPLETE
+from apps.comparisons.verdicts.model import UnjudgedPart
 
 ENOUGH_REPEATS = 3
 # A cell that the baseline has not run for this many steps has been retired.
@@ -19,8 +20,8 @@ ERROR_CHARS = 120
 
 def crashes(
     contender: Sequence[StudyRun], reasons: Mapping[int, str], cells: Mapping[Cell, int]
-) -> list[str]:
-    """Returns a sentence for each failed or incomplete run of the contender that still matters.
+) -> list[UnjudgedPart]:
+    """Returns a problem for each failed or incomplete run of the contender that still matters.
 
     A failure matters until a later batch has run the cell. Repeats can make up for a cut-off log. `cells` has
     the number of complete runs that each cell should have.
@@ -52,7 +53,9 @@ def crashes(
                 continue
             how = f"failed: {run.error[:ERROR_CHARS].rstrip('.')}" if run.error else reasons[run.pk]
             where = f" ({cell})" if cell.workload or cell.concurrency else ""
-            problems.append(f"The contender's run {run.pk}{where} {'is ' if how == INCOMPLETE else ''}{how}.")
+            problems.append(
+                UnjudgedPart(f"'s run {run.pk}{where} {'is ' if how == INCOMPLETE else ''}{how}.")
+            )
     return problems
 
 
@@ -70,7 +73,7 @@ def _is_leftover(run: StudyRun, usable: Iterable[StudyRun]) -> bool:
     )
 
 
-def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:
+def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[UnjudgedPart]:
     """Returns sentences on the cells that the contender lacks, if the baseline ran them with it or lately."""
     batches = {run.batch for run in sides.contender} - {None}
     current = [run for run in sides.candidates if run.batch in batches]
@@ -90,7 +93,7 @@ def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[str]:
         if instead := by_load.get((cell.workload, cell.concurrency, cell.traits)):
             unlike.append(_not_comparable(cell, instead))
         elif any(_fits(cell.traits, run) for run in tried.get(cell._replace(traits=()), ())):
-            unusable.append(f"The contender has no usable run at {cell}.")
+            unusable.append(UnjudgedPart(f" has no usable run at {cell}."))
         else:
             never_run.append(str(cell))
     return [*unusable, *unlike, *([_never_run(never_run, pairings)] if never_run else [])]
@@ -101,23 +104,23 @@ def _fits(traits: Traits, run: StudyRun) -> bool:
     return all(stated.get(name, value) == value for name, value in traits)
 
 
-def _never_run(cells: Sequence[str], pairings: Sequence[Pairing]) -> str:
+def _never_run(cells: Sequence[str], pairings: Sequence[Pairing]) -> UnjudgedPart:
     of_baseline = [pairing for pairing in pairings if pairing.candidates]
     lacking = sum(not pairing.contender for pairing in of_baseline)
     if len(cells) == 1:
         more = f", or in {lacking - 1:,} more of the baseline's cells" if lacking > 1 else ""
-        return f"The contender has no run at {cells[0]}{more}."
+        return UnjudgedPart(f" has no run at {cells[0]}{more}.")
     share = f"{lacking:,} of the baseline's {len(of_baseline):,} cells"
     which = f": {listed(cells, '; ')}" if lacking == len(cells) else f", such as {cells[0]}"
-    return f"The contender has no run in {share}{which}."
+    return UnjudgedPart(f" has no run in {share}{which}.")
 
 
-def _not_comparable(cell: Cell, instead: Cell) -> str:
+def _not_comparable(cell: Cell, instead: Cell) -> UnjudgedPart:
     ours, theirs = (
         one.unit or "no rate" if instead.tool == cell.tool else one.tool for one in (instead, cell)
     )
-    return (
-        f"The contender's runs at {cell} have {ours}, and the baseline's {theirs}, which cannot be compared."
+    return UnjudgedPart(
+        f"'s runs at {cell} have {ours}, and the baseline's {theirs}, which cannot be compared."
     )
 
 

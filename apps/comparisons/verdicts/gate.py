@@ -82,7 +82,7 @@ def gate(study: Study, modes: Mapping[str, Any]) -> Gate:
         problems = found.problems
     else:
         expected = dict.fromkeys(sort_into_cells(contender), faults.ENOUGH_REPEATS)
-        problems = faults.crashes(contender, reasons, expected)
+        problems = [crash.sentence() for crash in faults.crashes(contender, reasons, expected)]
     if not (usable or problems):
         problems = ["The contender has no usable run."]
     soft = [*(_verdict_checks(found, question, modes) if found else ()), *check_limits(usable, modes)]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from apps.analysis.verdicts.wording import change, figure, interval, is_count
+from apps.analysis.verdicts.wording import change, interval, is_count, side_value
 from apps.comparisons.grouping import grouped
 from apps.comparisons.verdicts.model import CellVerdict
 
@@ -91,5 +91,5 @@ def _tile(cell: CellVerdict) -> Tile:
     depth = depth if cell.verdict in ("regression", "improvement") else min(depth, 1)
     way = "better" if (cell.contender < cell.baseline) == cell.lower_is_better else "worse"
     # A count has no ratio, and must not pass for one among those that have.
-    text = f"{figure(fields, 'baseline')} \N{RIGHTWARDS ARROW} " * is_count(fields) + change(fields)
+    text = f"{side_value(fields, 'baseline')} \N{RIGHTWARDS ARROW} " * is_count(fields) + change(fields)
     return Tile(text, interval(fields), cell.verdict, f"{way}-{depth}")

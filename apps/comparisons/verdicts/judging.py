@@ -23,7 +23,7 @@ from apps.comparisons.study.usable import LeftOut
 from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts import tallies
 from apps.comparisons.verdicts.entries import CellMeasure
-from apps.comparisons.verdicts.model import CellVerdict, OverallVerdict, Subset
+from apps.comparisons.verdicts.model import CellVerdict, OverallVerdict, Subset, UnjudgedPart
 from apps.comparisons.verdicts.windows import WindowCheck, allowing_for, check_windows
 from apps.formats.series.operations import operation_measure, split_operation_measure
 
@@ -44,7 +44,7 @@ class Judged:
     failures: list[CellVerdict] = field(default_factory=list)
     depends_on_cut: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    problems: list[UnjudgedPart] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -92,7 +92,7 @@ def judge_comparison(study: Study, comparison: Comparison) -> Judged:
 
 
 def _rests_on_assumed_noise(cell: CellVerdict) -> bool:
-    """Whether an operation's figure is called with nothing to show how much it varies."""
+    """Whether an operation's measure is called with nothing to show how much it varies."""
     is_lone_pair = len(cell.baseline_run_ids) == len(cell.contender_run_ids) == 1
     is_called = cell.verdict in ("regression", "improvement")
     return bool(cell.operation) and not cell.main and is_lone_pair and is_called and cell.basis == "assumed"
@@ -114,7 +114,11 @@ def _entries(pairing: Pairing, asked: str | None, judged: Judged) -> Iterator[Ce
     runs = [*pairing.baseline, *pairing.judged]
     (main, members), tail = main_measures(runs, asked), None if asked else usual_measures(runs)[1]
     if main is None:
-        judged.problems.append(f"The sides have no result in common at {pairing.cell}, not even a latency.")
+        judged.problems.append(
+            UnjudgedPart(
+                f" have no result in common at {pairing.cell}, not even a latency.", of_both_sides=True
+            )
+        )
     for measure in filter(None, (*members, tail)):
         if (gauge := Gauge.of(measure, runs)) is None:
             judged.notes.append(f"No run has {title_of(measure)} at {pairing.cell}.")
@@ -133,11 +137,11 @@ def _entries(pairing: Pairing, asked: str | None, judged: Judged) -> Iterator[Ce
         if not baseline:
             judged.notes.append(f"The baseline has no {title_of(measure)} at {pairing.cell}.")
         elif not contender:
-            judged.problems.append(f"The contender has no {title_of(measure)} at {pairing.cell}.")
+            judged.problems.append(UnjudgedPart(f" has no {title_of(measure)} at {pairing.cell}."))
         elif measure != THROUGHPUT or all(entry.means):
             yield entry
         elif entry.means[0]:
-            judged.problems.append(f"The contender did no work at {pairing.cell}.")
+            judged.problems.append(UnjudgedPart(f" did no work at {pairing.cell}."))
         else:
             judged.notes.append(f"The baseline did no work at {pairing.cell}.")
     if asked is None:
@@ -154,7 +158,7 @@ def _operation_entries(pairing: Pairing, tail: str | None, judged: Judged) -> It
                 kind = split_operation_measure(measure)[1] if baseline[1:] and contender[1:] else measure
                 yield CellMeasure(pairing, gauge, False, baseline, contender, kind)
     if lost := lost_operations(*sides):
-        judged.notes.append(f"The contender has no figures for {listed(lost)} at {pairing.cell}.")
+        judged.notes.append(f"The contender has no results for {listed(lost)} at {pairing.cell}.")
 
 
 def _repeats_elsewhere(study: Study, entries: Sequence[CellMeasure]) -> list[list[float]]:

@@ -37,8 +37,9 @@ class CellVerdict:
     workload: str | None
     concurrency: int | None
     tool: str
-    # What else sets the cell apart, such as "scale=10", and all of that in words.
+    # What else sets the cell apart, such as "scale=10".
     setup: str
+    # The whole cell in words.
     place: str
     measure: str
     title: str
@@ -89,6 +90,17 @@ class Side:
 
 
 @dataclass(frozen=True)
+class UnjudgedPart:
+    """Why part of the contender could not be judged: a sentence with its subject kept apart."""
+
+    predicate: str  # with its leading space, or "'s"
+    of_both_sides: bool = False
+
+    def sentence(self, contender: str = "The contender") -> str:
+        return ("The sides" if self.of_both_sides else contender) + self.predicate
+
+
+@dataclass(frozen=True)
 class Answer:
     # What a gate goes by. A regression in any cell makes it a regression.
     verdict: Verdict
@@ -107,6 +119,8 @@ class Answer:
     failures: list[CellVerdict]
     # Why part of the contender could not be judged. With any, `verdict` calls only a regression.
     problems: list[str]
+    # The first of them with the contender named, or empty.
+    first_problem: str
     # The options in which the sides' set-ups differ.
     unlike: list[str]
     # The cells in which the order of the sides depends on where their runs are cut.

@@ -58,15 +58,10 @@ def describe_answer(answer: Answer) -> tuple[Headline, str]:
             if answer.problems[1:]
             else ""
         )
-        sentences.append(first_problem(answer) + more)
+        sentences.append(answer.first_problem + more)
     elif headline == "inconclusive":
         sentences += _advice(answer)
     return headline, " ".join(filter(None, sentences))
-
-
-def first_problem(answer: Answer) -> str:
-    """Returns the first reason why the contender is unjudged, with the contender named."""
-    return answer.problems[0].replace("The contender", answer.contender.title, 1)
 
 
 def main_claim(answer: Answer) -> Claim | None:

@@ -54,7 +54,7 @@ def check_windows(study: Study, entries: Sequence[CellMeasure], titles: tuple[st
         )
         before, after = (geometric_mean(windows.shifts.get(run.pk, 1) for run in side) for side in sides)
         check.shifts[entry] = after / before
-        check.depends_on_cut += [entry] * bool(windows.doubts)
+        check.depends_on_cut += [entry] * bool(windows.cut_warnings)
         for note in windows.notes:
             places[note].append(str(entry.pairing.cell))
     check.notes = [

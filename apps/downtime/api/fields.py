@@ -16,8 +16,8 @@ from apps.web.zones import zone_names
 UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9})?"
 PART = f"({NUMBER}) ?([smhdw]) ?"
-LONGEST_WINDOW = timedelta(days=366)
-LONGEST_WAIT_S = 60
+MAX_WINDOW = timedelta(days=366)
+MAX_WAIT_S = 60
 MAX_HOSTS = 1000
 
 
@@ -32,10 +32,8 @@ class LengthField(serializers.Field):
         if not re.fullmatch(f"(?:{PART}){{1,5}}", text):
             raise serializers.ValidationError("Write it as 90s, 30m, 1h30m or 2d.")
         length_s = round(sum(float(count) * UNITS_S[unit] for count, unit in re.findall(PART, text)))
-        if not 0 < length_s <= LONGEST_WINDOW.total_seconds():
-            raise serializers.ValidationError(
-                f"It must be above zero and at most {LONGEST_WINDOW.days} days."
-            )
+        if not 0 < length_s <= MAX_WINDOW.total_seconds():
+            raise serializers.ValidationError(f"It must be above zero and at most {MAX_WINDOW.days} days.")
         return timedelta(seconds=length_s)
 
 
@@ -63,7 +61,7 @@ def wait_field() -> FiniteField:
     return FiniteField(
         required=False,
         min_value=0,
-        help_text=f"Seconds to hold the reply for Opsview. More than {LONGEST_WAIT_S} count as that.",
+        help_text=f"Seconds to hold the reply for Opsview. More than {MAX_WAIT_S} count as that.",
     )
 
 

@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from apps.downtime.api.fields import (
-    LONGEST_WINDOW,
+    MAX_WINDOW,
     LengthField,
     WindowMomentField,
     ZoneField,
@@ -25,7 +25,7 @@ from apps.hosts.models import Host, hosts_tagged
 from apps.web.fields import MomentField, NameField, StrictInput
 
 DEFAULT_LENGTH = timedelta(hours=2)
-SHORTEST_WINDOW = timedelta(minutes=1)
+MIN_WINDOW = timedelta(minutes=1)
 CLOCK_SKEW = timedelta(minutes=5)
 
 
@@ -83,10 +83,10 @@ def _check_span(start: datetime, end: datetime, end_field: str) -> None:
         problems["start"] = "It is more than five minutes in the past."
     if end <= start:
         problems[end_field] = "The end must be after the start."
-    elif end - start < SHORTEST_WINDOW:
+    elif end - start < MIN_WINDOW:
         problems[end_field] = "A window lasts at least a minute."
-    elif end - start > LONGEST_WINDOW:
-        problems[end_field] = f"A window lasts at most {LONGEST_WINDOW.days} days."
+    elif end - start > MAX_WINDOW:
+        problems[end_field] = f"A window lasts at most {MAX_WINDOW.days} days."
     elif end <= now:
         problems[end_field] = "The window would be over already."
     if problems:
@@ -121,8 +121,8 @@ class ExtensionSerializer(StrictInput):
         end = given.get("end") or since[ways[0]] + given[ways[0]]
         if "end" in given and end < window.end:
             raise ValidationError({"end": "A window can only be extended. To end it sooner, cancel it."})
-        if end - max(window.start, now) > LONGEST_WINDOW:
-            raise ValidationError({ways[0]: f"A window lasts at most {LONGEST_WINDOW.days} days."})
+        if end - max(window.start, now) > MAX_WINDOW:
+            raise ValidationError({ways[0]: f"A window lasts at most {MAX_WINDOW.days} days."})
         return {"end": end, "wait": given.get("wait", 0)}
 
 

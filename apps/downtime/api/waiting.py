@@ -6,7 +6,7 @@ import time
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from apps.downtime.api.fields import LONGEST_WAIT_S
+from apps.downtime.api.fields import MAX_WAIT_S
 from apps.downtime.models import UNCONFIRMED, Window
 
 # Waiting uploads may hold half of a web process's threads, and a quarter stays free for pages.
@@ -17,9 +17,7 @@ def wait_while(unsettled: QuerySet, wait_s: float) -> None:
     if wait_s and waiting_slots.acquire(blocking=False):
         try:
             started = time.monotonic()
-            while (waited_s := time.monotonic() - started) < min(
-                wait_s, LONGEST_WAIT_S
-            ) and unsettled.exists():
+            while (waited_s := time.monotonic() - started) < min(wait_s, MAX_WAIT_S) and unsettled.exists():
                 time.sleep(min(0.05 + waited_s / 20, 0.5))
         finally:
             waiting_slots.release()

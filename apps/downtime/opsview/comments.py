@@ -9,7 +9,7 @@ PREFIX = re.compile(r"\A(?:Host|Host group|Service '.*?' on host) '.*?': ")
 # three-byte UTF-8 columns end a text at the first wider character, mark and all.
 UNSAFE = re.compile(r"[<>;\\\U00010000-\U0010ffff]")
 # With Opsview's prefix and the mark, within the 255 bytes that a comment may be cut to.
-LONGEST_TEXT_BYTES = 150
+MAX_TEXT_BYTES = 150
 
 
 def new_mark() -> str:
@@ -23,7 +23,7 @@ def mark_in(comment: str) -> str | None:
 
 def marked(text: str, mark: str) -> str:
     plain = "".join(character if character.isprintable() else " " for character in UNSAFE.sub(" ", text))
-    short = " ".join(plain.split()).encode()[:LONGEST_TEXT_BYTES].decode(errors="ignore")
+    short = " ".join(plain.split()).encode()[:MAX_TEXT_BYTES].decode(errors="ignore")
     return f"{short.strip()} {mark}".strip()
 
 

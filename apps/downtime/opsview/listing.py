@@ -38,7 +38,7 @@ def same_host(one: str, other: str) -> bool:
 
 
 def list_downtime(session: OpsviewSession, **filters: Any) -> list[ListedDowntime]:
-    """Return all downtime that matches the filters, or raise. An entry left out would look removed."""
+    """Returns all downtime that matches the filters, or raises. An entry left out would look removed."""
     # Opsview pages by object, and can miss some between pages.
     reply = session.call("GET", "downtime", {"rows": "all", **filters})
     zone = cache(lambda: _server_zone(session))
@@ -67,7 +67,7 @@ def _entry(row: dict[str, Any], zone: Callable[[], tzinfo]) -> ListedDowntime:
 
 
 def _text(value: object) -> str:
-    """Return the value as text, without the characters that a database cannot store."""
+    """Returns the value as text, without the characters that a database cannot store."""
     return re.sub("[\0\ud800-\udfff]", "?", "" if value is None else str(value))
 
 
@@ -104,5 +104,5 @@ def list_hosts(session: OpsviewSession) -> list[str]:
 
 
 def is_refusal(error: OpsviewError) -> bool:
-    """Return whether the error is a 4xx that a retry would not mend."""
+    """Returns whether the error is a 4xx that a retry would not mend."""
     return error.status is not None and 400 <= error.status < 500 and error.status not in (408, 429)

@@ -8,8 +8,8 @@ from typing import Any
 
 import httpx
 
-LARGEST_REPLY_BYTES = 64 << 20
-LONGEST_QUOTE_CHARS = 200
+MAX_REPLY_BYTES = 64 << 20
+MAX_QUOTE_CHARS = 200
 
 # Loading the certificates costs more than a whole pass.
 tls_context = cache(httpx.create_ssl_context)
@@ -111,16 +111,16 @@ class OpsviewSession:
         with self._http.stream(method, path, **request) as response:
             for chunk in response.iter_bytes():
                 content += chunk
-                if len(content) > LARGEST_REPLY_BYTES:
-                    raise OpsviewError(f"Opsview's reply is over {LARGEST_REPLY_BYTES >> 20} MB.")
+                if len(content) > MAX_REPLY_BYTES:
+                    raise OpsviewError(f"Opsview's reply is over {MAX_REPLY_BYTES >> 20} MB.")
                 if time.monotonic() > deadline:  # the library's timeout starts again with every byte
                     raise httpx.ReadTimeout("")
         return response.status_code, content
 
     def _quote(self, message: object) -> str:
-        """Return an error as one short sentence, with secrets masked, since it may echo the request."""
+        """Returns an error as one short sentence, with secrets masked, since it may echo the request."""
         text = str(message)
         for secret in filter(None, (json.dumps(self._password)[1:-1], self._password, self.token)):
             text = text.replace(secret, "***")
         text = "".join(character if character.isprintable() else " " for character in text)
-        return " ".join(text.split())[:LONGEST_QUOTE_CHARS].rstrip(".") + "."
+        return " ".join(text.split())[:MAX_QUOTE_CHARS].rstrip(".") + "."

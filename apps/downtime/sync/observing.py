@@ -20,7 +20,7 @@ Listed = Mapping[str, list[ListedDowntime]]  # by mark
 
 
 def observe(server: OpsviewServer, listed: Listed, now: datetime) -> None:
-    """Update bookings and windows from Opsview's listing. `now` is from before the listing was requested."""
+    """Updates bookings and windows from Opsview's listing. `now` is from before the listing was requested."""
     _follow_corrected_names(server)
     relevant = server.bookings.filter(Q(closed=False) | Q(mark__in=listed), end__gt=now)
     by_target: dict[Target, list[Booking]] = defaultdict(list)
@@ -71,7 +71,7 @@ def _is_wanted(booking: Booking, target: Target) -> bool:
 
 
 def _observe_booking(booking: Booking, entries: list[ListedDowntime], now: datetime) -> bool:
-    """Update a booking from its entries in the listing. Return whether someone has removed it in Opsview."""
+    """Updates a booking from its entries in the listing. Returns whether someone has removed it in Opsview."""
     if any(entry.covers(booking.opsview_name) for entry in entries) or (entries and booking.unwanted):
         booking.listed, booking.closed, booking.missing_since = True, False, None
     elif not booking.listed:

@@ -27,7 +27,7 @@ IDLE_PAUSE_S = RECONCILE_EVERY_S - SWEEP_EVERY_S  # the next sweep then comes in
 
 
 def reconcile(server_id: int) -> bool:
-    """Run a pass over the server. Return False if it is not due, or another worker has claimed it."""
+    """Runs a pass over the server. Returns False if it is not due, or another worker has claimed it."""
     server = claim(server_id)
     if server is None:
         return False
@@ -86,7 +86,7 @@ def _pass(server: OpsviewServer, session: OpsviewSession) -> None:
 
 
 def _pause_s(server: OpsviewServer) -> float:
-    """Return the seconds until the next pass: few just after a change, more the longer Opsview takes."""
+    """Returns the seconds until the next pass: few just after a change, more the longer Opsview takes."""
     now = timezone.now()
     current = server.bookings.filter(closed=False, end__gt=now)
     doubled = Q(target__confirmed_until__gt=F("end"))

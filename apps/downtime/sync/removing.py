@@ -24,7 +24,7 @@ def remove_surplus(server: OpsviewServer, session: OpsviewSession, listed: Liste
 
 
 def _surplus(booking: Booking, entries: list[ListedDowntime]) -> list[tuple[ListedDowntime, str]]:
-    """Return the entries and hosts to remove: an unwanted booking's, and any selected by mistake."""
+    """Returns the entries and hosts to remove: an unwanted booking's, and any selected by mistake."""
     return [
         (entry, host)
         for entry in entries

@@ -12,7 +12,7 @@ from apps.downtime.opsview.session import OpsviewError, OpsviewSession
 from apps.downtime.sync.claim import claimed_transaction
 from apps.hosts.models import Host
 
-SHORTEST_BOOKING = timedelta(seconds=60)  # Opsview's rule
+MIN_BOOKING = timedelta(seconds=60)  # Opsview's rule
 # As Opsview's own Ansible module does: a start of now would be in the future for a clock that lags.
 BACKDATED_BY = timedelta(minutes=1)
 # In timeouts: how long a booking has to appear in the listing before it is sent again.
@@ -21,7 +21,7 @@ MAX_DOUBLINGS = 4
 
 
 def uncovered(server: OpsviewServer) -> QuerySet[Target]:
-    """Return the targets that need a booking.
+    """Returns the targets that need a booking.
 
     Those with an unconfirmed booking are left out, so that a slow Opsview gets no duplicates.
     """
@@ -59,7 +59,7 @@ def _book(server: OpsviewServer, target: Target) -> Booking:
         mark=new_mark(),
         opsview_name=target.opsview_name,
         start=start - BACKDATED_BY if start <= now else start,
-        end=max(target.window.end, start + SHORTEST_BOOKING),
+        end=max(target.window.end, start + MIN_BOOKING),
         sent_at=now,
         # What counts if this worker dies in the call.
         expected_by=now
@@ -69,7 +69,7 @@ def _book(server: OpsviewServer, target: Target) -> Booking:
 
 
 def _listing_wait(server: OpsviewServer, target: Target, timeouts: int) -> timedelta:
-    """Return how long a booking has to appear in the listing. It doubles with each one that was lost."""
+    """Returns how long a booking has to appear in the listing. It doubles with each one that was lost."""
     lost = target.bookings.filter(listed=False, closed=True, end__gt=timezone.now()).count()
     return timedelta(seconds=server.timeout_s * timeouts << min(lost, MAX_DOUBLINGS))
 

@@ -22,13 +22,13 @@ def find_concurrency(files: Sequence[StudyFile], known: MutableSet[str]) -> None
     `known` holds the positions that have stated it in a sweep; those of these files are added.
     """
     _split_dotted(files, known)
-    places: dict[str, list[tuple[StudyFile, PathPart]]] = defaultdict(list)
+    by_position: dict[str, list[tuple[StudyFile, PathPart]]] = defaultdict(list)
     for file in files:
-        for place, part in _numbers(file):
-            places[place].append((file, part))
+        for position, part in _numbers(file):
+            by_position[position].append((file, part))
     # The last number of a name counts only where nothing else does.
-    for place, found in sorted(
-        places.items(), key=lambda pair: (pair[0].startswith(LAST), pair[0] != BEFORE_LAST)
+    for position, found in sorted(
+        by_position.items(), key=lambda pair: (pair[0].startswith(LAST), pair[0] != BEFORE_LAST)
     ):
         stated = [(file, part) for file, part in found if file.concurrency]
         agreeing = [part.number for file, part in stated if part.number == file.concurrency]
@@ -36,29 +36,29 @@ def find_concurrency(files: Sequence[StudyFile], known: MutableSet[str]) -> None
         if share < 1 and len({part.number for _, part in found}) == 1 and len(found) == len(files):
             continue  # such as the name of the folder that holds them all
         if len(set(agreeing)) > 1 and share >= NEARLY_ALL:
-            known.add(place)
+            known.add(position)
         for file, part in found:
             # Of pg_15.txt and pg_16.txt at 16 threads, neither names its concurrency.
             is_usual = share > 0.5 or (len(stated) < FEW and part.word in words.CONCURRENCY)
-            if is_usual and _is_concurrency(file, part, place, is_swept=place in known):
-                _mark(file, part, place)
+            if is_usual and _is_concurrency(file, part, position, is_swept=position in known):
+                _mark(file, part, position)
 
 
-def _is_concurrency(file: StudyFile, part: PathPart, place: str, is_swept: bool) -> bool:
+def _is_concurrency(file: StudyFile, part: PathPart, position: str, is_swept: bool) -> bool:
     if not file.stated.levels:  # as in a log that stops before it says
         return bool(part.number) and (is_swept or part.word in words.CONCURRENCY)
     if part.number != file.concurrency:
         return False
     is_first = all(other.role is not PathRole.CONCURRENCY for other in file.parts)
     if part.word in words.CONCURRENCY or (
-        is_swept and (is_first or not (part.word and place.startswith(LAST)))
+        is_swept and (is_first or not (part.word and position.startswith(LAST)))
     ):
         return True
-    return is_first and (part.word in words.MAYBE_CONCURRENCY or place.startswith(LAST))
+    return is_first and (part.word in words.MAYBE_CONCURRENCY or position.startswith(LAST))
 
 
-def _mark(file: StudyFile, part: PathPart, place: str) -> None:
-    if part.word and place.startswith(LAST):  # big_cache_64 sets no cache
+def _mark(file: StudyFile, part: PathPart, position: str) -> None:
+    if part.word and position.startswith(LAST):  # big_cache_64 sets no cache
         parts, start = file.names[-1].parts, part.span[0]
         parts.insert(parts.index(part), PathPart(part.gap, part.text[: start - 1]))
         part.gap, part.text, part.word, part.span = part.text[start - 1], part.value, "", (0, len(part.value))

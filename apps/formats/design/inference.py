@@ -110,8 +110,8 @@ def _infer(files: list[StudyFile], memory: NamingMemory, has_variant: bool) -> I
         for file in group:
             depths[file] = _root_depth(file, layout, roots, len(own))
             trim(file, layout, depths[file])
-        is_telling = layout.labels or layout.constants or rule != WorkloadRule()
-        if is_telling and not known and (layout, rule) not in memory.layouts:
+        is_informative = layout.labels or layout.constants or rule != WorkloadRule()
+        if is_informative and not known and (layout, rule) not in memory.layouts:
             memory.layouts.append((layout, rule))
     label_unbatched_stamps(files)
     return Inferred(files, {} if has_variant else _variants(depths, memory), memory)

@@ -8,7 +8,7 @@ from apps.formats.sizes import size_text
 # Folders, links and system files cost time too, though they are not kept.
 _ENTRIES_PER_FILE = 3
 
-# Told how many bytes and files there are at least. It may raise, to stop the work.
+# Called with how many bytes and files there are at least. It may raise, to stop the work.
 Watcher = Callable[[int, int], None]
 
 

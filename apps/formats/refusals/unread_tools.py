@@ -5,7 +5,7 @@ import re
 from apps.formats.files.documents import NonResultKind, NotAResult
 
 AS_A_TABLE = (
-    "Put the figures in a CSV with a header such as `variant,threads,ops/s,p99_ms` and a row for each run, "
+    "Put the results in a CSV with a header such as `variant,threads,ops/s,p99_ms` and a row for each run, "
     "or `time,ops/s` and a row for each second, and upload that"
 )
 _SEARCHED_CHARS = 200_000

@@ -10,7 +10,7 @@ from apps.formats.scanning.lines import LogLine
 from apps.formats.scanning.notes import Notes
 
 # No rate, count or latency is this large. A counter that wraps round prints as 1.8e19.
-LARGEST_VALUE = 1e13
+MAX_VALUE = 1e13
 
 Row = dict[str, float]
 
@@ -25,7 +25,7 @@ def possible(row: Row, line: LogLine, notes: Notes) -> bool:
     if math.isnan(row["t_s"]) or math.isnan(row["throughput"]):
         notes.unreadable(line)
         return False
-    impossible = [name for name, value in row.items() if value > LARGEST_VALUE]
+    impossible = [name for name, value in row.items() if value > MAX_VALUE]
     if "t_s" in impossible or "throughput" in impossible:
         notes.impossible(line)
         return False
@@ -83,7 +83,7 @@ class IntervalBuffer:
         """Adds all the rows, or none if any of them would call for a warning or a new run."""
         times = columns["t_s"]
         rising = times[0] > self.last_s and bool((times[1:] > times[:-1]).all())
-        if not (self.count and rising and all(column.max() <= LARGEST_VALUE for column in columns.values())):
+        if not (self.count and rising and all(column.max() <= MAX_VALUE for column in columns.values())):
             return False
         for name, column in columns.items():
             self._column(name, len(times))[self.count : self.count + len(times)] = column

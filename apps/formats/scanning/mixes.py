@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from apps.formats.model import Column, Measure, Operation
-from apps.formats.scanning.intervals import IntervalBuffer, without_empty_columns
+from apps.formats.scanning.intervals import IntervalBuffer, mean_throughput, without_empty_columns
 from apps.formats.scanning.notes import Notes
 
 NO_SUMMARY = "The run has no summary, so its throughput is the mean of its intervals."
@@ -26,6 +26,18 @@ def series_of(intervals: IntervalBuffer) -> dict[str, Column] | None:
         elif "latency" in name:
             column[column == 0] = np.nan
     return without_empty_columns(series)
+
+
+def throughput_without_summary(
+    notes: Notes, series: dict[str, Column] | None, start_s: float = 0.0
+) -> float | None:
+    """Returns the mean of the intervals, or None without any, and warns of what is missing."""
+    if series:
+        notes.warn(NO_SUMMARY)
+        return mean_throughput(series, start_s)
+    if not notes.errors:
+        notes.warn(NO_RESULT)
+    return None
 
 
 def counted(operations: Sequence[Operation], what: str, notes: Notes, consequence: str) -> dict[str, Measure]:

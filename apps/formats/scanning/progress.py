@@ -13,7 +13,7 @@ import numpy as np
 from apps.formats.logs import TOOLS
 from apps.formats.model import Column
 from apps.formats.scanning import script_output
-from apps.formats.scanning.intervals import LARGEST_VALUE
+from apps.formats.scanning.intervals import MAX_VALUE
 from apps.formats.scanning.lines import Cleaner, LogLine
 from apps.formats.scanning.tool import LiveInterval, ProgressState
 from apps.formats.tables.headers import describe
@@ -49,7 +49,7 @@ class ProgressReader:
         line = Cleaner().clean(text.encode(errors="replace"), 0)
         for tool, found in self._offered(line, stamp_s):
             if found:
-                if not (0 <= found.t_s < LARGEST_VALUE and 0 <= found.rate < LARGEST_VALUE):
+                if not (0 <= found.t_s < MAX_VALUE and 0 <= found.rate < MAX_VALUE):
                     return None
                 self.tool, self.unit = tool, found.unit
                 return LiveReport(stamp_s, found.t_s, found.rate)

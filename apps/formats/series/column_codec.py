@@ -20,7 +20,7 @@ FORMAT_VERSION = 2
 OPENING = struct.Struct("<BII")
 MAX_DECIMALS = 6
 AS_FLOATS = -1
-LARGEST_EXACT_INTEGER = 2**53
+MAX_EXACT_INTEGER = 2**53
 TRIAL_ROWS = 2048
 MAIN_COLUMNS = ("t_s", "throughput")
 
@@ -161,7 +161,7 @@ def _as_scaled_integers(values: Column) -> tuple[int, Integers] | None:
     largest = float(np.abs(values).max(initial=0))
     for decimals in range(MAX_DECIMALS + 1):
         scale = 10.0**decimals
-        if largest * scale >= LARGEST_EXACT_INTEGER:
+        if largest * scale >= MAX_EXACT_INTEGER:
             break
         # The first few values rule out most scales cheaply.
         if all(np.array_equal(np.rint(part * scale) / scale, part) for part in (values[:64], values)):

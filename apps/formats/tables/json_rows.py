@@ -29,7 +29,7 @@ def json_sheets(text: str, limits: Limits) -> list[TextSheet]:
             value = [value["columns"], *body]
     if _is_list_of(value, list):
         rows = [make_row(number, [_text(cell) for cell in row]) for number, row in enumerate(value, 1)]
-        return [replace(sheet, place="Row") for sheet in find_sheets(rows, "", limits.table_columns)]
+        return [replace(sheet, row_word="Row") for sheet in find_sheets(rows, "", limits.table_columns)]
     records, context = _records(value, 0)
     columns = list(dict.fromkeys(key for record in records for key in record))
     context = {key: cell for key, cell in context.items() if key not in columns}
@@ -47,7 +47,7 @@ def json_sheets(text: str, limits: Limits) -> list[TextSheet]:
         return []
     if len(rows) == 1 and not _is_result(columns):
         return []
-    return [TextSheet(distinct_names([*columns, *context]), rows, place="Row", context=frozenset(context))]
+    return [TextSheet(distinct_names([*columns, *context]), rows, row_word="Row", context=frozenset(context))]
 
 
 def _is_result(columns: list[str]) -> bool:

@@ -13,7 +13,7 @@ from apps.formats.tables.evidence import compares_systems
 from apps.formats.tables.headers import MEASURES, ColumnRole, names_statistic
 from apps.formats.tables.numbers import parse_count
 from apps.formats.tables.table import UploadedTable
-from apps.formats.tables.time_column import LONGEST_INTERVAL_S, RUN_MOMENT, even_step_s, moment_in
+from apps.formats.tables.time_column import MAX_INTERVAL_S, RUN_MOMENT, even_step_s, moment_in
 from apps.formats.tables.units import SIZE_UNITS
 
 _EVENT_COLUMN = re.compile(
@@ -124,7 +124,7 @@ def _unnamed_clock(table: UploadedTable, is_beside_logs: bool) -> int | None:
             continue
         min_rows = _MIN_SERIES_ROWS_BESIDE_LOGS if is_beside_logs else _MIN_SERIES_ROWS
         step_s = even_step_s(table, column, _MIN_TICKS if _TICK_COLUMN.fullmatch(header.key) else min_rows)
-        if step_s is not None and step_s <= LONGEST_INTERVAL_S:
+        if step_s is not None and step_s <= MAX_INTERVAL_S:
             return column
     return None
 
@@ -157,7 +157,7 @@ def _repeats(table: UploadedTable) -> int:
     """Returns how many rows usually share their names and settings. Drifting numbers tell no rows apart."""
     rows = table.sheet.rows
     steps_s = [step_s for step_s in _steps_s(table) if step_s]
-    if steps_s and median(steps_s) > LONGEST_INTERVAL_S:
+    if steps_s and median(steps_s) > MAX_INTERVAL_S:
         return 1
     columns = [column for column in range(len(table.headers)) if _tells_runs_apart(table, column)]
     keys = [tuple(row.cells[column] for column in columns) for row in rows]

@@ -23,7 +23,7 @@ _CLOCK = re.compile(
 )
 _BLANK = {"", "-", "--", "\u2013", "\u2014", "n/a", "na", "#n/a", "null", "none", "nan", "\\n"}
 # Past this a value is a mistake, and sums of it could overflow.
-_LARGEST = 1e30
+_MAX_MAGNITUDE = 1e30
 
 
 def is_blank(cell: str) -> bool:
@@ -82,7 +82,7 @@ def parse_number(cell: str, decimal: str, unit: str | None = None) -> float | No
     if not _SPELLING[decimal].fullmatch(digits):
         return None
     value = float(digits.translate(_TO_PYTHON[decimal]))
-    if not math.isfinite(value) or abs(value) > _LARGEST:
+    if not math.isfinite(value) or abs(value) > _MAX_MAGNITUDE:
         return None
     return converted(value, cell_unit, unit or "") if cell_unit else value
 

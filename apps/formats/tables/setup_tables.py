@@ -73,7 +73,7 @@ def _may_be_inventory(table: UploadedTable, measures: list[ColumnHeader]) -> boo
         return is_rated and (is_catalogue or any(map(_MACHINE.fullmatch, keys)))
     if table.with_role(ColumnRole.CONCURRENCY) and not is_catalogue:
         return is_rated
-    is_one_object = table.sheet.place == "Row" and len(table.sheet.rows) == 1
+    is_one_object = table.sheet.row_word == "Row" and len(table.sheet.rows) == 1
     return is_catalogue or is_one_object or any(map(_may_be_rating, measures))
 
 

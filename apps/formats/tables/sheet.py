@@ -45,7 +45,7 @@ class TextSheet:
     rows: list[SheetRow]  # as wide as the columns
     title: str = ""  # the lines above the header
     separator: str = ""  # empty when the numbers were typed as numbers, as in JSON
-    place: str = "Line"  # what a row's number counts
+    row_word: str = "Line"  # what a row's number counts
     skipped: list[tuple[int, str]] = field(default_factory=list)  # a line and why it is left out
     # Columns that describe the whole file and so never name a variant.
     context: frozenset[str] = frozenset()

@@ -49,8 +49,8 @@ class LogResults:
             if _is_among(value, self._values.get((measure, concurrency), []), is_named)
         ]
         digits = sum(len(Decimal(f"{value:.15g}").normalize().as_tuple().digits) for value in restated)
-        is_telling = digits >= _MIN_DIGITS or len(restated) > 2 or (is_named and bool(restated))
-        return is_telling and len(restated) >= _RESTATED_SHARE * len(stated)
+        is_beyond_chance = digits >= _MIN_DIGITS or len(restated) > 2 or (is_named and bool(restated))
+        return is_beyond_chance and len(restated) >= _RESTATED_SHARE * len(stated)
 
     @cached_property
     def _values(self) -> ValuesByMeasure:

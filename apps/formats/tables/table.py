@@ -32,7 +32,7 @@ class UploadedTable:
         # What had to be assumed. Every run of the table carries these.
         self.assumptions: list[str] = []
         # Faults by line. Each goes to the run read from that line, or from the nearest one.
-        self.faults = [(line, f"{sheet.place} {line} is left out: {why}.") for line, why in sheet.skipped]
+        self.faults = [(line, f"{sheet.row_word} {line} is left out: {why}.") for line, why in sheet.skipped]
         self._decimals: dict[int, str] = {}
         self.is_numeric = [self._holds_numbers(column) for column in range(len(sheet.columns))]
         self.headers = [self._described(column) for column in range(len(sheet.columns))]
@@ -95,7 +95,7 @@ class UploadedTable:
         return column
 
     def fault(self, row: SheetRow, text: str) -> None:
-        self.faults.append((row.line, f"{self.sheet.place} {row.line}: {text}."))
+        self.faults.append((row.line, f"{self.sheet.row_word} {row.line}: {text}."))
 
     def check_run_count(self, count: int) -> None:
         if count > self.limits.runs:
@@ -144,7 +144,7 @@ class UploadedTable:
             return "point"
         line = next(row.line for row in self.sheet.rows if row.cells[column] == cell)
         raise Unreadable(
-            f"has {cell} in {self.sheet.place.lower()} {line}, which could have a decimal mark or "
+            f"has {cell} in {self.sheet.row_word.lower()} {line}, which could have a decimal mark or "
             "a thousands separator; set `decimal` to point or comma",
             "decimal",
         )

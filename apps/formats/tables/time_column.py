@@ -30,13 +30,13 @@ _FINE_UNIX_TIME = re.compile(r"1\d{15}(?:\d{3})?")
 _REPEAT = re.compile(r"run|run_id|repeat|trial|iteration|client|client_id|host")
 _SAMPLE_ROWS = 2_000
 # Further apart than this, dated rows are runs of their own, such as nightly results.
-LONGEST_INTERVAL_S = 900
+MAX_INTERVAL_S = 900
 # Eight durations rise by chance once in 40,320 tables.
 _CONVINCING_ROWS = 8
 _MIN_CLOCK_ROWS = 4
 _LONGER_THAN_SWEEP_ROWS = 25  # the time of a load may rise evenly with its size
 # Under a name such as `date`, dates further apart than this are the starts of short runs.
-_LONGEST_UNNAMED_INTERVAL_S = 30
+_MAX_UNNAMED_INTERVAL_S = 30
 _SEARCHED_COLUMNS = 12
 DAY_S = 86_400
 
@@ -61,7 +61,7 @@ def _is_time_column(table: UploadedTable, column: int) -> bool:
         return False
     if _is_moment(table.sheet.rows[0].cells[column]):
         step_s = even_step_s(table, column, _MIN_CLOCK_ROWS)
-        return step_s is not None and step_s <= _LONGEST_UNNAMED_INTERVAL_S
+        return step_s is not None and step_s <= _MAX_UNNAMED_INTERVAL_S
     is_named = bool(_CLOCK_NAME.fullmatch(header.stem))
     is_timed = header.unit is None or header.unit in SECONDS_IN
     return is_named and is_timed and even_step_s(table, column, _MIN_CLOCK_ROWS) is not None
@@ -194,7 +194,7 @@ def looks_like_series(table: UploadedTable) -> bool:
         return False
     is_dated = is_time_of_day or moment_in(rows[0].cells[time]) is not None
     rising = sum(each * step > 0 for each in steps) / len(steps)
-    if (is_dated and abs(step) > LONGEST_INTERVAL_S) or rising < 0.75:
+    if (is_dated and abs(step) > MAX_INTERVAL_S) or rising < 0.75:
         return False
     sweep = [
         c

@@ -30,7 +30,7 @@ def _refuse_if_too_large(size_bytes: int) -> None:
     limit_mb = settings.BENCHHUB_MAX_UPLOAD_MB
     if size_bytes > limit_mb * MIB:
         raise TooLarge(
-            f"The upload is larger than the limit of {limit_mb} MB as it is sent. Send it in parts, "
+            f"The upload is larger than the limit of {limit_mb} MiB as it is sent. Send it in parts, "
             "compress it if it is plain, or raise BENCHHUB_MAX_UPLOAD_MB."
         )
 

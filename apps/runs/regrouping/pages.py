@@ -24,6 +24,6 @@ def regroup(request: HttpRequest, slug: str) -> HttpResponse:
         # From far apart, so that they show what varies.
         "paths": paths[:: len(paths) // SHOWN_PATHS + 1],
         "labels": sorted({key for _, labels in runs for key in labels}, key=natural_key),
-        "standing": [(one, describe(one)) for one in regroupings.filter(undone_at=None)[:SHOWN_REGROUPINGS]],
+        "applied": [(one, describe(one)) for one in regroupings.filter(undone_at=None)[:SHOWN_REGROUPINGS]],
     }
     return render(request, "runs/regroup.html", context)

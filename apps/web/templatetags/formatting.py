@@ -43,5 +43,5 @@ def item(mapping: Mapping[str, Any], key: str) -> Any:
 
 @register.filter
 def pairs(mapping: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """Return the items, sorted by key. A template's `.items` would be fooled by a key of that name."""
+    """Returns the items, sorted by key. A template's `.items` would be fooled by a key of that name."""
     return sorted(mapping.items())

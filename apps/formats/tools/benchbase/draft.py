@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.formats.model import Column, Measure, Operation, ParsedRun
 from apps.formats.scanning import mixes
-from apps.formats.scanning.intervals import mean_throughput, without_empty_columns
+from apps.formats.scanning.intervals import without_empty_columns
 from apps.formats.scanning.tool import ParserDraft
 from apps.formats.series.operations import operation_measure
 from apps.formats.tools.benchbase import FACTS
@@ -86,11 +86,8 @@ class BenchbaseDraft(ParserDraft):
     def build(self) -> ParsedRun:
         summary, series = self.summary, self.series and without_empty_columns(self.series)
         throughput = summary.throughput
-        if throughput is None and series:
-            throughput = mean_throughput(series)
-            self.notes.warn(mixes.NO_SUMMARY)
-        elif throughput is None and not self.notes.errors:
-            self.notes.warn(mixes.NO_RESULT)
+        if throughput is None:
+            throughput = mixes.throughput_without_summary(self.notes, series)
         self._leave_out_warm_up()
         operations, measures = self._with_outcomes(), {}
         if self.outcomes:

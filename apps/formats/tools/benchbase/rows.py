@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from apps.formats.files.documents import Document, Unreadable
 from apps.formats.model import Column
-from apps.formats.scanning.intervals import LARGEST_VALUE
+from apps.formats.scanning.intervals import MAX_VALUE
 from apps.formats.scanning.lines import LogLine
 from apps.formats.scanning.notes import Notes
 from apps.formats.series.operations import MAX_OPERATIONS, NAME
@@ -134,4 +134,4 @@ def _number(cell: str) -> float:
         value = float(cell.strip(' "').replace(",", "."))
     except ValueError:
         return np.nan
-    return value if abs(value) <= LARGEST_VALUE else np.nan
+    return value if abs(value) <= MAX_VALUE else np.nan

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 
 from apps.formats.files.documents import Unreadable
-from apps.formats.scanning.intervals import LARGEST_VALUE
+from apps.formats.scanning.intervals import MAX_VALUE
 from apps.formats.tools.benchbase.console import option_value
 from apps.formats.tools.benchbase.draft import BenchbaseDraft, BenchbaseSummary
 
@@ -28,7 +28,7 @@ def read_summary(text: str, run: BenchbaseDraft) -> None:
     if throughput is None or "}" not in text.partition(THROUGHPUT)[2]:
         raise Unreadable("is BenchBase's summary, but it is cut short or damaged")
     start_ms = _number(stated.get("Start timestamp (milliseconds)"))
-    elapsed_ns = _number(stated.get("Elapsed Time (nanoseconds)"), LARGEST_VALUE * 1e9)
+    elapsed_ns = _number(stated.get("Elapsed Time (nanoseconds)"), MAX_VALUE * 1e9)
     written_ms = _number(stated.get("Current Timestamp (milliseconds)"))
     if start_ms and written_ms and elapsed_ns and written_ms - elapsed_ns / 1e6 > start_ms + _WRITING_MS:
         start_ms = written_ms - elapsed_ns / 1e6
@@ -65,7 +65,7 @@ def _latency_ms(stated: dict[str, str]) -> dict[str, float]:
     return dict(sorted(found.items(), key=lambda pair: pair[1]))
 
 
-def _number(text: str | None, largest: float = LARGEST_VALUE) -> float | None:
+def _number(text: str | None, largest: float = MAX_VALUE) -> float | None:
     try:
         value = float(text or "")
     except ValueError:

@@ -3,7 +3,7 @@
 from apps.formats.model import Column, Measure, Operation, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.commands import Command
-from apps.formats.scanning.intervals import IntervalBuffer, mean_throughput
+from apps.formats.scanning.intervals import IntervalBuffer
 from apps.formats.scanning.labelled_rows import LabelledRow
 from apps.formats.scanning.lines import LogLine
 from apps.formats.scanning.notes import Notes
@@ -50,11 +50,8 @@ class GoTpcDraft(ParserDraft):
         new_order = summary.rows.get(NEW_ORDER) if summary else None
         throughput = self.totals.get("tpmC", new_order.numbers.get("tpm") if new_order else None)
         has_end = throughput is not None
-        if throughput is None and series:
-            throughput = mean_throughput(series)
-            self.notes.warn(mixes.NO_SUMMARY)
-        elif throughput is None and not self.notes.errors:
-            self.notes.warn(mixes.NO_RESULT)
+        if throughput is None:
+            throughput = mixes.throughput_without_summary(self.notes, series)
         if has_end and self.notes.errors:
             self.notes.warn("A thread gave up after an error, so fewer did the rest of the run.")
         operations = self._operations(summary) if summary else ()

@@ -1,4 +1,4 @@
-"""The reports, in which every figure is cumulative, and the intervals between them."""
+"""The reports, in which every value is cumulative, and the intervals between them."""
 
 import re
 from dataclasses import dataclass, field, replace

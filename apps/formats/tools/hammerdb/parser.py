@@ -47,8 +47,8 @@ class HammerdbParser(Parser):
 
     def feed(self, line: LogLine) -> None:
         text = line.text
-        if "Vuser " in text and (said := _VUSER.search(text)):
-            self._virtual_user(int(said[1]), said[2], line)
+        if "Vuser " in text and (vuser := _VUSER.search(text)):
+            self._virtual_user(int(vuser[1]), vuser[2], line)
         elif reading := counter.find_reading(line, is_stored=self._run.source is HammerdbOutput.JOB):
             if self._run.stage in (HammerdbStage.NOTHING, HammerdbStage.TEST) and not self._run.result:
                 self._run.readings.append(reading._replace(minute=self._run.minutes))

@@ -10,7 +10,7 @@ from apps.formats.model import Column, Measure
 from apps.formats.scanning.notes import Notes
 from apps.formats.tools.pgbench import grid
 from apps.formats.tools.pgbench.grid import Indexes
-from apps.formats.tools.pgbench.logrows import LARGEST_CELL, Rows
+from apps.formats.tools.pgbench.logrows import MAX_CELL, Rows
 from apps.formats.tools.pgbench.timeline import PgbenchIntervals
 
 _START, _COUNT, _SUM, _SQUARES, _MIN, _MAX, _LAG_SUM = range(7)
@@ -50,7 +50,7 @@ def timeline(tables: Sequence[Rows]) -> PgbenchIntervals:
     count = total(rows[_COUNT])
     times = (listed + 1.0) * step_s
     series = {"t_s": times, "throughput": (count / np.diff(times, prepend=0.0)).round(6)}
-    squares = np.where(rows[_SQUARES] < LARGEST_CELL, rows[_SQUARES], np.nan)
+    squares = np.where(rows[_SQUARES] < MAX_CELL, rows[_SQUARES], np.nan)
     series["latency_avg_ms"] = grid.per_item_ms(total(rows[_SUM]), count)
     series["latency_stddev_ms"] = _stddev_ms(total(rows[_SUM]), total(squares), count)
     for name, column, extreme in (("min", _MIN, np.fmin), ("max", _MAX, np.fmax)):

@@ -58,7 +58,7 @@ def parse(text: str, words: list[str]) -> Command | None:
     scripts += [script for flag, script in _SCRIPT_FLAGS.items() if flag in options]
     workload = "+".join(scripts) or "tpcb-like"
     clients = options.pop("client", None)
-    options.pop("scale", None)  # in a run, only the summary's figure is true
+    options.pop("scale", None)  # in a run, only the summary's value is true
     options.pop("transactions", None)  # the summary has it, as `transactions-per-client`
     known = not any("$" in word for word in scripts or _bare_variables(words)) and workload != "-"
     return Command(

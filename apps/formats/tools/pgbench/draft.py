@@ -126,7 +126,7 @@ class PgbenchDraft(ParserDraft):
         summary, timeline = self.summary, self.timeline
         tps = summary.get("tps")
         if tps is None and summary.old_tps is not None:
-            self.notes.warn("The figure without connection time is missing, so the throughput includes it.")
+            self.notes.warn("The tps without connection time is missing, so the throughput includes it.")
             return summary.old_tps
         if tps is None:
             return mean_throughput(timeline.series, timeline.start_s) if timeline else None

@@ -30,7 +30,7 @@ _ROW = {
     "transactions": pattern(rf"\d{{1,18}} \d{{1,18}} (?:\d{{1,18}}|{_WORD})(?: \d{{1,18}})+"),
     "aggregates": pattern(r"\d{1,18} \d{1,18}(?: \d{1,30})+"),
 }
-LARGEST_CELL = 10**18 - 1
+MAX_CELL = 10**18 - 1
 LATENCY_BITS = 37  # 38 hours of microseconds
 _BOUNDS = {
     "transactions": {0: (0, 1_000_000), 2: (FAILED, 2**LATENCY_BITS - 1), 4: _EPOCH_S, 5: (0, 999_999)},
@@ -86,7 +86,7 @@ def _cells(text: str, kind: str) -> list[int] | None:
     if not _ROW[kind].fullmatch(text):
         return None
     # Only a sum of squares can pass 64 bits. Capped, it marks a deviation as unknown.
-    return [_WORDS.get(cell) or min(int(cell), LARGEST_CELL) for cell in text.split(" ")]
+    return [_WORDS.get(cell) or min(int(cell), MAX_CELL) for cell in text.split(" ")]
 
 
 def _row(line: LogLine, form: LogForm, notes: Notes) -> list[int] | None:
@@ -136,7 +136,7 @@ def _in_bulk(block: bytes, form: LogForm) -> Rows | None:
     if (columns := read_columns(block, range(form.width), np.int64)) is None:
         return None
     rows = np.array(columns)
-    if rows.max() > LARGEST_CELL or np.count_nonzero(rows < 0) != np.count_nonzero(rows[2] < 0):
+    if rows.max() > MAX_CELL or np.count_nonzero(rows < 0) != np.count_nonzero(rows[2] < 0):
         return None  # only a latency may be a word
     bounds = _BOUNDS[form.kind].items()
     within = all(low <= rows[column].min() and rows[column].max() <= high for column, (low, high) in bounds)

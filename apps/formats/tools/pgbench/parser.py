@@ -10,7 +10,7 @@ from enum import IntEnum
 
 from apps.formats.files.documents import NonResultKind, NotAResult, Unreadable
 from apps.formats.scanning.commands import CommandWatcher
-from apps.formats.scanning.intervals import LARGEST_VALUE, IntervalBuffer, possible
+from apps.formats.scanning.intervals import MAX_VALUE, IntervalBuffer, possible
 from apps.formats.scanning.lines import LogLine, pattern
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.stretches import Stretch
@@ -123,7 +123,7 @@ class PgbenchParser(Parser):
         stats, options = summary.read_line(line.text)
         if not (stats or options):
             return False
-        if any(value > LARGEST_VALUE for value in stats.values()):
+        if any(value > MAX_VALUE for value in stats.values()):
             self._run.notes.impossible(line)
         elif self._make_room_for(stats.keys() | options.keys()):
             run = self._reach(PgbenchStage.SUMMARY, line)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from apps.formats.files.documents import NonResultKind, NotAResult, Unreadable
 from apps.formats.scanning.commands import CommandWatcher
-from apps.formats.scanning.intervals import LARGEST_VALUE, Row, possible
+from apps.formats.scanning.intervals import MAX_VALUE, Row, possible
 from apps.formats.scanning.lines import LogLine, pattern, to_float
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.stretches import Stretch
@@ -123,7 +123,7 @@ class SysbenchParser(Parser):
         if current is None:
             current = summary.SysbenchSummary()
             run.segments.append(current)
-        if any(value > LARGEST_VALUE for value in stats.values()):
+        if any(value > MAX_VALUE for value in stats.values()):
             run.notes.impossible(line)
         else:
             current.stats |= stats

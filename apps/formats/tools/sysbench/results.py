@@ -1,17 +1,17 @@
-"""From the figures of a sysbench summary to a throughput, latencies and measures."""
+"""From the values of a sysbench summary to a throughput, latencies and measures."""
 
 from collections.abc import Mapping
 from itertools import accumulate
 
 from apps.formats.model import Measure
-from apps.formats.scanning.intervals import LARGEST_VALUE
+from apps.formats.scanning.intervals import MAX_VALUE
 from apps.formats.scanning.notes import Notes
 from apps.formats.tools.sysbench.summary import SysbenchSummary
 
 # The upper edge of the histogram from which sysbench takes its percentile.
 PERCENTILE_CEILING_MS = 100_000.0
 
-# A figure's unit, and whether lower is better.
+# A value's unit, and whether lower is better.
 _MEASURES = {
     "transactions": ("count", False),
     "events": ("count", False),
@@ -36,7 +36,7 @@ _SUMS = {
 
 
 def with_totals(stats: Mapping[str, float]) -> dict[str, float]:
-    """Adds the figures that some versions print only in parts."""
+    """Adds the values that some versions print only in parts."""
     totals = {
         name: round(stats[first] + stats[second], 2)
         for name, (first, second) in _SUMS.items()
@@ -71,7 +71,7 @@ def latencies_ms(summary: SysbenchSummary, notes: Notes) -> dict[str, float]:
         return {}
     latencies = _histogram_percentiles_ms(summary.histogram)
     for name, value in summary.latency_ms.items():
-        if value > LARGEST_VALUE:
+        if value > MAX_VALUE:
             notes.warn(f"sysbench printed an impossible {name} latency; it is left out.")
             continue
         if name.startswith("p") and value == 0 and summary.latency_ms.get("min", 0) > 0.01:

@@ -97,7 +97,7 @@ class SysbenchSummary:
         return self.ended or any(name.startswith("p") for name in self.latency_ms)
 
     def read(self, text: str) -> bool:
-        """Whether the line was part of the summary. The first value of each figure counts."""
+        """Whether the line was part of the summary. The first value of each statistic counts."""
         if text.endswith("Threads fairness:"):
             self.ended = True
         elif heading := _LATENCY_HEADING.match(text):

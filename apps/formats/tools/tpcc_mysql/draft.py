@@ -8,7 +8,7 @@ from typing import NamedTuple
 from apps.formats.model import Column, Measure, Operation, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.commands import Command
-from apps.formats.scanning.intervals import IntervalBuffer, mean_throughput, possible, start_of_excerpt_s
+from apps.formats.scanning.intervals import IntervalBuffer, possible, start_of_excerpt_s
 from apps.formats.scanning.lines import LogLine
 from apps.formats.scanning.tool import ParserDraft
 from apps.formats.tools.tpcc_mysql import FACTS
@@ -50,11 +50,8 @@ class TpccMysqlDraft(ParserDraft):
         throughput = self.tpmc
         if throughput is None and self.complaint and not (self.reports or self.notes.errors):
             self.notes.fail(self.complaint)
-        if throughput is None and series:
-            throughput = mean_throughput(series, start_s)
-            self.notes.warn(mixes.NO_SUMMARY)
-        elif throughput is None and not self.notes.errors:
-            self.notes.warn(mixes.NO_RESULT)
+        if throughput is None:
+            throughput = mixes.throughput_without_summary(self.notes, series, start_s)
         if self.failed_checks:
             self.notes.warn(f"The run fails tpcc-mysql's constraint checks: {', '.join(self.failed_checks)}.")
         operations = self._operations()

@@ -5,7 +5,7 @@ import numpy as np
 from apps.formats.model import Column, ParsedRun
 from apps.formats.scanning import mixes
 from apps.formats.scanning.commands import Command
-from apps.formats.scanning.intervals import IntervalBuffer, mean_throughput, possible, start_of_excerpt_s
+from apps.formats.scanning.intervals import IntervalBuffer, possible, start_of_excerpt_s
 from apps.formats.scanning.lines import LogLine
 from apps.formats.scanning.tool import ParserDraft
 from apps.formats.series.operations import LOAD, PHASE, RUN, overall_latency_ms
@@ -38,11 +38,8 @@ class YcsbDraft(ParserDraft):
         throughput = summary.throughput
         if not throughput and self.complaint:
             self.notes.fail(self.complaint)
-        if throughput is None and series:
-            throughput = mean_throughput(series, start_s)
-            self.notes.warn(mixes.NO_SUMMARY)
-        elif throughput is None and not self.notes.errors:
-            self.notes.warn(mixes.NO_RESULT)
+        if throughput is None:
+            throughput = mixes.throughput_without_summary(self.notes, series, start_s)
         operations = summary.operations()
         work = [one for one in operations if is_work(one.name)]
         stated = dict(self.command.options if self.command else {})

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from apps.formats.scanning.commands import Command, CommandWatcher
-from apps.formats.scanning.intervals import LARGEST_VALUE
+from apps.formats.scanning.intervals import MAX_VALUE
 from apps.formats.scanning.lines import LogLine, pattern
 from apps.formats.scanning.tool import Parser
 from apps.formats.series.operations import LOAD, NAME, PHASE, RUN
@@ -107,7 +107,7 @@ class YcsbParser(Parser):
 
     def _measurement(self, name: str, label: str, value: str, line: LogLine) -> None:
         run = self._run
-        if line.is_unended and line.text.endswith(value):  # a figure here has no fixed count of decimals
+        if line.is_unended and line.text.endswith(value):  # a value here has no fixed count of decimals
             return
         if name == OVERALL:
             known = run.summary.get(name, label) if run else None
@@ -117,7 +117,7 @@ class YcsbParser(Parser):
                 run = self._begin(line)
         elif not (run and run.summary):
             return
-        if float(value) > LARGEST_VALUE:
+        if float(value) > MAX_VALUE:
             if not label.startswith("LatencyVariance"):
                 run.notes.impossible(line)
             return

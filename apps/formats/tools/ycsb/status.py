@@ -1,4 +1,4 @@
-"""The status lines of `-s`. Their count of operations is cumulative, and the other figures are not."""
+"""The status lines of `-s`. Their count of operations is cumulative, and the other values are not."""
 
 import math
 from dataclasses import dataclass
