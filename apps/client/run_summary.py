@@ -106,9 +106,20 @@ def _result_lines(run: Run) -> Iterator[str]:
         yield f"Stability: {cv}{worst}, {stalled}"
     if run["measures"]:
         yield "Measures: " + ", ".join(
-            f"{name} {quantities.number(measure['value'])} {measure['unit']}".removesuffix(" count").strip()
-            for name, measure in run["measures"].items()
+            _measure(name, measure["value"], measure["unit"]) for name, measure in run["measures"].items()
         )
+
+
+def _measure(name: str, value: float, unit: str) -> str:
+    """Formats a measure with its unit once, such as "895 qps", "errors 0/s" or "lag avg 3 ms"."""
+    number = quantities.number(value)
+    if name.lower() == unit.lower():
+        return f"{number} {unit}"
+    title = name.removesuffix("_" + unit.lower().replace("/", "_per_"))
+    amount = number if unit in ("count", "") else f"{number} {unit}"
+    if title.endswith("_per_s") and unit in ("1/s", "ops/s", "IOPS", ""):
+        title, amount = title.removesuffix("_per_s"), f"{number}/s"
+    return f"{title.replace('_', ' ')} {amount}"
 
 
 def _operation(operation: Mapping[str, Any]) -> str:

@@ -28,7 +28,8 @@ def stall_sentence(runs: Sequence[StudyRun]) -> str:
         names = ", ".join(f"{stalled[name]} of “{name}”" for name in sorted(stalled, key=natural_key))
     sentence = stalled_runs(serious, minor, among, names)
     if fallen := sum(bool(run.stability.get("lasting_fall")) for run in judged):
-        return f"{sentence} In {quantities.counted(fallen, 'run')}, throughput fell by over half for good.".lstrip()
+        how_many = quantities.counted(fallen, "run")
+        return f"{sentence} In {how_many}, throughput fell by over half for good.".lstrip()
     if not serious and (uneven := sum(map(_could_hide_a_stall, judged))):
         verb = "is" if uneven == 1 else "are"
         caveat = f"{verb} too uneven to rule one out: throughput drops below half its mean at times."

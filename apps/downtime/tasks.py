@@ -47,7 +47,7 @@ def _queue_pass(server_id: int, countdown_s: float) -> None:
 
 @shared_task
 def sweep() -> None:
-    """Creates coming repeats, fails missed windows, and queues the passes that a lost message or worker left."""
+    """Creates coming repeats, fails missed windows, and queues passes left by a lost message or worker."""
     make_coming_windows()
     now = timezone.now()
     missed = UNCONFIRMED & Q(end__lte=now, cancelled_at=None, failed_at=None)

@@ -1,7 +1,7 @@
 // The files that have been chosen. Each is copied at once, and that copy is what is previewed and imported.
 import { snapshot, whyUnreadable } from "./snapshot.js";
 
-const MB = 1024 * 1024;
+const MIB = 1024 * 1024;
 const COPIED_AT_ONCE = 16;
 const FOLDER = /(\/|\.(zip|tgz|tbz2?|txz|tzst|tar(\.\w+)?))$/i;
 
@@ -74,8 +74,8 @@ export class FileSelection {
       if (stop.signal.aborted) return;
       keptBytes += bytes;
       this.#keptBytes += bytes;
-      if (this.#keptBytes > this.#limitMb * MB) {
-        const limit = `the limit of ${this.#limitMb} MB`;
+      if (this.#keptBytes > this.#limitMb * MIB) {
+        const limit = `the limit of ${this.#limitMb} MiB`;
         stop.abort(
           new Error(`Even compressed, that is more than ${limit}. Clear the files, and send them in parts.`),
         );

@@ -10,9 +10,9 @@ import { showNaming, showOutcome, showTableChoice } from "./upload-preview.js";
 import { endProgress, showProgress } from "./upload-progress.js";
 import { showPooling, showRoles } from "./upload-roles.js";
 
-const MB = 1024 * 1024;
+const MIB = 1024 * 1024;
 // A preview sends and reads the files once more, so a larger one waits to be asked for.
-const AUTOMATIC_PREVIEW_BYTES = 50 * MB;
+const AUTOMATIC_PREVIEW_BYTES = 50 * MIB;
 // The server can try these on the last preview, at once.
 const NAMING_FIELDS = ["experiment", "variant", "workload", "pattern", "concurrency", "label"];
 
@@ -36,7 +36,7 @@ let proposed = "";
 const leaveOut = new LeaveOut(document.getElementById("leave-out"), renamed);
 
 const isImporting = () => form.hasAttribute("data-importing");
-const sizeText = (bytes) => (bytes < MB ? `${number(bytes / 1024)} kB` : `${number(bytes / MB)} MB`);
+const sizeText = (bytes) => (bytes < MIB ? `${number(bytes / 1024)} KiB` : `${number(bytes / MIB)} MiB`);
 
 function fields() {
   const experiment = form.elements.experiment;

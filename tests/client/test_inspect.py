@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ from click.testing import CliRunner
 
 from benchhub.cli import main
 from tests.support.logs import rates, sysbench_log
+from tests.support.programs import ROOT
 
 
 @pytest.fixture
@@ -37,6 +39,20 @@ def test_a_latency_episode_and_the_grade_of_the_stalls_are_shown(inspect):
     shown = " ".join(inspect({"a.csv": "\n".join(["time,tps,latency_avg_ms", *lines])}).stdout.split())
     assert "stalled 0.8% (minor)" in shown
     assert "latency 60 s 80 s avg from 10 to 40 ms" in shown
+
+
+@pytest.mark.parametrize(
+    ("log", "measures"),
+    [
+        ("1.0-oltp.txt", r"transactions [\d,]+, .*, [\d,]+ qps, errors \d+, errors [\d.]+/s, reconnects 0"),
+        ("1.0-fileio.txt", r"[\d,]+ IOPS, reads [\d,.]+/s, .*, read [\d.]+ MiB/s, written [\d.]+ MiB/s"),
+    ],
+)
+def test_a_measure_has_its_unit_once(inspect, log, measures):
+    shown = " ".join(inspect({log: (ROOT / "tests/fixtures/sysbench" / log).read_text()}).stdout.split())
+    assert re.search(f"Measures: .*{measures}", shown)
+    assert "per_s" not in shown
+    assert not re.search(r"qps [\d,]+ qps", shown)
 
 
 def test_json_has_the_series_only_when_asked(inspect):

@@ -78,7 +78,7 @@ def test_a_piped_body_is_read_whole_or_refused_as_too_large(site, headers, body)
     status, reply = curl(site, "experiment=piped", *headers, *body, stdin=log.encode())
     assert (status, reply["runs"][0]["intervals"]) == (201, 6000)
     status, reply = curl(site, "experiment=piped", *headers, *body, stdin=log.encode() * 40)
-    assert (status, "limit of 2 MB" in reply["detail"]) == (413, True)
+    assert (status, "limit of 2 MiB" in reply["detail"]) == (413, True)
 
 
 def test_the_same_upload_from_many_jobs_at_once_is_stored_once(client):

@@ -195,6 +195,10 @@ def test_a_sweep_that_the_other_side_has_one_value_of_is_not_pooled(
     reply = verdict(measure="throughput")
     assert [cell["ratio"] for cell in reply["cells"]] == [pytest.approx(1, abs=0.02)]
     assert reply["problems"] == ["The contender has no run at nodes=2, 8 threads."] * problems
+    assert (
+        reply["first_problem"]
+        == f"{reply['contender']['title']} has no run at nodes=2, 8 threads." * problems
+    )
 
 
 def test_sides_may_share_some_of_their_runs(results, verdict):

@@ -35,8 +35,8 @@ class Reversal:
     @property
     def text(self) -> str:
         return (
-            f"Which is faster depends on the cut: {self.variant} is {quantities.percent(self.ahead)} ahead of "
-            f"{self.other} when measured from {quantities.moment(self.ahead_from_s)}, but "
+            f"Which is faster depends on the cut: {self.variant} is {quantities.percent(self.ahead)} ahead "
+            f"of {self.other} when measured from {quantities.moment(self.ahead_from_s)}, but "
             f"{quantities.percent(self.behind)} behind from {quantities.moment(self.behind_from_s)}."
         )
 

@@ -140,9 +140,9 @@ def _swaps(
         if own > LEAD and common < LEAD / 2 and own - common > 2 * LEAD:
             position = f"{quantities.percent(-common)} behind" if common < -LEAD / 2 else "level with it"
             swaps.append(
-                f"Which is faster depends on the window: {ahead} is {quantities.percent(own)} ahead of {behind} "
-                f"over their own steady windows, but {position} from {quantities.number(shared[0])} to "
-                f"{quantities.moment(shared[1])}."
+                f"Which is faster depends on the window: {ahead} is {quantities.percent(own)} ahead of "
+                f"{behind} over their own steady windows, but {position} from "
+                f"{quantities.number(shared[0])} to {quantities.moment(shared[1])}."
             )
     return swaps
 

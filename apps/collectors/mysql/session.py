@@ -219,8 +219,8 @@ class MysqlSession:
         account = _quoted_account(target.user, seen_from[1] if seen_from else "%")
         creation = f"CREATE USER {account} IDENTIFIED BY '...'; GRANT {GRANTS} ON *.* TO {account};"
         if code in WRONG_PASSWORD:
-            detail = f"rejected the password of {account}, or has no such account, or demands TLS of it"
-            return PollFailed("password", f"{target.address} {detail}.", creation)
+            refusal = f"rejected the password of {account}, or has no such account, or demands TLS of it"
+            return PollFailed("password", f"{target.address} {refusal}.", creation)
         if code == PLUGIN_NOT_LOADED:
             return PollFailed(
                 "password", f"{detail} It also says so of an account that does not exist.", creation

@@ -64,19 +64,21 @@ def _answer(study: Study, comparison: Comparison) -> Answer:
     verdict = _verdict(judged, question.threshold)
     left_out = [*_left_out(comparison), *judged.left_out]
     main, titles = [cell for cell in judged.cells if cell.main], comparison.titles
+    contender = describe_side(str(question.contender), comparison.contender, titles[1])
     found = Answer(
         verdict="inconclusive" if problems and verdict != "regression" else verdict,
         headline="inconclusive",
         sentence="",
         threshold=question.threshold,
         baseline=describe_side(str(question.baseline), comparison.baseline, titles[0], _how_chosen(pairings)),
-        contender=describe_side(str(question.contender), comparison.contender, titles[1]),
+        contender=contender,
         overall=judged.overall,
         by=judged.by,
         cells=judged.cells,
         unshared_cells=len(comparison.pairs.every) - len(pairings),
         failures=judged.failures,
-        problems=problems,
+        problems=[problem.sentence() for problem in problems],
+        first_problem=problems[0].sentence(contender.title) if problems else "",
         unlike=sorted({name for pairing in pairings for name in pairing.unlike}),
         depends_on_cut=judged.depends_on_cut,
         left_out=left_out,

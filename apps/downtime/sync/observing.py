@@ -71,7 +71,7 @@ def _is_wanted(booking: Booking, target: Target) -> bool:
 
 
 def _observe_booking(booking: Booking, entries: list[ListedDowntime], now: datetime) -> bool:
-    """Updates a booking from its entries in the listing. Returns whether someone has removed it in Opsview."""
+    """Updates a booking from its entries in the listing. Returns whether someone removed it in Opsview."""
     if any(entry.covers(booking.opsview_name) for entry in entries) or (entries and booking.unwanted):
         booking.listed, booking.closed, booking.missing_since = True, False, None
     elif not booking.listed:
