@@ -71,7 +71,7 @@ def test_stopping_ends_processes_that_are_still_at_work():
 
 
 def test_the_processes_end_when_their_parent_is_killed():
-    script = "import time, apps.formats.parallel as p; p.Pool(2).map(time.sleep, [0.1, 3600, 3600])"
+    script = "import time, apps.formats.parallel as p; p.ForkPool(2).map(time.sleep, [0.1, 3600, 3600])"
     with subprocess.Popen([sys.executable, "-c", script]) as parent:
         try:
             eventually(lambda: len(psutil.Process(parent.pid).children()) == 2, "two processes")

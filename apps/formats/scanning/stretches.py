@@ -1,28 +1,35 @@
 """The bulk path: long stretches of lines that differ only in their digits.
 
-A line's shape is its text with a NUL for each run of digits. Lines of one shape hold their numbers in the
-same order, so the line parser's reading of one of them says how to read them all, whatever the tool,
-dialect or prefix. With all else turned into spaces, they are a table for Arrow.
+A line's layout is its text with each digit blanked, and its shape is that with each run of blanks
+made one. Lines of one shape hold their numbers in the same order, so the line parser's reading of
+one of them says how to read them all, whatever the tool, dialect or prefix. Their layouts, which are
+few, say where each number stands.
 """
 
+import itertools
 import re
-import string
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from apps.formats.model import Column
-from apps.formats.scanning.columns import read_columns
 from apps.formats.scanning.lines import INVISIBLE, MAX_LINE_BYTES, LogLine
 
-MIN_REPEATS = 200
-MAX_NUMBER = 1e15  # the line parser judges larger ones
+Codes = NDArray[np.uint8]
+Integers = NDArray[np.int64]
 
-_DIGITS, _LETTERS = string.digits.encode(), string.ascii_letters.encode()
-_TO_SPACES = bytes(code if code in b"0123456789.\n" else ord(" ") for code in range(256))
-_DECIMAL_COMMA = re.compile(rb",(?<=\d,)(?=\d)")
+MIN_REPEATS = 200
+EXACT_DIGITS = 15  # as many as always fit in a float
+# A layout takes as long as this many lines take in the line parser, which matters beyond a few.
+LINES_PER_LAYOUT, FEW_LAYOUTS = 3, 100
+
+_BLANKS = re.compile(rb"\0+")
+_DIGITS = re.compile(r"[0-9]+")
+_DECIMAL = re.compile(r"(?<![0-9])[0-9]+(?:[.,][0-9]+)?")
+_POWERS = np.array([10**power for power in reversed(range(EXACT_DIGITS))], dtype=float)
 
 
 @dataclass(frozen=True)
@@ -35,19 +42,11 @@ class Repetition:
 
 
 class Block:
-    """Whole lines without NULs, and the shape of each."""
+    """Whole lines without NULs, sorted by layout."""
 
     def __init__(self, data: bytes) -> None:
-        codes = np.frombuffer(data, np.uint8)
-        is_other = codes - np.uint8(ord("0")) > 9
-        is_kept = np.append(is_other[:-1] >= is_other[1:], True)  # all but the last digit of each run
         self.data, self.starts = data, _line_starts(data)
-        self._shapes = (codes * is_kept).tobytes().translate(None, _DIGITS)
-        self._shape_starts = _line_starts(self._shapes)
-
-    def text(self, lines: slice) -> bytes:
-        whole = self.data[self.starts[lines.start] : self.starts[lines.stop]]
-        return whole if lines.step == 1 else b"\n".join(whole.split(b"\n")[: -1 : lines.step]) + b"\n"
+        self.layouts, self.layout_of_line = _sort_by_layout(data, self.starts)
 
     def line(self, number: int) -> bytes:
         return self.data[self.starts[number] : self.starts[number + 1] - 1]
@@ -59,15 +58,13 @@ class Block:
         A unit is one line, or two where two shapes alternate, as a report and its queue length do. Such a
         stretch is given twice, since either line may be the first of the pair.
         """
-        # Shapes of one length are nearly always equal, so only their stretches are compared in full.
-        lengths = np.where(np.diff(self.starts) < MAX_LINE_BYTES, np.diff(self._shape_starts), -1)
-        recurs = (lengths[2:] == lengths[:-2]) & (lengths[2:] > 1)
+        numbering: dict[bytes, int] = defaultdict(itertools.count().__next__)
+        of_layout = [numbering[_BLANKS.sub(b"\0", one)] if _is_plain(one) else -1 for one in self.layouts]
+        shapes = np.array(of_layout)[self.layout_of_line]
+        recurs = (shapes[2:] == shapes[:-2]) & (shapes[2:] >= 0)
         edges = np.flatnonzero(np.diff(recurs, prepend=False, append=False)).reshape(-1, 2)
         for first, last in edges[edges[:, 1] - edges[:, 0] >= MIN_REPEATS].tolist():
-            one, two, three, end = self._shape_starts[[first, first + 1, first + 2, last + 2]].tolist()
-            period = 1 if self._shapes[one:two] == self._shapes[two:three] else 2
-            if not self._shapes.startswith(self._shapes[three:end], one):
-                continue
+            period = 1 if shapes[first] == shapes[first + 1] else 2
             for start in range(first, first + period):
                 if (units := (last + 2 - start) // period) >= MIN_REPEATS:
                     yield Repetition(start + 2 * period, start + (units - 1) * period, period)
@@ -83,33 +80,93 @@ class Stretch:
 
     def read(self, spans: Mapping[str, tuple[int, int]]) -> dict[str, Column] | None:
         """Returns the numbers that stand where `spans` are in the sample's text, or None if in doubt."""
-        text, lines = self.sample.text, self.block.text(self.lines)
-        numbers = [text[start:end] for start, end in spans.values()]
-        if INVISIBLE.search(self.sample.raw):
+        text = self.sample.text
+        numbers = [_DECIMAL.match(text, start, end) for start, end in spans.values()]
+        if INVISIBLE.search(self.sample.raw) or any(
+            not number or number.end() != end or _DIGITS.match(text, end)
+            for number, (_, end) in zip(numbers, spans.values(), strict=True)
+        ):
             return None
-        has_commas = any("," in number for number in numbers)
-        table = _as_table(lines, has_commas)
-        first_row = table[: table.index(b"\n")].decode().split(" ")
-        filled = [index for index, cell in enumerate(first_row) if cell.strip(".")]
-        # Prefixes hold numbers too, so count the cells from the end of the line.
-        tails = (_as_table(text[start:].encode(), has_commas).split() for start, _ in spans.values())
-        from_end = [sum(bool(cell.strip(b".")) for cell in tail) for tail in tails]
-        if not all(0 < count <= len(filled) for count in from_end):
+        # Prefixes hold numbers too, so count the runs of digits from the end of the line.
+        runs = [
+            slice(-len(_DIGITS.findall(text, start)), -len(_DIGITS.findall(text, end)) or None)
+            for start, end in spans.values()
+        ]
+        layout_of_line, starts = self.block.layout_of_line[self.lines], self.block.starts[self.lines]
+        groups = _grouped_indexes(layout_of_line)
+        if len(groups) > max(FEW_LAYOUTS, len(starts) // LINES_PER_LAYOUT):
             return None
-        wanted = [filled[-count] for count in from_end]
-        if [first_row[index] for index in wanted] != [number.replace(",", ".") for number in numbers]:
-            return None
-        columns = read_columns(table, wanted, np.float64)
-        if columns is None or any(column.max() >= MAX_NUMBER for column in columns):
-            return None
-        return dict(zip(spans, columns, strict=True))
+        pieces = []
+        for lines in groups:
+            layout = self.block.layouts[layout_of_line[lines[0]]]
+            if (values := _numbers(self.block.data, starts[lines], layout, runs)) is None:
+                return None
+            pieces.append(values)
+        places = np.empty(len(starts), np.intp)
+        places[np.concatenate(groups)] = np.arange(len(starts))
+        return dict(zip(spans, np.hstack(pieces).take(places, axis=1), strict=True))
 
 
-def _line_starts(data: bytes) -> NDArray[np.int64]:
-    """Returns the offset of each whole line, and last the end of the last one."""
-    return np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
+def _numbers(data: bytes, starts: Integers, layout: bytes, runs: Sequence[slice]) -> Column | None:
+    """Returns a row for each number, and a column for each line of one layout. None if one is too long.
+
+    A number is one or two of the layout's `runs` of digits: its whole part, and its decimals.
+    """
+    digits = [range(*run.span()) for run in _BLANKS.finditer(layout)]
+    place_values, scales = np.zeros((len(runs), len(layout))), np.ones((len(runs), 1))
+    for row, (whole, *decimals) in enumerate(digits[own] for own in runs):
+        places = [*whole, *itertools.chain(*decimals)]
+        if len(places) > EXACT_DIGITS:
+            return None
+        place_values[row, places] = _POWERS[-len(places) :]
+        scales[row] = 10 ** (len(places) - len(whole))
+    used = np.flatnonzero(place_values.any(axis=0))
+    cells = _as_rows(np.frombuffer(data, np.uint8), starts, len(layout)).take(used, axis=1) - ord("0")
+    # The sums are whole and exact, so one division gives the float that the text names.
+    numbers: Column = place_values[:, used] @ cells.astype(float).T / scales
+    return numbers
 
 
-def _as_table(lines: bytes, has_commas: bool) -> bytes:
-    """Returns the lines with only their numbers, each in a cell that is the same in every line."""
-    return (_DECIMAL_COMMA.sub(b".", lines) if has_commas else lines).translate(_TO_SPACES, _LETTERS)
+def _is_plain(layout: bytes) -> bool:
+    return len(layout) < MAX_LINE_BYTES and layout.endswith(b"\n") and b"\0" in layout
+
+
+def _line_starts(data: bytes) -> Integers:
+    """Returns the offset of each line, and last the end of the data."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n")) + 1
+    return np.concatenate([[0], ends, [len(data)]])
+
+
+def _sort_by_layout(data: bytes, starts: Integers) -> tuple[list[bytes], Integers]:
+    """Returns the distinct layouts, and each line's index among them."""
+    codes, lengths = np.frombuffer(data, np.uint8), np.diff(starts)
+    numbering: dict[bytes, int] = defaultdict(itertools.count().__next__)
+    layout_of_line = np.empty(len(lengths), np.int64)
+    for lines in _grouped_indexes(lengths):
+        length = int(lengths[lines[0]])
+        texts = _blanked(_as_rows(codes, starts[lines], length))
+        # Most lines are laid out as the last one of their length was, and need not be looked up.
+        is_new = np.zeros(len(lines), np.bool_)
+        is_new[0] = is_new[np.flatnonzero(texts[1:] != texts[:-1]) // length + 1] = True
+        firsts = np.flatnonzero(is_new)
+        found = list(map(numbering.__getitem__, texts[firsts].view(f"V{length}").ravel().tolist()))
+        layout_of_line[lines] = np.repeat(found, np.diff(firsts, append=len(lines)))
+    return list(numbering), layout_of_line
+
+
+def _grouped_indexes(keys: Integers) -> list[Integers]:
+    """Groups the indexes by key, from the lowest key up. No key may be negative."""
+    order = keys.astype(np.min_scalar_type(keys.max())).argsort(kind="stable")  # narrow keys sort by radix
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+
+
+def _as_rows(codes: Codes, starts: Integers, length: int) -> Codes:
+    rows: Codes = np.ndarray(len(codes) - length + 1, f"V{length}", codes, strides=1)[starts]
+    return rows.view(np.uint8).reshape(-1, length)
+
+
+def _blanked(codes: Codes) -> Codes:
+    blanked = codes - np.uint8(ord("0"))
+    np.greater(blanked, 9, out=blanked.view(np.bool_))
+    blanked *= codes
+    return blanked
