@@ -16,6 +16,7 @@ from apps.runs.importing.slots import limit_large_imports
 from apps.status.tasks import pulse
 from benchhub.celery import app
 from benchhub.processes.liveness import HEARTBEAT_EVERY_S, touch_heartbeat
+from benchhub.processes.memory import reuse_freed_memory
 from benchhub.processes.queues import QUEUES
 
 # Beyond those for large imports: for small ones, and for the sweeps.
@@ -30,6 +31,7 @@ def run_worker(queue: str, processes: int) -> None:
 
     kind = QUEUES[queue]
     if queue == "imports":
+        reuse_freed_memory()
         limit_large_imports(processes)
     app.conf.imports = (*kind.task_modules, "apps.status.tasks")
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every view

@@ -7,10 +7,13 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 
+from benchhub.processes.memory import reuse_freed_memory
+
 
 class WebServer(BaseApplication):  # type: ignore[misc]
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
+        reuse_freed_memory()
         reverse("experiments")  # imports every view before any fork, so that no first request is slow
         super().__init__()
 

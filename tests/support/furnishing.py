@@ -2,6 +2,7 @@
 
 import sys
 import time
+from pathlib import Path
 
 from tests.support.logs import REAL_PGBENCH, rates, sysbench_log
 from tests.support.programs import eventually, free_port
@@ -116,9 +117,12 @@ def _run_live(installation, api):
     script = (
         "import sys; print('$', *sys.argv[1:]); print('time,rate'); [print(f'{n},100') for n in range(1, 9)]"
     )
-    command = [sys.executable, "-c", script, f"--password={PLANTED['live']}"]
+    python = Path(sys.executable)  # by name, so that a stored installation holds no path of its maker's
+    command = [python.name, "-c", script, f"--password={PLANTED['live']}"]
     token = api.headers["Authorization"].split()[1]
-    done = installation.command("run", "--experiment", "other", "--", *command, BENCHHUB_TOKEN=token)
+    done = installation.command(
+        "run", "--experiment", "other", "--", *command, BENCHHUB_TOKEN=token, PATH=str(python.parent)
+    )
     assert done.returncode == 0, done.stderr
 
 

@@ -33,6 +33,10 @@ def refusal(installation, *arguments, **variables):
     return done.stderr
 
 
+def expected_of(stored):
+    return json.loads(zstandard.decompress(stored.with_suffix(".json.zst").read_bytes()))
+
+
 def altered(source, target, change):
     with zipfile.ZipFile(source) as original, zipfile.ZipFile(target, "w") as copy:
         for name in original.namelist():
@@ -41,13 +45,21 @@ def altered(source, target, change):
 
 
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: path.stem)
-def test_a_stored_installation_opens_whole_and_answers_the_same_on_postgresql(stored, tmp_path, postgres):
-    expected = json.loads(zstandard.decompress(stored.with_suffix(".json.zst").read_bytes()))
+def test_a_stored_installation_opens_whole(stored, installation):
+    expected = expected_of(stored)
+    succeed(installation, "restore", stored)
+    # Without workers, so that nothing expires and no stored address is called.
+    with installation.serving(command="web"), installation.api(expected["token"]) as api:
+        assert differences(expected["replies"], api_replies(api, expected["replies"])) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.stem)
+def test_a_stored_installation_answers_the_same_on_postgresql(stored, tmp_path, postgres):
+    expected = expected_of(stored)
     embedded, backup = Installation(tmp_path), tmp_path / "backup.zip"
     succeed(embedded, "restore", stored)
-    # Without workers, so that nothing expires and no stored address is called.
     with embedded.serving(command="web"), embedded.api(expected["token"]) as api:
-        assert differences(expected["replies"], api_replies(api, expected["replies"])) == []
         before = api_replies(api, api_paths(api))
         assert "secret key is not in it" in succeed(embedded, "backup", backup)
     assert backup.stat().st_mode & 0o777 == 0o600

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from apps.analysis.model import Steady
@@ -32,7 +33,7 @@ class CellMeasure:
     # The measure with whose other cells it is judged: its own, or its family.
     kind: str
 
-    @property
+    @cached_property
     def means(self) -> list[float]:
         sides = (self.baseline, self.contender)
         return [self.gauge.mean(self.pairing.in_occasions(runs)) or 0.0 for runs in sides]
