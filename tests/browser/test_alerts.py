@@ -1,11 +1,13 @@
 """Through the real workers and beat."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.inboxes import webhook
 from tests.support.programs import eventually, free_port
 
 
+@pytest.mark.slow
 def test_a_rule_made_on_the_page_fires_for_a_dead_source_and_clears(page, site, site_api):
     site_api.post("hosts/", json={"name": "gone"})
     source = {"host": "gone", "url": f"postgresql://monitor@127.0.0.1:{free_port()}/db", "interval_s": 1}

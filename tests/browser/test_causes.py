@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.charts import drag, drawn
@@ -11,6 +12,7 @@ def waiting_s(chart):
     return [point["x"] for point in line["data"] if point["y"] == 4]
 
 
+@pytest.mark.slow
 def test_a_real_lock_is_named_and_drawn_and_its_telemetry_can_be_moved(page, site_api):
     metrics = f"t_s,{ODD}\n" + "".join(f"{t},{90 if 20 < t <= 25 else 40 + t % 2}\n" for t in range(1, 41))
     files = {"run.txt": LOG, "status.txt": sample("mysqladmin"), "metrics.csv": metrics}

@@ -15,6 +15,7 @@ def opsview(site_api):
             site_api.delete(f"opsview-servers/{server['id']}/?force=true")
 
 
+@pytest.mark.slow
 def test_an_operator_connects_opsview_then_creates_extends_and_cancels_a_window(page, opsview):
     page.goto("/downtime/opsview/")
     for label, value in {

@@ -108,6 +108,7 @@ def test_without_a_token_it_says_what_to_set(installation):
     assert (done.returncode, "Set BENCHHUB_TOKEN" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_what_it_read_during_an_outage_reaches_the_server_after_its_own_restart(installation, tmp_path):
     def agent():
         command = [BENCHHUB, "agent", "--host", "db1", "--interval", "1", "--spool", spool]

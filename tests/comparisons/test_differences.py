@@ -217,4 +217,6 @@ def test_the_redo_log_is_sized_as_its_version_does_it(variables, size):
 
 
 def test_every_setting_behind_a_reason_has_a_topic():
-    assert [name for names in tuning._SETTINGS_BY_REASON.values() for name in names if not tuning.topic_of(name)] == []
+    assert [
+        name for names in tuning._SETTINGS_BY_REASON.values() for name in names if not tuning.topic_of(name)
+    ] == []
