@@ -19,12 +19,12 @@ def scan(location: Path, tools: Sequence[Tool]) -> list[tuple[Tool, Parser]]:
     in_bulk = location.stat().st_size >= BULK_FROM_BYTES
 
     def prepared(data: bytes) -> tuple[bytes, Block | None]:
-        return data, Block(data) if in_bulk and b"\0" not in data else None
+        return data, Block(data) if in_bulk else None
 
-    for data, block in prefetched(prepared, blocks(location, BLOCK_BYTES), threads=1):
+    for data, block in prefetched(prepared, blocks(location, BLOCK_BYTES), threads=2):
         position = 0
         if block:
-            for repetition in block.repetitions():
+            for repetition in block.repetitions:
                 start, end = block.starts[[repetition.first, repetition.stop]]
                 if start >= position:
                     scanner.feed(data[position:start])
@@ -57,7 +57,7 @@ class _Scanner:
     def feed_bulk(self, block: Block, repetition: Repetition) -> bool:
         first, stop, period = repetition.first, repetition.stop, repetition.period
         stretches = [
-            Stretch(block, slice(line, stop, period), self._cleaner.clean(block.line(line), 0))
+            Stretch(block.columns(range(line, stop, period)), self._cleaner.clean(block.line(line), 0))
             for line in range(first, first + period)
         ]
         # Sources may differ only in a digit, which a shape does not show.

@@ -101,6 +101,8 @@ def test_both_paths_agree(dialect, prefix, block_bytes, data):
         ("[ 30s ] thds: 4", "[ 3s0 ] thds: "),
         ("(ms,95%): 0.00", "(ms,99%): 1.00"),
         (" 4 tps: 0.", " 4 tps: 1" + "0" * 19 + "."),
+        (" 4 tps: 0.", " 4 tps: 1" + "0" * 400 + "."),
+        (" 4 tps: 0.00", " 4 tps: 0." + "0" * 400 + "1"),
     ],
 )
 def test_both_paths_agree_where_only_digits_are_odd(old, new):

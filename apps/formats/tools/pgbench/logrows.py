@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from apps.formats.files.documents import Document
 from apps.formats.scanning import scan
+from apps.formats.scanning.columns import read_columns
 from apps.formats.scanning.lines import Cleaner, LogLine, blocks, pattern
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.prefetch import prefetched
@@ -132,11 +133,10 @@ def _in_bulk(block: bytes, form: LogForm) -> Rows | None:
     count = len(gaps) // form.width
     if not count or gaps != (b" " * (form.width - 1) + b"\n") * count:
         return None
-    cells = np.fromstring(block, np.int64, sep=" ")
-    if len(cells) != len(gaps) or cells.max() > MAX_CELL:
+    if (columns := read_columns(block, range(form.width), np.int64)) is None:
         return None
-    rows = np.ascontiguousarray(cells.reshape(-1, form.width).T)
-    if np.count_nonzero(cells < 0) != np.count_nonzero(rows[2] < 0):
+    rows = np.array(columns)
+    if rows.max() > MAX_CELL or np.count_nonzero(rows < 0) != np.count_nonzero(rows[2] < 0):
         return None  # only a latency may be a word
     bounds = _BOUNDS[form.kind].items()
     within = all(low <= rows[column].min() and rows[column].max() <= high for column, (low, high) in bounds)
