@@ -22,7 +22,7 @@ from apps.formats.options import ReadOptions
 from apps.formats.parallel import SERIAL, ForkPool
 from apps.formats.reading import Configurations, UploadReading, read
 from apps.formats.refusals.non_results import script_or_note
-from apps.formats.scanning.lines import INVISIBLE
+from apps.formats.scanning.lines import INVISIBLE, has_any, without_digits
 from apps.formats.tables.headers import ColumnRole, describe
 from apps.recordings.assignment import TelemetryAssignment, assign
 from apps.recordings.model import Recording
@@ -41,6 +41,7 @@ from apps.recordings.readers import (
 )
 from apps.recordings.thinning import thinned
 
+# A file of one has one of its KEYWORDS, in which there is no digit, point or space.
 MONITORS = (vmstat, iostat, dstat, sar, meminfo, mysqladmin)
 SERVER_LOGS = (kept_log, postgresql_log, mysql_log)
 LOG_WITHIN_CHARS = 8192
@@ -120,11 +121,12 @@ def _reader_of(path: str, head: str) -> ModuleType | None:
     """Returns the module that reads this file, or None if it is not telemetry."""
     if kept_log.SIGNATURE.match(head):
         return kept_log
-    monitor = _monitor_reader(head)
+    words = without_digits(head.encode()).decode()
+    monitor = _monitor_reader(head, [one for one in MONITORS if has_any(words, one.KEYWORDS)])
     if monitor is dstat:  # whose CSV would pass for a table of metrics
         return monitor
     is_written = script_or_note(path, head[:LOG_WITHIN_CHARS]) is not None
-    if not monitor and not is_written and innodb_metrics.has_signature(head):
+    if not monitor and not is_written and innodb_metrics.has_signature(head, words):
         return innodb_metrics
     if _is_metric_table(path, head):
         return metric_table
@@ -172,18 +174,13 @@ def _is_metric_table(path: str, head: str) -> bool:
     return bool(metric_table.KNOWN_METRIC.search(named) or is_named) and not has_result
 
 
-def _monitor_reader(head: str) -> ModuleType | None:
+def _monitor_reader(head: str, possible: Sequence[ModuleType]) -> ModuleType | None:
     """Returns the reader of the monitor whose header comes first.
 
     Nearly always that is in the first lines.
     """
     for text in (head[: head.find("\n", LOG_WITHIN_CHARS) + 1], head):
-        starts = [
-            (found.start(), monitor)
-            for monitor in MONITORS
-            # Looking for a word is far quicker than trying a pattern at every place.
-            if any(word in text for word in monitor.KEYWORDS) and (found := monitor.SIGNATURE.search(text))
-        ]
+        starts = [(found.start(), one) for one in possible if (found := one.SIGNATURE.search(text))]
         if starts:
             return min(starts, key=lambda pair: pair[0])[1]
     return None

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from apps.formats.scanning.lines import MAX_LINE_BYTES, LogLine
+from apps.formats.scanning.lines import MAX_LINE_BYTES, LogLine, has_any
 from apps.formats.scanning.notes import Notes
 
 _END_OF_COMMAND = re.compile(r" \d?>| &>| \|| &&|;(?: |$)| &$| #")
@@ -39,8 +39,11 @@ class Command:
 class CommandWatcher:
     """Holds the command that was seen last, until the run it started takes it."""
 
-    def __init__(self, program: re.Pattern[str], parse: Callable[[str, list[str]], Command | None]) -> None:
-        self._program = program
+    def __init__(
+        self, program: re.Pattern[str], parse: Callable[[str, list[str]], Command | None], *keywords: str
+    ) -> None:
+        """Every match of `program` has one of the `keywords`, which are far quicker to look for."""
+        self._program, self._keywords = program, keywords
         self._parse = parse
         self._unfinished = ""
         self._in_loop = False
@@ -51,7 +54,7 @@ class CommandWatcher:
         """Reads a line, and returns the command that it completes, if any."""
         if self._unfinished:
             text = f"{self._unfinished} {line.text}"
-        elif found := self._program.search(line.text):
+        elif has_any(line.text, self._keywords) and (found := self._program.search(line.text)):
             text = line.text[found.start() :]
         else:
             return None

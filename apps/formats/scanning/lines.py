@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,10 +62,14 @@ class LogLine:
         return cells[::-1]
 
 
+def has_any(text: str, words: Iterable[str]) -> bool:
+    """Returns whether one of the words is in the text. That is far quicker than searching for a pattern."""
+    return any(map(text.__contains__, words))
+
+
 def visible(text: str) -> str:
-    """Returns a long text without colour codes and zero-width characters."""
-    # Looking for a character is a hundred times quicker than trying the pattern at every place.
-    may_have_any = not text.isascii() or any(mark in text for mark in "\x1b\0^#")
+    """Returns the text without colour codes and zero-width characters."""
+    may_have_any = not text.isascii() or "\x1b" in text or "\0" in text or "^" in text or "#" in text
     return INVISIBLE.sub("", text) if may_have_any else text
 
 
@@ -132,8 +136,7 @@ class Cleaner:
         if len(data) > MAX_LINE_BYTES:
             return LogLine(number, "", too_long=True)
         raw = data.decode(errors="replace")
-        plain = raw.isascii() and raw.isprintable() and "[" not in raw[1:]
-        text = " ".join((raw if plain else INVISIBLE.sub("", raw)).split())
+        text = " ".join(visible(raw).split())
         if text.startswith(('"', '{"log"')) and (wrapped := _WRAPPED.fullmatch(text)):
             return _unwrapped(wrapped, number)
         start, source = 0, ""

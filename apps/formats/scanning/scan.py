@@ -23,6 +23,7 @@ def scan(location: Path, tools: Sequence[Tool]) -> list[tuple[Tool, Parser]]:
 
     for data, block in prefetched(prepared, blocks(location, BLOCK_BYTES), threads=2):
         position = 0
+        scanner.look_for_tools(block.distinct_text() if block else data)
         if block:
             for repetition in block.repetitions:
                 start, end = block.starts[[repetition.first, repetition.stop]]
@@ -41,12 +42,14 @@ class _Scanner:
         # Each host or container has its own parsers, since their lines may be interleaved.
         self.by_source: dict[str, list[tuple[Tool, Parser]]] = {}
 
-    def feed(self, data: bytes) -> None:
+    def look_for_tools(self, data: bytes) -> None:
         if found := [tool for tool in self._unseen if tool.may_be_in(data)]:
             self._seen += found
             self._unseen = [tool for tool in self._unseen if tool not in found]
             openings = "|".join(tool.openings for tool in self._seen if tool.openings)
             self._cleaner.openings = re.compile(openings) if openings else None
+
+    def feed(self, data: bytes) -> None:
         if not self._seen:
             self._cleaner.count += data.count(b"\n")
             return

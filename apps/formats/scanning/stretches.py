@@ -55,6 +55,10 @@ class Block:
     def line(self, number: int) -> bytes:
         return self.data[self.starts[number] : self.starts[number + 1] - 1]
 
+    def distinct_text(self) -> bytes:
+        """Returns each layout once, and a last line without an end. Of a log, little is left to search."""
+        return b"".join([*self._layouts, self.data[self.starts[-1] :]])
+
     def columns(self, lines: range) -> list[Column]:
         """Returns a column for each number in lines of a repetition that have one shape."""
         shape = self._shapes[lines.start]

@@ -10,6 +10,7 @@ import numpy as np
 from apps.collectors.mysql.status import INNODB_METRICS, STATUS_VARIABLES, add_shares, status_reading
 from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
+from apps.formats.scanning.lines import has_any
 from apps.recordings.model import Recording
 from apps.recordings.readers import metric_table
 from apps.recordings.readers.samples import (
@@ -71,10 +72,12 @@ NO_TOTALS = (
 )
 
 
-def has_signature(head: str) -> bool:
-    """Whether a metric's name is in a table's header or before a value, and not in a setting or a query."""
-    head = head.lower()
-    if not any(word in head for word in KEYWORDS) or not (found := SIGNATURE.search(head)):
+def has_signature(head: str, words: str) -> bool:
+    """Whether a metric's name is in a table's header or before a value, and not in a setting or a query.
+
+    `words` is the head without its digits and repeated lines.
+    """
+    if not has_any(words.lower(), KEYWORDS) or not (found := SIGNATURE.search(head := head.lower())):
         return False
     header = metric_table.find_header(head.split("\n", metric_table.HEADER_WITHIN_LINES))
     if header and any(map(SIGNATURE.fullmatch, header.metrics)):

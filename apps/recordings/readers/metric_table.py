@@ -58,6 +58,8 @@ class InstanceRows:
 def find_header(lines: Iterable[str]) -> MetricHeader | None:
     for number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
         separator = max("\t;|,", key=line.count)
+        if separator not in line:
+            continue
         try:
             names = [tidy_cell(cell) for cell in next(_reader([line.lstrip("# ")], separator), [])]
         except csv.Error:

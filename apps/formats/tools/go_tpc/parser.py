@@ -51,7 +51,7 @@ class GoTpcParser(Parser):
     def __init__(self) -> None:
         self._drafts: list[GoTpcDraft] = []
         self._run: GoTpcDraft | None = None
-        self._commands = CommandWatcher(_PROGRAM, _command)
+        self._commands = CommandWatcher(_PROGRAM, _command, "go-tpc", "bench")
         self._heading: list[str] = []
         self._is_expected = False  # a command has started a run that has printed nothing yet
 

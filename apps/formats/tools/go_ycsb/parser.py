@@ -27,7 +27,7 @@ class GoYcsbParser(Parser):
     def __init__(self) -> None:
         self._drafts: list[GoYcsbDraft] = []
         self._run: GoYcsbDraft | None = None
-        self._commands = CommandWatcher(_PROGRAM, _command)
+        self._commands = CommandWatcher(_PROGRAM, _command, "go-ycsb")
         self._heading: list[str] = []
 
     def feed(self, line: LogLine) -> None:

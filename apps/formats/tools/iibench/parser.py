@@ -40,7 +40,7 @@ class IibenchParser(Parser):
         self._drafts: list[IibenchDraft] = []
         self._run: IibenchDraft | None = None
         self._header: columns.IibenchHeader | None = None
-        self._commands = CommandWatcher(_PROGRAM, _command)
+        self._commands = CommandWatcher(_PROGRAM, _command, "ibench.py")
 
     def feed(self, line: LogLine) -> None:
         text = line.text

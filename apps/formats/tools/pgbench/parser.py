@@ -11,7 +11,7 @@ from enum import IntEnum
 from apps.formats.files.documents import NonResultKind, NotAResult, Unreadable
 from apps.formats.scanning.commands import CommandWatcher
 from apps.formats.scanning.intervals import MAX_VALUE, IntervalBuffer, possible
-from apps.formats.scanning.lines import LogLine, pattern
+from apps.formats.scanning.lines import LogLine, has_any, pattern
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.stretches import Stretch
 from apps.formats.scanning.tool import Parser
@@ -47,7 +47,7 @@ class PgbenchStage(IntEnum):
 class PgbenchParser(Parser):
     def __init__(self) -> None:
         self._drafts: list[PgbenchDraft] = []
-        self._commands = CommandWatcher(command.PROGRAM, command.parse)
+        self._commands = CommandWatcher(command.PROGRAM, command.parse, "pgbench")
         self._run = PgbenchDraft(0)
         self._stage = PgbenchStage.NOTHING
         self._processes: dict[str | None, IntervalBuffer] = {}
@@ -57,7 +57,7 @@ class PgbenchParser(Parser):
         text = line.text
         if "tps" in text and (match := progress.LINE.search(text)):
             self._progress(match, line)
-        elif progress.LOOKS_LIKE_LINE.search(text):
+        elif has_any(text, ("progress", "tps, lat")) and progress.LOOKS_LIKE_LINE.search(text):
             self._notes_for_progress(line).unreadable(line)
         elif self._stage == PgbenchStage.SUMMARY and self._run.summary.read_detail(text):
             return

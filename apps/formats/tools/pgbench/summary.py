@@ -33,6 +33,7 @@ _STATS = tuple(
         r"|including reconnection times)\)",
     )
 )
+_ANY_STAT = pattern("|".join(expression.pattern for expression in _STATS))
 _OPTION_NAMES = {
     "transaction type": "transaction-type",
     "scaling factor": "scale",
@@ -93,7 +94,7 @@ def read_line(text: str) -> tuple[dict[str, float], dict[str, str]]:
     """
     if option := _OPTION.match(text):
         return {}, {_OPTION_NAMES[option[1]]: option[2]}
-    for expression in _STATS:
+    for expression in _STATS if "tps = " in text or _ANY_STAT.match(text) else ():
         if match := expression.search(text):
             return {name: to_float(value) for name, value in match.groupdict().items() if value}, {}
     return {}, {}

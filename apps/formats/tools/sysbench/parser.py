@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from apps.formats.files.documents import NonResultKind, NotAResult, Unreadable
 from apps.formats.scanning.commands import CommandWatcher
 from apps.formats.scanning.intervals import MAX_VALUE, Row, possible
-from apps.formats.scanning.lines import LogLine, pattern, to_float
+from apps.formats.scanning.lines import LogLine, has_any, pattern, to_float
 from apps.formats.scanning.notes import Notes
 from apps.formats.scanning.stretches import Stretch
 from apps.formats.scanning.tool import Parser
@@ -16,7 +16,8 @@ _BANNER = pattern(r"sysbench v?(\d+\.\d[\w.+~-]*?)(?::? multi-threaded system| \
 _THREADS = pattern(r"^Number of threads: (\d{1,9})$")
 _CHECKPOINT = pattern(r"\] Checkpoint report:$")
 _FATAL = pattern(r"(?:^|(?<=[\w.]))(?:FATAL|PANIC): .*")
-_COMPLAINT = pattern(r"^ALERT: .*|Segmentation fault.*|^(?:Killed|Terminated|Aborted)\b.*")
+_COMPLAINT = pattern(r"ALERT: .*|(?:Killed|Terminated|Aborted)\b.*")
+_CRASH = pattern(r"Segmentation fault.*")
 _TABLE_HEADER = pattern(r"^(?:[^,;A-Za-z]*+[A-Za-z][^,;]*+[,;]){5}")
 _LOADING = pattern(
     r"^(?:Creating (?:tables?|files)|Inserting \d|Dropping tables?|Removing test files|Prewarming)"
@@ -28,7 +29,7 @@ class SysbenchParser(Parser):
     def __init__(self) -> None:
         self._drafts: list[SysbenchDraft] = []
         self._run: SysbenchDraft | None = None
-        self._commands = CommandWatcher(command.PROGRAM, command.parse)
+        self._commands = CommandWatcher(command.PROGRAM, command.parse, "sysbench", ".lua")
         self._json: tuple[Row, LogLine] | None = None
         self._under_table_header = False
         self._next_concurrency: int | None = None  # in a log cut down by grep, summaries have no end
@@ -38,7 +39,7 @@ class SysbenchParser(Parser):
         text = line.text
         if report := reports.find_report(text):
             self._report(report, line)
-        elif reports.LOOKS_STAMPED.search(text):
+        elif has_any(text, ("]", "thds: ", "tps: ")) and reports.LOOKS_STAMPED.search(text):
             self._queue_length(line)
         elif '":' in text and (values := reports.json_values(text)):
             self._json_fields(values, line)
@@ -109,7 +110,7 @@ class SysbenchParser(Parser):
     def _summary(self, line: LogLine) -> bool:
         text, run = line.text, self._run
         stats = summary.distinct_stats(text) if "sec" in text or "IOPS" in text else {}
-        if not stats and not summary.HEADING.search(text):
+        if not stats and not summary.is_heading(text):
             if run and text == "Throughput:" and not run.ended and not run.open_summary:
                 run.segments.append(summary.SysbenchSummary())
             return run is not None and run.open_summary is not None and run.open_summary.read(text)
@@ -140,10 +141,9 @@ class SysbenchParser(Parser):
             self._damaged.unreadable(line)
         elif run is None or run.ended:
             self._under_table_header = self._under_table_header or bool(_TABLE_HEADER.match(text))
-        elif (fatal := _FATAL.search(text)) and "FATAL:  " not in line.raw[: line.raw.find("FATAL") + 8]:
-            # With two spaces it is PostgreSQL's own log that speaks.
-            self._fatal(run, fatal[0])
-        elif complaint := _COMPLAINT.search(text):
+        elif fatal := _fatal_message(line):
+            self._fatal(run, fatal)
+        elif complaint := _COMPLAINT.match(text) or _CRASH.search(text):
             run.last_complaint, run.complained_at = complaint[0], run.intervals.count
         elif (
             line.too_long
@@ -233,3 +233,9 @@ class SysbenchParser(Parser):
         if self._json and self._run and (self._run.intervals.count or "threads" in self._json[0]):
             self._run.notes.warn_at(self._json[1], "begins a JSON report that is not whole and is left out")
         self._json = None
+
+
+def _fatal_message(line: LogLine) -> str | None:
+    found = _FATAL.search(line.text) if has_any(line.text, ("FATAL: ", "PANIC: ")) else None
+    # With two spaces it is PostgreSQL's own log that speaks.
+    return found[0] if found and "FATAL:  " not in line.raw[: line.raw.find("FATAL") + 8] else None

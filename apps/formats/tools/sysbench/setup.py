@@ -24,6 +24,7 @@ _LINES = (
     ("oltp", r"^Running (?P<oltp_test_mode>simple|mixed|non-transactional) OLTP test"),
 )
 _PATTERNS = tuple((workload, pattern(expression)) for workload, expression in _LINES)
+_ANY_LINE = pattern("|".join(expression for _, expression in _LINES))
 _FIXED_OPTIONS = {
     "Doing sequential write (creation) test": ("file-test-mode", "seqwr"),
     "Doing sequential rewrite test": ("file-test-mode", "seqrewr"),
@@ -44,7 +45,7 @@ class Setup:
         if text in _FIXED_OPTIONS:
             name, value = _FIXED_OPTIONS[text]
             self.options[name] = value
-        for workload, expression in _PATTERNS:
+        for workload, expression in _PATTERNS if _ANY_LINE.match(text) else ():
             if match := expression.match(text):
                 self.workload = self.workload or workload
                 self.options |= {name.replace("_", "-"): value for name, value in match.groupdict().items()}

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from apps.formats.scanning.lines import pattern, to_float
 
-HEADING = pattern(
+_HEADING = pattern(
     r"(?:SQL|OLTP test|General) statistics:$|^(?:Test execution summary|File operations|CPU speed):$"
     r"|Latency histogram \(values are in milliseconds\)"
 )
@@ -61,6 +61,10 @@ LOOKS_LIKE_STAT = pattern(
     r"|ignored errors|min|avg|max|(?:approx\. )?\d+(?:th)? percentile): ."
 )
 _COUNTS = {"transactions", "operations", "queries", "requests", "other", "errors", "reconnects", "events"}
+
+
+def is_heading(text: str) -> bool:
+    return (text.endswith(":") or "histogram" in text) and bool(_HEADING.search(text))
 
 
 def distinct_stats(text: str) -> dict[str, float]:

@@ -37,7 +37,7 @@ class TpccMysqlParser(Parser):
     def __init__(self) -> None:
         self._drafts: list[TpccMysqlDraft] = []
         self._run: TpccMysqlDraft | None = None
-        self._commands = CommandWatcher(_PROGRAM, _command)
+        self._commands = CommandWatcher(_PROGRAM, _command, "tpcc_start")
         self._is_loading = False
 
     def feed(self, line: LogLine) -> None:

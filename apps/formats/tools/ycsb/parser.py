@@ -43,7 +43,7 @@ class YcsbParser(Parser):
     def __init__(self) -> None:
         self._drafts: list[YcsbDraft] = []
         self._run: YcsbDraft | None = None
-        self._commands = CommandWatcher(_PROGRAM, _command)
+        self._commands = CommandWatcher(_PROGRAM, _command, "ycsb", "Command line:")
         self._version: str | None = None
         self._json: dict[str, str] = {}
 
