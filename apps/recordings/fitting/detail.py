@@ -28,11 +28,11 @@ def fit_by_detail(both: Overlap, may_drift: bool) -> Fit | None:
     )
     pieces, middles = _pieces(both) if may_drift else (both.reference_seen[None], np.zeros(1))
     products = cross_correlation(pieces * reference, own)
-    shared = cross_correlation(pieces.astype(float), both.own_seen.astype(float))
     minimum = both.min_points * pieces.sum() / max(both.reference_seen.sum(), 1)
-    slope = _slope(products * (shared.sum(axis=0) >= minimum), middles, both.points_per_step)
+    counts = _shared_points(pieces, both.own_seen, np.zeros(len(pieces), np.intp))
+    slope = _slope(products * (counts >= minimum), middles, both.points_per_step)
     lags = np.rint(slope * middles).astype(np.intp)
-    counts = _along(shared, lags).round()
+    counts = _shared_points(pieces, both.own_seen, lags) if slope else counts
     scores = np.where(counts >= max(minimum, 1), _along(products, lags) / np.maximum(counts, 1), 0)
     best = int(np.argmax(scores))
     # Beside a strong fall, as of a metric that rises in stalls, there is always a weaker peak.
@@ -90,6 +90,13 @@ def _slope(products: Column, middles: Column, points_per_step: float) -> float:
         return 0.0
     slope = float(np.polyfit(middles[near], peaks[near], 1)[0])
     return slope if slope * np.ptp(middles[near]) > points_per_step / 3 else 0.0
+
+
+def _shared_points(pieces: Mask, own_seen: Mask, lags: Index) -> Column:
+    """Returns how many points both series have at every shift, with each piece shifted by its lag."""
+    lead = int(lags.max())
+    seen = _along(np.pad(pieces.astype(float), ((0, 0), (lead, 0))), lags)
+    return cross_correlation(seen, own_seen.astype(float))[lead:].round()
 
 
 def _along(rows: Column, lags: Index) -> Column:
