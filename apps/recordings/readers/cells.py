@@ -1,22 +1,17 @@
 """Turns the rows that a monitor printed into columns, many rows at a time."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from apps.analysis.arrays.stretches import Index
 from apps.formats.model import Column
 from apps.recordings.readers.samples import check_size
+from apps.recordings.readers.words import Row, Words
 
-NUMBER = re.compile(r"(\d{1,20}(?:[.,]\d{1,15})?(?:[eE][+-]?\d\d?)?)([%bBkKMGTP]?)", re.ASCII)
-# Cells that are all bare numbers, a line each. Those need no closer look.
-BARE_NUMBERS = re.compile(r"(?:\d{1,20}+(?:\.\d{1,15}+)?+\n)++", re.ASCII)
-POWERS = {"b": 0, "B": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
 ROWS_AT_ONCE = 20_000
 WAITING = ("iowait", "steal")
 
@@ -35,22 +30,36 @@ class RowLayout:
 
     metrics: Mapping[int, MetricColumn]
 
+    def read(self, words: Words, rows: Index) -> dict[str, Column]:
+        """Returns the metrics in those rows."""
+        sums: dict[str, Column] = {}
+        for place, (metric, scale, base) in self.metrics.items():
+            sums[metric] = sums.get(metric, 0) + words.numbers(rows, place, scale, base)
+        return sums
+
 
 class Cells:
     """Collects rows of text, and converts them to numeric columns in batches."""
 
     def __init__(self) -> None:
-        self._waiting: dict[tuple[RowLayout, str], list[tuple[int, Sequence[str]]]] = defaultdict(list)
-        self._parts: dict[str, list[tuple[NDArray[np.intp], Column]]] = defaultdict(list)
-        self._rows = 0
+        self._rows: list[Row] = []
+        self._samples: list[int] = []
+        self._alike: dict[tuple[RowLayout, str], list[int]] = defaultdict(list)
+        self._parts: dict[str, list[tuple[Index, Column]]] = defaultdict(list)
 
-    def add(self, sample: int, layout: RowLayout, cells: Sequence[str], device: str = "") -> None:
+    def add(self, sample: int, layout: RowLayout, row: Row, device: str = "") -> None:
         """Adds a row to the sample of that number. `device` is its disk or its interface."""
-        self._waiting[layout, device].append((sample, cells))
-        self._rows += 1
-        if self._rows % ROWS_AT_ONCE == 0:
+        self._alike[layout, device].append(len(self._rows))
+        self._rows.append(row)
+        self._samples.append(sample)
+        if len(self._rows) == ROWS_AT_ONCE:
             self._convert()
-            check_size(sample, len(self._parts))
+
+    def put(self, samples: Index, metrics: Mapping[str, Column], device: str = "") -> None:
+        """Adds what has been read from a row of each of those samples."""
+        for metric, values in metrics.items():
+            self._parts[f"{metric}:{device}" if device else metric].append((samples, values))
+        check_size(int(samples[-1]), len(self._parts))
 
     def columns(self, samples: int) -> dict[str, Column]:
         """Returns each metric's column, with NaN for a missing row.
@@ -66,16 +75,12 @@ class Cells:
         return columns
 
     def _convert(self) -> None:
-        for (layout, device), waiting in self._waiting.items():
-            samples, lines = zip(*waiting, strict=True)
-            rows = np.array(samples)
-            sums: dict[str, Column] = {}
-            for index, column in layout.metrics.items():
-                name = f"{column.metric}:{device}" if device else column.metric
-                sums[name] = sums.get(name, 0) + _numbers(list(map(itemgetter(index), lines)), column)
-            for name, values in sums.items():
-                self._parts[name].append((rows, values))
-        self._waiting.clear()
+        if self._rows:
+            words, samples = Words(self._rows), np.array(self._samples)
+            for (layout, device), alike in self._alike.items():
+                rows = np.array(alike)
+                self.put(samples[rows], layout.read(words, rows), device)
+        self._rows, self._samples, self._alike = [], [], defaultdict(list)
 
 
 def layout_of(names: Iterable[str], metrics: Mapping[str, MetricColumn]) -> RowLayout:
@@ -92,21 +97,3 @@ def add_busy(columns: dict[str, Column]) -> None:
         waiting = sum(np.nan_to_num(columns.get(f"cpu.{mode}_pct", 0), posinf=np.nan) for mode in WAITING)
         idle = columns["cpu.idle_pct"] + waiting
         columns["cpu.busy_pct"] = np.where(np.isfinite(idle), np.maximum(100 - idle, 0).round(2), np.nan)
-
-
-def _numbers(cells: list[str], column: MetricColumn) -> Column:
-    if cells.count(cells[0]) == len(cells):  # as for an idle disk
-        return np.full(len(cells), _number(cells[0], column))
-    if BARE_NUMBERS.fullmatch("\n".join(cells) + "\n"):
-        bare: Column = np.fromiter(map(float, cells), float, len(cells))
-        return bare * column.scale
-    known = {cell: _number(cell, column) for cell in set(cells)}
-    return np.fromiter(map(known.__getitem__, cells), float, len(cells))
-
-
-def _number(cell: str, column: MetricColumn) -> float:
-    found = NUMBER.fullmatch(cell)
-    if found is None:
-        return np.inf
-    scale: float = column.base ** POWERS[found[2]] if found[2] in POWERS else column.scale
-    return float(found[1].replace(",", ".")) * scale

@@ -4,17 +4,21 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from apps.analysis.arrays.stretches import Mask
 from apps.collectors.linux.devices import HIDDEN_DISK
 from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
 from apps.recordings.model import Recording
-from apps.recordings.readers.cells import NUMBER, Cells, MetricColumn, RowLayout, add_busy, layout_of
+from apps.recordings.readers.cells import ROWS_AT_ONCE, Cells, MetricColumn, RowLayout, add_busy, layout_of
 from apps.recordings.readers.devices import with_totals
 from apps.recordings.readers.samples import check_size, monitor_recording
 from apps.recordings.readers.stamps import Stamp, split_stamp
+from apps.recordings.readers.words import NUMBER, Words, matching
 
 KEYWORDS = ("avg-cpu:", "Device")
 SIGNATURE = re.compile(
@@ -23,6 +27,9 @@ SIGNATURE = re.compile(
 COMMAND = re.compile(r"\biostat((?: +[a-zA-Z/-]\S*)*) +([1-9]\d{0,4})\b")
 BANNER = re.compile(r"\bLinux \S+ \(")
 CPUS = re.compile(r"\((\d{1,5}) CPU\)")
+# Most lines are rows of numbers and a name. Any other needs a closer look: it may have a timestamp.
+PLAIN_ROW = r"^ *(?:[A-Za-z][\w/.-]* +)?[\d.,]{1,9}[%kMGTP]?(?: +[\d.,]+[%kMGTP]?)+ *[\w/.-]*\n"
+HEADING_WORD, LONE_WORD = "iostat|Device", r"^\s*\S+\s*$"
 HEADERS = ("avg-cpu:", "Device", "Device:")
 
 SIZES = {"kB": 1024, "MB": 1024**2}
@@ -59,33 +66,22 @@ class IostatTable:
     device: int | None  # its place from the end; --pretty puts it last
 
 
-# Headers and the rows of idle disks are most of a file, and the same in every report. Hence the caches.
-@lru_cache(maxsize=64)
+class Section(NamedTuple):
+    """The lines from `first` up to the next section."""
+
+    first: int
+    table: IostatTable | None  # None where rows are not read
+    sample: int
+    indent: int  # of the header's "Device"
+
+
+@lru_cache(maxsize=64)  # every report repeats its headers
 def _table_under(line: str) -> IostatTable | None:
     words = line.split()
     first = next((index for index, word in enumerate(words) if word in HEADERS), None)
     if first is None or len(words) < 2:
         return None
     return _table(tuple(words[first:] if first < len(words) - 1 else words))
-
-
-@lru_cache(maxsize=256)
-def _row_of(table: IostatTable, indent: int, line: str, lone_name: str) -> tuple[list[str], str | None, bool]:
-    """Returns a line's cells, its device, and whether that is a group. No device if it is unwanted."""
-    words, is_last = line.split(), table.device == -1
-    if lone_name and len(words) == table.width - 1:
-        words.insert(0, lone_name)
-    if len(words) < table.width or not NUMBER.fullmatch(words[-2 if is_last else -1]):
-        return words, None, False
-    device = words[table.device] if table.device else ""
-    if HIDDEN_DISK.fullmatch(device) or NUMBER.fullmatch(device):
-        return words, None, False
-    # The name of a group, of -g, has a space before it.
-    return (
-        words,
-        device,
-        f"  {device}" in line if is_last else bool(device) and line.find(device) == indent + 1,
-    )
 
 
 @lru_cache(maxsize=64)
@@ -109,7 +105,20 @@ class _IostatParser:
         self._indent = 0
         self._lone_name = ""  # an old iostat puts a long name on a line of its own
 
-    def add(self, line: str) -> None:
+    def add(self, lines: list[str]) -> None:
+        """Follows the lines that are no plain rows one by one, and then reads all the rows at once."""
+        is_row, may_be_heading, is_lone = matching(lines, PLAIN_ROW, HEADING_WORD, LONE_WORD)
+        is_row &= ~may_be_heading & ~np.append(True, is_lone[:-1])
+        sections = []
+        for number in np.flatnonzero(~is_row).tolist():
+            if row := self._follow(lines[number]):
+                lines[number], is_row[number] = row, True
+            table = None if self._waiting else self._table
+            sections.append(Section(number, table, len(self.stamps) - 1, self._indent))
+        self._read_rows(lines, is_row, sections)
+
+    def _follow(self, line: str) -> str | None:
+        """Takes note of a timestamp, heading or header. Returns what is left of any other line."""
         may_have_stamp = ":" in line or line.lstrip("[")[:10].isdigit()
         stamp, rest = split_stamp(line) if may_have_stamp else (None, line)
         if "Device" in rest or (may_have_stamp and "avg-cpu:" in rest):
@@ -117,11 +126,27 @@ class _IostatParser:
         elif not rest or rest.isspace():
             self._waiting = stamp or self._waiting
         elif not self._is_heading(line) and self._table and not self._waiting:
-            words, device, is_group = _row_of(self._table, self._indent, rest, self._lone_name)
+            words, name = rest.split(), self._lone_name
             self._lone_name = words[0] if len(words) == 1 else ""
-            if device is not None:
-                cells = self.groups if is_group else self.devices
-                cells.add(len(self.stamps) - 1, self._table.layout, words, device)
+            return f"{name} {rest}" if name and len(words) == self._table.width - 1 else rest
+        return None
+
+    def _read_rows(self, lines: list[str], is_row: Mask, sections: list[Section]) -> None:
+        firsts, tables, samples, indents = map(np.array, zip(*sections, strict=True))
+        section_of_line = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(lines)))
+        words = Words(lines)
+        for table in filter(None, dict.fromkeys(tables)):
+            is_own, is_last = tables == table, table.device == -1
+            if table.device:
+                zeros = {column.metric: np.zeros(is_own.sum()) for column in table.layout.metrics.values()}
+                self.devices.put(samples[is_own], zeros, NO_DISK)
+            rows = np.flatnonzero(is_row & is_own[section_of_line] & (words.counts >= table.width))
+            rows = rows[np.isfinite(words.numbers(rows, -2 if is_last else -1))]
+            for device, own in (words.grouped(rows, table.device) if table.device else {"": rows}).items():
+                if len(own) and not HIDDEN_DISK.fullmatch(device) and not NUMBER.fullmatch(device):
+                    is_group = _is_group(device, lines[own[0]], indents[section_of_line[own[0]]], is_last)
+                    cells = self.groups if is_group else self.devices
+                    cells.put(samples[section_of_line[own]], table.layout.read(words, own), device)
 
     def _is_heading(self, line: str) -> bool:
         if "iostat" in line and (command := COMMAND.search(line)):
@@ -143,8 +168,6 @@ class _IostatParser:
             self._begin_report(self._waiting or stamp)
         self._table, self._indent = table, rest.find("Device")
         self._tables.add(table)
-        if table.device:
-            self.devices.add(len(self.stamps) - 1, table.layout, ["0"] * table.width, NO_DISK)
 
     def _begin_report(self, stamp: Stamp | None) -> None:
         if self._skips_boot and not self.stamps and not stamp:
@@ -156,10 +179,15 @@ class _IostatParser:
         self._is_first, self._waiting, self._tables = False, None, set()
 
 
+def _is_group(device: str, row: str, indent: int, is_last: bool) -> bool:
+    """Returns whether the name is that of a group, of -g, which has a space before it."""
+    return f"  {device}" in row if is_last else bool(device) and row.find(device) == indent + 1
+
+
 def read(lines: Iterable[str]) -> list[Recording]:
-    parser = _IostatParser()
-    for line in _whole_lines(lines):
-        parser.add(line)
+    parser, whole = _IostatParser(), _whole_lines(lines)
+    while some := list(islice(whole, ROWS_AT_ONCE)):
+        parser.add(some)
     count = len(parser.stamps)
     columns = _metrics(parser.devices.columns(count), parser.groups.columns(count))
     for column in columns.values():

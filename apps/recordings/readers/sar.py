@@ -11,11 +11,12 @@ from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
 from apps.formats.scanning.dates import parse_date
 from apps.recordings.model import Recording
-from apps.recordings.readers.cells import NUMBER, Cells, MetricColumn, RowLayout, add_busy, layout_of
+from apps.recordings.readers.cells import Cells, MetricColumn, RowLayout, add_busy, layout_of
 from apps.recordings.readers.devices import with_totals
 from apps.recordings.readers.iostat import BANNER, CPUS
 from apps.recordings.readers.samples import check_size, monitor_recording
 from apps.recordings.readers.stamps import SET_BACK_S, Stamp, following
+from apps.recordings.readers.words import NUMBER
 
 # Times and dates are written as the locale has them.
 TIME = re.compile(

@@ -19,6 +19,7 @@ SIGNATURE = re.compile(r"\br\s+b\s+swpd\s+free\b")
 COMMAND = re.compile(r"\bvmstat((?: +(?:--?[a-zA-Z-]+|[kKmM]\b))*) +([1-9]\d{0,4})\b")
 UNIT = re.compile(r"(?:S *|--unit +)([kKmM])\b")
 DIGITS, WORD = re.compile(r"\d+", re.ASCII), re.compile(r"[a-z]{2}")
+PLAIN_ROW = re.compile(r" *+[0-9]{1,9}+ [ 0-9]*+\n")  # ten digits would be a timestamp
 UNITS = {"k": 1000, "K": 1024, "m": 1000**2, "M": 1024**2}
 
 COUNTS = {"r": "procs.running", "b": "procs.blocked"}
@@ -71,12 +72,11 @@ def read(lines: Iterable[str]) -> list[Recording]:
             stated = UNIT.search(line)
             interval_s, unit, is_first = float(command[2]), UNITS[stated[1] if stated else "K"], True
         elif names:
-            stamp, rest = split_stamp(line, zone)
-            row = _numbers(rest)
+            stamp, row = _row(line, zone)
             # A truncated line may end within a number.
             is_whole = line.endswith("\n") or stamp or len(line) + 1 >= width
-            if len(row) == len(names) and is_whole:
-                unit = unit if unit is not None else _unit_of(dict(zip(names, row, strict=True)))
+            if len(cells_of_row := row.split()) == len(names) and is_whole:
+                unit = unit if unit is not None else _unit_of(dict(zip(names, cells_of_row, strict=True)))
                 width = len(line)
                 cells.add(len(stamps), _layout(names, unit, with_rates=not is_first), row)
                 stamps.append(stamp)
@@ -95,12 +95,12 @@ def read(lines: Iterable[str]) -> list[Recording]:
     return [monitor_recording("vmstat", stamps, columns, interval_s, *warnings)]
 
 
-def _numbers(line: str) -> list[str]:
-    """Returns the numbers of a row, and none of a line with words."""
-    cells = line.split()
-    if "".join(cells).encode().isdigit():
-        return cells
-    return [] if WORD.search(line) else DIGITS.findall(line)
+def _row(line: str, zone: str) -> tuple[Stamp | None, str]:
+    """Returns a line's timestamp and its numbers, and no numbers of a line with words."""
+    if PLAIN_ROW.fullmatch(line):
+        return None, line
+    stamp, rest = split_stamp(line, zone)
+    return stamp, "" if WORD.search(rest) else " ".join(DIGITS.findall(rest))
 
 
 def _unit_of(row: dict[str, str]) -> int:
