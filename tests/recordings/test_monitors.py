@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from apps.collectors.catalogue import TITLES, split_name
+from apps.recordings.readers import cells, iostat
 from apps.recordings.readers.stamps import split_stamp
 from apps.recordings.readers.vmstat import FROZEN_MEMORY
 from tests.recordings.reading import LOG, STARTED_AT, problem_with, read_files, recordings_in, sample
@@ -207,3 +208,15 @@ def test_mysqladmin_reads_innodbs_own_binlog_and_leaves_redo_out_of_the_data_wri
     assert recording.metrics["mysql.binlog.file_number"].tolist() == [0, 0, 1, 1]
     assert recording.metrics["mysql.binlog.rotations_per_s"][1:].tolist() == [0, 1, 0]
     assert recording.metrics["mysql.io.written_bytes_per_s"][1:].tolist() == [3 * 4096] * 3
+
+
+@pytest.mark.parametrize("name", ["iostat", "iostat-t", "vmstat"])
+def test_a_file_reads_the_same_wherever_its_batches_of_rows_end(tmp_path, monkeypatch, name):
+    # An old iostat puts a long name on a line of its own.
+    text = re.sub(r"(?m)^(vd[a-z]|sd[a-z]|nvme\w+) ", "\\1\n    ", sample(name))
+    (whole,) = recordings_in(tmp_path, sample(name))
+    monkeypatch.setattr(iostat, "ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(cells, "ROWS_AT_ONCE", 7)
+    (batched,) = recordings_in(tmp_path, text)
+    assert name == "vmstat" or text != sample(name)
+    np.testing.assert_equal(dict(batched.metrics), dict(whole.metrics))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apps.analysis.arrays.stretches import Mask
+from apps.analysis.arrays.stretches import Index, Mask
 from apps.collectors.linux.devices import HIDDEN_DISK
 from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
@@ -18,7 +18,7 @@ from apps.recordings.readers.cells import ROWS_AT_ONCE, Cells, MetricColumn, Row
 from apps.recordings.readers.devices import with_totals
 from apps.recordings.readers.samples import check_size, monitor_recording
 from apps.recordings.readers.stamps import Stamp, split_stamp
-from apps.recordings.readers.words import NUMBER, Words, matching
+from apps.recordings.readers.words import NUMBER, Words, grouped_by, matching
 
 KEYWORDS = ("avg-cpu:", "Device")
 SIGNATURE = re.compile(
@@ -64,6 +64,21 @@ class IostatTable:
     layout: RowLayout
     width: int  # in cells, with the device's
     device: int | None  # its place from the end; --pretty puts it last
+
+    def rows_by_device(self, words: Words, rows: Index) -> dict[str, Index]:
+        """Returns those of the rows that are whole and wanted. The CPU's have no device."""
+        rows = rows[words.counts[rows] >= self.width]
+        rows = rows[np.isfinite(words.numbers(rows, -2 if self.device == -1 else -1))]
+        if not self.device:
+            return {"": rows} if len(rows) else {}
+        found = words.grouped(rows, self.device).items()
+        return {
+            name: own for name, own in found if not (HIDDEN_DISK.fullmatch(name) or NUMBER.fullmatch(name))
+        }
+
+    def is_group(self, device: str, row: str, indent: int) -> bool:
+        """Returns whether the name is that of a group, of -g, which has a space before it."""
+        return f"  {device}" in row if self.device == -1 else bool(device) and row.find(device) == indent + 1
 
 
 class Section(NamedTuple):
@@ -132,21 +147,22 @@ class _IostatParser:
         return None
 
     def _read_rows(self, lines: list[str], is_row: Mask, sections: list[Section]) -> None:
-        firsts, tables, samples, indents = map(np.array, zip(*sections, strict=True))
-        section_of_line = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(lines)))
-        words = Words(lines)
-        for table in filter(None, dict.fromkeys(tables)):
-            is_own, is_last = tables == table, table.device == -1
+        firsts, tables, samples, indents = zip(*sections, strict=True)
+        ids, sample_of, indent_of = np.repeat(
+            [list(map(id, tables)), samples, indents], np.diff(firsts, append=len(lines)), axis=1
+        )
+        words, by_id = Words(lines), {id(table): table for table in tables}
+        for key, rows in grouped_by(np.arange(len(lines)), ids).items():
+            if (table := by_id[key]) is None:
+                continue
             if table.device:
-                zeros = {column.metric: np.zeros(is_own.sum()) for column in table.layout.metrics.values()}
-                self.devices.put(samples[is_own], zeros, NO_DISK)
-            rows = np.flatnonzero(is_row & is_own[section_of_line] & (words.counts >= table.width))
-            rows = rows[np.isfinite(words.numbers(rows, -2 if is_last else -1))]
-            for device, own in (words.grouped(rows, table.device) if table.device else {"": rows}).items():
-                if len(own) and not HIDDEN_DISK.fullmatch(device) and not NUMBER.fullmatch(device):
-                    is_group = _is_group(device, lines[own[0]], indents[section_of_line[own[0]]], is_last)
-                    cells = self.groups if is_group else self.devices
-                    cells.put(samples[section_of_line[own]], table.layout.read(words, own), device)
+                zeros = {column.metric: np.zeros(len(rows)) for column in table.layout.metrics.values()}
+                self.devices.put(sample_of[rows], zeros, NO_DISK)
+            for device, own in table.rows_by_device(words, rows[is_row[rows]]).items():
+                cells = (
+                    self.groups if table.is_group(device, lines[own[0]], indent_of[own[0]]) else self.devices
+                )
+                cells.put(sample_of[own], table.layout.read(words, own), device)
 
     def _is_heading(self, line: str) -> bool:
         if "iostat" in line and (command := COMMAND.search(line)):
@@ -177,11 +193,6 @@ class _IostatParser:
         self.stamps.append(stamp)
         check_size(len(self.stamps), 0)
         self._is_first, self._waiting, self._tables = False, None, set()
-
-
-def _is_group(device: str, row: str, indent: int, is_last: bool) -> bool:
-    """Returns whether the name is that of a group, of -g, which has a space before it."""
-    return f"  {device}" in row if is_last else bool(device) and row.find(device) == indent + 1
 
 
 def read(lines: Iterable[str]) -> list[Recording]:

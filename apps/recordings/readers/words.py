@@ -44,13 +44,20 @@ class Words:
         return numbers
 
     def grouped(self, rows: Index, place: int) -> dict[str, Index]:
-        """Returns the rows by the word that they have at that place, in the order of their first rows."""
-        words = self._at(rows, place)
-        return {self._distinct[word].as_py(): rows[words == word] for word in dict.fromkeys(words.tolist())}
+        """Returns the rows by the word that they have at that place."""
+        groups = grouped_by(rows, self._at(rows, place))
+        return {self._distinct[word].as_py(): own for word, own in groups.items()}
 
     def _at(self, rows: Index, place: int) -> Index:
         words: Index = self._distinct_of_word[(self._stop if place < 0 else self._first)[rows] + place]
         return words
+
+
+def grouped_by(rows: Index, keys: Index) -> dict[int, Index]:
+    """Returns the rows by their keys, in the order of the keys' first rows."""
+    distinct, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+    groups = np.split(rows[keys.argsort(kind="stable")], counts.cumsum()[:-1])
+    return {int(distinct[index]): groups[index] for index in firsts.argsort()}
 
 
 def matching(lines: Sequence[str], *patterns: str) -> list[Mask]:
