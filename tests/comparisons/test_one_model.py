@@ -144,6 +144,15 @@ def test_a_lead_that_the_cut_makes_is_not_called(api):
     assert "depends on where the warm-up is cut" in reply["sentence"]
 
 
+@pytest.mark.parametrize(("cold_s", "is_noted"), [(180, True), (30, False)])
+def test_a_verdict_says_when_one_side_is_slow_for_much_of_the_run(api, cold_s, is_noted):
+    api.add_run(sysbench_log(rates(1000, 300)), variant="main")
+    cold = rates(300, cold_s, seed=1) + rates(1000, 300 - cold_s, seed=2)
+    api.add_run(sysbench_log(cold), variant="new")
+    note = "new takes 180 s to warm up, and main needs none. The result leaves that time out."
+    assert [one for one in ask(api, "verdict")["notes"] if "to warm up" in one] == [note] * is_noted
+
+
 @pytest.mark.parametrize(("label", "setups"), [("round", [""]), ("nodes", ["nodes=1", "nodes=2", "nodes=3"])])
 def test_a_label_is_a_repeat_everywhere_or_an_axis_everywhere(api, label, setups):
     results = Results()

@@ -24,7 +24,7 @@ from apps.comparisons.study.values import Gauge
 from apps.comparisons.verdicts import tallies
 from apps.comparisons.verdicts.entries import CellMeasure
 from apps.comparisons.verdicts.model import CellVerdict, OverallVerdict, Subset, UnjudgedPart
-from apps.comparisons.verdicts.windows import WindowCheck, allowing_for, check_windows
+from apps.comparisons.verdicts.windows import WindowCheck, allowing_for, check_windows, slow_starts
 from apps.formats.series.operations import operation_measure, split_operation_measure
 
 ZERO_THROUGHOUT = Judgement("unchanged", 0.0, 0.0, 1.0, 1.0, 1.0, "counts")
@@ -71,10 +71,9 @@ def judge_comparison(study: Study, comparison: Comparison) -> Judged:
         variants=_variants(main[0]) if main else (),
         operations=[[entry.sample() for entry in cells] for cells in operations],
     )
-    windows = check_windows(
-        study, [one for one in entries if one.gauge.measure == THROUGHPUT], comparison.titles
-    )
-    judged.notes += windows.notes
+    throughputs = [one for one in entries if one.gauge.measure == THROUGHPUT]
+    windows = check_windows(study, throughputs, comparison.titles)
+    judged.notes += [*slow_starts(throughputs, comparison.titles), *windows.notes]
     judged.depends_on_cut = [str(entry.pairing.cell) for entry in windows.depends_on_cut]
     measures = [*main, *tail, *operations, [entry for entry, _ in stalls]]
     outcomes = [*found.main, *found.tail, *found.operations, found.stalls]

@@ -7,9 +7,10 @@ share, and a verdict stands only if it holds there too.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import TypeVar
 
+from apps.analysis import quantities
 from apps.analysis.verdicts.model import Judgement, Overall
 from apps.analysis.verdicts.window_check import ComparedRun, compare_windows
 from apps.comparisons.comparability import listed
@@ -18,6 +19,8 @@ from apps.comparisons.verdicts.entries import CellMeasure
 
 # Beyond this, reading the series would take too long.
 MAX_INTERVALS = 1_000_000
+# A warm-up that is longer than the other side's by this share of the run is pointed out.
+SLOW_START = 0.25
 
 Called = TypeVar("Called", Judgement, Overall)
 
@@ -61,6 +64,30 @@ def check_windows(study: Study, entries: Sequence[CellMeasure], titles: tuple[st
         f"At {listed(where, '; ')}: {note}" if entries[1:] else note for note, where in places.items()
     ]
     return check
+
+
+def slow_starts(entries: Sequence[CellMeasure], titles: tuple[str, str]) -> list[str]:
+    """Returns a note for a side that warms up far more slowly, which its steady throughput does not show."""
+    slower: dict[int, list[tuple[float, float, str]]] = defaultdict(list)
+    for entry in entries:
+        sides = [[run.steady for run in side if run.steady] for side in (entry.baseline, entry.contender)]
+        if all(sides):
+            warmups_s = [median(steady["warmup_s"] for steady in side) for side in sides]
+            slow = warmups_s.index(max(warmups_s))
+            steady_s = median(steady["end_s"] - steady["start_s"] for steady in sides[slow])
+            if warmups_s[slow] - warmups_s[1 - slow] > SLOW_START * (warmups_s[slow] + steady_s):
+                slower[slow].append((warmups_s[slow], warmups_s[1 - slow], str(entry.pairing.cell)))
+    notes = []
+    for slow, cells in sorted(slower.items()):
+        own_s, other_s, cell = max(cells)
+        more = f" The same holds in {quantities.counted(len(cells) - 1, 'more cell')}." if cells[1:] else ""
+        where = f"At {cell}: " if entries[1:] else ""
+        other = f"takes {quantities.duration(other_s)}" if other_s else "needs none"
+        notes.append(
+            f"{where}{titles[slow]} takes {quantities.duration(own_s)} to warm up, and {titles[1 - slow]} "
+            f"{other}. The result leaves that time out.{more}"
+        )
+    return notes
 
 
 def allowing_for(judged: Called, shift: float, threshold: float) -> Called:

@@ -159,9 +159,8 @@ class _IostatParser:
                 zeros = {column.metric: np.zeros(len(rows)) for column in table.layout.metrics.values()}
                 self.devices.put(sample_of[rows], zeros, NO_DISK)
             for device, own in table.rows_by_device(words, rows[is_row[rows]]).items():
-                cells = (
-                    self.groups if table.is_group(device, lines[own[0]], indent_of[own[0]]) else self.devices
-                )
+                is_group = table.is_group(device, lines[own[0]], indent_of[own[0]])
+                cells = self.groups if is_group else self.devices
                 cells.put(sample_of[own], table.layout.read(words, own), device)
 
     def _is_heading(self, line: str) -> bool:
