@@ -24,11 +24,11 @@ def _string(quote: str) -> str:
     return rf"{PREFIX}{quote}(?:[^{quote}\\]|\\[^{quote}]|{quote}{quote})*+{quote}"
 
 
-def _tokens(space: str, value: str, kept: str, unsure: str) -> re.Pattern[str]:
-    return re.compile(
+def _tokens(space: str, value: str, kept: str, unsure: str) -> str:
+    """Returns the pattern as text. It is slow to compile, and few processes read statements."""
+    return (
         rf"(?P<space>[\x00-\x20\x7f]+|{space})|(?P<value>{NUMBER}|{value})|(?P<kept>{kept})"
-        rf"""|(?P<unsure>{PREFIX}['"]|[0-9]|/\*|{unsure})|(?P<word>{WORD})|(?P<sign>.)""",
-        re.DOTALL | re.IGNORECASE | re.ASCII,
+        rf"""|(?P<unsure>{PREFIX}['"]|[0-9]|/\*|{unsure})|(?P<word>{WORD})|(?P<sign>.)"""
     )
 
 
@@ -68,7 +68,7 @@ def without_literals(statement: str, dialect: Dialect) -> str:
 
 def _pieces(statement: str, dialect: Dialect) -> Iterator[str]:
     verb = ""
-    for token in TOKENS[dialect].finditer(statement):
+    for token in re.finditer(TOKENS[dialect], statement, re.DOTALL | re.IGNORECASE | re.ASCII):
         if token["unsure"]:
             yield f" {CUT}"
             return

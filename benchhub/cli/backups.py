@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +16,8 @@ from benchhub.cli.installation import open_installation, started_django
 @contextmanager
 def _atomic_output(path: Path) -> Iterator[IO[bytes]]:
     """Opens a temporary file that replaces `path` once it is complete. `-` is standard output."""
+    import tempfile
+
     if str(path) == "-":
         yield sys.stdout.buffer
         return

@@ -1,10 +1,8 @@
 """`benchhub report`: from raw logs to a conclusion and one offline file, with no server."""
 
-import json
 import os
 import signal
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +19,8 @@ VIEW = ("baseline", "contender", "threshold", "noise")
 @contextmanager
 def throwaway_installation() -> Iterator[None]:
     """Opens an installation in a temporary folder, ignoring any that the environment names."""
+    import tempfile
+
     from benchhub.cli.installation import open_installation
 
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the folder is removed
@@ -47,6 +47,8 @@ def throwaway_installation() -> Iterator[None]:
 @click.option("--batch", help="A name for runs made together.")
 def report(paths: tuple[Path, ...], output: Path | None, as_json: bool, **fields: Any) -> None:
     """Print a study's conclusion, and write its report as one offline file. Needs no server."""
+    import json
+
     from apps.client.local_files import dropped_folder, gather, named_alone
     from apps.client.terminal import printable
     from apps.client.upload_summary import failures
