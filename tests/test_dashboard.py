@@ -8,6 +8,7 @@ from apps.alerts.evaluation import evaluate_all
 from apps.downtime.models import Window
 from apps.hosts.models import Host
 from apps.telemetry.models import Source
+from tests.support.logs import rates, sysbench_log
 from tests.support.results import Results
 
 
@@ -57,3 +58,11 @@ def test_each_experiment_has_its_conclusion_and_a_small_chart(api):
     ]
     heights = [round(float(point.split(",")[1]), -1) for point in charts["nights"]["line"].split()]
     assert heights == [0, 50, 0]
+
+
+def test_an_up_to_date_list_takes_few_queries(api, django_assert_max_num_queries):
+    for slug in ("one", "two", "three"):
+        api.add_run(sysbench_log(rates(20)), experiment=slug)
+    api.page("/")
+    with django_assert_max_num_queries(13):
+        assert len(api.page("/").context["conclusions"]) == 3

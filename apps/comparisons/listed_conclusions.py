@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -24,12 +24,23 @@ REQUEST_BUDGET_S = 1
 MAX_RUNS = 2000
 
 
-def conclusions_of(experiments: Iterable[Experiment]) -> dict[int, KeptConclusion]:
-    """Returns the conclusions that are up to date, by experiment id, after a short try at the others."""
+def conclusions_of(experiments: Sequence[Experiment]) -> dict[int, KeptConclusion]:
+    """Returns the conclusions that are up to date, by experiment id, after a short try at the others.
+
+    Load the experiments with `select_related("conclusion")`.
+    """
+    known = {one.pk: one.conclusion for one in experiments if _has_current_conclusion(one)}
+    if len(known) == len(experiments):
+        return known
     listed = Experiment.objects.filter(pk__in=[experiment.pk for experiment in experiments])
     catch_up(outdated(listed).filter(run_count__lte=MAX_RUNS).order_by("-updated_at"), REQUEST_BUDGET_S)
     current = KeptConclusion.objects.filter(experiment__in=listed, updated_at=F("experiment__updated_at"))
     return {kept.experiment_id: kept for kept in current}
+
+
+def _has_current_conclusion(experiment: Experiment) -> bool:
+    kept = getattr(experiment, "conclusion", None)
+    return kept is not None and (kept.updated_at, kept.version) == (experiment.updated_at, CONCLUSION_VERSION)
 
 
 def outdated(experiments: QuerySet[Experiment]) -> QuerySet[Experiment]:

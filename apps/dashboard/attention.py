@@ -1,21 +1,19 @@
 """Lists what needs attention now: firing alerts, regressions, failing hosts, live runs and downtime."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from django.urls import reverse
-from django.utils import timezone
 
 from apps.alerts.links import page_of
 from apps.alerts.models import Alert
 from apps.analysis.quantities import counted
-from apps.downtime.status import hosts_in_downtime
 from apps.formats.ordering import natural_key
 from apps.history.latest import open_regressions
 from apps.live.models import LiveRun
 from apps.runs.models import Upload
-from apps.telemetry.fleet import host_statuses
+from apps.telemetry.fleet import HostStatus
 
 MAX_ITEMS = 5
 
@@ -39,7 +37,7 @@ class Topic:
     has_more: bool
 
 
-def attention() -> list[Topic]:
+def attention(hosts: Sequence[HostStatus]) -> list[Topic]:
     topics = [
         ("Firing", "stall", "No alert is firing.", reverse("alerts"), _firing()),
         ("Regressed", "stall", "No regression awaits review.", None, _regressed()),
@@ -48,10 +46,10 @@ def attention() -> list[Topic]:
             "dip",
             "No host needs a look.",
             reverse("fleet"),
-            _hosts_needing_attention(),
+            _hosts_needing_attention(hosts),
         ),
         ("Running", "colour-0", "No benchmark is running.", None, _running()),
-        ("In downtime", "downtime", "No host is in downtime.", reverse("downtime"), _in_downtime()),
+        ("In downtime", "downtime", "No host is in downtime.", reverse("downtime"), _in_downtime(hosts)),
     ]
     found = []
     for title, css_class, empty_text, address, items in topics:
@@ -70,8 +68,8 @@ def _regressed() -> Iterator[Item]:
         yield Item(str(change.experiment), change.address, change.sentence)
 
 
-def _hosts_needing_attention() -> Iterator[Item]:
-    for row in host_statuses():
+def _hosts_needing_attention(hosts: Sequence[HostStatus]) -> Iterator[Item]:
+    for row in hosts:
         if row.needs_attention:
             detail = next((health.detail for _, health in row.sources if health.detail), None)
             name, firing = row.host.name, f"It has {counted(len(row.firing), 'alert')} firing."
@@ -85,6 +83,6 @@ def _running() -> Iterator[Item]:
         yield Item(f"Importing {counted(count, 'upload')}", None)
 
 
-def _in_downtime() -> Iterator[Item]:
-    for name in sorted(hosts_in_downtime(timezone.now()), key=natural_key):
+def _in_downtime(hosts: Sequence[HostStatus]) -> Iterator[Item]:
+    for name in sorted((row.host.name for row in hosts if row.downtime), key=natural_key):
         yield Item(name, reverse("host", args=[name]))

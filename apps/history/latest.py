@@ -42,13 +42,13 @@ def open_regressions(limit: int) -> list[LatestChange]:
 
 
 def _confirmed(points: QuerySet[ChangePoint]) -> Iterator[LatestChange]:
-    for point in points.select_related("experiment").defer("cells", "run_ids"):
+    for point in points.prefetch_related("experiment").defer("cells", "run_ids"):
         sentence = f"{line_title(point.line)} changed at {shortened(point.step)}. {point.summary}"
         yield LatestChange(point.experiment, sentence, point.get_absolute_url(), point.worse)
 
 
 def _unconfirmed(scans: QuerySet[Scan]) -> Iterator[LatestChange]:
-    for scan in scans.exclude(drops={}).select_related("experiment"):
+    for scan in scans.exclude(drops={}).prefetch_related("experiment"):
         page = reverse("history", args=[scan.experiment.slug])
         for line, sentence in scan.drops.items():
             yield LatestChange(scan.experiment, sentence, f"{page}?{urlencode({'line': line})}", True)

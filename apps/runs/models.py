@@ -1,6 +1,7 @@
 """The tables of experiments, uploads, runs, their files and their series."""
 
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, ClassVar
 
 from django.core.validators import RegexValidator
@@ -36,15 +37,26 @@ class OfShownExperiments(models.Manager):
     """Hides the rows whose experiment is in the trash."""
 
     def get_queryset(self) -> models.QuerySet[Any]:
-        return super().get_queryset().exclude(experiment__in=Experiment.stored.filter(trashed=True))
+        return self._query(self.model).all()
+
+    @classmethod
+    @cache
+    def _query(cls, model: type[models.Model]) -> models.QuerySet[Any]:
+        """Builds the query once, which takes longer than running it. Only copies of it are run."""
+        return cls.shown(models.QuerySet(model))
+
+    @classmethod
+    def shown(cls, rows: models.QuerySet[Any]) -> models.QuerySet[Any]:
+        return rows.exclude(experiment__in=Experiment.stored.filter(trashed=True))
 
 
 class ShownRuns(OfShownExperiments):
     """Hides the runs in the trash and those of unfinished imports, so that an upload's appear all at once."""
 
-    def get_queryset(self) -> models.QuerySet[Any]:
+    @classmethod
+    def shown(cls, rows: models.QuerySet[Any]) -> models.QuerySet[Any]:
         unfinished = Upload.objects.filter(status__in=Upload.HIDING)
-        return super().get_queryset().filter(trash_entry=None).exclude(upload__in=unfinished)
+        return super().shown(rows).filter(trash_entry=None).exclude(upload__in=unfinished)
 
 
 class Experiment(models.Model):

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, get_args
 
 import numpy as np
-from django.db.models import Prefetch
+from django.db.models import Prefetch, prefetch_related_objects
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -81,7 +81,10 @@ def host_statuses(words: str = "", name: str | None = None) -> list[HostStatus]:
 
     Each word must be in a host's name or be one of its tags.
     """
-    hosts = Host.objects.all() if name is None else Host.objects.filter(name=name)
+    hosts = list(Host.objects.all() if name is None else Host.objects.filter(name=name))
+    if not hosts:
+        return []
+    prefetch_related_objects(hosts, Prefetch("sources", watched_sources().order_by("id")))
     answers: list[tuple[Any, Any]] = firing_wanted.send(HostStatus)
     firing = {host: alerts for _, answer in answers for host, alerts in answer.items()}
     windows = _windows_in_force()
@@ -92,7 +95,7 @@ def host_statuses(words: str = "", name: str | None = None) -> list[HostStatus]:
             firing.get(host.name, []),
             windows.get(host.name),
         )
-        for host in hosts.prefetch_related(Prefetch("sources", watched_sources().order_by("id")))
+        for host in hosts
         if all(word.lower() in host.name.lower() or word in host.tags for word in words.split())
     ]
     order = [*get_args(State), None]
@@ -103,9 +106,11 @@ def host_statuses(words: str = "", name: str | None = None) -> list[HostStatus]:
 
 def _windows_in_force() -> dict[str, Window]:
     now = timezone.now()
-    silenced = hosts_in_downtime(now)
-    windows = Window.objects.filter(start__lte=now, end__gt=now).prefetch_related("targets__host")
-    return {name: one for one in windows.order_by("end") for name in one.host_names if name in silenced}
+    windows = (
+        Window.objects.filter(start__lte=now, end__gt=now).order_by("end").prefetch_related("targets__host")
+    )
+    silenced = hosts_in_downtime(now) if windows else set()
+    return {name: one for one in windows for name in one.host_names if name in silenced}
 
 
 def sparklines(host: Host) -> list[Sparkline | None]:
