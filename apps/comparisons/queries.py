@@ -123,19 +123,21 @@ class ViewQuerySerializer(SidesQuerySerializer):
         return values
 
 
+SHARED_WITH_TIMELINE = {name: name for name in (*SidesQuerySerializer().fields, "runs")} | {
+    "from": "start",
+    "to": "end",
+}
+
+
 def timeline_query(page: QueryDict) -> QueryDict:
     """Returns the query of a page's view over time.
 
     Its parameters have the prefix `time.`, and it shares the page's filters.
     """
     query = QueryDict(mutable=True)
-    shared = {name: name for name in (*SidesQuerySerializer().fields, "runs")} | {
-        "from": "start",
-        "to": "end",
-    }
     for name, values in page.lists():
-        if name in shared or name.startswith("time."):
-            query.setlist(shared.get(name, name.removeprefix("time.")), values)
+        if name in SHARED_WITH_TIMELINE or name.startswith("time."):
+            query.setlist(SHARED_WITH_TIMELINE.get(name, name.removeprefix("time.")), values)
     query["chart"] = "time"
     return query
 

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
+
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from apps.comparisons.comparability import origins_of
 from apps.comparisons.study.measures import DERIVED, THROUGHPUT, WHOLE_RUN, measure_of, title_of
 from apps.comparisons.study.results import StudyRun
 from apps.formats.ordering import natural_key
+from apps.web.templatetags.formatting import FORMATS, swatch
 
 SHORT_LABELS = 32
 DEFAULT_SORT = "variant"
@@ -18,7 +23,7 @@ class TableColumn:
     key: str
     title: str
     value: Callable[[StudyRun], Any]
-    style: str = "number"  # the filter that writes it, or "text"
+    style: str = "number"  # one of FORMATS, or "text"
     unit: Callable[[StudyRun], str | None] = lambda run: None
 
 
@@ -90,13 +95,14 @@ def sort_runs(runs: Sequence[StudyRun], columns: Sequence[TableColumn], sort: st
 
     `sort` is a column's key, after a minus for descending. Runs without the value come last.
     """
-    ordered = sorted(runs, key=lambda run: (natural_key(run.workload), run.concurrency or 0, run.pk))
+    in_order = cache(natural_key)  # many runs, few names
+    ordered = sorted(runs, key=lambda run: (in_order(run.workload), run.concurrency or 0, run.pk))
     column = next((column for column in columns if column.key == sort.removeprefix("-")), None)
     if column is None:
         return sorted(runs, key=lambda run: run.pk, reverse=sort == "-id")
     known = [run for run in ordered if column.value(run) is not None]
     known.sort(
-        key=lambda run: natural_key(column.value(run)) if column.style == "text" else column.value(run),
+        key=lambda run: in_order(column.value(run)) if column.style == "text" else column.value(run),
         reverse=sort.startswith("-"),
     )
     return known + [run for run in ordered if column.value(run) is None]
@@ -107,6 +113,17 @@ def _units(column: TableColumn, runs: Sequence[StudyRun]) -> set[str | None]:
     if len(stated) == 1:
         return stated
     return {column.unit(run) for run in runs if column.value(run) is not None}
+
+
+def _cell(column: TableColumn, run: StudyRun, with_unit: bool) -> SafeString:
+    """Writes a cell. A page has hundreds, and a template takes several times as long over each."""
+    value = column.value(run)
+    if column.key == "variant":
+        return format_html('<td><i class="{}"></i>{}</td>', swatch(run.colour), value)
+    if column.style == "text":
+        return format_html("<td>{}</td>", value or "")
+    text, unit = FORMATS[column.style](value), with_unit and value is not None and column.unit(run)
+    return format_html('<td class="num">{}</td>', f"{text} {unit}" if unit else text)
 
 
 def table_context(
@@ -122,14 +139,11 @@ def table_context(
         "rows": [
             (
                 run,
-                [
-                    {
-                        "column": column,
-                        "value": column.value(run),
-                        "unit": column.unit(run) if len(used) > 1 else None,
-                    }
-                    for column, used in zip(columns, units, strict=True)
-                ],
+                SafeString(
+                    "\n".join(
+                        _cell(column, run, len(used) > 1) for column, used in zip(columns, units, strict=True)
+                    )
+                ),
             )
             for run in shown
         ],

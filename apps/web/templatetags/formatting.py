@@ -13,15 +13,19 @@ ABSENT = "\N{EN DASH}"
 PALETTE_SIZE = 12  # as in static/common/theme.css
 
 
-def _or_dash(name: str, write: Callable[[float], str]) -> None:
-    register.filter(name, lambda value: ABSENT if value in (None, "") else write(value))
+def _or_dash(write: Callable[[float], str]) -> Callable[[Any], str]:
+    return lambda value: ABSENT if value in (None, "") else write(value)
 
 
-_or_dash("number", quantities.number)
-_or_dash("exact", lambda value: f"{value:,.10g}")
-_or_dash("percent", lambda share: quantities.percent(share) if share else "0%")
-_or_dash("seconds", quantities.duration)
-_or_dash("moment", quantities.moment)
+FORMATS = {
+    "number": _or_dash(quantities.number),
+    "exact": _or_dash(lambda value: f"{value:,.10g}"),
+    "percent": _or_dash(lambda share: quantities.percent(share) if share else "0%"),
+    "seconds": _or_dash(quantities.duration),
+    "moment": _or_dash(quantities.moment),
+}
+for name, write in FORMATS.items():
+    register.filter(name, write)
 register.filter(severity_of)
 register.filter(stall_flag)
 
