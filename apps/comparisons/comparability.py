@@ -33,6 +33,8 @@ def incomplete_note(runs: Iterable[StudyRun]) -> list[str]:
 
 def origins_of(runs: Sequence[StudyRun]) -> list[list[str]]:
     """Returns, for each run, the archives or folders whose runs it is pooled with, if those are several."""
+    if len({run.origin for run in runs}) < 2:
+        return [[] for _ in runs]
     return mixed_origins([RunOrigin.of(run.origin, run) for run in runs])
 
 
@@ -65,8 +67,8 @@ def _stated(runs: Sequence[StudyRun], read: Callable[[StudyRun], str | None]) ->
     return sorted({value for run in runs if (value := read(run))}, key=natural_key)
 
 
-def _percentiles(run: StudyRun) -> frozenset[str]:
-    return frozenset(name for name in run.latency_ms if re.fullmatch(r"p[\d.]+", name))
+def _percentiles(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(name for name in names if re.fullmatch(r"p[\d.]+", name))
 
 
 def unlike_setups(groups: Iterable[Sequence[StudyRun]], expected: Sequence[str] = ()) -> list[str]:
@@ -89,7 +91,7 @@ def unlike_runs(runs: Sequence[StudyRun]) -> list[str]:
         warnings.append(f"The runs come from different tools ({listed(tools)}), so they are not comparable.")
     if len(units := _stated(runs, lambda run: run.throughput_unit)) > 1:
         warnings.append(f"Throughput is in different units ({listed(units)}), which never share an axis.")
-    reported = set(filter(None, map(_percentiles, runs)))
+    reported = set(filter(None, map(_percentiles, {tuple(run.latency_ms) for run in runs})))
     if reported and not frozenset.intersection(*reported):
         names = listed(sorted(frozenset.union(*reported), key=natural_key))
         warnings.append(f"The runs report different latency percentiles ({names}), which cannot be compared.")

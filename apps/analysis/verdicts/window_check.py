@@ -23,6 +23,7 @@ from apps.formats.model import Column, Series
 SHORT = 0.5
 SENSIBLE = 0.25
 MAX_REVERSAL_NOTES = 3
+NO_VALUES = np.empty(0)
 
 
 class WindowedRun(Protocol):
@@ -45,7 +46,7 @@ class ComparedRun:
 
     @classmethod
     def stored(cls, run: WindowedRun, variant: str, series: Series | None) -> Self:
-        t_s, throughput = ((series or {}).get(name, np.empty(0)) for name in ("t_s", "throughput"))
+        t_s, throughput = (series or {}).get("t_s", NO_VALUES), (series or {}).get("throughput", NO_VALUES)
         trace = RunTrace(t_s, throughput, run.series_start_s, overall=run.throughput)
         return cls(run.pk, variant, trace, Steady(**run.steady) if run.steady else None)
 

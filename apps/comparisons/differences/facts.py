@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from apps.comparisons.configurations import Configurations
-from apps.comparisons.study.results import StudyRun
+from apps.comparisons.study.results import StudyRun, grouped_by_conditions
 from apps.comparisons.study.study import Study
 from apps.formats.configuration.effective import is_dump, respelled, without_effect
 from apps.formats.configuration.repeats import identifies
@@ -61,7 +61,11 @@ class FactSheets:
 
     def own(self, runs: Iterable[StudyRun]) -> dict[int, FactSheet]:
         """Returns the sheet of each run's tool, options and labels, by run id."""
-        return {run.pk: self._of_run(run) for run in runs}
+        return {
+            run.pk: sheet
+            for sheet, alike in grouped_by_conditions(runs, self._of_run).items()
+            for run in alike
+        }
 
     def _of_files(self, files: Sequence[Mapping[str, str]]) -> FactSheet:
         if (identity := tuple(map(id, files))) not in self._configured:

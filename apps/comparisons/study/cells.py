@@ -8,7 +8,12 @@ from typing import NamedTuple
 from apps.comparisons.dimensions import NOT_STATED, size_of
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.measures import is_rate_limited
-from apps.comparisons.study.results import StudyRun, once_per_run
+from apps.comparisons.study.results import (
+    StudyRun,
+    grouped_by_conditions,
+    once_per_conditions,
+    one_per_conditions,
+)
 from apps.comparisons.study.steps import step_of
 from apps.formats.names.label_kinds import is_setting, is_version
 from apps.formats.ordering import natural_key
@@ -53,19 +58,19 @@ class Cell(NamedTuple):
         )
 
 
-@once_per_run
+@once_per_conditions
 def cell_of(run: StudyRun) -> Cell:
     """Returns the run's cell without its traits, which depend on what the other runs sweep."""
     return Cell(run.workload, run.tool, run.throughput_unit or "", run.concurrency)
 
 
-@once_per_run
+@once_per_conditions
 def settings_of(run: StudyRun) -> dict[str, str]:
     """Returns the run's labels that are settings, apart from its hardware."""
     return {name: value for name, value in run.labels.items() if name != HARDWARE and is_setting(name, value)}
 
 
-@once_per_run
+@once_per_conditions
 def setup_of(run: StudyRun) -> dict[str, str]:
     """Returns the run's options that change how much work a transaction is, and its hardware."""
     own = facts_of(run.tool).setup
@@ -90,13 +95,17 @@ def repeat_key(run: StudyRun) -> Hashable:
 
 def differing_options(runs: Iterable[StudyRun]) -> list[str]:
     """Returns the options for which the runs state different values. An unstated value is no difference."""
-    stated = Counter(name for name, _ in {pair for run in runs for pair in setup_of(run).items()})
+    stated = Counter(
+        name for name, _ in {pair for run in one_per_conditions(runs) for pair in setup_of(run).items()}
+    )
     return sorted(name for name, values in stated.items() if values > 1)
 
 
 def label_values(runs: Sequence[StudyRun]) -> dict[str, set[str]]:
     """Returns the values of each setting that any of the runs states."""
-    distinct = [dict(pairs) for pairs in {frozenset(settings_of(run).items()) for run in runs}]
+    distinct = [
+        dict(pairs) for pairs in {frozenset(settings_of(run).items()) for run in one_per_conditions(runs)}
+    ]
     names = {name for settings in distinct for name in settings}
     return {name: {settings.get(name, NOT_STATED) for settings in distinct} for name in names}
 
@@ -131,7 +140,7 @@ def axes_of(sides: Collection[Sequence[StudyRun]]) -> set[str]:
 
 def distinguishing_axes(axes: Collection[str], runs: Sequence[StudyRun]) -> list[str]:
     """Returns the axes that tell runs apart, except those that only follow the workload or concurrency."""
-    groups = grouped(runs, cell_of).values() if axes else ()
+    groups = grouped(one_per_conditions(runs), cell_of).values() if axes else ()
     return sorted(
         {name for alike in groups for name, values in label_values(alike).items() if len(values) > 1}
         & {*axes}
@@ -147,7 +156,7 @@ def labels_fixed_per_side(
     """
     cells: dict[Cell, list[dict[str, set[str]]]] = defaultdict(list)
     for side in sides if labels else ():
-        for cell, runs in grouped(side, cell_of).items():
+        for cell, runs in grouped(one_per_conditions(side), cell_of).items():
             cells[cell].append(label_values(runs))
     apart = defaultdict(list)
     for (cell, stated), name in product(cells.items(), labels):
@@ -163,7 +172,7 @@ def traits_of(run: StudyRun, labels: Sequence[str], options: Sequence[str] = ())
     return tuple(sorted([*stated, *((name, setup.get(name, UNKNOWN)) for name in options)]))
 
 
-def full_cell(
+def _full_cell(
     run: StudyRun, labels: Sequence[str], apart: Mapping[Cell, list[str]], options: Mapping[Cell, list[str]]
 ) -> Cell:
     """Returns the run's cell with its traits: the swept labels, and the options that vary within a side."""
@@ -172,6 +181,16 @@ def full_cell(
         return cell
     swept = [name for name in labels if name not in apart.get(cell, ())]
     return cell._replace(traits=traits_of(run, swept, options.get(cell, ())))
+
+
+def by_full_cell(
+    runs: Sequence[StudyRun],
+    labels: Sequence[str],
+    apart: Mapping[Cell, list[str]],
+    options: Mapping[Cell, list[str]],
+) -> dict[Cell, list[StudyRun]]:
+    """Groups the runs by their cell with its traits."""
+    return grouped_by_conditions(runs, lambda run: _full_cell(run, labels, apart, options))
 
 
 def sort_into_cells(
@@ -186,7 +205,7 @@ def sort_into_cells(
     sides = [runs] if sides is None else sides
     labels = distinguishing_axes(axes_of(sides) - {*pooled}, runs)
     options, apart = options_within(sides), labels_fixed_per_side(sides, labels)
-    cells = grouped(runs, lambda run: full_cell(run, labels, apart, options))
+    cells = by_full_cell(runs, labels, apart, options)
     return {cell: cells[cell] for cell in sorted(cells, key=lambda cell: cell.order)}
 
 
@@ -197,6 +216,6 @@ def options_within(sides: Iterable[Sequence[StudyRun]]) -> dict[Cell, list[str]]
     """
     names: dict[Cell, set[str]] = defaultdict(set)
     for side in sides:
-        for cell, alike in grouped(side, cell_of).items():
+        for cell, alike in grouped(one_per_conditions(side), cell_of).items():
             names[cell].update(differing_options(alike) if alike[1:] else ())
     return {cell: sorted(found) for cell, found in names.items()}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from apps.comparisons.study.operations import charted_measures, operation_statistic
-from apps.comparisons.study.results import StudyRun
+from apps.comparisons.study.results import StudyRun, one_per_conditions
 from apps.formats.model import Measure
 from apps.formats.ordering import natural_key
 from apps.formats.series.operations import split_operation_measure
@@ -134,11 +134,11 @@ def usual_measures(runs: Sequence[StudyRun]) -> tuple[str | None, str | None]:
 
     Under a rate limit, latency is the main measure.
     """
-    shared = set.intersection(*(set(run.latency_ms) for run in runs))
+    shared = set.intersection(*map(set, {tuple(run.latency_ms) for run in runs}))
     tails = (name for name in (*TAILS, *sorted(shared)) if name in shared and name.startswith("p9"))
     tail = next((f"latency_{name}_ms" for name in tails), None)
     latency = tail or (AVERAGE_LATENCY if "avg" in shared else None)
-    if any(map(is_rate_limited, runs)):
+    if any(map(is_rate_limited, one_per_conditions(runs))):
         return latency, None
     main = runs[-1].main_measure or latency
     return main, None if tail == main else tail
@@ -150,8 +150,9 @@ def main_measures(runs: Sequence[StudyRun], asked: str | None = None) -> tuple[s
         return asked, [asked]
     main, last = usual_measures(runs)[0], runs[-1]
     unit = last.measures[main]["unit"] if last.tool == "table" and main in last.measures else None
-    stated = {name for run in runs for name, one in run.measures.items() if one["unit"] == unit}
-    times = [name for name in stated if unit in TIME_UNITS and not _SPREAD.fullmatch(name)]
+    timed = runs if unit in TIME_UNITS else ()
+    stated = {name for run in timed for name, one in run.measures.items() if one["unit"] == unit}
+    times = [name for name in stated if not _SPREAD.fullmatch(name)]
     if main in times and times[1:]:
         return f"{FAMILY}{unit}", sorted(times, key=natural_key)
     return main, [main] if main else []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
@@ -30,10 +29,11 @@ def by_name(operations: Sequence[StoredOperation]) -> dict[str, StoredOperation]
 
     Scripts may have the same statements, and screened names may be alike, so later ones are numbered.
     """
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     named = {}
     for one in operations:
-        seen[name := one["name"]] += 1
+        name = one["name"]
+        seen[name] = seen.get(name, 0) + 1
         named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = one
     return named
 

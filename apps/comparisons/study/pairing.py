@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -16,11 +16,11 @@ from apps.comparisons.study.cells import (
     MIN_HISTORY_DAYS,
     Cell,
     axes_of,
+    by_full_cell,
     cell_of,
     configuration_key,
     differing_options,
     distinguishing_axes,
-    full_cell,
     label_values,
     labels_fixed_per_side,
     options_within,
@@ -38,6 +38,9 @@ from apps.comparisons.study.values import Gauge
 EARLIER_RUNS = 100
 ENOUGH_BATCHES = 5
 
+# Loads the lines and steps of change points that someone has dismissed. Only a history needs them.
+Dismissed = Callable[[], Collection[tuple[str, str]]]
+
 
 @dataclass
 class Pairing:
@@ -51,8 +54,7 @@ class Pairing:
     neighbours: Sequence[StudyRun]
     baseline_is_named: bool
     measure: str | None
-    # The lines and steps of change points that someone has dismissed.
-    dismissed: Collection[tuple[str, str]]
+    dismissed: Dismissed
     unlike: Sequence[str] = ()
     # The number of cells, this one included, in which one side has these same runs.
     shared_by: int = 1
@@ -108,7 +110,7 @@ class Pairing:
         dismissed = [
             at
             for at, (step, runs) in enumerate(self.steps.items())
-            if (line_of(runs[0]), step) in self.dismissed
+            if (line_of(runs[0]), step) in self.dismissed()
         ]
         cuts: set[int] = set()
         for measure in filter(None, {self.measure, *usual_measures(self.line)} if self.steps else ()):
@@ -190,7 +192,7 @@ def pair(
     sides: Sides,
     usable: Mapping[Cell, Sequence[StudyRun]],
     measure: str | None,
-    dismissed: Collection[tuple[str, str]],
+    dismissed: Dismissed,
     unfiltered: Sides | None = None,
 ) -> Pairs:
     """Pairs the runs of the two sides, cell by cell.
@@ -207,7 +209,7 @@ def pair(
     options, apart = options_within(both), labels_fixed_per_side(whole, {*labels} - one_sided)
 
     def by_cell(runs: Sequence[StudyRun]) -> dict[Cell, list[StudyRun]]:
-        return grouped(runs, lambda run: full_cell(run, labels, apart, options))
+        return by_full_cell(runs, labels, apart, options)
 
     contender, candidates = map(by_cell, both)
     line = candidates if sides.line == sides.candidates else by_cell(sides.line)

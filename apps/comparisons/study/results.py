@@ -1,7 +1,7 @@
 """Loads runs as light records. Model instances would take longer to load than to compare."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import wraps
@@ -12,6 +12,7 @@ from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 from django.urls import reverse
 
+from apps.comparisons.grouping import Key
 from apps.comparisons.study.operations import by_name
 from apps.formats.disclosure.screen import Screen
 from apps.runs.models import Experiment, Run, concurrency_text
@@ -91,6 +92,8 @@ class StudyRun:
     occasion: str | None = field(init=False)
     # A cache of values derived from the fields above. A page asks for each many times.
     memo: dict[object, Any] = field(init=False, default_factory=dict)
+    # The same for values that follow from `_conditions`, shared by the runs that have the same.
+    shared_memo: dict[object, Any] = field(init=False)
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
@@ -100,14 +103,38 @@ class StudyRun:
         return concurrency_text(self.concurrency, self.tool)
 
 
-def once_per_run(compute: Callable[[StudyRun], Value]) -> Callable[[StudyRun], Value]:
-    """Caches a function's result on the run. Callers must not change that result."""
+def _conditions(run: StudyRun) -> Hashable:
+    stated = tuple(run.labels.items()), tuple(run.options.items()), tuple(run.hosts), run.tool_version
+    return run.workload, run.tool, run.throughput_unit, run.concurrency, run.target_rate, run.complete, stated
+
+
+def one_per_conditions(runs: Iterable[StudyRun]) -> Iterable[StudyRun]:
+    """Returns one run for each set of conditions, to stand for its repeats."""
+    return {id(run.shared_memo): run for run in runs}.values()
+
+
+def grouped_by_conditions(
+    runs: Iterable[StudyRun], key: Callable[[StudyRun], Key]
+) -> dict[Key, list[StudyRun]]:
+    """Like `grouped`, for a key that reads only what `_conditions` does. It asks once for all repeats."""
+    groups: dict[Key, list[StudyRun]] = {}
+    known: dict[int, list[StudyRun]] = {}
+    for run in runs:
+        if (group := known.get(id(run.shared_memo))) is None:
+            group = known[id(run.shared_memo)] = groups.setdefault(key(run), [])
+        group.append(run)
+    return groups
+
+
+def once_per_conditions(compute: Callable[[StudyRun], Value]) -> Callable[[StudyRun], Value]:
+    """Caches a function that reads only what `_conditions` does. Callers must not change its result."""
 
     @wraps(compute)
     def kept(run: StudyRun) -> Value:
-        if compute not in run.memo:
-            run.memo[compute] = compute(run)
-        value: Value = run.memo[compute]
+        try:
+            value: Value = run.shared_memo[compute]
+        except KeyError:
+            value = run.shared_memo[compute] = compute(run)
         return value
 
     return kept
@@ -118,6 +145,7 @@ def load_results(runs: QuerySet[Run], screen: Screen, *experiments: Experiment) 
     by_id = {experiment.pk: experiment for experiment in experiments}
     rows = runs.order_by("id").values_list(*PLAIN, *(Cast(name, TextField()) for name in NESTED))
     results = [StudyRun(*row[: len(PLAIN)], *map(_parsed, row[len(PLAIN) :])) for row in rows]
+    memos: dict[Hashable, dict[object, Any]] = {}
     for run in results:
         if not screen.shows_all:
             for name, value in screen.run_fields({name: getattr(run, name) for name in SCREENED}).items():
@@ -128,6 +156,7 @@ def load_results(runs: QuerySet[Run], screen: Screen, *experiments: Experiment) 
         run.at, run.commit = run.started_at or run.created_at, run.labels.get(COMMIT) or None
         run.step = run.commit or run.batch or run.at.astimezone(UTC).date().isoformat()
         run.side, run.occasion = run.variant, run.batch or run.commit
+        run.shared_memo = memos.setdefault(_conditions(run), {})
     return results
 
 

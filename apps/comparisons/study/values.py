@@ -24,7 +24,7 @@ def mean_of(values: Iterable[tuple[Hashable, float]], measure: str = "") -> floa
     groups = list(by_occasion.values())
     if measure == STALL_TIME or min(map(min, groups)) <= 0 or len({*groups[0]}) == len(groups) == 1:
         return fmean(map(fmean, groups))
-    return math.exp(fmean(fmean(map(math.log, group)) for group in groups))
+    return math.exp(fmean(fmean([*map(math.log, group)]) for group in groups))
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,9 @@ def describe_side(name: str, runs: Sequence[StudyRun], title: str = "", how: str
 
 
 def _check_measure(measure: str | None, runs: Sequence[StudyRun]) -> None:
-    if measure not in (None, STALL_TIME, main_measures(runs)[0]) and not Gauge.of(str(measure), runs):
+    if measure is None or measure in (STALL_TIME, main_measures(runs)[0]):
+        return
+    if not Gauge.of(measure, runs):
         raise Unanswerable("measure", f"No run has it. They have: {', '.join(available_measures(runs))}.")
 
 

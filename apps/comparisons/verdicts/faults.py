@@ -6,7 +6,7 @@ from apps.comparisons.comparability import listed
 from apps.comparisons.grouping import grouped
 from apps.comparisons.study.cells import HARDWARE, Cell, Traits, cell_of, settings_of, setup_of, traits_of
 from apps.comparisons.study.pairing import Pairing
-from apps.comparisons.study.results import StudyRun
+from apps.comparisons.study.results import StudyRun, grouped_by_conditions
 from apps.comparisons.study.sides import Sides
 from apps.comparisons.study.steps import step_of
 from apps.comparisons.study.usable import COPY, INCOMPLETE
@@ -26,6 +26,8 @@ def crashes(
     A failure matters until a later batch has run the cell. Repeats can make up for a cut-off log. `cells` has
     the number of complete runs that each cell should have.
     """
+    if not any(run.pk in reasons for run in contender):
+        return []
     # Only labels tell a broken run's cell, since it may not have come to state its options.
     labels = {name for run in contender for name in settings_of(run)}
     axes = sorted({name for cell in cells for name, _ in cell.traits} & labels)
@@ -84,7 +86,7 @@ def missing_cells(sides: Sides, pairings: Sequence[Pairing]) -> list[UnjudgedPar
     # The baseline's runs on other machines are no cell that the contender lacks.
     ran = {_without_hardware(pairing.cell) for pairing in pairings if pairing.contender}
     by_load = {(cell.workload, cell.concurrency, cell.traits): cell for cell in ran}
-    tried = grouped(sides.contender, cell_of)
+    tried = grouped_by_conditions(sides.contender, cell_of)
     unusable, unlike, never_run = [], [], []
     for pairing in pairings:
         cell = pairing.cell

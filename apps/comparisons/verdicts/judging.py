@@ -127,7 +127,7 @@ def _entries(pairing: Pairing, asked: str | None, judged: Judged) -> Iterator[Ce
             [run for run in side if gauge.read(run) is not None]
             for side in (pairing.baseline, pairing.judged)
         )
-        if measure == main:
+        if measure == main and len(baseline) + len(contender) < len(runs):
             judged.left_out += [
                 LeftOut(run.pk, f"no {title_of(measure)}") for run in runs if gauge.read(run) is None
             ]
