@@ -11,6 +11,17 @@ def rate(value: float, unit: str | None) -> str:
     return f"{number(value)} {unit or 'per second'}"
 
 
+def measure_words(name: str, unit: str) -> tuple[str, str]:
+    """Returns a tool's measure in words, and what follows its number, so that the unit is said once."""
+    title = name.removesuffix("_" + unit.lower().replace("/", "_per_"))
+    ending = "" if unit in ("count", "") else f" {unit}"
+    if title.endswith("_per_s") and unit in ("1/s", "ops/s", "IOPS", ""):
+        title, ending = title.removesuffix("_per_s"), "/s"
+    elif unit.endswith("/s"):
+        title = title.removesuffix("_per_s")
+    return title.replace("_", " "), ending
+
+
 def latency_rise(usual_ms: float, raised_ms: float) -> str:
     return f"from {number(usual_ms)} to {number(raised_ms)} ms"
 

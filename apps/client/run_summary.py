@@ -115,11 +115,8 @@ def _measure(name: str, value: float, unit: str) -> str:
     number = quantities.number(value)
     if name.lower() == unit.lower():
         return f"{number} {unit}"
-    title = name.removesuffix("_" + unit.lower().replace("/", "_per_"))
-    amount = number if unit in ("count", "") else f"{number} {unit}"
-    if title.endswith("_per_s") and unit in ("1/s", "ops/s", "IOPS", ""):
-        title, amount = title.removesuffix("_per_s"), f"{number}/s"
-    return f"{title.replace('_', ' ')} {amount}"
+    title, ending = quantities.measure_words(name, unit)
+    return f"{title} {number}{ending}"
 
 
 def _operation(operation: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ from django import template
 
 from apps.analysis import quantities
 from apps.analysis.findings.severity import severity_of, stall_flag
+from apps.formats.sizes import size_text
 
 register = template.Library()
 ABSENT = "\N{EN DASH}"
@@ -22,6 +23,7 @@ FORMATS = {
     "exact": _or_dash(lambda value: f"{value:,.10g}"),
     "percent": _or_dash(lambda share: quantities.percent(share) if share else "0%"),
     "seconds": _or_dash(quantities.duration),
+    "size": _or_dash(size_text),
     "moment": _or_dash(quantities.moment),
 }
 for name, write in FORMATS.items():
