@@ -1,6 +1,6 @@
 """Collects the usable runs of two sides, cell by cell. Verdicts judge them, and charts draw them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ from statistics import geometric_mean
 
 from apps.comparisons.study.cells import Cell
 from apps.comparisons.study.measures import main_measures
-from apps.comparisons.study.pairing import Dismissed, Pairs, pair
+from apps.comparisons.study.pairing import Pairs, pair
 from apps.comparisons.study.question import Question, Unanswerable
 from apps.comparisons.study.results import StudyRun
 from apps.comparisons.study.sides import Sides, choose_sides, side_titles
@@ -61,7 +61,7 @@ def compare(
     unusable: Mapping[int, str],
     usable: Mapping[Cell, Sequence[StudyRun]],
     question: Question,
-    dismissed: Dismissed,
+    dismissed: Collection[tuple[str, str]],
     unfiltered: Sequence[StudyRun] = (),
 ) -> Comparison:
     """Chooses the two sides and pairs their runs. Raises Unanswerable if a side has no run at all.

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -38,9 +38,6 @@ from apps.comparisons.study.values import Gauge
 EARLIER_RUNS = 100
 ENOUGH_BATCHES = 5
 
-# Loads the lines and steps of change points that someone has dismissed. Only a history needs them.
-Dismissed = Callable[[], Collection[tuple[str, str]]]
-
 
 @dataclass
 class Pairing:
@@ -54,7 +51,8 @@ class Pairing:
     neighbours: Sequence[StudyRun]
     baseline_is_named: bool
     measure: str | None
-    dismissed: Dismissed
+    # The lines and steps of change points that someone has dismissed.
+    dismissed: Collection[tuple[str, str]]
     unlike: Sequence[str] = ()
     # The number of cells, this one included, in which one side has these same runs.
     shared_by: int = 1
@@ -110,7 +108,7 @@ class Pairing:
         dismissed = [
             at
             for at, (step, runs) in enumerate(self.steps.items())
-            if (line_of(runs[0]), step) in self.dismissed()
+            if (line_of(runs[0]), step) in self.dismissed
         ]
         cuts: set[int] = set()
         for measure in filter(None, {self.measure, *usual_measures(self.line)} if self.steps else ()):
@@ -192,7 +190,7 @@ def pair(
     sides: Sides,
     usable: Mapping[Cell, Sequence[StudyRun]],
     measure: str | None,
-    dismissed: Dismissed,
+    dismissed: Collection[tuple[str, str]],
     unfiltered: Sides | None = None,
 ) -> Pairs:
     """Pairs the runs of the two sides, cell by cell.

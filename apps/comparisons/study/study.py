@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -58,8 +58,6 @@ class Study:
         self.filters = filters_of(query)
         self.asked = asked or question_of_view(query)
         self.has_every_commit = query.get("commits") == "all"
-        # No method, since pairings that held the study would keep its runs from being freed at once.
-        self._load_dismissed = cache(partial(_dismissed, experiment))
         self._comparisons: dict[Question, Comparison] = {}
         self._details: dict[str, dict[int, Any]] = {}
         self._has: dict[str, bool] = {}
@@ -160,7 +158,7 @@ class Study:
             question = replace(question, baseline_commit=None)
         if question not in self._comparisons:
             self._comparisons[question] = compare(
-                self.in_time, self.unusable, self._usable, question, self._load_dismissed, self._unfiltered
+                self.in_time, self.unusable, self._usable, question, self.dismissed, self._unfiltered
             )
         return self._comparisons[question]
 
@@ -310,10 +308,10 @@ class Study:
     def _usable(self) -> dict[Cell, list[StudyRun]]:
         return grouped((run for run in self.in_time if run.pk not in self.unusable), cell_of)
 
-    @property
+    @cached_property
     def dismissed(self) -> Collection[tuple[str, str]]:
         """Returns the line and step of each dismissed change point."""
-        return self._load_dismissed()
+        return set(self.experiment.change_points.filter(state="dismissed").values_list("line", "step"))
 
     def _best(self, variants: list[str]) -> list[str]:
         """Returns few enough variants to compare: the best, by how their runs stand within their cells."""
@@ -331,10 +329,6 @@ class Study:
             for run, log in logs:
                 offsets[run.variant].append(log - middle)
         return sorted(variants, key=lambda variant: -fmean(offsets[variant] or [-math.inf]))[: MAX_RANKED - 1]
-
-
-def _dismissed(experiment: Experiment) -> Collection[tuple[str, str]]:
-    return set(experiment.change_points.filter(state="dismissed").values_list("line", "step"))
 
 
 def filters_of(query: Mapping[str, Any]) -> dict[str, list[str]]:
