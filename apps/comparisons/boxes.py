@@ -1,7 +1,8 @@
 """A box for each side in each cell. The API and the page both show what `summarise` returns."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -114,15 +115,21 @@ def summarise(
     # Cells that differ only in an option are still set beside each other, with a warning.
     groups: dict[tuple[Cell, Gauge | None], dict[tuple[str, Cell], list[StudyRun]]] = {}
     for cell, members in sort_into_cells(runs, grouped(runs, lambda run: run.side).values(), pooled).items():
-        for run in members:
+        for alike in grouped(members, partial(_box_key, cell, measure)).values():
+            run = alike[0]
             labels = cell._replace(traits=tuple(trait for trait in cell.traits if trait[0] in run.labels))
-            groups.setdefault((labels, Gauge.of(measure, [run])), {}).setdefault((run.side, cell), []).append(
-                run
-            )
+            groups.setdefault((labels, Gauge.of(measure, alike)), {})[run.side, cell] = alike
     for (cell, gauge), sides in groups.items():
         if gauge and (group := _group(cell, gauge, sides, series, over, summary)).boxes:
             summary.groups.append(group)
     return summary
+
+
+def _box_key(cell: Cell, measure: str, run: StudyRun) -> Hashable:
+    """Returns a key that is equal for those of a cell's runs that share a box."""
+    measured = measure_of(run, measure)
+    stated = tuple(name for name, _ in cell.traits if name in run.labels) if cell.traits else ()
+    return run.side, stated, measured and (measured.unit, measured.lower_is_better)
 
 
 def _group(

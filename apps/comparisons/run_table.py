@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from apps.comparisons.comparability import origins_of
 from apps.comparisons.study.measures import DERIVED, THROUGHPUT, WHOLE_RUN, measure_of, title_of
-from apps.comparisons.study.results import StudyRun
+from apps.comparisons.study.results import StudyRun, one_per_conditions
 from apps.formats.ordering import natural_key
 from apps.web.templatetags.formatting import FORMATS, swatch
 
@@ -83,11 +83,11 @@ def columns_for(runs: Sequence[StudyRun], measure: str) -> list[TableColumn]:
         ),
     ]
     # Labels tell rows apart, so they precede the measures unless they would push those off the screen.
-    if all(len(columns[-1].value(run) or "") <= SHORT_LABELS for run in runs):
+    if all(len(columns[-1].value(run) or "") <= SHORT_LABELS for run in one_per_conditions(runs)):
         columns.insert(3, columns.pop())
     if any(origins_of(runs)):
         columns.insert(1, TableColumn("origin", "From", lambda run: run.origin, "text"))
-    return [column for column in columns if any(column.value(run) is not None for run in runs)]
+    return [column for column in columns if any(value is not None for value in map(column.value, runs))]
 
 
 def sort_runs(runs: Sequence[StudyRun], columns: Sequence[TableColumn], sort: str) -> list[StudyRun]:

@@ -283,6 +283,8 @@ class Study:
         return self._has[field]
 
     def _passing(self, filters: Mapping[str, Collection[str]]) -> list[StudyRun]:
+        if not filters:
+            return list(self.all_runs)
         return [
             run
             for run in self.all_runs
