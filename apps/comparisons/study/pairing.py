@@ -16,11 +16,11 @@ from apps.comparisons.study.cells import (
     MIN_HISTORY_DAYS,
     Cell,
     axes_of,
+    by_full_cell,
     cell_of,
     configuration_key,
     differing_options,
     distinguishing_axes,
-    full_cell,
     label_values,
     labels_fixed_per_side,
     options_within,
@@ -207,7 +207,7 @@ def pair(
     options, apart = options_within(both), labels_fixed_per_side(whole, {*labels} - one_sided)
 
     def by_cell(runs: Sequence[StudyRun]) -> dict[Cell, list[StudyRun]]:
-        return grouped(runs, lambda run: full_cell(run, labels, apart, options))
+        return by_full_cell(runs, labels, apart, options)
 
     contender, candidates = map(by_cell, both)
     line = candidates if sides.line == sides.candidates else by_cell(sides.line)
