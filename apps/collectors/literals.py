@@ -13,8 +13,8 @@ Dialect = Literal["mysql", "postgresql"]
 MAX_READ_LENGTH = 2000
 MAX_SHOWN_LENGTH = 300
 CUT = "…"
-LETTER = r"(?:[A-Za-z_]|[^\x00-\x7f])"  # a range up to U+10FFFF would take 30 ms to compile
-WORD = rf"{LETTER}(?:{LETTER}|[0-9$])*"
+LETTER = r"A-Za-z_\x80-\U0010ffff"
+WORD = rf"[{LETTER}][{LETTER}0-9$]*"
 PREFIX = r"(?:[xbne]|u&|_[a-z0-9]+)?"
 NUMBER = r"\.?[0-9](?:[0-9a-z_.]|(?<=e)[+-](?=[0-9]))*+(?!\$)"
 
@@ -44,7 +44,7 @@ TOKENS = {
     "postgresql": _tokens(
         # Comments nest here, and one that does is the end.
         space=r"--[^\n\r]*|/\*(?:(?!\*/|/\*).)*+\*/",
-        value=_string("'") + rf"|(?P<tag>\$(?:{LETTER}(?:{LETTER}|[0-9])*)?\$).*?(?-i:(?P=tag))",
+        value=_string("'") + rf"|(?P<tag>\$(?:[{LETTER}][{LETTER}0-9]*)?\$).*?(?-i:(?P=tag))",
         kept=r'"(?:[^"]|"")*+"|\$[0-9]+',
         unsure=r"\$",
     ),
