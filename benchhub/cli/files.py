@@ -59,9 +59,10 @@ def inspect(
     **fields: Any,
 ) -> None:
     """Parse and analyse files or folders, with no server."""
-    from benchhub.processes.memory import reuse_freed_memory
+    from benchhub.processes.memory import collect_cycles_less_often, reuse_freed_memory
     from benchhub.processes.numerics import tune_numpy
 
+    collect_cycles_less_often()
     reuse_freed_memory()
     tune_numpy()  # before NumPy is imported
     from apps.client.inspection import as_json_bytes, inspect_paths, parse_start

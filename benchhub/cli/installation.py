@@ -1,6 +1,5 @@
 """Starts Django for a command, and turns a bad set-up into one clear line."""
 
-import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,13 +7,12 @@ from contextlib import contextmanager
 from benchhub.cli.failure import Failure
 from benchhub.processes.numerics import tune_numpy
 
-# At Python's default of 700, looking for cycles takes a tenth of a start, and of a large page.
-OBJECTS_BETWEEN_COLLECTIONS = 50_000
-
 
 @contextmanager
 def started_django() -> Iterator[None]:
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    from benchhub.processes.memory import collect_cycles_less_often
+
+    collect_cycles_less_often()
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.db import OperationalError, connections

@@ -1,7 +1,7 @@
 """Medians in bulk: running, in blocks, and on the flanks of stretches."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from bottleneck import move_median
 from numpy.typing import ArrayLike
 
 from apps.analysis.arrays.stretches import Index, Stretches
@@ -11,7 +11,6 @@ from apps.formats.model import Column
 FLANK = 15
 # Turns a median absolute deviation into the standard deviation of a normal distribution.
 MAD_TO_SIGMA = 1.4826
-_WINDOWS_AT_ONCE = 32_768
 
 
 def median_of(values: ArrayLike) -> float:
@@ -30,10 +29,8 @@ def running_median(values: Column, reach: int = FLANK) -> Column:
     size = len(values)
     reach = min(reach, (size - 1) // 2)
     result = np.empty(size)
-    for first in range(0, size - 2 * reach, _WINDOWS_AT_ONCE):
-        windows = sliding_window_view(values[first : first + _WINDOWS_AT_ONCE + 2 * reach], 2 * reach + 1)
-        middles = np.sort(windows)[:, reach]
-        result[reach + first : reach + first + len(middles)] = middles
+    if size:
+        result[reach : size - reach] = move_median(values, 2 * reach + 1)[2 * reach :]
     # Row `at` holds the first `2 * at + 1` values from an end, and then infinities.
     at = np.arange(reach)
     is_within = np.arange(2 * reach) <= 2 * at[:, None]

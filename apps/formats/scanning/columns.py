@@ -29,21 +29,21 @@ def line_starts(data: bytes) -> Offsets:
     return np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
 
 
-def distinct_lines(data: bytes, starts: Offsets) -> tuple[list[bytes], NDArray[np.int32]]:
+def distinct_lines(data: bytes | memoryview, starts: Offsets) -> tuple[list[bytes], NDArray[np.int32]]:
     """Returns the distinct lines, and each line's index among them."""
     encoded = _pieces(data, starts).dictionary_encode()
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
 
-def numbers_at(data: bytes, spans: Offsets) -> Column:
-    """Returns the numbers that stand in the spans, which are rows of a start and an end, in order."""
+def numbers_at(data: bytes, cuts: Offsets) -> Column:
+    """Returns the numbers in the data. `cuts` has the start and the end of each, in order."""
     # Arrow's pieces have no gaps between them, so every second one is a gap, marked as null.
-    pieces = _pieces(data, spans.ravel(), are_valid=bytes([0b01010101]) * len(spans))
-    numbers: Column = pieces.cast("float64").to_numpy(zero_copy_only=False)[::2]
-    return numbers
+    pieces = _pieces(data, cuts, are_valid=bytes([0b01010101]) * (len(cuts) // 8 + 1))
+    _, values = pieces.cast("float64").buffers()
+    return np.frombuffer(values, count=len(pieces))[::2].copy()
 
 
-def _pieces(data: bytes, cuts: Offsets, are_valid: bytes | None = None) -> Any:
+def _pieces(data: bytes | memoryview, cuts: Offsets, are_valid: bytes | None = None) -> Any:
     """Returns what lies between the cuts as an Arrow array, without a copy."""
     pyarrow = arrow()
     buffers = [are_valid and pyarrow.py_buffer(are_valid), pyarrow.py_buffer(cuts), pyarrow.py_buffer(data)]

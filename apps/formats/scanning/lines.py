@@ -76,7 +76,9 @@ def visible(text: str) -> str:
 def without_digits(block: bytes) -> bytes:
     """Returns the distinct lines without digits, points and spaces. Of a log, little is left to search."""
     words = block.translate(None, b"0123456789. ").strip()
-    return b"\n".join(set(words.split(b"\n")))
+    first, _, rest = words.partition(b"\n")
+    are_alike = words.startswith(rest)  # as in most blocks of a long log, which then need no splitting
+    return first if are_alike else b"\n".join(set(words.split(b"\n")))
 
 
 def pattern(expression: str) -> re.Pattern[str]:

@@ -19,7 +19,6 @@ from apps.formats.scanning.lines import INVISIBLE, MAX_LINE_BYTES, LogLine
 
 MIN_REPEATS = 200
 
-_TO_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _TOO_MANY_DIGITS = b"0" * 25  # for the line parser's `NUMBER`
 _ZEROS = re.compile(rb"00+")
 # A comma is a decimal mark, unless it is one of a row of CSV.
@@ -40,7 +39,7 @@ class Block:
 
     def __init__(self, data: bytes) -> None:
         self.data, self.starts = data, line_starts(data)
-        self._layouts, self._layout_of_line = distinct_lines(data.translate(_TO_ZEROS), self.starts)
+        self._layouts, self._layout_of_line = distinct_lines(_with_zeros(data), self.starts)
         numbering: dict[bytes, int] = {}
         of_layout = [
             numbering.setdefault(_ZEROS.sub(b"0", one), len(numbering)) if _is_plain(one) else -1
@@ -69,11 +68,12 @@ class Block:
         """Returns a column for each number in the lines of a shape."""
         indexes, lines = np.flatnonzero(self._shape_of_layout == shape), np.flatnonzero(self._shapes == shape)
         layouts = [self._layouts[index] for index in indexes]
-        layout_of_line, starts = indexes.searchsorted(self._layout_of_line[lines]), self.starts[lines]
+        layout_of_line = indexes.searchsorted(self._layout_of_line[lines])
+        starts = self.starts[lines].repeat(2)
         data = self.data.replace(b",", b".") if b"0,0" in layouts[0] else self.data
         spans = ([number.span() for number in _NUMBER.finditer(layout)] for layout in layouts)
         return [
-            numbers_at(data, np.take(by_layout, layout_of_line, axis=0) + starts[:, np.newaxis])
+            numbers_at(data, np.take(by_layout, layout_of_line, axis=0).ravel() + starts)
             for by_layout in zip(*spans, strict=True)
         ]
 
@@ -97,6 +97,14 @@ class Stretch:
         if INVISIBLE.search(self.sample.raw) or not all(span in columns for span in spans.values()):
             return None
         return {name: columns[span] for name, span in spans.items()}
+
+
+def _with_zeros(data: bytes) -> memoryview:
+    """Returns the text with 0 for each digit. Unlike `bytes.translate`, NumPy lets other threads run."""
+    codes = np.frombuffer(data, np.uint8)
+    digits = codes - ord("0")
+    digits *= digits < 10
+    return np.subtract(codes, digits, out=digits).data
 
 
 def _is_plain(layout: bytes) -> bool:
