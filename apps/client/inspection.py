@@ -1,35 +1,25 @@
-"""Reads and analyses local files, as the server would."""
+"""`benchhub inspect`: from local paths to their runs, problems and skipped files."""
 
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import orjson
 
-from apps.analysis.analyse import analyse
-from apps.analysis.model import Adjustments, RunTrace
-from apps.analysis.report import parsed_fields
 from apps.client.local_files import gather, named_alone
-from apps.formats import PARSER_VERSION
 from apps.formats.files.documents import FileProblem, Skipped
 from apps.formats.files.paths import clean_path, without_compression_suffix
+from apps.formats.files.unpacking import unpack
 from apps.formats.model import Series
 from apps.formats.options import ReadOptions
-from apps.formats.parallel import ForkPool, usable_cores
-from apps.formats.reading import unpack
+from apps.formats.parallel import SERIAL, ForkPool
 from apps.formats.refusals.non_results import by_kind
-from apps.recordings.files import read_with_telemetry
-from apps.recordings.model import MAX_OFFSET_S
-from apps.recordings.report import explained_fields
-from apps.recordings.run_context import RunContext
-
-# What only a server can know.
-UNSTORED = {"id": None, "url": None, "experiment": None, "parser_version": PARSER_VERSION}
 
 
 @dataclass(frozen=True)
@@ -49,30 +39,23 @@ def parse_start(text: str | None) -> datetime | None:
 
 
 def inspect_paths(
-    paths: Sequence[Path], options: ReadOptions, sensitivity: Any, offset_s: float | None = None
+    paths: Sequence[Path],
+    options: ReadOptions,
+    sensitivity: Any,
+    offset_s: float | None = None,
+    pool: ForkPool = SERIAL,
 ) -> Inspection:
-    if offset_s is not None and not abs(offset_s) <= MAX_OFFSET_S:
-        raise ValueError(f"--offset takes at most {MAX_OFFSET_S:,} seconds either way.")
-    files, pool = gather(paths, as_typed=False), ForkPool(usable_cores())
+    files = gather(paths, as_typed=False)
+    # The pool does failed work again, and a pipe can be read only once.
+    unpacker = pool if all(file.location.is_file() for file in files) else SERIAL
     with tempfile.TemporaryDirectory(prefix="benchhub-inspect-") as folder:
-        unpacked = unpack(files, Path(folder))
-        reading, telemetry = read_with_telemetry(
-            unpacked.documents, options, refused=unpacked.problems, pool=pool
+        # Importing the readers and the analysis takes as long as unpacking 200 MB.
+        unpacked = unpacker.beside(
+            lambda: unpack(files, Path(folder)), lambda: import_module("apps.client.local_analysis")
         )
-    offsets_s = {} if offset_s is None else dict.fromkeys(telemetry.recordings, offset_s)
-    adjustments = Adjustments(sensitivity=sensitivity)
+        from apps.client.local_analysis import analysed
 
-    def fields_of(index: int) -> dict[str, Any]:
-        run = reading.runs[index]
-        fields, subject = (
-            parsed_fields(run),
-            RunContext(RunTrace.of(run), run.started_at, run.duration_s, (), offsets_s),
-        )
-        analysis = analyse(subject.trace, adjustments)
-        explained = explained_fields(subject, analysis, telemetry.of_run(index), fields["measures"])
-        return UNSTORED | fields | explained
-
-    described = pool.map(fields_of, range(len(reading.runs)))
+        reading, described = analysed(unpacked, options, sensitivity, offset_s, pool)
     runs = [(fields, run.series) for fields, run in zip(described, reading.runs, strict=True)]
     named = {without_compression_suffix(clean_path(path)) for path in named_alone(paths, files)}
     unwanted = [

@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import TypeVar, cast
@@ -62,6 +62,17 @@ class ForkPool:
             if index not in results:
                 keep(index, work(item))
         return [results[index] for index in range(len(items))]
+
+    def beside(self, work: Callable[[], Result], meanwhile: Callable[[], object]) -> Result:
+        """Returns the result of `work`, which another process does while this one does `meanwhile`."""
+        with _forked(lambda _: work()) if self.processes > 1 else nullcontext() as process:
+            if process:
+                process.send([0])
+            meanwhile()
+            if process:
+                with suppress(EOFError, ConnectionError):  # it has failed, and this one will show why
+                    return cast(Result, process.recv()[0])
+        return work()
 
     def _spread(
         self, work: Callable[[int], Result], todo: range, keep: Callable[[int, Result], None]

@@ -68,13 +68,14 @@ def inspect(
     from apps.client.inspection import as_json_bytes, inspect_paths, parse_start
     from apps.formats.names.labels import parse_labels
     from apps.formats.options import ReadOptions
+    from apps.formats.parallel import ForkPool, usable_cores
 
-    gc.freeze()  # spares the collector its walk through the modules at exit
     try:
         options = ReadOptions(labels=parse_labels(label), started_at=parse_start(started_at), **fields)
-        inspection = inspect_paths(paths, options, sensitivity, offset_s)
+        inspection = inspect_paths(paths, options, sensitivity, offset_s, ForkPool(usable_cores()))
     except ValueError as error:
         raise Failure(str(error)) from error
+    gc.freeze()  # spares the collector its walk through the modules at exit
     if as_json:
         if inspection.runs:
             click.echo(as_json_bytes(inspection, series))

@@ -62,6 +62,15 @@ def test_without_room_for_a_process_the_work_is_still_done(monkeypatch):
     assert ForkPool(2).map(str, range(3)) == ["0", "1", "2"]
 
 
+def test_work_is_done_beside_this_process_and_again_here_if_it_fails():
+    here = []
+    assert ForkPool(2).beside(os.getpid, lambda: here.append(os.getpid())) != PARENT
+    assert here == [PARENT]
+    assert SERIAL.beside(os.getpid, list) == PARENT
+    with pytest.raises(ZeroDivisionError):
+        ForkPool(2).beside(lambda: 1 / 0, list)
+
+
 def test_stopping_ends_processes_that_are_still_at_work():
     def stop():
         raise KeyboardInterrupt
