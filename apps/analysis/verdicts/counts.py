@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from scipy.special import betainc, betaincinv
+import scipy
 
 from apps.analysis.verdicts.model import Judgement, RunTally, Verdict
 
@@ -51,7 +51,11 @@ class ClusterSplit:
     def chance(self, worse: bool) -> float:
         """Returns the chance of a split at least as uneven, by the binomial test."""
         if worse:
-            return float(betainc(self.contender, self.baseline + 1, self.expected)) if self.contender else 1.0
+            return (
+                float(scipy.special.betainc(self.contender, self.baseline + 1, self.expected))
+                if self.contender
+                else 1.0
+            )
         return ClusterSplit(self.contender, self.baseline, 1 - self.expected).chance(True)
 
     def ratios(self) -> tuple[float, float, float]:
@@ -61,7 +65,7 @@ class ClusterSplit:
         odds = self.expected / (1 - self.expected)
         # Where a side has none, the truth can lie beyond one end only, so that end takes both tails.
         tails = [TAIL if self.baseline else 2 * TAIL, 1 - (TAIL if self.contender else 2 * TAIL)]
-        shares = betaincinv(self.contender + 0.5, self.baseline + 0.5, tails).tolist()
+        shares = scipy.special.betaincinv(self.contender + 0.5, self.baseline + 0.5, tails).tolist()
         low, high = (share / max(1 - share, 1e-12) / odds for share in shares)
         half = 0.0 if self.baseline and self.contender else 0.5
         ratio = (self.contender + half) / (self.baseline + half) / odds

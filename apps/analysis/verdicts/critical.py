@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import chdtri, ndtr, stdtrit
+import scipy
 
 from apps.formats.model import Column
 
@@ -23,7 +23,7 @@ TAIL = 0.025
 @lru_cache(maxsize=1024)
 def student(df: float, chance: float) -> float:
     """Returns the t that is exceeded with this chance. With infinite `df`, it is the normal quantile."""
-    return -float(stdtrit(df, chance))
+    return -float(scipy.special.stdtrit(df, chance))
 
 
 def borrowed_margin(
@@ -58,7 +58,9 @@ def _deviations(df: int) -> tuple[Column, Column]:
     """Returns the values that an estimate of a unit deviation can take, and their probabilities."""
     if not df:
         return np.zeros(1), np.ones(1)
-    values = np.sqrt(np.geomspace(chdtri(df, 1 - 1e-7), chdtri(df, 1e-7), NODES) / df)
+    values = np.sqrt(
+        np.geomspace(scipy.special.chdtri(df, 1 - 1e-7), scipy.special.chdtri(df, 1e-7), NODES) / df
+    )
     density = np.exp(df * (np.log(values) - (values**2 - 1) / 2))
     return values, density / density.sum()
 
@@ -72,7 +74,7 @@ def _factor(own_df: int, pool_df: int, cells: int, outliers: int, chance: float)
 
     def alarms(factor: float, noise: float) -> float:
         margins = _margin(factor, noise * own[:, None], pool[None, :], alone)
-        return float(own_weights @ ndtr(-margins / noise) @ pool_weights)
+        return float(own_weights @ scipy.special.ndtr(-margins / noise) @ pool_weights)
 
     low, high = 1.0, 1000.0
     for _ in range(14):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import NormalDist
 
 from apps.analysis.verdicts.contrast import CellContrast, contrast
 from apps.analysis.verdicts.counts import judge_stalls
@@ -25,7 +26,7 @@ STALL_CHANCE = 0.0002
 OPERATIONS_CHANCE = 0.002
 # That of a false `regression` in any of the subsets that are looked at. They fail no gate.
 SUBSET_CHANCE = 0.01
-DETECTION = student(math.inf, 0.2)
+DETECTION = NormalDist().inv_cdf(0.8)
 USUAL_REPEATS = 3
 PRACTICAL_REPEATS = 12
 

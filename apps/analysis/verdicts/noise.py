@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from scipy.special import fdtrc
+import scipy
 
 # No benchmark repeats more exactly than this; equal values have only been rounded.
 MIN_NOISE = 0.001
@@ -51,7 +51,9 @@ class Noise:
     def exceeds(self, other: "Noise", chance: float = CLEAR_CHANCE) -> bool:
         """Whether this variance is larger than the other, by the F test."""
         return bool(
-            self.df and other.df and fdtrc(self.df, other.df, self.variance / other.variance) < chance
+            self.df
+            and other.df
+            and scipy.special.fdtrc(self.df, other.df, self.variance / other.variance) < chance
         )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import NamedTuple
 
-from scipy.special import chdtrc, chdtri
+import scipy
 
 from apps.analysis.verdicts import scatter
 from apps.analysis.verdicts.contrast import DISAGREEMENT, CellContrast
@@ -100,7 +100,8 @@ def _unrepeated(
 def _contradicts(repeats: Noise, given: float) -> bool:
     """Whether the repeats are plainly noisier than the user says, by the chi-squared test."""
     return bool(
-        repeats.df and chdtrc(repeats.df, repeats.squares / max(given, MIN_NOISE) ** 2) < DISAGREEMENT
+        repeats.df
+        and scipy.special.chdtrc(repeats.df, repeats.squares / max(given, MIN_NOISE) ** 2) < DISAGREEMENT
     )
 
 
@@ -171,7 +172,9 @@ def _pools(noises: Sequence[Noise], workloads: Sequence[Hashable]) -> list[Noise
     known = [noise for noise in noises if noise.df]
     total = sum(known, Noise())
     # The median is not raised by the noisy cells, so that two of them cannot hide each other.
-    typical = median([noise.variance * noise.df / chdtri(noise.df, 0.5) for noise in known] or [0.0])
+    typical = median(
+        [noise.variance * noise.df / scipy.special.chdtri(noise.df, 0.5) for noise in known] or [0.0]
+    )
     kept, suspect = [], []
     for noise in noises:
         rest = total - noise

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 from itertools import pairwise
 from statistics import median
 
-from scipy.special import ndtri
+import scipy
 
 from apps.analysis.verdicts.model import CellSample
 from apps.analysis.verdicts.noise import Noise, mean
@@ -73,7 +73,7 @@ def across_variants(table: Sequence[Sequence[float]]) -> Noise:
 def swing(differences: Sequence[float]) -> float:
     """Returns the largest error that fits how far the cells move in both directions."""
     both_ways = max(min(max(differences), -min(differences)), 0.0)
-    return both_ways / max(float(ndtri(SWING_CHANCE ** (1 / len(differences)))), MIN_REACH)
+    return both_ways / max(float(scipy.special.ndtri(SWING_CHANCE ** (1 / len(differences)))), MIN_REACH)
 
 
 def _limit(sizes: Sequence[float]) -> float:
