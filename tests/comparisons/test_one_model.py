@@ -153,6 +153,13 @@ def test_a_verdict_says_when_one_side_is_slow_for_much_of_the_run(api, cold_s, i
     assert [one for one in ask(api, "verdict")["notes"] if "to warm up" in one] == [note] * is_noted
 
 
+def test_a_cut_that_the_user_moved_is_not_called_a_slow_start(api):
+    for variant in ("main", "new"):
+        api.add_run(sysbench_log(rates(1000, 300, seed=len(variant))), variant=variant)
+    api.patch(f"runs/{api.get('runs/').json()['results'][0]['id']}/", {"steady_start_s": 120})
+    assert not any("to warm up" in note for note in ask(api, "verdict")["notes"])
+
+
 @pytest.mark.parametrize(("label", "setups"), [("round", [""]), ("nodes", ["nodes=1", "nodes=2", "nodes=3"])])
 def test_a_label_is_a_repeat_everywhere_or_an_axis_everywhere(api, label, setups):
     results = Results()

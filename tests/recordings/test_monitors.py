@@ -220,3 +220,17 @@ def test_a_file_reads_the_same_wherever_its_batches_of_rows_end(tmp_path, monkey
     (batched,) = recordings_in(tmp_path, text)
     assert name == "vmstat" or text != sample(name)
     np.testing.assert_equal(dict(batched.metrics), dict(whole.metrics))
+
+
+@pytest.mark.parametrize(
+    ("damaged", "written_kib"),
+    [
+        ({0: " sda 1.00 0.00 100.00 0 100\nsdb 1.00 0.00 1.00 0 1\n"}, [101, 101, 101, 101]),
+        ({2: "sda\u202f1.00 0.00 100.00 0 100\nsdb\u20091.00 0.00 1.00 0 1\n"}, [101, 101, 101, 101]),
+        ({1: "sda 1 0 100 0 100\nsdb\n", 3: "sda 1 0 100 0 100\n\t1 0 7 0 7\n"}, [100, 101, 100, 101]),
+    ],
+)
+def test_an_odd_row_of_iostat_changes_no_other(read, damaged, written_kib):
+    header, rows = "Device tps kB_read/s kB_wrtn/s kB_read kB_wrtn\n", "sda 1 0 100 0 100\nsdb 1 0 1 0 1\n"
+    text = "iostat -d 1\n" + "".join(header + damaged.get(report, rows) for report in range(5))
+    assert (read(text).metrics["disk.written_bytes_per_s"][1:] / 1024).tolist() == written_kib

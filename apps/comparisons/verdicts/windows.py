@@ -70,7 +70,11 @@ def slow_starts(entries: Sequence[CellMeasure], titles: tuple[str, str]) -> list
     """Returns a note for a side that warms up far more slowly, which its steady throughput does not show."""
     slower: dict[int, list[tuple[float, float, str]]] = defaultdict(list)
     for entry in entries:
-        sides = [[run.steady for run in side if run.steady] for side in (entry.baseline, entry.contender)]
+        # A cut that the user has moved says nothing of how the run began.
+        sides = [
+            [run.steady for run in side if run.steady and not run.steady.get("moved")]
+            for side in (entry.baseline, entry.contender)
+        ]
         if all(sides):
             warmups_s = [median(steady["warmup_s"] for steady in side) for side in sides]
             slow = warmups_s.index(max(warmups_s))

@@ -35,6 +35,13 @@ def distinct_lines(data: bytes | memoryview, starts: Offsets) -> tuple[list[byte
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
 
 
+def grouped_by(rows: Offsets, keys: Offsets) -> dict[int, Offsets]:
+    """Returns the rows by their keys, in the order of the keys' first rows."""
+    distinct, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+    groups = np.split(rows[keys.argsort(kind="stable")], counts.cumsum()[:-1])
+    return {int(distinct[index]): groups[index] for index in firsts.argsort()}
+
+
 def numbers_at(data: bytes, cuts: Offsets) -> Column:
     """Returns the numbers in the data. `cuts` has the start and the end of each, in order."""
     # Arrow's pieces have no gaps between them, so every second one is a gap, marked as null.

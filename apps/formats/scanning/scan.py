@@ -23,7 +23,7 @@ def scan(location: Path, tools: Sequence[Tool]) -> list[tuple[Tool, Parser]]:
 
     for data, block in prefetched(prepared, blocks(location, BLOCK_BYTES), threads=2):
         position = 0
-        scanner.look_for_tools(block.distinct_text() if block else data)
+        scanner.look_for_tools(data, block)
         if block:
             for repetition in block.repetitions:
                 start, end = block.starts[[repetition.first, repetition.stop]]
@@ -42,8 +42,10 @@ class _Scanner:
         # Each host or container has its own parsers, since their lines may be interleaved.
         self.by_source: dict[str, list[tuple[Tool, Parser]]] = {}
 
-    def look_for_tools(self, data: bytes) -> None:
-        if found := [tool for tool in self._unseen if tool.may_be_in(data)]:
+    def look_for_tools(self, data: bytes, block: Block | None) -> None:
+        layouts = block and block.distinct_text()  # which rule most tools out sooner
+        possible = (tool for tool in self._unseen if layouts is None or tool.may_be_in(layouts))
+        if found := [tool for tool in possible if tool.may_be_in(data)]:
             self._seen += found
             self._unseen = [tool for tool in self._unseen if tool not in found]
             openings = "|".join(tool.openings for tool in self._seen if tool.openings)

@@ -9,15 +9,18 @@ few, say where each number stands.
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from apps.formats.model import Column
-from apps.formats.scanning.columns import distinct_lines, line_starts, numbers_at
+from apps.formats.scanning.columns import Offsets, distinct_lines, grouped_by, line_starts, numbers_at
 from apps.formats.scanning.lines import INVISIBLE, MAX_LINE_BYTES, LogLine
 
 MIN_REPEATS = 200
+# A layout takes as long as this many lines take in the line parser, which matters beyond a few.
+LINES_PER_LAYOUT, FEW_LAYOUTS = 3, 100
 
 _TOO_MANY_DIGITS = b"0" * 25  # for the line parser's `NUMBER`
 _ZEROS = re.compile(rb"00+")
@@ -45,11 +48,11 @@ class Block:
             numbering.setdefault(_ZEROS.sub(b"0", one), len(numbering)) if _is_plain(one) else -1
             for one in self._layouts
         ]
-        self._shape_of_layout = np.array(of_layout, int)
-        self._shapes = self._shape_of_layout[self._layout_of_line]
+        self._shapes = np.array(of_layout, int)[self._layout_of_line]
         self.repetitions = list(_repetitions(self._shapes))
         repeated = {self._shapes[one.first + step] for one in self.repetitions for step in range(one.period)}
-        self._columns = {shape: self._read(shape) for shape in repeated}
+        self._lines = grouped_by(np.arange(len(self._shapes)), self._shapes) if repeated else {}
+        self._columns = {shape: self._read(self._lines[shape]) for shape in repeated}
 
     def line(self, number: int) -> bytes:
         return self.data[self.starts[number] : self.starts[number + 1] - 1]
@@ -61,21 +64,27 @@ class Block:
     def columns(self, lines: range) -> list[Column]:
         """Returns a column for each number in lines of a repetition that have one shape."""
         shape = self._shapes[lines.start]
-        first = np.count_nonzero(self._shapes[: lines.start] == shape)
+        first = self._lines[shape].searchsorted(lines.start)
         return [column[first : first + len(lines)] for column in self._columns[shape]]
 
-    def _read(self, shape: int) -> list[Column]:
-        """Returns a column for each number in the lines of a shape."""
-        indexes, lines = np.flatnonzero(self._shape_of_layout == shape), np.flatnonzero(self._shapes == shape)
+    def _read(self, lines: Offsets) -> list[Column]:
+        """Returns a column for each number in lines of one shape, or none if the line parser is as quick."""
+        of_line = self._layout_of_line[lines]
+        indexes = np.unique(of_line)
+        if len(indexes) > max(FEW_LAYOUTS, len(lines) // LINES_PER_LAYOUT):
+            return []
         layouts = [self._layouts[index] for index in indexes]
-        layout_of_line = indexes.searchsorted(self._layout_of_line[lines])
-        starts = self.starts[lines].repeat(2)
-        data = self.data.replace(b",", b".") if b"0,0" in layouts[0] else self.data
+        data = self._with_points if b"0,0" in layouts[0] else self.data
         spans = ([number.span() for number in _NUMBER.finditer(layout)] for layout in layouts)
+        layout_of_line, starts = indexes.searchsorted(of_line), self.starts[lines].repeat(2)
         return [
             numbers_at(data, np.take(by_layout, layout_of_line, axis=0).ravel() + starts)
             for by_layout in zip(*spans, strict=True)
         ]
+
+    @cached_property
+    def _with_points(self) -> bytes:
+        return self.data.replace(b",", b".")
 
 
 @dataclass(frozen=True)

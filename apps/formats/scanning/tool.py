@@ -72,7 +72,7 @@ class Tool:
     # No log of a run lacks them all. A monitor's output is searched for runs only if it has one.
     telltales: tuple[bytes, ...]
     # The parser is fed from the first block of a file that has a telltale, or else this if it is given.
-    # The text in which they are looked for may have 0 for every digit.
+    # Neither may hold a digit other than 0, since they are first looked for in the layouts of lines.
     signature: re.Pattern[bytes] | None = None
     # An expression for phrases that the tool prints at the very start of a line.
     openings: str | None = None

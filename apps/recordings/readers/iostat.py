@@ -13,12 +13,13 @@ from apps.analysis.arrays.stretches import Index, Mask
 from apps.collectors.linux.devices import HIDDEN_DISK
 from apps.formats.files.documents import NonResultKind, NotAResult
 from apps.formats.model import Column
+from apps.formats.scanning.columns import grouped_by
 from apps.recordings.model import Recording
 from apps.recordings.readers.cells import ROWS_AT_ONCE, Cells, MetricColumn, RowLayout, add_busy, layout_of
 from apps.recordings.readers.devices import with_totals
 from apps.recordings.readers.samples import check_size, monitor_recording
 from apps.recordings.readers.stamps import Stamp, split_stamp
-from apps.recordings.readers.words import NUMBER, Words, grouped_by, matching
+from apps.recordings.readers.words import NUMBER, Words, matching
 
 KEYWORDS = ("avg-cpu:", "Device")
 SIGNATURE = re.compile(
@@ -29,7 +30,8 @@ BANNER = re.compile(r"\bLinux \S+ \(")
 CPUS = re.compile(r"\((\d{1,5}) CPU\)")
 # Most lines are rows of numbers and a name. Any other needs a closer look: it may have a timestamp.
 PLAIN_ROW = r"^ *(?:[A-Za-z][\w/.-]* +)?[\d.,]{1,9}[%kMGTP]?(?: +[\d.,]+[%kMGTP]?)+ *[\w/.-]*\n"
-HEADING_WORD, LONE_WORD = "iostat|Device", r"^\s*\S+\s*$"
+HEADING_WORD, LONE_WORD = "iostat|Device", r"^[^!-~]*\S+[^!-~]*$"
+ODD_SPACE = re.compile(r"[^\S \n]")  # Arrow splits at fewer kinds than Python does
 HEADERS = ("avg-cpu:", "Device", "Device:")
 
 SIZES = {"kB": 1024, "MB": 1024**2}
@@ -76,9 +78,12 @@ class IostatTable:
             name: own for name, own in found if not (HIDDEN_DISK.fullmatch(name) or NUMBER.fullmatch(name))
         }
 
-    def is_group(self, device: str, row: str, indent: int) -> bool:
-        """Returns whether the name is that of a group, of -g, which has a space before it."""
-        return f"  {device}" in row if self.device == -1 else bool(device) and row.find(device) == indent + 1
+    def are_groups(self, name: str, rows: list[str], indents: Index) -> Mask:
+        """Returns in which rows the name is that of a group, of -g, which has a space before it."""
+        if self.device == -1:
+            return np.array([f"  {name}" in row for row in rows])
+        are_indented: Mask = np.array([row.find(name) for row in rows]) == indents + 1
+        return are_indented & bool(name)
 
 
 class Section(NamedTuple):
@@ -143,7 +148,8 @@ class _IostatParser:
         elif not self._is_heading(line) and self._table and not self._waiting:
             words, name = rest.split(), self._lone_name
             self._lone_name = words[0] if len(words) == 1 else ""
-            return f"{name} {rest}" if name and len(words) == self._table.width - 1 else rest
+            row = f"{name} {rest}" if name and len(words) == self._table.width - 1 else rest
+            return ODD_SPACE.sub(" ", row)
         return None
 
     def _read_rows(self, lines: list[str], is_row: Mask, sections: list[Section]) -> None:
@@ -159,9 +165,10 @@ class _IostatParser:
                 zeros = {column.metric: np.zeros(len(rows)) for column in table.layout.metrics.values()}
                 self.devices.put(sample_of[rows], zeros, NO_DISK)
             for device, own in table.rows_by_device(words, rows[is_row[rows]]).items():
-                is_group = table.is_group(device, lines[own[0]], indent_of[own[0]])
-                cells = self.groups if is_group else self.devices
-                cells.put(sample_of[own], table.layout.read(words, own), device)
+                is_group = table.are_groups(device, [lines[row] for row in own.tolist()], indent_of[own])
+                for cells, some in ((self.groups, own[is_group]), (self.devices, own[~is_group])):
+                    if len(some):
+                        cells.put(sample_of[some], table.layout.read(words, some), device)
 
     def _is_heading(self, line: str) -> bool:
         if "iostat" in line and (command := COMMAND.search(line)):
@@ -181,7 +188,7 @@ class _IostatParser:
             return
         if self._is_first or self._waiting or table in self._tables:
             self._begin_report(self._waiting or stamp)
-        self._table, self._indent = table, rest.find("Device")
+        self._table, self._indent, self._lone_name = table, rest.find("Device"), ""
         self._tables.add(table)
 
     def _begin_report(self, stamp: Stamp | None) -> None:

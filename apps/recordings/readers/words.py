@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.analysis.arrays.stretches import Index, Mask
 from apps.formats.model import Column
-from apps.formats.scanning.columns import arrow
+from apps.formats.scanning.columns import arrow, grouped_by
 
 NUMBER = re.compile(r"\d{1,20}(?:[.,]\d{1,15})?(?:[eE][+-]?\d\d?)?[%bBkKMGTP]?", re.ASCII)
 POWERS = {"b": 0, "B": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
@@ -51,13 +51,6 @@ class Words:
     def _at(self, rows: Index, place: int) -> Index:
         words: Index = self._distinct_of_word[(self._stop if place < 0 else self._first)[rows] + place]
         return words
-
-
-def grouped_by(rows: Index, keys: Index) -> dict[int, Index]:
-    """Returns the rows by their keys, in the order of the keys' first rows."""
-    distinct, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
-    groups = np.split(rows[keys.argsort(kind="stable")], counts.cumsum()[:-1])
-    return {int(distinct[index]): groups[index] for index in firsts.argsort()}
 
 
 def matching(lines: Sequence[str], *patterns: str) -> list[Mask]:
