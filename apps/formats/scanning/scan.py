@@ -43,7 +43,7 @@ class _Scanner:
         self.by_source: dict[str, list[tuple[Tool, Parser]]] = {}
 
     def look_for_tools(self, data: bytes, block: Block | None) -> None:
-        layouts = block and block.distinct_text()  # which rule most tools out sooner
+        layouts = block.distinct_text() if block else None  # they rule most tools out sooner
         possible = (tool for tool in self._unseen if layouts is None or tool.may_be_in(layouts))
         if found := [tool for tool in possible if tool.may_be_in(data)]:
             self._seen += found
